@@ -1,0 +1,16 @@
+// Bundles the command into one file: loading hundreds of modules would take most of the start-up time.
+import { build } from "esbuild";
+
+await build({
+  entryPoints: { cli: "src/cli/main.ts" },
+  outdir: "dist",
+  outExtension: { ".js": ".cjs" },
+  bundle: true,
+  platform: "node",
+  target: "node20",
+  format: "cjs",
+  // These stay outside so that they load only when a command needs them.
+  external: ["@duckdb/node-bindings", "fastify", "pino", "zod"],
+  supported: { "dynamic-import": false },
+  logLevel: "warning",
+});

@@ -1,0 +1,11 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["test/**/*.test.ts"],
+    // Each running kernel statement holds one of libuv's threads.
+    env: { UV_THREADPOOL_SIZE: "64" },
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+  },
+});
