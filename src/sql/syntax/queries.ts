@@ -1,0 +1,151 @@
+import type { Expression, Window } from "./expressions.ts";
+import type { Located, QualifiedName, SpelledName } from "./names.ts";
+
+export interface Query extends Located {
+  readonly kind: "query";
+  readonly with?: With;
+  /** When this is a `select`, ORDER BY also sees the columns of its FROM. */
+  readonly body: QueryBody;
+  readonly orderBy: readonly SortItem[];
+  readonly offset?: Expression;
+  /** From LIMIT or FETCH; absent for LIMIT ALL. */
+  readonly limit?: Expression;
+  readonly withTies?: boolean;
+}
+
+/** A `query` here was in parentheses and has clauses of its own. `TABLE t` arrives as `SELECT * FROM t`. */
+export type QueryBody = Select | SetOperation | Values | Query;
+
+export interface With extends Located {
+  readonly recursive: boolean;
+  readonly queries: readonly NamedQuery[];
+}
+
+export interface NamedQuery extends Located {
+  readonly name: string;
+  readonly columns?: readonly SpelledName[];
+  readonly query: Query;
+}
+
+export interface SortItem extends Located {
+  readonly expression: Expression;
+  readonly descending: boolean;
+  readonly nulls?: "first" | "last";
+}
+
+export interface Select extends Located {
+  readonly kind: "select";
+  readonly distinct: boolean;
+  readonly items: readonly SelectItem[];
+  /** A comma list is a left-deep chain of cross joins. */
+  readonly from?: Relation;
+  readonly where?: Expression;
+  readonly groupBy?: GroupBy;
+  readonly having?: Expression;
+  readonly windows: readonly NamedWindow[];
+}
+
+export type SelectItem = SelectExpression | SelectAll;
+
+export interface SelectExpression extends Located {
+  readonly kind: "expression";
+  readonly expression: Expression;
+  readonly alias?: SpelledName;
+}
+
+/** `*`, `t.*` or `(row).* AS (a, b)`. */
+export interface SelectAll extends Located {
+  readonly kind: "all";
+  /** A `name` here may be a relation or a row. */
+  readonly target?: Expression;
+  readonly aliases?: readonly SpelledName[];
+}
+
+export interface GroupBy extends Located {
+  readonly distinct: boolean;
+  readonly elements: readonly GroupingElement[];
+}
+
+/**
+ * Each of `sets` is a list of keys. A plain key, `(a, b)` and `()` are `simple`, with one set. For `rollup` and `cube`,
+ * each set is one step: `ROLLUP (a, (b, c))` has `[[a], [b, c]]`.
+ */
+export interface GroupingElement extends Located {
+  readonly kind: "simple" | "rollup" | "cube" | "sets";
+  readonly sets: readonly (readonly Expression[])[];
+}
+
+export interface NamedWindow extends Located {
+  readonly name: string;
+  readonly window: Window;
+}
+
+export interface SetOperation extends Located {
+  readonly kind: "setOperation";
+  readonly operator: "union" | "intersect" | "except";
+  readonly distinct: boolean;
+  /** Two or more, applied from left to right. */
+  readonly inputs: readonly QueryBody[];
+}
+
+export interface Values extends Located {
+  readonly kind: "values";
+  /** As in Trino, a `row` constructor gives a row of several columns, and `(1)` is just `1`. */
+  readonly rows: readonly Expression[];
+}
+
+export type Relation = Table | DerivedTable | Unnest | TableFunction | Join | AliasedRelation | SampledRelation;
+
+export interface Table extends Located {
+  readonly kind: "table";
+  readonly name: QualifiedName;
+}
+
+/** A query in FROM. */
+export interface DerivedTable extends Located {
+  readonly kind: "derived";
+  readonly query: Query;
+  readonly lateral: boolean;
+}
+
+export interface Unnest extends Located {
+  readonly kind: "unnest";
+  readonly expressions: readonly Expression[];
+  readonly withOrdinality: boolean;
+}
+
+/** PostgreSQL's `FROM generate_series(1, 3)`, and Trino's `FROM TABLE(sequence(1, 3))`. */
+export interface TableFunction extends Located {
+  readonly kind: "tableFunction";
+  readonly name: string;
+  readonly args: readonly Expression[];
+  readonly withOrdinality: boolean;
+}
+
+export interface Join extends Located {
+  readonly kind: "join";
+  readonly type: "inner" | "left" | "right" | "full" | "cross";
+  readonly left: Relation;
+  readonly right: Relation;
+  /** Absent only for a cross join. */
+  readonly criteria?: JoinCriteria;
+}
+
+export type JoinCriteria =
+  | (Located & { readonly kind: "on"; readonly condition: Expression })
+  | (Located & { readonly kind: "using"; readonly columns: readonly SpelledName[] })
+  | (Located & { readonly kind: "natural" });
+
+export interface AliasedRelation extends Located {
+  readonly kind: "aliased";
+  readonly relation: Relation;
+  readonly alias: string;
+  readonly columns?: readonly SpelledName[];
+}
+
+export interface SampledRelation extends Located {
+  readonly kind: "sampled";
+  readonly relation: Relation;
+  readonly method: "bernoulli" | "system";
+  readonly percentage: Expression;
+}

@@ -1,0 +1,184 @@
+import type { Definition } from "./definitions.ts";
+import type { Expression } from "./expressions.ts";
+import type { Located, QualifiedName } from "./names.ts";
+import type { Query, Relation, Table } from "./queries.ts";
+
+export type Statement =
+  | Query
+  | Definition
+  | Write
+  | Show
+  | Explain
+  | Analyze
+  | SetSession
+  | ResetSession
+  | SetTimeZone
+  | Use
+  | Prepare
+  | Execute
+  | ExecuteImmediate
+  | PreparedStatementCommand
+  | StartTransaction
+  | EndTransaction
+  | CallProcedure;
+
+export type Write = Insert | Update | Delete | Merge;
+
+export interface Insert extends Located {
+  readonly kind: "insert";
+  readonly table: Table;
+  readonly columns?: readonly string[];
+  /** Absent for DEFAULT VALUES. */
+  readonly query?: Query;
+}
+
+export interface Assignment extends Located {
+  readonly column: string;
+  readonly value: Expression;
+}
+
+export interface Update extends Located {
+  readonly kind: "update";
+  readonly table: Table;
+  readonly alias?: string;
+  readonly assignments: readonly Assignment[];
+  readonly from?: Relation;
+  readonly where?: Expression;
+}
+
+export interface Delete extends Located {
+  readonly kind: "delete";
+  readonly table: Table;
+  readonly alias?: string;
+  readonly using?: Relation;
+  readonly where?: Expression;
+}
+
+export interface Merge extends Located {
+  readonly kind: "merge";
+  readonly table: Table;
+  readonly alias?: string;
+  readonly source: Relation;
+  readonly on: Expression;
+  readonly clauses: readonly MergeClause[];
+}
+
+/** `update` and `delete` are WHEN MATCHED; `insert` is WHEN NOT MATCHED. */
+export type MergeClause = Located & { readonly condition?: Expression } & (
+    | { readonly kind: "update"; readonly assignments: readonly Assignment[] }
+    | { readonly kind: "delete" }
+    | { readonly kind: "insert"; readonly columns?: readonly string[]; readonly values: readonly Expression[] }
+  );
+
+export type Show = ShowList | ShowColumns | ShowCreate | ShowStats;
+
+export interface LikePattern {
+  readonly pattern: string;
+  readonly escape?: string;
+}
+
+export interface ShowList extends Located {
+  readonly kind: "showCatalogs" | "showSchemas" | "showTables" | "showFunctions" | "showSession";
+  /** The catalog for SHOW SCHEMAS; the schema for SHOW TABLES and SHOW FUNCTIONS. */
+  readonly from?: QualifiedName;
+  readonly like?: LikePattern;
+}
+
+/** SHOW COLUMNS and DESCRIBE. */
+export interface ShowColumns extends Located {
+  readonly kind: "showColumns";
+  readonly table: QualifiedName;
+  readonly like?: LikePattern;
+}
+
+export interface ShowCreate extends Located {
+  readonly kind: "showCreate";
+  readonly target: "table" | "view";
+  readonly name: QualifiedName;
+}
+
+/** `SHOW STATS FOR t` arrives as `SHOW STATS FOR (SELECT * FROM t)`. */
+export interface ShowStats extends Located {
+  readonly kind: "showStats";
+  readonly query: Query;
+}
+
+export interface Explain extends Located {
+  readonly kind: "explain";
+  readonly analyze: boolean;
+  readonly verbose: boolean;
+  readonly format: "text" | "json";
+  readonly type: "logical" | "distributed" | "validate";
+  readonly statement: Statement;
+}
+
+export interface Analyze extends Located {
+  readonly kind: "analyze";
+  readonly table: Table;
+}
+
+export interface SetSession extends Located {
+  readonly kind: "setSession";
+  readonly name: QualifiedName;
+  readonly value: Expression;
+}
+
+export interface ResetSession extends Located {
+  readonly kind: "resetSession";
+  readonly name: QualifiedName;
+}
+
+export interface SetTimeZone extends Located {
+  readonly kind: "setTimeZone";
+  /** Absent for LOCAL. */
+  readonly zone?: Expression;
+}
+
+export interface Use extends Located {
+  readonly kind: "use";
+  readonly catalog?: string;
+  readonly schema: string;
+}
+
+export interface Prepare extends Located {
+  readonly kind: "prepare";
+  readonly name: string;
+  readonly statement: Statement;
+  readonly text: string;
+}
+
+export interface Execute extends Located {
+  readonly kind: "execute";
+  readonly name: string;
+  readonly parameters: readonly Expression[];
+}
+
+export interface ExecuteImmediate extends Located {
+  readonly kind: "executeImmediate";
+  /** Not parsed yet. */
+  readonly text: string;
+  readonly parameters: readonly Expression[];
+}
+
+export interface PreparedStatementCommand extends Located {
+  readonly kind: "deallocate" | "describeInput" | "describeOutput";
+  readonly name: string;
+}
+
+export type IsolationLevel = "read uncommitted" | "read committed" | "repeatable read" | "serializable";
+
+export interface StartTransaction extends Located {
+  readonly kind: "startTransaction";
+  readonly isolation?: IsolationLevel;
+  readonly readOnly: boolean;
+}
+
+export interface EndTransaction extends Located {
+  readonly kind: "commit" | "rollback";
+}
+
+export interface CallProcedure extends Located {
+  readonly kind: "callProcedure";
+  readonly name: QualifiedName;
+  readonly args: readonly (Located & { readonly name?: string; readonly value: Expression })[];
+}
