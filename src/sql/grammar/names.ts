@@ -1,0 +1,60 @@
+import { type Cursor, isName } from "../cursor.ts";
+import type { QualifiedName, SpelledName } from "../syntax/names.ts";
+import { A_NAME, syntaxError } from "../syntax-errors.ts";
+
+export function spelledName(cursor: Cursor): SpelledName {
+  if (!isName(cursor.token)) cursor.fail(A_NAME);
+  const { text, at } = cursor.advance();
+  if (text === "") throw syntaxError("A quoted name cannot be empty", at);
+  return { name: text.toLowerCase(), written: text, at };
+}
+
+export function identifier(cursor: Cursor): string {
+  return spelledName(cursor).name;
+}
+
+export function identifierList(cursor: Cursor): string[] {
+  return cursor.parenthesizedList(identifier);
+}
+
+export function qualifiedName(cursor: Cursor): QualifiedName {
+  const { at } = cursor;
+  const parts = [identifier(cursor)];
+  while (cursor.acceptAll(".")) parts.push(identifier(cursor));
+  return { parts, at };
+}
+
+/** The list in `t (a, b)`, if there is one. */
+export function columnAliases(cursor: Cursor): SpelledName[] | undefined {
+  return cursor.sees("(") ? cursor.parenthesizedList(spelledName) : undefined;
+}
+
+/** `[AS] name`, if there is one. */
+export function optionalAlias(cursor: Cursor): SpelledName | undefined {
+  if (cursor.acceptAll("AS")) return spelledName(cursor);
+  if (!isName(cursor.token) || startsClause(cursor)) return undefined;
+  cursor.assumeAlias();
+  return spelledName(cursor);
+}
+
+/** These keywords are not reserved, so only what follows tells a clause from an alias. */
+export function startsClause(cursor: Cursor): boolean {
+  const next = cursor.peek();
+  switch (cursor.token.key) {
+    case "LIMIT":
+    case "OFFSET":
+      return (
+        next.kind === "number" || next.kind === "parameter" || ["ALL", "NULL", "CAST", "(", "-"].includes(next.key)
+      );
+    case "FETCH":
+      return next.key === "FIRST" || next.key === "NEXT";
+    case "WINDOW":
+      return isName(next) && cursor.peek(2).key === "AS";
+    case "TABLESAMPLE":
+      return isName(next) && cursor.peek(2).key === "(";
+    case "DISTRIBUTED":
+      return ["BY", "RANDOMLY", "REPLICATED"].includes(next.key);
+    default:
+      return false;
+  }
+}

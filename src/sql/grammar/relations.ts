@@ -1,0 +1,123 @@
+import { type Cursor, isName } from "../cursor.ts";
+import type { Join, JoinCriteria, Relation, Table, TableFunction } from "../syntax/queries.ts";
+import { expression } from "./expressions.ts";
+import { columnAliases, optionalAlias, qualifiedName, spelledName } from "./names.ts";
+import { functionName } from "./nodes.ts";
+import { continuesQuery, query, queryFrom, startsQuery } from "./queries.ts";
+
+/** What follows FROM. A comma binds looser than any JOIN. */
+export function relationList(cursor: Cursor): Relation {
+  const chain = cursor.openChain();
+  let left = joins(cursor);
+  for (let { at } = cursor; cursor.accept(","); at = cursor.at) {
+    left = { kind: "join", type: "cross", left, right: joins(cursor), at };
+    cursor.link(at);
+  }
+  cursor.closeChain(chain);
+  return left;
+}
+
+export function table(cursor: Cursor): Table {
+  const name = qualifiedName(cursor);
+  return { kind: "table", name, at: name.at };
+}
+
+export function joins(cursor: Cursor): Relation {
+  const chain = cursor.openChain();
+  let left = sampledRelation(cursor);
+  for (let joined = join(cursor, left); joined; joined = join(cursor, left)) {
+    cursor.link(joined.at);
+    left = joined;
+  }
+  cursor.closeChain(chain);
+  return left;
+}
+
+function join(cursor: Cursor, left: Relation): Join | undefined {
+  const { at } = cursor;
+  if (cursor.acceptPhrase("CROSS", "JOIN")) {
+    return { kind: "join", type: "cross", left, right: sampledRelation(cursor), at };
+  }
+  const natural = cursor.accept("NATURAL");
+  const type = joinType(cursor);
+  if (!type) return natural ? cursor.fail() : undefined;
+  if (natural) {
+    return { kind: "join", type, left, right: sampledRelation(cursor), criteria: { kind: "natural", at }, at };
+  }
+  // In `a JOIN b JOIN c ON x ON y`, the right side is itself a join.
+  return { kind: "join", type, left, right: cursor.nested(joins), criteria: joinCriteria(cursor), at };
+}
+
+function joinType(cursor: Cursor): Join["type"] | undefined {
+  if (cursor.accept("JOIN")) return "inner";
+  const type = cursor.acceptOneOf("inner", "left", "right", "full");
+  if (!type) return undefined;
+  if (type !== "inner") cursor.accept("OUTER");
+  cursor.expect("JOIN");
+  return type;
+}
+
+function joinCriteria(cursor: Cursor): JoinCriteria {
+  const { at } = cursor;
+  if (cursor.expectOneOf("on", "using") === "on") return { kind: "on", condition: expression(cursor), at };
+  return { kind: "using", columns: cursor.parenthesizedList(spelledName), at };
+}
+
+function sampledRelation(cursor: Cursor): Relation {
+  const relation = aliasedRelation(cursor);
+  const { at } = cursor;
+  if (!cursor.acceptAll("TABLESAMPLE")) return relation;
+  const method = cursor.expectOneOf("bernoulli", "system");
+  return { kind: "sampled", relation, method, percentage: cursor.parenthesized(expression), at };
+}
+
+function aliasedRelation(cursor: Cursor): Relation {
+  const { at } = cursor;
+  const relation = relationPrimary(cursor);
+  const alias = optionalAlias(cursor);
+  return alias ? { kind: "aliased", relation, alias: alias.name, columns: columnAliases(cursor), at } : relation;
+}
+
+function relationPrimary(cursor: Cursor): Relation {
+  const { at } = cursor;
+  if (cursor.sees("(")) return parenthesizedRelation(cursor);
+  if (cursor.sees("LATERAL", "(")) {
+    cursor.advance();
+    return { kind: "derived", query: cursor.parenthesized(query), lateral: true, at };
+  }
+  // UNNEST and functions see the relations before them, with or without the word.
+  const next = cursor.peek();
+  if (cursor.sees("LATERAL") && (next.key === "UNNEST" || (isName(next) && cursor.peek(2).key === "("))) {
+    cursor.advance();
+  }
+  if (cursor.accept("UNNEST")) {
+    const expressions = cursor.parenthesizedList(expression);
+    return { kind: "unnest", expressions, withOrdinality: cursor.acceptAll("WITH", "ORDINALITY"), at };
+  }
+  if (cursor.sees("TABLE", "(")) {
+    cursor.advance();
+    return cursor.parenthesized(() => tableFunction(cursor, table(cursor)));
+  }
+  cursor.refuse(["JSON_TABLE"]);
+  const named = table(cursor);
+  return cursor.sees("(") ? tableFunction(cursor, named) : named;
+}
+
+function tableFunction(cursor: Cursor, { name, at }: Table): TableFunction {
+  const args = cursor.argumentList(expression);
+  const withOrdinality = cursor.acceptAll("WITH", "ORDINALITY");
+  return { kind: "tableFunction", name: functionName(name.parts), args, withOrdinality, at };
+}
+
+/** `((SELECT 1) t JOIN ...)` and `((SELECT 1) UNION ...)` start alike; what follows the inner query tells them apart. */
+function parenthesizedRelation(cursor: Cursor): Relation {
+  const { at } = cursor;
+  return cursor.parenthesized((): Relation => {
+    if (startsQuery(cursor.token) && !cursor.sees("TABLE", "(")) {
+      return { kind: "derived", query: query(cursor), lateral: false, at };
+    }
+    const inner = joins(cursor);
+    if (inner.kind !== "derived" || inner.lateral || !continuesQuery(cursor)) return inner;
+    return { ...inner, query: queryFrom(cursor, inner.query), at };
+  });
+}

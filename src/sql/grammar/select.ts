@@ -1,0 +1,81 @@
+import type { Position } from "../../types/errors.ts";
+import type { Cursor } from "../cursor.ts";
+import type { Expression } from "../syntax/expressions.ts";
+import type { GroupBy, GroupingElement, NamedWindow, Select, SelectItem } from "../syntax/queries.ts";
+import { notSupported } from "../syntax-errors.ts";
+import { windowSpecification } from "./calls.ts";
+import { expression } from "./expressions.ts";
+import { identifier, optionalAlias, spelledName } from "./names.ts";
+import { startsExpression } from "./primaries.ts";
+import { relationList } from "./relations.ts";
+
+/** What follows the word SELECT, up to the query's ORDER BY. */
+export function select(cursor: Cursor, at: Position): Select {
+  cursor.refuse(["DISTINCT ON"]);
+  if (cursor.sees("TOP") && cursor.peek().kind === "number") throw notSupported("SELECT TOP", cursor.at, "use LIMIT");
+  const distinct = isDistinct(cursor);
+  const items = cursor.list(selectItem);
+  cursor.refuse(["INTO"], "SELECT");
+  return {
+    kind: "select",
+    distinct,
+    items,
+    from: cursor.accept("FROM") ? relationList(cursor) : undefined,
+    where: where(cursor),
+    groupBy: groupBy(cursor),
+    having: cursor.accept("HAVING") ? expression(cursor) : undefined,
+    windows: cursor.accept("WINDOW") ? cursor.list(namedWindow) : [],
+    at,
+  };
+}
+
+/** Reads an optional DISTINCT or ALL. ALL is not reserved, so alone it is a column. */
+export function isDistinct(cursor: Cursor): boolean {
+  if (cursor.sees("ALL") && (startsExpression(cursor.peek()) || cursor.peek().key === "*")) {
+    cursor.advance();
+    return false;
+  }
+  return cursor.acceptAll("DISTINCT");
+}
+
+export function where(cursor: Cursor): Expression | undefined {
+  return cursor.accept("WHERE") ? expression(cursor) : undefined;
+}
+
+function selectItem(cursor: Cursor): SelectItem {
+  const { at } = cursor;
+  if (cursor.accept("*")) return { kind: "all", at };
+  const value = expression(cursor);
+  if (!cursor.acceptAll(".", "*")) return { kind: "expression", expression: value, alias: optionalAlias(cursor), at };
+  const aliases = cursor.accept("AS") ? cursor.parenthesizedList(spelledName) : undefined;
+  return { kind: "all", target: value, aliases, at };
+}
+
+function groupBy(cursor: Cursor): GroupBy | undefined {
+  const { at } = cursor;
+  if (!cursor.acceptPhrase("GROUP", "BY")) return undefined;
+  return { distinct: isDistinct(cursor), elements: cursor.list(groupingElement), at };
+}
+
+function groupingElement(cursor: Cursor): GroupingElement {
+  const { at } = cursor;
+  if (cursor.acceptAll("GROUPING", "SETS")) return { kind: "sets", sets: cursor.parenthesizedList(groupingSet), at };
+  const kind = cursor.acceptOneOf("rollup", "cube");
+  if (kind) return { kind, sets: cursor.argumentList(groupingSet), at };
+  return { kind: "simple", sets: [groupingSet(cursor)], at };
+}
+
+function groupingSet(cursor: Cursor): readonly Expression[] {
+  if (cursor.acceptAll("(", ")")) return [];
+  cursor.refuse(["ROLLUP", "CUBE", "GROUPING SETS"], "A nested");
+  const parenthesized = cursor.sees("(") && cursor.peek().key !== "ROW";
+  const key = expression(cursor);
+  return parenthesized && key.kind === "row" ? key.items : [key];
+}
+
+function namedWindow(cursor: Cursor): NamedWindow {
+  const { at } = cursor;
+  const name = identifier(cursor);
+  cursor.expect("AS");
+  return { name, window: windowSpecification(cursor), at };
+}

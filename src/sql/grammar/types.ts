@@ -1,0 +1,201 @@
+import { type Position, SkeinError } from "../../types/errors.ts";
+import {
+  arrayOf,
+  BIGINT,
+  BOOLEAN,
+  char,
+  DATE,
+  DOUBLE,
+  decimal,
+  INTEGER,
+  INTERVAL_DAY,
+  INTERVAL_YEAR,
+  JSON_TYPE,
+  MAX_DECIMAL_PRECISION,
+  MAX_TIME_PRECISION,
+  mapOf,
+  REAL,
+  type RowField,
+  rowOf,
+  SMALLINT,
+  type SqlType,
+  TINYINT,
+  time,
+  timestamp,
+  timestamptz,
+  UNKNOWN,
+  UUID,
+  VARBINARY,
+  VARCHAR,
+  varchar,
+} from "../../types/sql-type.ts";
+import { didYouMean } from "../../types/suggestions.ts";
+import { type Cursor, isName } from "../cursor.ts";
+import { excerpt, notSupported } from "../syntax-errors.ts";
+import { UNSUPPORTED_TYPES } from "../unsupported.ts";
+import { INTERVAL_FIELDS, intervalFields } from "./intervals.ts";
+import { identifier, spelledName } from "./names.ts";
+
+const DEFAULT_TIME_PRECISION = 3;
+const MAX_VARCHAR_LENGTH = 2 ** 31 - 2;
+const MAX_CHAR_LENGTH = 65_536;
+/** `float(n)` counts the bits of the significand. */
+const REAL_BITS = 24;
+const DOUBLE_BITS = 53;
+
+/** Each name's type when nothing follows the name. Trino's names come first, to be suggested first. */
+const NAMED_TYPES: ReadonlyMap<string, SqlType> = new Map(
+  Object.entries({
+    boolean: BOOLEAN,
+    tinyint: TINYINT,
+    smallint: SMALLINT,
+    integer: INTEGER,
+    int: INTEGER,
+    bigint: BIGINT,
+    real: REAL,
+    double: DOUBLE,
+    decimal: decimal(MAX_DECIMAL_PRECISION, 0),
+    varchar: VARCHAR,
+    char: char(1),
+    varbinary: VARBINARY,
+    date: DATE,
+    time: time(DEFAULT_TIME_PRECISION),
+    timestamp: timestamp(DEFAULT_TIME_PRECISION),
+    uuid: UUID,
+    json: JSON_TYPE,
+    unknown: UNKNOWN,
+    bool: BOOLEAN,
+    int2: SMALLINT,
+    int4: INTEGER,
+    int8: BIGINT,
+    float: DOUBLE,
+    float4: REAL,
+    float8: DOUBLE,
+    // PostgreSQL's bare numeric keeps any fraction, so `round(x::numeric, 2)` must not lose it.
+    numeric: decimal(MAX_DECIMAL_PRECISION, 9),
+    text: VARCHAR,
+    character: char(1),
+    bytea: VARBINARY,
+    timestamptz: timestamptz(DEFAULT_TIME_PRECISION),
+  }),
+);
+
+const TYPE_CONSTRUCTORS = ["array", "map", "row", "interval"];
+
+export const isTypeName = (name: string): boolean => NAMED_TYPES.has(name) || TYPE_CONSTRUCTORS.includes(name);
+
+export function unknownType(name: string, at: Position): SkeinError {
+  if (UNSUPPORTED_TYPES.has(name)) return notSupported(`The type ${name}`, at);
+  const suggestion = isTypeName(name) ? "" : didYouMean(name, [...NAMED_TYPES.keys(), ...TYPE_CONSTRUCTORS]);
+  return new SkeinError("TYPE_NOT_FOUND", `Unknown type ${excerpt(name)}${suggestion}`, at);
+}
+
+export function sqlType(cursor: Cursor): SqlType {
+  const chain = cursor.openChain();
+  let type = baseType(cursor);
+  while (cursor.acceptAll("[", "]") || cursor.acceptAll("ARRAY")) {
+    cursor.link(cursor.at);
+    type = arrayOf(type);
+  }
+  cursor.closeChain(chain);
+  return type;
+}
+
+function baseType(cursor: Cursor): SqlType {
+  if (!isName(cursor.token)) cursor.fail("a type");
+  const { at } = cursor;
+  const name = identifier(cursor);
+  switch (name) {
+    case "array":
+      return arrayOf(typeArguments(cursor, sqlType));
+    case "map":
+      return typeArguments(cursor, mapType);
+    case "row":
+      return rowOf(cursor.parenthesizedList(rowField));
+    case "interval":
+      return intervalType(cursor, at);
+    default:
+      return scalarType(cursor, name, at);
+  }
+}
+
+/** A type without types inside it, after the first word of its name. */
+export function scalarType(cursor: Cursor, name: string, at: Position): SqlType {
+  const varying = (name === "char" || name === "character") && cursor.acceptAll("VARYING");
+  const type = varying ? VARCHAR : NAMED_TYPES.get(name);
+  if (!type) throw unknownType(name, at);
+  if (name === "double") cursor.acceptAll("PRECISION");
+  const sized = cursor.sees("(") ? sizedType(cursor, name, type) : type;
+  if (sized.kind !== "time" && sized.kind !== "timestamp") return sized;
+  if (cursor.acceptAll("WITHOUT", "TIME", "ZONE") || !cursor.acceptAll("WITH", "TIME", "ZONE")) return sized;
+  if (sized.kind === "time") throw notSupported("The type time with time zone", at);
+  return timestamptz(sized.precision);
+}
+
+function sizedType(cursor: Cursor, name: string, type: SqlType): SqlType {
+  const only = (what: string, least: number, most: number) =>
+    cursor.parenthesized(() => size(cursor, `${what} of ${name}`, least, most));
+  if (name === "float") return only("precision", 1, DOUBLE_BITS) <= REAL_BITS ? REAL : DOUBLE;
+  switch (type.kind) {
+    case "varchar":
+      return cursor.acceptAll("(", "MAX", ")") ? VARCHAR : varchar(only("length", 0, MAX_VARCHAR_LENGTH));
+    case "char":
+      return char(only("length", 0, MAX_CHAR_LENGTH));
+    case "decimal":
+      return cursor.parenthesized(() => {
+        const precision = size(cursor, `precision of ${name}`, 1, MAX_DECIMAL_PRECISION);
+        return decimal(precision, cursor.accept(",") ? size(cursor, `scale of ${name}`, 0, precision) : 0);
+      });
+    case "time":
+    case "timestamp":
+    case "timestamptz": {
+      const { text, at } = cursor.peek();
+      if (Number(text) > MAX_TIME_PRECISION) {
+        throw notSupported(`The type ${name}(${Number(text)})`, at, `the highest precision is ${MAX_TIME_PRECISION}`);
+      }
+      return { kind: type.kind, precision: only("precision", 0, MAX_TIME_PRECISION) };
+    }
+    default:
+      throw new SkeinError("TYPE_NOT_FOUND", `The type ${name} takes no parameters`, cursor.at);
+  }
+}
+
+function size(cursor: Cursor, what: string, least: number, most: number): number {
+  const { kind, text, at } = cursor.token;
+  if (kind !== "number" || /\D/.test(text)) cursor.fail("a whole number");
+  cursor.advance();
+  const value = Number(text);
+  if (value >= least && value <= most) return value;
+  throw new SkeinError("NUMERIC_VALUE_OUT_OF_RANGE", `The ${what} must be from ${least} to ${most}`, at);
+}
+
+/** In parentheses, or in the angle brackets of older Presto. */
+function typeArguments(cursor: Cursor, parse: (cursor: Cursor) => SqlType): SqlType {
+  if (!cursor.acceptAll("<")) return cursor.parenthesized(parse);
+  const type = cursor.nested(parse);
+  cursor.expect(">");
+  return type;
+}
+
+function mapType(cursor: Cursor): SqlType {
+  const key = sqlType(cursor);
+  cursor.expect(",");
+  return mapOf(key, sqlType(cursor));
+}
+
+function rowField(cursor: Cursor): RowField {
+  const next = cursor.peek();
+  const continuesType =
+    ["PRECISION", "VARYING", "WITHOUT"].includes(next.key) ||
+    (next.key === "ARRAY" && !["(", "<"].includes(cursor.peek(2).key)) ||
+    (cursor.sees("INTERVAL") && INTERVAL_FIELDS.some((field) => field.toUpperCase() === next.key));
+  if (!isName(next) || continuesType) return { type: sqlType(cursor) };
+  return { name: spelledName(cursor).written, type: sqlType(cursor) };
+}
+
+function intervalType(cursor: Cursor, at: Position): SqlType {
+  const fields = intervalFields(cursor);
+  if (fields?.from === "year" && fields.to === "month") return INTERVAL_YEAR;
+  if (fields?.from === "day" && fields.to === "second") return INTERVAL_DAY;
+  throw notSupported("This interval type", at, "use INTERVAL DAY TO SECOND or INTERVAL YEAR TO MONTH");
+}

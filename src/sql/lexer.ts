@@ -1,0 +1,174 @@
+import type { Position } from "../types/errors.ts";
+
+export type TokenKind =
+  | "word"
+  | "quotedName"
+  | "number"
+  | "string"
+  | "escapeString"
+  | "unicodeString"
+  | "binary"
+  | "parameter"
+  | "symbol"
+  | "invalid"
+  | "end";
+
+export interface Token {
+  readonly kind: TokenKind;
+  /** What the grammar matches: a word in upper case, or a symbol. Empty for other tokens. */
+  readonly key: string;
+  /** The token as written, or the contents of its quotes; for an `invalid` one, what is wrong with it. */
+  readonly text: string;
+  readonly start: number;
+  readonly end: number;
+  readonly at: Position;
+  /** Set by the cursor once it has looked that far. */
+  next: Token | undefined;
+}
+
+const WORD = /[A-Za-z_][\w$]*/y;
+const WORD_TAIL = /\w*/y;
+const NUMBER = /0x[\da-f_]+|0o[0-7_]+|0b[01_]+|(?:\d[\d_]*(?:\.(?:\d[\d_]*)?)?|\.\d[\d_]*)(?:e[+-]?\d+)?/iy;
+const PARAMETER = /\?|\$\d+/y;
+const DOLLAR_QUOTE = /\$(?:[A-Za-z_]\w*)?\$/y;
+const SYMBOL = /<[>=]|>=|!=|\|\||::|->>?|=>|!?~\*?|@>|[-+*/%=<>.[\]^&|]/y;
+const SPACE = /\s/y;
+const LINE_COMMENT = /--[^\r\n]*/y;
+const BYTE_ORDER_MARK = "\ufeff";
+
+const PREFIXED_STRINGS: Readonly<Record<string, TokenKind>> = { E: "escapeString", X: "binary" };
+
+/**
+ * Reads tokens on demand, so that a statement past a limit is refused before the rest of it is read. It never throws:
+ * what it cannot read is an `invalid` token.
+ */
+export class Lexer {
+  private readonly source: string;
+  private offset: number;
+  private line: number;
+  private column: number;
+
+  constructor(source: string, origin: Position = { line: 1, column: 1 }) {
+    this.source = source;
+    this.offset = source.startsWith(BYTE_ORDER_MARK) ? 1 : 0;
+    this.line = origin.line;
+    this.column = origin.column;
+  }
+
+  take(): Token {
+    this.skipBlanks();
+    const { source, offset } = this;
+    const character = source[offset];
+    switch (character) {
+      case undefined:
+        return this.emit("end", offset, "");
+      case "(":
+      case ")":
+      case ",":
+      case ";":
+        return this.emit("symbol", offset + 1, character, character);
+      case "'":
+        return this.readQuoted("string", offset);
+      case '"':
+        return this.readQuoted("quotedName", offset);
+      case "`":
+        return this.emit("invalid", offset + 1, "Names are quoted with double quotes, not backquotes");
+    }
+    const word = this.match(WORD);
+    if (word) return this.readWord(word);
+    const number = this.match(NUMBER);
+    if (number) return this.readNumber(number);
+    if (source.startsWith("/*", offset)) return this.unterminated("comment");
+    const symbol = this.match(SYMBOL);
+    if (symbol) return this.emit("symbol", offset + symbol.length, symbol, symbol);
+    const parameter = this.match(PARAMETER);
+    if (parameter) return this.emit("parameter", offset + parameter.length, parameter);
+    const delimiter = this.match(DOLLAR_QUOTE);
+    if (delimiter) return this.readDollarQuoted(delimiter);
+    const stray = String.fromCodePoint(source.codePointAt(offset) ?? 0);
+    return this.emit("invalid", offset + stray.length, `Unexpected character ${JSON.stringify(stray)}`);
+  }
+
+  private skipBlanks(): void {
+    const { source } = this;
+    for (;;) {
+      const character = source[this.offset] ?? "!";
+      let length = 0;
+      if (character === " " || character === "\n") length = 1;
+      else if (character < " " || character > "~") length = this.match(SPACE).length;
+      else if (character === "-") length = this.match(LINE_COMMENT).length;
+      else if (character === "/" && source[this.offset + 1] === "*") {
+        const close = source.indexOf("*/", this.offset + 2);
+        if (close >= 0) length = close + 2 - this.offset;
+      }
+      if (length === 0) return;
+      this.moveTo(this.offset + length);
+    }
+  }
+
+  private readWord(word: string): Token {
+    const end = this.offset + word.length;
+    const key = word.toUpperCase();
+    const prefixed = this.source[end] === "'" && PREFIXED_STRINGS[key];
+    if (prefixed) return this.readQuoted(prefixed, end);
+    if (key === "U" && this.source.startsWith("&'", end)) return this.readQuoted("unicodeString", end + 1);
+    return this.emit("word", end, word, key);
+  }
+
+  private readNumber(number: string): Token {
+    const end = this.offset + number.length;
+    const tail = number.includes(".") ? "" : this.match(WORD_TAIL, end);
+    if (!tail) return this.emit("number", end, number);
+    return this.emit("invalid", end + tail.length, "A name that starts with a digit must be in double quotes");
+  }
+
+  private readQuoted(kind: TokenKind, open: number): Token {
+    const { source } = this;
+    const quote = source.charAt(open);
+    const backslashes = kind === "escapeString";
+    for (let index = open + 1; index < source.length; index++) {
+      const character = source[index];
+      if (character === quote && source[index + 1] !== quote) {
+        const contents = source.slice(open + 1, index);
+        // In an escape string, only a reader of the backslashes can tell which quotes are pairs.
+        return this.emit(kind, index + 1, backslashes ? contents : contents.replaceAll(quote + quote, quote));
+      }
+      if (character === quote || (backslashes && character === "\\")) index++;
+    }
+    return this.unterminated(kind === "quotedName" ? "quoted name" : "string");
+  }
+
+  private readDollarQuoted(delimiter: string): Token {
+    const from = this.offset + delimiter.length;
+    const close = this.source.indexOf(delimiter, from);
+    if (close < 0) return this.unterminated("string");
+    return this.emit("string", close + delimiter.length, this.source.slice(from, close));
+  }
+
+  private unterminated(what: string): Token {
+    return this.emit("invalid", this.source.length, `Unterminated ${what}`);
+  }
+
+  private match(pattern: RegExp, from = this.offset): string {
+    pattern.lastIndex = from;
+    return pattern.test(this.source) ? this.source.slice(from, pattern.lastIndex) : "";
+  }
+
+  private emit(kind: TokenKind, end: number, text: string, key = ""): Token {
+    const at = { line: this.line, column: this.column };
+    const token = { kind, key, text, start: this.offset, end, at, next: undefined };
+    this.moveTo(end);
+    return token;
+  }
+
+  /** Columns count code points, so the second half of a surrogate pair takes none. */
+  private moveTo(end: number): void {
+    for (; this.offset < end; this.offset++) {
+      const code = this.source.charCodeAt(this.offset);
+      if (code === 0x0a) {
+        this.line++;
+        this.column = 1;
+      } else if (code < 0xdc00 || code > 0xdfff) this.column++;
+    }
+  }
+}

@@ -1,0 +1,39 @@
+import { type Position, SkeinError } from "../types/errors.ts";
+import type { SqlType } from "../types/sql-type.ts";
+import { Cursor } from "./cursor.ts";
+import { expression } from "./grammar/expressions.ts";
+import { statement } from "./grammar/statements.ts";
+import { sqlType } from "./grammar/types.ts";
+import { MAX_STATEMENT_LENGTH } from "./limits.ts";
+import type { Expression } from "./syntax/expressions.ts";
+import type { Statement } from "./syntax/statements.ts";
+import { syntaxError, THE_END } from "./syntax-errors.ts";
+
+/** Parses one statement, with or without its semicolon. `origin` is where the text starts in a script. */
+export function parseStatement(text: string, origin?: Position): Statement {
+  return parseWhole(text, origin, (cursor) => {
+    const parsed = statement(cursor);
+    if (cursor.acceptAll(";") && cursor.token.kind !== "end") {
+      throw syntaxError("Expected one statement, but found more after the semicolon", cursor.at);
+    }
+    return parsed;
+  });
+}
+
+export function parseExpression(text: string): Expression {
+  return parseWhole(text, undefined, expression);
+}
+
+export function parseType(text: string): SqlType {
+  return parseWhole(text, undefined, sqlType);
+}
+
+function parseWhole<T>(text: string, origin: Position | undefined, rule: (cursor: Cursor) => T): T {
+  if (text.length > MAX_STATEMENT_LENGTH) {
+    const reason = `The statement has ${text.length} characters, and the limit is ${MAX_STATEMENT_LENGTH}`;
+    throw new SkeinError("QUERY_TEXT_TOO_LARGE", reason, origin ?? { line: 1, column: 1 });
+  }
+  const cursor = new Cursor(text, origin);
+  const result = rule(cursor);
+  return cursor.token.kind === "end" ? result : cursor.fail(THE_END);
+}
