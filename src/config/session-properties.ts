@@ -1,0 +1,159 @@
+import { SkeinError } from "../types/errors.ts";
+import { didYouMean } from "../types/suggestions.ts";
+import { formatBytes, formatDuration, parseBytes, parseDuration } from "./units.ts";
+
+/** What the session properties come to, for one statement. */
+export interface Settings {
+  readonly joinDistribution: "automatic" | "repartitioned" | "replicated";
+  readonly smallTableCoefficient: number;
+  readonly maxMemoryPerNode: number;
+  readonly joinReordering: "automatic" | "eliminate_cross_joins" | "none";
+  readonly dynamicFiltering: boolean;
+  readonly maxRunTime: number | undefined;
+  readonly maxRecursionDepth: number;
+}
+
+export interface SessionProperty {
+  readonly name: string;
+  /** Its key in config.properties, which sets the default for all sessions. */
+  readonly configKey: string;
+  readonly type: "varchar" | "double" | "boolean" | "integer";
+  readonly description: string;
+  /** What a valid value looks like, for messages. */
+  readonly expected: string;
+  readonly parse: (text: string) => Partial<Settings> | undefined;
+  readonly show: (settings: Settings) => string;
+}
+
+function oneOf<K extends keyof Settings>(
+  key: K,
+  choices: Readonly<Record<string, Settings[K]>>,
+): Pick<SessionProperty, "expected" | "parse" | "show"> {
+  const byName = new Map(Object.entries(choices));
+  return {
+    expected: `one of ${[...byName.keys()].join(", ")}`,
+    parse: (text) => (byName.has(text.toLowerCase()) ? { [key]: byName.get(text.toLowerCase()) } : undefined),
+    show: (settings) => String(settings[key]),
+  };
+}
+
+const positive = (key: keyof Settings, value: number | undefined): Partial<Settings> | undefined =>
+  value !== undefined && value > 0 ? { [key]: value } : undefined;
+
+export const SESSION_PROPERTIES: readonly SessionProperty[] = [
+  {
+    name: "enable_dynamic_filtering",
+    configKey: "enable-dynamic-filtering",
+    type: "boolean",
+    description: "Whether a finished build side filters the probe side before it is shuffled",
+    ...oneOf("dynamicFiltering", { true: true, false: false }),
+  },
+  {
+    name: "join_distribution_type",
+    configKey: "join-distribution-type",
+    type: "varchar",
+    description: "How a join's inputs are brought together: automatic, repartitioned or replicated",
+    ...oneOf("joinDistribution", {
+      automatic: "automatic",
+      repartitioned: "repartitioned",
+      partitioned: "repartitioned",
+      replicated: "replicated",
+      broadcast: "replicated",
+    }),
+  },
+  {
+    name: "join_reordering_strategy",
+    configKey: "optimizer.join-reordering-strategy",
+    type: "varchar",
+    description: "How joins are ordered: automatic, eliminate_cross_joins or none",
+    ...oneOf("joinReordering", {
+      automatic: "automatic",
+      eliminate_cross_joins: "eliminate_cross_joins",
+      none: "none",
+    }),
+  },
+  {
+    name: "max_recursion_depth",
+    configKey: "max-recursion-depth",
+    type: "integer",
+    description: "How many times the step of WITH RECURSIVE may run",
+    expected: "a whole number from 1 to 100",
+    parse: (text) => positive("maxRecursionDepth", /^(\d\d?|100)$/.test(text) ? Number(text) : undefined),
+    show: ({ maxRecursionDepth }) => String(maxRecursionDepth),
+  },
+  {
+    name: "query_max_memory_per_node",
+    configKey: "query.max-memory-per-node",
+    type: "varchar",
+    description: "The memory that one query may plan to use on one node",
+    expected: "a size such as 512MB or 8GB",
+    parse: (text) => positive("maxMemoryPerNode", parseBytes(text)),
+    show: ({ maxMemoryPerNode }) => formatBytes(maxMemoryPerNode),
+  },
+  {
+    name: "query_max_run_time",
+    configKey: "query.max-run-time",
+    type: "varchar",
+    description: "How long a query may take",
+    expected: "a duration such as 30s or 5m",
+    parse: (text) => positive("maxRunTime", parseDuration(text)),
+    show: ({ maxRunTime }) => (maxRunTime === undefined ? "" : formatDuration(maxRunTime)),
+  },
+  {
+    name: "reorder_joins",
+    configKey: "reorder-joins",
+    type: "boolean",
+    description: "A second spelling of join_reordering_strategy: true is eliminate_cross_joins, false is none",
+    ...oneOf("joinReordering", { true: "eliminate_cross_joins", false: "none" }),
+    show: ({ joinReordering }) => String(joinReordering !== "none"),
+  },
+  {
+    name: "small_table_coefficient",
+    configKey: "small-table-coefficient",
+    type: "double",
+    description: "The share of query_max_memory_per_node under which a join's input may be replicated",
+    expected: "a number from 0 to 1",
+    parse: (text) =>
+      text.trim() !== "" && Number(text) >= 0 && Number(text) <= 1
+        ? { smallTableCoefficient: Number(text) }
+        : undefined,
+    show: ({ smallTableCoefficient }) => String(smallTableCoefficient),
+  },
+];
+
+/** Values as users wrote them, by session property name. Of two spellings of one setting, the later wins. */
+export type PropertyValues = Readonly<Record<string, string>>;
+
+export function sessionProperty(name: string): SessionProperty {
+  const property = SESSION_PROPERTIES.find((candidate) => candidate.name === name);
+  if (property) return property;
+  const names = SESSION_PROPERTIES.map((candidate) => candidate.name);
+  throw new SkeinError(
+    "INVALID_SESSION_PROPERTY",
+    `Session property '${name}' does not exist${didYouMean(name, names)}`,
+  );
+}
+
+export function applyProperties(base: Settings, values: PropertyValues): Settings {
+  let settings = base;
+  for (const [name, text] of Object.entries(values)) {
+    const { parse, expected } = sessionProperty(name);
+    const change = parse(text);
+    if (!change) throw new SkeinError("INVALID_SESSION_PROPERTY", `${name} must be ${expected}, not '${text}'`);
+    settings = { ...settings, ...change };
+  }
+  return settings;
+}
+
+/** As in Trino, a query may use this share of a node's memory. */
+const QUERY_SHARE = 0.3;
+
+export const defaultSettings = (workerMemory: number): Settings => ({
+  joinDistribution: "automatic",
+  smallTableCoefficient: 0.01,
+  maxMemoryPerNode: Math.floor(workerMemory * QUERY_SHARE),
+  joinReordering: "automatic",
+  dynamicFiltering: true,
+  maxRunTime: undefined,
+  maxRecursionDepth: 10,
+});

@@ -1,0 +1,18 @@
+import type { Kernel } from "../kernel/kernel.ts";
+import type { CatalogDefinition } from "../spi/catalog.ts";
+import type { Connector } from "../spi/connector.ts";
+
+/** What the node that a connector runs on lends to it. */
+export interface ConnectorHost {
+  readonly kernel: Kernel;
+  readonly isCoordinator: boolean;
+}
+
+export interface ConnectorFactory {
+  /** The keys that its properties file may hold. */
+  readonly properties: readonly string[];
+  /** The folders that the kernel must be let into. */
+  folders?(catalog: CatalogDefinition): readonly string[];
+  /** Cheap: a connector opens nothing until it is used. */
+  create(catalog: CatalogDefinition, host: ConnectorHost): Connector;
+}

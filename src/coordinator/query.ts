@@ -1,0 +1,92 @@
+import { asSkeinError, SkeinError } from "../types/errors.ts";
+import type { SqlType } from "../types/sql-type.ts";
+import { OutputBuffer } from "./output-buffer.ts";
+import type { Session, SessionChanges } from "./session.ts";
+
+export type QueryState = "QUEUED" | "PLANNING" | "RUNNING" | "FINISHED" | "FAILED";
+
+export interface ResultColumn {
+  readonly name: string;
+  readonly type: SqlType;
+}
+
+/** One attempt of one task, as `system.runtime.tasks` shows it. */
+export interface TaskRecord {
+  readonly stage: number;
+  readonly partition: number;
+  readonly nodeId: string;
+  /** The table splits that it reads. */
+  readonly splits: number;
+  readonly createdAt: number;
+  state: "RUNNING" | "FINISHED" | "FAILED" | "CANCELED";
+  endedAt?: number;
+  outputRows: number;
+  outputBytes: number;
+}
+
+/** One statement's life, from its arrival until its last row is taken. */
+export class Query {
+  readonly id: string;
+  readonly sql: string;
+  readonly session: Session;
+  readonly createdAt = Date.now();
+  readonly tasks: TaskRecord[] = [];
+  state: QueryState = "QUEUED";
+  /** Known before the first row, and in any case by the time the statement has finished. */
+  columns: readonly ResultColumn[] | undefined;
+  /** Set for a statement that changes something: `INSERT`, `SET SESSION`. */
+  updateType: string | undefined;
+  updateCount: number | undefined;
+  /** Complete once the statement has ended, whether or not it failed. */
+  changes: SessionChanges = {};
+  error: SkeinError | undefined;
+  endedAt: number | undefined;
+  planningMs = 0;
+  exchangedBytes = 0;
+  private readonly output = new OutputBuffer();
+  private readonly controller = new AbortController();
+
+  constructor(id: string, sql: string, session: Session) {
+    this.id = id;
+    this.sql = sql;
+    this.session = session;
+  }
+
+  /** Aborts when the statement is cancelled, and when it ends. */
+  get signal(): AbortSignal {
+    return this.controller.signal;
+  }
+
+  /** It has ended, and has no rows left to take. */
+  get done(): boolean {
+    return this.output.drained;
+  }
+
+  /** Rows as JSON arrays in the encoding of Trino's protocol. There may be none yet when `waitMs` is over. */
+  take(waitMs: number): Promise<string[]> {
+    return this.output.take(waitMs);
+  }
+
+  /** Resolves when the client has room for more. */
+  emit(rows: readonly string[]): Promise<void> {
+    return this.output.add(rows);
+  }
+
+  /** Asks the statement to stop. It ends, as failed, once its work has; a write that has committed still finishes. */
+  cancel(reason = new SkeinError("USER_CANCELED", "Query was canceled")): void {
+    this.controller.abort(reason);
+    this.output.drop();
+  }
+
+  end(error?: unknown): void {
+    if (error !== undefined) {
+      this.error = asSkeinError(this.signal.aborted ? this.signal.reason : error);
+      this.output.drop();
+    }
+    this.state = this.error ? "FAILED" : "FINISHED";
+    this.columns ??= this.error ? undefined : [];
+    this.endedAt = Date.now();
+    this.controller.abort(this.error ?? new SkeinError("USER_CANCELED", "The query has ended"));
+    this.output.close();
+  }
+}

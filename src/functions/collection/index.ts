@@ -1,0 +1,3 @@
+import type { FunctionFamilies } from "../table.ts";
+
+export const COLLECTION_FUNCTIONS: FunctionFamilies = {};

@@ -1,0 +1,15 @@
+import type { SqlType } from "../types/sql-type.ts";
+import type { Value } from "../types/values.ts";
+import type { ConstantArgument, FormContext, Operand } from "./definition.ts";
+
+/** One kind of cast. Each family of functions lists those of its types. */
+export interface Conversion {
+  /** `canCast` answers for the types inside a nested one. */
+  readonly applies: (from: SqlType, to: SqlType, canCast: (from: SqlType, to: SqlType) => boolean) => boolean;
+  /** The target type is `context.result`. */
+  readonly sql: (context: FormContext, value: Operand) => string;
+  /** Whether some value makes it fail; by default, unless it is a coercion. */
+  readonly mayFail?: (from: SqlType, to: SqlType) => boolean;
+  /** The result for a constant, if that is easy to know while planning and does not fail. */
+  readonly fold?: (constant: ConstantArgument, to: SqlType) => Value | undefined;
+}

@@ -1,0 +1,82 @@
+import { containsType, isFloating, isNested, isOrderable, type SqlType } from "../../types/sql-type.ts";
+import { type FormContext, type Operand, operand, type ScalarFunction, scalar } from "../definition.ts";
+import { keyForm, rowField } from "../representation.ts";
+
+const mayBeNaN = (value: Operand): boolean =>
+  isFloating(value.type) && (typeof value.constant !== "string" || value.constant === "NaN");
+
+/** The kernel's NaN equals itself and exceeds every number. Trino's fails every comparison; `upper` could be it. */
+function compare(k: FormContext, a: Operand, symbol: string, b: Operand, upper: Operand): string {
+  const comparison = `${keyForm(k, a)} ${symbol} ${keyForm(k, b)}`;
+  if (!mayBeNaN(upper) || (symbol === "=" && !mayBeNaN(b))) return comparison;
+  const lower = upper === a ? b : a;
+  if (typeof lower.constant === "string") return `${comparison} AND NOT isnan(${upper})`;
+  return `${comparison} AND (NOT isnan(${upper}) OR ${lower} IS NULL)`;
+}
+
+/** AND over a list of booleans, with NULL for unknown. */
+function allHold(k: FormContext, list: string): string {
+  return k.bind(
+    list,
+    (all) => `CASE WHEN list_contains(${all}, FALSE) THEN FALSE WHEN list_count(${all}) = len(${all}) THEN TRUE END`,
+  );
+}
+
+/** Inside nested values the kernel takes NULL as equal to NULL, where Trino's answer is unknown. */
+function equal(k: FormContext, a: Operand, b: Operand): string {
+  const { type } = a;
+  const inner = (left: string, right: string, innerType: SqlType): Operand =>
+    k.call("$equal", operand(left, innerType), operand(right, innerType));
+  switch (type.kind) {
+    case "row":
+      return type.fields.map((field, index) => inner(rowField(a, index), rowField(b, index), field.type)).join(" AND ");
+    case "array": {
+      const [item, index] = [k.variable(), k.variable()];
+      const pairs = `list_transform(${a}, lambda ${item}, ${index}: ${inner(item, `list_extract(${b}, ${index})`, type.element)})`;
+      return `CASE WHEN len(${a}) <> len(${b}) THEN FALSE WHEN ${b} IS NOT NULL THEN ${allHold(k, pairs)} END`;
+    }
+    case "map": {
+      const key = k.variable();
+      const sameValue = inner(`map_extract_value(${a}, ${key})`, `map_extract_value(${b}, ${key})`, type.value);
+      const pairs = `list_transform(map_keys(${a}), lambda ${key}: map_contains(${b}, ${key}) AND ${sameValue})`;
+      return `CASE WHEN cardinality(${a}) <> cardinality(${b}) THEN FALSE WHEN ${b} IS NOT NULL THEN ${allHold(k, pairs)} END`;
+    }
+    default:
+      return compare(k, a, "=", b, a);
+  }
+}
+
+function isIn(k: FormContext, value: Operand, list: readonly Operand[]): string {
+  const byEquality = isNested(value.type) || (containsType(value.type, isFloating) && list.some(mayBeNaN));
+  if (byEquality) return list.map((item) => k.call("$equal", value, item)).join(" OR ");
+  return `${keyForm(k, value)} IN (${list.map((item) => keyForm(k, item)).join(", ")})`;
+}
+
+const ORDERED = { accepts: (types: readonly SqlType[]) => types.every(isOrderable) };
+
+/** NULL if any argument is, which the kernel's own functions would skip. */
+function extreme(k: FormContext, name: "greatest" | "least", values: readonly Operand[]): string {
+  const anyNull = values.map((value) => `${value} IS NULL`).join(" OR ");
+  if (name === "least" || !isFloating(k.result))
+    return `CASE WHEN NOT (${anyNull}) THEN ${name}(${values.join(", ")}) END`;
+  // NaN is the greatest only when there is nothing else.
+  return `CASE WHEN NOT (${anyNull}) THEN -least(${values.map((value) => `-${value}`).join(", ")}) END`;
+}
+
+export const COMPARISON_FUNCTIONS: readonly ScalarFunction[] = [
+  scalar("$equal(T, T): boolean", "=", equal),
+  scalar("$not_equal(T, T): boolean", "<>", (k, a, b) => `NOT (${equal(k, a, b)})`),
+  scalar("$less(T, T): boolean", "<", (k, a, b) => compare(k, a, "<", b, b), ORDERED),
+  scalar("$less_or_equal(T, T): boolean", "<=", (k, a, b) => compare(k, a, "<=", b, b), ORDERED),
+  scalar("$greater(T, T): boolean", ">", (k, a, b) => compare(k, a, ">", b, a), ORDERED),
+  scalar("$greater_or_equal(T, T): boolean", ">=", (k, a, b) => compare(k, a, ">=", b, a), ORDERED),
+  scalar(
+    "$not_distinct(T, T): boolean",
+    "IS NOT DISTINCT FROM",
+    (k, a, b) => `${keyForm(k, a)} IS NOT DISTINCT FROM ${keyForm(k, b)}`,
+    { calledOnNull: true },
+  ),
+  scalar("$in(T, T...): boolean", "IN", (k, value, ...list) => isIn(k, value, list), { calledOnNull: true }),
+  scalar("greatest(T...): T", "The largest argument", (k, ...values) => extreme(k, "greatest", values), ORDERED),
+  scalar("least(T...): T", "The smallest argument", (k, ...values) => extreme(k, "least", values), ORDERED),
+];

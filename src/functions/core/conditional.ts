@@ -1,0 +1,62 @@
+import type { ErrorName } from "../../types/errors.ts";
+import { UNKNOWN } from "../../types/sql-type.ts";
+import { type Operand, type ScalarFunction, scalar } from "../definition.ts";
+
+const LAZY = { lazy: true, calledOnNull: true } as const;
+
+/** `args` are condition, result, condition, result, ..., and the result for when none holds. */
+function searchedCase(args: readonly Operand[]): string {
+  const branches = args.map((arg, index) => {
+    if (index === args.length - 1) return `ELSE ${arg}`;
+    return index % 2 === 0 ? `WHEN ${arg}` : `THEN ${arg}`;
+  });
+  return `CASE ${branches.join(" ")} END`;
+}
+
+export const CONDITIONAL_FUNCTIONS: readonly ScalarFunction[] = [
+  scalar("$and(boolean...): boolean", "AND", (_, ...terms) => terms.join(" AND "), LAZY),
+  scalar("$or(boolean...): boolean", "OR", (_, ...terms) => terms.join(" OR "), LAZY),
+  scalar("$not(boolean): boolean", "NOT", (_, term) => `NOT ${term}`, { fold: ([term]) => !term?.value }),
+  scalar("$is_null(any): boolean", "IS NULL", (_, value) => `${value} IS NULL`, { calledOnNull: true }),
+  scalar("$case(any...): any", "CASE", (_, ...args) => searchedCase(args), {
+    ...LAZY,
+    returns: (types) => types.at(-1) ?? UNKNOWN,
+  }),
+  scalar(
+    "if(boolean, T): T",
+    "The value if the condition holds, else NULL",
+    (_, condition, value) => `CASE WHEN ${condition} THEN ${value} END`,
+    LAZY,
+  ),
+  scalar(
+    "if(boolean, T, T): T",
+    "The first value if the condition holds, else the second",
+    (_, ...args) => searchedCase(args),
+    LAZY,
+  ),
+  scalar(
+    "coalesce(T...): T",
+    "The first argument that is not NULL",
+    (_, ...values) => `coalesce(${values.join(", ")})`,
+    { ...LAZY, aliases: ["nvl"] },
+  ),
+  scalar(
+    "nullif(any, any): any",
+    "NULL if the arguments are equal, else the first",
+    (k, value, other) => `CASE WHEN ${k.call("$equal", value, other)} THEN NULL ELSE ${value} END`,
+    { calledOnNull: true, returns: ([type]) => type ?? UNKNOWN },
+  ),
+  scalar("try(T): T", "The value, or NULL if computing it fails", (_, value) => `TRY(${value})`, { lazy: true }),
+  scalar(
+    "fail(varchar): unknown",
+    "Fails the query with this message",
+    (k, message) => k.fail("GENERIC_USER_ERROR", message.sql),
+    { mayFail: true },
+  ),
+  scalar(
+    "$fail(varchar, varchar): unknown",
+    "Raises the named error",
+    (k, error, message) => k.fail(error.constant as ErrorName, message.sql),
+    { mayFail: true },
+  ),
+];

@@ -1,0 +1,14 @@
+import type { FunctionFamilies } from "../table.ts";
+import { CAST_OPERATORS } from "./casts.ts";
+import { COMPARISON_FUNCTIONS } from "./comparison.ts";
+import { CONDITIONAL_FUNCTIONS } from "./conditional.ts";
+import { DISTRIBUTION_OPERATORS } from "./distribution.ts";
+import { SESSION_FUNCTIONS } from "./session.ts";
+
+export const CORE_FUNCTIONS: FunctionFamilies = {
+  Conditional: CONDITIONAL_FUNCTIONS,
+  Comparison: COMPARISON_FUNCTIONS,
+  Conversion: CAST_OPERATORS,
+  Distribution: DISTRIBUTION_OPERATORS,
+  Session: SESSION_FUNCTIONS,
+};

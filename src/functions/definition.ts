@@ -1,0 +1,148 @@
+import type { ErrorName } from "../types/errors.ts";
+import type { SqlType } from "../types/sql-type.ts";
+import type { Environment, Value } from "../types/values.ts";
+
+/** An argument as a kernel form sees it. In a template it prints as its SQL, which never needs parentheses. */
+export interface Operand {
+  readonly sql: string;
+  readonly type: SqlType;
+  /** Set when the argument is a constant. */
+  readonly constant?: Value;
+  /** For a lambda: its body over these SQL arguments, each of which may be repeated in the text. */
+  apply(...args: string[]): string;
+  toString(): string;
+}
+
+/** What a kernel form can use besides its arguments. */
+export interface FormContext {
+  /** The call's type. The caller casts the form's SQL to it. */
+  readonly result: SqlType;
+  readonly environment: Environment;
+  /** A new name for the parameter of a kernel lambda. */
+  variable(): string;
+  /** Lets `body` repeat `sql` without the text growing. Arguments need none of this: they are bound already. */
+  bind(sql: string, body: (bound: string) => string): string;
+  /** The SQL of another function of the table, such as `$equal`. */
+  call(name: string, ...args: Operand[]): Operand;
+  cast(value: Operand, type: SqlType): Operand;
+  /** SQL of any type that raises a user error, which TRY catches. `message` is SQL. */
+  fail(error: ErrorName, message: string): string;
+}
+
+export interface AggregateContext extends FormContext {
+  /** The types of the function's own arguments, also where only its states are at hand. */
+  readonly argumentTypes: readonly SqlType[];
+  /** Whether the call has DISTINCT, which `aggregate` applies to the SQL arguments that it is given. */
+  readonly distinct: boolean;
+  /** A call of a kernel aggregate or window function, with this call's DISTINCT, ORDER BY, FILTER and OVER. */
+  aggregate(name: string, ...args: (string | Operand)[]): string;
+  /** Like `aggregate`, over only the rows where `condition` holds. */
+  aggregateWhere(condition: string, name: string, ...args: (string | Operand)[]): string;
+}
+
+interface Declaration {
+  /**
+   * `name(parameter, ...): result`. A capital letter is a type variable, `any` is any type, and a last parameter
+   * followed by `...` repeats. A type without its length or precision stands for all of them, and the argument keeps
+   * its own. As a result, `varchar` is unbounded, and `time`, `timestamp` and `timestamptz` take the largest precision
+   * among the arguments, else 3. Names that start with `$` are operators, which users cannot list.
+   */
+  readonly signature: string;
+  readonly description: string;
+  readonly aliases?: readonly string[];
+  /** The result type, where the signature cannot say it. It may throw a user error. */
+  readonly returns?: (types: readonly SqlType[], constants: readonly (Value | undefined)[]) => SqlType;
+  /** A further condition on the coerced argument types. */
+  readonly accepts?: (types: readonly SqlType[]) => boolean;
+}
+
+export interface ScalarFunction extends Declaration {
+  readonly kind: "scalar";
+  readonly sql: (context: FormContext, ...args: Operand[]) => string;
+  /** Two calls with equal arguments can differ. */
+  readonly volatile?: boolean;
+  /** Some values make it fail, so it must stay behind the predicates that guard it. Overflow alone does not count. */
+  readonly mayFail?: boolean | ((args: readonly KnownArgument[], result: SqlType) => boolean);
+  /** It can give something other than NULL for a NULL argument. */
+  readonly calledOnNull?: boolean;
+  /** It does not evaluate all of its arguments, so they are never bound beforehand. */
+  readonly lazy?: boolean;
+  /** It runs JavaScript for each row, always or for the arguments that this text names. */
+  readonly javascript?: true | string;
+  /** The value for constant, non-NULL arguments, if that is easy to know while planning. */
+  readonly fold?: (args: readonly ConstantArgument[], result: SqlType) => Value | undefined;
+}
+
+export interface KnownArgument {
+  readonly type: SqlType;
+  readonly constant?: Value;
+}
+
+export interface ConstantArgument {
+  readonly type: SqlType;
+  readonly value: string | boolean;
+}
+
+/** How an aggregate is spread over workers: each computes states, which are merged and then finished. */
+export interface AggregateSteps {
+  /** States travel as these types, so each must hold its values exactly. */
+  readonly states: (argumentTypes: readonly SqlType[]) => readonly SqlType[];
+  readonly partial: (context: AggregateContext, ...args: Operand[]) => readonly string[];
+  /** States of states. There may be no rows to merge, and a state may be NULL. */
+  readonly merge: (context: AggregateContext, ...states: Operand[]) => readonly string[];
+  readonly finish: (context: AggregateContext, ...states: Operand[]) => string;
+}
+
+export interface AggregateFunction extends Declaration {
+  readonly kind: "aggregate";
+  /** The whole aggregate in one step. Without it, that is `finish` of `partial`. */
+  readonly sql?: (context: AggregateContext, ...args: Operand[]) => string;
+  /** Without steps, all the rows of a group must meet on one worker. */
+  readonly steps?: AggregateSteps;
+  /** The result over no rows, if it is not NULL. */
+  readonly empty?: Value;
+}
+
+export interface WindowFunction extends Declaration {
+  readonly kind: "window";
+  readonly sql: (context: AggregateContext, ...args: Operand[]) => string;
+}
+
+export type SqlFunction = ScalarFunction | AggregateFunction | WindowFunction;
+
+type Options<F extends SqlFunction> = Omit<F, "kind" | "signature" | "description">;
+
+export function scalar(
+  signature: string,
+  description: string,
+  sql: ScalarFunction["sql"],
+  options?: Omit<Options<ScalarFunction>, "sql">,
+): ScalarFunction {
+  return { kind: "scalar", signature, description, sql, ...options };
+}
+
+export function aggregate(
+  signature: string,
+  description: string,
+  options: Options<AggregateFunction>,
+): AggregateFunction {
+  return { kind: "aggregate", signature, description, ...options };
+}
+
+export function windowFunction(
+  signature: string,
+  description: string,
+  sql: WindowFunction["sql"],
+  options?: Omit<Options<WindowFunction>, "sql">,
+): WindowFunction {
+  return { kind: "window", signature, description, sql, ...options };
+}
+
+/** `sql` must be a name, a call or in parentheses. */
+export function operand(sql: string, type: SqlType, constant?: Value): Operand {
+  return { sql, type, constant, apply: notALambda, toString: () => sql };
+}
+
+function notALambda(): never {
+  throw new Error("Only a lambda can be applied");
+}

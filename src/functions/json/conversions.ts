@@ -1,0 +1,3 @@
+import type { Conversion } from "../conversion.ts";
+
+export const JSON_CONVERSIONS: readonly Conversion[] = [];

@@ -1,0 +1,104 @@
+/**
+ * How values live in the kernel. Every form here survives Parquet unchanged, so it is also how they travel between
+ * workers and how the warehouse stores them.
+ */
+import { containsType, type SqlType } from "../types/sql-type.ts";
+import type { Value } from "../types/values.ts";
+import { type FormContext, type Operand, operand } from "./definition.ts";
+
+export function kernelType(type: SqlType): string {
+  switch (type.kind) {
+    case "unknown":
+      return "BOOLEAN";
+    case "real":
+      return "FLOAT";
+    case "decimal":
+      return `DECIMAL(${type.precision},${type.scale})`;
+    // A char is kept without its trailing spaces, and JSON as its compact text.
+    case "char":
+    case "json":
+      return "VARCHAR";
+    case "varbinary":
+      return "BLOB";
+    // The kernel's own type has no zone for each value.
+    case "timestamptz":
+      return "STRUCT(utc TIMESTAMP, tz VARCHAR)";
+    // Milliseconds and months: Parquet would drop part of a kernel interval.
+    case "intervalDay":
+      return "BIGINT";
+    case "intervalYear":
+      return "INTEGER";
+    case "array":
+      return `${kernelType(type.element)}[]`;
+    case "map":
+      return `MAP(${kernelType(type.key)}, ${kernelType(type.value)})`;
+    case "row":
+      return `STRUCT(${type.fields.map((field, index) => `f${index} ${kernelType(field.type)}`).join(", ")})`;
+    case "function":
+      throw new Error("A lambda is not a value");
+    default:
+      return type.kind.toUpperCase();
+  }
+}
+
+/** Text as a kernel string. A NUL would end the statement, so it is spelled out. */
+export function quoteText(text: string): string {
+  const quoted = `'${text.replaceAll("'", "''")}'`;
+  return text.includes("\0") ? `(${quoted.replaceAll("\0", "' || chr(0) || '")})` : quoted;
+}
+
+export const quoteName = (name: string): string => `"${name.replaceAll('"', '""')}"`;
+
+export function kernelLiteral(value: Value, type: SqlType): string {
+  if (typeof value === "boolean") return value ? "TRUE" : "FALSE";
+  if (value === null) return `CAST(NULL AS ${kernelType(type)})`;
+  switch (type.kind) {
+    case "varchar":
+    case "char":
+    case "json":
+      return quoteText(value);
+    case "varbinary":
+      return `unhex(${quoteText(value)})`;
+    case "timestamptz": {
+      const cut = value.lastIndexOf(" ");
+      return `struct_pack(utc := CAST(${quoteText(value.slice(0, cut))} AS TIMESTAMP), tz := ${quoteText(value.slice(cut + 1))})`;
+    }
+    default:
+      return `CAST(${quoteText(value)} AS ${kernelType(type)})`;
+  }
+}
+
+/** A row of these fields; there is at least one. */
+export const packRow = (fields: readonly (string | Operand)[]): string =>
+  `struct_pack(${fields.map((field, index) => `f${index} := ${field}`).join(", ")})`;
+
+export const rowField = (row: string | Operand, index: number): string => `struct_extract(${row}, 'f${index}')`;
+
+/** Whether equal values of the type can look different to the kernel. */
+export const needsKeyForm = (type: SqlType): boolean =>
+  containsType(type, ({ kind }) => kind === "timestamptz" || kind === "map");
+
+/** What to group, sort, hash or match a value by: the instant without its zone, and a map's entries in order. */
+export function keyForm(context: Pick<FormContext, "variable">, value: Operand): string {
+  const { type } = value;
+  if (!needsKeyForm(type)) return value.sql;
+  const inner = (sql: string, innerType: SqlType): string => keyForm(context, operand(sql, innerType));
+  const item = context.variable();
+  switch (type.kind) {
+    case "array":
+      return `list_transform(${value}, lambda ${item}: ${inner(item, type.element)})`;
+    case "map": {
+      const entry = packRow([
+        inner(`struct_extract(${item}, 'key')`, type.key),
+        inner(`struct_extract(${item}, 'value')`, type.value),
+      ]);
+      return `list_sort(list_transform(map_entries(${value}), lambda ${item}: ${entry}))`;
+    }
+    case "row": {
+      const fields = type.fields.map((field, index) => inner(rowField(value, index), field.type));
+      return `(CASE WHEN ${value} IS NOT NULL THEN ${packRow(fields)} END)`;
+    }
+    default:
+      return `struct_extract(${value}, 'utc')`;
+  }
+}

@@ -1,0 +1,213 @@
+import { canCoerce, coerceToKind, commonType } from "../types/coercion.ts";
+import { present, SkeinError } from "../types/errors.ts";
+import {
+  arrayOf,
+  formatType,
+  mapOf,
+  rowOf,
+  type SqlType,
+  sameType,
+  type TypeKind,
+  typeArguments,
+  UNKNOWN,
+  VARCHAR,
+} from "../types/sql-type.ts";
+import { didYouMean } from "../types/suggestions.ts";
+import type { Value } from "../types/values.ts";
+import type { KnownArgument, SqlFunction } from "./definition.ts";
+import { type Pattern, parseSignature } from "./signature.ts";
+import { overloadsOf, publicFunctionNames } from "./table.ts";
+
+/** A lambda has a type only once its parameters have theirs. */
+export interface LambdaArgument {
+  readonly arity: number;
+  readonly resultFor: (parameters: readonly SqlType[]) => SqlType;
+}
+
+export type Argument = KnownArgument | LambdaArgument;
+
+export interface Resolution {
+  /** The index among the name's overloads. */
+  readonly overload: number;
+  readonly definition: SqlFunction;
+  /** What the arguments must be cast to. */
+  readonly parameters: readonly SqlType[];
+  readonly result: SqlType;
+}
+
+type Bindings = Map<string, SqlType>;
+
+/** Of two coercions, the one to the earlier kind is preferred. */
+const PREFERENCE: readonly TypeKind[] = [
+  "tinyint",
+  "smallint",
+  "integer",
+  "bigint",
+  "decimal",
+  "real",
+  "double",
+  "date",
+  "timestamp",
+  "timestamptz",
+  "char",
+  "varchar",
+];
+
+/** The overload that needs the least coercion; of equals, the first declared. */
+export function resolveFunction(name: string, args: readonly Argument[]): Resolution {
+  const overloads = overloadsOf(name);
+  if (overloads.length === 0) {
+    throw new SkeinError(
+      "FUNCTION_NOT_FOUND",
+      `Function '${name}' not registered${didYouMean(name, publicFunctionNames())}`,
+    );
+  }
+  let best: { overload: number; parameters: SqlType[]; bindings: Bindings; cost: number } | undefined;
+  for (const [overload, definition] of overloads.entries()) {
+    const bindings: Bindings = new Map();
+    const parameters = match(definition, args, bindings);
+    if (!parameters || definition.accepts?.(parameters) === false) continue;
+    const cost = parameters.reduce((sum, type, index) => sum + coercionCost(present(args[index]), type), 0);
+    if (!best || cost < best.cost) best = { overload, parameters, bindings, cost };
+    if (cost === 0) break;
+  }
+  if (!best) throw mismatch(name, args, overloads);
+  const { overload, parameters, bindings } = best;
+  const definition = present(overloads[overload]);
+  const constants = args.map((arg): Value | undefined => ("type" in arg ? arg.constant : undefined));
+  const result =
+    definition.returns?.(parameters, constants) ??
+    instantiate(parseSignature(definition.signature).result, bindings, parameters);
+  return { overload, definition, parameters, result };
+}
+
+function coercionCost(arg: Argument, parameter: SqlType): number {
+  if (!("type" in arg) || arg.type.kind === parameter.kind) return 0;
+  if (arg.type.kind === "unknown") return 1;
+  return (
+    1 +
+    Math.abs(PREFERENCE.indexOf(parameter.kind) - PREFERENCE.indexOf(arg.type.kind)) +
+    (arg.type.kind === "char" ? 10 : 0)
+  );
+}
+
+function match(definition: SqlFunction, args: readonly Argument[], bindings: Bindings): SqlType[] | undefined {
+  const { parameters, variadic } = parseSignature(definition.signature);
+  if (variadic ? args.length < parameters.length : args.length !== parameters.length) return undefined;
+  const patternAt = (index: number): Pattern => present(parameters[Math.min(index, parameters.length - 1)]);
+  const lambdas: [LambdaArgument, readonly Pattern[]][] = [];
+  for (const [index, arg] of args.entries()) {
+    const pattern = patternAt(index);
+    if ("type" in arg) {
+      if (!unify(pattern, arg.type, bindings)) return undefined;
+    } else if ("kind" in pattern && pattern.kind === "function" && pattern.arguments.length === arg.arity + 1) {
+      lambdas.push([arg, pattern.arguments]);
+    } else return undefined;
+  }
+  // A lambda's result can widen a variable that its own parameters use, as in reduce.
+  for (let round = 0; round < 2; round++) {
+    for (const [lambda, patterns] of lambdas) {
+      const result = lambda.resultFor(patterns.slice(0, -1).map((pattern) => instantiate(pattern, bindings, [])));
+      if (!unify(present(patterns.at(-1)), result, bindings)) return undefined;
+    }
+  }
+  return args.map((arg, index) =>
+    "type" in arg ? parameterType(patternAt(index), arg.type, bindings) : instantiate(patternAt(index), bindings, []),
+  );
+}
+
+function unify(pattern: Pattern, type: SqlType, bindings: Bindings): boolean {
+  if ("variable" in pattern) {
+    const common = commonType(bindings.get(pattern.variable) ?? UNKNOWN, type);
+    if (common) bindings.set(pattern.variable, common);
+    return common !== undefined;
+  }
+  if (pattern.kind === "any" || type.kind === "unknown") return true;
+  if (pattern.arguments.length === 0) return leafType(type, pattern.kind) !== undefined;
+  const inner = typeArguments(type);
+  return (
+    type.kind === pattern.kind &&
+    inner.length === pattern.arguments.length &&
+    pattern.arguments.every((argument, index) => unify(argument, present(inner[index]), bindings))
+  );
+}
+
+/** Beyond Trino's coercions, a char is accepted as text, which PostgreSQL's users expect. */
+function leafType(type: SqlType, kind: TypeKind): SqlType | undefined {
+  return type.kind === "char" && kind === "varchar" ? VARCHAR : coerceToKind(type, kind);
+}
+
+function parameterType(pattern: Pattern, type: SqlType, bindings: Bindings): SqlType {
+  if ("variable" in pattern) return bindings.get(pattern.variable) ?? UNKNOWN;
+  if (pattern.kind === "any") return type;
+  if (pattern.arguments.length === 0) return leafType(type, pattern.kind) ?? type;
+  const inner = pattern.arguments.map((argument, index) =>
+    parameterType(argument, typeArguments(type)[index] ?? UNKNOWN, bindings),
+  );
+  const wanted = compose(pattern.kind, inner);
+  // A row keeps its field names.
+  return canCoerce(wanted, type) || sameType(wanted, type) ? type : wanted;
+}
+
+function instantiate(pattern: Pattern, bindings: Bindings, parameters: readonly SqlType[]): SqlType {
+  if ("variable" in pattern) return bindings.get(pattern.variable) ?? UNKNOWN;
+  const { kind } = pattern;
+  if (kind === "time" || kind === "timestamp" || kind === "timestamptz") {
+    const precisions = parameters.flatMap((type) =>
+      "precision" in type && type.kind !== "decimal" ? [type.precision] : [],
+    );
+    return { kind, precision: precisions.length > 0 ? Math.max(...precisions) : 3 };
+  }
+  if (kind === "any" || kind === "decimal" || kind === "char") throw new Error(`A ${kind} result needs 'returns'`);
+  const inner = pattern.arguments.map((argument) => instantiate(argument, bindings, parameters));
+  return compose(kind, inner);
+}
+
+function compose(kind: TypeKind, inner: readonly SqlType[]): SqlType {
+  switch (kind) {
+    case "array":
+      return arrayOf(present(inner[0]));
+    case "map":
+      return mapOf(present(inner[0]), present(inner[1]));
+    case "row":
+      return rowOf(inner.map((type) => ({ type })));
+    case "function":
+      return { kind, parameters: inner.slice(0, -1), result: present(inner.at(-1)) };
+    default:
+      return { kind } as SqlType;
+  }
+}
+
+/** How users write the operators, for messages and plans. */
+export const OPERATOR_SYMBOLS: Readonly<Record<string, string>> = {
+  $add: "+",
+  $subtract: "-",
+  $multiply: "*",
+  $divide: "/",
+  $modulus: "%",
+  $equal: "=",
+  $not_equal: "<>",
+  $less: "<",
+  $less_or_equal: "<=",
+  $greater: ">",
+  $greater_or_equal: ">=",
+  $not_distinct: "IS NOT DISTINCT FROM",
+  $like: "LIKE",
+  $ilike: "ILIKE",
+  $and: "AND",
+  $or: "OR",
+};
+
+function mismatch(name: string, args: readonly Argument[], overloads: readonly SqlFunction[]): SkeinError {
+  const types = args.map((arg) => ("type" in arg ? formatType(arg.type) : "<function>"));
+  if (name.startsWith("$")) {
+    const symbol = OPERATOR_SYMBOLS[name];
+    const call = symbol ? types.join(` ${symbol} `) : `${name.slice(1).replaceAll("_", " ")}(${types.join(", ")})`;
+    return new SkeinError("TYPE_MISMATCH", `Cannot apply operator: ${call}`);
+  }
+  const expected = overloads.map(({ signature }) => signature.slice(0, signature.lastIndexOf(":"))).join(", ");
+  return new SkeinError(
+    "FUNCTION_NOT_FOUND",
+    `Unexpected parameters (${types.join(", ")}) for function ${name}. Expected: ${expected}`,
+  );
+}

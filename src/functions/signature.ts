@@ -1,0 +1,41 @@
+import { present } from "../types/errors.ts";
+import type { TypeKind } from "../types/sql-type.ts";
+
+/** A type in a signature: `T`, `any`, `varchar`, `array(T)`, `function(T, U)`. */
+export type Pattern =
+  { readonly variable: string } | { readonly kind: TypeKind | "any"; readonly arguments: readonly Pattern[] };
+
+export interface Signature {
+  readonly parameters: readonly Pattern[];
+  /** Whether the last parameter may be repeated. */
+  readonly variadic: boolean;
+  readonly result: Pattern;
+}
+
+export const nameInSignature = (signature: string): string => signature.slice(0, signature.indexOf("("));
+
+const parsed = new Map<string, Signature>();
+
+export function parseSignature(text: string): Signature {
+  let signature = parsed.get(text);
+  if (!signature) {
+    const tokens = (text.slice(text.indexOf("(")).match(/\w+|[()]/g) ?? []).reverse();
+    signature = { parameters: takeList(tokens), variadic: text.includes("..."), result: takePattern(tokens) };
+    parsed.set(text, signature);
+  }
+  return signature;
+}
+
+function takeList(tokens: string[]): Pattern[] {
+  const patterns: Pattern[] = [];
+  if (tokens.at(-1) !== "(") return patterns;
+  tokens.pop();
+  while (tokens.at(-1) !== ")") patterns.push(takePattern(tokens));
+  tokens.pop();
+  return patterns;
+}
+
+function takePattern(tokens: string[]): Pattern {
+  const word = present(tokens.pop(), "a type in the signature");
+  return /^[A-Z]$/.test(word) ? { variable: word } : { kind: word as TypeKind, arguments: takeList(tokens) };
+}

@@ -1,0 +1,40 @@
+import { ERROR_CODES, type ErrorName, SkeinError } from "../types/errors.ts";
+
+/** Our own errors pass through the kernel as text between these marks. */
+export const ERROR_START = "\u0002skein:";
+export const ERROR_END = "\u0003";
+
+export const markedError = (error: SkeinError): string =>
+  `${ERROR_START}${error.errorName}:${error.reason}${ERROR_END}`;
+
+const KINDS: readonly (readonly [RegExp, ErrorName])[] = [
+  [/^Invalid Input Error: Division by zero/, "DIVISION_BY_ZERO"],
+  [/^Out of Range Error/, "NUMERIC_VALUE_OUT_OF_RANGE"],
+  [/^Conversion Error/, "INVALID_CAST_ARGUMENT"],
+  [/^Out of Memory Error/, "EXCEEDED_LOCAL_MEMORY_LIMIT"],
+  [/No space left on device|Disk quota exceeded/, "GENERIC_INSUFFICIENT_RESOURCES"],
+  [/^Permission Error/, "PERMISSION_DENIED"],
+  [/^IO Error/, "STORAGE_ERROR"],
+  [/^(?!Binder|Parser).*(parquet|TProtocolException|decompress|magic bytes|corrupt)/i, "CORRUPT_FILE"],
+  [/^Invalid Input Error/, "INVALID_FUNCTION_ARGUMENT"],
+  [/^Parser Error.*(depth|stack)/i, "QUERY_TEXT_TOO_LARGE"],
+];
+
+/** The kernel's error as one of ours, without the kernel's SQL, which users never wrote. */
+export function translateKernelError(error: unknown): SkeinError {
+  const text = (error instanceof Error ? error.message : String(error)).replace(/^Failed to \w+ \w+: /, "");
+  const [message = ""] = text.split(/\n\nLINE \d+:|\n\nStack Trace:/);
+  const start = message.indexOf(ERROR_START);
+  if (start >= 0) {
+    const marked = message.slice(start + ERROR_START.length, message.lastIndexOf(ERROR_END));
+    const name = marked.slice(0, marked.indexOf(":"));
+    if (name in ERROR_CODES) return new SkeinError(name as ErrorName, marked.slice(name.length + 1));
+  }
+  const errorName = KINDS.find(([pattern]) => pattern.test(message))?.[1];
+  if (errorName === undefined) return new SkeinError("GENERIC_INTERNAL_ERROR", message, undefined, { cause: error });
+  if (errorName === "DIVISION_BY_ZERO") return new SkeinError(errorName, "Division by zero");
+  const [summary = ""] = message.replace(/^[\w ]+ Error: /, "").split("\n");
+  return new SkeinError(errorName, summary.replace(/ when casting from source column \w+$/, ""), undefined, {
+    cause: error,
+  });
+}

@@ -1,0 +1,148 @@
+import { type FormContext, type Operand, operand } from "../functions/definition.ts";
+import { kernelLiteral, kernelType, keyForm, quoteText } from "../functions/representation.ts";
+import { type Call, type Column, type ColumnId, type Expression, type Lambda, newColumn } from "../plan/expression.ts";
+import { callWith, cast, constant } from "../plan/expression-builders.ts";
+import { definitionOf, isVolatile } from "../plan/expression-traits.ts";
+import { present } from "../types/errors.ts";
+import type { SqlType } from "../types/sql-type.ts";
+import type { Environment } from "../types/values.ts";
+import { ERROR_END, ERROR_START } from "./errors.ts";
+
+/** The SQL that reads each column in scope. */
+export type ColumnSql = (id: ColumnId) => string | undefined;
+
+/** Up to this length an argument is simply repeated: the kernel computes repeats once, and binding is slower. */
+const REPEATABLE_LENGTH = 160;
+
+/** Writes expressions as kernel SQL, through the forms of the function table. */
+export class ExpressionWriter {
+  private variables = 0;
+  private readonly environment: Environment;
+
+  constructor(environment: Environment) {
+    this.environment = environment;
+  }
+
+  write(expression: Expression, columns: ColumnSql): Operand {
+    switch (expression.kind) {
+      case "column":
+        return operand(present(columns(expression.id), `column ${expression.name}`), expression.type);
+      case "constant":
+        return operand(kernelLiteral(expression.value, expression.type), expression.type, expression.value);
+      case "lambda":
+        return this.lambda(expression, columns);
+      case "call":
+        return expression.name === "try" && isVolatile(expression)
+          ? this.volatileTry(expression, columns)
+          : this.call(expression, columns);
+    }
+  }
+
+  /** What to group, sort or match the value by. */
+  key(expression: Expression, columns: ColumnSql): string {
+    return keyForm(this.context(expression.type), this.write(expression, columns));
+  }
+
+  context(result: SqlType): FormContext {
+    return {
+      result,
+      environment: this.environment,
+      variable: () => this.variable(),
+      bind: (sql, body) => this.bind([{ sql: `(${sql})`, always: false }], ([bound]) => body(present(bound))),
+      call: (name, ...args) => this.over(args, (values) => callWith(name, values)),
+      cast: (value, type) => this.over([value], ([inner]) => cast(present(inner), type)),
+      // The kernel's own error() counts as volatile, which TRY refuses; a failed cast carries the text as well.
+      // Under CASE a constant cast would be evaluated while planning, but not as a lambda's argument.
+      fail: (error, message) => {
+        const text = `concat(${quoteText(`${ERROR_START}${error}:`)}, ${message}, '${ERROR_END}')`;
+        return `invoke(lambda ${this.variable()}: NULL, CAST(${text} AS BOOLEAN))`;
+      },
+    };
+  }
+
+  private variable(): string {
+    return `v${++this.variables}`;
+  }
+
+  private over(operands: readonly Operand[], build: (values: Expression[]) => Expression): Operand {
+    const sqlOf = new Map<ColumnId, string>();
+    const values = operands.map((value) => {
+      if (value.constant !== undefined) return constant(value.constant, value.type);
+      const column = newColumn("operand", value.type);
+      sqlOf.set(column.id, value.sql);
+      return column;
+    });
+    return this.write(build(values), (id) => sqlOf.get(id));
+  }
+
+  private lambda({ parameters, body, type }: Lambda, columns: ColumnSql): Operand {
+    const apply = (...args: string[]): string => {
+      const bound = new Map(parameters.map(({ id }, index) => [id, args[index]]));
+      return this.write(body, (id) => bound.get(id) ?? columns(id)).sql;
+    };
+    return { ...operand("", type), apply };
+  }
+
+  private call(expression: Call, columns: ColumnSql): Operand {
+    const { sql: form, lazy } = definitionOf(expression);
+    const { type } = expression;
+    const context = this.context(type);
+    const args = expression.args.map((argument) => this.write(argument, columns));
+    if (lazy) return operand(`(${form(context, ...args)})`, type);
+    const bindable = args.map(({ sql }, index) => ({
+      sql,
+      always: sql !== "" && isVolatile(present(expression.args[index])),
+    }));
+    const sql = this.bind(bindable, (bound) =>
+      form(
+        context,
+        ...args.map((arg, index) =>
+          bound[index] === arg.sql ? arg : operand(present(bound[index]), arg.type, arg.constant),
+        ),
+      ),
+    );
+    return operand(type.kind === "boolean" ? `(${sql})` : `CAST(${sql} AS ${kernelType(type)})`, type);
+  }
+
+  /** Writes `body` so that each long or volatile value appears once, however often the body uses it. */
+  private bind(values: readonly { sql: string; always: boolean }[], body: (bound: string[]) => string): string {
+    // No other SQL of ours holds a NUL, so these marks cannot be confused with a user's text.
+    const marks = values.map(({ sql, always }) =>
+      always || sql.length > REPEATABLE_LENGTH ? `\0${this.variable()}\0` : undefined,
+    );
+    let text = body(values.map(({ sql }, index) => marks[index] ?? sql));
+    const bound = new Map<string, string>();
+    for (const [index, mark] of marks.entries()) {
+      if (mark === undefined) continue;
+      const { sql, always } = present(values[index]);
+      const pieces = text.split(mark);
+      const name = mark.slice(1, -1);
+      if (always || pieces.length > 2) bound.set(name, sql);
+      text = pieces.join(bound.has(name) ? name : sql);
+    }
+    if (bound.size === 0) return text;
+    return `invoke(lambda ${[...bound.keys()].join(", ")}: ${text}, ${[...bound.values()].join(", ")})`;
+  }
+
+  /** The kernel's TRY refuses volatile functions, so they are computed first. */
+  private volatileTry(expression: Call, columns: ColumnSql): Operand {
+    const hoisted = new Map<ColumnId, { column: Column; sql: string }>();
+    const hoist = (value: Expression): Expression => {
+      if (value.kind !== "call") return value;
+      if (!definitionOf(value).volatile) return { ...value, args: value.args.map(hoist) };
+      const column = newColumn(this.variable(), value.type);
+      hoisted.set(column.id, { column, sql: this.write(value, columns).sql });
+      return column;
+    };
+    const body = this.call(
+      { ...expression, args: expression.args.map(hoist) },
+      (id) => hoisted.get(id)?.column.name ?? columns(id),
+    );
+    const all = [...hoisted.values()];
+    if (all.length === 0) return body;
+    return operand(
+      `invoke(lambda ${all.map(({ column }) => column.name).join(", ")}: ${body}, ${all.map(({ sql }) => sql).join(", ")})`,
+      expression.type,
+    );
+  }
+}

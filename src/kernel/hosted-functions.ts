@@ -1,0 +1,73 @@
+import {
+  BIGINT,
+  BLOB,
+  BOOLEAN,
+  blobValue,
+  DOUBLE,
+  DuckDBBlobValue,
+  DuckDBListValue,
+  DuckDBScalarFunction,
+  type DuckDBType,
+  type DuckDBValue,
+  LIST,
+  listValue,
+  VARCHAR,
+} from "@duckdb/node-api";
+import {
+  HOSTED_FUNCTIONS,
+  HOSTED_PREFIX,
+  type HostedFunction,
+  type HostedType,
+  type HostedValue,
+} from "../functions/hosted.ts";
+import { asSkeinError } from "../types/errors.ts";
+import { markedError } from "./errors.ts";
+
+const KERNEL_TYPES: Readonly<Record<HostedType, DuckDBType>> = {
+  varchar: VARCHAR,
+  varbinary: BLOB,
+  bigint: BIGINT,
+  double: DOUBLE,
+  boolean: BOOLEAN,
+  "array(varchar)": LIST(VARCHAR),
+};
+
+function fromKernel(value: DuckDBValue): unknown {
+  if (value instanceof DuckDBBlobValue) return value.bytes;
+  return value instanceof DuckDBListValue ? value.items : value;
+}
+
+function toKernel(value: HostedValue | null): DuckDBValue {
+  if (value instanceof Uint8Array) return blobValue(value);
+  return Array.isArray(value) ? listValue(value) : value;
+}
+
+function asKernelFunction(name: string, { parameters, result, run }: HostedFunction): DuckDBScalarFunction {
+  return DuckDBScalarFunction.create({
+    name,
+    parameterTypes: parameters.map((type) => KERNEL_TYPES[type]),
+    returnType: KERNEL_TYPES[result],
+    mainFunction(info, input, output) {
+      try {
+        for (const [index, row] of input.getRows().entries()) {
+          output.setItem(index, row.includes(null) ? null : toKernel(run(...(row.map(fromKernel) as never[]))));
+        }
+        output.flush();
+      } catch (error) {
+        info.setError(markedError(asSkeinError(error)));
+      }
+    },
+  });
+}
+
+const MENTION = new RegExp(`${HOSTED_PREFIX}\\w+`, "g");
+
+/** The hosted functions that `sql` mentions and `registered` lacks; it adds their names. */
+export function missingHostedFunctions(sql: string, registered: Set<string>): DuckDBScalarFunction[] {
+  return (sql.match(MENTION) ?? []).flatMap((name) => {
+    const definition = HOSTED_FUNCTIONS.get(name);
+    if (!definition || registered.has(name)) return [];
+    registered.add(name);
+    return [asKernelFunction(name, definition)];
+  });
+}

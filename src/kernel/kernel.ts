@@ -1,0 +1,122 @@
+import { type DuckDBConnection, DuckDBInstance, type JS } from "@duckdb/node-api";
+import { quoteText } from "../functions/representation.ts";
+import { translateKernelError } from "./errors.ts";
+import { missingHostedFunctions } from "./hosted-functions.ts";
+
+export interface KernelOptions {
+  readonly threads: number;
+  readonly memoryBytes: number;
+  /** The only folders that it may read or write, besides `spillFolder`. */
+  readonly folders: readonly string[];
+  readonly spillFolder: string;
+}
+
+export interface RunOptions {
+  readonly signal?: AbortSignal;
+  /** Where the kernel writes its profile of the statement, as JSON. */
+  readonly profileFile?: string;
+}
+
+export type KernelRow = Record<string, JS>;
+
+/** Skein chooses join order, build sides and where to aggregate; these would choose again, from worse estimates. */
+const DISABLED_OPTIMIZERS = "join_order,build_side_probe_side,partial_aggregate_pushdown";
+
+/** An interrupt that arrives before its statement starts is lost, so it is repeated. */
+const INTERRUPT_INTERVAL_MS = 20;
+
+/** The DuckDB instance that runs a node's share of every query. */
+export class Kernel {
+  private readonly hostedNames = new Set<string>();
+  private readonly instance: DuckDBInstance;
+
+  private constructor(instance: DuckDBInstance) {
+    this.instance = instance;
+  }
+
+  static async open({ threads, memoryBytes, folders, spillFolder }: KernelOptions): Promise<Kernel> {
+    const instance = await DuckDBInstance.create(":memory:", {
+      threads: String(threads),
+      memory_limit: `${Math.floor(memoryBytes)}B`,
+      temp_directory: spillFolder,
+      autoinstall_known_extensions: "false",
+      autoload_known_extensions: "false",
+      allow_community_extensions: "false",
+      allow_persistent_secrets: "false",
+      preserve_insertion_order: "false",
+      disable_database_invalidation: "true",
+      max_expression_depth: "10000",
+    });
+    const kernel = new Kernel(instance);
+    await kernel.run(
+      [
+        `SET GLOBAL disabled_optimizers = '${DISABLED_OPTIMIZERS}'`,
+        "SET GLOBAL parquet_metadata_cache = true",
+        "SET GLOBAL TimeZone = 'UTC'",
+        `SET allowed_directories = [${folders.map(quoteText).join(", ")}]`,
+        "SET allowed_configs = ['enable_profiling', 'profiling_output']",
+        "SET enable_external_access = false",
+        "SET lock_configuration = true",
+      ].join(";"),
+    );
+    return kernel;
+  }
+
+  /** Runs a statement whose result is small. */
+  async run(sql: string, options: RunOptions = {}): Promise<KernelRow[]> {
+    const { connection, release } = await this.connect(sql, options);
+    try {
+      return await (await connection.run(sql)).getRowObjectsJS();
+    } catch (error) {
+      throw options.signal?.aborted ? options.signal.reason : translateKernelError(error);
+    } finally {
+      release();
+    }
+  }
+
+  /** Streams a result of one text column. The kernel computes only a bounded amount ahead of the reader. */
+  async *stream(sql: string, options: RunOptions = {}): AsyncGenerator<string[]> {
+    const { connection, release } = await this.connect(sql, options);
+    try {
+      const result = await connection.stream(sql);
+      try {
+        for await (const chunk of result) yield chunk.getColumnValues(0) as string[];
+      } finally {
+        result.closeSync();
+      }
+      options.signal?.throwIfAborted();
+    } catch (error) {
+      throw options.signal?.aborted ? options.signal.reason : translateKernelError(error);
+    } finally {
+      release();
+    }
+  }
+
+  close(): void {
+    this.instance.closeSync();
+  }
+
+  private async connect(
+    sql: string,
+    { signal, profileFile }: RunOptions,
+  ): Promise<{ connection: DuckDBConnection; release: () => void }> {
+    signal?.throwIfAborted();
+    const connection = await this.instance.connect();
+    for (const missing of missingHostedFunctions(sql, this.hostedNames)) connection.registerScalarFunction(missing);
+    if (profileFile)
+      await connection.run(`SET enable_profiling = 'json'; SET profiling_output = ${quoteText(profileFile)}`);
+    let timer: NodeJS.Timeout | undefined;
+    const interrupt = (): void => {
+      connection.interrupt();
+      timer = setInterval(() => connection.interrupt(), INTERRUPT_INTERVAL_MS);
+    };
+    if (signal?.aborted) interrupt();
+    else signal?.addEventListener("abort", interrupt, { once: true });
+    const release = (): void => {
+      signal?.removeEventListener("abort", interrupt);
+      clearInterval(timer);
+      connection.closeSync();
+    };
+    return { connection, release };
+  }
+}

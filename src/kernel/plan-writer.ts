@@ -1,0 +1,265 @@
+import { kernelLiteral, needsKeyForm } from "../functions/representation.ts";
+import type { Column, ColumnId, Expression } from "../plan/expression.ts";
+import { isVolatile, mayFail } from "../plan/expression-traits.ts";
+import { type JoinKey, splitConditions } from "../plan/joins.ts";
+import type { Aggregate, Join, JoinType, PlanNode, Remote, Scan, Union, Unnest, Values } from "../plan/nodes.ts";
+import { outputsOf } from "../plan/traversal.ts";
+import { present } from "../types/errors.ts";
+import { isFloating } from "../types/sql-type.ts";
+import type { Environment, Value } from "../types/values.ts";
+import { aggregateSql, orderBySql, windowSql } from "./aggregate-sql.ts";
+import { type ColumnSql, ExpressionWriter } from "./expression-writer.ts";
+import { constantRelation, type Relation } from "./relations.ts";
+import { columnName, type Select, SelectBuilder, selectFrom, selectSql, sqlOf } from "./select-builder.ts";
+
+/** The rows of each scan and remote source, for one task. */
+export type LeafRelations = (leaf: Scan | Remote) => readonly Relation[];
+
+const JOIN_KEYWORDS: Readonly<Record<JoinType, string>> = {
+  inner: "JOIN",
+  left: "LEFT JOIN",
+  right: "RIGHT JOIN",
+  full: "FULL JOIN",
+  semi: "SEMI JOIN",
+  anti: "ANTI JOIN",
+  right_semi: "JOIN BY (TYPE right_semi)",
+  right_anti: "JOIN BY (TYPE right_anti)",
+  mark: "JOIN BY (TYPE mark)",
+};
+
+/** From this many rows, constant VALUES are cheaper as lists. */
+const MANY_ROWS = 16;
+
+export const readerOf =
+  (select: Select): ColumnSql =>
+  (id) =>
+    select.columns.get(id);
+
+const isName = (sql: string): boolean => /^(\w+|"[^"]*")$/.test(sql);
+
+/** Writes a plan without exchanges as one kernel statement, in the plan's own join order. */
+export class PlanWriter {
+  readonly selects = new SelectBuilder();
+  readonly expressions: ExpressionWriter;
+  private readonly leaves: LeafRelations;
+
+  constructor(leaves: LeafRelations, environment: Environment) {
+    this.leaves = leaves;
+    this.expressions = new ExpressionWriter(environment);
+  }
+
+  share(id: number, root: PlanNode): void {
+    const select = this.write(root);
+    const list = outputsOf(root).map((column) => `${sqlOf(select, column)} AS ${columnName(column)}`);
+    this.selects.define(`shared${id}`, selectSql(select, list), true);
+  }
+
+  write(node: PlanNode): Select {
+    switch (node.kind) {
+      case "scan":
+      case "remote":
+        return this.relations(this.leaves(node), outputsOf(node));
+      case "values":
+        return this.values(node);
+      case "reference": {
+        const columns = new Map(node.fields.map(({ column, source }) => [column.id, columnName(source)]));
+        return { ...selectFrom(`shared${node.shared}`, [], 0), columns, source: "foreign" };
+      }
+      case "filter": {
+        const input = this.opened(node.input);
+        return { ...input, where: this.guarded(input.where, node.predicates, readerOf(input)) };
+      }
+      case "project": {
+        const computes = node.assignments.some(({ value }) => value.kind !== "column");
+        const written = this.write(node.input);
+        const renames = node.assignments.some(({ column, value }) => value.kind === "column" && value.id !== column.id);
+        const input = computes || (renames && written.computes) ? this.selects.open(written) : written;
+        const columns = new Map(node.assignments.map(({ column, value }) => [column.id, this.sql(value, input)]));
+        return { ...input, columns, computes: computes || input.computes };
+      }
+      case "join":
+        return this.join(node);
+      case "aggregate":
+        return this.aggregate(node);
+      case "window": {
+        const input = this.opened(node.input);
+        const calls = node.calls.map((call): [ColumnId, string] => [
+          call.output.id,
+          windowSql(call, node.partitionBy, this.expressions, readerOf(input)),
+        ]);
+        return this.selects.nest({ ...input, columns: new Map([...input.columns, ...calls]) });
+      }
+      case "limit": {
+        const input = this.opened(node.input);
+        const order = orderBySql(node.orderBy, this.expressions, readerOf(input));
+        return {
+          ...input,
+          tail: `${order} LIMIT ${node.count ?? "ALL"}${node.offset > 0 ? ` OFFSET ${node.offset}` : ""}`,
+        };
+      }
+      case "union":
+        return this.union(node);
+      case "unnest":
+        return this.unnest(node);
+      case "exchange":
+        throw new Error("A fragment holds no exchange");
+    }
+  }
+
+  opened(node: PlanNode): Select {
+    return this.selects.open(this.write(node));
+  }
+
+  private sql(expression: Expression, select: Select): string {
+    return this.expressions.write(expression, readerOf(select)).sql;
+  }
+
+  /** The kernel reorders the terms of an AND, so those that may fail go in a CASE behind the others. */
+  private guarded(earlier: readonly string[], predicates: readonly Expression[], columns: ColumnSql): string[] {
+    const write = (predicate: Expression): string => this.expressions.write(predicate, columns).sql;
+    const inOrder = (predicate: Expression): boolean => mayFail(predicate) || isVolatile(predicate);
+    const free = [...earlier, ...predicates.filter((predicate) => !inOrder(predicate)).map(write)];
+    const ordered = predicates.filter(inOrder).map(write);
+    const last = ordered.pop();
+    if (last === undefined) return free;
+    const guards = [...free, ...ordered].map((guard) => `WHEN ${guard} IS NOT TRUE THEN FALSE`);
+    // The barrier keeps the kernel from pushing them below a join that would have removed the failing rows.
+    return [...free, `__internal_barrier(${guards.length === 0 ? last : `CASE ${guards.join(" ")} ELSE ${last} END`})`];
+  }
+
+  private relations(relations: readonly Relation[], columns: readonly Column[]): Select {
+    const empty = { from: "", columns: columns.map(({ type }) => kernelLiteral(null, type)), where: "FALSE" };
+    const selects = (relations.length > 0 ? relations : [empty]).map(
+      (relation): Select => ({
+        from: relation.from,
+        where: relation.where ? [`(${relation.where})`] : [],
+        tail: "",
+        columns: new Map(columns.map(({ id }, index) => [id, present(relation.columns[index])])),
+        computes: !relation.columns.every(isName),
+        source: "foreign",
+        depth: 0,
+      }),
+    );
+    return selects.length === 1
+      ? present(selects[0])
+      : this.unionAll(
+          selects.map((select) => ({ select, columns })),
+          columns,
+        );
+  }
+
+  private values({ columns, rows }: Values): Select {
+    if (rows.length === 0) return this.relations([], columns);
+    const allConstant = rows.every((row) => row.every((value) => value.kind === "constant"));
+    if (columns.length === 0 || (allConstant && rows.length >= MANY_ROWS)) {
+      const constants = rows.map((row) => row.map((value): Value => (value.kind === "constant" ? value.value : null)));
+      return this.relations(
+        [
+          constantRelation(
+            columns.map(({ type }) => type),
+            constants,
+          ),
+        ],
+        columns,
+      );
+    }
+    const list = rows.map(
+      (row) => `(${row.map((value) => this.expressions.write(value, () => undefined)).join(", ")})`,
+    );
+    const from = `(VALUES ${list.join(", ")}) ${this.selects.alias()}(${columns.map(columnName).join(", ")})`;
+    return selectFrom(
+      from,
+      columns.map(({ id }) => id),
+      0,
+    );
+  }
+
+  private union(node: Union): Select {
+    return this.unionAll(
+      node.branches.map(({ input, columns }) => {
+        const repeats = new Set(columns.map(({ id }) => id)).size < columns.length;
+        return { select: repeats ? this.opened(input) : this.write(input), columns };
+      }),
+      node.columns,
+    );
+  }
+
+  private unionAll(
+    branches: readonly { select: Select; columns: readonly Column[] }[],
+    outputs: readonly Column[],
+  ): Select {
+    const parts = branches.map(({ select, columns }) => {
+      const list = columns.map((column, index) => `${sqlOf(select, column)} AS ${columnName(present(outputs[index]))}`);
+      return `(${selectSql(select, list)})`;
+    });
+    const depth = branches.reduce((deepest, { select }) => Math.max(deepest, select.depth), 0);
+    return this.selects.subquery(
+      parts.join(" UNION ALL "),
+      outputs.map(({ id }) => id),
+      depth,
+    );
+  }
+
+  private aggregate(node: Aggregate): Select {
+    const input = this.opened(node.input);
+    const reader = readerOf(input);
+    const keys = node.keys.map((key): [ColumnId, string] => [
+      key.id,
+      needsKeyForm(key.type) ? `first(${sqlOf(input, key)})` : sqlOf(input, key),
+    ]);
+    const calls = node.calls.map((call): [ColumnId, string] => [
+      call.output.id,
+      aggregateSql(call, this.expressions, reader),
+    ]);
+    const groupBy = node.keys.map((key) => this.expressions.key(key, reader)).join(", ") || "()";
+    return { ...input, columns: new Map([...keys, ...calls]), computes: true, tail: ` GROUP BY ${groupBy}` };
+  }
+
+  /** Lists that are unnested in one SELECT advance together, and the shorter ones give NULL. */
+  private unnest(node: Unnest): Select {
+    const input = this.opened(node.input);
+    const lists = node.elements.map(({ column, value }): [ColumnId, string] => [column.id, this.sql(value, input)]);
+    const longest = `greatest(${lists.map(([, list]) => `len(${list})`).join(", ")}, 0)`;
+    if (node.ordinality) lists.push([node.ordinality.id, `generate_series(1, ${longest})`]);
+    const unnested = lists.map(([id, list]): [ColumnId, string] => [id, `unnest(${list})`]);
+    const columns = new Map([...input.columns, ...unnested]);
+    const list = [...columns].map(([id, sql]) => `${sql} AS ${columnName({ id })}`);
+    const padding = node.outer ? [`unnest([TRUE]) AS ${this.selects.alias()}`] : [];
+    return this.selects.subquery(selectSql(input, [...list, ...padding]), columns.keys(), input.depth);
+  }
+
+  private keySql({ left, right, nullSafe }: JoinKey, columns: ColumnSql): string {
+    const [a, b] = [this.expressions.key(left, columns), this.expressions.key(right, columns)];
+    if (nullSafe) return `(${a} IS NOT DISTINCT FROM ${b})`;
+    // The kernel would match NaN with itself.
+    return `(${isFloating(left.type) ? `nullif(${a}, CAST('NaN' AS FLOAT))` : a} = ${b})`;
+  }
+
+  private join(node: Join): Select {
+    const left = this.selects.joinable(this.write(node.left), "left");
+    const right = this.selects.joinable(this.write(node.right), "right");
+    const reader: ColumnSql = (id) => left.columns.get(id) ?? right.columns.get(id);
+    const { keys, residual } = splitConditions(node);
+    const on = [...keys.map((key) => this.keySql(key, reader)), ...this.guarded([], residual, reader)].join(" AND ");
+    const clause =
+      node.type === "inner" && !on
+        ? `CROSS JOIN ${right.from}`
+        : `${JOIN_KEYWORDS[node.type]} ${right.from} ON ${on || "TRUE"}`;
+    const columns = new Map(outputsOf(node).map(({ id }) => [id, reader(id) ?? ""]));
+    const joined: Select = {
+      ...left,
+      from: `${left.from} ${clause}`,
+      columns,
+      source: "join",
+      depth: Math.max(left.depth, right.depth) + 1,
+    };
+    if (!node.mark) return joined;
+    // The kernel's own mark join takes one key and nothing else; it plans the rest from EXISTS.
+    const native = keys.length === 1 && residual.length === 0;
+    columns.set(
+      node.mark.id,
+      native ? "coalesce(__mark_join_marker, FALSE)" : `EXISTS (SELECT 1 FROM ${right.from} WHERE ${on || "TRUE"})`,
+    );
+    return this.selects.nest(native ? joined : { ...joined, from: left.from });
+  }
+}

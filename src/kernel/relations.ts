@@ -1,0 +1,50 @@
+/** The pieces of kernel SQL that connectors make their data sources from. */
+import { kernelLiteral, kernelType, quoteText } from "../functions/representation.ts";
+import type { Column, Expression } from "../plan/expression.ts";
+import { isNested, type SqlType } from "../types/sql-type.ts";
+import type { Environment, Value } from "../types/values.ts";
+import { ExpressionWriter } from "./expression-writer.ts";
+
+export { kernelLiteral, kernelType, packRow, quoteName, quoteText } from "../functions/representation.ts";
+
+/** Rows as `SELECT columns FROM from WHERE where`. */
+export interface Relation {
+  readonly from: string;
+  readonly columns: readonly string[];
+  readonly where?: string;
+}
+
+/** The kernel takes a path as a pattern, so its wildcards are escaped. */
+export const quotePath = (path: string): string => quoteText(path.replace(/[*?[]/g, "[$&]"));
+
+/** Reads files that have the same columns. Without `can_have_nan`, a row group's bounds would hide its NaNs. */
+export function readParquet(paths: readonly string[], options = ""): string {
+  return `read_parquet([${paths.map(quotePath).join(", ")}], hive_partitioning = false, can_have_nan = true${options && `, ${options}`})`;
+}
+
+/** An expression over columns that `sqlOf` says how to read. */
+export function expressionSql(
+  expression: Expression,
+  sqlOf: ReadonlyMap<Column, string>,
+  environment: Environment,
+): string {
+  const byId = new Map([...sqlOf].map(([column, sql]) => [column.id, sql]));
+  return new ExpressionWriter(environment).write(expression, (id) => byId.get(id)).sql;
+}
+
+const isCastFromText = (type: SqlType): boolean =>
+  !isNested(type) && type.kind !== "varbinary" && type.kind !== "timestamptz";
+
+/** Constant rows. A column travels as one JSON text, which the kernel reads far faster than as many literals. */
+export function constantRelation(types: readonly SqlType[], rows: readonly (readonly Value[])[]): Relation {
+  const lists = types.map((type, index) => {
+    const values = rows.map((row) => row[index] ?? null);
+    if (!isCastFromText(type)) return `[${values.map((value) => kernelLiteral(value, type)).join(", ")}]`;
+    return `from_json(${quoteText(JSON.stringify(values))}, '["VARCHAR"]')`;
+  });
+  const columns = lists.map((list, index) => `unnest(${list}) AS f${index}`);
+  return {
+    from: types.length === 0 ? `range(${rows.length})` : `(SELECT ${columns.join(", ")})`,
+    columns: types.map((type, index) => `CAST(f${index} AS ${kernelType(type)})`),
+  };
+}

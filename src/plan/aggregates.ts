@@ -1,0 +1,51 @@
+import type { AggregateFunction } from "../functions/definition.ts";
+import { resolveFunction } from "../functions/resolution.ts";
+import { overloadsOf } from "../functions/table.ts";
+import { present } from "../types/errors.ts";
+import { type SqlType, tupleOf } from "../types/sql-type.ts";
+import { type Expression, newColumn } from "./expression.ts";
+import { coerce } from "./expression-builders.ts";
+import { asArgument } from "./expression-traits.ts";
+import type { AggregateCall, FunctionUse, SortKey, WindowCall } from "./nodes.ts";
+
+export function aggregateDefinition({ name, overload }: FunctionUse): AggregateFunction {
+  const definition = overloadsOf(name)[overload];
+  if (definition?.kind !== "aggregate") throw new Error(`${name} is not an aggregate`);
+  return definition;
+}
+
+/** Resolves an aggregate or window function, and gives its result a new column. */
+export function functionUse(name: string, args: readonly Expression[]): FunctionUse {
+  const { overload, parameters, result } = resolveFunction(name, args.map(asArgument));
+  const coerced = args.map((argument, index) => coerce(argument, present(parameters[index])));
+  return { output: newColumn(name, result), name, overload, args: coerced };
+}
+
+export function aggregateCall(name: string, ...args: Expression[]): AggregateCall {
+  const use = functionUse(name, args);
+  return { ...use, step: "single", argumentTypes: use.args.map(({ type }) => type), distinct: false, orderBy: [] };
+}
+
+export const rankingCall = (name: "row_number" | "rank", orderBy: readonly SortKey[]): WindowCall => ({
+  ...functionUse(name, []),
+  orderBy,
+});
+
+/** Whether the call can be computed from the states of parts of its group. */
+export const isSplittable = (call: AggregateCall): boolean =>
+  !call.distinct && call.orderBy.length === 0 && aggregateDefinition(call).steps !== undefined;
+
+export const stateTypesOf = (call: AggregateCall): readonly SqlType[] =>
+  present(aggregateDefinition(call).steps).states(call.argumentTypes);
+
+/** The call as two: `lower` runs on parts of a group, and `upper` merges those into the call's own output. */
+export function splitCall(call: AggregateCall): { lower: AggregateCall; upper: AggregateCall } {
+  const states = stateTypesOf(call);
+  const state = newColumn(call.output.name, states.length === 1 ? present(states[0]) : tupleOf(states));
+  const readsRows = call.step === "single" || call.step === "partial";
+  const finishes = call.step === "single" || call.step === "final";
+  return {
+    lower: { ...call, output: state, step: readsRows ? "partial" : "intermediate" },
+    upper: { ...call, args: [state], filter: undefined, step: finishes ? "final" : "intermediate" },
+  };
+}

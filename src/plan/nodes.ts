@@ -1,0 +1,208 @@
+import type { Json } from "../types/json.ts";
+import type { SqlType } from "../types/sql-type.ts";
+import type { Column, Expression } from "./expression.ts";
+
+/** Where a table's rows are. Without a layout they can be read on any worker, each split once. */
+export type TableLayout =
+  | { readonly kind: "hashed"; readonly columns: readonly string[] }
+  | { readonly kind: "replicated" }
+  /** Its one split carries its rows, so the coordinator can read it without a worker. */
+  | { readonly kind: "inline" };
+
+export interface TableReference {
+  readonly catalog: string;
+  readonly schema: string;
+  readonly name: string;
+  /** The connector's own description of what to read. */
+  readonly handle: Json;
+  readonly layout?: TableLayout;
+}
+
+export interface Scan {
+  readonly kind: "scan";
+  /** Splits are assigned by this id. */
+  readonly id: number;
+  readonly table: TableReference;
+  readonly fields: readonly { readonly column: Column; readonly field: string }[];
+}
+
+export interface Values {
+  readonly kind: "values";
+  readonly columns: readonly Column[];
+  readonly rows: readonly (readonly Expression[])[];
+}
+
+/** A predicate that may fail sees only the rows that pass the predicates before it. */
+export interface Filter {
+  readonly kind: "filter";
+  readonly input: PlanNode;
+  readonly predicates: readonly Expression[];
+}
+
+export interface Assignment {
+  readonly column: Column;
+  readonly value: Expression;
+}
+
+/** Its output is its assignments alone; a column passes through by being assigned to itself. */
+export interface Project {
+  readonly kind: "project";
+  readonly input: PlanNode;
+  readonly assignments: readonly Assignment[];
+}
+
+/**
+ * `semi` and `anti` keep left rows with and without a match, and `right_semi` and `right_anti` right rows. `mark` keeps
+ * every left row and adds whether it has a match, which is never NULL.
+ */
+export type JoinType = "inner" | "left" | "right" | "full" | "semi" | "anti" | "right_semi" | "right_anti" | "mark";
+
+export type JoinDistribution = "colocated" | "replicated" | "repartitioned";
+
+/** The left input is the probe side, and the right one the build side. */
+export interface Join {
+  readonly kind: "join";
+  readonly type: JoinType;
+  readonly left: PlanNode;
+  readonly right: PlanNode;
+  readonly conditions: readonly Expression[];
+  readonly mark?: Column;
+  /** The right input may read the left's columns. Decorrelation, the first phase, removes this. */
+  readonly dependent?: boolean;
+  readonly placement?: { readonly distribution: JoinDistribution; readonly reason: string };
+}
+
+export interface SortKey {
+  readonly value: Expression;
+  readonly descending: boolean;
+  readonly nullsFirst: boolean;
+}
+
+/** `partial` turns rows into a state, `intermediate` merges states, and `final` merges and finishes them. */
+export type AggregateStep = "single" | "partial" | "intermediate" | "final";
+
+export interface FunctionUse {
+  readonly output: Column;
+  readonly name: string;
+  readonly overload: number;
+  readonly args: readonly Expression[];
+  readonly filter?: Expression;
+}
+
+export interface AggregateCall extends FunctionUse {
+  readonly step: AggregateStep;
+  /** The function's own argument types; after a partial step, `args` is the state. */
+  readonly argumentTypes: readonly SqlType[];
+  readonly distinct: boolean;
+  readonly orderBy: readonly SortKey[];
+}
+
+/** Without keys it gives exactly one row. Without calls it is DISTINCT. */
+export interface Aggregate {
+  readonly kind: "aggregate";
+  readonly input: PlanNode;
+  readonly keys: readonly Column[];
+  readonly calls: readonly AggregateCall[];
+  /** Its groups are merged again later, so it can run wherever its rows are. */
+  readonly partial?: boolean;
+}
+
+export type FrameBound =
+  | { readonly kind: "unboundedPreceding" | "currentRow" | "unboundedFollowing" }
+  | { readonly kind: "preceding" | "following"; readonly offset: Expression };
+
+export interface Frame {
+  readonly unit: "rows" | "range" | "groups";
+  readonly start: FrameBound;
+  readonly end: FrameBound;
+}
+
+export interface WindowCall extends FunctionUse {
+  readonly orderBy: readonly SortKey[];
+  readonly frame?: Frame;
+  readonly ignoreNulls?: boolean;
+}
+
+export interface Window {
+  readonly kind: "window";
+  readonly input: PlanNode;
+  readonly partitionBy: readonly Expression[];
+  readonly calls: readonly WindowCall[];
+}
+
+/** With `orderBy` it is a top-N. It chooses rows; only the query's own ORDER BY orders them. */
+export interface Limit {
+  readonly kind: "limit";
+  readonly input: PlanNode;
+  readonly orderBy: readonly SortKey[];
+  readonly offset: number;
+  readonly count: number | undefined;
+  /** Another limit follows, so each worker may apply this one to its own rows. */
+  readonly partial?: boolean;
+}
+
+/** UNION ALL. Each branch names the columns of its input that feed `columns`, in order. */
+export interface Union {
+  readonly kind: "union";
+  readonly columns: readonly Column[];
+  readonly branches: readonly { readonly input: PlanNode; readonly columns: readonly Column[] }[];
+}
+
+/** Repeats each row for the elements of its arrays, side by side; shorter arrays give NULL. */
+export interface Unnest {
+  readonly kind: "unnest";
+  readonly input: PlanNode;
+  /** Each column gets the elements of the array `value`. */
+  readonly elements: readonly Assignment[];
+  readonly ordinality?: Column;
+  /** A row without elements is kept once. */
+  readonly outer: boolean;
+}
+
+/** Reads a shared subplan, which runs once. Each field renames one of its columns. */
+export interface Reference {
+  readonly kind: "reference";
+  readonly shared: number;
+  readonly fields: readonly { readonly column: Column; readonly source: Column }[];
+}
+
+export interface Exchange {
+  readonly kind: "exchange";
+  readonly input: PlanNode;
+  readonly type: "gather" | "repartition" | "broadcast";
+  /** What a repartition hashes; without keys it deals rows out evenly. */
+  readonly keys: readonly Expression[];
+  /** Whether the input runs as one task, and not as one on each worker. */
+  readonly fromSingle: boolean;
+}
+
+/** Reads what another fragment wrote. */
+export interface Remote {
+  readonly kind: "remote";
+  readonly fragment: number;
+  readonly fields: Reference["fields"];
+}
+
+export type PlanNode =
+  Scan | Values | Filter | Project | Join | Aggregate | Window | Limit | Union | Unnest | Reference | Exchange | Remote;
+
+/** A table that takes a plan's rows in place of the client. */
+export interface WriteTarget {
+  readonly catalog: string;
+  /** For display. */
+  readonly table: string;
+  readonly handle: Json;
+  /** `hashed`: rows meet by the outputs at these positions. `single`: one task writes. `anywhere`: rows stay put. */
+  readonly placement:
+    | { readonly kind: "hashed"; readonly outputs: readonly number[] }
+    | { readonly kind: "single" | "anywhere" };
+}
+
+export interface QueryPlan {
+  readonly root: PlanNode;
+  readonly outputs: readonly { readonly name: string; readonly column: Column }[];
+  readonly orderBy: readonly SortKey[];
+  /** By id; each comes after those that it reads. */
+  readonly shared: ReadonlyMap<number, PlanNode>;
+  readonly target?: WriteTarget;
+}

@@ -1,0 +1,11 @@
+import type { Connector } from "./connector.ts";
+
+/** A catalog as its properties file defines it. Workers get these from the coordinator. */
+export interface CatalogDefinition {
+  readonly name: string;
+  readonly connector: string;
+  /** Without `connector.name`. */
+  readonly properties: Readonly<Record<string, string>>;
+}
+
+export type Catalogs = ReadonlyMap<string, Connector>;

@@ -1,0 +1,157 @@
+/**
+ * What a connector gives Skein. The coordinator uses metadata, statistics and splits; a worker uses the data source.
+ * Handles and splits are JSON that only their connector reads.
+ */
+import type { Constraint } from "../plan/constraint.ts";
+import type { TableLayout } from "../plan/nodes.ts";
+import type { Json } from "../types/json.ts";
+import type { SqlType } from "../types/sql-type.ts";
+import type { Environment, Value } from "../types/values.ts";
+
+export interface Connector {
+  readonly metadata: Metadata;
+  readonly statistics?: Statistics;
+  readonly splits: SplitSource;
+  readonly source: DataSource;
+  readonly sink?: DataSink;
+  close?(): Promise<void>;
+}
+
+/** The statement that a call is made for. */
+export interface StatementContext {
+  readonly queryId: string;
+  readonly environment: Environment;
+  /** How many workers the statement runs on. */
+  readonly partitions: number;
+  /** The transaction that the statement is part of, if the client started one. */
+  readonly transactionId?: string;
+  /** The client's connection, if it has a lasting one. */
+  readonly connectionId?: string;
+  /** Aborts when the statement ends, for any reason. */
+  readonly signal: AbortSignal;
+}
+
+export interface ColumnMetadata {
+  /** In lower case. */
+  readonly name: string;
+  readonly type: SqlType;
+  readonly comment?: string;
+  /** Left out of `*` and of DESCRIBE. */
+  readonly hidden?: boolean;
+  /** Another name that queries may use. */
+  readonly alias?: string;
+  /** Why the column cannot be read. A query that uses it fails with this reason. */
+  readonly unreadable?: string;
+}
+
+export interface TableMetadata {
+  readonly kind: "table";
+  readonly columns: readonly ColumnMetadata[];
+  readonly handle: Json;
+  readonly layout?: TableLayout;
+  readonly comment?: string;
+}
+
+export interface ViewMetadata {
+  readonly kind: "view";
+  readonly columns: readonly ColumnMetadata[];
+  readonly sql: string;
+  /** Where the view's unqualified names are looked up. */
+  readonly catalog: string | undefined;
+  readonly schema: string | undefined;
+  readonly comment?: string;
+}
+
+/** All names are in lower case. */
+export interface Metadata {
+  listSchemas(context: StatementContext): Promise<readonly string[]>;
+  /** Undefined if there is no such schema. */
+  listTables(context: StatementContext, schema: string): Promise<readonly TableListing[] | undefined>;
+  getTable(context: StatementContext, schema: string, table: string): Promise<TableMetadata | ViewMetadata | undefined>;
+}
+
+export interface TableListing {
+  readonly name: string;
+  readonly kind: "table" | "view";
+}
+
+/** Whatever is unknown is left out. */
+export interface ColumnStatistics {
+  readonly distinctValues?: number;
+  readonly nullFraction?: number;
+  /** True bounds of every value, not estimates. */
+  readonly min?: Value;
+  readonly max?: Value;
+  /** Uncompressed bytes of a value, for types whose size varies. */
+  readonly averageSize?: number;
+  readonly mostCommon?: readonly { readonly value: Value; readonly fraction: number }[];
+}
+
+export interface TableStatistics {
+  readonly rows: number;
+  readonly columns: ReadonlyMap<string, ColumnStatistics>;
+}
+
+export interface Statistics {
+  /** `columns` are those that the caller needs. */
+  tableStatistics(
+    context: StatementContext,
+    handle: Json,
+    columns: readonly string[],
+  ): Promise<TableStatistics | undefined>;
+}
+
+export interface Split {
+  readonly data: Json;
+  /** Its share of the work, in any unit that the table's splits have in common. */
+  readonly weight: number;
+  /** The partition that must read it. Without one, the scheduler chooses. */
+  readonly partition?: number;
+}
+
+export interface SplitSource {
+  splits(context: StatementContext, handle: Json, constraint: Constraint): Promise<readonly Split[]>;
+}
+
+export interface ScanRequest {
+  readonly handle: Json;
+  /** There is at least one. */
+  readonly splits: readonly Json[];
+  readonly fields: readonly { readonly name: string; readonly type: SqlType }[];
+  readonly partition: number;
+}
+
+/** Rows as kernel SQL: `SELECT columns FROM from WHERE where`. */
+export interface SourceRelation {
+  readonly from: string;
+  /** One for each field asked for, in its type's kernel representation. */
+  readonly columns: readonly string[];
+  readonly where?: string;
+}
+
+export interface DataSource {
+  /** The scan reads all the rows of all the relations. */
+  open(context: StatementContext, request: ScanRequest): Promise<readonly SourceRelation[]>;
+  /** Called when reading failed and the kernel did not say where: throws an error that names the place, if it can. */
+  diagnose?(context: StatementContext, request: ScanRequest): Promise<void>;
+}
+
+export interface WriteRequest {
+  /** The handle of the plan's write target. */
+  readonly handle: Json;
+  /** A kernel query for this task's rows. Its columns are `f0`, `f1`, ... It may be run only once. */
+  readonly rows: string;
+  readonly types: readonly SqlType[];
+  readonly partition: number;
+}
+
+export interface WriteResult {
+  readonly rows: number;
+  /** What the coordinator needs to commit the rows. Nothing may be visible until it does. */
+  readonly written: Json;
+}
+
+/** Runs on a worker, once for each task of a write. A task may be attempted twice; only one result is committed. */
+export interface DataSink {
+  write(context: StatementContext, request: WriteRequest): Promise<WriteResult>;
+}

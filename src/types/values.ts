@@ -1,0 +1,52 @@
+import type { SqlType } from "./sql-type.ts";
+
+/**
+ * A constant of a scalar type, in a form that survives JSON. Anything but a boolean or NULL is text:
+ *
+ * | Type | Text |
+ * |---|---|
+ * | integers, decimal | `-12`, `0.50` (with all the digits of its scale) |
+ * | real, double | as JavaScript prints a number: `2.5`, `1e+21`, `NaN`, `-Infinity` |
+ * | varchar, json, uuid | itself; a char has no trailing spaces |
+ * | varbinary | hexadecimal |
+ * | date, time, timestamp | `2024-03-09`, `17:45:08.12`, `2024-03-09 17:45:08.12` |
+ * | timestamp with time zone | the timestamp in UTC, a space, and the zone: `2024-03-09 12:15:08 +05:30` |
+ * | intervals | milliseconds, or months |
+ */
+export type Value = null | boolean | string;
+
+const MILLISECONDS_PER_DAY = 86_400_000;
+
+/** Where a value lies on its type's number line, for estimates: dates count days, and timestamps days with a fraction. */
+export function magnitudeOf(value: Value, type: SqlType): number | undefined {
+  if (typeof value !== "string") return value === null ? undefined : Number(value);
+  const magnitude = parseMagnitude(value, type);
+  return Number.isFinite(magnitude) ? magnitude : undefined;
+}
+
+function parseMagnitude(text: string, type: SqlType): number {
+  switch (type.kind) {
+    case "date":
+      return Date.parse(text) / MILLISECONDS_PER_DAY;
+    case "timestamp":
+      return Date.parse(`${text.replace(" ", "T")}Z`) / MILLISECONDS_PER_DAY;
+    case "varchar":
+    case "char":
+    case "varbinary":
+    case "json":
+      return Number.NaN;
+    default:
+      return Number(text);
+  }
+}
+
+/** What a statement's functions may know of its session. It is fixed when the statement starts. */
+export interface Environment {
+  readonly user: string;
+  readonly catalog: string | undefined;
+  readonly schema: string | undefined;
+  /** A region such as `Europe/Oslo`, `UTC`, or an offset such as `+05:30`. */
+  readonly timeZone: string;
+  /** Milliseconds since 1970. */
+  readonly startTime: number;
+}
