@@ -1,0 +1,60 @@
+/** Taking maps apart, building them, and looking up their keys. */
+import type { ErrorName } from "../../types/errors.ts";
+import { arrayOf, isFloating, isNested } from "../../types/sql-type.ts";
+import { type FormContext, type Operand, operand } from "../definition.ts";
+import { keyForm, needsKeyForm } from "../representation.ts";
+import { holdsNull, keyForms } from "./equality.ts";
+import { eachElement, filtered, innerType, type Sql, transformed } from "./lists.ts";
+
+export const keysOf = (map: Operand): Operand => operand(`map_keys(${map})`, arrayOf(innerType(map.type, 0)));
+export const valuesOf = (map: Operand): Operand => operand(`map_values(${map})`, arrayOf(innerType(map.type, 1)));
+
+type EntryBody = (key: Operand, value: Operand) => Sql;
+
+const onEntry = (map: Operand, body: EntryBody) => (entry: string) =>
+  body(
+    operand(`struct_extract(${entry}, 'key')`, innerType(map.type, 0)),
+    operand(`struct_extract(${entry}, 'value')`, innerType(map.type, 1)),
+  );
+
+/** A list with one item for each entry. */
+export const eachEntry = (k: FormContext, map: Operand, body: EntryBody): string =>
+  transformed(k, `map_entries(${map})`, onEntry(map, body));
+
+export const filteredMap = (k: FormContext, map: Operand, body: EntryBody): string =>
+  `map_from_entries(${filtered(k, `map_entries(${map})`, onEntry(map, body))})`;
+
+/** A map of the context's result type, from lists of equal length whose keys may be NULL or repeated. */
+export function checkedMap(k: FormContext, keys: Sql, values: Sql, error: ErrorName): string {
+  const keyType = innerType(k.result);
+  return k.bind(`${keys}`, (bound) => {
+    const list = operand(bound, arrayOf(keyType));
+    const faults = [`WHEN list_count(${list}) < len(${list}) THEN ${k.fail(error, "'map key cannot be null'")}`];
+    if (isNested(keyType)) {
+      const anyNull = `list_contains(${eachElement(k, list, (key) => holdsNull(k, key))}, TRUE)`;
+      faults.push(`WHEN ${anyNull} THEN ${k.fail(error, "'map key cannot be indeterminate'")}`);
+    }
+    const repeats = `list_unique(${keyForms(k, list)}) < len(${list})`;
+    faults.push(`WHEN ${repeats} THEN ${k.fail(error, "'Duplicate map keys are not allowed'")}`);
+    return `CASE ${faults.join(" ")} ELSE map(${list}, ${values}) END`;
+  });
+}
+
+/** Where the key is among the map's entries, or NULL. */
+const positionOfKey = (k: FormContext, map: Operand, key: Operand): string =>
+  `list_position(${keyForms(k, keysOf(map))}, ${keyForm(k, key)})`;
+
+/** NaN equals no key. */
+const findable = (key: Operand): string =>
+  isFloating(key.type) ? `CASE WHEN NOT isnan(${key}) THEN ${key} END` : key.sql;
+
+/** NULL where the map lacks the key. */
+export function valueAt(k: FormContext, map: Operand, key: Operand): string {
+  if (needsKeyForm(key.type)) return `list_extract(${valuesOf(map)}, ${positionOfKey(k, map, key)})`;
+  return `map_extract_value(${map}, ${findable(key)})`;
+}
+
+export function lacksKey(k: FormContext, map: Operand, key: Operand): string {
+  const lacks = `NOT list_contains(${keyForms(k, keysOf(map))}, ${keyForm(k, key)})`;
+  return isFloating(key.type) ? `(${lacks} OR isnan(${key}) AND ${map} IS NOT NULL)` : lacks;
+}

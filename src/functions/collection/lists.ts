@@ -1,0 +1,48 @@
+/** The pieces of kernel SQL that functions over arrays and maps are made of. */
+import { present } from "../../types/errors.ts";
+import { type SqlType, typeArguments, VARCHAR } from "../../types/sql-type.ts";
+import { type FormContext, type Operand, operand } from "../definition.ts";
+import { rowField } from "../representation.ts";
+
+export type Sql = string | Operand;
+
+export const innerType = (type: SqlType, index = 0): SqlType => present(typeArguments(type)[index], "an inner type");
+
+export const fieldOf = (row: Operand, index: number): Operand =>
+  operand(rowField(row, index), innerType(row.type, index));
+
+/** Counts from 1, or from the end if negative; NULL outside the array. */
+export const elementAt = (array: Operand, index: Sql): Operand =>
+  operand(`list_extract(${array}, ${index})`, innerType(array.type));
+
+type Body = (item: string, position: string) => Sql;
+
+function overList(k: FormContext, name: string, list: Sql, body: Body): string {
+  const [item, position] = [k.variable(), k.variable()];
+  return `${name}(${list}, lambda ${body.length > 1 ? `${item}, ${position}` : item}: ${body(item, position)})`;
+}
+
+export const transformed = (k: FormContext, list: Sql, body: Body): string => overList(k, "list_transform", list, body);
+export const filtered = (k: FormContext, list: Sql, body: Body): string => overList(k, "list_filter", list, body);
+
+export const eachElement = (k: FormContext, array: Operand, body: (element: Operand) => Sql): string =>
+  transformed(k, array, (item) => body(operand(item, innerType(array.type))));
+
+export const unlessNull = (values: readonly Sql[], sql: Sql): string =>
+  `CASE WHEN ${values.map((value) => `${value} IS NOT NULL`).join(" AND ")} THEN ${sql} END`;
+
+/** A condition that is the caller's mistake, and the SQL of its message. */
+export type Check = readonly [condition: string, message: string];
+
+/** `sql`, unless one of the checks finds an invalid argument. */
+export function checked(k: FormContext, checks: readonly Check[], sql: Sql): string {
+  if (checks.length === 0) return `${sql}`;
+  const failures = checks.map(([when, message]) => `WHEN ${when} THEN ${k.fail("INVALID_FUNCTION_ARGUMENT", message)}`);
+  return `CASE ${failures.join(" ")} ELSE ${sql} END`;
+}
+
+/** A value as it is shown in a message. */
+export const shown = (k: FormContext, value: Operand): string =>
+  typeArguments(value.type).length > 0 || value.type.kind === "json" || value.type.kind === "varbinary"
+    ? `CAST(${value} AS VARCHAR)`
+    : k.cast(value, VARCHAR).sql;
