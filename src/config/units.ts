@@ -20,3 +20,6 @@ export const formatBytes = (bytes: number): string => formatAmount(bytes, BYTES)
 /** `30s` as milliseconds. */
 export const parseDuration = (text: string): number | undefined => parseAmount(text, MILLISECONDS);
 export const formatDuration = (milliseconds: number): string => formatAmount(milliseconds, MILLISECONDS);
+
+export const parsePort = (text: string): number | undefined =>
+  /^\d+$/.test(text) && Number(text) <= 65_535 ? Number(text) : undefined;
