@@ -1,0 +1,117 @@
+/** Kernel SQL that moves between instants, wall clocks and zones. Both of the former are kernel TIMESTAMPs. */
+import { MAX_TIME_PRECISION, type SqlType } from "../../types/sql-type.ts";
+import type { FormContext, Operand } from "../definition.ts";
+import { hosted } from "../hosted.ts";
+import { quoteText } from "../representation.ts";
+import { timestampValue } from "./calendar.ts";
+import { canonicalZone, findZone, fixedOffset, offsetAt } from "./zones.ts";
+
+export type Sql = string | Operand;
+
+/** A canonical zone: its SQL, and its name if that is known while planning. */
+export interface Zone {
+  readonly sql: string;
+  readonly name?: string;
+}
+
+export const namedZone = (name: string): Zone => ({ sql: quoteText(name), name });
+
+export const sessionZone = (k: FormContext): Zone => namedZone(canonicalZone(k.environment.timeZone));
+
+export function zoneOf({ sql, constant }: Operand): Zone {
+  if (typeof constant === "string") return namedZone(constant.slice(constant.lastIndexOf(" ") + 1));
+  return { sql: `struct_extract(${sql}, 'tz')` };
+}
+
+const hostedZone = hosted("canonical_zone", ["varchar"], "varchar", canonicalZone);
+
+/** The canonical zone for a user's text. Only the names of regions and unusual offsets need JavaScript. */
+export const zoneFromText = (text: Sql): string =>
+  `(CASE WHEN ${text} IN ('UTC', 'Z', '+00', '+00:00', '-00:00') THEN 'UTC'
+    WHEN regexp_full_match(${text}, '[+-](0\\d|1[0-3]):[0-5]\\d') THEN ${text} ELSE ${hostedZone(text)} END)`;
+
+/** Gives `body` the zone that an argument names. */
+export function withZone(k: FormContext, text: Operand, body: (zone: Zone) => string): string {
+  const name = typeof text.constant === "string" ? findZone(text.constant) : undefined;
+  return name === undefined ? k.bind(zoneFromText(text), (sql) => body({ sql })) : body(namedZone(name));
+}
+
+export const instantOf = (value: Sql): string => `struct_extract(${value}, 'utc')`;
+
+export function zoned(k: FormContext, instant: string, zone: Zone): string {
+  return k.bind(
+    instant,
+    (utc) =>
+      `(CASE WHEN ${utc} IS NOT NULL AND ${zone.sql} IS NOT NULL THEN struct_pack(utc := CAST(${utc} AS TIMESTAMP), tz := ${zone.sql}) END)`,
+  );
+}
+
+/** Offsets are plain arithmetic, in the direction of `sign`; only regions go through the kernel's ICU. */
+function shift(moment: string, zone: Zone, sign: "+" | "-", inRegion: string): string {
+  if (zone.name === undefined) {
+    const minutes = `CAST(left(${zone.sql}, 3) AS BIGINT) * 60 + CAST(left(${zone.sql}, 1) || right(${zone.sql}, 2) AS BIGINT)`;
+    return `(CASE WHEN ${zone.sql} = 'UTC' THEN ${moment} WHEN ${zone.sql} < 'A' THEN ${moment} ${sign} to_minutes(${minutes}) ELSE ${inRegion} END)`;
+  }
+  const offset = fixedOffset(zone.name);
+  if (offset === undefined) return inRegion;
+  return offset === 0n ? moment : `(${moment} ${sign} to_microseconds(${offset}))`;
+}
+
+const regionClock = (instant: string, zone: Zone): string =>
+  `timezone(${zone.sql}, make_timestamptz(epoch_us(${instant})))`;
+
+export const toLocal = (k: FormContext, instant: string, zone: Zone): string =>
+  k.bind(instant, (utc) => shift(utc, zone, "+", regionClock(utc, zone)));
+
+/** Of a time that the clocks show twice the kernel takes the second, so the day before's offset is tried first. */
+export function toInstant(k: FormContext, local: string, zone: Zone): string {
+  const byKernel = (clock: string): string => `make_timestamp(epoch_us(timezone(${zone.sql}, ${clock})))`;
+  return k.bind(local, (clock) => {
+    const inRegion = k.bind(
+      `${byKernel(`${clock} - INTERVAL 1 DAY`)} + INTERVAL 1 DAY`,
+      (first) => `(CASE WHEN ${regionClock(first, zone)} = ${clock} THEN ${first} ELSE ${byKernel(clock)} END)`,
+    );
+    return shift(clock, zone, "-", inRegion);
+  });
+}
+
+export const fromLocal = (k: FormContext, local: string, zone: Zone): string =>
+  zoned(k, toInstant(k, local, zone), zone);
+
+/** What the value's own clock and calendar show: itself, unless it has a zone. */
+export const localOf = (k: FormContext, value: Operand): string =>
+  value.type.kind === "timestamptz" ? toLocal(k, instantOf(value), zoneOf(value)) : value.sql;
+
+export const offsetSeconds = (k: FormContext, value: Operand): string =>
+  `((epoch_us(${localOf(k, value)}) - epoch_us(${instantOf(value)})) // 1000000)`;
+
+/** `+05:30`; seconds, which only old local mean times have, are dropped. */
+export const offsetText = (k: FormContext, value: Operand, separator = ":"): string =>
+  k.bind(
+    offsetSeconds(k, value),
+    (seconds) =>
+      `printf('%s%02d${separator}%02d', CASE WHEN ${seconds} < 0 THEN '-' ELSE '+' END, abs(${seconds}) // 3600, abs(${seconds}) // 60 % 60)`,
+  );
+
+export const precisionOf = (type: SqlType): number => ("precision" in type ? type.precision : 0);
+
+export const floorTo = (k: FormContext, count: string, step: number): string =>
+  k.bind(count, (value) => `(${value} - (${value} % ${step} + ${step}) % ${step})`);
+
+/** Halves go to the later moment, also before 1970. */
+export function rounded(k: FormContext, moment: string, precision: number, from = MAX_TIME_PRECISION): string {
+  if (precision >= from) return moment;
+  const step = 10 ** (MAX_TIME_PRECISION - precision);
+  return `make_timestamp(${floorTo(k, `epoch_us(${moment}) + ${step / 2}`, step)})`;
+}
+
+/** A time as a timestamp, so that it can share their forms. A cast back to TIME wraps around midnight. */
+export const onEpochDay = (time: Sql): string => `(DATE '1970-01-01' + ${time})`;
+
+export const timestampLiteral = (moment: bigint): string => `TIMESTAMP '${timestampValue(moment)}'`;
+
+export const startInstant = (k: FormContext): bigint => BigInt(k.environment.startTime) * 1000n;
+
+/** The session's wall clock when the statement started. */
+export const startLocal = (k: FormContext): bigint =>
+  startInstant(k) + offsetAt(startInstant(k), canonicalZone(k.environment.timeZone));
