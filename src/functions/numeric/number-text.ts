@@ -1,0 +1,77 @@
+/** Casts between numbers and text. The kernel's own accept more spellings than Trino's, and print differently. */
+import { asDecimal } from "../../types/coercion.ts";
+import { formatType, isFloating, isInteger, type SqlType } from "../../types/sql-type.ts";
+import type { FormContext, Operand } from "../definition.ts";
+import { kernelType, quoteText } from "../representation.ts";
+
+export const INTEGER_SYNTAX = "[+-]?[0-9]+";
+export const DECIMAL_SYNTAX = "[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]+)?";
+const FLOAT_SYNTAX = `[\\x00- ]*([+-]?(NaN|Infinity)|${DECIMAL_SYNTAX}[dDfF]?)[\\x00- ]*`;
+
+/** Raises the error of a failed cast, unless the value is NULL. */
+export function cannotCast(k: FormContext, value: Operand): string {
+  const message = `concat('Cannot cast ''', ${value}, ${quoteText(`' to ${formatType(k.result)}`)})`;
+  return `CASE WHEN ${value} IS NOT NULL THEN ${k.fail("INVALID_CAST_ARGUMENT", message)} END`;
+}
+
+export function parseNumber(k: FormContext, text: Operand): string {
+  const matches = (syntax: string): string => `regexp_full_match(${text}, '${syntax}')`;
+  const type = kernelType(k.result);
+  const parsed = isFloating(k.result)
+    ? `CASE WHEN ${matches(DECIMAL_SYNTAX)} THEN TRY_CAST(${text} AS ${type})
+        WHEN ${matches(FLOAT_SYNTAX)} THEN TRY_CAST(regexp_replace(${text}, '[\\x00- dDF]|f\\b', '', 'g') AS ${type}) END`
+    : `CASE WHEN ${matches(isInteger(k.result) ? INTEGER_SYNTAX : DECIMAL_SYNTAX)} THEN TRY_CAST(${text} AS ${type}) END`;
+  return `coalesce(${parsed}, ${cannotCast(k, text)})`;
+}
+
+export const parseBoolean = (k: FormContext, text: Operand): string =>
+  `CASE WHEN lower(${text}) IN ('true', 't', '1') THEN TRUE WHEN lower(${text}) IN ('false', 'f', '0') THEN FALSE
+    ELSE ${cannotCast(k, text)} END`;
+
+/** The shortest digits that identify a positive double, as `1.25E2`. The kernel prints `125.0` or `1.25e+20`. */
+function scientificDouble(k: FormContext, magnitude: string): string {
+  const [text, digits] = [k.variable(), k.variable()];
+  const allDigits = `replace(split_part(${text}, 'e', 1), '.', '')`;
+  const exponent = `CASE WHEN contains(${text}, 'e') THEN CAST(split_part(${text}, 'e', 2) AS INTEGER)
+    ELSE instr(${text}, '.') - strlen(${text}) + strlen(ltrim(${allDigits}, '0')) - 1 END`;
+  const mantissa = `left(${digits}, 1) || '.' || coalesce(nullif(substr(${digits}, 2), ''), '0')`;
+  const whole = `invoke(lambda ${digits}: ${mantissa}, trim(${allDigits}, '0')) || 'E' || (${exponent})`;
+  return `invoke(lambda ${text}: ${whole}, CAST(${magnitude} AS VARCHAR))`;
+}
+
+/** Trino prints at most seven digits of a real. */
+const scientificReal = (magnitude: string): string =>
+  `regexp_replace(printf('%.6e', CAST(${magnitude} AS DOUBLE)), '(\\.\\d\\d*?)0*e(?:\\+|(-))0?', '\\1E\\2')`;
+
+function floatText(k: FormContext, value: Operand): string {
+  const digits = value.type.kind === "real" ? scientificReal(`abs(${value})`) : scientificDouble(k, `abs(${value})`);
+  return `CASE WHEN isnan(${value}) THEN 'NaN' WHEN ${value} = 0 THEN '0E0'
+    ELSE (CASE WHEN ${value} < 0 THEN '-' ELSE '' END) || (CASE WHEN isinf(${value}) THEN 'Infinity' ELSE ${digits} END) END`;
+}
+
+function unboundedText(k: FormContext, value: Operand): string {
+  const { type } = value;
+  if (isFloating(type)) return floatText(k, value);
+  // The kernel leaves out the zero before the point where the type has no digit for it.
+  const lacksZero = type.kind === "decimal" && type.precision === type.scale;
+  return lacksZero ? `replace(CAST(${value} AS VARCHAR), '.', '0.')` : `CAST(${value} AS VARCHAR)`;
+}
+
+function longestText(type: SqlType): number {
+  if (type.kind === "boolean") return "false".length;
+  if (isFloating(type)) return "-1.2345678901234567E-308".length;
+  return asDecimal(type).precision + (isInteger(type) ? "-" : "-0.").length;
+}
+
+export const textMayNotFit = (from: SqlType, to: SqlType): boolean =>
+  "length" in to && to.length !== undefined && to.length < longestText(from);
+
+/** A number or boolean as text. Unlike text itself, it is never cut to the target's length. */
+export function printValue(k: FormContext, value: Operand): string {
+  const { result } = k;
+  if (!("length" in result && textMayNotFit(value.type, result))) return unboundedText(k, value);
+  return k.bind(unboundedText(k, value), (text) => {
+    const message = `concat('Value ', ${text}, ' cannot be represented as ${formatType(result)}')`;
+    return `CASE WHEN strlen(${text}) > ${result.length} THEN ${k.fail("INVALID_CAST_ARGUMENT", message)} ELSE ${text} END`;
+  });
+}
