@@ -1,4 +1,4 @@
-import { type DuckDBConnection, DuckDBInstance, type JS } from "@duckdb/node-api";
+import { type DuckDBConnection, DuckDBInstance, type DuckDBType, type JS } from "@duckdb/node-api";
 import { quoteText } from "../functions/representation.ts";
 import { translateKernelError } from "./errors.ts";
 import { missingHostedFunctions } from "./hosted-functions.ts";
@@ -63,15 +63,17 @@ export class Kernel {
   }
 
   /** Runs a statement whose result is small. */
-  async run(sql: string, options: RunOptions = {}): Promise<KernelRow[]> {
-    const { connection, release } = await this.connect(sql, options);
-    try {
-      return await (await connection.run(sql)).getRowObjectsJS();
-    } catch (error) {
-      throw options.signal?.aborted ? options.signal.reason : translateKernelError(error);
-    } finally {
-      release();
-    }
+  run(sql: string, options: RunOptions = {}): Promise<KernelRow[]> {
+    return this.withConnection(sql, options, async (connection) => (await connection.run(sql)).getRowObjectsJS());
+  }
+
+  /** The columns of a relation, none of whose rows are read. */
+  describe(from: string): Promise<{ name: string; type: DuckDBType }[]> {
+    const sql = `SELECT * FROM ${from} LIMIT 0`;
+    return this.withConnection(sql, {}, async (connection) => {
+      const result = await connection.run(sql);
+      return result.columnNames().map((name, index) => ({ name, type: result.columnType(index) }));
+    });
   }
 
   /** Streams a result of one text column. The kernel computes only a bounded amount ahead of the reader. */
@@ -94,6 +96,21 @@ export class Kernel {
 
   close(): void {
     this.instance.closeSync();
+  }
+
+  private async withConnection<T>(
+    sql: string,
+    options: RunOptions,
+    work: (connection: DuckDBConnection) => Promise<T>,
+  ): Promise<T> {
+    const { connection, release } = await this.connect(sql, options);
+    try {
+      return await work(connection);
+    } catch (error) {
+      throw options.signal?.aborted ? options.signal.reason : translateKernelError(error);
+    } finally {
+      release();
+    }
   }
 
   private async connect(

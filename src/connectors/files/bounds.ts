@@ -1,0 +1,59 @@
+/** The ranges that footers give for a column, and whether a constraint can be met within one. */
+import type { Chunk } from "../../kernel/files/parquet.ts";
+import type { Domain } from "../../plan/constraint.ts";
+import { isFloating, isInteger, type SqlType } from "../../types/sql-type.ts";
+
+/** As canonical values of the column's type. */
+export interface Bounds {
+  readonly min: string;
+  readonly max: string;
+}
+
+const DATE_OR_TIMESTAMP = /^\d{4}-\d\d-\d\d( \d\d:\d\d:\d\d(\.\d{1,6})?)?$/;
+const EXACT_NUMBER = /^-?\d+(\.\d+)?$/;
+
+const isExact = (type: SqlType): boolean => isInteger(type) || type.kind === "decimal";
+
+/** Undefined for a value that cannot be relied on, or that `compare` could not place. */
+function canonical(text: string | undefined, type: SqlType): string | undefined {
+  if (text === undefined) return undefined;
+  if (isFloating(type)) return Number.isFinite(Number(text)) ? String(Number(text)) : undefined;
+  if (type.kind === "date" || type.kind === "timestamp") return DATE_OR_TIMESTAMP.test(text) ? text : undefined;
+  // A bound that was cut short in the middle of a character is printed with escapes.
+  if (type.kind === "varchar") return /\\x|\uFFFD/.test(text) ? undefined : text;
+  if (!isExact(type) || !EXACT_NUMBER.test(text)) return undefined;
+  const [whole, fraction = ""] = text.split(".");
+  return type.kind === "decimal" && type.scale > 0 ? `${whole}.${fraction.padEnd(type.scale, "0")}` : whole;
+}
+
+/** The bounds of a chunk that is stored as `stored` and read as `type`. */
+export function chunkBounds(chunk: Chunk, stored: SqlType, type: SqlType): Bounds | undefined {
+  if (stored.kind !== type.kind && !(isExact(stored) && isExact(type))) return undefined;
+  const [min, max] = [canonical(chunk.min, type), canonical(chunk.max, type)];
+  return min === undefined || max === undefined ? undefined : { min, max };
+}
+
+function scaled(text: string): bigint {
+  const [whole, fraction = ""] = text.split(".");
+  return BigInt(whole + fraction.padEnd(38, "0"));
+}
+
+/** A date is the midnight that starts it. */
+const instant = (text: string): string => text + "0000-00-00 00:00:00.000000".slice(text.length);
+
+/** Negative, zero or positive; NaN if the two cannot be ordered. */
+export function compare(a: string, b: string, type: SqlType): number {
+  if (type.kind === "varchar") return Buffer.compare(Buffer.from(a), Buffer.from(b));
+  if (type.kind === "real") return Math.fround(Number(a)) - Math.fround(Number(b));
+  if (type.kind === "double") return Number(a) - Number(b);
+  if (isExact(type)) return Number(a) - Number(b) || Number(scaled(a) - scaled(b));
+  if (!DATE_OR_TIMESTAMP.test(a) || !DATE_OR_TIMESTAMP.test(b)) return Number.NaN;
+  return instant(a) < instant(b) ? -1 : Number(instant(a) > instant(b));
+}
+
+/** False only if no value of `type` within the bounds lies in the domain. */
+export function mayOverlap({ min, max }: Bounds, type: SqlType, { values, low, high }: Domain): boolean {
+  const isAbove = (value: unknown): boolean => typeof value === "string" && compare(value, max, type) > 0;
+  const isBelow = (value: unknown): boolean => typeof value === "string" && compare(value, min, type) < 0;
+  return !isAbove(low) && !isBelow(high) && (values?.some((value) => !isAbove(value) && !isBelow(value)) ?? true);
+}

@@ -1,0 +1,16 @@
+import { SkeinError } from "../../types/errors.ts";
+
+/** Failures of these kinds are not the file's fault. */
+const UNRELATED =
+  /^(USER_CANCELED|ABANDONED_QUERY|EXCEEDED_|GENERIC_INSUFFICIENT|SERVER_SHUTTING_DOWN|PERMISSION_DENIED)/;
+
+/** Runs `read`, and blames the file at `path` if it fails. The message does not say where the catalog's folder is. */
+export async function namingFile<T>(path: string, localPath: string, read: () => Promise<T>): Promise<T> {
+  try {
+    return await read();
+  } catch (error) {
+    if (!(error instanceof SkeinError) || UNRELATED.test(error.errorName)) throw error;
+    const reason = error.reason.replaceAll(localPath, path);
+    throw new SkeinError("CORRUPT_FILE", `Cannot read ${path}: ${reason}`, undefined, { cause: error });
+  }
+}

@@ -1,0 +1,97 @@
+/** Cuts a table's files into splits. */
+import type { RowGroup } from "../../kernel/files/parquet.ts";
+import { ROW_NUMBER } from "../../kernel/files/shape.ts";
+import type { Constraint } from "../../plan/constraint.ts";
+import type { Split } from "../../spi/connector.ts";
+import { mayOverlap } from "./bounds.ts";
+import type { Table, TableFile } from "./table.ts";
+import { zoneReader } from "./zones.ts";
+
+/** The rows of a file from `start` up to but not including `end`. */
+export type FileRange = {
+  readonly path: string;
+  readonly size: number;
+  /** The file's place among the handle's shapes. */
+  readonly shape: number;
+  /** In the order of the handle's keys. */
+  readonly partition: readonly (string | null)[];
+  readonly rows: number;
+  readonly start: number;
+  readonly end: number;
+};
+
+/** Enough that runs of whole splits come out nearly equal. A task merges its splits again, so more cost little. */
+const SPLITS_PER_WORKER = 16;
+/** Starting in the middle of a row group means passing over its earlier pages, so only large ones are cut. */
+const MIN_ROWS_OF_CUT = 65_536;
+
+export const isDivisible = ({ shape }: TableFile): boolean =>
+  shape.reader.format === "parquet" && !shape.columns.some(({ name }) => name === ROW_NUMBER);
+
+export function fileRange(table: Table, file: TableFile, start: number, end: number): FileRange {
+  const { path, size, rows } = file;
+  const partition = table.handle.partitionKeys.map((key) => file.partition.get(key) ?? null);
+  return { path, size, shape: table.shapes.indexOf(file.shape), partition, rows, start, end };
+}
+
+function groupFilter(table: Table, constraint: Constraint): (file: TableFile, group: RowGroup) => boolean {
+  const tests = table.columns.flatMap(({ name, type }) => {
+    const domains = constraint.get(name);
+    return domains ? [{ domains, type, zoneOf: zoneReader(table, name, type) }] : [];
+  });
+  return (file, group) =>
+    tests.every(({ domains, type, zoneOf }) => {
+      const { rows, nulls, bounds } = zoneOf(file, group);
+      return nulls !== rows && (!bounds || domains.every((domain) => mayOverlap(bounds, type, domain)));
+    });
+}
+
+interface Piece {
+  readonly rows: number;
+  readonly weight: number;
+}
+
+function cutUp(group: Piece, target: number): Piece[] {
+  const count = Math.max(1, Math.floor(group.weight / Math.max(target, MIN_ROWS_OF_CUT)));
+  return Array.from({ length: count }, (_, index) => {
+    const rows = Math.floor((group.rows * (index + 1)) / count) - Math.floor((group.rows * index) / count);
+    return { rows, weight: group.weight && rows };
+  });
+}
+
+/** Joins neighbours up to the target weight. A piece that weighs nothing always joins one. */
+function joined(pieces: readonly Piece[], target: number): Piece[] {
+  const runs: Piece[] = [];
+  for (const piece of pieces) {
+    const last = runs.at(-1);
+    if (last && (last.weight === 0 || piece.weight === 0 || last.weight + piece.weight <= target)) {
+      runs[runs.length - 1] = { rows: last.rows + piece.rows, weight: last.weight + piece.weight };
+    } else runs.push(piece);
+  }
+  return runs;
+}
+
+/**
+ * A split weighs as many rows as it has in row groups that the constraint leaves. The splits of a file cover all of
+ * it, so that a task with all of them reads it whole; the kernel skips the other row groups by itself.
+ */
+export function splitsOf(table: Table, constraint: Constraint, workers: number): Split[] {
+  const matters = groupFilter(table, constraint);
+  const weighed = table.files.map((file) => {
+    const groups = file.groups.map((group) => ({ rows: group.rows, weight: matters(file, group) ? group.rows : 0 }));
+    return { file, groups, weight: groups.reduce((sum, group) => sum + group.weight, 0) };
+  });
+  const target = weighed.reduce((sum, { weight }) => sum + weight, 0) / (workers * SPLITS_PER_WORKER);
+  return weighed.flatMap(({ file, groups, weight }) => {
+    if (weight === 0) return [];
+    if (!isDivisible(file)) return [{ data: fileRange(table, file, 0, file.rows), weight }];
+    let start = 0;
+    return joined(
+      groups.flatMap((group) => cutUp(group, target)),
+      target,
+    ).map((piece) => {
+      start += piece.rows;
+      return { data: fileRange(table, file, start - piece.rows, start), weight: piece.weight };
+    });
+  });
+}

@@ -1,0 +1,159 @@
+/** Bounds and counts from footers; distinct and common values from a sample. */
+import { countValues, type ValueCounts } from "../../kernel/files/sample.ts";
+import type { Kernel } from "../../kernel/kernel.ts";
+import type { ColumnMetadata, ColumnStatistics, TableStatistics } from "../../spi/connector.ts";
+import { present } from "../../types/errors.ts";
+import { isFloating, isInteger, isNested, type SqlType } from "../../types/sql-type.ts";
+import { magnitudeOf, type Value } from "../../types/values.ts";
+import { type Bounds, compare } from "./bounds.ts";
+import { estimateDistinct, hasLongRuns, rowsOf, sampleBlocks } from "./sampling.ts";
+import { openRanges } from "./source.ts";
+import type { FileStore } from "./store.ts";
+import type { Table } from "./table.ts";
+import { type Zone, zoneReader } from "./zones.ts";
+
+interface Reader {
+  readonly store: FileStore;
+  readonly kernel: Kernel;
+  readonly signal: AbortSignal;
+}
+
+interface Sample extends ValueCounts {
+  readonly blocks: number;
+}
+
+const SAMPLE_ROWS = 65_536;
+/** Long runs are stored in a few bytes, so many more of their rows can be read in the same time. */
+const SAMPLE_ROWS_OF_RUNS = 2_000_000;
+/** Below this, a value's share of a sample is mostly chance. */
+const MIN_ROWS_OF_COMMON = 20;
+
+const sum = (numbers: readonly number[]): number => numbers.reduce((total, number) => total + number, 0);
+
+/** A sample that cannot be read leaves the estimates out. If the query reads that part too, it names the fault. */
+async function sample(
+  { store, kernel, signal }: Reader,
+  table: Table,
+  columns: readonly ColumnMetadata[],
+  rows: number,
+): Promise<Map<ColumnMetadata, Sample>> {
+  const blocks = columns.length === 0 ? [] : sampleBlocks(table, rows);
+  if (blocks.length === 0) return new Map();
+  try {
+    const relations = await Promise.all(
+      blocks.map((ranges) => openRanges(store, { handle: table.handle, ranges, fields: columns })),
+    );
+    const counts = await countValues(
+      kernel,
+      relations,
+      columns.map(({ type }) => type),
+      signal,
+    );
+    return new Map(columns.map((column, index) => [column, { ...present(counts[index]), blocks: blocks.length }]));
+  } catch {
+    signal.throwIfAborted();
+    return new Map();
+  }
+}
+
+function overallBounds(zones: readonly Zone[], type: SqlType): Bounds | undefined {
+  let overall: Bounds | undefined;
+  for (const { rows, nulls, bounds } of zones) {
+    if (nulls === rows) continue;
+    if (!bounds) return undefined;
+    overall = {
+      min: overall && compare(overall.min, bounds.min, type) < 0 ? overall.min : bounds.min,
+      max: overall && compare(overall.max, bounds.max, type) > 0 ? overall.max : bounds.max,
+    };
+  }
+  return overall;
+}
+
+/** How many values of a discrete type fit within the bounds. */
+function capacity(bounds: Bounds | undefined, type: SqlType): number {
+  if (bounds && bounds.min === bounds.max) return 1;
+  if (!bounds || !(isInteger(type) || type.kind === "date" || type.kind === "decimal")) return Infinity;
+  const width = present(magnitudeOf(bounds.max, type)) - present(magnitudeOf(bounds.min, type));
+  return Math.round(width * 10 ** (type.kind === "decimal" ? type.scale : 0)) + 1;
+}
+
+/** The estimate, held within what the footers prove. */
+function distinctValues(estimate: number, zones: readonly Zone[], bounds: Bounds | undefined, type: SqlType): number {
+  const inZone = (zone: Zone): number => Math.min(zone.rows - (zone.nulls ?? 0), capacity(zone.bounds, type));
+  const most = Math.min(capacity(bounds, type), sum(zones.map(inZone)));
+  const least = zones.reduce((largest, { distinct = 0 }) => Math.max(largest, distinct), 0);
+  return Math.round(Math.min(most, Math.max(least, estimate)));
+}
+
+function commonValue(text: string, type: SqlType): Value | undefined {
+  if (type.kind === "boolean") return text === "true";
+  if (isFloating(type)) return Number.isFinite(Number(text)) ? String(Number(text)) : undefined;
+  return type.kind === "varbinary" || type.kind === "timestamptz" ? undefined : text;
+}
+
+/** A value that fills one block may be one long run, so a common value must be in several. */
+function mostCommon(sampled: Sample, type: SqlType, isComplete: boolean): ColumnStatistics["mostCommon"] {
+  const common = (sampled.commonest ?? []).flatMap(({ text, rows, blocks }) => {
+    const value = commonValue(text, type);
+    const isReliable = isComplete || (rows >= MIN_ROWS_OF_COMMON && blocks > sampled.blocks / 2);
+    return isReliable && value !== undefined ? [{ value, fraction: rows / sampled.rows }] : [];
+  });
+  return common.length > 0 ? common : undefined;
+}
+
+function columnStatistics(table: Table, { name, type }: ColumnMetadata, sampled: Sample | undefined): ColumnStatistics {
+  const rows = rowsOf(table);
+  const zoneOf = zoneReader(table, name, type);
+  const zones = table.files.flatMap((file) => file.groups.map((group) => zoneOf(file, group)));
+  const bounds = overallBounds(zones, type);
+  const nullFraction = zones.every(({ nulls }) => nulls !== undefined)
+    ? sum(zones.map(({ nulls = 0 }) => nulls)) / Math.max(rows, 1)
+    : sampled && 1 - sampled.values / Math.max(sampled.rows, 1);
+  const fromFooters = { ...bounds, nullFraction };
+  if (table.handle.partitionKeys.includes(name)) return { ...fromFooters, ...partitionStatistics(table, name) };
+  if (!sampled) {
+    const bytes = isNested(type) ? sum(zones.map((zone) => zone.bytes ?? 0)) : 0;
+    return { ...fromFooters, averageSize: bytes > 0 ? bytes / rows : undefined };
+  }
+  return {
+    ...fromFooters,
+    distinctValues: distinctValues(estimateDistinct(sampled, sampled.blocks, rows), zones, bounds, type),
+    averageSize: sampled.bytes === null ? undefined : sampled.bytes / sampled.values,
+    mostCommon: mostCommon(sampled, type, sampled.rows >= rows),
+  };
+}
+
+const MAX_COMMON_PARTITIONS = 32;
+
+function partitionStatistics(table: Table, name: string): ColumnStatistics {
+  const total = rowsOf(table);
+  const fractions = new Map<string, number>();
+  for (const { partition, rows } of table.files) {
+    const value = partition.get(name) ?? null;
+    if (value !== null && rows > 0) fractions.set(value, (fractions.get(value) ?? 0) + rows / total);
+  }
+  const common = [...fractions]
+    .map(([value, fraction]) => ({ value, fraction }))
+    .sort((a, b) => b.fraction - a.fraction);
+  return { distinctValues: common.length, mostCommon: common.slice(0, MAX_COMMON_PARTITIONS) };
+}
+
+export async function tableStatistics(
+  reader: Reader,
+  table: Table,
+  names: readonly string[],
+): Promise<TableStatistics> {
+  const rows = rowsOf(table);
+  const wanted = table.columns.filter(({ name, unreadable }) => names.includes(name) && !unreadable);
+  const missing = wanted.filter(({ name }) => !table.statistics.has(name));
+  const stored = missing.filter(({ name, type }) => !isNested(type) && !table.handle.partitionKeys.includes(name));
+  const samples = await sample(reader, table, stored, SAMPLE_ROWS);
+  const inRuns = [...samples]
+    .filter(([, counts]) => counts.rows < rows && hasLongRuns(counts))
+    .map(([column]) => column);
+  const larger = await sample(reader, table, inRuns, SAMPLE_ROWS_OF_RUNS);
+  for (const column of missing) {
+    table.statistics.set(column.name, columnStatistics(table, column, larger.get(column) ?? samples.get(column)));
+  }
+  return { rows, columns: new Map(wanted.map(({ name }) => [name, present(table.statistics.get(name))])) };
+}

@@ -1,0 +1,83 @@
+/** The only module of the connector that touches the file system. Paths are relative to the root, with `/`. */
+import { realpathSync, type Stats } from "node:fs";
+import { readdir, realpath, stat } from "node:fs/promises";
+import { dirname, join, resolve, sep } from "node:path";
+import { SkeinError } from "../../types/errors.ts";
+
+export interface Entry {
+  readonly name: string;
+  readonly path: string;
+  readonly isFolder: boolean;
+}
+
+export interface StoredFile {
+  readonly path: string;
+  readonly size: number;
+  /** Changes whenever the file does. */
+  readonly version: string;
+}
+
+export interface FileStore {
+  /** What lies directly in a folder, by name. */
+  list(folder: string): Promise<Entry[]>;
+  stat(path: string): Promise<StoredFile>;
+  /** Where the kernel can read the file. */
+  localPath(path: string): Promise<string>;
+}
+
+/** A root that is not there yet has no links to resolve; the queries that use it say that it is missing. */
+export function realRoot(root: string): string {
+  try {
+    return realpathSync(root);
+  } catch {
+    return resolve(root);
+  }
+}
+
+export function folderStore(root: string): FileStore {
+  const inside = root.endsWith(sep) ? root : root + sep;
+
+  async function access<T>(path: string, work: (local: string) => Promise<T>): Promise<T> {
+    try {
+      const local = await realpath(join(root, path));
+      if ((local + sep).startsWith(inside)) return await work(local);
+    } catch (error) {
+      const [reason] = (error as Error).message.split(",");
+      throw new SkeinError("STORAGE_ERROR", `Cannot read ${path || root}: ${reason}`, undefined, { cause: error });
+    }
+    throw new SkeinError("PERMISSION_DENIED", `Cannot read ${path}: it leads out of the catalog's folder`);
+  }
+
+  async function refuseCycle(folder: string, local: string): Promise<void> {
+    for (let parent = folder; parent !== "."; ) {
+      parent = dirname(parent);
+      if ((await realpath(join(root, parent))) === local) throw new Error("it leads back to a folder that it is in");
+    }
+  }
+
+  /** Links are followed only to tell folders from files; reading through one is checked later. */
+  async function list(folder: string, local: string): Promise<Entry[]> {
+    const entries: Entry[] = [];
+    if (local !== join(root, folder)) await refuseCycle(folder, local);
+    for (const entry of await readdir(local, { withFileTypes: true })) {
+      const { name } = entry;
+      const target = entry.isSymbolicLink() ? await stat(join(local, name)).catch(() => undefined) : entry;
+      const isFolder = target?.isDirectory() ?? false;
+      if (!target || isFolder || target.isFile())
+        entries.push({ name, path: folder ? `${folder}/${name}` : name, isFolder });
+    }
+    return entries.sort((a, b) => (a.name < b.name ? -1 : 1));
+  }
+
+  const described = (path: string, { size, mtimeMs, ctimeMs }: Stats): StoredFile => ({
+    path,
+    size,
+    version: `${size}:${mtimeMs}:${ctimeMs}`,
+  });
+
+  return {
+    list: (folder) => access(folder, (local) => list(folder, local)),
+    stat: (path) => access(path, async (local) => described(path, await stat(local))),
+    localPath: (path) => access(path, async (local) => local),
+  };
+}

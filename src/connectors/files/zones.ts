@@ -1,0 +1,34 @@
+/** What is known of one column in each row group, whether it is stored, missing or the name of a folder. */
+import type { RowGroup } from "../../kernel/files/parquet.ts";
+import { present } from "../../types/errors.ts";
+import type { SqlType } from "../../types/sql-type.ts";
+import { type Bounds, chunkBounds } from "./bounds.ts";
+import type { Table, TableFile } from "./table.ts";
+
+export interface Zone {
+  readonly rows: number;
+  readonly nulls?: number;
+  readonly distinct?: number;
+  readonly bytes?: number;
+  readonly bounds?: Bounds;
+}
+
+export function zoneReader(table: Table, name: string, type: SqlType): (file: TableFile, group: RowGroup) => Zone {
+  if (table.handle.partitionKeys.includes(name)) {
+    return ({ partition }, { rows }) => {
+      const value = partition.get(name) ?? null;
+      return value === null ? { rows, nulls: rows } : { rows, nulls: 0, bounds: { min: value, max: value } };
+    };
+  }
+  const places = new Map(
+    table.shapes.map((shape) => [shape, shape.columns.findIndex((column) => column.name === name)]),
+  );
+  return ({ shape }, { rows, chunks }) => {
+    const place = present(places.get(shape));
+    const [column, chunk] = [shape.columns[place], chunks[place]];
+    if (!column) return { rows, nulls: rows };
+    if (!chunk) return { rows };
+    const { nulls, distinct, bytes } = chunk;
+    return { rows, nulls, distinct, bytes, bounds: chunkBounds(chunk, column.type, type) };
+  };
+}

@@ -1,0 +1,53 @@
+/** Counts the values in a sample that is made of blocks of adjacent rows. */
+import { isText, type SqlType } from "../../types/sql-type.ts";
+import type { Kernel } from "../kernel.ts";
+import type { Relation } from "../relations.ts";
+
+export interface ValueCounts {
+  readonly rows: number;
+  /** Rows whose value is not NULL. */
+  readonly values: number;
+  readonly distinct: number;
+  /** How many of the distinct values occur in exactly one block, and in exactly two. */
+  readonly inOneBlock: number;
+  readonly inTwoBlocks: number;
+  /** Of all the values together; only for text and bytes. */
+  readonly bytes: number | null;
+  readonly commonest: readonly { readonly text: string; readonly rows: number; readonly blocks: number }[] | null;
+}
+
+const COMMONEST = 32;
+
+function countsSql(column: string, type: SqlType): string {
+  const size =
+    isText(type) || type.kind === "json" ? "strlen(v)" : type.kind === "varbinary" ? "octet_length(v)" : "NULL";
+  const known = "FILTER (v IS NOT NULL)";
+  return `(
+    SELECT to_json({
+      rows: coalesce(sum(n), 0), "values": coalesce(sum(n) ${known}, 0), "distinct": count(v),
+      inOneBlock: count(v) FILTER (blocks = 1), inTwoBlocks: count(v) FILTER (blocks = 2), bytes: sum(n * ${size}),
+      commonest: max_by({text: CAST(v AS VARCHAR), rows: n, blocks: blocks}, n, ${COMMONEST}) FILTER (v IS NOT NULL AND n > 1)
+    })
+    FROM (SELECT ${column} AS v, count(*) AS n, bit_count(bit_or(block)) AS blocks FROM sampled GROUP BY v)
+  ) AS ${column}`;
+}
+
+/** There are at most 30 blocks, and each is the rows of its relations, whose columns have `types`. */
+export async function countValues(
+  kernel: Kernel,
+  blocks: readonly (readonly Relation[])[],
+  types: readonly SqlType[],
+  signal: AbortSignal,
+): Promise<ValueCounts[]> {
+  const selects = blocks.flatMap((relations, block) =>
+    relations.map(({ from, columns, where = "TRUE" }) => {
+      const list = columns.map((column, index) => `${column} AS "#${index}"`);
+      return `SELECT ${2 ** block} AS block, ${list.join(", ")} FROM ${from} WHERE ${where}`;
+    }),
+  );
+  const counts = types.map((type, index) => countsSql(`"#${index}"`, type));
+  const [row] = await kernel.run(`WITH sampled AS (${selects.join(" UNION ALL ")}) SELECT ${counts.join(", ")}`, {
+    signal,
+  });
+  return types.map((_, index) => JSON.parse(String(row?.[`#${index}`])));
+}

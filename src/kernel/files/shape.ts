@@ -1,0 +1,46 @@
+/** What the readers of every file format have in common. */
+import type { SqlType } from "../../types/sql-type.ts";
+import { quotePath, readParquet } from "../relations.ts";
+
+/** How to read a kind of file. It is JSON, so that it can travel to workers. */
+export type FileReader = { readonly format: "parquet" } | { readonly format: "csv" | "json"; readonly options: string };
+
+export interface FileColumn {
+  /** In lower case. */
+  readonly name: string;
+  /** `unknown` if the file holds nothing but NULL in it. */
+  readonly type: SqlType;
+  readonly unreadable?: string;
+  /** The column as a value of `target`, a type that holds all of its values. */
+  read(target: SqlType): string;
+}
+
+/** Files of one shape are read by one call of a reader. */
+export interface FileShape {
+  /** Equal for equal shapes. */
+  readonly signature: string;
+  readonly reader: FileReader;
+  readonly columns: readonly FileColumn[];
+}
+
+/** A row's place in its Parquet file, from 0. A column of the same name hides it. */
+export const ROW_NUMBER = "file_row_number";
+/** The place of a row's file in the reader's list, from 0. A column of the same name hides it. */
+export const FILE_INDEX = "file_index";
+
+export function readFiles(reader: FileReader, paths: readonly string[]): string {
+  if (reader.format === "parquet") return readParquet(paths);
+  return `read_${reader.format}([${paths.map(quotePath).join(", ")}], hive_partitioning = false, ${reader.options})`;
+}
+
+/** Keeps the rows from `start` up to but not including `end`. The kernel skips the other row groups. */
+export const rowsBetween = (start: number, end: number): string =>
+  `${ROW_NUMBER} >= ${start} AND ${ROW_NUMBER} < ${end}`;
+
+/** The one of `values` that belongs to a row's file. */
+export const valueOfFile = (values: readonly string[]): string =>
+  `list_extract([${values.join(", ")}], CAST(${FILE_INDEX} AS BIGINT) + 1)`;
+
+/** A query that decodes every value of a relation and returns next to nothing. */
+export const readEverything = (from: string, columns: readonly string[]): string =>
+  `SELECT ${["count(*)", ...columns.map((column) => `max(hash(${column}))`)].join(", ")} FROM ${from}`;
