@@ -49,6 +49,8 @@ export interface TableMetadata {
   readonly columns: readonly ColumnMetadata[];
   readonly handle: Json;
   readonly layout?: TableLayout;
+  /** What `'name'::regclass::oid` gives. */
+  readonly objectId?: number;
   readonly comment?: string;
 }
 

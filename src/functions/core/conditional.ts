@@ -46,6 +46,15 @@ export const CONDITIONAL_FUNCTIONS: readonly ScalarFunction[] = [
     (k, value, other) => `CASE WHEN ${k.call("$equal", value, other)} THEN NULL ELSE ${value} END`,
     { calledOnNull: true, returns: ([type]) => type ?? UNKNOWN },
   ),
+  scalar(
+    "$let(T, function(T, U)): U",
+    "Computes a value once, for an expression that uses it several times",
+    (k, value, body) => {
+      const bound = k.variable();
+      return `invoke(lambda ${bound}: ${body.apply(bound)}, ${value})`;
+    },
+    LAZY,
+  ),
   scalar("try(T): T", "The value, or NULL if computing it fails", (_, value) => `TRY(${value})`, { lazy: true }),
   scalar(
     "fail(varchar): unknown",

@@ -1,0 +1,56 @@
+/**
+ * The analyzer turns syntax into a typed plan, in one pass. A subquery becomes a dependent join, and grouping sets, set
+ * operations and recursion become plainer operators, so that later phases know only a dozen kinds of node.
+ */
+import type { Settings } from "../config/session-properties.ts";
+import { type Column, nextId, uniqueColumns } from "../plan/expression.ts";
+import { type Copy, copyTree, keepColumns, referenceTo } from "../plan/node-builders.ts";
+import type { PlanNode, QueryPlan } from "../plan/nodes.ts";
+import { freeColumnsOf } from "../plan/traversal.ts";
+import type { Catalogs } from "../spi/catalog.ts";
+import type { StatementContext } from "../spi/connector.ts";
+import type { Expression } from "../sql/syntax/expressions.ts";
+import type { Query } from "../sql/syntax/queries.ts";
+import type { Environment } from "../types/values.ts";
+import { planQuery } from "./queries.ts";
+import { Scope } from "./scope.ts";
+import { Tables } from "./tables.ts";
+
+/** What all the parts of one statement's analysis have in common. */
+export interface Analysis {
+  readonly environment: Environment;
+  readonly settings: Settings;
+  readonly tables: Tables;
+  /** The values of `?` and `$n`. A statement that is only described has none, and collects placeholders instead. */
+  readonly parameters: readonly Expression[] | Map<number, Column>;
+  readonly shared: Map<number, PlanNode>;
+}
+
+export async function beginAnalysis(
+  syntax: unknown,
+  catalogs: Catalogs,
+  context: StatementContext,
+  settings: Settings,
+  parameters: Analysis["parameters"] = [],
+): Promise<Analysis> {
+  const tables = new Tables(catalogs, context);
+  await tables.load([syntax, parameters], context.environment);
+  return { environment: context.environment, settings, tables, parameters, shared: new Map() };
+}
+
+export function analyzeQuery(query: Query, analysis: Analysis): QueryPlan {
+  const { node, fields, orderBy } = planQuery(query, Scope.root(analysis));
+  const outputs = fields.map(({ name, written, column }, index) => ({
+    name: written ?? name ?? `_col${index}`,
+    column,
+  }));
+  return { root: node, outputs, orderBy, shared: analysis.shared };
+}
+
+/** Gives a tree any number of uses. They read the same rows, unless the tree depends on a query around it. */
+export function reusable(analysis: Analysis, node: PlanNode, columns: readonly Column[]): () => Copy {
+  if (freeColumnsOf(node).length > 0) return () => copyTree(node);
+  const [id, outputs] = [nextId(), uniqueColumns(columns)];
+  analysis.shared.set(id, keepColumns(node, outputs));
+  return () => referenceTo(id, outputs);
+}

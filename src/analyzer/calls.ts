@@ -1,0 +1,142 @@
+import { type Argument, resolveFunction } from "../functions/resolution.ts";
+import { overloadsOf } from "../functions/table.ts";
+import { type Expression, type Lambda, newColumn } from "../plan/expression.ts";
+import { bigint, call, coerce, foldCall } from "../plan/expression-builders.ts";
+import { asArgument } from "../plan/expression-traits.ts";
+import { ONE_ROW } from "../plan/node-builders.ts";
+import type { FunctionUse } from "../plan/nodes.ts";
+import type * as syntax from "../sql/syntax/expressions.ts";
+import { present, SkeinError } from "../types/errors.ts";
+import { formatType, isInteger, type SqlType } from "../types/sql-type.ts";
+import type { Clause } from "./clause.ts";
+import { translate, translateCondition } from "./expressions.ts";
+import { regclassName } from "./tables.ts";
+import { translateWindowCall } from "./windows.ts";
+
+/** Redshift writes their first argument, a unit, without quotes. */
+const UNIT_FUNCTIONS = new Set(["dateadd", "datediff", "date_part", "pgdate_part"]);
+
+export function translateCall(node: syntax.Call, clause: Clause): Expression {
+  const { name } = node;
+  if (name === "$regclass") return objectId(node, clause);
+  if (name === "grouping") return aggregationOf(node, clause).grouping(node);
+  const kind = overloadsOf(name)[0]?.kind;
+  if (node.window && kind) return translateWindowCall(node, node.window, clause);
+  if (kind === "window") throw new SkeinError("MISSING_OVER", `Window function ${name} requires an OVER clause`);
+  if (kind === "aggregate") return aggregationOf(node, clause).add(node);
+  if (kind && (node.distinct || node.star || node.filter || node.orderBy?.length || node.nullTreatment)) {
+    throw new SkeinError("FUNCTION_NOT_AGGREGATE", `${name} is not an aggregate or window function`);
+  }
+  const value = scalarCall(node, clause);
+  return name === "generate_series" && clause.windows ? rowsOf(value, clause) : value;
+}
+
+function aggregationOf({ name }: syntax.Call, clause: Clause): NonNullable<Clause["aggregation"]> {
+  if (clause.aggregation) return clause.aggregation;
+  const error = clause.name === "argument of an aggregate" ? "NESTED_AGGREGATION" : "EXPRESSION_NOT_SCALAR";
+  throw new SkeinError(error, `The ${clause.name} cannot contain an aggregate or grouping operation: ${name}`);
+}
+
+export function scalarCall(node: Pick<syntax.Call, "name" | "args">, clause: Clause): Expression {
+  const { name } = node;
+  const args = node.args.map((argument, index) => {
+    const isUnit = index === 0 && UNIT_FUNCTIONS.has(name) && argument.kind === "name";
+    return pending(isUnit ? { kind: "string", text: argument.written, at: argument.at } : argument, clause);
+  });
+  const [first, second] = args.map(({ value }) => value);
+  if (name === "$subscript" && first?.type.kind === "row" && second) return rowSubscript(first, second);
+  // Its signature takes any two types, so this is where they are found to be comparable.
+  if (name === "nullif" && first && second) call("$equal", first, second);
+  const { overload, args: resolved, output } = resolveUse(name, args);
+  return foldCall({ kind: "call", name, overload, args: resolved, type: output.type });
+}
+
+/** An aggregate or window function with its arguments and FILTER. */
+export function translateUse(node: syntax.Call, clause: Clause): FunctionUse {
+  if (node.star && node.name !== "count")
+    throw new SkeinError("FUNCTION_NOT_FOUND", `Only count takes *, not ${node.name}`);
+  const use = resolveUse(
+    node.name,
+    node.args.map((argument) => pending(argument, clause)),
+  );
+  return { ...use, filter: node.filter && translateCondition(node.filter, clause, false) };
+}
+
+/** An argument before its function is resolved. */
+interface Pending {
+  readonly argument: Argument;
+  readonly value?: Expression;
+  readonly as: (parameter: SqlType) => Expression;
+}
+
+function resolveUse(name: string, args: readonly Pending[]): FunctionUse {
+  const { overload, parameters, result } = resolveFunction(
+    name,
+    args.map(({ argument }) => argument),
+  );
+  return {
+    output: newColumn(name, result),
+    name,
+    overload,
+    args: args.map(({ as }, index) => as(present(parameters[index]))),
+  };
+}
+
+function pending(node: syntax.Expression, clause: Clause): Pending {
+  if (node.kind !== "lambda") {
+    const value = translate(node, clause);
+    return { argument: asArgument(value), value, as: (parameter) => coerce(value, parameter) };
+  }
+  if (new Set(node.parameters).size < node.parameters.length) {
+    throw new SkeinError("AMBIGUOUS_NAME", "A lambda's parameters must have different names", node.at);
+  }
+  // Resolution asks several times, which nested lambdas would multiply.
+  const known = new Map<string, Pick<Lambda, "parameters" | "body">>();
+  const bodyFor = (types: readonly SqlType[]): Pick<Lambda, "parameters" | "body"> => {
+    const key = types.map(formatType).join();
+    if (!known.has(key)) {
+      const parameters = node.parameters.map((name, index) => newColumn(name, present(types[index])));
+      const scope = clause.scope.inner(parameters.map((column) => ({ column, name: column.name, qualifier: [] })));
+      known.set(key, { parameters, body: translate(node.body, { name: "lambda", scope }) });
+    }
+    return present(known.get(key));
+  };
+  return {
+    argument: { arity: node.parameters.length, resultFor: (types) => bodyFor(types).body.type },
+    as(type) {
+      if (type.kind !== "function") throw new Error("A lambda has a function type");
+      const { parameters, body } = bodyFor(type.parameters);
+      return { kind: "lambda", parameters, body: coerce(body, type.result), type };
+    },
+  };
+}
+
+function rowSubscript(row: Expression, position: Expression): Expression {
+  if (position.kind !== "constant" || !isInteger(position.type)) {
+    throw new SkeinError("EXPRESSION_NOT_CONSTANT", "The subscript of a row must be a constant integer");
+  }
+  const [index, size] = [Number(position.value), row.type.kind === "row" ? row.type.fields.length : 0];
+  if (index >= 1 && index <= size) return call("$field", row, bigint(index - 1));
+  throw new SkeinError("INVALID_FUNCTION_ARGUMENT", `Subscript ${index} is outside the row's fields, 1 to ${size}`);
+}
+
+function objectId(node: syntax.Call, { scope }: Clause): Expression {
+  const name = regclassName(node);
+  if (!name) throw new SkeinError("NOT_SUPPORTED", "Only a string literal can be cast to regclass");
+  const { metadata } = scope.analysis.tables.get(name, scope.namespace);
+  if (metadata.kind === "table" && metadata.objectId !== undefined) return bigint(metadata.objectId);
+  throw new SkeinError(
+    "NOT_SUPPORTED",
+    `Only a warehouse table has an object id, and '${name.parts.join(".")}' is none`,
+  );
+}
+
+/** PostgreSQL's set-returning functions repeat the row for each element, side by side. */
+function rowsOf(array: Expression, { steps }: Clause): Expression {
+  if (!steps || array.type.kind !== "array") return array;
+  const element = { column: newColumn("generate_series", array.type.element), value: array };
+  const earlier = steps.at(-1);
+  if (earlier?.kind === "unnest") steps[steps.length - 1] = { ...earlier, elements: [...earlier.elements, element] };
+  else steps.push({ kind: "unnest", input: ONE_ROW, elements: [element], outer: false });
+  return element.column;
+}

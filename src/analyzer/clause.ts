@@ -1,0 +1,37 @@
+import type { Expression } from "../plan/expression.ts";
+import type { PlanNode } from "../plan/nodes.ts";
+import { freeColumnsOf, mapChildren, outputIds } from "../plan/traversal.ts";
+import type { NamedWindow } from "../sql/syntax/queries.ts";
+import type { Aggregation } from "./aggregation.ts";
+import type { Scope } from "./scope.ts";
+
+/** Where an expression stands, which decides what it may contain. */
+export interface Clause {
+  /** For messages: `WHERE clause`. */
+  readonly name: string;
+  readonly scope: Scope;
+  /**
+   * The joins and windows that compute the columns that the clause's expressions read, in order. Each waits for its
+   * first input. Absent where subqueries cannot stand.
+   */
+  readonly steps?: PlanNode[];
+  /** Subqueries that are planned already, by their text. */
+  readonly subqueries?: Map<string, Expression>;
+  readonly aggregation?: Aggregation;
+  /** Present where window functions may stand. */
+  readonly windows?: readonly NamedWindow[];
+}
+
+export type OpenClause = Clause & { readonly steps: PlanNode[] };
+
+export const clause = (name: string, scope: Scope): OpenClause => ({ name, scope, steps: [], subqueries: new Map() });
+
+export function applySteps(input: PlanNode, steps: readonly PlanNode[]): PlanNode {
+  return steps.reduce((node, step) => {
+    if (step.kind !== "join") return mapChildren(step, () => node);
+    return { ...step, left: node, dependent: dependsOn(step.right, node) };
+  }, input);
+}
+
+export const dependsOn = (node: PlanNode, outer: PlanNode): boolean =>
+  freeColumnsOf(node).some(({ id }) => outputIds(outer).has(id));

@@ -1,0 +1,63 @@
+import { type Expression, isCall } from "../plan/expression.ts";
+import { and, call, callWith, cast, not, or } from "../plan/expression-builders.ts";
+import type { ComparisonOperator } from "../sql/syntax/expressions.ts";
+import { commonType } from "../types/coercion.ts";
+import { present, SkeinError } from "../types/errors.ts";
+import { formatType, isNumeric, type SqlType, UNKNOWN } from "../types/sql-type.ts";
+import { numberIn, typedLiteral } from "./literals.ts";
+import type { Scope } from "./scope.ts";
+
+const OPERATORS: Readonly<Record<ComparisonOperator, string>> = {
+  "=": "$equal",
+  "<>": "$not_equal",
+  "<": "$less",
+  "<=": "$less_or_equal",
+  ">": "$greater",
+  ">=": "$greater_or_equal",
+};
+
+/** As in PostgreSQL, a string literal is read as the type that it is compared with. */
+function adapted(value: Expression, { type }: Expression, scope: Scope): Expression {
+  if (value.kind !== "constant" || value.type.kind !== "varchar" || typeof value.value !== "string") return value;
+  if (isNumeric(type)) return numberIn(value.value) ?? value;
+  const hasTime = type.kind === "date" && value.value.includes(":");
+  if (!["date", "time", "timestamp", "timestamptz", "uuid"].includes(type.kind)) return value;
+  const typeName = hasTime || type.kind === "timestamptz" ? "timestamp" : type.kind;
+  return typedLiteral({ typeName, text: value.value }, scope.analysis.environment.timeZone);
+}
+
+export function compare(
+  operator: ComparisonOperator | "distinct",
+  a: Expression,
+  b: Expression,
+  scope: Scope,
+): Expression {
+  // Field by field, the equality of two rows can be a join's key.
+  if (operator === "=" && isCall(a, "$row") && isCall(b, "$row") && a.args.length === b.args.length) {
+    return and(a.args.map((field, index) => compare("=", field, present(b.args[index]), scope)));
+  }
+  const [left, right] = [adapted(a, b, scope), adapted(b, a, scope)];
+  return operator === "distinct" ? not(call("$not_distinct", left, right)) : call(OPERATORS[operator], left, right);
+}
+
+export function isIn(value: Expression, list: readonly Expression[], scope: Scope): Expression {
+  const items = list.map((item) => adapted(item, value, scope));
+  if (items.length === 1 || isCall(value, "$row")) return or(items.map((item) => compare("=", value, item, scope)));
+  sharedType([value, ...items], "IN value and list items");
+  return callWith("$in", [value, ...items]);
+}
+
+/** The type that all the values become. `what` names them for the error. */
+export function sharedType(values: readonly { readonly type: SqlType }[], what: string): SqlType {
+  return values.reduce((soFar: SqlType, { type }) => {
+    const common = commonType(soFar, type);
+    if (common) return common;
+    const types = `${formatType(soFar)} and ${formatType(type)}`;
+    throw new SkeinError("TYPE_MISMATCH", `${what} must be of one type, but no type holds both ${types}`);
+  }, UNKNOWN);
+}
+
+export function unified(values: readonly Expression[], what: string): Expression[] {
+  const type = sharedType(values, what);
+  return values.map((value) => cast(value, type));
+}

@@ -1,0 +1,138 @@
+import { type Expression, newColumn } from "../plan/expression.ts";
+import { and, bigint, call, callWith, caseWhen, cast, not, nullOf, operator } from "../plan/expression-builders.ts";
+import { fingerprint, isVolatile } from "../plan/expression-traits.ts";
+import type * as syntax from "../sql/syntax/expressions.ts";
+import { locatedAt, present, SkeinError } from "../types/errors.ts";
+import { BOOLEAN, formatType, UNKNOWN } from "../types/sql-type.ts";
+import { didYouMean } from "../types/suggestions.ts";
+import { translateCall } from "./calls.ts";
+import type { Clause } from "./clause.ts";
+import { compare, isIn, unified } from "./comparisons.ts";
+import { literal } from "./literals.ts";
+import { Scope } from "./scope.ts";
+import { translateSubquery } from "./subqueries.ts";
+
+/** In WHERE, NULL counts as false; under a NOT there, as true. A subquery is cheaper if NULL need not be told apart. */
+export type NullMeaning = boolean | undefined;
+
+export function translate(node: syntax.Expression, clause: Clause, nullMeans?: NullMeaning): Expression {
+  return locatedAt(node.at, () => translateNode(node, clause, nullMeans));
+}
+
+export function translateCondition(node: syntax.Expression, clause: Clause, nullMeans?: NullMeaning): Expression {
+  const condition = translate(node, clause, nullMeans);
+  if (condition.type.kind === "boolean" || condition.type.kind === "unknown") return cast(condition, BOOLEAN);
+  const reason = `A condition in the ${clause.name} must be boolean, not ${formatType(condition.type)}`;
+  throw new SkeinError("TYPE_MISMATCH", reason, node.at);
+}
+
+/** An expression that reads no column, such as that of LIMIT. */
+export const translateConstant = (node: syntax.Expression, name: string, { analysis }: Scope): Expression =>
+  translate(node, { name, scope: Scope.root(analysis) });
+
+function translateNode(node: syntax.Expression, clause: Clause, nullMeans: NullMeaning): Expression {
+  const { scope } = clause;
+  const inner = (child: syntax.Expression): Expression => translate(child, clause);
+  switch (node.kind) {
+    case "name": {
+      const { field, path } = scope.resolve(node);
+      return path.reduce(rowField, field.column);
+    }
+    case "field":
+      return rowField(inner(node.row), node.name);
+    case "parameter":
+      return parameter(node.index, scope);
+    case "call":
+      if (node.name !== "$not") return translateCall(node, clause);
+      return not(translateCondition(present(node.args[0]), clause, nullMeans === undefined ? undefined : !nullMeans));
+    case "and":
+    case "or":
+      return operator(
+        `$${node.kind}`,
+        node.terms.map((term) => translateCondition(term, clause, nullMeans)),
+        BOOLEAN,
+      );
+    case "comparison":
+      return compare(node.operator, inner(node.left), inner(node.right), scope);
+    case "between":
+      return evaluatedOnce(inner(node.value), (value) =>
+        and([compare(">=", value, inner(node.low), scope), compare("<=", value, inner(node.high), scope)]),
+      );
+    case "inList":
+      return isIn(inner(node.value), node.items.map(inner), scope);
+    case "inSubquery":
+    case "quantified":
+    case "exists":
+    case "subquery":
+      return translateSubquery(node, clause, nullMeans);
+    case "case":
+      return translateCase(node, clause);
+    case "cast":
+      return cast(inner(node.value), node.type, node.safe ? "$try_cast" : "$cast");
+    case "array":
+      return callWith("$array", unified(node.items.map(inner), "All ARRAY elements"));
+    case "row":
+      return callWith("$row", node.items.map(inner));
+    case "lambda":
+      throw new SkeinError("TYPE_MISMATCH", "A lambda can only be the argument of a function");
+    case "default":
+      throw new SkeinError("SYNTAX_ERROR", "DEFAULT can only be a whole value in INSERT, UPDATE or MERGE");
+    default:
+      return literal(node, scope.analysis.environment.timeZone);
+  }
+}
+
+function parameter(index: number, scope: Scope): Expression {
+  const { parameters } = scope.analysis;
+  if (parameters instanceof Map) {
+    if (!parameters.has(index)) parameters.set(index, newColumn(`$${index + 1}`, UNKNOWN));
+    return present(parameters.get(index));
+  }
+  const value = parameters[index];
+  if (!value) throw new SkeinError("INVALID_PARAMETER_USAGE", `No value was given for parameter ${index + 1}`);
+  return translate(value, { name: "USING clause", scope: Scope.root({ ...scope.analysis, parameters: [] }) });
+}
+
+function rowField(row: Expression, name: string): Expression {
+  const { type } = row;
+  if (type.kind !== "row") {
+    throw new SkeinError("TYPE_MISMATCH", `Cannot read field '${name}' of ${formatType(type)}, which is not a row`);
+  }
+  const names = type.fields.map((field) => field.name?.toLowerCase() ?? "");
+  const index = names.indexOf(name);
+  if (index < 0) throw new SkeinError("COLUMN_NOT_FOUND", `The row has no field '${name}'${didYouMean(name, names)}`);
+  if (names.lastIndexOf(name) > index) throw new SkeinError("AMBIGUOUS_NAME", `Field '${name}' is ambiguous`);
+  return call("$field", row, bigint(index));
+}
+
+/** Past this size a value is bound and not repeated, so that nested CASEs do not grow exponentially. */
+const REPEATABLE_SIZE = 400;
+
+function evaluatedOnce(value: Expression, use: (value: Expression) => Expression): Expression {
+  if (!isVolatile(value) && fingerprint(value).length <= REPEATABLE_SIZE) return use(value);
+  const bound = newColumn("value", value.type);
+  const body = use(bound);
+  const type = { kind: "function", parameters: [value.type], result: body.type } as const;
+  return operator("$let", [value, { kind: "lambda", parameters: [bound], body, type }], body.type);
+}
+
+function translateCase({ operand, branches, otherwise }: syntax.Case, clause: Clause): Expression {
+  const build = (condition: (when: syntax.Expression) => Expression): Expression => {
+    const conditions = branches.map(({ when }) => locatedAt(when.at, () => condition(when)));
+    const results = unified(
+      [
+        ...branches.map(({ result }) => translate(result, clause)),
+        otherwise ? translate(otherwise, clause) : nullOf(UNKNOWN),
+      ],
+      "All CASE results",
+    );
+    return caseWhen(
+      conditions.map((when, index) => [when, present(results[index])]),
+      present(results.at(-1)),
+    );
+  };
+  if (!operand) return build((when) => translateCondition(when, clause, false));
+  return evaluatedOnce(translate(operand, clause), (value) =>
+    build((when) => compare("=", value, translate(when, clause), clause.scope)),
+  );
+}

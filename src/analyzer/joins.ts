@@ -1,0 +1,119 @@
+import { type Expression, newColumn } from "../plan/expression.ts";
+import { call, cast } from "../plan/expression-builders.ts";
+import { extend, filter, join } from "../plan/node-builders.ts";
+import type { Assignment, PlanNode } from "../plan/nodes.ts";
+import { freeColumnsOf, outputIds } from "../plan/traversal.ts";
+import type * as syntax from "../sql/syntax/expressions.ts";
+import type { Join } from "../sql/syntax/queries.ts";
+import { locatedAt, type Position, SkeinError } from "../types/errors.ts";
+import { applySteps, clause, dependsOn } from "./clause.ts";
+import { compare, sharedType } from "./comparisons.ts";
+import { translateCondition } from "./expressions.ts";
+import { aliased, planRelation } from "./relations.ts";
+import { type Field, type RelationPlan, readable, type Scope } from "./scope.ts";
+import { planWhere } from "./select.ts";
+import { planUnnest } from "./unnest.ts";
+
+export function planJoin(node: Join, scope: Scope, lateral: Scope): RelationPlan {
+  const left = planRelation(node.left, scope, lateral);
+  const afterLeft = lateral.inner(left.fields);
+  const unnested = unnestInPlace(node, left, afterLeft);
+  if (unnested) return unnested;
+  const right = planRelation(node.right, scope, afterLeft);
+  const { criteria } = node;
+  if (criteria && criteria.kind !== "on") {
+    const columns = criteria.kind === "using" ? criteria.columns : commonNames(left, right, criteria.at);
+    return joinUsing(node, left, right, columns, scope);
+  }
+  const fields = [...left.fields, ...right.fields];
+  if (!criteria) return { node: joined(node, left.node, right.node, []), fields };
+  const both = scope.inner(fields);
+  if (node.type !== "inner") return { node: outerJoin(node, left.node, right.node, criteria.condition, both), fields };
+  return { node: planWhere(joined(node, left.node, right.node, []), criteria.condition, both, "JOIN clause"), fields };
+}
+
+function joined({ type, at }: Join, left: PlanNode, right: PlanNode, conditions: readonly Expression[]): PlanNode {
+  const dependent = dependsOn(right, left);
+  if (dependent && (type === "right" || type === "full")) {
+    throw new SkeinError(
+      "INVALID_COLUMN_REFERENCE",
+      `The right side of a ${type.toUpperCase()} JOIN cannot read the left side`,
+      at,
+    );
+  }
+  return { ...join(type === "cross" ? "inner" : type, left, right, conditions), dependent };
+}
+
+/** UNNEST without a condition needs no join: it repeats the left side's rows itself. */
+function unnestInPlace({ type, right, criteria }: Join, left: RelationPlan, scope: Scope): RelationPlan | undefined {
+  const relation = right.kind === "aliased" ? right.relation : right;
+  const always =
+    !criteria || (criteria.kind === "on" && criteria.condition.kind === "boolean" && criteria.condition.value);
+  if (relation.kind !== "unnest" || !always || type === "right" || type === "full") return undefined;
+  const plan = planUnnest(relation, left.node, scope, type === "left");
+  const { node, fields } = right.kind === "aliased" ? aliased(plan, right) : plan;
+  return { node, fields: [...left.fields, ...fields] };
+}
+
+/** A subquery in the condition is computed on the side that it reads. */
+function outerJoin(node: Join, left: PlanNode, right: PlanNode, on: syntax.Expression, scope: Scope): PlanNode {
+  const where = clause("JOIN clause", scope);
+  const condition = translateCondition(on, where, false);
+  const sides = { left, right };
+  for (const step of where.steps) {
+    const reads = (side: PlanNode): boolean => freeColumnsOf(step).some(({ id }) => outputIds(side).has(id));
+    if (!reads(sides.left)) sides.right = applySteps(sides.right, [step]);
+    else if (!reads(sides.right)) sides.left = applySteps(sides.left, [step]);
+    else if (node.type === "left") return joined(node, left, filter(applySteps(right, where.steps), [condition]), []);
+    else
+      throw new SkeinError(
+        "NOT_SUPPORTED",
+        `A subquery in a ${node.type.toUpperCase()} JOIN cannot read both sides`,
+        on.at,
+      );
+  }
+  return joined(node, sides.left, sides.right, [condition]);
+}
+
+function commonNames(left: RelationPlan, right: RelationPlan, at: Position): { name: string; at: Position }[] {
+  const namesOf = ({ fields }: RelationPlan): string[] =>
+    fields.flatMap(({ name, hidden }) => (name === undefined || hidden ? [] : [name]));
+  const onRight = new Set(namesOf(right));
+  return namesOf(left).flatMap((name) => (onRight.has(name) ? [{ name, at }] : []));
+}
+
+function joinUsing(
+  node: Join,
+  left: RelationPlan,
+  right: RelationPlan,
+  names: readonly { name: string; at: Position }[],
+  scope: Scope,
+): RelationPlan {
+  const used = new Set<Field>();
+  const conditions: Expression[] = [];
+  const merged = names.map(({ name, at }): Assignment => {
+    const find = ({ fields }: RelationPlan, side: string): Expression => {
+      const field = scope.inner(fields).find([name], at);
+      if (!field)
+        throw new SkeinError("COLUMN_NOT_FOUND", `Column '${name}' is missing from the ${side} side of the join`, at);
+      if (used.has(field))
+        throw new SkeinError("DUPLICATE_COLUMN_NAME", `Column '${name}' is in USING more than once`, at);
+      used.add(field);
+      return readable(field, at).column;
+    };
+    const [a, b] = [find(left, "left"), find(right, "right")];
+    const type = locatedAt(at, () => sharedType([a, b], `Both sides of column '${name}'`));
+    conditions.push(compare("=", a, b, scope));
+    const value = node.type === "full" ? call("coalesce", a, b) : node.type === "right" ? b : a;
+    return { column: newColumn(name, type), value: cast(value, type) };
+  });
+  return {
+    node: extend(joined(node, left.node, right.node, conditions), merged),
+    fields: [
+      ...merged.map(({ column }): Field => ({ column, name: column.name, qualifier: [] })),
+      ...[...left.fields, ...right.fields].map((field) =>
+        used.has(field) ? { ...field, hidden: true, qualifiedOnly: true } : field,
+      ),
+    ],
+  };
+}

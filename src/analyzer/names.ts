@@ -1,0 +1,67 @@
+import type { Catalogs } from "../spi/catalog.ts";
+import type { Connector, StatementContext } from "../spi/connector.ts";
+import { SkeinError } from "../types/errors.ts";
+import { didYouMean } from "../types/suggestions.ts";
+
+/** Where names without a catalog or schema are looked up. */
+export interface Namespace {
+  readonly catalog: string | undefined;
+  readonly schema: string | undefined;
+}
+
+export interface SchemaName {
+  readonly catalog: string;
+  readonly schema: string;
+}
+
+export interface TableName extends SchemaName {
+  readonly name: string;
+}
+
+export function qualifySchema(parts: readonly string[], namespace: Namespace): SchemaName {
+  if (parts.length > 2) throw new SkeinError("SYNTAX_ERROR", `Too many dots in name: ${parts.join(".")}`);
+  const schema = parts.at(-1) ?? namespace.schema;
+  const catalog = parts.at(-2) ?? namespace.catalog;
+  if (schema === undefined) {
+    throw new SkeinError("MISSING_SCHEMA_NAME", "Schema must be specified when session schema is not set");
+  }
+  if (catalog === undefined) {
+    throw new SkeinError("MISSING_CATALOG_NAME", "Catalog must be specified when session catalog is not set");
+  }
+  return { catalog, schema };
+}
+
+export function qualify(parts: readonly string[], namespace: Namespace): TableName {
+  if (parts.length > 3) throw new SkeinError("SYNTAX_ERROR", `Too many dots in table name: ${parts.join(".")}`);
+  return { ...qualifySchema(parts.slice(0, -1), namespace), name: parts.at(-1) ?? "" };
+}
+
+export function catalogNamed(catalogs: Catalogs, name: string): Connector {
+  const connector = catalogs.get(name);
+  if (connector) return connector;
+  throw new SkeinError("CATALOG_NOT_FOUND", `Catalog '${name}' does not exist${didYouMean(name, catalogs.keys())}`);
+}
+
+export async function missingSchema(
+  catalogs: Catalogs,
+  context: StatementContext,
+  { catalog, schema }: SchemaName,
+): Promise<SkeinError> {
+  const suggestion = didYouMean(schema, await catalogNamed(catalogs, catalog).metadata.listSchemas(context));
+  return new SkeinError("SCHEMA_NOT_FOUND", `Schema '${schema}' does not exist in catalog '${catalog}'${suggestion}`);
+}
+
+export async function missingTable(
+  catalogs: Catalogs,
+  context: StatementContext,
+  table: TableName,
+): Promise<SkeinError> {
+  const { catalog, schema, name } = table;
+  const listing = await catalogNamed(catalogs, catalog).metadata.listTables(context, schema);
+  if (!listing) return missingSchema(catalogs, context, table);
+  const suggestion = didYouMean(
+    name,
+    listing.map((entry) => entry.name),
+  );
+  return new SkeinError("TABLE_NOT_FOUND", `Table '${catalog}.${schema}.${name}' does not exist${suggestion}`);
+}

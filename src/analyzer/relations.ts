@@ -1,0 +1,134 @@
+import { newColumn, nextId } from "../plan/expression.ts";
+import { call, constant } from "../plan/expression-builders.ts";
+import { filter, ONE_ROW } from "../plan/node-builders.ts";
+import type { Scan } from "../plan/nodes.ts";
+import type { TableMetadata, ViewMetadata } from "../spi/connector.ts";
+import type { AliasedRelation, Query, Relation, SampledRelation, Table } from "../sql/syntax/queries.ts";
+import { canCoerce } from "../types/coercion.ts";
+import { type Position, present, SkeinError } from "../types/errors.ts";
+import { DOUBLE, isNumeric } from "../types/sql-type.ts";
+import { translateConstant } from "./expressions.ts";
+import { planJoin } from "./joins.ts";
+import type { TableName } from "./names.ts";
+import { planQuery } from "./queries.ts";
+import { type Field, type RelationPlan, Scope } from "./scope.ts";
+import { renamed } from "./select-items.ts";
+import { withTypes } from "./set-operations.ts";
+import { planUnnest } from "./unnest.ts";
+
+/** `lateral` is what LATERAL and UNNEST see: `scope`, and the relations to their left. */
+export function planRelation(relation: Relation, scope: Scope, lateral: Scope = scope): RelationPlan {
+  switch (relation.kind) {
+    case "table":
+      return planTable(relation, scope);
+    case "derived": {
+      const { node, fields } = planQuery(relation.query, relation.lateral ? lateral : scope);
+      return { node, fields };
+    }
+    case "unnest":
+    case "tableFunction":
+      return planUnnest(relation, ONE_ROW, lateral, false);
+    case "join":
+      return planJoin(relation, scope, lateral);
+    case "aliased":
+      return aliased(planRelation(relation.relation, scope, lateral), relation);
+    case "sampled":
+      return sampled(planRelation(relation.relation, scope, lateral), relation, scope);
+  }
+}
+
+export function aliased(
+  { node, fields }: RelationPlan,
+  { relation, alias, columns, at }: AliasedRelation,
+): RelationPlan {
+  const [only, ...others] = fields.filter(({ hidden }) => !hidden);
+  // In PostgreSQL a function's alias names its column too.
+  const visible = only
+    ? [relation.kind === "tableFunction" ? { ...only, name: alias, alias: only.name } : only, ...others]
+    : [];
+  const hidden = fields.filter((field) => field.hidden && !field.qualifiedOnly);
+  return {
+    node,
+    fields: [...renamed(visible, columns, at), ...hidden].map((field) => ({ ...field, qualifier: [alias] })),
+  };
+}
+
+function planTable({ name, at }: Table, scope: Scope): RelationPlan {
+  const namedQuery = name.parts.length === 1 && scope.namedQuery(present(name.parts[0]));
+  if (namedQuery) return namedQuery(at);
+  const table = scope.analysis.tables.get(name, scope.namespace);
+  const { metadata } = table;
+  return metadata.kind === "table"
+    ? planScan(table, metadata)
+    : planView(table, metadata, present(table.query), scope, at);
+}
+
+export function planScan(
+  { catalog, schema, name }: TableName,
+  { columns, handle, layout }: TableMetadata,
+): RelationPlan & { node: Scan } {
+  const fields = columns.map((column) => ({
+    ...column,
+    column: newColumn(column.name, column.type),
+    qualifier: [catalog, schema, name],
+  }));
+  const read = fields
+    .filter(({ unreadable }) => unreadable === undefined)
+    .map(({ column, name: field }) => ({ column, field }));
+  return {
+    node: { kind: "scan", id: nextId(), table: { catalog, schema, name, handle, layout }, fields: read },
+    fields,
+  };
+}
+
+function planView(
+  { catalog, schema, name }: TableName,
+  view: ViewMetadata,
+  query: Query,
+  scope: Scope,
+  at: Position,
+): RelationPlan {
+  const qualifier = [catalog, schema, name];
+  const fullName = qualifier.join(".");
+  if (scope.views.includes(fullName)) throw new SkeinError("VIEW_IS_RECURSIVE", `View '${fullName}' is recursive`, at);
+  let plan: RelationPlan;
+  try {
+    plan = planQuery(query, Scope.root(scope.analysis, view, [...scope.views, fullName]));
+  } catch (error) {
+    if (!(error instanceof SkeinError)) throw error;
+    throw new SkeinError(error.errorName, `View '${fullName}' cannot be read: ${error.reason}`, at);
+  }
+  const types = view.columns.map(({ type }) => type);
+  if (
+    plan.fields.length !== types.length ||
+    !plan.fields.every(({ column }, index) => canCoerce(column.type, present(types[index])))
+  ) {
+    throw new SkeinError(
+      "TYPE_MISMATCH",
+      `View '${fullName}' is stale: its query no longer gives the columns that it was created with`,
+      at,
+    );
+  }
+  const { node, columns } = withTypes(plan, types);
+  return {
+    node,
+    fields: view.columns.map(
+      (column, index): Field => ({ name: column.name, qualifier, column: present(columns[index]) }),
+    ),
+  };
+}
+
+/** SYSTEM may choose rows in any way, so it too takes each with the given chance. */
+function sampled({ node, fields }: RelationPlan, { percentage }: SampledRelation, scope: Scope): RelationPlan {
+  const value = translateConstant(percentage, "TABLESAMPLE clause", scope);
+  const share =
+    value.kind === "constant" && isNumeric(value.type) && value.value !== null ? Number(value.value) / 100 : Number.NaN;
+  if (!(share >= 0 && share <= 1)) {
+    throw new SkeinError(
+      "NUMERIC_VALUE_OUT_OF_RANGE",
+      "A sample's percentage must be a constant from 0 to 100",
+      percentage.at,
+    );
+  }
+  return { node: filter(node, [call("$less", call("random"), constant(String(share), DOUBLE))]), fields };
+}

@@ -1,0 +1,164 @@
+import type { Column } from "../plan/expression.ts";
+import type { Copy } from "../plan/node-builders.ts";
+import type { PlanNode } from "../plan/nodes.ts";
+import type { Name } from "../sql/syntax/expressions.ts";
+import { type Position, SkeinError } from "../types/errors.ts";
+import { didYouMean } from "../types/suggestions.ts";
+import type { Analysis } from "./analysis.ts";
+import type { Namespace } from "./names.ts";
+
+/** A column of a relation, as a query can name it. */
+export interface Field {
+  readonly column: Column;
+  readonly name: string | undefined;
+  /** The name as it was spelled, where a result column keeps that. */
+  readonly written?: string;
+  readonly alias?: string;
+  /** The relation's alias, or the table's catalog, schema and name. */
+  readonly qualifier: readonly string[];
+  /** Left out of `*`. */
+  readonly hidden?: boolean;
+  /** A column of USING has a field of its own; this one answers only to a qualified name. */
+  readonly qualifiedOnly?: boolean;
+  readonly unreadable?: string;
+}
+
+/** The node may have more columns than there are fields, and two fields may have one column. */
+export interface RelationPlan {
+  readonly node: PlanNode;
+  readonly fields: readonly Field[];
+}
+
+export const copiedRelation = (fields: readonly Field[], { node, renamed }: Copy): RelationPlan => ({
+  node,
+  fields: fields.map((field) => ({ ...field, column: renamed(field.column) })),
+});
+
+export const hasQualifier = ({ qualifier }: Field, prefix: readonly string[]): boolean =>
+  prefix.length <= qualifier.length && prefix.every((part, index) => part === qualifier.at(index - prefix.length));
+
+export function readable(field: Field, at: Position): Field {
+  if (field.unreadable === undefined) return field;
+  throw new SkeinError("NOT_SUPPORTED", `Column '${field.name}' cannot be read: ${field.unreadable}`, at);
+}
+
+interface Resolved {
+  readonly field: Field;
+  readonly path: readonly string[];
+}
+
+interface NamedQuery {
+  readonly name: string;
+  readonly plan: (at: Position) => RelationPlan;
+  readonly outer: NamedQuery | undefined;
+}
+
+/** What names mean at one place of a statement. */
+export class Scope {
+  readonly analysis: Analysis;
+  readonly fields: readonly Field[];
+  readonly namespace: Namespace;
+  /** The views that are being expanded here. */
+  readonly views: readonly string[];
+  private readonly parent: Scope | undefined;
+  private readonly queries: NamedQuery | undefined;
+  private byName: Map<string, Field[]> | undefined;
+
+  private constructor(
+    base: Pick<Scope, "analysis" | "namespace" | "views">,
+    parent: Scope | undefined,
+    fields: readonly Field[],
+    queries: NamedQuery | undefined,
+  ) {
+    this.analysis = base.analysis;
+    this.namespace = base.namespace;
+    this.views = base.views;
+    this.parent = parent;
+    this.fields = fields;
+    this.queries = queries;
+  }
+
+  static root(analysis: Analysis, namespace: Namespace = analysis.environment, views: readonly string[] = []): Scope {
+    return new Scope({ analysis, namespace, views }, undefined, [], undefined);
+  }
+
+  /** These fields come first, and then those of this scope. */
+  inner(fields: readonly Field[]): Scope {
+    return new Scope(this, this, fields, this.queries);
+  }
+
+  withQuery(name: string, plan: NamedQuery["plan"]): Scope {
+    return new Scope(this, this.parent, this.fields, { name, plan, outer: this.queries });
+  }
+
+  namedQuery(name: string): NamedQuery["plan"] | undefined {
+    let query = this.queries;
+    while (query && query.name !== name) query = query.outer;
+    return query?.plan;
+  }
+
+  /** The column that a name starts with, and the row fields that follow it. */
+  resolve(node: Name): Resolved {
+    const { parts, at } = node;
+    const found = this.lookUp(node);
+    if (found) return found;
+    const spellings = this.levels().flatMap(({ fields }) =>
+      fields.flatMap(({ name, qualifier }) =>
+        name === undefined ? [] : [[...qualifier, name].slice(-parts.length).join(".")],
+      ),
+    );
+    const name = parts.join(".");
+    throw new SkeinError("COLUMN_NOT_FOUND", `Column '${name}' cannot be resolved${didYouMean(name, spellings)}`, at);
+  }
+
+  knows(name: Name): boolean {
+    return this.lookUp(name) !== undefined;
+  }
+
+  /** The fields of the nearest relation with this name. */
+  relation(prefix: readonly string[]): Field[] | undefined {
+    return this.levels()
+      .map(({ fields }) => fields.filter((field) => hasQualifier(field, prefix)))
+      .find((fields) => fields.length > 0);
+  }
+
+  /** The field of this very scope that has the name. */
+  find(parts: readonly string[], at: Position): Field | undefined {
+    const prefix = parts.slice(0, -1);
+    const [field, ...others] = (this.index().get(parts.at(-1) ?? "") ?? []).filter((candidate) =>
+      prefix.length === 0 ? !candidate.qualifiedOnly : hasQualifier(candidate, prefix),
+    );
+    if (others.some(({ column }) => column.id !== field?.column.id)) {
+      throw new SkeinError("AMBIGUOUS_NAME", `Column '${parts.join(".")}' is ambiguous`, at);
+    }
+    return field;
+  }
+
+  private lookUp({ parts, at }: Name): Resolved | undefined {
+    for (const scope of this.levels()) {
+      for (let length = Math.min(parts.length, 4); length > 0; length--) {
+        const field = scope.find(parts.slice(0, length), at);
+        if (field) return { field: readable(field, at), path: parts.slice(length) };
+      }
+    }
+    return undefined;
+  }
+
+  private levels(): Scope[] {
+    const levels: Scope[] = [this];
+    for (let scope = this.parent; scope; scope = scope.parent) levels.push(scope);
+    return levels;
+  }
+
+  private index(): Map<string, Field[]> {
+    if (this.byName) return this.byName;
+    const index = new Map<string, Field[]>();
+    for (const field of this.fields) {
+      for (const name of [field.name, field.alias]) {
+        if (name !== undefined) index.set(name, [...(index.get(name) ?? []), field]);
+      }
+    }
+    this.byName = index;
+    return index;
+  }
+}

@@ -1,0 +1,76 @@
+import type { Expression } from "../plan/expression.ts";
+import { bigint, call } from "../plan/expression-builders.ts";
+import type * as syntax from "../sql/syntax/expressions.ts";
+import type { SpelledName } from "../sql/syntax/names.ts";
+import type { Select, SelectAll } from "../sql/syntax/queries.ts";
+import { type Position, SkeinError } from "../types/errors.ts";
+import { formatType } from "../types/sql-type.ts";
+import { Aggregation } from "./aggregation.ts";
+import { type Clause, clause } from "./clause.ts";
+import { translate } from "./expressions.ts";
+import { readable, type Scope } from "./scope.ts";
+
+/** One output of a SELECT. */
+export interface Item {
+  readonly name: string | undefined;
+  readonly written?: string;
+  readonly at: Position;
+  readonly translate: (clause: Clause) => Expression;
+}
+
+export function expandItems(select: Select, scope: Scope): Item[] {
+  return select.items.flatMap((item) => {
+    if (item.kind === "all") return renamed(expandStar(item, select, scope), item.aliases, item.at);
+    const { name, written } = item.alias ?? ownName(item.expression);
+    return [{ name, written, at: item.at, translate: (where) => translate(item.expression, where) }];
+  });
+}
+
+function ownName(node: syntax.Expression): Pick<Item, "name" | "written"> {
+  if (node.kind === "name") return { name: node.parts.at(-1), written: node.written };
+  return node.kind === "field" ? node : { name: undefined };
+}
+
+/** Gives columns the names of an alias list, which must have one for each. */
+export function renamed<T>(
+  columns: readonly T[],
+  names: readonly SpelledName[] | undefined,
+  at: Position,
+): readonly T[] {
+  if (!names) return columns;
+  if (names.length !== columns.length) {
+    const reason = `Column alias list has ${names.length} entries but there are ${columns.length} columns`;
+    throw new SkeinError("MISMATCHED_COLUMN_ALIASES", reason, at);
+  }
+  return columns.map((column, index) => ({
+    ...column,
+    name: names[index]?.name,
+    written: names[index]?.written,
+    alias: undefined,
+  }));
+}
+
+function expandStar({ target, at }: SelectAll, select: Select, scope: Scope): Item[] {
+  const fields = target ? target.kind === "name" && scope.relation(target.parts) : scope.fields;
+  if (!target && !select.from) throw new SkeinError("COLUMN_NOT_FOUND", "SELECT * needs a FROM clause", at);
+  if (fields) {
+    return fields
+      .filter(({ hidden }) => !hidden)
+      .map((field) => ({ name: field.name, written: field.written, at, translate: () => readable(field, at).column }));
+  }
+  if (!target || (target.kind === "name" && !scope.knows(target))) {
+    throw new SkeinError("TABLE_NOT_FOUND", `No relation or row is named '${target?.parts.join(".")}'`, at);
+  }
+  const { type } = translate(target, {
+    ...clause("SELECT clause", scope),
+    aggregation: new Aggregation(scope),
+    windows: select.windows,
+  });
+  if (type.kind !== "row") throw new SkeinError("TYPE_MISMATCH", `Only a row has .*, not ${formatType(type)}`, at);
+  return type.fields.map(({ name }, index) => ({
+    name: name?.toLowerCase(),
+    written: name,
+    at,
+    translate: (where) => call("$field", translate(target, where), bigint(index)),
+  }));
+}

@@ -1,0 +1,134 @@
+import { type Expression, idsOf, mapArguments, newColumn, readsOnly, uniqueColumns } from "../plan/expression.ts";
+import { fingerprint, mayFail } from "../plan/expression-traits.ts";
+import { distinct, extend, filter, keepColumns, materialize, ONE_ROW } from "../plan/node-builders.ts";
+import type { Assignment, PlanNode, SortKey } from "../plan/nodes.ts";
+import type * as syntax from "../sql/syntax/expressions.ts";
+import type { Select, SortItem } from "../sql/syntax/queries.ts";
+import { present, SkeinError } from "../types/errors.ts";
+import { Aggregation, type Grouped } from "./aggregation.ts";
+import { applySteps, clause, type OpenClause } from "./clause.ts";
+import { translate, translateCondition } from "./expressions.ts";
+import { atPosition, type OrderedPlan, translateOrderBy, withSortColumns } from "./ordering.ts";
+import { planRelation } from "./relations.ts";
+import type { Field, Scope } from "./scope.ts";
+import { expandItems, type Item } from "./select-items.ts";
+
+const conjuncts = (node: syntax.Expression): readonly syntax.Expression[] =>
+  node.kind === "and" ? node.terms.flatMap(conjuncts) : [node];
+
+/** Plain conditions come first, so that the subqueries of the others see fewer rows. */
+export function planWhere(
+  input: PlanNode,
+  condition: syntax.Expression,
+  scope: Scope,
+  name = "WHERE clause",
+): PlanNode {
+  const terms = conjuncts(condition).map((term) => {
+    const where = clause(name, scope);
+    return { predicate: translateCondition(term, where, false), steps: where.steps };
+  });
+  const firstSubquery = terms.findIndex(({ steps }) => steps.length > 0);
+  const isEarly = terms.map(
+    ({ predicate, steps }, index) =>
+      steps.length === 0 && (firstSubquery < 0 || index < firstSubquery || !mayFail(predicate)),
+  );
+  const early = filter(
+    input,
+    terms.flatMap(({ predicate }, index) => (isEarly[index] ? [predicate] : [])),
+  );
+  return terms.reduce(
+    (node, { predicate, steps }, index) => (isEarly[index] ? node : filter(applySteps(node, steps), [predicate])),
+    early,
+  );
+}
+
+export function planSelect(select: Select, sortItems: readonly SortItem[], outer: Scope): OrderedPlan {
+  const from = select.from ? planRelation(select.from, outer) : { node: ONE_ROW, fields: [] };
+  const scope = outer.inner(from.fields);
+  const source = select.where ? planWhere(from.node, select.where, scope) : from.node;
+  const items = expandItems(select, scope);
+
+  const aggregation = new Aggregation(scope);
+  if (select.groupBy) aggregation.groupBy(select.groupBy, (key) => translateKey(key, items, aggregation.before));
+  const after = (name: string): OpenClause => ({
+    ...clause(name, scope),
+    subqueries: new Map(aggregation.before.subqueries),
+    aggregation,
+  });
+  const [selecting, having] = [{ ...after("SELECT clause"), windows: select.windows }, after("HAVING clause")];
+  const outputs = items.map((item): Assignment => {
+    const value = item.translate(selecting);
+    return { column: value.kind === "column" ? value : newColumn(item.name ?? "expr", value.type), value };
+  });
+  const fields = items.map(
+    ({ name, written }, index): Field => ({ name, written, qualifier: [], column: present(outputs[index]).column }),
+  );
+  const predicate = select.having && translateCondition(select.having, having, false);
+  const sorting = { ...after("ORDER BY clause"), scope: scope.inner(fields), windows: select.windows };
+  const sortKeys = select.distinct
+    ? keysAmongOutputs(sortItems, outputs, { ...selecting, scope: sorting.scope })
+    : translateOrderBy(sortItems, sorting);
+
+  const {
+    regroup,
+    regroupStep,
+    node: grouped,
+  } = aggregation.isNeeded || predicate ? aggregation.plan(source) : ungrouped(source);
+  const computed = (node: PlanNode, { steps }: OpenClause): PlanNode =>
+    applySteps(
+      node,
+      steps.map((step) => regroupStep(step, select.at)),
+    );
+  const kept = predicate ? filter(computed(grouped, having), [regroup(predicate, present(select.having).at)]) : grouped;
+  const values = outputs.map(({ column, value }, index) => ({
+    column,
+    value: regroup(value, present(items[index]).at),
+  }));
+  const isComputed = (_: Assignment, index: number): boolean => outputs[index]?.value.kind !== "column";
+  const { node: projected, columns } = materialize(
+    extend(computed(kept, selecting), values.filter(isComputed)),
+    values.map((output, index) => (isComputed(output, index) ? output.column : output.value)),
+  );
+  const keys = sortKeys.map((key, index) => ({ ...key, value: regroup(key.value, present(sortItems[index]).at) }));
+  const rows = select.distinct ? distinct(projected, uniqueColumns(columns)) : computed(projected, sorting);
+  const { node, orderBy } = withSortColumns(rows, keys);
+  const sortColumns = orderBy.flatMap(({ value }) => (value.kind === "column" ? [value] : []));
+  return {
+    node: keepColumns(node, uniqueColumns([...columns, ...sortColumns])),
+    fields: fields.map((field, index) => ({ ...field, column: present(columns[index]) })),
+    orderBy,
+  };
+}
+
+const ungrouped = (node: PlanNode): Grouped => ({
+  node,
+  regroup: (expression) => expression,
+  regroupStep: (step) => step,
+});
+
+/** As in PostgreSQL, a name that no input column has may be that of an output. */
+function translateKey(key: syntax.Expression, items: readonly Item[], before: OpenClause): Expression {
+  const [name] = key.kind === "name" && key.parts.length === 1 && !before.scope.knows(key) ? key.parts : [];
+  const item =
+    atPosition(key, items, "GROUP BY") ??
+    (name === undefined ? undefined : items.find((output) => output.name === name));
+  return item ? item.translate(before) : translate(key, before);
+}
+
+/** After DISTINCT only the outputs are left to sort by. */
+function keysAmongOutputs(
+  sortItems: readonly SortItem[],
+  outputs: readonly Assignment[],
+  sorting: OpenClause,
+): SortKey[] {
+  if (sortItems.length === 0) return [];
+  const byValue = new Map(outputs.map(({ column, value }) => [fingerprint(value), column]));
+  const restate = (value: Expression): Expression => byValue.get(fingerprint(value)) ?? mapArguments(value, restate);
+  const available = idsOf([...byValue.values(), ...outputs.map(({ column }) => column)]);
+  return translateOrderBy(sortItems, sorting).map((key, index) => {
+    const value = restate(key.value);
+    if (readsOnly(value, available)) return { ...key, value };
+    const reason = "For SELECT DISTINCT, ORDER BY expressions must appear in select list";
+    throw new SkeinError("EXPRESSION_NOT_IN_DISTINCT", reason, sortItems[index]?.at);
+  });
+}

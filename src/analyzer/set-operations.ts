@@ -1,0 +1,84 @@
+import { rankingCall } from "../plan/aggregates.ts";
+import { type Column, newColumn } from "../plan/expression.ts";
+import { call, cast } from "../plan/expression-builders.ts";
+import { distinct, join, project, unionOf } from "../plan/node-builders.ts";
+import type { PlanNode } from "../plan/nodes.ts";
+import type { SetOperation } from "../sql/syntax/queries.ts";
+import { locatedAt, present, SkeinError } from "../types/errors.ts";
+import type { SqlType } from "../types/sql-type.ts";
+import { sharedType } from "./comparisons.ts";
+import type { RelationPlan } from "./scope.ts";
+
+interface Rows {
+  readonly node: PlanNode;
+  readonly columns: readonly Column[];
+}
+
+export function planSetOperation(
+  { operator, distinct: isDistinct, at }: Omit<SetOperation, "inputs">,
+  inputs: readonly RelationPlan[],
+): RelationPlan {
+  const { fields } = present(inputs[0]);
+  const name = operator.toUpperCase();
+  const odd = inputs.find((input) => input.fields.length !== fields.length);
+  if (odd)
+    throw new SkeinError(
+      "TYPE_MISMATCH",
+      `The sides of ${name} have ${fields.length} and ${odd.fields.length} columns`,
+      at,
+    );
+  const types = fields.map((_, index) => {
+    const columns = inputs.map((input) => present(input.fields[index]).column);
+    return locatedAt(at, () => sharedType(columns, `The values of column ${index + 1} of ${name}`));
+  });
+  const sides = inputs.map((input) => withTypes(input, types));
+  const { node, columns } =
+    operator === "union" ? union(sides) : sides.reduce((left, right) => match(operator, isDistinct, left, right));
+  return {
+    node: isDistinct ? distinct(node, columns) : node,
+    fields: fields.map(({ name, written }, index) => ({
+      name,
+      written,
+      qualifier: [],
+      column: present(columns[index]),
+    })),
+  };
+}
+
+/** The relation's fields as new columns of these types. */
+export function withTypes({ node, fields }: RelationPlan, types: readonly SqlType[]): Rows {
+  const assignments = fields.map(({ column }, index) => {
+    const type = present(types[index]);
+    return { column: newColumn(column.name, type), value: cast(column, type) };
+  });
+  return { node: project(node, assignments), columns: assignments.map(({ column }) => column) };
+}
+
+function union(sides: readonly Rows[]): Rows {
+  const columns = present(sides[0]).columns.map(({ name, type }) => newColumn(name, type));
+  return {
+    node: unionOf(
+      columns,
+      sides.map(({ node, columns: values }) => ({ node, values })),
+    ),
+    columns,
+  };
+}
+
+/** Numbering the copies of each row lets ALL match them one by one. */
+function numbered({ node, columns }: Rows): Rows {
+  const copy = rankingCall("row_number", []);
+  return {
+    node: { kind: "window", input: node, partitionBy: columns, calls: [copy] },
+    columns: [...columns, copy.output],
+  };
+}
+
+function match(operator: "intersect" | "except", isDistinct: boolean, a: Rows, b: Rows): Rows {
+  const [left, right] = isDistinct ? [a, b] : [numbered(a), numbered(b)];
+  const conditions = left.columns.map((column, index) => call("$not_distinct", column, present(right.columns[index])));
+  return {
+    node: join(operator === "intersect" ? "semi" : "anti", left.node, right.node, conditions),
+    columns: a.columns,
+  };
+}

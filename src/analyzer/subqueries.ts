@@ -1,0 +1,153 @@
+import { aggregateCall } from "../plan/aggregates.ts";
+import { hasAtMostOneRow } from "../plan/cardinality.ts";
+import { type Column, type Expression, newColumn } from "../plan/expression.ts";
+import {
+  and,
+  bigint,
+  call,
+  callWith,
+  caseWhen,
+  failure,
+  isNull,
+  not,
+  nullOf,
+  or,
+} from "../plan/expression-builders.ts";
+import { join, keepColumns, materialize, ONE_ROW, project } from "../plan/node-builders.ts";
+import type { AggregateCall, PlanNode } from "../plan/nodes.ts";
+import { freeColumnsOf } from "../plan/traversal.ts";
+import type {
+  ComparisonOperator,
+  Exists,
+  InSubquery,
+  QuantifiedComparison,
+  ScalarSubquery,
+} from "../sql/syntax/expressions.ts";
+import { present, SkeinError } from "../types/errors.ts";
+import { BOOLEAN, isNested } from "../types/sql-type.ts";
+import { reusable } from "./analysis.ts";
+import type { Clause, OpenClause } from "./clause.ts";
+import { compare } from "./comparisons.ts";
+import { type NullMeaning, translate } from "./expressions.ts";
+import { planQuery } from "./queries.ts";
+
+type Subquery = InSubquery | QuantifiedComparison | Exists | ScalarSubquery;
+
+interface Rows {
+  readonly node: PlanNode;
+  readonly columns: readonly Column[];
+}
+
+const UNKNOWN_TRUTH = nullOf(BOOLEAN);
+
+/** Adds the joins that compute a subquery to the clause's steps, and returns what reads their result. */
+export function translateSubquery(node: Subquery, clause: Clause, nullMeans: NullMeaning): Expression {
+  const { steps, subqueries } = clause;
+  if (!steps) throw new SkeinError("NOT_SUPPORTED", `The ${clause.name} cannot contain a subquery`);
+  const key = JSON.stringify([nullMeans, node], (name, value) => (name === "at" ? undefined : value));
+  const result = subqueries?.get(key) ?? planSubquery(node, { ...clause, steps }, nullMeans);
+  subqueries?.set(key, result);
+  return result;
+}
+
+function planSubquery(node: Subquery, clause: OpenClause, nullMeans: NullMeaning): Expression {
+  const value = "value" in node ? translate(node.value, clause) : UNKNOWN_TRUTH;
+  const plan = planQuery(node.query, clause.scope);
+  const rows = { node: plan.node, columns: plan.fields.map(({ column }) => column) };
+  switch (node.kind) {
+    case "exists":
+      return hasMatch(keepColumns(rows.node, []), [], clause);
+    case "subquery":
+      return scalar(rows, clause);
+    case "inSubquery":
+      return isInRows(value, rows, clause, nullMeans);
+    case "quantified":
+      return quantified(node, value, rows, clause, nullMeans);
+  }
+}
+
+const rowValue = ({ columns }: Rows): Expression =>
+  columns.length === 1 ? present(columns[0]) : callWith("$row", columns);
+
+function hasMatch(node: PlanNode, conditions: readonly Expression[], { steps }: OpenClause): Column {
+  const mark = newColumn("exists", BOOLEAN);
+  steps.push({ ...join("mark", ONE_ROW, node, conditions), mark });
+  return mark;
+}
+
+const summary = (input: PlanNode, calls: readonly AggregateCall[]): PlanNode => ({
+  kind: "aggregate",
+  input,
+  keys: [],
+  calls,
+});
+
+function scalar(rows: Rows, { steps }: OpenClause): Expression {
+  if (hasAtMostOneRow(rows.node)) {
+    const { node, columns } = materialize(rows.node, [rowValue(rows)]);
+    steps.push(join("left", ONE_ROW, keepColumns(node, columns)));
+    return present(columns[0]);
+  }
+  const [count, only] = [aggregateCall("count"), aggregateCall("arbitrary", rowValue(rows))];
+  const error = failure("SUBQUERY_MULTIPLE_ROWS", "Scalar sub-query has returned multiple rows", only.output.type);
+  const value = caseWhen([[call("$greater", count.output, bigint(1)), error]], only.output);
+  const counted = summary(rows.node, [count, only]);
+  // A correlated subquery may be computed for rows that never ask for it, so it is checked where it is used.
+  const correlated = freeColumnsOf(counted).length > 0;
+  const column = newColumn("subquery", value.type);
+  steps.push(join("inner", ONE_ROW, correlated ? counted : project(counted, [{ column, value }])));
+  return correlated ? value : column;
+}
+
+/** Whether there are rows at all, and whether one of them is NULL. */
+function census(
+  rows: Rows,
+  { steps }: OpenClause,
+  ...extra: AggregateCall[]
+): { any: Expression; anyNull: Expression } {
+  const [all, known] = [aggregateCall("count"), aggregateCall("count", rowValue(rows))];
+  steps.push(join("inner", ONE_ROW, summary(rows.node, [all, known, ...extra])));
+  return { any: call("$greater", all.output, bigint(0)), anyNull: call("$less", known.output, all.output) };
+}
+
+function isInRows(value: Expression, rows: Rows, clause: OpenClause, nullMeans: NullMeaning): Expression {
+  const equals = (use: Rows): Expression => compare("=", value, rowValue(use), clause.scope);
+  if (nullMeans === false) return hasMatch(rows.node, [equals(rows)], clause);
+  const copy = reusable(clause.scope.analysis, rows.node, rows.columns);
+  const use = (): Rows => {
+    const { node, renamed } = copy();
+    return { node, columns: rows.columns.map(renamed) };
+  };
+  const [first, second] = [use(), use()];
+  const found = hasMatch(first.node, [equals(first)], clause);
+  let undecided: Expression;
+  if (isNested(value.type)) undecided = hasMatch(second.node, [isNull(equals(second))], clause);
+  else {
+    const { any, anyNull } = census(second, clause);
+    undecided = or([anyNull, and([any, isNull(value)])]);
+  }
+  return or([found, nullMeans ? undecided : and([undecided, UNKNOWN_TRUTH])]);
+}
+
+/** An order holds for some row, or fails for some row, exactly if it does so for the least or the greatest. */
+function quantified(
+  { operator, quantifier }: QuantifiedComparison,
+  value: Expression,
+  rows: Rows,
+  clause: OpenClause,
+  nullMeans: NullMeaning,
+): Expression {
+  if (operator === "=" && quantifier === "any") return isInRows(value, rows, clause, nullMeans);
+  if (operator === "<>" && quantifier === "all") {
+    return not(isInRows(value, rows, clause, nullMeans === undefined ? undefined : !nullMeans));
+  }
+  if (rows.columns.length > 1) throw new SkeinError("NOT_SUPPORTED", `${operator} with ALL or ANY takes one column`);
+  const extremes = ["min", "max"].map((name) => aggregateCall(name, rowValue(rows)));
+  const { any, anyNull } = census(rows, clause, ...extremes);
+  const holds = (symbol: ComparisonOperator): Expression[] =>
+    extremes.map(({ output }) => compare(symbol, value, output, clause.scope));
+  const doubt = and([anyNull, UNKNOWN_TRUTH]);
+  return quantifier === "any"
+    ? and([any, or([...holds(operator), doubt])])
+    : or([not(any), and([...holds(operator), not(doubt)])]);
+}

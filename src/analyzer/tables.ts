@@ -1,0 +1,108 @@
+import type { Catalogs } from "../spi/catalog.ts";
+import type { StatementContext, TableMetadata, ViewMetadata } from "../spi/connector.ts";
+import { parseStatement } from "../sql/parser.ts";
+import type { Call } from "../sql/syntax/expressions.ts";
+import type { QualifiedName } from "../sql/syntax/names.ts";
+import type { Query, Table, With } from "../sql/syntax/queries.ts";
+import { asSkeinError, locatedAt, present, SkeinError } from "../types/errors.ts";
+import { catalogNamed, missingTable, type Namespace, qualify, type TableName } from "./names.ts";
+
+export interface LoadedTable extends TableName {
+  readonly metadata: TableMetadata | ViewMetadata;
+  /** A view's query. */
+  readonly query?: Query;
+}
+
+/** Connectors answer asynchronously and analysis is not, so every table that a statement names is loaded first. */
+export class Tables {
+  private readonly outcomes = new Map<string, LoadedTable | SkeinError | undefined>();
+  private readonly catalogs: Catalogs;
+  private readonly context: StatementContext;
+
+  constructor(catalogs: Catalogs, context: StatementContext) {
+    this.catalogs = catalogs;
+    this.context = context;
+  }
+
+  /** A failure is kept until the name is used, since the name may turn out to be that of a WITH query. */
+  async load(syntax: unknown, namespace: Namespace): Promise<void> {
+    const { names, namedQueries } = namesIn(syntax);
+    await Promise.all(
+      names.map(async ({ parts }) => {
+        const key = keyOf(parts, namespace);
+        if (this.outcomes.has(key)) return;
+        this.outcomes.set(key, undefined);
+        const explainsAbsence = parts.length > 1 || !namedQueries.has(present(parts[0]));
+        this.outcomes.set(key, await this.find(parts, namespace, explainsAbsence).catch(asSkeinError));
+      }),
+    );
+  }
+
+  get({ parts, at }: QualifiedName, namespace: Namespace): LoadedTable {
+    return locatedAt(at, () => {
+      const outcome = present(this.outcomes.get(keyOf(parts, namespace)), `table ${parts.join(".")}`);
+      if (outcome instanceof SkeinError) throw outcome;
+      return outcome;
+    });
+  }
+
+  private async find(parts: readonly string[], namespace: Namespace, explainsAbsence: boolean): Promise<LoadedTable> {
+    for (const place of this.placesOf(parts, namespace)) {
+      const { metadata: source } = catalogNamed(this.catalogs, place.catalog);
+      const metadata = await source.getTable(this.context, place.schema, place.name);
+      if (metadata?.kind === "table") return { ...place, metadata };
+      if (metadata) return { ...place, metadata, query: await this.viewQuery(metadata) };
+    }
+    const name = qualify(parts, namespace);
+    if (explainsAbsence) throw await missingTable(this.catalogs, this.context, name);
+    throw new SkeinError("TABLE_NOT_FOUND", `Table '${name.catalog}.${name.schema}.${name.name}' does not exist`);
+  }
+
+  /** As in PostgreSQL, a bare name may also be a temporary table or a system view. */
+  private placesOf(parts: readonly string[], namespace: Namespace): TableName[] {
+    const [name] = parts;
+    if (parts.length > 1 || name === undefined) return [qualify(parts, namespace)];
+    const inWarehouse = (schema: string): TableName[] =>
+      this.catalogs.has("warehouse") ? [{ catalog: "warehouse", schema, name }] : [];
+    return [
+      ...(this.context.connectionId === undefined ? [] : inWarehouse("pg_temp")),
+      ...(namespace.schema === undefined ? [] : [qualify(parts, namespace)]),
+      ...inWarehouse("pg_catalog"),
+    ];
+  }
+
+  private async viewQuery(view: ViewMetadata): Promise<Query> {
+    const query = parseStatement(view.sql);
+    if (query.kind !== "query") throw new Error("A view holds a query");
+    await this.load(query, view);
+    return query;
+  }
+}
+
+const keyOf = (parts: readonly string[], { catalog, schema }: Namespace): string =>
+  JSON.stringify([catalog, schema, parts]);
+
+/** The table that `'name'::regclass` stands for. */
+export function regclassName({ args: [text], at }: Call): QualifiedName | undefined {
+  if (text?.kind !== "string") return undefined;
+  const parts = text.text.match(/"(?:[^"]|"")*"|[^.\s]+/g) ?? [""];
+  return { at, parts: parts.map((part) => part.replace(/^"|"$/g, "").replaceAll('""', '"').toLowerCase()) };
+}
+
+function namesIn(syntax: unknown): { names: QualifiedName[]; namedQueries: Set<string> } {
+  const names: QualifiedName[] = [];
+  const namedQueries = new Set<string>();
+  const pending = [syntax];
+  while (pending.length > 0) {
+    const value = pending.pop();
+    if (typeof value !== "object" || value === null) continue;
+    const node = value as Table | Call | With;
+    if ("queries" in node) for (const { name } of node.queries) namedQueries.add(name);
+    else if (node.kind === "table") names.push(node.name);
+    else if (node.kind === "call" && node.name === "$regclass")
+      names.push(regclassName(node) ?? { ...node, parts: [] });
+    for (const [key, child] of Object.entries(value))
+      if (key !== "at" && typeof child === "object") pending.push(child);
+  }
+  return { names, namedQueries };
+}

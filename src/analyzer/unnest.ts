@@ -1,0 +1,61 @@
+import { type Expression, newColumn } from "../plan/expression.ts";
+import { bigint, call } from "../plan/expression-builders.ts";
+import { extend } from "../plan/node-builders.ts";
+import type { Assignment, PlanNode } from "../plan/nodes.ts";
+import type { TableFunction, Unnest } from "../sql/syntax/queries.ts";
+import { locatedAt, type Position, SkeinError } from "../types/errors.ts";
+import { BIGINT, formatType } from "../types/sql-type.ts";
+import { scalarCall } from "./calls.ts";
+import { applySteps, type Clause, clause } from "./clause.ts";
+import { translate } from "./expressions.ts";
+import type { Field, RelationPlan, Scope } from "./scope.ts";
+
+/** Table functions, and the name of each one's column. All of them unnest `generate_series`. */
+const SERIES_COLUMNS: ReadonlyMap<string, string> = new Map([
+  ["generate_series", "generate_series"],
+  ["sequence", "sequential_number"],
+]);
+
+/** Repeats the rows of `input` for their elements. The fields are those of the elements alone. */
+export function planUnnest(
+  relation: Unnest | TableFunction,
+  input: PlanNode,
+  scope: Scope,
+  outer: boolean,
+): RelationPlan {
+  const where = clause("UNNEST clause", scope);
+  const arrays =
+    relation.kind === "unnest" ? relation.expressions.map((node) => translate(node, where)) : [series(relation, where)];
+  const elements = arrays.map((array) => elementsOf(array, relation.at));
+  const spread: Assignment[] = [];
+  const fields = elements.flatMap(({ column }): Field[] => {
+    const { type } = column;
+    const name = relation.kind === "tableFunction" ? SERIES_COLUMNS.get(relation.name) : undefined;
+    if (type.kind !== "row") return [{ column, name, qualifier: [] }];
+    return type.fields.map((field, index) => {
+      const part = newColumn(field.name ?? "field", field.type);
+      spread.push({ column: part, value: call("$field", column, bigint(index)) });
+      return { column: part, name: field.name?.toLowerCase(), qualifier: [] };
+    });
+  });
+  const ordinality = relation.withOrdinality ? newColumn("ordinality", BIGINT) : undefined;
+  if (ordinality) fields.push({ column: ordinality, name: undefined, qualifier: [] });
+  return {
+    node: extend({ kind: "unnest", input: applySteps(input, where.steps), elements, ordinality, outer }, spread),
+    fields,
+  };
+}
+
+function series({ name, args, at }: TableFunction, where: Clause): Expression {
+  if (!SERIES_COLUMNS.has(name))
+    throw new SkeinError("FUNCTION_NOT_FOUND", `Table function '${name}' not registered`, at);
+  const widened =
+    name === "sequence" ? args.map((value) => ({ kind: "cast", value, type: BIGINT, safe: false, at }) as const) : args;
+  return locatedAt(at, () => scalarCall({ name: "generate_series", args: widened }, where));
+}
+
+function elementsOf(collection: Expression, at: Position): Assignment {
+  const value = collection.type.kind === "map" ? call("map_entries", collection) : collection;
+  if (value.type.kind === "array") return { column: newColumn("element", value.type.element), value };
+  throw new SkeinError("INVALID_FUNCTION_ARGUMENT", `UNNEST takes arrays and maps, not ${formatType(value.type)}`, at);
+}

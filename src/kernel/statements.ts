@@ -1,0 +1,74 @@
+/** A fragment as the one kernel statement that a task runs. */
+import { operand } from "../functions/definition.ts";
+import { quoteText } from "../functions/representation.ts";
+import type { Expression } from "../plan/expression.ts";
+import { bigint, call, callWith } from "../plan/expression-builders.ts";
+import type { Fragment } from "../plan/fragment.ts";
+import type { SortKey } from "../plan/nodes.ts";
+import { VARCHAR } from "../types/sql-type.ts";
+import type { Environment } from "../types/values.ts";
+import { orderBySql } from "./aggregate-sql.ts";
+import { clientJsonArray } from "./client-encoding.ts";
+import { type LeafRelations, PlanWriter, readerOf } from "./plan-writer.ts";
+import { type Select, selectSql, sqlOf } from "./select-builder.ts";
+
+export interface FragmentInputs {
+  readonly fragment: Pick<Fragment, "root" | "columns" | "shared">;
+  readonly leaves: LeafRelations;
+  readonly environment: Environment;
+}
+
+function statement(
+  { fragment, leaves, environment }: FragmentInputs,
+  finish: (select: Select, writer: PlanWriter) => string,
+): string {
+  const writer = new PlanWriter(leaves, environment);
+  for (const [id, root] of fragment.shared) writer.share(id, root);
+  return writer.selects.statement(finish(writer.opened(fragment.root), writer));
+}
+
+const positional = ({ fragment }: FragmentInputs, select: Select): string[] =>
+  fragment.columns.map((column, index) => `${sqlOf(select, column)} AS f${index}`);
+
+/** A query with the columns `f0`, `f1`, ... */
+export const rowsQuery = (inputs: FragmentInputs): string =>
+  statement(inputs, (select) => selectSql(select, positional(inputs, select)));
+
+/** A query with one column: each row as the JSON that the client gets. */
+export function clientQuery(inputs: FragmentInputs, orderBy: readonly SortKey[]): string {
+  return statement(inputs, (select, { expressions }) => {
+    const values = inputs.fragment.columns.map((column) => operand(sqlOf(select, column), column.type));
+    const tail = orderBySql(orderBy, expressions, readerOf(select));
+    return selectSql({ ...select, tail }, [clientJsonArray(expressions.context(VARCHAR), values)]);
+  });
+}
+
+/** A piece is read once and soon, so nothing is spent on making it small or searchable. */
+const PIECE_FORMAT =
+  "FORMAT parquet, COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 0, WRITE_BLOOM_FILTER false, RETURN_STATS true";
+
+/** Writes all rows to one file. */
+export const copyToFile = (inputs: FragmentInputs, file: string): string =>
+  `COPY (${rowsQuery(inputs)}) TO ${quoteText(file)} (${PIECE_FORMAT})`;
+
+/** Writes the rows of each partition that has any under `folder/piece=N/`. Without keys, rows are dealt out evenly. */
+export function copyToPartitions(
+  inputs: FragmentInputs,
+  folder: string,
+  keys: readonly Expression[],
+  partitions: number,
+): string {
+  const piece = call(
+    "$partition",
+    keys.length > 0 ? callWith("$slot", keys) : call("$random_slot"),
+    bigint(partitions),
+  );
+  const query = statement(inputs, (select, { expressions }) => {
+    const columns = positional(inputs, select);
+    return selectSql(select, [
+      ...(columns.length > 0 ? columns : ["TRUE AS nothing"]),
+      `${expressions.write(piece, readerOf(select))} AS piece`,
+    ]);
+  });
+  return `COPY (${query}) TO ${quoteText(folder)} (${PIECE_FORMAT}, PARTITION_BY (piece))`;
+}

@@ -1,0 +1,44 @@
+import { tmpdir } from "node:os";
+import { analyzeQuery, beginAnalysis } from "../../src/analyzer/analysis.ts";
+import { defaultSettings } from "../../src/config/session-properties.ts";
+import { Kernel } from "../../src/kernel/kernel.ts";
+import { clientQuery } from "../../src/kernel/statements.ts";
+import { parseStatement } from "../../src/sql/parser.ts";
+import { formatType } from "../../src/types/sql-type.ts";
+
+const MEMORY = 2 ** 30;
+let opened;
+
+/** Integers too long for a double become strings. */
+export const parseRow = (json) =>
+  JSON.parse(
+    json.replace(/"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*/g, (token) => (/^-?\d{16,}$/.test(token) ? `"${token}"` : token)),
+  );
+
+/** The kernel's SQL for a query without tables, and the types of its columns. */
+export async function compile(sql, { timeZone = "UTC", startTime = Date.now() } = {}) {
+  const environment = { user: "test", catalog: "warehouse", schema: "public", timeZone, startTime };
+  const context = { queryId: "test", environment, partitions: 1, signal: new AbortController().signal };
+  const query = parseStatement(sql);
+  const plan = analyzeQuery(query, await beginAnalysis(query, new Map(), context, defaultSettings(MEMORY)));
+  const columns = plan.outputs.map(({ column }) => column);
+  const fragment = { root: plan.root, columns, shared: [...plan.shared] };
+  return {
+    sql: clientQuery({ fragment, leaves: () => [], environment }, plan.orderBy),
+    types: columns.map(({ type }) => formatType(type)),
+  };
+}
+
+/** Runs a query without tables on a kernel, as it was analyzed. Values are as in Trino's protocol. */
+export async function select(sql, options) {
+  opened ??= Kernel.open({ threads: 1, memoryBytes: MEMORY, folders: [], spillFolder: tmpdir() });
+  const compiled = await compile(sql, options);
+  const rows = [];
+  for await (const batch of (await opened).stream(compiled.sql)) rows.push(...batch.map(parseRow));
+  return { types: compiled.types, rows };
+}
+
+export async function evaluate(expression, options) {
+  const { types, rows } = await select(`SELECT ${expression}`, options);
+  return { type: types[0], value: rows[0][0] };
+}
