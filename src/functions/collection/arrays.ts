@@ -1,6 +1,6 @@
-import { arrayOf, UNKNOWN } from "../../types/sql-type.ts";
-import { type FormContext, type Operand, type ScalarFunction, scalar } from "../definition.ts";
-import { type Check, checked, elementAt } from "./lists.ts";
+import { arrayOf, isNested, type SqlType, UNKNOWN, VARCHAR } from "../../types/sql-type.ts";
+import { type FormContext, type KnownArgument, type Operand, type ScalarFunction, scalar } from "../definition.ts";
+import { type Check, checked, eachElement, elementAt, innerType, joined, unlessNull } from "./lists.ts";
 
 function subscript(k: FormContext, array: Operand, index: Operand): string {
   const checks: Check[] = [
@@ -18,6 +18,47 @@ function subscript(k: FormContext, array: Operand, index: Operand): string {
   return checked(k, checks, elementAt(array, index));
 }
 
+function element(k: FormContext, array: Operand, index: Operand): string {
+  const isZero: Check = [`${index} = 0 AND ${array} IS NOT NULL`, "'SQL array indices start at 1'"];
+  return checked(k, Number(index.constant) ? [] : [isZero], elementAt(array, index));
+}
+
+/** Trino's limit. */
+const MAX_REPEAT_COUNT = 10_000;
+
+function repeat(k: FormContext, value: Operand, count: Operand): string {
+  const message = `'count argument of repeat function must be from 0 to ${MAX_REPEAT_COUNT}'`;
+  return checked(k, [[`${count} NOT BETWEEN 0 AND ${MAX_REPEAT_COUNT}`, message]], `repeat([${value}], ${count})`);
+}
+
+function join(k: FormContext, array: Operand, separator: Operand, forNull?: Operand): string {
+  const text = (item: Operand): string => `coalesce(${k.cast(item, VARCHAR)}, ${forNull ?? "NULL"})`;
+  if (separator.constant !== undefined) {
+    return unlessNull([array], joined(eachElement(k, array, text), separator));
+  }
+  // The kernel joins only by a constant.
+  const prefixed = joined(
+    eachElement(k, array, (item) => `${separator} || ${text(item)}`),
+    "''",
+  );
+  return unlessNull([array], `substr(${prefixed}, length(${separator}) + 1)`);
+}
+
+/** PostgreSQL's arrays have dimensions, where ours nest. An empty one has none. */
+function lengthOfDimension(array: Operand, dimension: Operand): string {
+  const lengths: string[] = [];
+  for (let level = array; level.type.kind === "array"; level = elementAt(level, "1")) lengths.push(`len(${level})`);
+  return `nullif(CASE ${dimension} ${lengths.map((length, index) => `WHEN ${index + 1} THEN ${length}`).join(" ")} END, 0)`;
+}
+
+/** NULL || NULL is text. */
+const OF_KNOWN_TYPE = { accepts: (types: readonly SqlType[]) => types.every(({ kind }) => kind !== "unknown") };
+
+const JOINABLE = {
+  accepts: ([array]: readonly SqlType[]) => array !== undefined && !isNested(innerType(array)),
+  mayFail: ([array]: readonly KnownArgument[]) => array !== undefined && innerType(array.type).kind === "json",
+};
+
 export const ARRAY_FUNCTIONS: readonly ScalarFunction[] = [
   scalar("$array(): any", "ARRAY[]", () => "[]", { returns: () => arrayOf(UNKNOWN) }),
   scalar("$array(T...): array(T)", "ARRAY[...]", (_, ...elements) => `list_value(${elements.join(", ")})`, {
@@ -25,4 +66,58 @@ export const ARRAY_FUNCTIONS: readonly ScalarFunction[] = [
   }),
   scalar("$subscript(array(T), bigint): T", "array[index]", subscript, { mayFail: true }),
   scalar("cardinality(array(T)): bigint", "The number of elements", (_, array) => `len(${array})`),
+  scalar(
+    "element_at(array(T), bigint): T",
+    "The element at an index, which counts from the end if negative, or NULL",
+    element,
+    {
+      mayFail: ([, index]) => !Number(index?.constant),
+    },
+  ),
+  scalar("concat(array(T), array(T)...): array(T)", "The arrays, one after another", (_, ...arrays) =>
+    arrays.join(" || "),
+  ),
+  scalar(
+    "concat(array(T), T): array(T)",
+    "The array with an element at its end",
+    (_, array, last) => unlessNull([last], `${array} || [${last}]`),
+    OF_KNOWN_TYPE,
+  ),
+  scalar(
+    "concat(T, array(T)): array(T)",
+    "The array with an element at its start",
+    (_, first, array) => unlessNull([first], `[${first}] || ${array}`),
+    OF_KNOWN_TYPE,
+  ),
+  scalar(
+    "flatten(array(array(T))): array(T)",
+    "The inner arrays, one after another",
+    (_, arrays) => `flatten(${arrays})`,
+  ),
+  scalar("repeat(T, integer): array(T)", "An array of the value, this many times", repeat, {
+    calledOnNull: true,
+    mayFail: true,
+  }),
+  scalar("array_join(array(T), varchar): varchar", "The elements as text, with a separator, leaving out NULL", join, {
+    ...JOINABLE,
+    aliases: ["array_to_string"],
+  }),
+  scalar(
+    "array_join(array(T), varchar, varchar): varchar",
+    "The elements as text, with a separator and a text for NULL",
+    (k, array, separator, forNull) => unlessNull([forNull], join(k, array, separator, forNull)),
+    JOINABLE,
+  ),
+  scalar(
+    "array_to_string(array(T), varchar, varchar): varchar",
+    "The elements as text, with a separator and a text for NULL, which may be NULL to leave them out",
+    (k, array, separator, forNull) => unlessNull([separator], join(k, array, separator, forNull)),
+    { ...JOINABLE, calledOnNull: true },
+  ),
+  scalar("array_length(array(T)): integer", "The number of elements", (_, array) => `len(${array})`),
+  scalar(
+    "array_length(array(T), bigint): integer",
+    "The length of a dimension, counted from 1; NULL if it is empty",
+    (_, array, dimension) => lengthOfDimension(array, dimension),
+  ),
 ];

@@ -29,7 +29,7 @@ function castInside(k: FormContext, value: Operand): string {
   }
   const [keys, values] = [castAll(keysOf(value), 0), castAll(valuesOf(value), 1)];
   if (keepsValues(innerType(value.type), innerType(k.result))) return `map(${keys}, ${values})`;
-  return checkedMap(k, keys, values, "INVALID_CAST_ARGUMENT");
+  return checkedMap(k, k.result, keys, values, "INVALID_CAST_ARGUMENT");
 }
 
 export const COLLECTION_CONVERSIONS: readonly Conversion[] = [

@@ -1,10 +1,10 @@
 /** Taking maps apart, building them, and looking up their keys. */
 import type { ErrorName } from "../../types/errors.ts";
-import { arrayOf, isFloating, isNested } from "../../types/sql-type.ts";
+import { arrayOf, isFloating, type SqlType } from "../../types/sql-type.ts";
 import { type FormContext, type Operand, operand } from "../definition.ts";
 import { keyForm, needsKeyForm } from "../representation.ts";
-import { holdsNull, keyForms } from "./equality.ts";
-import { eachElement, filtered, innerType, type Sql, transformed } from "./lists.ts";
+import { firstPositions, keyForms, positionGroups } from "./equality.ts";
+import { filtered, hasNullItem, held, heldOperand, innerType, type Sql, transformed } from "./lists.ts";
 
 export const keysOf = (map: Operand): Operand => operand(`map_keys(${map})`, arrayOf(innerType(map.type, 0)));
 export const valuesOf = (map: Operand): Operand => operand(`map_values(${map})`, arrayOf(innerType(map.type, 1)));
@@ -24,20 +24,23 @@ export const eachEntry = (k: FormContext, map: Operand, body: EntryBody): string
 export const filteredMap = (k: FormContext, map: Operand, body: EntryBody): string =>
   `map_from_entries(${filtered(k, `map_entries(${map})`, onEntry(map, body))})`;
 
-/** A map of the context's result type, from lists of equal length whose keys may be NULL or repeated. */
-export function checkedMap(k: FormContext, keys: Sql, values: Sql, error: ErrorName): string {
-  const keyType = innerType(k.result);
-  return k.bind(`${keys}`, (bound) => {
-    const list = operand(bound, arrayOf(keyType));
-    const faults = [`WHEN list_count(${list}) < len(${list}) THEN ${k.fail(error, "'map key cannot be null'")}`];
-    if (isNested(keyType)) {
-      const anyNull = `list_contains(${eachElement(k, list, (key) => holdsNull(k, key))}, TRUE)`;
-      faults.push(`WHEN ${anyNull} THEN ${k.fail(error, "'map key cannot be indeterminate'")}`);
-    }
-    const repeats = `list_unique(${keyForms(k, list)}) < len(${list})`;
-    faults.push(`WHEN ${repeats} THEN ${k.fail(error, "'Duplicate map keys are not allowed'")}`);
-    return `CASE ${faults.join(" ")} ELSE map(${list}, ${values}) END`;
+/** A map of type `type`, from lists of equal length. It fails if a key is NULL or repeated. */
+export function checkedMap(k: FormContext, type: SqlType, keys: Sql, values: Sql, error: ErrorName): string {
+  return held(k, keys, (list) => {
+    const repeats = `list_unique(${keyForms(k, operand(list, arrayOf(innerType(type))))}) < len(${list})`;
+    return `CASE WHEN ${hasNullItem(list)} THEN ${k.fail(error, "'map key cannot be null'")}
+      WHEN ${repeats} THEN ${k.fail(error, "'Duplicate map keys are not allowed'")} ELSE map(${list}, ${values}) END`;
   });
+}
+
+/** A map of the distinct keys, in order of first appearance, each with a value made from the list of its positions. */
+export function groupedMap(k: FormContext, allKeys: Operand, value: (group: string, keys: Operand) => Sql): string {
+  return heldOperand(k, allKeys, (keys) =>
+    held(k, positionGroups(k, keys), (groups) => {
+      const values = transformed(k, groups, (group) => value(group, keys));
+      return `map(list_select(${keys}, ${firstPositions(k, groups)}), ${values})`;
+    }),
+  );
 }
 
 /** Where the key is among the map's entries, or NULL. */

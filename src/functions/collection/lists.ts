@@ -25,11 +25,32 @@ function overList(k: FormContext, name: string, list: Sql, body: Body): string {
 export const transformed = (k: FormContext, list: Sql, body: Body): string => overList(k, "list_transform", list, body);
 export const filtered = (k: FormContext, list: Sql, body: Body): string => overList(k, "list_filter", list, body);
 
+/** Folds the list from the left; `initial` sets the state's type. */
+export function folded(k: FormContext, list: Sql, initial: Sql, step: (state: string, item: string) => Sql): string {
+  const [state, item] = [k.variable(), k.variable()];
+  return `list_reduce(${list}, lambda ${state}, ${item}: ${step(state, item)}, ${initial})`;
+}
+
+/** Computes `value` once for each row. Written inside a lambda, it would be computed again for each element. */
+export function held(k: FormContext, value: Sql, body: (name: string) => Sql): string {
+  if (/^\w+$/.test(`${value}`)) return `${body(`${value}`)}`;
+  const name = k.variable();
+  return `invoke(lambda ${name}: ${body(name)}, ${value})`;
+}
+
+export const heldOperand = (k: FormContext, value: Operand, body: (value: Operand) => Sql): string =>
+  value.constant === undefined ? held(k, value, (name) => body(operand(name, value.type))) : `${body(value)}`;
+
+export const joined = (texts: Sql, separator: Sql): string =>
+  `coalesce(list_aggregate(${texts}, 'string_agg', ${separator}), '')`;
+
+export const hasNullItem = (list: Sql): string => `list_count(${list}) < len(${list})`;
+
 export const eachElement = (k: FormContext, array: Operand, body: (element: Operand) => Sql): string =>
   transformed(k, array, (item) => body(operand(item, innerType(array.type))));
 
 export const unlessNull = (values: readonly Sql[], sql: Sql): string =>
-  `CASE WHEN ${values.map((value) => `${value} IS NOT NULL`).join(" AND ")} THEN ${sql} END`;
+  `(CASE WHEN ${values.map((value) => `${value} IS NOT NULL`).join(" AND ")} THEN ${sql} END)`;
 
 /** A condition that is the caller's mistake, and the SQL of its message. */
 export type Check = readonly [condition: string, message: string];
@@ -38,7 +59,7 @@ export type Check = readonly [condition: string, message: string];
 export function checked(k: FormContext, checks: readonly Check[], sql: Sql): string {
   if (checks.length === 0) return `${sql}`;
   const failures = checks.map(([when, message]) => `WHEN ${when} THEN ${k.fail("INVALID_FUNCTION_ARGUMENT", message)}`);
-  return `CASE ${failures.join(" ")} ELSE ${sql} END`;
+  return `(CASE ${failures.join(" ")} ELSE ${sql} END)`;
 }
 
 /** A value as it is shown in a message. */

@@ -1,15 +1,133 @@
-import { type FormContext, type Operand, type ScalarFunction, scalar } from "../definition.ts";
+import { present } from "../../types/errors.ts";
+import { arrayOf, isNested } from "../../types/sql-type.ts";
+import { type FormContext, type Operand, operand, type ScalarFunction, scalar } from "../definition.ts";
 import { packRow } from "../representation.ts";
-import { eachEntry, lacksKey, valueAt } from "./entries.ts";
-import { checked, shown } from "./lists.ts";
+import { checkedMap, eachEntry, filteredMap, groupedMap, keysOf, lacksKey, valueAt, valuesOf } from "./entries.ts";
+import { firstOf, holdsNull, lastOf } from "./equality.ts";
+import {
+  type Check,
+  checked,
+  eachElement,
+  elementAt,
+  fieldOf,
+  hasNullItem,
+  heldOperand,
+  innerType,
+  type Sql,
+  shown,
+  transformed,
+  unlessNull,
+} from "./lists.ts";
 
 const subscript = (k: FormContext, map: Operand, key: Operand): string =>
   checked(k, [[lacksKey(k, map, key), `concat('Key not present in map: ', ${shown(k, key)})`]], valueAt(k, map, key));
 
+const resultMap = (k: FormContext, keys: Sql, values: Sql): string =>
+  checkedMap(k, k.result, keys, values, "INVALID_FUNCTION_ARGUMENT");
+
+function fromArrays(k: FormContext, keys: Operand, values: Operand): string {
+  const checks: Check[] = [[`len(${keys}) <> len(${values})`, "'Key and value arrays must be the same length'"]];
+  if (isNested(innerType(keys.type))) checks.push([holdsNull(k, keys), "'map key cannot be null or hold a null'"]);
+  return unlessNull([keys, values], checked(k, checks, resultMap(k, keys, values)));
+}
+
+/** Gives `build` the keys and the values of an array of rows. */
+function fromEntries(k: FormContext, entries: Operand, build: (keys: Operand, values: Operand) => string): string {
+  const column = (index: number): Operand =>
+    operand(
+      eachElement(k, entries, (entry) => fieldOf(entry, index)),
+      arrayOf(innerType(innerType(entries.type), index)),
+    );
+  return checked(k, [[hasNullItem(entries), "'map entry cannot be null'"]], build(column(0), column(1)));
+}
+
+const multimap = (k: FormContext, keys: Operand, allValues: Operand): string =>
+  checked(
+    k,
+    [[hasNullItem(keys), "'map key cannot be null'"]],
+    heldOperand(k, allValues, (values) =>
+      groupedMap(k, keys, (group) => transformed(k, group, (position) => elementAt(values, position))),
+    ),
+  );
+
+/** As in Trino, the last map's entries come first. */
+function concatenate(k: FormContext, maps: readonly Operand[]): string {
+  const all = (part: (map: Operand) => Operand): Operand => {
+    const lists = maps.map(part).reverse();
+    return operand(`(${lists.join(" || ")})`, present(lists[0]).type);
+  };
+  return heldOperand(k, all(valuesOf), (values) =>
+    groupedMap(k, all(keysOf), (group) => elementAt(values, firstOf(group))),
+  );
+}
+
+function zipWith(k: FormContext, a: Operand, b: Operand, combine: Operand): string {
+  const allKeys = operand(`(${keysOf(a)} || ${keysOf(b)})`, keysOf(a).type);
+  return heldOperand(k, valuesOf(a), (left) =>
+    heldOperand(k, valuesOf(b), (right) =>
+      groupedMap(k, allKeys, (group, keys) =>
+        combine.apply(
+          elementAt(keys, firstOf(group)).sql,
+          elementAt(left, firstOf(group)).sql,
+          elementAt(right, `greatest(${lastOf(group)} - len(${left}), 0)`).sql,
+        ),
+      ),
+    ),
+  );
+}
+
+const applied = (k: FormContext, map: Operand, change: Operand): string =>
+  eachEntry(k, map, (key, value) => change.apply(key.sql, value.sql));
+
+const MAY_FAIL = { mayFail: true };
+
 export const MAP_FUNCTIONS: readonly ScalarFunction[] = [
-  scalar("$subscript(map(K, V), K): V", "map[key]", subscript, { mayFail: true }),
+  scalar("map(): map(unknown, unknown)", "An empty map", () => "map()"),
+  scalar("map(array(K), array(V)): map(K, V)", "A map of these keys and values", fromArrays, MAY_FAIL),
+  scalar(
+    "map_from_entries(array(row(K, V))): map(K, V)",
+    "A map of these rows of a key and a value",
+    (k, entries) => fromEntries(k, entries, (keys, values) => resultMap(k, keys, values)),
+    MAY_FAIL,
+  ),
+  scalar(
+    "multimap_from_entries(array(row(K, V))): map(K, array(V))",
+    "A map from each key of these rows to all its values",
+    (k, entries) => fromEntries(k, entries, (keys, values) => multimap(k, keys, values)),
+    MAY_FAIL,
+  ),
+  scalar("$subscript(map(K, V), K): V", "map[key]", subscript, MAY_FAIL),
+  scalar("element_at(map(K, V), K): V", "The key's value, or NULL", valueAt),
   scalar("cardinality(map(K, V)): bigint", "The number of entries", (_, map) => `cardinality(${map})`),
+  scalar("map_keys(map(K, V)): array(K)", "The keys", (_, map) => keysOf(map).sql),
+  scalar("map_values(map(K, V)): array(V)", "The values", (_, map) => valuesOf(map).sql),
   scalar("map_entries(map(K, V)): array(row(K, V))", "The entries, as rows of a key and a value", (k, map) =>
     eachEntry(k, map, (key, value) => packRow([key, value])),
+  ),
+  scalar(
+    "map_concat(map(K, V), map(K, V)...): map(K, V)",
+    "The entries of all the maps; the last value of a key wins",
+    (k, ...maps) => concatenate(k, maps),
+  ),
+  scalar(
+    "map_filter(map(K, V), function(K, V, boolean)): map(K, V)",
+    "The entries that pass the test",
+    (k, map, test) => filteredMap(k, map, (key, value) => test.apply(key.sql, value.sql)),
+  ),
+  scalar(
+    "transform_keys(map(K, V), function(K, V, R)): map(R, V)",
+    "The map with the function's result for each key",
+    (k, map, change) => resultMap(k, applied(k, map, change), valuesOf(map)),
+    MAY_FAIL,
+  ),
+  scalar(
+    "transform_values(map(K, V), function(K, V, R)): map(K, R)",
+    "The map with the function's result for each value",
+    (k, map, change) => `map(${keysOf(map)}, ${applied(k, map, change)})`,
+  ),
+  scalar(
+    "map_zip_with(map(K, V), map(K, W), function(K, V, W, R)): map(K, R)",
+    "The function's result for each key of either map and its two values",
+    zipWith,
   ),
 ];

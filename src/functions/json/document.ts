@@ -1,8 +1,7 @@
-/** JSON read and written as Trino does. The built-in parser would round numbers, reorder keys and drop repeated ones. */
+/** JSON read as Trino does. The built-in parser would round numbers, reorder keys and drop repeated ones. */
 
 export type JsonNode =
-  | { readonly kind: "null" | "boolean" | "number"; readonly text: string }
-  | { readonly kind: "string"; readonly text: string }
+  | { readonly kind: "null" | "boolean" | "number" | "string"; readonly text: string }
   | { readonly kind: "array"; readonly items: readonly JsonNode[] }
   | { readonly kind: "object"; readonly members: readonly Member[] };
 
@@ -11,7 +10,8 @@ export type Member = readonly [key: string, value: JsonNode];
 /** Trino's limit. */
 const MAX_DEPTH = 1000;
 
-const TOKEN = /[ \t\r\n]*([[\]{}:,"]|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null|$)/y;
+const NUMBER = /-?(?:0|[1-9]\d*)(?!\d)(?:\.\d+(?!\d)|(?!\.))(?:[eE][+-]?\d+|(?![eE]))/;
+const TOKEN = new RegExp(`[ \\t\\r\\n]*([[\\]{}:,"]|${NUMBER.source}|(?:true|false|null)\\b|$)`, "y");
 
 /** Reads a text from left to right. Its methods throw a SyntaxError where the text is not JSON. */
 export class JsonReader {
@@ -27,7 +27,9 @@ export class JsonReader {
     TOKEN.lastIndex = this.offset;
     const token = TOKEN.exec(this.text)?.[1];
     if (token === undefined) throw new SyntaxError();
+    const isBareNumber = this.offset === 0 && /\d/.test(token);
     this.offset = TOKEN.lastIndex;
+    if (isBareNumber && this.text.charAt(this.offset).trim() !== "") throw new SyntaxError();
     return token;
   }
 
@@ -93,54 +95,10 @@ export const parseJson = (text: string): JsonNode | undefined =>
     return reader.token() === "" ? value : undefined;
   });
 
-/** A double as Java prints it: `100.0`, `1.0E-7`. */
-export function javaDouble(value: number): string {
-  if (!Number.isFinite(value)) return String(value);
-  if (value === 0) return Object.is(value, -0) ? "-0.0" : "0.0";
-  const isPlain = Math.abs(value) >= 1e-3 && Math.abs(value) < 1e7;
-  const text = isPlain ? String(value) : value.toExponential().replace(/e\+?/, "E");
-  return text.includes(".") ? text : text.replace(/E|$/, ".0$&");
-}
-
 export const isIntegerText = (text: string): boolean => !/[.eE]/.test(text);
 
-function numberJson(text: string): string {
-  if (isIntegerText(text)) return text === "-0" ? "0" : text;
-  const value = Number(text);
-  return Number.isFinite(value) ? javaDouble(value) : `"${value}"`;
-}
-
-const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}`;
-
-/** Trino's escapes have capital digits, and cover the characters that take two UTF-16 units. */
-export const stringJson = (text: string): string =>
-  JSON.stringify(text).replace(/\\u(\w{4})|\\.|[\ud800-\udfff]/g, (match, digits: string | undefined) => {
-    if (digits) return `\\u${digits.toUpperCase()}`;
-    return match.length === 1 ? escaped(match) : match;
-  });
-
-type Arrangement = (members: readonly Member[]) => readonly Member[];
-
-/** Compact text, with the members of each object as `arrange` gives them. */
-export function writeJson(node: JsonNode, arrange: Arrangement = (members) => members): string {
-  switch (node.kind) {
-    case "array":
-      return `[${node.items.map((item) => writeJson(item, arrange)).join(",")}]`;
-    case "object": {
-      const members = arrange(node.members).map(([key, value]) => `${stringJson(key)}:${writeJson(value, arrange)}`);
-      return `{${members.join(",")}}`;
-    }
-    case "string":
-      return stringJson(node.text);
-    case "number":
-      return numberJson(node.text);
-    default:
-      return node.text;
-  }
-}
-
-/** The text that a json value is kept as: compact, with keys in order, and the last of a repeated key. */
-export function canonicalJson(text: string): string | undefined {
-  const node = parseJson(text);
-  return node && writeJson(node, (members) => [...new Map(members)].sort(([a], [b]) => (a < b ? -1 : 1)));
+/** The items of an array, or the values of an object. */
+export function childrenOf(node: JsonNode): readonly JsonNode[] {
+  if (node.kind === "object") return node.members.map(([, value]) => value);
+  return node.kind === "array" ? node.items : [];
 }

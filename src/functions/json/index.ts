@@ -1,4 +1,9 @@
 import type { FunctionFamilies } from "../table.ts";
+import { JSON_ARRAY_FUNCTIONS } from "./arrays.ts";
+import { EXTRACTION_FUNCTIONS } from "./extraction.ts";
+import { STANDARD_JSON_FUNCTIONS } from "./standard.ts";
 import { JSON_TEXT_FUNCTIONS } from "./text.ts";
 
-export const JSON_FUNCTIONS: FunctionFamilies = { JSON: JSON_TEXT_FUNCTIONS };
+export const JSON_FUNCTIONS: FunctionFamilies = {
+  JSON: [...JSON_TEXT_FUNCTIONS, ...EXTRACTION_FUNCTIONS, ...JSON_ARRAY_FUNCTIONS, ...STANDARD_JSON_FUNCTIONS],
+};

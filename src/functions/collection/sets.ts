@@ -1,0 +1,59 @@
+import { type FormContext, type Operand, operand, type ScalarFunction, scalar } from "../definition.ts";
+import { groupedMap } from "./entries.ts";
+import { firstOf, firstPositions, keyForms, lastOf, positionGroups } from "./equality.ts";
+import { filtered, hasNullItem, heldOperand, unlessNull } from "./lists.ts";
+
+const concatenated = (a: Operand, b: Operand): Operand => operand(`(${a} || ${b})`, a.type);
+
+function distinct(k: FormContext, array: Operand): string {
+  return heldOperand(k, array, (all) => `list_select(${all}, ${firstPositions(k, positionGroups(k, all))})`);
+}
+
+/** The distinct elements of `a` that are in `b` too, or those that are not. */
+function sifted(k: FormContext, a: Operand, b: Operand, inBoth: boolean): string {
+  return heldOperand(k, a, (left) => {
+    const kept = filtered(k, positionGroups(k, concatenated(left, b)), (group) =>
+      inBoth
+        ? `${firstOf(group)} <= len(${left}) AND ${lastOf(group)} > len(${left})`
+        : `${lastOf(group)} <= len(${left})`,
+    );
+    return `list_select(${left}, ${firstPositions(k, kept)})`;
+  });
+}
+
+/** As in Trino, the longer array gives the order. */
+function intersect(k: FormContext, a: Operand, b: Operand): string {
+  const either = (first: Operand, second: Operand): Operand =>
+    operand(`(CASE WHEN len(${a}) < len(${b}) THEN ${second} ELSE ${first} END)`, a.type);
+  return sifted(k, either(a, b), either(b, a), true);
+}
+
+const overlap = (k: FormContext, a: Operand, b: Operand): string =>
+  unlessNull(
+    [a, b],
+    `CASE WHEN len(${a}) = 0 OR len(${b}) = 0 THEN FALSE WHEN list_has_any(${keyForms(k, a)}, ${keyForms(k, b)}) THEN TRUE
+      WHEN NOT (${hasNullItem(a)} OR ${hasNullItem(b)}) THEN FALSE END`,
+  );
+
+function histogram(k: FormContext, array: Operand): string {
+  const known = operand(
+    filtered(k, array, (item) => `${item} IS NOT NULL`),
+    array.type,
+  );
+  return groupedMap(k, known, (group) => `len(${group})`);
+}
+
+export const SET_FUNCTIONS: readonly ScalarFunction[] = [
+  scalar("array_distinct(array(T)): array(T)", "The elements without their repeats", distinct),
+  scalar("array_union(array(T), array(T)): array(T)", "The distinct elements of either array", (k, a, b) =>
+    distinct(k, concatenated(a, b)),
+  ),
+  scalar("array_intersect(array(T), array(T)): array(T)", "The distinct elements that both arrays have", intersect),
+  scalar(
+    "array_except(array(T), array(T)): array(T)",
+    "The distinct elements that only the first array has",
+    (k, a, b) => sifted(k, a, b, false),
+  ),
+  scalar("arrays_overlap(array(T), array(T)): boolean", "Whether the arrays have an element in common", overlap),
+  scalar("array_histogram(array(T)): map(T, bigint)", "How often each element occurs, leaving out NULL", histogram),
+];

@@ -1,0 +1,90 @@
+import { VARCHAR } from "../../types/sql-type.ts";
+import { type FormContext, type Operand, operand, type ScalarFunction, scalar } from "../definition.ts";
+import { hosted } from "../hosted.ts";
+import { isIntegerText, type JsonNode, type JsonReader, reading } from "./document.ts";
+import { extracted } from "./extraction.ts";
+import { enter } from "./path.ts";
+import { compactJson } from "./writing.ts";
+
+/** What `read` makes of the text after its `[`; NULL if it is no array, or malformed as far as that reads. */
+const inArray = <T>(text: string, read: (reader: JsonReader) => T | undefined): T | null =>
+  reading(text, (reader) => (reader.token() === "[" ? read(reader) : undefined)) ?? null;
+
+const allItems = (reader: JsonReader): JsonNode[] => Array.from(reader.items(), (first) => reader.value(first));
+
+const hostedLength = hosted("json_array_length", ["varchar"], "bigint", (text) =>
+  inArray(text, (reader) => BigInt(allItems(reader).length)),
+);
+
+const length = (k: FormContext, text: Operand): string =>
+  extracted(
+    k,
+    text,
+    operand("'$'", VARCHAR, "$"),
+    hostedLength(text),
+    (json) => `CASE WHEN starts_with(${json}, '[') THEN CAST(json_array_length(${json}) AS BIGINT) END`,
+  );
+
+function itemAt(reader: JsonReader, index: bigint): JsonNode | undefined {
+  if (index < 0) return allItems(reader).at(Number(index));
+  const first = enter(reader, "[", String(index));
+  return first === undefined ? undefined : reader.value(first);
+}
+
+/** As in Trino, a string loses its quotes, and so is no longer JSON. */
+const get = hosted("json_array_get", ["varchar", "bigint"], "varchar", (text, index) => {
+  const item = inArray(text, (reader) => itemAt(reader, index));
+  if (!item || item.kind === "null") return null;
+  return "text" in item ? item.text : compactJson(item);
+});
+
+const hasItem = (text: string, test: (kind: JsonNode["kind"], text: string) => boolean): boolean | null =>
+  inArray(text, (reader) => {
+    for (const first of reader.items()) {
+      const item = reader.value(first);
+      if ("text" in item && test(item.kind, item.text)) return true;
+    }
+    return false;
+  });
+
+const CONTAINS = {
+  boolean: hosted("json_has_boolean", ["varchar", "boolean"], "boolean", (json, value) =>
+    hasItem(json, (kind, text) => kind === "boolean" && text === String(value)),
+  ),
+  bigint: hosted("json_has_bigint", ["varchar", "bigint"], "boolean", (json, value) =>
+    hasItem(json, (kind, text) => kind === "number" && isIntegerText(text) && BigInt(text) === value),
+  ),
+  double: hosted(
+    "json_has_double",
+    ["varchar", "double"],
+    "boolean",
+    (json, value) =>
+      Number.isFinite(value) &&
+      hasItem(json, (kind, text) => kind === "number" && !isIntegerText(text) && Number(text) === value),
+  ),
+  varchar: hosted("json_has_varchar", ["varchar", "varchar"], "boolean", (json, value) =>
+    hasItem(json, (kind, text) => kind === "string" && text === value),
+  ),
+};
+
+export const JSON_ARRAY_FUNCTIONS: readonly ScalarFunction[] = ["varchar", "json"].flatMap((input) => [
+  scalar(`json_array_length(${input}): bigint`, "The number of items of a JSON array", length, {
+    javascript: "malformed text",
+  }),
+  scalar(
+    `json_array_get(${input}, bigint): json`,
+    "A JSON array's item, counted from 0, or from the end if negative; a string loses its quotes",
+    (_, text, index) => get(text, index),
+    { javascript: true },
+  ),
+  ...Object.entries(CONTAINS).map(([type, contains]) =>
+    scalar(
+      `json_array_contains(${input}, ${type}): boolean`,
+      "Whether a JSON array has the value",
+      (_, text, value) => contains(text, value),
+      {
+        javascript: true,
+      },
+    ),
+  ),
+]);

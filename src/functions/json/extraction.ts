@@ -1,0 +1,146 @@
+import { present } from "../../types/errors.ts";
+import { isText, VARCHAR } from "../../types/sql-type.ts";
+import { checked, held, unlessNull } from "../collection/lists.ts";
+import {
+  type FormContext,
+  type KnownArgument,
+  type Operand,
+  operand,
+  type ScalarFunction,
+  scalar,
+} from "../definition.ts";
+import { hosted } from "../hosted.ts";
+import { quoteText } from "../representation.ts";
+import { childrenOf } from "./document.ts";
+import { inTrinoSpelling, mayBeLenient, mayRespellNumber, stringFromJson } from "./kernel-json.ts";
+import { kernelPath, parsePath, quotedStep, valueAtPath } from "./path.ts";
+import { writeJson } from "./writing.ts";
+
+const hostedJson = hosted("json_extract", ["varchar", "varchar"], "varchar", (text, path) => {
+  const node = valueAtPath(text, path);
+  return node ? writeJson(node) : null;
+});
+
+const hostedScalar = hosted("json_extract_scalar", ["varchar", "varchar"], "varchar", (text, path) => {
+  const node = valueAtPath(text, path);
+  return node && "text" in node && node.kind !== "null" ? node.text : null;
+});
+
+const hostedSize = hosted("json_size", ["varchar", "varchar"], "bigint", (text, path) => {
+  const node = valueAtPath(text, path);
+  return node ? BigInt(childrenOf(node).length) : null;
+});
+
+const constantSteps = (path: KnownArgument | undefined): string[] | undefined =>
+  typeof path?.constant === "string" ? parsePath(path.constant) : undefined;
+
+/** `finish` of the JSON that the kernel finds at a constant path, where it reads the text as Trino does; else `exact`. */
+export function extracted(
+  k: FormContext,
+  text: Operand,
+  path: Operand,
+  exact: string,
+  finish: (json: string) => string,
+): string {
+  const steps = constantSteps(path);
+  const pointer = steps && kernelPath(steps);
+  if (pointer === undefined) return exact;
+  // A list of paths gives a list, which tells a missing value from a text that is not JSON.
+  return held(k, text, (document) =>
+    held(
+      k,
+      `TRY(json_extract(${document}, [${quoteText(pointer)}]))`,
+      (found) =>
+        `CASE WHEN ${found} IS NULL OR ${mayBeLenient(document)} THEN ${exact} ELSE ${finish(`CAST(list_extract(${found}, 1) AS VARCHAR)`)} END`,
+    ),
+  );
+}
+
+const extractJson = (k: FormContext, text: Operand, path: Operand): string =>
+  extracted(k, text, path, hostedJson(text, path), (json) => inTrinoSpelling(k, json));
+
+function extractScalar(k: FormContext, text: Operand, path: Operand): string {
+  const exact = hostedScalar(text, path);
+  return extracted(k, text, path, exact, (found) =>
+    held(
+      k,
+      found,
+      (json) =>
+        `CASE WHEN starts_with(${json}, '"') THEN ${stringFromJson(json)} WHEN ${json} IN ('true', 'false') THEN ${json}
+        WHEN ${json} IS NULL OR left(${json}, 1) IN ('[', '{', 'n') THEN NULL
+        WHEN (${json} = '0' OR NOT regexp_full_match(${json}, '-?\\d+')) AND ${mayRespellNumber(text)} THEN ${exact} ELSE ${json} END`,
+    ),
+  );
+}
+
+const size = (k: FormContext, text: Operand, path: Operand): string =>
+  extracted(
+    k,
+    text,
+    path,
+    hostedSize(text, path),
+    (json) =>
+      `CAST(CASE WHEN starts_with(${json}, '{') THEN len(json_keys(${json})) ELSE json_array_length(${json}) END AS BIGINT)`,
+  );
+
+function pathOf(steps: readonly Operand[]): Operand {
+  if (steps.every(({ constant }) => typeof constant === "string")) {
+    const path = `$${steps.map(({ constant }) => quotedStep(String(constant))).join("")}`;
+    return operand(quoteText(path), VARCHAR, path);
+  }
+  const quoted = steps.map(
+    (step) => String.raw`'["' || regexp_replace(CAST(${step} AS VARCHAR), '["\\]', '\\\0', 'g') || '"]'`,
+  );
+  return operand(`('$' || ${quoted.join(" || ")})`, VARCHAR);
+}
+
+/** A scalar's text, or the JSON of an array or object. A last, boolean argument asks for NULL if the text is not JSON. */
+function textAt(k: FormContext, text: Operand, ...rest: Operand[]): string {
+  const path = pathOf(rest.filter(({ type }) => type.kind !== "boolean"));
+  const nullIfInvalid = rest.find(({ type }) => type.kind === "boolean") ?? "FALSE";
+  const value = `coalesce(${extractScalar(k, text, path)}, nullif(${extractJson(k, text, path)}, 'null'))`;
+  const otherwise = checked(k, [[`NOT ${nullIfInvalid}`, `concat('Invalid JSON value: ', ${text})`]], "NULL");
+  return unlessNull([text, path, nullIfInvalid], `CASE WHEN json_valid(${text}) THEN ${value} ELSE ${otherwise} END`);
+}
+
+const BY_PATH = {
+  mayFail: ([, path]: readonly KnownArgument[]) => constantSteps(path) === undefined,
+  javascript: "a path that is not a constant, and text that is malformed or spells its numbers unusually",
+};
+
+const BY_STEPS = { ...BY_PATH, mayFail: true };
+
+export const EXTRACTION_FUNCTIONS: readonly ScalarFunction[] = ["varchar", "json"].flatMap((input) => [
+  scalar(`json_extract(${input}, varchar): json`, "The JSON value at a path such as $.a[0]", extractJson, BY_PATH),
+  scalar(
+    `json_extract_scalar(${input}, varchar): varchar`,
+    "The string, number or boolean at a path, as text",
+    extractScalar,
+    {
+      ...BY_PATH,
+      returns: ([text]) => (isText(present(text)) ? present(text) : VARCHAR),
+    },
+  ),
+  scalar(
+    `json_size(${input}, varchar): bigint`,
+    "The number of items or members of the value at a path",
+    size,
+    BY_PATH,
+  ),
+  scalar(`json_extract_path_text(${input}, any...): varchar`, "The value under these keys, as text", textAt, {
+    ...BY_STEPS,
+    accepts: ([, ...rest]) =>
+      rest.every(
+        ({ kind }, index) =>
+          kind === "varchar" || kind === "unknown" || (kind === "boolean" && index === rest.length - 1),
+      ),
+  }),
+  ...["", ", boolean"].map((nullIfInvalid) =>
+    scalar(
+      `json_extract_array_element_text(${input}, bigint${nullIfInvalid}): varchar`,
+      "An array's item, counted from 0, as text",
+      textAt,
+      BY_STEPS,
+    ),
+  ),
+]);
