@@ -34,6 +34,10 @@ export interface AggregateContext extends FormContext {
   readonly argumentTypes: readonly SqlType[];
   /** Whether the call has DISTINCT, which `aggregate` applies to the SQL arguments that it is given. */
   readonly distinct: boolean;
+  /** Whether the call has OVER. */
+  readonly windowed: boolean;
+  /** This context without DISTINCT, or with DISTINCT and then without ORDER BY. */
+  withDistinct(distinct: boolean): AggregateContext;
   /** A call of a kernel aggregate or window function, with this call's DISTINCT, ORDER BY, FILTER and OVER. */
   aggregate(name: string, ...args: (string | Operand)[]): string;
   /** Like `aggregate`, over only the rows where `condition` holds. */

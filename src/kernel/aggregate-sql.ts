@@ -46,6 +46,9 @@ function contextFor(
     ...writer.context(result),
     argumentTypes,
     distinct,
+    windowed: over !== "",
+    withDistinct: (wanted) =>
+      contextFor(writer, result, argumentTypes, { ...modifiers, distinct: wanted, inside: wanted ? "" : inside }),
     aggregateWhere,
     aggregate: (name, ...args) => aggregateWhere(undefined, name, ...args),
   };
