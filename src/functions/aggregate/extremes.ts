@@ -1,35 +1,112 @@
-import { isFloating, isNested, isOrderable } from "../../types/sql-type.ts";
-import { type AggregateFunction, aggregate } from "../definition.ts";
-import { keyForm, needsKeyForm } from "../representation.ts";
-import { type AggregateForm, firstType, kernelAggregate, resultAsState } from "./steps.ts";
+import { present } from "../../types/errors.ts";
+import {
+  arrayOf,
+  BIGINT,
+  isFloating,
+  isNested,
+  isOrderable,
+  type SqlType,
+  tupleOf,
+  typeArguments,
+} from "../../types/sql-type.ts";
+import { eachElement, fieldOf, innerType } from "../collection/lists.ts";
+import {
+  type AggregateContext,
+  type AggregateFunction,
+  type AggregateSteps,
+  aggregate,
+  type Operand,
+  operand,
+} from "../definition.ts";
+import { knownNumber } from "../numeric/constants.ts";
+import { keyForm, needsKeyForm, packRow } from "../representation.ts";
+import { bounded, concatenated, firstType, parameter, resultAsState } from "./steps.ts";
 
-function extreme(name: "min" | "max"): AggregateForm {
-  return (k, value) => {
-    // NaN is the largest value only when there is no other.
-    if (name === "max" && isFloating(value.type)) return `-${k.aggregate("min", `-${value}`)}`;
-    if (isNested(value.type) && needsKeyForm(value.type)) return k.aggregate(`arg_${name}`, value, keyForm(k, value));
-    return k.aggregate(name, value);
+type End = "min" | "max";
+
+const MAX_COUNT = 10_000;
+/** The kernel sets aside room for the whole count in every group, so beyond this the group's rows are sorted. */
+const MAX_HEAP = 100;
+
+/** What to look for at which end. NaN, the kernel's largest value, must come last at both. */
+function ranking(k: AggregateContext, end: End, key: Operand): { end: End; key: string } {
+  return end === "max" && isFloating(key.type) ? { end: "min", key: `-${key}` } : { end, key: keyForm(k, key) };
+}
+
+/** The value, even a NULL one, in the row with the extreme key. */
+function valueAtExtreme(k: AggregateContext, end: End, value: Operand, key: Operand): string {
+  const by = ranking(k, end, key);
+  return k.withDistinct(false).aggregate(`arg_${by.end}_null`, value, by.key);
+}
+
+function extreme(k: AggregateContext, end: End, value: Operand): string {
+  if (end === "max" && isFloating(value.type)) return `-${k.withDistinct(false).aggregate("min", `-${value}`)}`;
+  if (isNested(value.type) && needsKeyForm(value.type)) return valueAtExtreme(k, end, value, value);
+  return k.aggregate(end, value);
+}
+
+function extremeBy(end: End): AggregateSteps {
+  const step = (k: AggregateContext, value: Operand, key: Operand): string[] => [
+    valueAtExtreme(k, end, value, key),
+    extreme(k, end, key),
+  ];
+  return { states: (types) => types, partial: step, merge: step, finish: (_, value) => value.sql };
+}
+
+/** The leading rows of a list, by their last field. */
+function leading(k: AggregateContext, end: End, rows: string, type: SqlType, count: string): string {
+  const rank = (row: Operand) => ranking(k, end, fieldOf(row, typeArguments(row.type).length - 1));
+  const direction = rank(operand("", innerType(type))).end === "min" ? "ASC" : "DESC";
+  return k.bind(rows, (list) => {
+    const keys = eachElement(k, operand(list, type), (row) => rank(row).key);
+    return `list_select(${list}, list_slice(list_grade_up(${keys}, '${direction}'), 1, ${count}))`;
+  });
+}
+
+/** For `(value, n)` and `(value, key, n)`. The state holds rows of all the arguments but the last, and that count. */
+function severalExtremes(end: End): AggregateSteps {
+  const rowsType = (types: readonly SqlType[]): SqlType => arrayOf(tupleOf(types.slice(0, -1)));
+  return {
+    states: (types) => [rowsType(types), BIGINT],
+    partial(k, ...args) {
+      const [row, key] = [packRow(args.slice(0, -1)), present(args.at(-2))];
+      const count = bounded(k, present(args.at(-1)), 1, MAX_COUNT, `The count must be from 1 to ${MAX_COUNT}`);
+      const limit = parameter(k, count);
+      const by = ranking(k, end, key);
+      if ((knownNumber(count) ?? Infinity) <= MAX_HEAP)
+        return [k.aggregate(`arg_${by.end}`, row, by.key, count), limit];
+      const rows = k.aggregateWhere(`${key} IS NOT NULL`, "list", row);
+      return [leading(k, end, rows, rowsType(k.argumentTypes), limit), limit];
+    },
+    merge: (k, rows, count) => [
+      leading(k, end, concatenated(k, rows), rows.type, parameter(k, count)),
+      parameter(k, count),
+    ],
+    finish: (k, rows) => eachElement(k, rows, (row) => fieldOf(row, 0)),
   };
 }
 
+function atEnd(end: End, most: string): AggregateFunction[] {
+  const byFirst = (types: readonly SqlType[]): boolean => isOrderable(firstType(types));
+  const bySecond = (types: readonly SqlType[]): boolean => byFirst(types.slice(1));
+  return [
+    aggregate(`${end}(T): T`, `The ${most} value`, {
+      accepts: byFirst,
+      steps: resultAsState(firstType, (k, value) => extreme(k, end, value)),
+    }),
+    aggregate(`${end}(T, bigint): array(T)`, `The n ${most} values`, { accepts: byFirst, steps: severalExtremes(end) }),
+    aggregate(`${end}_by(V, K): V`, `The value in the row with the ${most} key`, {
+      accepts: bySecond,
+      steps: extremeBy(end),
+    }),
+    aggregate(`${end}_by(V, K, bigint): array(V)`, `The values in the n rows with the ${most} keys`, {
+      accepts: bySecond,
+      steps: severalExtremes(end),
+    }),
+  ];
+}
+
 export const EXTREME_AGGREGATES: readonly AggregateFunction[] = [
-  aggregate("min(T): T", "The smallest value", {
-    accepts: (types) => types.every(isOrderable),
-    steps: resultAsState(firstType, extreme("min")),
-  }),
-  aggregate("max(T): T", "The largest value", {
-    accepts: (types) => types.every(isOrderable),
-    steps: resultAsState(firstType, extreme("max")),
-  }),
-  aggregate("arbitrary(T): T", "Any one value that is not NULL", {
-    aliases: ["any_value"],
-    steps: resultAsState(firstType, kernelAggregate("any_value")),
-  }),
-  aggregate("bool_and(boolean): boolean", "Whether every value is true", {
-    aliases: ["every"],
-    steps: resultAsState(firstType, kernelAggregate("bool_and")),
-  }),
-  aggregate("bool_or(boolean): boolean", "Whether any value is true", {
-    steps: resultAsState(firstType, kernelAggregate("bool_or")),
-  }),
+  ...atEnd("min", "smallest"),
+  ...atEnd("max", "largest"),
 ];

@@ -1,24 +1,180 @@
-import { BIGINT, DOUBLE } from "../../types/sql-type.ts";
-import { type AggregateFunction, aggregate } from "../definition.ts";
-import { totalCount } from "./steps.ts";
+/** Statistics from central moments. Sums of raw powers would lose every digit on values far from zero. */
+import { asDecimal } from "../../types/coercion.ts";
+import { BIGINT, DOUBLE, MAX_DECIMAL_PRECISION } from "../../types/sql-type.ts";
+import { transformed } from "../collection/lists.ts";
+import {
+  type AggregateContext,
+  type AggregateFunction,
+  type AggregateSteps,
+  aggregate,
+  type Operand,
+} from "../definition.ts";
+import { cappedDecimal, castTo } from "../numeric/decimals.ts";
+import { FLOAT_KINDS } from "../numeric/overloads.ts";
+import { exportedState, firstType, kernelAggregate, totalCount } from "./steps.ts";
 
-export const STATISTICAL_AGGREGATES: readonly AggregateFunction[] = [
-  aggregate("stddev_samp(double): double", "The sample standard deviation", {
-    aliases: ["stddev"],
+/** The layouts of the kernel's own states of `var_pop` and `corr`. */
+const SPREAD = "count BIGINT, mean DOUBLE, dsquared DOUBLE";
+const JOINT_SPREAD = `cov_pop STRUCT(count BIGINT, meanx DOUBLE, meany DOUBLE, co_moment DOUBLE),
+  dev_pop_x STRUCT(${SPREAD}), dev_pop_y STRUCT(${SPREAD})`;
+
+const fieldsOf = (struct: string, paths: readonly string[]): string[] => paths.map((path) => `(${struct}).${path}`);
+
+const spreadFields = (state: string): string[] => fieldsOf(state, ["count", "mean", "dsquared"]);
+
+const spreadStruct = (n: Operand, mean: Operand, squares: Operand): string =>
+  `{count: CAST(${n} AS UBIGINT), mean: ${mean}, dsquared: ${squares}}`;
+
+const combined = (k: AggregateContext, struct: string, signature: string, layout: string): string =>
+  `CAST(${k.aggregate("combine_aggr", `to_aggregate_state(${struct}, ${signature})`)} AS STRUCT(${layout}))`;
+
+function spread(name: string, description: string, aliases?: string[]): AggregateFunction {
+  const lost = name.endsWith("_samp") ? 1 : 0;
+  const root = name.startsWith("stddev") ? "sqrt" : "";
+  return aggregate(`${name}(double): double`, description, {
+    aliases,
+    sql: kernelAggregate(name),
     steps: {
       states: () => [BIGINT, DOUBLE, DOUBLE],
-      partial: (k, x) => [
-        k.aggregate("count", x),
-        k.aggregate("avg", x),
-        `${k.aggregate("var_pop", x)} * ${k.aggregate("count", x)}`,
-      ],
-      merge(k, n, mean, squares) {
-        const overall = `${k.aggregate("sum", `${n} * ${mean}`)} / ${k.aggregate("sum", n)}`;
-        const parts = k.aggregate("list", `struct_pack(n := ${n}, mean := ${mean})`);
-        const between = `list_sum(list_transform(${parts}, lambda part: part.n * pow(part.mean - ${overall}, 2)))`;
-        return [totalCount(k, n), overall, `${k.aggregate("sum", squares)} + ${between}`];
-      },
-      finish: (_, n, _mean, squares) => `CASE WHEN ${n} > 1 THEN sqrt(${squares} / (${n} - 1)) END`,
+      partial: (k, x) => spreadFields(exportedState(k.aggregate("var_pop", x), SPREAD)),
+      merge: (k, n, mean, squares) =>
+        spreadFields(combined(k, spreadStruct(n, mean, squares), "'var_pop', ['DOUBLE']", SPREAD)),
+      finish: (_, n, _mean, squares) => `CASE WHEN ${n} > ${lost} THEN ${root}(${squares} / (${n} - ${lost})) END`,
     },
+  });
+}
+
+/** Of the rows where neither is NULL: their number, means, and sums of products of deviations. */
+type PairMoments = Readonly<Record<"n" | "meanY" | "meanX" | "yy" | "xx" | "xy", string | Operand>>;
+
+/** The kernel's state calls its first argument, which is the dependent one, x. */
+const pairFields = (state: string): string[] =>
+  fieldsOf(state, [
+    "cov_pop.count",
+    "dev_pop_x.mean",
+    "dev_pop_y.mean",
+    "dev_pop_x.dsquared",
+    "dev_pop_y.dsquared",
+    "cov_pop.co_moment",
+  ]);
+
+function ofPairs(signature: string, description: string, finish: (moments: PairMoments) => string): AggregateFunction {
+  return aggregate(signature, description, {
+    sql(k, y, x) {
+      const of = (name: string): string => k.aggregate(`regr_${name}`, castTo(y, DOUBLE), castTo(x, DOUBLE));
+      return finish({
+        n: of("count"),
+        meanY: of("avgy"),
+        meanX: of("avgx"),
+        yy: of("syy"),
+        xx: of("sxx"),
+        xy: of("sxy"),
+      });
+    },
+    steps: {
+      states: () => [BIGINT, DOUBLE, DOUBLE, DOUBLE, DOUBLE, DOUBLE],
+      partial: (k, y, x) => pairFields(exportedState(k.aggregate("corr", y, x), JOINT_SPREAD)),
+      merge(k, n, meanY, meanX, yy, xx, xy) {
+        const struct = `{cov_pop: {count: CAST(${n} AS UBIGINT), meanx: ${meanY}, meany: ${meanX}, co_moment: ${xy}},
+          dev_pop_x: ${spreadStruct(n, meanY, yy)}, dev_pop_y: ${spreadStruct(n, meanX, xx)}}`;
+        return pairFields(combined(k, struct, "'corr', ['DOUBLE', 'DOUBLE']", JOINT_SPREAD));
+      },
+      finish: (_, n, meanY, meanX, yy, xx, xy) => finish({ n, meanY, meanX, yy, xx, xy }),
+    },
+  });
+}
+
+const ifFinite = (sql: string): string => `CASE WHEN isfinite(${sql}) THEN ${sql} END`;
+const ifAny = ({ n }: PairMoments, sql: string | Operand): string => `CASE WHEN ${n} > 0 THEN ${sql} END`;
+
+const pairAggregates = (kind: string): AggregateFunction[] => {
+  const types = `(${kind}, ${kind}): ${kind}`;
+  return [
+    ofPairs(`covar_pop${types}`, "The population covariance", (m) => ifAny(m, `${m.xy} / ${m.n}`)),
+    ofPairs(
+      `covar_samp${types}`,
+      "The sample covariance",
+      (m) => `CASE WHEN ${m.n} > 1 THEN ${m.xy} / (${m.n} - 1) END`,
+    ),
+    ofPairs(`corr${types}`, "The correlation coefficient", (m) => ifFinite(`${m.xy} / sqrt(${m.xx}) / sqrt(${m.yy})`)),
+    ofPairs(`regr_slope${types}`, "The slope of the least-squares line of y on x", (m) =>
+      ifFinite(`${m.xy} / ${m.xx}`),
+    ),
+    ofPairs(`regr_intercept${types}`, "Where the least-squares line of y on x meets the y axis", (m) =>
+      ifFinite(`${m.meanY} - ${m.xy} / ${m.xx} * ${m.meanX}`),
+    ),
+  ];
+};
+
+/** The count, the mean, and the sums of the second, third and fourth powers of deviations. */
+function shape(finish: AggregateSteps["finish"]): AggregateSteps {
+  return {
+    states: () => [BIGINT, DOUBLE, DOUBLE, DOUBLE, DOUBLE],
+    partial(k, x) {
+      const values = k.aggregateWhere(`${x} IS NOT NULL`, "list", x);
+      // Measuring from one of the values keeps the mean of equal values exact.
+      const origin = k.aggregate("min", x);
+      const mean = `(${origin} + list_avg(${transformed(k, values, (value) => `${value} - ${origin}`)}))`;
+      const center = k.variable();
+      const moment = (power: number): string =>
+        `invoke(lambda ${center}: list_sum(${transformed(k, values, (value) => `pow(${value} - ${center}, ${power})`)}), ${mean})`;
+      return [k.aggregate("count", x), mean, moment(2), moment(3), moment(4)];
+    },
+    merge(k, n, mean, m2, m3, m4) {
+      const parts = k.aggregateWhere(`${n} > 0`, "list", `{n: ${n}, mean: ${mean}, m2: ${m2}, m3: ${m3}, m4: ${m4}}`);
+      const total = (term: (part: string) => string): string => `list_sum(${transformed(k, parts, term)})`;
+      const origin = k.aggregate("min", mean);
+      const overall = `(${origin} + ${total((p) => `${p}.n * (${p}.mean - ${origin})`)} / ${k.aggregate("sum", n)})`;
+      const center = k.variable();
+      const recentered = (term: (part: string, offset: string) => string): string =>
+        `invoke(lambda ${center}: ${total((p) => term(p, `(${p}.mean - ${center})`))}, ${overall})`;
+      return [
+        totalCount(k, n),
+        overall,
+        recentered((p, d) => `${p}.m2 + ${p}.n * pow(${d}, 2)`),
+        recentered((p, d) => `${p}.m3 + 3 * ${d} * ${p}.m2 + ${p}.n * pow(${d}, 3)`),
+        recentered((p, d) => `${p}.m4 + 4 * ${d} * ${p}.m3 + 6 * pow(${d}, 2) * ${p}.m2 + ${p}.n * pow(${d}, 4)`),
+      ];
+    },
+    finish,
+  };
+}
+
+const skewness = shape((_, n, _mean, m2, m3) => `CASE WHEN ${n} > 2 THEN sqrt(${n}) * ${m3} / pow(${m2}, 1.5) END`);
+
+const kurtosis = shape((_, count, _mean, m2, _m3, m4) => {
+  const n = castTo(count, DOUBLE);
+  const divisor = `((${n} - 2) * (${n} - 3))`;
+  return `CASE WHEN ${n} > 3 THEN (${n} - 1) * ${n} * (${n} + 1) / ${divisor} * ${m4} / (${m2} * ${m2})
+    - 3 * ((${n} - 1) * (${n} - 1)) / ${divisor} END`;
+});
+
+const MEDIAN = "The middle value, or the mean of the two middle values";
+
+export const STATISTICAL_AGGREGATES: readonly AggregateFunction[] = [
+  spread("var_samp", "The sample variance", ["variance"]),
+  spread("var_pop", "The population variance"),
+  spread("stddev_samp", "The sample standard deviation", ["stddev"]),
+  spread("stddev_pop", "The population standard deviation"),
+  ...FLOAT_KINDS.flatMap(pairAggregates),
+  {
+    ...ofPairs("regr_count(double, double): bigint", "The number of pairs without a NULL", (m) => `${m.n}`),
+    empty: "0",
+  },
+  ofPairs(
+    "regr_r2(double, double): double",
+    "The share of y's variance that x explains",
+    (m) => `CASE WHEN ${m.xx} = 0 THEN NULL WHEN ${m.yy} = 0 THEN 1 ELSE ${m.xy} * ${m.xy} / (${m.xx} * ${m.yy}) END`,
+  ),
+  aggregate("skewness(double): double", "The skewness", { steps: skewness }),
+  aggregate("kurtosis(double): double", "The sample excess kurtosis", { steps: kurtosis }),
+  aggregate("median(decimal): decimal", MEDIAN, {
+    // One more place holds the mean of two values exactly.
+    returns(types) {
+      const { precision, scale } = asDecimal(firstType(types));
+      return cappedDecimal(precision + 1, precision < MAX_DECIMAL_PRECISION ? scale + 1 : scale);
+    },
+    sql: (k, value) => k.aggregate("median", castTo(value, k.result)),
   }),
+  aggregate("median(double): double", MEDIAN, { sql: kernelAggregate("median") }),
 ];

@@ -36,6 +36,17 @@ const decimalAverage = average(decimalSumType, (k, total, count) => {
   return divideDecimals(total, operand(castTo(count, divisor), divisor), asDecimal(k.result));
 });
 
+const intervalAverage = average(
+  () => DOUBLE,
+  (_, total, count) => `floor(${total} / ${count} + 0.5)`,
+);
+
+const geometricMean: AggregateSteps = {
+  ...floatAverage,
+  partial: (k, value) => [k.aggregate("sum", `ln(CAST(${value} AS DOUBLE))`), k.aggregate("count", value)],
+  finish: (_, total, count) => `exp(${total} / ${count})`,
+};
+
 const SUM = "The sum of the values";
 const AVERAGE = "The arithmetic mean of the values";
 
@@ -55,4 +66,11 @@ export const SUM_AGGREGATES: readonly AggregateFunction[] = [
   aggregate("avg(decimal): decimal", AVERAGE, { returns: firstType, steps: decimalAverage }),
   aggregate("avg(real): real", AVERAGE, { steps: floatAverage }),
   aggregate("avg(double): double", AVERAGE, { steps: floatAverage }),
+  ...["intervalDay", "intervalYear"].flatMap((kind) => [
+    aggregate(`sum(${kind}): ${kind}`, SUM, { steps: resultAsState(firstType, bigintSum) }),
+    aggregate(`avg(${kind}): ${kind}`, AVERAGE, { steps: intervalAverage }),
+  ]),
+  ...["(bigint): double", "(real): real", "(double): double"].map((types) =>
+    aggregate(`geometric_mean${types}`, "The geometric mean of the values", { steps: geometricMean }),
+  ),
 ];

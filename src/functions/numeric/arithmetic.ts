@@ -5,13 +5,11 @@ import { type ConstantArgument, type KnownArgument, type Operand, type ScalarFun
 import { exactValue, floatOf, floatValue, knownNumber, rescale, scaleOf, unscaledOf } from "./constants.ts";
 import {
   cappedDecimal,
-  castTo,
   decimalRemainder,
   divideDecimals,
   multiplyDecimals,
   quotientOf,
   remainderOf,
-  SHORT_PRECISION,
 } from "./decimals.ts";
 import { FLOAT_KINDS, INTEGER_KINDS } from "./overloads.ts";
 
@@ -41,11 +39,7 @@ function additive(symbol: string, onFloats: Operator["onFloats"], onIntegers: Op
       const scale = Math.max(a.scale, b.scale);
       return cappedDecimal(Math.max(wholeDigits(a), wholeDigits(b)) + scale + 1, scale);
     },
-    decimalSql(a, b, result) {
-      const outgrows =
-        result.precision > SHORT_PRECISION && [a, b].every(({ type }) => asDecimal(type).precision <= SHORT_PRECISION);
-      return `${outgrows ? castTo(a, result) : a} ${symbol} ${b}`;
-    },
+    decimalSql: (a, b) => `${a} ${symbol} ${b}`,
     onDecimals: (a, b, { scale }) => onIntegers(atScale(a, scale), atScale(b, scale)),
   };
 }

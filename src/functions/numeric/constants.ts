@@ -18,6 +18,8 @@ export function rangeOf(type: SqlType): readonly [bigint, bigint] {
 /** The digits of an exact number's text, without its point. */
 export const unscaledOf = (text: string | boolean): bigint => BigInt(String(text).replace(".", ""));
 
+export const scaleIn = (text: string): number => text.split(".")[1]?.length ?? 0;
+
 /** Rounds half away from zero. */
 export function roundedQuotient(dividend: bigint, divisor: bigint): bigint {
   const half = divisor / 2n;

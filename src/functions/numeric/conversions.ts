@@ -2,6 +2,7 @@ import { asDecimal } from "../../types/coercion.ts";
 import { isFloating, isInteger, isNumeric, type SqlType } from "../../types/sql-type.ts";
 import type { Conversion } from "../conversion.ts";
 import type { ConstantArgument, FormContext, Operand } from "../definition.ts";
+import { kernelType } from "../representation.ts";
 import { bitsOf, exactValue, floatOf, floatValue, rangeOf, rescale, scaleOf, tenTo, unscaledOf } from "./constants.ts";
 import { castTo, provided, SHORT_PRECISION, withinDigits } from "./decimals.ts";
 import {
@@ -9,6 +10,8 @@ import {
   DECIMAL_SYNTAX,
   INTEGER_SYNTAX,
   parseBoolean,
+  parseDecimal,
+  parseExact,
   parseNumber,
   printValue,
   textMayNotFit,
@@ -47,9 +50,9 @@ function floatToDecimal(k: FormContext, value: Operand): string {
   const type = asDecimal(k.result);
   const scaled = `abs(CAST(${value} AS DOUBLE) * 1e${type.scale})`;
   const clear = `${scaled} < 1e${exactDigits(value.type) - 2} AND abs(${scaled} - floor(${scaled}) - 0.5) > 0.02`;
-  const to = `DECIMAL(${type.precision},${type.scale})`;
-  return `coalesce(CASE WHEN ${clear} THEN TRY_CAST(CAST(${value} AS DOUBLE) AS ${to})
-    ELSE TRY_CAST(CAST(${value} AS VARCHAR) AS ${to}) END, ${cannotCast(k, value)})`;
+  const quick = `TRY_CAST(CAST(${value} AS DOUBLE) AS ${kernelType(type)})`;
+  const careful = parseDecimal(`CAST(${value} AS VARCHAR)`, type);
+  return `coalesce(CASE WHEN ${clear} THEN ${quick} ELSE ${careful} END, ${cannotCast(k, value)})`;
 }
 
 /** With more digits than the target holds, Trino divides a short decimal's rounded digits, and parses a long one. */
@@ -70,18 +73,10 @@ function foldDecimalToFloat({ value, type }: ConstantArgument, to: SqlType): str
   return floatValue(rounded(unscaledOf(value)) / rounded(tenTo(scale)), to);
 }
 
-/** Text in plain or scientific notation as an exact type. */
-function foldText(text: string, to: SqlType): string | undefined {
-  if (!new RegExp(`^${DECIMAL_SYNTAX}$`).test(text)) return undefined;
-  const [mantissa = "", exponent = "0"] = text.split(/e/i);
-  const scale = (mantissa.split(".")[1]?.length ?? 0) - Number(exponent);
-  return Math.abs(scale) > 400 ? undefined : exactValue(rescale(unscaledOf(mantissa), scale, scaleOf(to)), to);
-}
-
 function foldParsed({ value }: ConstantArgument, to: SqlType): string | undefined {
   const text = String(value);
   if (!new RegExp(`^${isInteger(to) ? INTEGER_SYNTAX : DECIMAL_SYNTAX}$`).test(text)) return undefined;
-  return isFloating(to) ? floatValue(Number(text), to) : foldText(text, to);
+  return isFloating(to) ? floatValue(Number(text), to) : parseExact(text, to);
 }
 
 const foldExact = ({ value, type }: ConstantArgument, to: SqlType): string | undefined =>
@@ -121,7 +116,7 @@ export const NUMERIC_CONVERSIONS: readonly Conversion[] = [
   {
     applies: (from, to) => isFloating(from) && to.kind === "decimal",
     sql: floatToDecimal,
-    fold: ({ value, type }, to) => (type.kind === "double" ? foldText(String(value), to) : undefined),
+    fold: ({ value, type }, to) => (type.kind === "double" ? parseExact(String(value), to) : undefined),
   },
   {
     applies: (from, to) => isNumeric(from) && to.kind === "boolean",

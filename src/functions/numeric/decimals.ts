@@ -5,7 +5,7 @@ import { type DecimalType, decimal, MAX_DECIMAL_PRECISION, type SqlType } from "
 import type { Operand } from "../definition.ts";
 import { hosted } from "../hosted.ts";
 import { kernelLiteral, kernelType } from "../representation.ts";
-import { decimalText, exactValue, rescale, roundedQuotient, scaleOf, tenTo, unscaledOf } from "./constants.ts";
+import { decimalText, exactValue, rescale, roundedQuotient, scaleIn, scaleOf, tenTo, unscaledOf } from "./constants.ts";
 
 export const SHORT_PRECISION = 18;
 
@@ -53,8 +53,6 @@ export function scaledSql(unscaled: string, { precision, scale }: DecimalType): 
   const whole = castTo(unscaled, decimal(precision, 0));
   return scale === 0 ? whole : `${whole} * ${kernelLiteral(decimalText(1n, scale), decimal(scale, scale))}`;
 }
-
-const scaleIn = (text: string): number => text.split(".")[1]?.length ?? 0;
 
 function divisorOf(text: string): bigint {
   const divisor = unscaledOf(text);

@@ -1,8 +1,18 @@
 /** Casts between numbers and text. The kernel's own accept more spellings than Trino's, and print differently. */
 import { asDecimal } from "../../types/coercion.ts";
-import { formatType, isFloating, isInteger, type SqlType } from "../../types/sql-type.ts";
+import {
+  type DecimalType,
+  decimal,
+  formatType,
+  isFloating,
+  isInteger,
+  MAX_DECIMAL_PRECISION,
+  type SqlType,
+} from "../../types/sql-type.ts";
 import type { FormContext, Operand } from "../definition.ts";
+import { hosted } from "../hosted.ts";
 import { kernelType, quoteText } from "../representation.ts";
+import { exactValue, rescale, scaleIn, scaleOf, unscaledOf } from "./constants.ts";
 
 export const INTEGER_SYNTAX = "[+-]?[0-9]+";
 export const DECIMAL_SYNTAX = "[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]+)?";
@@ -14,15 +24,41 @@ export function cannotCast(k: FormContext, value: Operand): string {
   return `CASE WHEN ${value} IS NOT NULL THEN ${k.fail("INVALID_CAST_ARGUMENT", message)} END`;
 }
 
-export function parseNumber(k: FormContext, text: Operand): string {
-  const matches = (syntax: string): string => `regexp_full_match(${text}, '${syntax}')`;
-  const type = kernelType(k.result);
-  const parsed = isFloating(k.result)
-    ? `CASE WHEN ${matches(DECIMAL_SYNTAX)} THEN TRY_CAST(${text} AS ${type})
-        WHEN ${matches(FLOAT_SYNTAX)} THEN TRY_CAST(regexp_replace(${text}, '[\\x00- dDF]|f\\b', '', 'g') AS ${type}) END`
-    : `CASE WHEN ${matches(isInteger(k.result) ? INTEGER_SYNTAX : DECIMAL_SYNTAX)} THEN TRY_CAST(${text} AS ${type}) END`;
-  return `coalesce(${parsed}, ${cannotCast(k, text)})`;
+/** Beyond this many places either way, any number that has digits other than zeros fits no decimal or rounds to 0. */
+const LARGEST_SHIFT = 1000;
+
+/** Text in plain or scientific notation as a constant of an exact type, if it is one. */
+export function parseExact(text: string, type: SqlType): string | undefined {
+  if (!new RegExp(`^${DECIMAL_SYNTAX}$`).test(text)) return undefined;
+  const [mantissa = "", exponent = "0"] = text.split(/e/i);
+  const shift = Math.max(-LARGEST_SHIFT, Math.min(LARGEST_SHIFT, Number(exponent)));
+  return exactValue(rescale(unscaledOf(mantissa), scaleIn(mantissa) - shift, scaleOf(type)), type);
 }
+
+const plainNotation = hosted(
+  "plain_notation",
+  ["varchar", "bigint"],
+  "varchar",
+  (text, scale) => parseExact(text, decimal(MAX_DECIMAL_PRECISION, Number(scale))) ?? null,
+);
+
+/** NULL if the number does not fit. The kernel refuses or misreads some numbers with an exponent. */
+export function parseDecimal(text: string | Operand, type: DecimalType): string {
+  const plain = `CASE WHEN contains(lower(${text}), 'e') THEN ${plainNotation(text, `${type.scale}`)} ELSE ${text} END`;
+  return `TRY_CAST(${plain} AS ${kernelType(type)})`;
+}
+
+function parseOrNull(text: Operand, type: SqlType): string {
+  const when = (syntax: string): string => `WHEN regexp_full_match(${text}, '${syntax}') THEN`;
+  const parsed = (sql: string | Operand): string => `TRY_CAST(${sql} AS ${kernelType(type)})`;
+  if (type.kind === "decimal") return `CASE ${when(DECIMAL_SYNTAX)} ${parseDecimal(text, type)} END`;
+  if (isInteger(type)) return `CASE ${when(INTEGER_SYNTAX)} ${parsed(text)} END`;
+  const bare = `regexp_replace(${text}, '[\\x00- dDF]|f\\b', '', 'g')`;
+  return `CASE ${when(DECIMAL_SYNTAX)} ${parsed(text)} ${when(FLOAT_SYNTAX)} ${parsed(bare)} END`;
+}
+
+export const parseNumber = (k: FormContext, text: Operand): string =>
+  `coalesce(${parseOrNull(text, k.result)}, ${cannotCast(k, text)})`;
 
 export const parseBoolean = (k: FormContext, text: Operand): string =>
   `CASE WHEN lower(${text}) IN ('true', 't', '1') THEN TRUE WHEN lower(${text}) IN ('false', 'f', '0') THEN FALSE

@@ -15,12 +15,15 @@ function wholeType(type: SqlType | undefined, carries: boolean): SqlType {
 }
 
 function toWhole(name: string, kernelName: string, description: string, aliases?: string[]): ScalarFunction[] {
+  const truncates = name === "truncate";
   const sql = (_: FormContext, value: Operand): string => `${kernelName}(${value})`;
   return [
-    ...INTEGER_KINDS.map((kind) => scalar(`${name}(${kind}): ${kind}`, description, (_, x) => x.sql, { aliases })),
+    ...(truncates ? [] : INTEGER_KINDS).map((kind) =>
+      scalar(`${name}(${kind}): ${kind}`, description, (_, x) => x.sql, { aliases }),
+    ),
     scalar(`${name}(decimal): decimal`, description, sql, {
       aliases,
-      returns: ([type]) => wholeType(type, name !== "truncate"),
+      returns: ([type]) => wholeType(type, !truncates),
     }),
     ...FLOAT_KINDS.map((kind) => scalar(`${name}(${kind}): ${kind}`, description, sql, { aliases })),
   ];

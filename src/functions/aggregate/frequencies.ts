@@ -1,0 +1,100 @@
+/** Approximate counts. Each is exact on one worker, and approximates only to keep the states that travel small. */
+import { arrayOf, BIGINT, mapOf } from "../../types/sql-type.ts";
+import { transformed } from "../collection/lists.ts";
+import {
+  type AggregateContext,
+  type AggregateFunction,
+  type AggregateSteps,
+  aggregate,
+  type Operand,
+} from "../definition.ts";
+import { keyForm } from "../representation.ts";
+import { histogram, mergedHistograms } from "./collections.ts";
+import { entry } from "./entry-groups.ts";
+import { bounded, concatenated, firstType, parameter } from "./steps.ts";
+
+const DEFAULT_STANDARD_ERROR = 0.023;
+const [LEAST_ERROR, GREATEST_ERROR] = [0.0040625, 0.26];
+
+/** The standard error of k hashes is 1 / sqrt(k). Twice as many as that asks for keep well inside it. */
+function sketchSize(k: AggregateContext, error: Operand | undefined): string {
+  const complaint = `Max standard error must be in [${LEAST_ERROR}, ${GREATEST_ERROR}]`;
+  const allowed = error
+    ? parameter(k, bounded(k, error, LEAST_ERROR, GREATEST_ERROR, complaint))
+    : DEFAULT_STANDARD_ERROR;
+  return `CAST(2 / pow(${allowed}, 2) AS BIGINT)`;
+}
+
+const smallest = (hashes: string, size: string): string => `list_slice(list_sort(${hashes}), 1, ${size})`;
+
+/**
+ * The k smallest hashes: all of them while there are fewer, and otherwise the last tells how densely they lie.
+ * The kernel's own HyperLogLog has 64 registers, and so an error of 13%.
+ */
+const smallestHashes: AggregateSteps = {
+  states: () => [arrayOf(BIGINT), BIGINT],
+  partial(k, value, error?: Operand) {
+    // Hashing twice keeps the result unrelated to how the kernel's tables order it.
+    const hash = `CAST(hash(hash(${keyForm(k, value)}), 1) >> 1 AS BIGINT)`;
+    const size = sketchSize(k, error);
+    return [smallest(k.withDistinct(true).aggregateWhere(`${value} IS NOT NULL`, "list", hash), size), size];
+  },
+  merge: (k, hashes, size) => [
+    smallest(`list_distinct(${concatenated(k, hashes)})`, parameter(k, size)),
+    parameter(k, size),
+  ],
+  finish: (_, hashes, size) =>
+    `CASE WHEN len(${hashes}) = ${size} THEN greatest(${size}, round((${size} - 1) * pow(2, 63) / ${hashes}[-1]))
+      ELSE coalesce(len(${hashes}), 0) END`,
+};
+
+function countDistinct(k: AggregateContext, value: Operand, error?: Operand): string {
+  const count = k.withDistinct(true).aggregate("count", keyForm(k, value));
+  return error ? `CASE WHEN ${sketchSize(k, error)} > 0 THEN ${count} ELSE 0 END` : count;
+}
+
+function mostFrequent(k: AggregateContext, counts: string | Operand, limit: string | Operand): string {
+  const ranked = transformed(
+    k,
+    `map_entries(${counts})`,
+    (item) => `{rank: -CAST(${item}.value AS BIGINT), key: ${item}.key}`,
+  );
+  const kept = transformed(k, smallest(ranked, `${limit}`), (item) => entry(`${item}.key`, `-${item}.rank`));
+  return `map_from_entries(${kept})`;
+}
+
+/** A part sends at least this many of its most frequent values, so that small inputs are counted exactly. */
+const LEAST_CAPACITY = 1000;
+
+const frequentValues: AggregateSteps = {
+  states: (types) => [mapOf(firstType(types.slice(1)), BIGINT), BIGINT],
+  partial(k, buckets, value, capacity) {
+    const wanted = parameter(k, bounded(k, buckets, 2, Infinity, "buckets must be greater than one"));
+    const kept = `greatest(${wanted}, ${parameter(k, capacity)}, ${LEAST_CAPACITY})`;
+    return [mostFrequent(k, histogram(k, value), kept), wanted];
+  },
+  merge: (k, counts, buckets) => [mergedHistograms(k, counts), parameter(k, buckets)],
+  finish: mostFrequent,
+};
+
+const DISTINCT = { sql: countDistinct, steps: smallestHashes, empty: "0" };
+
+export const FREQUENCY_AGGREGATES: readonly AggregateFunction[] = [
+  aggregate(
+    "approx_distinct(any): bigint",
+    "The number of distinct values, with a standard error below 2.3%",
+    DISTINCT,
+  ),
+  aggregate(
+    "approx_distinct(any, double): bigint",
+    "The number of distinct values, within this standard error",
+    DISTINCT,
+  ),
+  ...["bigint", "varchar"].map((kind) =>
+    aggregate(
+      `approx_most_frequent(bigint, ${kind}, bigint): map(${kind}, bigint)`,
+      "The n most frequent values with their approximate counts",
+      { steps: frequentValues },
+    ),
+  ),
+];
