@@ -1,0 +1,71 @@
+import type { ResultColumn } from "../../coordinator/query.ts";
+import type { Json } from "../../types/json.ts";
+import { formatType, type SqlType, typeArguments } from "../../types/sql-type.ts";
+
+interface TypeDescription {
+  readonly type: string;
+  readonly typeSignature: Json;
+}
+
+export interface ProtocolColumn extends TypeDescription {
+  readonly name: string;
+}
+
+const UNBOUNDED_LENGTH = 2 ** 31 - 1;
+
+function described(type: string, rawType: string, numbers: readonly number[] = []): TypeDescription {
+  return { type, typeSignature: { rawType, arguments: numbers.map((value) => ({ kind: "LONG", value })) } };
+}
+
+function container(rawType: string, names: readonly string[], args: readonly Json[]): TypeDescription {
+  return { type: `${rawType}(${names.join(", ")})`, typeSignature: { rawType, arguments: args } };
+}
+
+const fieldPrefix = (name: string | undefined): string =>
+  name === undefined ? "" : `${/^[a-z_]\w*$/i.test(name) ? name : `"${name.replaceAll('"', '""')}"`} `;
+
+function describe(type: SqlType, withPrecision: boolean): TypeDescription {
+  switch (type.kind) {
+    case "decimal":
+      return described(`decimal(${type.precision}, ${type.scale})`, "decimal", [type.precision, type.scale]);
+    case "varchar":
+    case "char":
+      return described(formatType(type), type.kind, [type.length ?? UNBOUNDED_LENGTH]);
+    case "time":
+    case "timestamp":
+    case "timestamptz": {
+      const rawType = formatType(type).replace(/\(\d+\)/, "");
+      return withPrecision ? described(formatType(type), rawType, [type.precision]) : described(rawType, rawType);
+    }
+    case "intervalDay":
+    case "intervalYear":
+      return described(formatType(type).toUpperCase(), formatType(type));
+    case "array":
+    case "map": {
+      const inner = typeArguments(type).map((argument) => describe(argument, withPrecision));
+      return container(
+        type.kind,
+        inner.map((argument) => argument.type),
+        inner.map(({ typeSignature }) => ({ kind: "TYPE", value: typeSignature })),
+      );
+    }
+    case "row": {
+      const fields = type.fields.map((field) => ({ name: field.name, ...describe(field.type, withPrecision) }));
+      return container(
+        "row",
+        fields.map((field) => fieldPrefix(field.name) + field.type),
+        fields.map(({ name, typeSignature }) => ({
+          kind: "NAMED_TYPE",
+          value: { fieldName: name === undefined ? undefined : { name }, typeSignature },
+        })),
+      );
+    }
+    default:
+      return described(formatType(type), formatType(type));
+  }
+}
+
+/** `withPrecision` is for clients that declare PARAMETRIC_DATETIME; others cannot read `timestamp(3)`. */
+export function protocolColumns(columns: readonly ResultColumn[], withPrecision: boolean): ProtocolColumn[] {
+  return columns.map(({ name, type }) => ({ name, ...describe(type, withPrecision) }));
+}

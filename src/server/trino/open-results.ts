@@ -1,0 +1,91 @@
+import { formatDuration } from "../../config/units.ts";
+import { SkeinError } from "../../types/errors.ts";
+import { ProtocolError } from "./headers.ts";
+import type { Page, ResultPages } from "./result-pages.ts";
+
+interface Entry {
+  readonly pages: ResultPages;
+  readonly timer: NodeJS.Timeout;
+  waitingRequests: number;
+}
+
+/** Ended results are kept so that their last page can be asked for again, until together they weigh this much. */
+const ENDED_BUDGET = 32 * 2 ** 20;
+/** A guess at what an ended result holds besides its text. */
+const ENTRY_WEIGHT = 8 * 2 ** 10;
+
+/** The results that clients may still ask for, by their secret key. A query whose client goes quiet is cancelled. */
+export class OpenResults {
+  private readonly entries = new Map<string, Entry>();
+  /** Weights by key, oldest first. */
+  private readonly ended = new Map<string, number>();
+  private endedWeight = 0;
+  private readonly timeoutMs: number;
+
+  constructor(timeoutMs: number) {
+    this.timeoutMs = timeoutMs;
+  }
+
+  add(key: string, pages: ResultPages): void {
+    const timer = setTimeout(() => this.expire(key), this.timeoutMs).unref();
+    this.entries.set(key, { pages, timer, waitingRequests: 0 });
+  }
+
+  /** Notes that the client is still there. */
+  touch(key: string): Entry {
+    const entry = this.entries.get(key);
+    if (!entry) throw new ProtocolError(404, "No such result: the query is unknown, or its client was away too long");
+    entry.timer.refresh();
+    return entry;
+  }
+
+  async page(key: string, number: number): Promise<Page> {
+    const entry = this.touch(key);
+    entry.waitingRequests++;
+    try {
+      const page = await entry.pages.page(number);
+      if (page.last) this.retire(key, page.body.length + entry.pages.query.sql.length);
+      return page;
+    } finally {
+      entry.waitingRequests--;
+      entry.timer.refresh();
+    }
+  }
+
+  cancel(key: string): void {
+    const query = this.entries.get(key)?.pages.query;
+    if (!query || this.ended.has(key)) return;
+    // Dropping the unread rows of a finished query would make a part of its result pass for the whole.
+    if (query.state === "FINISHED") this.remove(key);
+    else query.cancel();
+  }
+
+  close(): void {
+    for (const key of this.entries.keys()) this.remove(key);
+  }
+
+  private expire(key: string): void {
+    const entry = this.entries.get(key);
+    if (!entry || entry.waitingRequests > 0) return;
+    const reason = `Query was abandoned by its client, which did not ask for results for ${formatDuration(this.timeoutMs)}`;
+    entry.pages.query.cancel(new SkeinError("ABANDONED_QUERY", reason));
+    this.remove(key);
+  }
+
+  private retire(key: string, characters: number): void {
+    if (this.ended.has(key)) return;
+    for (const oldest of this.ended.keys()) {
+      if (this.endedWeight <= ENDED_BUDGET) break;
+      this.remove(oldest);
+    }
+    this.ended.set(key, characters + ENTRY_WEIGHT);
+    this.endedWeight += characters + ENTRY_WEIGHT;
+  }
+
+  private remove(key: string): void {
+    clearTimeout(this.entries.get(key)?.timer);
+    this.entries.delete(key);
+    this.endedWeight -= this.ended.get(key) ?? 0;
+    this.ended.delete(key);
+  }
+}

@@ -1,0 +1,112 @@
+import type { Query, QueryState } from "../../coordinator/query.ts";
+import { applyChanges, type Session } from "../../coordinator/session.ts";
+import { SkeinError } from "../../types/errors.ts";
+import { protocolColumns } from "./columns.ts";
+import { type Caller, changeHeaders, ProtocolError } from "./headers.ts";
+import { protocolFailure, protocolStats } from "./status.ts";
+
+/** All that the protocol needs of the coordinator. */
+export interface QueryService {
+  submit(sql: string, session: Session): Query;
+  find(queryId: string): Query | undefined;
+}
+
+export interface Page {
+  readonly headers: Readonly<Record<string, string[]>>;
+  readonly body: string;
+  readonly last: boolean;
+}
+
+/** A request is answered as soon as there is something to say, and at the latest after this long. */
+const MAX_WAIT_MS = 1000;
+/** Rows wait this long for more rows, or for the end, which saves a quick query a request. */
+const LINGER_MS = 100;
+const FULL_PAGE_CHARACTERS = 2 ** 20;
+
+/** One query's result as numbered pages. The latest can be asked for again, since its answer may have been lost. */
+export class ResultPages {
+  readonly query: Query;
+  private readonly coordinator: QueryService;
+  private readonly caller: Caller;
+  private readonly origin: string;
+  private readonly path: string;
+  private nextNumber = 0;
+  private latest: { readonly number: number; readonly page: Promise<Page> } | undefined;
+
+  constructor(coordinator: QueryService, sql: string, caller: Caller, origin: string, key: string) {
+    this.query = coordinator.submit(sql, caller.session);
+    this.coordinator = coordinator;
+    this.caller = caller;
+    this.origin = origin;
+    this.path = `/v1/statement/executing/${this.query.id}/${key}`;
+  }
+
+  /** The answer to the POST. It holds no rows or error, since some clients read only its `nextUri`. */
+  opening(): string {
+    return JSON.stringify({ ...this.envelope("QUEUED"), nextUri: this.nextUri() });
+  }
+
+  page(number: number): Promise<Page> {
+    if (number !== this.latest?.number) {
+      if (number !== this.nextNumber) throw new ProtocolError(410, `Page ${number} of this result is not available`);
+      this.latest = { number, page: this.readPage() };
+    }
+    return this.latest.page;
+  }
+
+  private async readPage(): Promise<Page> {
+    const { query, caller } = this;
+    const batches = await this.gatherRows();
+    const last = query.done;
+    const refusal = last ? this.refuseUntrackedTransaction() : undefined;
+    const error = last ? (query.error ?? refusal) : undefined;
+    if (!last) this.nextNumber++;
+    const unfinished = query.endedAt === undefined ? query.state : "RUNNING";
+    const fields = JSON.stringify({
+      ...this.envelope(last ? (error ? "FAILED" : "FINISHED") : unfinished),
+      nextUri: last ? undefined : this.nextUri(),
+      columns: query.columns && protocolColumns(query.columns, caller.readsPrecision),
+      updateType: query.updateType,
+      updateCount: query.updateCount,
+      error: error && protocolFailure(error),
+    });
+    return {
+      headers: last && !refusal ? changeHeaders(caller.family, query.changes) : {},
+      body: batches.length === 0 || error ? fields : `${fields.slice(0, -1)},"data":[${batches.join(",")}]}`,
+      last,
+    };
+  }
+
+  /** Each batch is rows with commas between them. */
+  private async gatherRows(): Promise<string[]> {
+    const batches: string[] = [];
+    let size = 0;
+    let deadline = performance.now() + MAX_WAIT_MS;
+    while (!this.query.done && size < FULL_PAGE_CHARACTERS && performance.now() < deadline) {
+      const batch = (await this.query.take(deadline - performance.now())).join(",");
+      if (batch === "") continue;
+      batches.push(batch);
+      size += batch.length;
+      deadline = Math.min(deadline, performance.now() + LINGER_MS);
+    }
+    return batches;
+  }
+
+  /** A client that would not send the transaction's id back would commit each statement without knowing it. */
+  private refuseUntrackedTransaction(): SkeinError | undefined {
+    const { session, changes } = this.query;
+    if (this.caller.tracksTransactions || changes.transaction?.id === undefined) return undefined;
+    this.coordinator.submit("ROLLBACK", applyChanges(session, changes));
+    const reason = `Client does not support transactions: it sends no ${this.caller.family}Transaction-Id header`;
+    return new SkeinError("INCOMPATIBLE_CLIENT", reason);
+  }
+
+  private envelope(state: QueryState): object {
+    const { id } = this.query;
+    return { id, infoUri: `${this.origin}/v1/query/${id}`, stats: protocolStats(this.query, state), warnings: [] };
+  }
+
+  private nextUri(): string {
+    return `${this.origin}${this.path}/${this.nextNumber}`;
+  }
+}

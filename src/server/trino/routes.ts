@@ -1,0 +1,104 @@
+import { randomBytes } from "node:crypto";
+import type { FastifyError, FastifyInstance, FastifyRequest } from "fastify";
+import { formatBytes, formatDuration } from "../../config/units.ts";
+import { PRODUCT_VERSION } from "../../config/version.ts";
+import type { Query } from "../../coordinator/query.ts";
+import { MAX_STATEMENT_LENGTH } from "../../sql/limits.ts";
+import { familyOf, ProtocolError, readCaller } from "./headers.ts";
+import { OpenResults } from "./open-results.ts";
+import { type QueryService, ResultPages } from "./result-pages.ts";
+import { queryInfo } from "./status.ts";
+
+export interface ClientProtocolOptions {
+  readonly coordinator: QueryService;
+  readonly isStarting: () => boolean;
+  readonly clientTimeoutMs?: number;
+}
+
+type ResultRequest = { Params: { key: string; page: string } };
+type QueryRequest = { Params: { id: string } };
+
+const RESULT_URL = "/v1/statement/executing/:id/:key/:page";
+const DEFAULT_CLIENT_TIMEOUT_MS = 5 * 60_000;
+/** UTF-8 takes at most three bytes for one of JavaScript's characters. The parser checks the exact limit. */
+const MAX_BODY_BYTES = 3 * MAX_STATEMENT_LENGTH;
+const TOO_LARGE = `A statement may have at most ${MAX_STATEMENT_LENGTH} characters, in ${formatBytes(MAX_BODY_BYTES)}`;
+
+const originOf = (request: FastifyRequest): string => `${request.protocol}://${request.host}`;
+
+function statementOf(body: Buffer | undefined): string {
+  let sql: string;
+  try {
+    sql = new TextDecoder("utf-8", { fatal: true }).decode(body);
+  } catch {
+    throw new ProtocolError(400, "The statement is not UTF-8 text");
+  }
+  if (sql.trim() === "") throw new ProtocolError(400, "SQL statement is empty");
+  return sql;
+}
+
+/** Trino's client protocol, as a Fastify plugin. */
+export async function clientProtocol(app: FastifyInstance, options: ClientProtocolOptions): Promise<void> {
+  const { coordinator, isStarting, clientTimeoutMs = DEFAULT_CLIENT_TIMEOUT_MS } = options;
+  const results = new OpenResults(clientTimeoutMs);
+  app.addHook("onClose", async () => results.close());
+
+  // The body is SQL, whatever a client calls it.
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser("*", { parseAs: "buffer" }, (_request, body, done) => done(null, body));
+  app.setErrorHandler(({ statusCode, message }: FastifyError, _request, reply) => {
+    if (statusCode === undefined) throw new Error(message);
+    return reply.code(statusCode).send(statusCode === 413 ? TOO_LARGE : message);
+  });
+
+  const needsUser = { onRequest: async (request: FastifyRequest): Promise<void> => void familyOf(request.headers) };
+
+  app.post<{ Body?: Buffer }>("/v1/statement", { ...needsUser, bodyLimit: MAX_BODY_BYTES }, (request, reply) => {
+    const [sql, caller] = [statementOf(request.body), readCaller(request.headers)];
+    const key = randomBytes(20).toString("hex");
+    const pages = new ResultPages(coordinator, sql, caller, originOf(request), key);
+    results.add(key, pages);
+    return reply.type("application/json").send(pages.opening());
+  });
+
+  app.get<ResultRequest>(RESULT_URL, { exposeHeadRoute: false }, async ({ params }, reply) => {
+    const { headers, body } = await results.page(params.key, Number(params.page));
+    return reply.headers(headers).type("application/json").send(body);
+  });
+
+  app.head<ResultRequest>(RESULT_URL, ({ params }, reply) => {
+    results.touch(params.key);
+    return reply.send();
+  });
+
+  app.delete<ResultRequest>(RESULT_URL, ({ params }, reply) => {
+    results.cancel(params.key);
+    return reply.code(204).send();
+  });
+
+  function queryOf(request: FastifyRequest<QueryRequest>): Query {
+    const query = coordinator.find(request.params.id);
+    if (!query) throw new ProtocolError(410, "No such query");
+    return query;
+  }
+
+  app.get<QueryRequest>("/v1/query/:id", needsUser, async (request) =>
+    queryInfo(queryOf(request), originOf(request) + request.url),
+  );
+
+  app.delete<QueryRequest>("/v1/query/:id", needsUser, (request, reply) => {
+    const query = coordinator.find(request.params.id);
+    if (query && query.endedAt === undefined) query.cancel();
+    return reply.code(204).send();
+  });
+
+  app.get("/v1/info", async () => ({
+    nodeVersion: { version: PRODUCT_VERSION },
+    environment: "skein",
+    coordinator: true,
+    starting: isStarting(),
+    uptime: formatDuration(process.uptime() * 1000),
+  }));
+
+  app.get("/v1/info/state", (_request, reply) => reply.type("application/json").send('"ACTIVE"'));
+}
