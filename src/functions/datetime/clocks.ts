@@ -3,7 +3,6 @@ import { MAX_TIME_PRECISION, type SqlType } from "../../types/sql-type.ts";
 import type { FormContext, Operand } from "../definition.ts";
 import { hosted } from "../hosted.ts";
 import { quoteText } from "../representation.ts";
-import { timestampValue } from "./calendar.ts";
 import { canonicalZone, findZone, fixedOffset, offsetAt } from "./zones.ts";
 
 export type Sql = string | Operand;
@@ -26,7 +25,7 @@ export function zoneOf({ sql, constant }: Operand): Zone {
 const hostedZone = hosted("canonical_zone", ["varchar"], "varchar", canonicalZone);
 
 /** The canonical zone for a user's text. Only the names of regions and unusual offsets need JavaScript. */
-export const zoneFromText = (text: Sql): string =>
+const zoneFromText = (text: Sql): string =>
   `(CASE WHEN ${text} IN ('UTC', 'Z', '+00', '+00:00', '-00:00') THEN 'UTC'
     WHEN regexp_full_match(${text}, '[+-](0\\d|1[0-3]):[0-5]\\d') THEN ${text} ELSE ${hostedZone(text)} END)`;
 
@@ -47,32 +46,41 @@ export function zoned(k: FormContext, instant: string, zone: Zone): string {
 }
 
 /** Offsets are plain arithmetic, in the direction of `sign`; only regions go through the kernel's ICU. */
-function shift(moment: string, zone: Zone, sign: "+" | "-", inRegion: string): string {
+function shift(
+  k: FormContext,
+  moment: string,
+  zone: Zone,
+  sign: "+" | "-",
+  inRegion: (moment: string) => string,
+): string {
   if (zone.name === undefined) {
     const minutes = `CAST(left(${zone.sql}, 3) AS BIGINT) * 60 + CAST(left(${zone.sql}, 1) || right(${zone.sql}, 2) AS BIGINT)`;
-    return `(CASE WHEN ${zone.sql} = 'UTC' THEN ${moment} WHEN ${zone.sql} < 'A' THEN ${moment} ${sign} to_minutes(${minutes}) ELSE ${inRegion} END)`;
+    return k.bind(
+      moment,
+      (bound) =>
+        `(CASE WHEN ${zone.sql} = 'UTC' THEN ${bound} WHEN ${zone.sql} < 'A' THEN ${bound} ${sign} to_minutes(${minutes}) ELSE ${inRegion(bound)} END)`,
+    );
   }
   const offset = fixedOffset(zone.name);
-  if (offset === undefined) return inRegion;
-  return offset === 0n ? moment : `(${moment} ${sign} to_microseconds(${offset}))`;
+  if (offset === undefined) return k.bind(moment, inRegion);
+  return offset === 0n ? `(${moment})` : `(${moment} ${sign} to_microseconds(${offset}))`;
 }
 
 const regionClock = (instant: string, zone: Zone): string =>
   `timezone(${zone.sql}, make_timestamptz(epoch_us(${instant})))`;
 
 export const toLocal = (k: FormContext, instant: string, zone: Zone): string =>
-  k.bind(instant, (utc) => shift(utc, zone, "+", regionClock(utc, zone)));
+  shift(k, instant, zone, "+", (utc) => regionClock(utc, zone));
 
 /** Of a time that the clocks show twice the kernel takes the second, so the day before's offset is tried first. */
 export function toInstant(k: FormContext, local: string, zone: Zone): string {
   const byKernel = (clock: string): string => `make_timestamp(epoch_us(timezone(${zone.sql}, ${clock})))`;
-  return k.bind(local, (clock) => {
-    const inRegion = k.bind(
+  return shift(k, local, zone, "-", (clock) =>
+    k.bind(
       `${byKernel(`${clock} - INTERVAL 1 DAY`)} + INTERVAL 1 DAY`,
       (first) => `(CASE WHEN ${regionClock(first, zone)} = ${clock} THEN ${first} ELSE ${byKernel(clock)} END)`,
-    );
-    return shift(clock, zone, "-", inRegion);
-  });
+    ),
+  );
 }
 
 export const fromLocal = (k: FormContext, local: string, zone: Zone): string =>
@@ -107,8 +115,6 @@ export function rounded(k: FormContext, moment: string, precision: number, from 
 
 /** A time as a timestamp, so that it can share their forms. A cast back to TIME wraps around midnight. */
 export const onEpochDay = (time: Sql): string => `(DATE '1970-01-01' + ${time})`;
-
-export const timestampLiteral = (moment: bigint): string => `TIMESTAMP '${timestampValue(moment)}'`;
 
 export const startInstant = (k: FormContext): bigint => BigInt(k.environment.startTime) * 1000n;
 

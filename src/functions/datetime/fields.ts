@@ -1,5 +1,7 @@
+import { DATE } from "../../types/sql-type.ts";
 import { type ScalarFunction, scalar } from "../definition.ts";
 import { localOf, offsetSeconds } from "./clocks.ts";
+import { constantAt, momentOf } from "./constants.ts";
 
 interface Field {
   readonly names: readonly [string, ...string[]];
@@ -61,5 +63,21 @@ export const FIELD_FUNCTIONS: readonly ScalarFunction[] = [
     "timezone_minute(timestamptz): bigint",
     "The minutes of the zone's offset",
     (k, value) => `${offsetSeconds(k, value)} // 60 % 60`,
+  ),
+  ...["date", "timestamp", "timestamptz"].map((kind) =>
+    scalar(
+      `last_day_of_month(${kind}): date`,
+      "The last day of the month",
+      (k, value) => `last_day(${localOf(k, value)})`,
+      {
+        aliases: ["last_day"],
+      },
+    ),
+  ),
+  ...["date", "timestamp", "timestamptz", "varchar"].map((kind) =>
+    scalar(`date(${kind}): date`, "The value cast to a date", (k, value) => k.cast(value, DATE).sql, {
+      mayFail: kind === "varchar",
+      fold: ([value]) => value && constantAt(momentOf(value, kind === "varchar" ? "date" : undefined), DATE),
+    }),
   ),
 ];

@@ -3,7 +3,20 @@ import { formatType, MAX_TIME_PRECISION } from "../../types/sql-type.ts";
 import type { FormContext, Operand } from "../definition.ts";
 import { hosted } from "../hosted.ts";
 import { DATE_PATTERN, TIME_PATTERN, TIMESTAMP_PATTERN, ZONE_SUFFIX_PATTERN } from "./calendar.ts";
-import { fromLocal, localOf, onEpochDay, precisionOf, rounded, type Sql, sessionZone, zoneOf } from "./clocks.ts";
+import {
+  fromLocal,
+  localOf,
+  namedZone,
+  onEpochDay,
+  precisionOf,
+  rounded,
+  type Sql,
+  sessionZone,
+  toInstant,
+  toLocal,
+  type Zone,
+  zoneOf,
+} from "./clocks.ts";
 import { findZone } from "./zones.ts";
 
 /** The kernel writes the years before 1 in its own way. */
@@ -74,14 +87,20 @@ function parsedTimestamp(k: FormContext, text: Operand): string {
   const isPlain = `regexp_full_match(${text}, '${PLAIN_TIMESTAMP}')`;
   const written = `TRY_CAST(CASE WHEN ${isPlain} THEN ${text} ELSE ltrim(${part(1)}, '+') END AS TIMESTAMP)`;
   const local = roundedAsWritten(k, written, text);
-  const session = sessionZone(k).sql;
-  const zone = `CASE WHEN ${isPlain} THEN ${session} ELSE ${k.bind(
+  const isZoned = k.result.kind === "timestamptz";
+  const fallback = isZoned ? sessionZone(k) : namedZone("UTC");
+  const zone = k.bind(
     part(9),
-    (name) =>
-      `CASE WHEN ${name} = '' THEN ${session} WHEN ${name} = 'UTC' THEN 'UTC' ELSE ${hostedZoneOrNull(name)} END`,
-  )} END`;
-  if (k.result.kind === "timestamp") return `CASE WHEN ${zone} IS NOT NULL THEN ${local} END`;
-  return k.bind(zone, (sql) => fromLocal(k, local, { sql }));
+    (name) => `CASE ${name} WHEN '' THEN ${fallback.sql} WHEN 'UTC' THEN 'UTC' ELSE ${hostedZoneOrNull(name)} END`,
+  );
+  // Even where the zone is dropped, a time that its clocks skip moves past the gap.
+  const valueIn = (clock: string, where: Zone): string =>
+    isZoned ? fromLocal(k, clock, where) : toLocal(k, toInstant(k, clock, where), where);
+  return k.bind(
+    local,
+    (clock) =>
+      `CASE WHEN ${isPlain} THEN ${valueIn(clock, fallback)} ELSE ${k.bind(zone, (sql) => valueIn(clock, { sql }))} END`,
+  );
 }
 
 /** NULL for text that is no value of the call's type. */

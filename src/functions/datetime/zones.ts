@@ -1,7 +1,7 @@
 import { SkeinError } from "../../types/errors.ts";
 import { asDate, MICROS_PER_DAY, pad } from "./calendar.ts";
 
-const MAX_OFFSET_MINUTES = 14 * 60;
+export const MAX_OFFSET_MINUTES = 14 * 60;
 const UTC_NAME = /^(z|ut|(etc\/)?(utc|uct|gmt0?|greenwich|universal|zulu))$/i;
 const OFFSET = /^(etc\/gmt|gmt|utc|ut)?([+-])(\d\d?)(?::?([0-5]\d))?$/i;
 /** ICU knows abbreviations such as IST and BST, each of which means several zones. These few are zones' real names. */

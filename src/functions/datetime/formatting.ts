@@ -1,0 +1,202 @@
+/** The functions that print and read by a pattern. */
+import { present, SkeinError } from "../../types/errors.ts";
+import { type SqlType, timestamp, timestamptz } from "../../types/sql-type.ts";
+import {
+  type FormContext,
+  type KnownArgument,
+  type Operand,
+  operand,
+  type ScalarFunction,
+  scalar,
+} from "../definition.ts";
+import { hosted } from "../hosted.ts";
+import { instantOf, precisionOf, type Sql, sessionZone, toInstant, toLocal, zoned, zoneOf } from "./clocks.ts";
+import { instantRead } from "./patterns/assembly.ts";
+import { jodaPattern } from "./patterns/joda.ts";
+import { mysqlPattern } from "./patterns/mysql.ts";
+import { invalidArgument, isAboutZone, type Part, type Pattern } from "./patterns/parts.ts";
+import { postgresPattern } from "./patterns/postgres.ts";
+import { kernelCanPrint, print, printSql } from "./patterns/printing.ts";
+import { read, readSql } from "./patterns/reading.ts";
+
+const DIALECTS = { mysql: mysqlPattern, joda: jodaPattern, postgres: postgresPattern };
+type Dialect = keyof typeof DIALECTS;
+
+const MAX_CACHED_PATTERNS = 256;
+const patterns = new Map<string, Pattern>();
+
+/** The current year decides the century of a year of two digits. */
+function patternOf(dialect: Dialect, format: string, currentYear = 0): Pattern {
+  const key = `${dialect} ${currentYear} ${format}`;
+  const pattern = patterns.get(key) ?? DIALECTS[dialect](format, currentYear);
+  if (patterns.size >= MAX_CACHED_PATTERNS) patterns.clear();
+  patterns.set(key, pattern);
+  return pattern;
+}
+
+/** For a value without a zone, PostgreSQL prints no name of one and an offset of zero. */
+function partsToPrint(dialect: Dialect, format: string, hasZone: boolean): readonly Part[] {
+  const { parts } = patternOf(dialect, format);
+  if (hasZone || !parts.some(isAboutZone)) return parts;
+  if (dialect === "joda") {
+    throw invalidArgument("format_datetime cannot use 'Z' or 'z' for a timestamp without a time zone");
+  }
+  return parts.map((part) =>
+    isAboutZone(part) ? { kind: "text", text: part.kind === "zone" ? "" : print([part], 0n, "UTC") } : part,
+  );
+}
+
+/** What `compile` makes of a constant format. A faulty one is left to fail when a row meets it. */
+function whilePlanning<T>(format: KnownArgument | undefined, compile: (format: string) => T): T | undefined {
+  try {
+    return typeof format?.constant === "string" ? compile(format.constant) : undefined;
+  } catch (error) {
+    if (error instanceof SkeinError) return undefined;
+    throw error;
+  }
+}
+
+function kernelParts(dialect: Dialect, type: SqlType, format: KnownArgument | undefined): readonly Part[] | undefined {
+  const parts = whilePlanning(format, (text) => partsToPrint(dialect, text, type.kind === "timestamptz"));
+  return parts && kernelCanPrint(parts) ? parts : undefined;
+}
+
+/** The zone is empty for a value that has none. */
+const hostedPrint = hosted(
+  "print_moment",
+  ["varchar", "varchar", "bigint", "varchar"],
+  "varchar",
+  (dialect, format, moment, zone) =>
+    print(partsToPrint(dialect as Dialect, format, zone !== ""), moment, zone || "UTC"),
+);
+
+function printed(k: FormContext, dialect: Dialect, given: Operand, format: Operand): string {
+  const hasZone = given.type.kind === "timestamptz";
+  // Trino prints milliseconds at most.
+  const rounds = dialect !== "postgres" && precisionOf(given.type) > 3;
+  const type = rounds ? (hasZone ? timestamptz : timestamp)(3) : given.type;
+  const parts = kernelParts(dialect, type, format);
+  return k.bind(k.cast(given, type).sql, (sql) => {
+    const value = operand(sql, type);
+    if (parts) return printSql(k, parts, value);
+    return hostedPrint(
+      `'${dialect}'`,
+      format,
+      `epoch_us(${hasZone ? instantOf(sql) : sql})`,
+      hasZone ? zoneOf(value).sql : "''",
+    );
+  });
+}
+
+function printer(name: string, dialect: Dialect, description: string): ScalarFunction[] {
+  return ["timestamp", "timestamptz"].map((kind) =>
+    scalar(
+      `${name}(${kind}, varchar): varchar`,
+      description,
+      (k, value, format) => printed(k, dialect, value, format),
+      {
+        mayFail: ([value, format]) => !kernelParts(dialect, present(value).type, format),
+        javascript:
+          dialect === "mysql"
+            ? "a format that is not constant"
+            : "a format that is not constant, or prints a zone's name",
+      },
+    ),
+  );
+}
+
+const currentYear = (k: FormContext): number => new Date(k.environment.startTime).getUTCFullYear();
+
+const hostedLocal = hosted("read_local", ["varchar", "varchar", "varchar"], "bigint", (dialect, format, text) => {
+  return read(patternOf(dialect as Dialect, format), text).local;
+});
+
+function localRead(dialect: Dialect, text: Operand, format: Operand): string {
+  const general = `make_timestamp(${hostedLocal(`'${dialect}'`, format, text)})`;
+  const plain = whilePlanning(format, (constant) => readSql(patternOf(dialect, constant), text));
+  return plain ? `coalesce(${plain}, ${general})` : general;
+}
+
+/** How a hosted function hands over a value with a zone: the microseconds of its instant, a space, and the zone. */
+export function fromHostedText(k: FormContext, text: Sql): string {
+  return k.bind(String(text), (bound) =>
+    zoned(k, `make_timestamp(CAST(split_part(${bound}, ' ', 1) AS BIGINT))`, { sql: `split_part(${bound}, ' ', 2)` }),
+  );
+}
+
+const hostedZoned = hosted(
+  "read_zoned",
+  ["varchar", "varchar", "varchar", "bigint"],
+  "varchar",
+  (format, text, fallback, year) => {
+    const { local, zone = fallback } = read(patternOf("joda", format, Number(year)), text);
+    return `${instantRead(text, local, zone)} ${zone}`;
+  },
+);
+
+/** `local` is NULL where the kernel cannot read the text; then, and where the clocks skip it, `general` decides. */
+export function inSessionZone(k: FormContext, local: string, general: string): string {
+  const zone = sessionZone(k);
+  const plain = k.bind(local, (clock) =>
+    k.bind(
+      toInstant(k, clock, zone),
+      (instant) => `CASE WHEN ${toLocal(k, instant, zone)} = ${clock} THEN ${zoned(k, instant, zone)} END`,
+    ),
+  );
+  return `coalesce(${plain}, ${general})`;
+}
+
+function parseDatetime(k: FormContext, text: Operand, format: Operand): string {
+  const general = fromHostedText(k, hostedZoned(format, text, sessionZone(k).sql, `CAST(${currentYear(k)} AS BIGINT)`));
+  const plain = whilePlanning(format, (constant) => readSql(patternOf("joda", constant), text));
+  return plain ? inSessionZone(k, plain, general) : general;
+}
+
+/** PostgreSQL's `to_timestamp` gives an instant, so a zone in the text is honoured, and the result is in the session's. */
+const hostedInstant = hosted("read_instant", ["varchar", "varchar", "varchar"], "bigint", (format, text, fallback) => {
+  const { local, zone = fallback } = read(patternOf("postgres", format), text);
+  return instantRead(text, local, zone);
+});
+
+function toTimestamp(k: FormContext, text: Operand, format: Operand): string {
+  const local = localRead("postgres", text, format);
+  const zone = sessionZone(k);
+  const shifted = toLocal(k, `make_timestamp(${hostedInstant(format, text, zone.sql)})`, zone);
+  const hasZone = whilePlanning(format, (constant) => patternOf("postgres", constant).parts.some(isAboutZone));
+  return hasZone === false
+    ? local
+    : `CASE WHEN regexp_matches(${format}, 'OF|of|TZ|tz') THEN ${shifted} ELSE ${local} END`;
+}
+
+function toTimestampType(format: KnownArgument["constant"]): SqlType {
+  const hasMicros = typeof format !== "string" || /US|FF[4-6]/i.test(format);
+  return timestamp(hasMicros ? 6 : 3);
+}
+
+const READS = {
+  mayFail: true,
+  javascript: "all but a constant format of year, month, day and time of day",
+};
+
+export const FORMATTING_FUNCTIONS: readonly ScalarFunction[] = [
+  ...printer("date_format", "mysql", "The value as text, in a MySQL format such as %Y-%m-%d"),
+  ...printer("format_datetime", "joda", "The value as text, in a Joda-Time format such as yyyy-MM-dd"),
+  ...printer("to_char", "postgres", "The value as text, in a PostgreSQL format such as YYYY-MM-DD"),
+  scalar(
+    "date_parse(varchar, varchar): timestamp",
+    "Reads text in a MySQL format",
+    (_, text, format) => localRead("mysql", text, format),
+    READS,
+  ),
+  scalar("parse_datetime(varchar, varchar): timestamptz", "Reads text in a Joda-Time format", parseDatetime, READS),
+  scalar(
+    "to_date(varchar, varchar): date",
+    "Reads text in a PostgreSQL format",
+    (_, text, format) => localRead("postgres", text, format),
+    READS,
+  ),
+  scalar("to_timestamp(varchar, varchar): timestamp", "Reads text in a PostgreSQL format", toTimestamp, {
+    ...READS,
+    returns: (_, [, format]) => toTimestampType(format),
+  }),
+];

@@ -1,0 +1,227 @@
+/** The everyday date and time functions of PostgreSQL, Greenplum and Redshift, apart from their patterns. */
+import { timestamp, timestamptz } from "../../types/sql-type.ts";
+import { type FormContext, type KnownArgument, type Operand, type ScalarFunction, scalar } from "../definition.ts";
+import {
+  floorTo,
+  instantOf,
+  localOf,
+  offsetSeconds,
+  onEpochDay,
+  precisionOf,
+  sessionZone,
+  toInstant,
+  toLocal,
+  withZone,
+  type Zone,
+  zoned,
+} from "./clocks.ts";
+import { isUnknownZone, localNow, unixInstant } from "./instants.ts";
+import { added, chosenBy, UNITS, type Unit } from "./units.ts";
+
+const ABBREVIATIONS: Readonly<Record<string, string>> = {
+  microsecond: "us usec usecs microsec",
+  millisecond: "ms msec msecs millisec",
+  second: "s sec secs",
+  minute: "m min mins",
+  hour: "h hr hrs",
+  day: "d",
+  week: "w",
+  month: "mon mons",
+  quarter: "qtr qtrs",
+  year: "y yr yrs",
+  decade: "dec decs",
+  century: "c cent cents centuries",
+  millennium: "mil mils millennia",
+  dow: "dw dayofweek weekday",
+  doy: "dy dayofyear",
+};
+
+const spellings = (name: string): string[] => [name, `${name}s`, ...(ABBREVIATIONS[name]?.split(" ") ?? [])];
+
+const ALL_UNITS: readonly Unit[] = [
+  { name: "microsecond", measure: "microseconds", size: 1 },
+  ...UNITS,
+  { name: "decade", measure: "months", size: 120 },
+  { name: "century", measure: "months", size: 1200 },
+  { name: "millennium", measure: "months", size: 12_000 },
+];
+
+/** How many of the unit lie between a fixed start of one and the moment. Weeks start on Sunday. */
+function ordinal(k: FormContext, { name, measure, size }: Unit, moment: string): string {
+  const floorDivided = (count: string): string => `(${floorTo(k, count, size)} // ${size})`;
+  if (measure === "microseconds") return floorDivided(`epoch_us(${moment})`);
+  if (measure === "days") return floorDivided(`CAST(${moment} AS DATE) - DATE '1970-01-04'`);
+  const firstYear = name === "century" || name === "millennium" ? 1 : 0;
+  return floorDivided(`(year(${moment}) - ${firstYear}) * 12 + month(${moment}) - 1`);
+}
+
+const unitNames = (): string[] => ALL_UNITS.map(({ name }) => name);
+
+const byUnit = (k: FormContext, name: Operand, form: (unit: Unit) => string): string =>
+  chosenBy(
+    k,
+    name,
+    "date part",
+    ALL_UNITS.map((unit) => [spellings(unit.name), () => form(unit)]),
+  );
+
+const isNoneOf = (names: readonly string[], given: KnownArgument | undefined): boolean =>
+  !names.flatMap(spellings).includes(String(given?.constant).toLowerCase());
+
+const UNIT_FIRST = { mayFail: ([name]: readonly KnownArgument[]) => isNoneOf(unitNames(), name) };
+
+type Parts = Readonly<Record<string, (k: FormContext, value: Operand) => string>>;
+
+/** Fields that the kernel names and counts as PostgreSQL does. */
+const kernelParts = (names: string): Parts =>
+  Object.fromEntries(
+    names.split(" ").map((name) => [name, (k, value) => `date_part('${name}', ${localOf(k, value)})`]),
+  );
+
+const TIME_PARTS: Parts = {
+  ...kernelParts("hour minute microsecond"),
+  second: (k, value) => `microsecond(${localOf(k, value)}) / 1e6`,
+  millisecond: (k, value) => `microsecond(${localOf(k, value)}) / 1e3`,
+  epoch: (_, value) => `epoch_us(${value}) / 1e6`,
+};
+
+const TIMESTAMP_PARTS: Parts = {
+  ...TIME_PARTS,
+  ...kernelParts("day week month quarter year decade century millennium dow doy isodow isoyear"),
+};
+
+const PARTS_BY_KIND: Readonly<Record<string, Parts>> = {
+  time: TIME_PARTS,
+  timestamp: TIMESTAMP_PARTS,
+  timestamptz: {
+    ...TIMESTAMP_PARTS,
+    epoch: (_, value) => `epoch_us(${instantOf(value)}) / 1e6`,
+    timezone: offsetSeconds,
+    timezone_hour: (k, value) => k.call("timezone_hour", value).sql,
+    timezone_minute: (k, value) => k.call("timezone_minute", value).sql,
+  },
+  intervalDay: {
+    ...Object.fromEntries(
+      ["day", "hour", "minute"].map(
+        (name) => [name, (k, value) => k.call(name, value).sql] satisfies [string, Parts[string]],
+      ),
+    ),
+    second: (_, value) => `${value} % 60000 / 1e3`,
+    millisecond: (_, value) => `${value} % 60000`,
+    microsecond: (_, value) => `${value} % 60000 * 1000`,
+    epoch: (_, value) => `${value} / 1e3`,
+  },
+  intervalYear: {
+    year: (_, value) => `${value} // 12`,
+    month: (_, value) => `${value} % 12`,
+    // PostgreSQL takes a year as 365.25 days and a month as 30.
+    epoch: (_, value) => `(${value} // 12 * 365.25e0 + ${value} % 12 * 30) * 86400`,
+  },
+};
+
+function datePart(kind: string, parts: Parts): ScalarFunction {
+  const form = (k: FormContext, name: Operand, value: Operand): string =>
+    chosenBy(
+      k,
+      name,
+      "date part of this type",
+      Object.entries(parts).map(([part, sql]) => [spellings(part), () => sql(k, value)]),
+    );
+  return scalar(`date_part(varchar, ${kind}): double`, "The named field, as PostgreSQL counts it", form, {
+    mayFail: ([name]) => isNoneOf(Object.keys(parts), name),
+  });
+}
+
+function boundariesCrossed(k: FormContext, name: Operand, from: Operand, to: Operand): string {
+  const moment = (value: Operand): string => (value.type.kind === "time" ? onEpochDay(value) : localOf(k, value));
+  return byUnit(k, name, (unit) => {
+    const clock = (value: Operand): string =>
+      value.type.kind === "timestamptz" && unit.measure === "microseconds" ? instantOf(value) : moment(value);
+    return `${ordinal(k, unit, clock(to))} - ${ordinal(k, unit, clock(from))}`;
+  });
+}
+
+/** Units below a second get the digits that they need. */
+function precisionAfterAdding(unit: unknown, precision: number): number {
+  const name = String(unit).toLowerCase();
+  if (unit === undefined || spellings("microsecond").includes(name)) return 6;
+  return spellings("millisecond").includes(name) ? Math.max(precision, 3) : precision;
+}
+
+function addMonths(k: FormContext, value: Operand, count: Operand): string {
+  return k.bind(
+    `${value} + to_months(CAST(${count} AS INTEGER))`,
+    (later) =>
+      `CASE WHEN CAST(${value} AS DATE) = last_day(${value}) THEN last_day(${later}) + CAST(${value} AS TIME) ELSE ${later} END`,
+  );
+}
+
+const hasOffset = (zone: KnownArgument | undefined): boolean => /[+-]\d/.test(String(zone?.constant));
+
+/** Redshift reads an offset as hours west of Greenwich, and Trino as hours east, so neither is guessed. */
+function withRegion(k: FormContext, name: Operand, body: (zone: Zone) => string): string {
+  const failure = k.fail("NOT_SUPPORTED", `'convert_timezone takes the name of a zone, not an offset: ' || ${name}`);
+  return `(CASE WHEN regexp_matches(${name}, '[+-]\\d') THEN ${failure} ELSE ${withZone(k, name, body)} END)`;
+}
+
+export const POSTGRES_FUNCTIONS: readonly ScalarFunction[] = [
+  ...Object.entries(PARTS_BY_KIND).map(([kind, parts]) => datePart(kind, parts)),
+  ...(["timestamp", "timestamptz"] as const).map((kind) =>
+    scalar(
+      `dateadd(varchar, bigint, ${kind}): ${kind}`,
+      "The value plus a number of units",
+      (k, name, count, value) => byUnit(k, name, (unit) => added(k, unit, count, value)),
+      {
+        ...UNIT_FIRST,
+        returns: (types, [unit]) => ({
+          kind,
+          precision: precisionAfterAdding(unit, Math.max(...types.map(precisionOf))),
+        }),
+      },
+    ),
+  ),
+  ...["time", "timestamp", "timestamptz"].map((kind) =>
+    scalar(
+      `datediff(varchar, ${kind}, ${kind}): bigint`,
+      "How many of the unit's boundaries lie between the values",
+      boundariesCrossed,
+      UNIT_FIRST,
+    ),
+  ),
+  scalar("getdate(): timestamp", "When the statement started, in whole seconds", localNow, {
+    returns: () => timestamp(0),
+  }),
+  scalar("add_months(timestamp, bigint): timestamp", "Months later; a month's last day stays the last", addMonths),
+  scalar("trunc(timestamp): date", "The timestamp's date", (_, value) => value.sql),
+  scalar(
+    "make_date(bigint, bigint, bigint): date",
+    "The date of a year, month and day",
+    (_, ...fields) => `make_date(${fields.join(", ")})`,
+    { mayFail: true },
+  ),
+  scalar(
+    "make_timestamp(bigint, bigint, bigint, bigint, bigint, double): timestamp",
+    "The timestamp of a year, month, day, hour, minute and second",
+    (_, ...fields) => `make_timestamp(${fields.join(", ")})`,
+    { mayFail: true, returns: () => timestamp(6) },
+  ),
+  scalar(
+    "to_timestamp(double): timestamptz",
+    "The instant this many seconds after 1970",
+    (k, seconds) => zoned(k, unixInstant(seconds, 6), sessionZone(k)),
+    { returns: () => timestamptz(6) },
+  ),
+  scalar(
+    "convert_timezone(varchar, timestamp): timestamp",
+    "What the zone's clocks show when those of UTC show the timestamp",
+    (k, target, value) => withRegion(k, target, (zone) => toLocal(k, value.sql, zone)),
+    { mayFail: ([target]) => isUnknownZone(target) || hasOffset(target) },
+  ),
+  scalar(
+    "convert_timezone(varchar, varchar, timestamp): timestamp",
+    "What the second zone's clocks show when those of the first show the timestamp",
+    (k, source, target, value) =>
+      withRegion(k, source, (from) => withRegion(k, target, (to) => toLocal(k, toInstant(k, value.sql, from), to))),
+    { mayFail: (args) => args.slice(0, 2).some((zone) => isUnknownZone(zone) || hasOffset(zone)) },
+  ),
+];
