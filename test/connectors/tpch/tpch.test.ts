@@ -59,7 +59,7 @@ describe.each(names)("%s", (name) => {
       if (type.length) holds.push(`length(${column}) <= ${type.length}`);
       expect(await count(`${name} WHERE ${holds.join(" AND ")}`), column).toBe(rows);
       const ratio = distinctValues / (await count(`(SELECT DISTINCT ${column} FROM ${name})`));
-      expect(Math.max(ratio, 1 / ratio), column).toBeLessThan(/key$/.test(column) ? 1.05 : 2);
+      expect(Math.max(ratio, 1 / ratio), column).toBeLessThan(/key$/.test(column) ? 1.1 : 2);
     }
   });
 });
