@@ -1,16 +1,56 @@
+import { varchar } from "../../types/sql-type.ts";
 import { type FormContext, type Operand, type ScalarFunction, scalar } from "../definition.ts";
-import { characterCount, foldText, lengthOf, SAME_TYPE } from "./forms.ts";
+import { hosted } from "../hosted.ts";
+import {
+  calling,
+  characterCount,
+  foldText,
+  isAscii,
+  joinList,
+  lengthOf,
+  NO_LONGER,
+  type Requirement,
+  requiring,
+  SAME_TYPE,
+} from "./forms.ts";
 
 /** The kernel turns ß into ẞ, where Trino keeps it. */
 function upper(k: FormContext, text: Operand): string {
   const piece = k.variable();
   const pieces = `list_transform(string_split(${text}, 'ß'), lambda ${piece}: upper(${piece}))`;
-  return `CASE WHEN contains(${text}, 'ß') THEN list_aggregate(${pieces}, 'string_agg', 'ß') ELSE upper(${text}) END`;
+  return `CASE WHEN contains(${text}, 'ß') THEN ${joinList(pieces, "ß")} ELSE upper(${text}) END`;
 }
 
 /** JavaScript maps some other letters to several, or by their neighbours. */
 const foldAscii = (convert: (text: string) => string): ScalarFunction["fold"] =>
   foldText((text) => (/^\p{ASCII}*$/u.test(text) ? convert(text) : undefined));
+
+/** The kernel would keep a letter and its accents together, where Trino reverses code points. */
+const reverse = (_: FormContext, text: Operand): string =>
+  `CASE WHEN ${isAscii(text)} THEN reverse(${text}) ELSE ${joinList(`list_reverse(string_split(${text}, ''))`, "")} END`;
+
+const CODE_POINT: Requirement = {
+  argument: 0,
+  holds: (constant) => Number(constant) >= 0 && Number(constant) < 0xd800,
+  isBroken: (value) => `${value} NOT BETWEEN 0 AND ${0x10ffff} OR ${value} BETWEEN ${0xd800} AND ${0xdfff}`,
+  message: "Not a valid Unicode code point",
+};
+
+const ONE_CHARACTER: Requirement = {
+  argument: 0,
+  holds: (constant) => characterCount(constant) === 1,
+  isBroken: (text) => `length(${text}) <> 1`,
+  message: "Input string must be a single character string",
+};
+
+const hostedNormalize = hosted("normalize", ["varchar", "varchar"], "varchar", (text, form) => text.normalize(form));
+
+const hostedInitcap = hosted("initcap", ["varchar"], "varchar", (text) =>
+  text.replace(/([\p{L}\p{N}])([\p{L}\p{M}\p{N}]*)/gu, (_, first: string, rest: string) => {
+    const capital = first.toUpperCase();
+    return (characterCount(capital) === 1 ? capital : first) + rest.toLowerCase();
+  }),
+);
 
 const LENGTH_ALIASES = ["char_length", "character_length", "len"];
 
@@ -34,4 +74,28 @@ export const CHARACTER_FUNCTIONS: readonly ScalarFunction[] = [
       fold: foldAscii((text) => text.toLowerCase()),
     }),
   ]),
+  scalar("octet_length(varchar): bigint", "The number of bytes in UTF-8", calling("strlen")),
+  scalar("bit_length(varchar): bigint", "The number of bits in UTF-8", (_, text) => `8 * strlen(${text})`),
+  scalar("initcap(varchar): varchar", "Each word with a capital, and the rest in lower case", calling(hostedInitcap), {
+    javascript: true,
+  }),
+  scalar("reverse(varchar): varchar", "The characters in reverse order", reverse, NO_LONGER),
+  requiring(
+    scalar("chr(bigint): varchar", "The character with this code point", (_, code) => `chr(CAST(${code} AS INTEGER))`, {
+      returns: () => varchar(1),
+      fold: foldText((code) => (CODE_POINT.holds(code) ? String.fromCodePoint(Number(code)) : undefined)),
+    }),
+    CODE_POINT,
+  ),
+  requiring(
+    scalar("codepoint(varchar): integer", "The code point of one character", calling("unicode")),
+    ONE_CHARACTER,
+  ),
+  scalar("ascii(varchar): integer", "The code point of the first character, or 0", calling("ascii")),
+  scalar(
+    "normalize(varchar, varchar): varchar",
+    "The text in the normal form NFC, NFD, NFKC or NFKD",
+    (_, text, form) => `CASE WHEN ${isAscii(text)} THEN ${text} ELSE ${hostedNormalize(text, form)} END`,
+    { javascript: "text beyond ASCII" },
+  ),
 ];

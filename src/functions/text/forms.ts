@@ -1,7 +1,14 @@
 /** What the kernel forms and signatures of the text functions share. */
 import { present, SkeinError } from "../../types/errors.ts";
-import { type SqlType, varchar } from "../../types/sql-type.ts";
-import type { ConstantArgument, FormContext, KnownArgument, ScalarFunction } from "../definition.ts";
+import { arrayOf, type SqlType, VARCHAR, varchar } from "../../types/sql-type.ts";
+import {
+  type ConstantArgument,
+  type FormContext,
+  type KnownArgument,
+  type Operand,
+  operand,
+  type ScalarFunction,
+} from "../definition.ts";
 import { quoteText } from "../representation.ts";
 
 /** No text is longer, and the kernel refuses positions far beyond it. */
@@ -15,6 +22,9 @@ export const boundedVarchar = (length: number): SqlType => varchar(length < MAX_
 
 /** For a result that is never longer than the first argument. */
 export const NO_LONGER = { returns: ([type]: readonly SqlType[]) => varchar(lengthOf(type)) };
+
+/** For an array of pieces of the first argument. */
+export const PIECES = { returns: (types: readonly SqlType[]) => arrayOf(NO_LONGER.returns(types)) };
 
 export const SAME_TYPE = { returns: ([type]: readonly SqlType[]) => present(type) };
 
@@ -36,17 +46,58 @@ export function attempt<T>(work: () => T): T | SkeinError {
   }
 }
 
+/** For analysis: while rows are computed, TRY would turn a refusal into NULL. */
+export function refuseUnsupported(outcome: unknown): void {
+  if (outcome instanceof SkeinError && outcome.errorName === "NOT_SUPPORTED") throw outcome;
+}
+
 export const raise = (k: FormContext, error: SkeinError): string => k.fail(error.errorName, quoteText(error.reason));
 
-/** A condition on the arguments, as SQL or as already known, and the message for when it holds. */
-export type Refusal = readonly [condition: string | false, message: string];
+/** A condition that one argument must meet. */
+export interface Requirement {
+  /** The argument's place, from 0. */
+  readonly argument: number;
+  /** It may say no when in doubt. */
+  readonly holds: (constant: string) => boolean;
+  readonly isBroken: (value: Operand) => string;
+  readonly message: string;
+}
 
-/** `sql`, unless the arguments are refused. */
-export function guarded(k: FormContext, refusals: readonly Refusal[], sql: string): string {
-  const branches = refusals.flatMap(([condition, message]) =>
-    condition ? [`WHEN ${condition} THEN ${raise(k, invalidArgument(message))}`] : [],
-  );
-  return branches.length === 0 ? sql : `CASE ${branches.join(" ")} ELSE ${sql} END`;
+export const within = (argument: number, low: number, high: number, message: string): Requirement => ({
+  argument,
+  holds: (constant) => Number(constant) >= low && Number(constant) <= high,
+  isBroken: (value) => (high === Infinity ? `${value} < ${low}` : `${value} NOT BETWEEN ${low} AND ${high}`),
+  message,
+});
+
+export const notEmpty = (argument: number, message: string): Requirement => ({
+  argument,
+  holds: (constant) => constant !== "",
+  isBroken: (value) => `${value} = ''`,
+  message,
+});
+
+/** The function, failing for arguments that break a requirement. One that a constant meets costs nothing. */
+export function requiring(definition: ScalarFunction, ...requirements: Requirement[]): ScalarFunction {
+  const open = (args: readonly KnownArgument[]): Requirement[] =>
+    requirements.filter(({ argument, holds }) => {
+      const constant = constantText(args[argument]);
+      return constant === undefined || !holds(constant);
+    });
+  return {
+    ...definition,
+    mayFail: definition.mayFail ?? ((args) => open(args).length > 0),
+    sql: (k, ...args) => {
+      const sql = definition.sql(k, ...args);
+      const failures = open(args).map(
+        ({ argument, isBroken, message }) =>
+          `WHEN ${isBroken(present(args[argument]))} THEN ${raise(k, invalidArgument(message))}`,
+      );
+      if (failures.length === 0) return sql;
+      const anyNull = args.map((value) => `${value} IS NULL`).join(" OR ");
+      return `CASE WHEN ${anyNull} THEN NULL ${failures.join(" ")} ELSE ${sql} END`;
+    },
+  };
 }
 
 /** A fold over arguments that are all text or numbers. */
@@ -56,3 +107,24 @@ export const foldText =
     compute(...args.map(({ value }) => String(value)));
 
 export const characterCount = (text: string): number => [...text].length;
+
+export const textOperand = (text: string): Operand => operand(quoteText(text), VARCHAR, text);
+
+export const isAscii = (text: Operand): string => `(strlen(${text}) = length(${text}))`;
+
+/** The texts of a list that is not empty, joined. */
+export const joinList = (list: string, separator: string): string =>
+  `list_aggregate(${list}, 'string_agg', ${quoteText(separator)})`;
+
+/** A list's texts that are not NULL, joined. The kernel's string_agg takes only a constant separator. */
+export function joinWith(k: FormContext, list: string, separator: Operand): string {
+  const item = k.variable();
+  const prefixed = joinList(`list_prepend('', list_transform(${list}, lambda ${item}: ${separator} || ${item}))`, "");
+  return `CASE WHEN ${list} IS NOT NULL THEN substr(${prefixed}, length(${separator}) + 1) END`;
+}
+
+/** The form that passes a call's arguments on to a function of the kernel, or to a hosted one. */
+export const calling =
+  (target: string | ((...args: Operand[]) => string)): ScalarFunction["sql"] =>
+  (_, ...args) =>
+    typeof target === "string" ? `${target}(${args.join(", ")})` : target(...args);

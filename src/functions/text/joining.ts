@@ -1,19 +1,37 @@
 import { char, isNested, isText, type SqlType, VARCHAR } from "../../types/sql-type.ts";
 import { type FormContext, type Operand, type ScalarFunction, scalar } from "../definition.ts";
-import { foldText, lengthOf } from "./forms.ts";
+import { calling, foldText, joinWith, lengthOf, MAX_LENGTH, notEmpty, requiring, within } from "./forms.ts";
 
 const MAX_CHAR_LENGTH = 65_536;
 
 const totalLength = (types: readonly SqlType[]): number => types.reduce((sum, type) => sum + (lengthOf(type) ?? 0), 0);
 
-const concatAsText = (k: FormContext, ...values: Operand[]): string =>
-  values.map((value) => (value.type.kind === "varchar" ? value : k.cast(value, VARCHAR))).join(" || ");
+const asTexts = (k: FormContext, values: readonly Operand[]): Operand[] =>
+  values.map((value) => (value.type.kind === "varchar" ? value : k.cast(value, VARCHAR)));
+
+const concatAsText = (k: FormContext, ...values: Operand[]): string => asTexts(k, values).join(" || ");
+
+const concatWithSeparator = (k: FormContext, ...values: Operand[]): string =>
+  `concat_ws(${asTexts(k, values).join(", ")})`;
 
 /** Trino refuses every such call, so PostgreSQL's `'a' || 1` changes none of its answers. */
 const isTextBesideScalars = (types: readonly SqlType[]): boolean =>
   types.some(isText) &&
   types.some((type) => !isText(type) && type.kind !== "unknown") &&
   !types.some((type) => isNested(type) || type.kind === "varbinary");
+
+export const TARGET_LENGTH = within(1, 0, MAX_LENGTH, `Target length must be in the range [0..${MAX_LENGTH}]`);
+export const SOME_PADDING = notEmpty(2, "Padding must not be empty");
+
+function pads(name: "lpad" | "rpad", side: string): ScalarFunction[] {
+  const sql: ScalarFunction["sql"] = (_, text, length, padding) =>
+    `${name}(${text}, CAST(${length} AS INTEGER), ${padding ?? "' '"})`;
+  const description = `The text cut to this length, or padded on the ${side}`;
+  return [
+    requiring(scalar(`${name}(varchar, bigint, varchar): varchar`, description, sql), TARGET_LENGTH, SOME_PADDING),
+    requiring(scalar(`${name}(varchar, bigint): varchar`, `${description} with spaces`, sql), TARGET_LENGTH),
+  ];
+}
 
 export const JOINING_FUNCTIONS: readonly ScalarFunction[] = [
   scalar("concat(varchar, varchar...): varchar", "The texts joined together", concatAsText, {
@@ -28,4 +46,29 @@ export const JOINING_FUNCTIONS: readonly ScalarFunction[] = [
   scalar("concat(any, any...): varchar", "Texts and other values joined together as text", concatAsText, {
     accepts: isTextBesideScalars,
   }),
+  scalar(
+    "concat_ws(varchar, varchar...): varchar",
+    "The texts that are not NULL, with a separator",
+    concatWithSeparator,
+    {
+      calledOnNull: true,
+    },
+  ),
+  scalar(
+    "concat_ws(varchar, array(varchar)): varchar",
+    "The elements that are not NULL, with a separator",
+    (k, separator, texts) => joinWith(k, texts.sql, separator),
+  ),
+  scalar(
+    "concat_ws(varchar, any...): varchar",
+    "The values that are not NULL as text, with a separator",
+    concatWithSeparator,
+    {
+      calledOnNull: true,
+      accepts: isTextBesideScalars,
+    },
+  ),
+  scalar("replicate(varchar, bigint): varchar", "The text repeated", calling("repeat")),
+  ...pads("lpad", "left"),
+  ...pads("rpad", "right"),
 ];

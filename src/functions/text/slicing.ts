@@ -1,23 +1,18 @@
 import { type Operand, type ScalarFunction, scalar } from "../definition.ts";
-import { quoteText } from "../representation.ts";
-import { constantNumber, MAX_LENGTH, NO_LONGER } from "./forms.ts";
+import { calling, constantNumber, MAX_LENGTH, NO_LONGER } from "./forms.ts";
 
 /** Java's whitespace, which leaves out the spaces that do not break. */
-const WHITESPACE =
-  "\t\n\v\f\r\x1c\x1d\x1e\x1f \u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2008\u2009\u200a\u2028\u2029\u205f\u3000";
+const WHITESPACE = String.raw`[\t-\r\x1c-\x20\x{1680}\x{2000}-\x{2006}\x{2008}-\x{200a}\x{2028}\x{2029}\x{205f}\x{3000}]`;
 
-/** A start of 0 or before the text, and a negative count, select nothing; the kernel would count backwards. */
-function substring(text: string | Operand, start: Operand, count?: Operand): string {
-  const first = constantNumber(start);
-  const from =
-    first > 0 && first <= MAX_LENGTH
-      ? first
-      : `CASE WHEN ${start} = 0 OR ${start} NOT BETWEEN -length(${text}) AND ${MAX_LENGTH} THEN ${MAX_LENGTH} ELSE ${start} END`;
-  if (!count) return `substr(${text}, ${from})`;
-  return `substr(${text}, ${from}, ${clampedCount(count)})`;
+/** The position, moved past the end if it is 0 or before the start: those select nothing in Trino. */
+export function clampedStart(start: Operand, length: string): string | number {
+  const known = constantNumber(start);
+  if (known > 0 && known <= MAX_LENGTH) return known;
+  return `CASE WHEN ${start} = 0 OR ${start} NOT BETWEEN -${length} AND ${MAX_LENGTH} THEN ${MAX_LENGTH} ELSE ${start} END`;
 }
 
-function clampedCount(count: Operand): string | number {
+/** A negative count selects nothing, where the kernel would count backwards. */
+export function clampedCount(count: Operand): string | number {
   const known = constantNumber(count);
   if (!Number.isNaN(known)) return Math.max(0, Math.min(known, MAX_LENGTH));
   return `CASE WHEN ${count} < 0 THEN 0 WHEN ${count} > ${MAX_LENGTH} THEN ${MAX_LENGTH} ELSE ${count} END`;
@@ -25,8 +20,10 @@ function clampedCount(count: Operand): string | number {
 
 function substrings(kind: "varchar" | "char"): ScalarFunction[] {
   const options = { ...NO_LONGER, aliases: ["substring"] };
-  const sql: ScalarFunction["sql"] = (k, text, start, count) =>
-    substring(kind === "char" ? k.cast(text, k.result) : text, start, count);
+  const sql: ScalarFunction["sql"] = (k, text, start, count) => {
+    const padded = kind === "char" ? k.cast(text, k.result) : text;
+    return `substr(${padded}, ${clampedStart(start, `length(${padded})`)}${count ? `, ${clampedCount(count)}` : ""})`;
+  };
   return [
     scalar(`substr(${kind}, bigint): varchar`, "The text from a position on; -1 is the last", sql, options),
     scalar(`substr(${kind}, bigint, bigint): varchar`, "This many characters from a position on", sql, options),
@@ -35,17 +32,23 @@ function substrings(kind: "varchar" | "char"): ScalarFunction[] {
 
 function trims(name: "trim" | "ltrim" | "rtrim", where: string, aliases?: string[]): ScalarFunction[] {
   const options = { ...NO_LONGER, aliases };
+  const ends = { trim: `^${WHITESPACE}+|${WHITESPACE}+$`, ltrim: `^${WHITESPACE}+`, rtrim: `${WHITESPACE}+$` };
   return ["varchar", "char"].flatMap((kind) => [
     scalar(
       `${name}(${kind}): varchar`,
       `The text without whitespace at ${where}`,
-      (_, text) => `${name}(${text}, ${quoteText(WHITESPACE)})`,
+      // The kernel's own trim is several times slower with this many characters.
+      (_, text) => `regexp_replace(${text}, '${ends[name]}', '', 'g')`,
       options,
     ),
     scalar(
       `${name}(${kind}, varchar): varchar`,
       `The text without any of these characters at ${where}`,
-      (_, text, characters) => `${name}(${text}, ${characters})`,
+      (_, text, characters) => {
+        const trimmed = `${name}(${text}, ${characters})`;
+        // Spaces that come to end a char count as its padding.
+        return kind === "char" ? `rtrim(${trimmed}, ' ')` : trimmed;
+      },
       options,
     ),
   ]);
@@ -54,6 +57,18 @@ function trims(name: "trim" | "ltrim" | "rtrim", where: string, aliases?: string
 export const SLICING_FUNCTIONS: readonly ScalarFunction[] = [
   ...substrings("varchar"),
   ...substrings("char"),
+  scalar(
+    "left(varchar, bigint): varchar",
+    "The first n characters, or all but the last -n",
+    calling("left"),
+    NO_LONGER,
+  ),
+  scalar(
+    "right(varchar, bigint): varchar",
+    "The last n characters, or all but the first -n",
+    calling("right"),
+    NO_LONGER,
+  ),
   ...trims("trim", "either end", ["btrim"]),
   ...trims("ltrim", "its start"),
   ...trims("rtrim", "its end"),

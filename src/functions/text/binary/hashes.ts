@@ -1,0 +1,42 @@
+import { createHash, createHmac } from "node:crypto";
+import { type ScalarFunction, scalar } from "../../definition.ts";
+import { hosted } from "../../hosted.ts";
+import { calling, notEmpty, requiring } from "../forms.ts";
+import { crc32, murmur3, xxhash64 } from "./fast-hashes.ts";
+
+const hostedDigest = (name: string, description: string, digest: (bytes: Uint8Array) => Uint8Array): ScalarFunction =>
+  scalar(`${name}(varbinary): varbinary`, description, calling(hosted(name, ["varbinary"], "varbinary", digest)), {
+    javascript: true,
+  });
+
+function hmac(algorithm: string): ScalarFunction {
+  const name = `hmac_${algorithm}`;
+  const call = hosted(name, ["varbinary", "varbinary"], "varbinary", (bytes, key) =>
+    createHmac(algorithm, key).update(bytes).digest(),
+  );
+  const description = `The HMAC of the bytes under a key, with ${algorithm.toUpperCase()}`;
+  return requiring(
+    scalar(`${name}(varbinary, varbinary): varbinary`, description, calling(call), { javascript: true }),
+    notEmpty(1, "The key must not be empty"),
+  );
+}
+
+export const HASH_FUNCTIONS: readonly ScalarFunction[] = [
+  ...["md5", "sha1", "sha256"].map((name) =>
+    scalar(
+      `${name}(varbinary): varbinary`,
+      `The ${name.toUpperCase()} digest`,
+      (_, bytes) => `unhex(${name}(${bytes}))`,
+    ),
+  ),
+  scalar("md5(varchar): varchar", "The MD5 digest of a text, in hexadecimal", calling("md5")),
+  hostedDigest("sha512", "The SHA512 digest", (bytes) => createHash("sha512").update(bytes).digest()),
+  ...["md5", "sha1", "sha256", "sha512"].map(hmac),
+  scalar("crc32(varbinary): bigint", "The CRC-32 checksum", calling(hosted("crc32", ["varbinary"], "bigint", crc32)), {
+    javascript: true,
+  }),
+  hostedDigest("xxhash64", "The 64-bit xxHash", (bytes) =>
+    Buffer.from(xxhash64(bytes).toString(16).padStart(16, "0"), "hex"),
+  ),
+  hostedDigest("murmur3", "The 128-bit MurmurHash3", murmur3),
+];

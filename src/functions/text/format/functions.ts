@@ -1,0 +1,124 @@
+import { SkeinError } from "../../../types/errors.ts";
+import {
+  decimal,
+  formatType,
+  isFloating,
+  isInteger,
+  isNested,
+  isNumeric,
+  type SqlType,
+  timestamp,
+  VARCHAR,
+} from "../../../types/sql-type.ts";
+import { type FormContext, type KnownArgument, type Operand, type ScalarFunction, scalar } from "../../definition.ts";
+import { hosted } from "../../hosted.ts";
+import { quoteText } from "../../representation.ts";
+import { attempt, calling, constantText, invalidArgument, refuseUnsupported } from "../forms.ts";
+import { parseDigits } from "./digits.ts";
+import { type ArgumentKind, applyFormat, type Placeholder, parseFormat } from "./formatter.ts";
+import { applyTemplate, parseTemplate } from "./templates.ts";
+
+function kindOf(type: SqlType): ArgumentKind {
+  const { kind } = type;
+  if (kind === "boolean" || kind === "real" || kind === "double" || kind === "decimal") return kind;
+  if (kind === "date" || kind === "time" || kind === "timestamp" || kind === "timestamptz") return "moment";
+  if (kind === "varbinary" || isNested(type)) {
+    throw new SkeinError("NOT_SUPPORTED", `Type not supported for formatting: ${formatType(type)}`);
+  }
+  return isInteger(type) ? "integer" : "text";
+}
+
+/** The value as the text that the formatter reads. */
+function argumentText(k: FormContext, value: Operand): string {
+  const { type } = value;
+  if (isFloating(type) || type.kind === "json") return `CAST(${value} AS VARCHAR)`;
+  if (type.kind !== "timestamptz") return k.cast(value, VARCHAR).sql;
+  const local = k.cast(value, timestamp(type.precision));
+  const offset = `date_diff('second', struct_extract(${value}, 'utc'), ${local})`;
+  return `${k.cast(local, VARCHAR)} || '|' || ${offset} || '|' || struct_extract(${value}, 'tz')`;
+}
+
+const hostedFormat = hosted("format", ["varchar", "varchar", "array(varchar)"], "varchar", (format, kinds, values) =>
+  applyFormat(format, kinds.split(" ") as ArgumentKind[], values),
+);
+
+/** The parts of a constant format that only strings texts and integers together, which the kernel can do. */
+function plainParts([format, ...values]: readonly KnownArgument[]): (string | Placeholder)[] | undefined {
+  const text = constantText(format);
+  const parts = text === undefined ? undefined : attempt(() => parseFormat(text));
+  const isPlain = ({ argument, conversion, flags, width, precision, upperCase }: Placeholder): boolean => {
+    const value = values[argument];
+    if (!value || flags || width || precision !== undefined || upperCase) return false;
+    return ["s text", "s integer", "d integer"].includes(`${conversion} ${kindOf(value.type)}`);
+  };
+  return Array.isArray(parts) && parts.every((part) => typeof part === "string" || isPlain(part)) ? parts : undefined;
+}
+
+function format(k: FormContext, template: Operand, ...values: Operand[]): string {
+  const texts = values.map((value) => argumentText(k, value));
+  const pieces = plainParts([template, ...values])?.map((part) =>
+    typeof part === "string" ? quoteText(part) : `coalesce(${texts[part.argument]}, 'null')`,
+  );
+  if (pieces) return `concat(${pieces.join(", ") || "''"})`;
+  return hostedFormat(template, `'${values.map(({ type }) => kindOf(type)).join(" ")}'`, `[${texts.join(", ")}]`);
+}
+
+const UNITS = ["", "K", "M", "B", "T", "Q"];
+
+/** As in Trino, any fraction is dropped first, and a negative number always gets two decimals. */
+const hostedCompact = hosted("format_number", ["double"], "varchar", (value) => {
+  let scaled = Math.trunc(Math.max(-(2 ** 63), Math.min(value || 0, 2 ** 63)));
+  let unit = 0;
+  for (; Math.abs(scaled) >= 1000 && unit < UNITS.length - 1; unit++) scaled /= 1000;
+  const places = scaled < 10 ? 2 : scaled < 100 ? 1 : 0;
+  return `${Number(scaled.toFixed(places))}${UNITS[unit]}`;
+});
+
+const SIZE_UNITS = ["B", "kB", "MB", "GB", "TB", "PB", "EB", "ZB", "YB"];
+
+const hostedDataSize = hosted("parse_data_size", ["varchar"], "varchar", (text) => {
+  const [, amount, unit = ""] = /^(\d+(?:\.\d*)?|\.\d+)(\w+)$/.exec(text) ?? [];
+  if (!amount || !SIZE_UNITS.includes(unit)) throw invalidArgument(`Invalid data size: '${text}'`);
+  const { unscaled, scale } = parseDigits(amount);
+  const bytes = (unscaled * 1024n ** BigInt(SIZE_UNITS.indexOf(unit))) / 10n ** BigInt(scale);
+  if (bytes >= 10n ** 38n) throw new SkeinError("NUMERIC_VALUE_OUT_OF_RANGE", `Value out of range: '${text}'`);
+  return String(bytes);
+});
+
+const hostedTemplate = hosted("number_to_char", ["varchar", "varchar"], "varchar", applyTemplate);
+
+export const FORMAT_FUNCTIONS: readonly ScalarFunction[] = [
+  scalar("format(varchar, any...): varchar", "The values in a format string of Java's, such as '%s: %,.2f'", format, {
+    calledOnNull: true,
+    mayFail: (args) => plainParts(args) === undefined,
+    javascript: "anything but a constant format with plain %s and %d of texts and integers",
+    returns: (types, [template]) => {
+      types.forEach(kindOf);
+      if (typeof template === "string") refuseUnsupported(attempt(() => parseFormat(template)));
+      return VARCHAR;
+    },
+  }),
+  scalar("format_number(double): varchar", "The number in short, such as 1.23M", calling(hostedCompact), {
+    javascript: true,
+  }),
+  scalar("parse_data_size(varchar): decimal", "The bytes in a size such as '2.3MB'", calling(hostedDataSize), {
+    aliases: ["parse_presto_data_size"],
+    returns: () => decimal(38, 0),
+    mayFail: true,
+    javascript: true,
+  }),
+  scalar(
+    "to_char(any, varchar): varchar",
+    "A number in a template of PostgreSQL's, such as 'FM999,990.00'",
+    (_, value, template) => hostedTemplate(`CAST(${value} AS VARCHAR)`, template),
+    {
+      accepts: ([type]) => type !== undefined && isNumeric(type),
+      returns: (_, [, template]) => {
+        if (typeof template === "string") parseTemplate(template);
+        return VARCHAR;
+      },
+      mayFail: true,
+      javascript: true,
+    },
+  ),
+];
