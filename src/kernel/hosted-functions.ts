@@ -22,6 +22,10 @@ import {
 } from "../functions/hosted.ts";
 import { asSkeinError } from "../types/errors.ts";
 import { markedError } from "./errors.ts";
+import { withinTimeLimit } from "./time-limit.ts";
+
+/** A batch of up to 2,048 rows holds the event loop, so nothing else could cancel it. */
+const BATCH_TIME_LIMIT_MS = 10_000;
 
 const KERNEL_TYPES: Readonly<Record<HostedType, DuckDBType>> = {
   varchar: VARCHAR,
@@ -49,9 +53,11 @@ function asKernelFunction(name: string, { parameters, result, run }: HostedFunct
     returnType: KERNEL_TYPES[result],
     mainFunction(info, input, output) {
       try {
-        for (const [index, row] of input.getRows().entries()) {
-          output.setItem(index, row.includes(null) ? null : toKernel(run(...(row.map(fromKernel) as never[]))));
-        }
+        withinTimeLimit(BATCH_TIME_LIMIT_MS, `${name.slice(HOSTED_PREFIX.length)} on one batch of rows`, () => {
+          for (const [index, row] of input.getRows().entries()) {
+            output.setItem(index, row.includes(null) ? null : toKernel(run(...(row.map(fromKernel) as never[]))));
+          }
+        });
         output.flush();
       } catch (error) {
         info.setError(markedError(asSkeinError(error)));
