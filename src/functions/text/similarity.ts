@@ -48,7 +48,7 @@ const hostedSoundex = hosted("soundex", ["varchar"], "varchar", (text) => {
     else if (digit !== "0" && digit !== previous) code += digit;
     previous = digit;
   }
-  return code && code.padEnd(4, "0");
+  return code === "" ? "" : code.padEnd(4, "0");
 });
 
 const hostedLuhn = hosted("luhn_check", ["varchar"], "boolean", (text) => {
