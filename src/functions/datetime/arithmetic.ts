@@ -10,7 +10,7 @@ import {
   scalar,
 } from "../definition.ts";
 import { MICROS_PER_DAY, MILLIS_PER_DAY, plusMonths } from "./calendar.ts";
-import { floorTo, fromLocal, instantOf, localOf, precisionOf, zoned, zoneOf } from "./clocks.ts";
+import { floorTo, instantOf, localOf, precisionOf, withLocal, zoned, zoneOf } from "./clocks.ts";
 import { constantAt, momentOf } from "./constants.ts";
 
 type Sign = "+" | "-";
@@ -28,10 +28,8 @@ function wholeDays(k: FormContext, interval: Operand): string {
 /** Months move the wall clock; days and less are fixed lengths of time, even where the clocks change. */
 function shifted(k: FormContext, value: Operand, sign: Sign, amount: Operand): string {
   const { kind } = value.type;
-  if (amount.type.kind === "intervalYear") {
-    const local = `(${localOf(k, value)} ${sign} to_months(${amount}))`;
-    return kind === "timestamptz" ? fromLocal(k, local, zoneOf(value)) : local;
-  }
+  if (amount.type.kind === "intervalYear")
+    return withLocal(k, value, `(${localOf(k, value)} ${sign} to_months(${amount}))`);
   if (kind === "date") {
     return `${value} ${sign} CAST(${amount.type.kind === "intervalDay" ? wholeDays(k, amount) : amount} AS INTEGER)`;
   }
@@ -89,16 +87,30 @@ const SHIFTS: readonly (readonly [string, string])[] = [
   ["timestamptz", "intervalYear"],
 ];
 
-/** In milliseconds. Trino rounds a half upward between timestamps, and away from zero otherwise. */
+/** In milliseconds. Trino rounds a half upward, but with a zone it rounds the part below a millisecond on its own. */
 function elapsed(k: FormContext, end: Operand, start: Operand): string {
   const { kind } = end.type;
   if (kind === "date") return `(${end} - ${start}) * CAST(${MILLIS_PER_DAY} AS BIGINT)`;
-  const micros = [end, start]
-    .map((value) => `epoch_us(${kind === "timestamptz" ? instantOf(value) : value})`)
-    .join(" - ");
-  if (Math.max(precisionOf(end.type), precisionOf(start.type)) <= 3) return `(${micros}) // 1000`;
-  return `${floorTo(k, `${micros} + 500`, 1000)} // 1000`;
+  const between = (micros: (value: Operand) => string): string => `(${micros(end)} - ${micros(start)})`;
+  const micros = (value: Operand): string => `epoch_us(${kind === "timestamptz" ? instantOf(value) : value})`;
+  if (Math.max(precisionOf(end.type), precisionOf(start.type)) <= 3) return `${between(micros)} // 1000`;
+  if (kind !== "timestamptz") return `${floorTo(k, `${between(micros)} + 500`, 1000)} // 1000`;
+  return k.bind(
+    between((value) => floorTo(k, micros(value), 1000)),
+    (whole) => `${whole} // 1000 + (${between(micros)} - ${whole}) // 500`,
+  );
 }
+
+/** The interval's count times or divided by a double, without the fraction. */
+const scaledBy =
+  (symbol: "*" | "/"): ScalarFunction["sql"] =>
+  (k, a, b) => {
+    const failure = k.fail(
+      "INVALID_FUNCTION_ARGUMENT",
+      `'Cannot compute the interval ' || ${a} || ' ${symbol} ' || ${b}`,
+    );
+    return `CASE WHEN NOT isfinite(${a} ${symbol} ${b}) THEN ${failure} ELSE trunc(${a} ${symbol} ${b}) END`;
+  };
 
 function intervalOperators(kind: "intervalDay" | "intervalYear"): ScalarFunction[] {
   const bits = kind === "intervalDay" ? 64 : 32;
@@ -109,7 +121,6 @@ function intervalOperators(kind: "intervalDay" | "intervalYear"): ScalarFunction
     },
   });
   const times = (_: FormContext, a: Operand, b: Operand): string => `${a} * ${b}`;
-  const scaled = (_: FormContext, a: Operand, b: Operand): string => `trunc(${a} * ${b})`;
   const product = folding((a, b) => a * b);
   return [
     scalar(
@@ -132,9 +143,9 @@ function intervalOperators(kind: "intervalDay" | "intervalYear"): ScalarFunction
     ),
     scalar(`$multiply(${kind}, bigint): ${kind}`, "*", times, product),
     scalar(`$multiply(bigint, ${kind}): ${kind}`, "*", times, product),
-    scalar(`$multiply(${kind}, double): ${kind}`, "*", scaled, { mayFail: true }),
-    scalar(`$multiply(double, ${kind}): ${kind}`, "*", scaled, { mayFail: true }),
-    scalar(`$divide(${kind}, double): ${kind}`, "/", (_, a, b) => `trunc(${a} / ${b})`, { mayFail: true }),
+    scalar(`$multiply(${kind}, double): ${kind}`, "*", scaledBy("*"), { mayFail: true }),
+    scalar(`$multiply(double, ${kind}): ${kind}`, "*", scaledBy("*"), { mayFail: true }),
+    scalar(`$divide(${kind}, double): ${kind}`, "/", scaledBy("/"), { mayFail: true }),
   ];
 }
 

@@ -72,19 +72,32 @@ const regionClock = (instant: string, zone: Zone): string =>
 export const toLocal = (k: FormContext, instant: string, zone: Zone): string =>
   shift(k, instant, zone, "+", (utc) => regionClock(utc, zone));
 
-/** Of a time that the clocks show twice the kernel takes the second, so the day before's offset is tried first. */
-export function toInstant(k: FormContext, local: string, zone: Zone): string {
-  const byKernel = (clock: string): string => `make_timestamp(epoch_us(timezone(${zone.sql}, ${clock})))`;
-  return shift(k, local, zone, "-", (clock) =>
-    k.bind(
-      `${byKernel(`${clock} - INTERVAL 1 DAY`)} + INTERVAL 1 DAY`,
-      (first) => `(CASE WHEN ${regionClock(first, zone)} = ${clock} THEN ${first} ELSE ${byKernel(clock)} END)`,
-    ),
-  );
+/** Decides a time that the clocks show twice: it names, for that time, an instant whose offset is preferred. */
+type Preference = (clock: string) => string;
+
+/** Trino's casts take the offset at the same time in UTC: the first showing west of Greenwich, the second east of it. */
+const AS_IN_UTC: Preference = (clock) => clock;
+
+export const FIRST_SHOWING: Preference = (clock) => `(${clock} - INTERVAL 1 DAY)`;
+
+/** A time that the clocks skip is moved forward by the length of the gap. */
+export function toInstant(k: FormContext, local: string, zone: Zone, prefer = AS_IN_UTC): string {
+  return shift(k, local, zone, "-", (clock) => {
+    const offset = `epoch_us(${regionClock(prefer(clock), zone)}) - epoch_us(${prefer(clock)})`;
+    const byKernel = `make_timestamp(epoch_us(timezone(${zone.sql}, ${clock})))`;
+    return k.bind(
+      `${clock} - to_microseconds(${offset})`,
+      (preferred) => `(CASE WHEN ${regionClock(preferred, zone)} = ${clock} THEN ${preferred} ELSE ${byKernel} END)`,
+    );
+  });
 }
 
-export const fromLocal = (k: FormContext, local: string, zone: Zone): string =>
-  zoned(k, toInstant(k, local, zone), zone);
+export const fromLocal = (k: FormContext, local: string, zone: Zone, prefer?: Preference): string =>
+  zoned(k, toInstant(k, local, zone, prefer), zone);
+
+/** The value with its wall clock set to `local`. One with a zone keeps its offset where it can. */
+export const withLocal = (k: FormContext, value: Operand, local: string): string =>
+  value.type.kind === "timestamptz" ? fromLocal(k, local, zoneOf(value), () => instantOf(value)) : local;
 
 /** What the value's own clock and calendar show: itself, unless it has a zone. */
 export const localOf = (k: FormContext, value: Operand): string =>

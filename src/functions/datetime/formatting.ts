@@ -10,7 +10,17 @@ import {
   scalar,
 } from "../definition.ts";
 import { hosted } from "../hosted.ts";
-import { instantOf, precisionOf, type Sql, sessionZone, toInstant, toLocal, zoned, zoneOf } from "./clocks.ts";
+import {
+  FIRST_SHOWING,
+  instantOf,
+  precisionOf,
+  type Sql,
+  sessionZone,
+  toInstant,
+  toLocal,
+  zoned,
+  zoneOf,
+} from "./clocks.ts";
 import { instantRead } from "./patterns/assembly.ts";
 import { jodaPattern } from "./patterns/joda.ts";
 import { mysqlPattern } from "./patterns/mysql.ts";
@@ -139,7 +149,7 @@ export function inSessionZone(k: FormContext, local: string, general: string): s
   const zone = sessionZone(k);
   const plain = k.bind(local, (clock) =>
     k.bind(
-      toInstant(k, clock, zone),
+      toInstant(k, clock, zone, FIRST_SHOWING),
       (instant) => `CASE WHEN ${toLocal(k, instant, zone)} = ${clock} THEN ${zoned(k, instant, zone)} END`,
     ),
   );

@@ -4,6 +4,7 @@ import type { FormContext, Operand } from "../definition.ts";
 import { hosted } from "../hosted.ts";
 import { DATE_PATTERN, TIME_PATTERN, TIMESTAMP_PATTERN, ZONE_SUFFIX_PATTERN } from "./calendar.ts";
 import {
+  FIRST_SHOWING,
   fromLocal,
   localOf,
   namedZone,
@@ -95,7 +96,7 @@ function parsedTimestamp(k: FormContext, text: Operand): string {
   );
   // Even where the zone is dropped, a time that its clocks skip moves past the gap.
   const valueIn = (clock: string, where: Zone): string =>
-    isZoned ? fromLocal(k, clock, where) : toLocal(k, toInstant(k, clock, where), where);
+    isZoned ? fromLocal(k, clock, where, FIRST_SHOWING) : toLocal(k, toInstant(k, clock, where), where);
   return k.bind(
     local,
     (clock) =>

@@ -2,18 +2,7 @@
 import { formatType, type SqlType } from "../../types/sql-type.ts";
 import { type FormContext, type KnownArgument, type Operand, type ScalarFunction, scalar } from "../definition.ts";
 import { plusMonths } from "./calendar.ts";
-import {
-  fromLocal,
-  instantOf,
-  localOf,
-  onEpochDay,
-  precisionOf,
-  rounded,
-  toInstant,
-  toLocal,
-  zoned,
-  zoneOf,
-} from "./clocks.ts";
+import { instantOf, localOf, onEpochDay, precisionOf, rounded, toLocal, withLocal, zoned, zoneOf } from "./clocks.ts";
 import { constantAt, momentOf } from "./constants.ts";
 
 /** A unit is either a fixed length of time, or a number of days or of months on the calendar. */
@@ -80,7 +69,7 @@ export function added(k: FormContext, { measure, size }: Unit, count: Operand, v
   if (measure !== "microseconds") {
     const whole = `CAST(${amount} AS INTEGER)`;
     const local = `(${localOf(k, value)} + ${kind === "date" && measure === "days" ? whole : `to_${measure}(${whole})`})`;
-    return kind === "timestamptz" ? fromLocal(k, local, zoneOf(value)) : local;
+    return withLocal(k, value, local);
   }
   const later = (moment: string): string =>
     rounded(k, `(${moment} + to_microseconds(${amount}))`, precisionOf(k.result), 6 - Math.log10(size));
@@ -123,19 +112,13 @@ function difference(k: FormContext, { measure, size }: Unit, from: Operand, to: 
   return `(epoch_us(${end}) - epoch_us(${start})) // ${measure === "days" ? size * 86_400_000_000 : size}`;
 }
 
-/** With a zone, the value's own offset holds for the result too, unless the clocks changed in between. */
 function truncated(k: FormContext, { name, measure }: Unit, value: Operand): string {
   const floor = (moment: string): string => `date_trunc('${name}', ${moment})`;
-  if (value.type.kind !== "timestamptz") return floor(value.type.kind === "time" ? onEpochDay(value) : value.sql);
-  const zone = zoneOf(value);
-  const instant = k.bind(localOf(k, value), (local) =>
-    k.bind(`${instantOf(value)} - to_microseconds(epoch_us(${local}) - epoch_us(${floor(local)}))`, (sameOffset) =>
-      measure === "microseconds"
-        ? sameOffset
-        : `CASE WHEN ${toLocal(k, sameOffset, zone)} = ${floor(local)} THEN ${sameOffset} ELSE ${toInstant(k, floor(local), zone)} END`,
-    ),
-  );
-  return zoned(k, instant, zone);
+  if (value.type.kind === "time") return floor(onEpochDay(value));
+  if (value.type.kind !== "timestamptz" || measure !== "microseconds")
+    return withLocal(k, value, floor(localOf(k, value)));
+  const surplus = k.bind(localOf(k, value), (local) => `epoch_us(${local}) - epoch_us(${floor(local)})`);
+  return zoned(k, `${instantOf(value)} - to_microseconds(${surplus})`, zoneOf(value));
 }
 
 export const UNIT_FUNCTIONS: readonly ScalarFunction[] = ["date", "time", "timestamp", "timestamptz"].flatMap(

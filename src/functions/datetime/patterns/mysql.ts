@@ -50,4 +50,7 @@ function partsOf(format: string): Part[] {
 }
 
 /** The format of date_format and date_parse: `%Y-%m-%d`. */
-export const mysqlPattern = (format: string): Pattern => ({ parts: partsOf(format), lenient: false });
+export function mysqlPattern(format: string): Pattern {
+  if (format === "") throw invalidArgument("The date format string is empty");
+  return { parts: partsOf(format), lenient: false };
+}
