@@ -9,12 +9,10 @@ import type * as syntax from "../sql/syntax/expressions.ts";
 import { present, SkeinError } from "../types/errors.ts";
 import { formatType, isInteger, type SqlType } from "../types/sql-type.ts";
 import type { Clause } from "./clause.ts";
+import { dateArgument } from "./date-arguments.ts";
 import { translate, translateCondition } from "./expressions.ts";
 import { regclassName } from "./tables.ts";
 import { translateWindowCall } from "./windows.ts";
-
-/** Redshift writes their first argument, a unit, without quotes. */
-const UNIT_FUNCTIONS = new Set(["dateadd", "datediff", "date_part", "pgdate_part"]);
 
 export function translateCall(node: syntax.Call, clause: Clause): Expression {
   const { name } = node;
@@ -39,10 +37,7 @@ function aggregationOf({ name }: syntax.Call, clause: Clause): NonNullable<Claus
 
 export function scalarCall(node: Pick<syntax.Call, "name" | "args">, clause: Clause): Expression {
   const { name } = node;
-  const args = node.args.map((argument, index) => {
-    const isUnit = index === 0 && UNIT_FUNCTIONS.has(name) && argument.kind === "name";
-    return pending(isUnit ? { kind: "string", text: argument.written, at: argument.at } : argument, clause);
-  });
+  const args = node.args.map((argument, index) => pending(dateArgument(name, index, argument), clause));
   const [first, second] = args.map(({ value }) => value);
   if (name === "$subscript" && first?.type.kind === "row" && second) return rowSubscript(first, second);
   // Its signature takes any two types, so this is where they are found to be comparable.

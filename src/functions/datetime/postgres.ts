@@ -128,6 +128,7 @@ function datePart(kind: string, parts: Parts): ScalarFunction {
       Object.entries(parts).map(([part, sql]) => [spellings(part), () => sql(k, value)]),
     );
   return scalar(`date_part(varchar, ${kind}): double`, "The named field, as PostgreSQL counts it", form, {
+    aliases: ["pgdate_part"],
     mayFail: ([name]) => isNoneOf(Object.keys(parts), name),
   });
 }
