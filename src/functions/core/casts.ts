@@ -11,8 +11,11 @@ import { TEXT_CONVERSIONS } from "../text/conversions.ts";
 
 const CONVERSIONS: readonly Conversion[] = [
   { applies: sameType, sql: (_, value) => value.sql, fold: ({ value }) => value },
-  // The value is NULL, but computing it may fail.
-  { applies: (from) => from.kind === "unknown", sql: (_, value) => `CASE WHEN ${value} THEN NULL END` },
+  // The value is NULL, but computing it may fail. The kernel would evaluate a constant WHEN condition while planning.
+  {
+    applies: (from) => from.kind === "unknown",
+    sql: (k, value) => (value.constant === null ? "NULL" : `invoke(lambda ${k.variable()}: NULL, ${value})`),
+  },
   ...NUMERIC_CONVERSIONS,
   ...DATETIME_CONVERSIONS,
   ...TEXT_CONVERSIONS,
