@@ -15,12 +15,18 @@ export const parseRow = (json) =>
     json.replace(/"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*/g, (token) => (/^-?\d{16,}$/.test(token) ? `"${token}"` : token)),
   );
 
-/** The kernel's SQL for a query without tables, and the types of its columns. */
-export async function compile(sql, { timeZone = "UTC", startTime = Date.now() } = {}) {
+/** The plan of a query without tables, as it was analyzed. */
+export async function analyzed(sql, { timeZone = "UTC", startTime = Date.now() } = {}) {
   const environment = { user: "test", catalog: "warehouse", schema: "public", timeZone, startTime };
   const context = { queryId: "test", environment, partitions: 1, signal: new AbortController().signal };
   const query = parseStatement(sql);
   const plan = analyzeQuery(query, await beginAnalysis(query, new Map(), context, defaultSettings(MEMORY)));
+  return { plan, environment };
+}
+
+/** The kernel's SQL for a query without tables, and the types of its columns. */
+export async function compile(sql, options) {
+  const { plan, environment } = await analyzed(sql, options);
   const columns = plan.outputs.map(({ column }) => column);
   const fragment = { root: plan.root, columns, shared: [...plan.shared] };
   return {
