@@ -7,6 +7,7 @@ import type { TableLayout } from "../plan/nodes.ts";
 import type { Json } from "../types/json.ts";
 import type { SqlType } from "../types/sql-type.ts";
 import type { Environment, Value } from "../types/values.ts";
+import type { TableLoader, TableManager } from "./writes.ts";
 
 export interface Connector {
   readonly metadata: Metadata;
@@ -14,6 +15,8 @@ export interface Connector {
   readonly splits: SplitSource;
   readonly source: DataSource;
   readonly sink?: DataSink;
+  readonly loader?: TableLoader;
+  readonly manager?: TableManager;
   close?(): Promise<void>;
 }
 

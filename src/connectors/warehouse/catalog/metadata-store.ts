@@ -1,0 +1,155 @@
+import type { SqlDatabase } from "../../../kernel/database-file.ts";
+import { present, SkeinError } from "../../../types/errors.ts";
+import { type DataFile, filesNotIn, filesOf, NEW_WAREHOUSE, type Relation, type Snapshot } from "../model.ts";
+import { isTemporary } from "./names.ts";
+
+export const FORMAT_VERSION = 1;
+
+/** Where snapshots are durable. Calls come one at a time. */
+export interface MetadataStore {
+  read(): Promise<Snapshot>;
+  /** Stores `next` in place of `previous`, the snapshot last read or written, wholly or not at all. */
+  write(previous: Snapshot, next: Snapshot): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** Undefined if there is no store yet and `create` is false. */
+export type OpenMetadataStore = (create: boolean) => Promise<MetadataStore | undefined>;
+
+/** All SQL here runs on both DuckDB and PostgreSQL. */
+const TABLES = [
+  "CREATE TABLE skein_warehouse (format_version integer NOT NULL)",
+  "CREATE TABLE skein_schemas (name text NOT NULL)",
+  "CREATE TABLE skein_relations (id integer NOT NULL, definition text NOT NULL)",
+  "CREATE TABLE skein_files (table_id integer NOT NULL, name text NOT NULL, description text NOT NULL)",
+];
+
+const ROWS_PER_STATEMENT = 200;
+
+type Row = readonly (string | number)[];
+
+/** Runs `statement(list)` with lists such as `($1, $2), ($3, $4)` that cover the rows. */
+async function forRows(
+  database: SqlDatabase,
+  rows: readonly Row[],
+  statement: (list: string) => string,
+): Promise<void> {
+  for (let start = 0; start < rows.length; start += ROWS_PER_STATEMENT) {
+    const batch = rows.slice(start, start + ROWS_PER_STATEMENT);
+    const list = batch.map(
+      (row, index) => `(${row.map((_, field) => `$${index * row.length + field + 1}`).join(", ")})`,
+    );
+    await database.query(statement(list.join(", ")), batch.flat());
+  }
+}
+
+async function inTransaction<T>(database: SqlDatabase, work: () => Promise<T>): Promise<T> {
+  await database.query("BEGIN");
+  const result = await work().catch(async (error) => {
+    await database.query("ROLLBACK");
+    throw error;
+  });
+  await database.query("COMMIT");
+  return result;
+}
+
+const definitionText = (relation: Relation | undefined): string | undefined =>
+  relation && JSON.stringify({ ...relation, files: undefined });
+
+/** What `snapshot` has and `other` lacks, as rows of each table. */
+function surplus(
+  snapshot: Snapshot,
+  other: Snapshot,
+): { schemas: Row[]; relations: Relation[]; files: [number, DataFile][] } {
+  const changed = [...snapshot.relations.values()].filter(
+    (relation) => relation !== other.relations.get(relation.id) && !isTemporary(relation),
+  );
+  return {
+    schemas: [...snapshot.schemas].filter((schema) => !other.schemas.has(schema)).map((schema) => [schema]),
+    relations: changed.filter(
+      (relation) => definitionText(relation) !== definitionText(other.relations.get(relation.id)),
+    ),
+    files: changed.flatMap((relation) =>
+      filesNotIn(filesOf(relation), filesOf(other.relations.get(relation.id))).map((file): [number, DataFile] => [
+        relation.id,
+        file,
+      ]),
+    ),
+  };
+}
+
+async function writeDifference(database: SqlDatabase, previous: Snapshot, next: Snapshot): Promise<void> {
+  const remove = (table: string, column: string, rows: readonly Row[]): Promise<void> =>
+    forRows(database, rows, (list) => `DELETE FROM ${table} WHERE ${column} IN (${list})`);
+  const insert = (table: string, rows: readonly Row[]): Promise<void> =>
+    forRows(database, rows, (list) => `INSERT INTO ${table} VALUES ${list}`);
+  const [gone, added] = [surplus(previous, next), surplus(next, previous)];
+  await remove("skein_schemas", "name", gone.schemas);
+  await remove(
+    "skein_relations",
+    "id",
+    gone.relations.map(({ id }) => [id]),
+  );
+  await remove(
+    "skein_files",
+    "name",
+    gone.files.map(([, { name }]) => [name]),
+  );
+  await insert("skein_schemas", added.schemas);
+  await insert(
+    "skein_relations",
+    added.relations.map((relation) => [relation.id, present(definitionText(relation))]),
+  );
+  await insert(
+    "skein_files",
+    added.files.map(([id, file]) => [id, file.name, JSON.stringify(file)]),
+  );
+}
+
+async function readSnapshot(database: SqlDatabase): Promise<Snapshot> {
+  const files = new Map<unknown, DataFile[]>();
+  const relations = new Map<number, Relation>();
+  for (const { definition } of await database.query("SELECT definition FROM skein_relations")) {
+    const relation: Relation = JSON.parse(String(definition));
+    const own: DataFile[] = [];
+    files.set(relation.id, own);
+    relations.set(relation.id, relation.kind === "table" ? { ...relation, files: own } : relation);
+  }
+  for (const row of await database.query("SELECT table_id, description FROM skein_files ORDER BY name")) {
+    present(files.get(row.table_id), "a file's table").push(JSON.parse(String(row.description)));
+  }
+  const schemas = await database.query("SELECT name FROM skein_schemas");
+  return { schemas: new Set(schemas.map(({ name }) => String(name))), relations };
+}
+
+export async function isInitialized(database: SqlDatabase): Promise<boolean> {
+  const found = await database.query(
+    "SELECT 1 FROM information_schema.tables WHERE table_schema = current_schema() AND table_name = 'skein_warehouse'",
+  );
+  return found.length > 0;
+}
+
+export function initialize(database: SqlDatabase): Promise<void> {
+  return inTransaction(database, async () => {
+    for (const table of TABLES) await database.query(table);
+    await database.query("INSERT INTO skein_warehouse VALUES ($1)", [FORMAT_VERSION]);
+    await writeDifference(database, { schemas: new Set(), relations: new Map() }, NEW_WAREHOUSE);
+  });
+}
+
+/** The store in an initialized database. */
+export async function sqlMetadataStore(database: SqlDatabase): Promise<MetadataStore> {
+  const [row] = await database.query("SELECT format_version FROM skein_warehouse");
+  const version = Number(present(row, "the format version").format_version);
+  if (version > FORMAT_VERSION) {
+    throw new SkeinError(
+      "STORAGE_ERROR",
+      `The warehouse has format version ${version}, and this Skein reads up to version ${FORMAT_VERSION}. Upgrade Skein`,
+    );
+  }
+  return {
+    read: () => inTransaction(database, () => readSnapshot(database)),
+    write: (previous, next) => inTransaction(database, () => writeDifference(database, previous, next)),
+    close: () => database.close(),
+  };
+}

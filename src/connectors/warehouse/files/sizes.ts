@@ -1,0 +1,13 @@
+/** How a table's rows are cut into files. */
+
+/** A write of fewer rows is one file. Reading it whole and keeping one worker's share costs next to nothing. */
+export const SMALL_WRITE_ROWS = 200_000;
+
+/** An UPDATE rewrites whole files, so they stop growing at about this size. */
+export const MAX_FILE_BYTES = 256 * 2 ** 20;
+
+/** Files cut into twelfths of the slots need no filter on 1, 2, 3, 4, 6 or 12 workers. */
+const RANGES = 12;
+
+/** Into how many equal slot ranges a large write is cut. Each lies within one of the current partitions. */
+export const rangeCount = (partitions: number): number => Math.ceil(RANGES / partitions) * partitions;

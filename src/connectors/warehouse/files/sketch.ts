@@ -1,0 +1,25 @@
+/** HyperLogLog sketches of distinct values. The kernel fills the registers; files keep them deflated, in base64. */
+import { deflateRawSync, inflateRawSync } from "node:zlib";
+
+/** The registers of a column, in hexadecimal. */
+export const registersSql = (column: string): string =>
+  `list_aggregate(list_transform(struct_extract(CAST(approx_count_distinct(${column}) EXPORT_STATE AS ` +
+  `STRUCT("precision" UTINYINT, registers UTINYINT[])), 'registers'), lambda r: lpad(hex(r), 2, '0')), 'string_agg', '')`;
+
+export const packSketch = (hex: string): string => deflateRawSync(Buffer.from(hex, "hex")).toString("base64");
+
+/** How many distinct values the sketches have seen between them, within about 3%. */
+export function estimateDistinct(sketches: readonly string[]): number {
+  const merged: number[] = [];
+  for (const sketch of sketches) {
+    inflateRawSync(Buffer.from(sketch, "base64")).forEach((rank, index) => {
+      merged[index] = Math.max(rank, merged[index] ?? 0);
+    });
+  }
+  const size = merged.length;
+  if (size === 0) return 0;
+  const empty = merged.filter((rank) => rank === 0).length;
+  const raw = ((0.7213 / (1 + 1.079 / size)) * size * size) / merged.reduce((sum, rank) => sum + 2 ** -rank, 0);
+  // While many registers are empty, counting those is the better estimate.
+  return raw <= 2.5 * size && empty > 0 ? size * Math.log(size / empty) : raw;
+}

@@ -1,0 +1,128 @@
+/**
+ * What the coordinator asks of a connector that can be written to. A `TableLoader` and a `DataSink` give CREATE TABLE
+ * and INSERT; a `TableManager` gives the rest. A failure named TRANSACTION_CONFLICT makes the statement start over.
+ */
+import type { WriteTarget } from "../plan/nodes.ts";
+import type { SqlType } from "../types/sql-type.ts";
+import type { StatementContext, TableMetadata, ViewMetadata, WriteResult } from "./connector.ts";
+
+export interface TableName {
+  readonly schema: string;
+  readonly name: string;
+}
+
+/** Where a connection's TEMP tables are. */
+export const TEMP_SCHEMA = "pg_temp";
+
+/** Hidden columns of a manager's tables. The first two name a row within one snapshot. */
+export const FILE_COLUMN = "$file";
+export const ROW_COLUMN = "$row";
+/** Only where rows are dealt out at random: what keeps a rewritten row in its place. */
+export const SLOT_COLUMN = "$slot";
+
+export interface ColumnDefinition {
+  readonly name: string;
+  readonly type: SqlType;
+  readonly notNull?: boolean;
+  /** An expression, as SQL. */
+  readonly default?: string;
+  readonly comment?: string;
+}
+
+export type Distribution =
+  { readonly kind: "hash"; readonly columns: readonly string[] } | { readonly kind: "random" | "replicated" | "auto" };
+
+export interface UniqueKey {
+  readonly kind: "primaryKey" | "unique";
+  readonly name?: string;
+  readonly columns: readonly string[];
+}
+
+export interface TableDefinition {
+  readonly columns: readonly ColumnDefinition[];
+  readonly keys: readonly UniqueKey[];
+  /** Without one, the connector chooses. */
+  readonly distribution?: Distribution;
+  readonly sortKey: readonly string[];
+  readonly comment?: string;
+}
+
+export type Destination = Pick<WriteTarget, "handle" | "placement">;
+
+/** One statement's change to one table. Nothing shows until `commit`, and `close` always follows. */
+export interface TableWrite {
+  /** The table as it will be. The rows to write have these columns. */
+  readonly definition: TableDefinition;
+  /** The columns whose values decide where a row is kept. */
+  readonly distributionKey: readonly string[];
+  /** `maxRows` is a true bound, if one is known. */
+  destination(maxRows?: number): Promise<Destination>;
+  /** For a connector that leaves unique keys to Skein: the written rows, and all that could share the key with them. */
+  keyCandidates?(results: readonly WriteResult[], key: UniqueKey): { written: TableMetadata; all: TableMetadata };
+  commit(results: readonly WriteResult[]): Promise<void>;
+  /** Removes whatever was written and not committed. The statement's next read sees the latest commit. */
+  close(): Promise<void>;
+}
+
+export interface TableLoader {
+  create(
+    context: StatementContext,
+    table: TableName,
+    definition: TableDefinition,
+    replace: boolean,
+  ): Promise<TableWrite>;
+  insert(context: StatementContext, table: TableName): Promise<TableWrite>;
+}
+
+/** Stored rows that the commit removes. If `table` has a SLOT_COLUMN, written rows end with that column too. */
+export interface ReplacedRows {
+  readonly table: TableMetadata;
+  readonly rows: number;
+}
+
+/** Rows that the statement sets aside, to read them more than once. They are placed like the table's own. */
+export interface Scratch {
+  readonly destination: Destination;
+  read(results: readonly WriteResult[]): TableMetadata;
+}
+
+export interface TableModification extends TableWrite {
+  /** The columns must include the distribution key. */
+  scratch(columns: readonly ColumnDefinition[]): Promise<Scratch>;
+  /** Takes values of FILE_COLUMN. It comes before `destination`. */
+  replace(files: readonly number[] | "all"): ReplacedRows;
+}
+
+export interface TableRewrite extends TableWrite {
+  /** The rows to write again. Absent when the commit alone makes the change. */
+  readonly replaced?: ReplacedRows;
+}
+
+export type Alteration =
+  | { readonly kind: "addColumn"; readonly column: ColumnDefinition }
+  | { readonly kind: "dropColumn"; readonly column: string }
+  | { readonly kind: "distribute"; readonly distribution?: Distribution; readonly reorganize: boolean };
+
+/** A change that touches no rows. */
+export type CatalogChange =
+  | { readonly kind: "createSchema"; readonly schema: string }
+  | { readonly kind: "dropSchema"; readonly schema: string; readonly cascade: boolean }
+  | { readonly kind: "renameSchema"; readonly schema: string; readonly to: string }
+  | { readonly kind: "createView"; readonly table: TableName; readonly view: ViewMetadata; readonly replace: boolean }
+  | { readonly kind: "drop"; readonly table: TableName }
+  | { readonly kind: "rename"; readonly table: TableName; readonly to: TableName }
+  | { readonly kind: "renameColumn"; readonly table: TableName; readonly column: string; readonly to: string }
+  | { readonly kind: "comment"; readonly table: TableName; readonly column?: string; readonly comment?: string };
+
+export interface TableManager {
+  describe(context: StatementContext, table: TableName): Promise<TableDefinition>;
+  change(context: StatementContext, change: CatalogChange): Promise<void>;
+  modify(context: StatementContext, table: TableName): Promise<TableModification>;
+  alter(context: StatementContext, table: TableName, alteration: Alteration): Promise<TableRewrite>;
+  /** The rewrite that the table is due for, if any, such as merging its small files. It never waits for a writer. */
+  maintain(context: StatementContext, table: TableName): Promise<TableRewrite | undefined>;
+  /** A transaction begins with the first statement that carries its id. If the commit fails, it is rolled back. */
+  endTransaction(transactionId: string, outcome: "commit" | "rollback"): Promise<void>;
+  /** Drops the connection's TEMP tables. */
+  endConnection(connectionId: string): Promise<void>;
+}

@@ -1,0 +1,15 @@
+/** Durable, immutable files, named by keys such as `tables/17/a.parquet`. Every node sees the same ones. */
+export interface FileStore {
+  /** A new local folder for the kernel to write in. It is the key `staging/NAME` until it is removed. */
+  stage(name: string): Promise<string>;
+  /** Moves staged files into a folder of the store. Once it resolves, they survive a power cut. */
+  publish(folder: string, files: readonly { readonly path: string; readonly name: string }[]): Promise<void>;
+  /** Where the kernel can read these files. */
+  localPaths(keys: readonly string[]): Promise<readonly string[]>;
+  /** The names directly in a folder. A missing folder has none. */
+  list(folder: string): Promise<readonly string[]>;
+  /** Removes a file, or a folder with all that is in it, if it is there. */
+  remove(key: string): Promise<void>;
+}
+
+export const STAGING = "staging";

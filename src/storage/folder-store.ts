@@ -1,0 +1,53 @@
+import { mkdir, open, readdir, rename, rm } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { SkeinError } from "../types/errors.ts";
+import { type FileStore, STAGING } from "./file-store.ts";
+
+const codeOf = (error: unknown): string | undefined => (error as NodeJS.ErrnoException).code;
+
+/** Gives the file system's failures the names that the kernel's have. */
+function refuse(error: Error): never {
+  const full = codeOf(error) === "ENOSPC" || codeOf(error) === "EDQUOT";
+  throw new SkeinError(full ? "GENERIC_INSUFFICIENT_RESOURCES" : "STORAGE_ERROR", error.message, undefined, {
+    cause: error,
+  });
+}
+
+async function sync(path: string, flags: "r" | "r+"): Promise<void> {
+  const handle = await open(path, flags);
+  await handle.sync().finally(() => handle.close());
+}
+
+/** A new name is durable only once its folder is synced. Windows cannot open a folder to do so. */
+export async function syncFolder(path: string): Promise<void> {
+  if (process.platform !== "win32") await sync(path, "r").catch(refuse);
+}
+
+/** Makes a folder, and any above it, durably. */
+export async function makeFolder(path: string): Promise<void> {
+  const topmost = (await mkdir(path, { recursive: true }).catch(refuse)) ?? path;
+  for (let made = path; made.length >= topmost.length; made = dirname(made)) await syncFolder(dirname(made));
+}
+
+/** A store in the folder `root`, an absolute path, which is made at the first write. */
+export function folderStore(root: string): FileStore {
+  return {
+    async stage(name) {
+      const path = join(root, STAGING, name);
+      await mkdir(path, { recursive: true }).catch(refuse);
+      return path;
+    },
+    async publish(folder, files) {
+      const target = join(root, folder);
+      await makeFolder(target);
+      for (const { path, name } of files) {
+        await sync(path, "r+").catch(refuse);
+        await rename(path, join(target, name)).catch(refuse);
+      }
+      await syncFolder(target);
+    },
+    localPaths: async (keys) => keys.map((key) => join(root, key)),
+    list: (folder) => readdir(join(root, folder)).catch((error) => (codeOf(error) === "ENOENT" ? [] : refuse(error))),
+    remove: (key) => rm(join(root, key), { recursive: true, force: true, maxRetries: 3 }).catch(refuse),
+  };
+}
