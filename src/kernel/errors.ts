@@ -9,7 +9,10 @@ export const markedError = (error: SkeinError): string =>
 
 const KINDS: readonly (readonly [RegExp, ErrorName])[] = [
   [/^Invalid Input Error: Division by zero/, "DIVISION_BY_ZERO"],
-  [/^Out of Range Error/, "NUMERIC_VALUE_OUT_OF_RANGE"],
+  [
+    /^Out of Range Error|^Conversion Error: Type \w+ with value \S+ can.t be cast because the value is out of range/,
+    "NUMERIC_VALUE_OUT_OF_RANGE",
+  ],
   [/^Conversion Error/, "INVALID_CAST_ARGUMENT"],
   [/^Out of Memory Error/, "EXCEEDED_LOCAL_MEMORY_LIMIT"],
   [/No space left on device|Disk quota exceeded/, "GENERIC_INSUFFICIENT_RESOURCES"],
