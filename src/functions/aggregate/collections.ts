@@ -21,7 +21,8 @@ const firstValues = (k: AggregateContext, entries: string): string =>
   mapByKey(k, entries, innerType(k.result), ({ first }) => `${first}.value`);
 
 const mapAgg: AggregateForm = (k, key, value) => firstValues(k, entriesOf(k.withDistinct(false), key, value));
-const mapUnion: AggregateForm = (k, map) => firstValues(k, concatenated(k.withDistinct(false), `map_entries(${map})`));
+const mapUnion: AggregateForm = (k, map) =>
+  firstValues(k, concatenated(k.withDistinct(false), `CASE WHEN cardinality(${map}) > 0 THEN map_entries(${map}) END`));
 
 const addedCounts = (k: AggregateContext, entries: string, keyType: SqlType): string =>
   mapByKey(k, entries, keyType, ({ values }) => `list_sum(${values})`);

@@ -1,5 +1,5 @@
 import type { SqlType } from "../../types/sql-type.ts";
-import { filtered, type Sql, transformed } from "../collection/lists.ts";
+import { filtered, held, type Sql, transformed } from "../collection/lists.ts";
 import { type FormContext, operand } from "../definition.ts";
 import { keyForm } from "../representation.ts";
 
@@ -15,16 +15,12 @@ interface EntryGroup {
  * The kernel copies a whole list for each slice that a lambda takes of it, so this reads single items only.
  */
 export function byKey(k: FormContext, entries: string, keyType: SqlType, item: (group: EntryGroup) => string): string {
-  const bind = (sql: string, body: (name: string) => string): string => {
-    const name = k.variable();
-    return `invoke(lambda ${name}: ${body(name)}, ${sql})`;
-  };
   const keyed = (entry: string, position: string): string =>
     `{key: ${keyForm(k, operand(`${entry}.key`, keyType))}, position: ${position}, entry: ${entry}}`;
-  return bind(`list_sort(${transformed(k, entries, keyed)})`, (sorted) => {
+  return held(k, `list_sort(${transformed(k, entries, keyed)})`, (sorted) => {
     const startsGroup = (index: string): string =>
       `${index} = 1 OR ${sorted}[${index}].key IS DISTINCT FROM ${sorted}[${index} - 1].key`;
-    return bind(filtered(k, `range(1, len(${sorted}) + 1)`, startsGroup), (starts) => {
+    return held(k, filtered(k, `range(1, len(${sorted}) + 1)`, startsGroup), (starts) => {
       const spans = transformed(k, starts, (start, number) => {
         const end = `coalesce(${starts}[${number} + 1], len(${sorted}) + 1)`;
         return `{position: ${sorted}[${start}].position, low: ${start}, high: ${end}}`;

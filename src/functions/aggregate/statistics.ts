@@ -47,14 +47,13 @@ function spread(name: string, description: string, aliases?: string[]): Aggregat
 /** Of the rows where neither is NULL: their number, means, and sums of products of deviations. */
 type PairMoments = Readonly<Record<"n" | "meanY" | "meanX" | "yy" | "xx" | "xy", string | Operand>>;
 
-/** The kernel's state calls its first argument, which is the dependent one, x. */
 const pairFields = (state: string): string[] =>
   fieldsOf(state, [
     "cov_pop.count",
-    "dev_pop_x.mean",
     "dev_pop_y.mean",
-    "dev_pop_x.dsquared",
+    "dev_pop_x.mean",
     "dev_pop_y.dsquared",
+    "dev_pop_x.dsquared",
     "cov_pop.co_moment",
   ]);
 
@@ -75,8 +74,8 @@ function ofPairs(signature: string, description: string, finish: (moments: PairM
       states: () => [BIGINT, DOUBLE, DOUBLE, DOUBLE, DOUBLE, DOUBLE],
       partial: (k, y, x) => pairFields(exportedState(k.aggregate("corr", y, x), JOINT_SPREAD)),
       merge(k, n, meanY, meanX, yy, xx, xy) {
-        const struct = `{cov_pop: {count: CAST(${n} AS UBIGINT), meanx: ${meanY}, meany: ${meanX}, co_moment: ${xy}},
-          dev_pop_x: ${spreadStruct(n, meanY, yy)}, dev_pop_y: ${spreadStruct(n, meanX, xx)}}`;
+        const struct = `{cov_pop: {count: CAST(${n} AS UBIGINT), meanx: ${meanX}, meany: ${meanY}, co_moment: ${xy}},
+          dev_pop_x: ${spreadStruct(n, meanX, xx)}, dev_pop_y: ${spreadStruct(n, meanY, yy)}}`;
         return pairFields(combined(k, struct, "'corr', ['DOUBLE', 'DOUBLE']", JOINT_SPREAD));
       },
       finish: (_, n, meanY, meanX, yy, xx, xy) => finish({ n, meanY, meanX, yy, xx, xy }),

@@ -1,11 +1,10 @@
 /** Kernel SQL that moves between instants, wall clocks and zones. Both of the former are kernel TIMESTAMPs. */
 import { MAX_TIME_PRECISION, type SqlType } from "../../types/sql-type.ts";
+import type { Sql } from "../collection/lists.ts";
 import type { FormContext, Operand } from "../definition.ts";
 import { hosted } from "../hosted.ts";
 import { quoteText } from "../representation.ts";
 import { canonicalZone, findZone, fixedOffset, offsetAt } from "./zones.ts";
-
-export type Sql = string | Operand;
 
 /** A canonical zone: its SQL, and its name if that is known while planning. */
 export interface Zone {

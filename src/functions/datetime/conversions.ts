@@ -1,5 +1,5 @@
 import type { SqlType, TypeKind } from "../../types/sql-type.ts";
-import type { Conversion } from "../conversion.ts";
+import { type Conversion, isShorterThan, never, uncutText } from "../conversion.ts";
 import type { FormContext, Operand } from "../definition.ts";
 import { dateValue } from "./calendar.ts";
 import {
@@ -27,22 +27,6 @@ const between =
   (from: SqlType, to: SqlType): boolean =>
     sources.includes(from.kind) && targets.includes(to.kind);
 
-const never = (): boolean => false;
-
-const lengthLimit = (type: SqlType): number => (type.kind === "varchar" ? (type.length ?? Infinity) : Infinity);
-
-function toVarchar(k: FormContext, value: Operand): string {
-  const limit = lengthLimit(k.result);
-  if (limit >= LONGEST_TEXT) return textOf(k, value);
-  return k.bind(textOf(k, value), (text) => {
-    const failure = k.fail(
-      "INVALID_CAST_ARGUMENT",
-      `'Value ' || ${text} || ' cannot be represented as varchar(${limit})'`,
-    );
-    return `CASE WHEN length(${text}) > ${limit} THEN ${failure} ELSE ${text} END`;
-  });
-}
-
 /** The value's wall clock as a timestamp of the target's precision. A time lies on the session's current date. */
 function wallClock(k: FormContext, value: Operand): string {
   const { type } = value;
@@ -56,8 +40,8 @@ const sameMoment: Conversion["fold"] = (constant, to) => constantAt(momentOf(con
 export const DATETIME_CONVERSIONS: readonly Conversion[] = [
   {
     applies: between([...TEMPORAL, "intervalDay", "intervalYear"], ["varchar"]),
-    sql: toVarchar,
-    mayFail: (_, to) => lengthLimit(to) < LONGEST_TEXT,
+    sql: (k, value) => uncutText(k, textOf(k, value), LONGEST_TEXT),
+    mayFail: (_, to) => isShorterThan(to, LONGEST_TEXT),
   },
   {
     applies: between(["varchar"], TEMPORAL),

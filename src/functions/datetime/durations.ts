@@ -20,7 +20,7 @@ const SPOKEN_UNITS = [
 ];
 
 function humanReadable(k: FormContext, seconds: Operand): string {
-  const text = k.bind(`CAST(floor(abs(${seconds}) + 0.5) AS BIGINT)`, (whole) => {
+  const text = k.bind(`TRY_CAST(floor(abs(${seconds}) + 0.5) AS BIGINT)`, (whole) => {
     const parts = SPOKEN_UNITS.map(
       ([unit, operation]) =>
         `CASE ${whole} ${operation} WHEN 0 THEN NULL WHEN 1 THEN '1 ${unit}' ELSE (${whole} ${operation}) || ' ${unit}s' END`,
@@ -28,7 +28,7 @@ function humanReadable(k: FormContext, seconds: Operand): string {
     return `CASE WHEN ${whole} = 0 THEN '0 seconds' ELSE concat_ws(', ', ${parts.join(", ")}) END`;
   });
   const failure = k.fail("INVALID_FUNCTION_ARGUMENT", `'Invalid argument found: ' || ${seconds}`);
-  return `CASE WHEN isfinite(${seconds}) THEN ${text} WHEN ${seconds} IS NOT NULL THEN ${failure} END`;
+  return `CASE WHEN abs(${seconds}) < pow(2, 63) THEN ${text} WHEN ${seconds} IS NOT NULL THEN ${failure} END`;
 }
 
 export const DURATION_FUNCTIONS: readonly ScalarFunction[] = [

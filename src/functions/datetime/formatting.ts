@@ -1,6 +1,7 @@
 /** The functions that print and read by a pattern. */
 import { present, SkeinError } from "../../types/errors.ts";
 import { type SqlType, timestamp, timestamptz } from "../../types/sql-type.ts";
+import type { Sql } from "../collection/lists.ts";
 import {
   type FormContext,
   type KnownArgument,
@@ -10,17 +11,7 @@ import {
   scalar,
 } from "../definition.ts";
 import { hosted } from "../hosted.ts";
-import {
-  FIRST_SHOWING,
-  instantOf,
-  precisionOf,
-  type Sql,
-  sessionZone,
-  toInstant,
-  toLocal,
-  zoned,
-  zoneOf,
-} from "./clocks.ts";
+import { FIRST_SHOWING, instantOf, precisionOf, sessionZone, toInstant, toLocal, zoned, zoneOf } from "./clocks.ts";
 import { instantRead } from "./patterns/assembly.ts";
 import { jodaPattern } from "./patterns/joda.ts";
 import { mysqlPattern } from "./patterns/mysql.ts";

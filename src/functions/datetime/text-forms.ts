@@ -1,5 +1,6 @@
 /** Kernel SQL between temporal values and the text of their literals. */
 import { formatType, MAX_TIME_PRECISION } from "../../types/sql-type.ts";
+import type { Sql } from "../collection/lists.ts";
 import type { FormContext, Operand } from "../definition.ts";
 import { hosted } from "../hosted.ts";
 import { DATE_PATTERN, TIME_PATTERN, TIMESTAMP_PATTERN, ZONE_SUFFIX_PATTERN } from "./calendar.ts";
@@ -11,7 +12,6 @@ import {
   onEpochDay,
   precisionOf,
   rounded,
-  type Sql,
   sessionZone,
   toInstant,
   toLocal,

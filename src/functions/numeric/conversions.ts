@@ -1,6 +1,6 @@
 import { asDecimal } from "../../types/coercion.ts";
 import { isFloating, isInteger, isNumeric, type SqlType } from "../../types/sql-type.ts";
-import type { Conversion } from "../conversion.ts";
+import { type Conversion, never } from "../conversion.ts";
 import type { ConstantArgument, FormContext, Operand } from "../definition.ts";
 import { kernelType } from "../representation.ts";
 import { bitsOf, exactValue, floatOf, floatValue, rangeOf, rescale, scaleOf, tenTo, unscaledOf } from "./constants.ts";
@@ -18,7 +18,6 @@ import {
 } from "./number-text.ts";
 
 const isExact = (type: SqlType): boolean => isInteger(type) || type.kind === "decimal";
-const never = (): boolean => false;
 const plainCast = (k: FormContext, value: Operand): string => castTo(value, k.result);
 
 /** Digits that any double, or any real, holds exactly. */

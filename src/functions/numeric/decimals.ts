@@ -40,7 +40,7 @@ export function multiplyDecimals(a: Operand, b: Operand): string {
 }
 
 /** The value's digits as an integer. On the way it has as many more digits as its scale, which must fit in 38. */
-export function unscaledSql(value: Operand, integerType: "BIGINT" | "HUGEINT"): string {
+function unscaledSql(value: Operand, integerType: "BIGINT" | "HUGEINT"): string {
   const { precision, scale } = asDecimal(value.type);
   if (typeof value.constant === "string") return `CAST('${unscaledOf(value.constant)}' AS ${integerType})`;
   if (scale === 0) return `CAST(${value} AS ${integerType})`;
@@ -49,7 +49,7 @@ export function unscaledSql(value: Operand, integerType: "BIGINT" | "HUGEINT"): 
 }
 
 /** The decimal whose digits are this integer. */
-export function scaledSql(unscaled: string, { precision, scale }: DecimalType): string {
+function scaledSql(unscaled: string, { precision, scale }: DecimalType): string {
   const whole = castTo(unscaled, decimal(precision, 0));
   return scale === 0 ? whole : `${whole} * ${kernelLiteral(decimalText(1n, scale), decimal(scale, scale))}`;
 }

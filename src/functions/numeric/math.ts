@@ -10,7 +10,6 @@ import { FLOAT_KINDS, INTEGER_KINDS } from "./overloads.ts";
 
 const ON_DOUBLES = {
   sqrt: "The square root",
-  cbrt: "The cube root",
   exp: "Euler's number to this power",
   ln: "The natural logarithm",
   log2: "The logarithm to base 2",
@@ -37,6 +36,14 @@ function power(_: FormContext, base: Operand, exponent: Operand): string {
   if (Number.isFinite(knownNumber(exponent))) return plain;
   return `CASE WHEN abs(${base}) = 1 AND NOT isfinite(${exponent}) THEN ${doubleLiteral(Number.NaN)} ELSE ${plain} END`;
 }
+
+/** C's cube root of 27 is not 3. One step of Newton's method makes it so. */
+const cubeRoot = (k: FormContext, x: Operand): string =>
+  k.bind(
+    `cbrt(${x})`,
+    (root) =>
+      `CASE WHEN ${x} = 0 OR isinf(${x}) THEN ${x} ELSE ${root} - (${root} - ${x} / (${root} * ${root})) / 3 END`,
+  );
 
 const validRadix = (radix: Operand): Requirements => [[`${radix} BETWEEN 2 AND 36`, "Radix must be between 2 and 36"]];
 
@@ -110,6 +117,7 @@ export const MATH_FUNCTIONS: readonly ScalarFunction[] = [
   ...Object.entries(ON_DOUBLES).map(([name, description]) =>
     scalar(`${name}(double): double`, description, (_, x) => `${name}(${x})`),
   ),
+  scalar("cbrt(double): double", "The cube root", cubeRoot),
   scalar("atan2(double, double): double", "The arc tangent of y / x", (_, y, x) => `atan2(${y}, ${x})`),
   scalar("cot(double): double", "The cotangent", (_, x) => `1 / tan(${x})`),
   scalar("degrees(double): double", "Radians as degrees", (_, x) => `${x} * ${doubleLiteral(180 / Math.PI)}`),

@@ -9,6 +9,7 @@ import {
   MAX_DECIMAL_PRECISION,
   type SqlType,
 } from "../../types/sql-type.ts";
+import { isShorterThan, uncutText } from "../conversion.ts";
 import type { FormContext, Operand } from "../definition.ts";
 import { hosted } from "../hosted.ts";
 import { kernelType, quoteText } from "../representation.ts";
@@ -81,8 +82,8 @@ const scientificReal = (magnitude: string): string =>
 
 function floatText(k: FormContext, value: Operand): string {
   const digits = value.type.kind === "real" ? scientificReal(`abs(${value})`) : scientificDouble(k, `abs(${value})`);
-  return `CASE WHEN isnan(${value}) THEN 'NaN' WHEN ${value} = 0 THEN '0E0'
-    ELSE (CASE WHEN ${value} < 0 THEN '-' ELSE '' END) || (CASE WHEN isinf(${value}) THEN 'Infinity' ELSE ${digits} END) END`;
+  return `CASE WHEN isnan(${value}) THEN 'NaN' ELSE (CASE WHEN signbit(${value}) THEN '-' ELSE '' END)
+    || (CASE WHEN ${value} = 0 THEN '0E0' WHEN isinf(${value}) THEN 'Infinity' ELSE ${digits} END) END`;
 }
 
 function unboundedText(k: FormContext, value: Operand): string {
@@ -99,15 +100,7 @@ function longestText(type: SqlType): number {
   return asDecimal(type).precision + (isInteger(type) ? "-" : "-0.").length;
 }
 
-export const textMayNotFit = (from: SqlType, to: SqlType): boolean =>
-  "length" in to && to.length !== undefined && to.length < longestText(from);
+export const textMayNotFit = (from: SqlType, to: SqlType): boolean => isShorterThan(to, longestText(from));
 
-/** A number or boolean as text. Unlike text itself, it is never cut to the target's length. */
-export function printValue(k: FormContext, value: Operand): string {
-  const { result } = k;
-  if (!("length" in result && textMayNotFit(value.type, result))) return unboundedText(k, value);
-  return k.bind(unboundedText(k, value), (text) => {
-    const message = `concat('Value ', ${text}, ' cannot be represented as ${formatType(result)}')`;
-    return `CASE WHEN strlen(${text}) > ${result.length} THEN ${k.fail("INVALID_CAST_ARGUMENT", message)} ELSE ${text} END`;
-  });
-}
+export const printValue = (k: FormContext, value: Operand): string =>
+  uncutText(k, unboundedText(k, value), longestText(value.type));

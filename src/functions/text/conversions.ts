@@ -1,5 +1,5 @@
 import { isText, type SqlType } from "../../types/sql-type.ts";
-import type { Conversion } from "../conversion.ts";
+import { type Conversion, never } from "../conversion.ts";
 import type { FormContext, Operand } from "../definition.ts";
 import { characterCount, lengthOf } from "./forms.ts";
 
@@ -10,7 +10,6 @@ const UUID_PATTERN = UUID_GROUPS.map((digits) => `[0-9a-fA-F]{${digits}}`).join(
 const LOOSE_UUID_PATTERN = UUID_GROUPS.map(() => "\\+?0*[0-7]?[0-9a-fA-F]{1,15}").join("-");
 
 const room = (type: SqlType): number => lengthOf(type) ?? Infinity;
-const never = (): boolean => false;
 
 function resize({ result }: FormContext, value: Operand): string {
   const { type } = value;

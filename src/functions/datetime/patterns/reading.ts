@@ -1,7 +1,7 @@
 /** Reads by a pattern: in JavaScript, except for the plain texts of plain patterns, which the kernel reads. */
 import { SkeinError } from "../../../types/errors.ts";
+import type { Sql } from "../../collection/lists.ts";
 import { quoteText } from "../../representation.ts";
-import type { Sql } from "../clocks.ts";
 import { findZone } from "../zones.ts";
 import { assemble, type FieldValues } from "./assembly.ts";
 import {
@@ -16,7 +16,7 @@ import {
 } from "./parts.ts";
 import { isFullYear, TWO_DIGIT_CODES } from "./printing.ts";
 
-export interface Read {
+interface Read {
   readonly local: bigint;
   readonly zone?: string;
 }
