@@ -54,7 +54,7 @@ function planRecursive(named: NamedQuery, outer: Scope): RelationPlan {
   const types = base.fields.map(({ column: { type } }) => (type.kind === "varchar" ? VARCHAR : type));
   const levels = [uses(named, asLevel(base, base, types, named), outer)];
   const { maxRecursionDepth } = outer.analysis.settings;
-  for (let depth = 0; depth < maxRecursionDepth; depth++) {
+  for (let depth = 0; depth <= maxRecursionDepth; depth++) {
     let references = 0;
     const previous = present(levels.at(-1));
     const scope = outer.withQuery(name, (at) => {

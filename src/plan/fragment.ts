@@ -1,12 +1,13 @@
-import type { Column, Expression } from "./expression.ts";
+import type { Column, ColumnId, Expression } from "./expression.ts";
 import type { PlanNode, SortKey, WriteTarget } from "./nodes.ts";
+import { nodesOf } from "./traversal.ts";
 
 /** Where a fragment's rows go. */
 export type FragmentOutput =
-  /** One piece for each worker. */
+  /** Each task writes a piece for each partition. */
   | { readonly kind: "repartition"; readonly keys: readonly Expression[] }
-  /** One piece: for one reader, for all of them, or (a shared subplan) for the readers of the same partition. */
-  | { readonly kind: "gather" | "broadcast" | "shared" }
+  /** Each task writes one piece. Who reads it is decided when its size is known. */
+  | { readonly kind: "spool" }
   | { readonly kind: "client"; readonly orderBy: readonly SortKey[] }
   | { readonly kind: "write"; readonly target: WriteTarget };
 
@@ -15,9 +16,35 @@ export interface Fragment {
   readonly id: number;
   readonly root: PlanNode;
   readonly columns: readonly Column[];
-  /** One task, or one for each worker. */
-  readonly tasks: "single" | "partitioned";
+  /** One task on the coordinator, one on any worker, or one for each partition. */
+  readonly tasks: "coordinator" | "single" | "partitioned";
   readonly output: FragmentOutput;
   /** Shared subplans that run inside the fragment's own statement, by id. */
   readonly shared: readonly (readonly [number, PlanNode])[];
 }
+
+/** What was written of one column. Bounds are known for whole numbers and dates. */
+export interface ColumnOutcome {
+  readonly bytes: number;
+  readonly min?: string;
+  readonly max?: string;
+}
+
+/** What the tasks of a stage wrote between them. */
+export interface StageOutcome {
+  readonly rows: number;
+  readonly bytes: number;
+  readonly columns: ReadonlyMap<ColumnId, ColumnOutcome>;
+}
+
+export interface OperatorActual {
+  readonly rows: number;
+  readonly bytes: number;
+  readonly milliseconds: number;
+}
+
+/** In the order of `operatorsOf`; null where the kernel ran the operator as part of another. */
+export type OperatorActuals = readonly (OperatorActual | null)[];
+
+export const operatorsOf = ({ shared, root }: Pick<Fragment, "shared" | "root">): PlanNode[] =>
+  [...shared.map(([, tree]) => tree), root].flatMap(nodesOf);

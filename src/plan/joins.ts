@@ -84,3 +84,8 @@ export function keepsUnmatched(type: JoinType, side: Side): boolean {
 /** Whether the join can put NULLs in place of this side's columns. */
 export const isNullExtended = (type: JoinType, side: Side): boolean =>
   type === "full" || type === (side === "left" ? "right" : "left");
+
+export const revised = (join: Join, revision: string): Join => ({
+  ...join,
+  revisions: [...(join.revisions ?? []), revision],
+});

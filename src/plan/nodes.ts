@@ -9,6 +9,17 @@ export type TableLayout =
   /** Its one split carries its rows, so the coordinator can read it without a worker. */
   | { readonly kind: "inline" };
 
+/** One of the values that a position of a hash key equals. An outer join `scatters` the rows where it is NULL. */
+export interface HashKey {
+  readonly value: Expression;
+  readonly scattered: boolean;
+}
+
+/** Where a node's rows are: in one task, in every task, wherever their keys' hash says, or anywhere. */
+export type Distribution =
+  | { readonly kind: "single" | "replicated" | "arbitrary" }
+  | { readonly kind: "hashed"; readonly keys: readonly (readonly HashKey[])[] };
+
 export interface TableReference {
   readonly catalog: string;
   readonly schema: string;
@@ -70,6 +81,8 @@ export interface Join {
   /** The right input may read the left's columns. Decorrelation, the first phase, removes this. */
   readonly dependent?: boolean;
   readonly placement?: { readonly distribution: JoinDistribution; readonly reason: string };
+  /** What was decided about it while the query ran, for EXPLAIN ANALYZE. */
+  readonly revisions?: readonly string[];
 }
 
 export interface SortKey {
@@ -105,6 +118,8 @@ export interface Aggregate {
   readonly calls: readonly AggregateCall[];
   /** Its groups are merged again later, so it can run wherever its rows are. */
   readonly partial?: boolean;
+  /** Its input comes from its own partial step. */
+  readonly merging?: boolean;
 }
 
 export type FrameBound =
@@ -139,6 +154,8 @@ export interface Limit {
   readonly count: number | undefined;
   /** Another limit follows, so each worker may apply this one to its own rows. */
   readonly partial?: boolean;
+  /** Each worker has applied it to its own rows. */
+  readonly merging?: boolean;
 }
 
 /** UNION ALL. Each branch names the columns of its input that feed `columns`, in order. */
@@ -164,6 +181,8 @@ export interface Reference {
   readonly kind: "reference";
   readonly shared: number;
   readonly fields: readonly { readonly column: Column; readonly source: Column }[];
+  /** That of the shared subplan, over its own columns. Known once exchanges are placed. */
+  readonly distribution?: Distribution;
 }
 
 export interface Exchange {
@@ -172,15 +191,17 @@ export interface Exchange {
   readonly type: "gather" | "repartition" | "broadcast";
   /** What a repartition hashes; without keys it deals rows out evenly. */
   readonly keys: readonly Expression[];
-  /** Whether the input runs as one task, and not as one on each worker. */
-  readonly fromSingle: boolean;
 }
 
-/** Reads what another fragment wrote. */
+/** Reads the pieces that a stage wrote. */
 export interface Remote {
   readonly kind: "remote";
-  readonly fragment: number;
+  readonly stage: number;
   readonly fields: Reference["fields"];
+  /** That of the pieces, over the stage's own columns. */
+  readonly distribution: Distribution;
+  /** A task reads its `own` partition's pieces, or all of them, on behalf of the exchange that is named. */
+  readonly delivery: "own" | "gather" | "broadcast";
 }
 
 export type PlanNode =

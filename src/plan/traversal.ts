@@ -183,3 +183,7 @@ export function substituteFree(node: PlanNode, replacements: Substitution): Plan
   const rebuilt = mapChildren(node, (child) => substituteFree(child, replacements));
   return mapExpressions(rebuilt, (expression) => substitute(expression, replacements));
 }
+
+/** The columns that the root must give: those of the result, and those that it is sorted by. */
+export const resultColumns = ({ outputs, orderBy }: QueryPlan): Column[] =>
+  uniqueColumns([...outputs.map(({ column }) => column), ...orderBy.flatMap(({ value }) => columnsIn(value))]);

@@ -1,0 +1,99 @@
+import { type Column, type ColumnId, copyColumn, type Expression, substitute } from "../../plan/expression.ts";
+import { call } from "../../plan/expression-builders.ts";
+import { extend, isOneEmptyRow, join, passThrough, project, unionOf } from "../../plan/node-builders.ts";
+import type { Join, PlanNode } from "../../plan/nodes.ts";
+import { freeColumnsOf, mapExpressions } from "../../plan/traversal.ts";
+import { present } from "../../types/errors.ts";
+import { withEmptyResults } from "./empty-groups.ts";
+import { limitPerGroup } from "./limit-per-group.ts";
+
+/** Rows with a column for each outer column, in their order, which says which binding a row belongs to. */
+export interface Bound {
+  readonly node: PlanNode;
+  readonly columns: readonly Column[];
+}
+
+export const sameBinding = (a: readonly Column[], b: readonly Column[]): Expression[] =>
+  a.map((column, index) => call("$not_distinct", column, present(b[index])));
+
+/** The subquery's rows for every binding of `outer`. Each call of `domain` gives a new copy of the distinct bindings. */
+export function bindToDomain(subquery: PlanNode, outer: readonly Column[], domain: () => Bound): Bound {
+  const isCorrelated = (node: PlanNode): boolean =>
+    freeColumnsOf(node).some(({ id }) => outer.some((column) => column.id === id));
+  const bindingOf = (columns: readonly Column[]): Map<ColumnId, Expression> =>
+    new Map(outer.map(({ id }, index) => [id, present(columns[index])]));
+  const reading = <N extends PlanNode>(node: N, columns: readonly Column[]): N =>
+    mapExpressions(node, (expression) => substitute(expression, bindingOf(columns))) as N;
+
+  function bind(node: PlanNode): Bound {
+    if (!isCorrelated(node)) {
+      const bindings = domain();
+      return isOneEmptyRow(node) ? bindings : { ...bindings, node: join("inner", node, bindings.node) };
+    }
+    if (node.kind === "join") return bindJoin(node);
+    if (node.kind === "union") {
+      return union(
+        node.columns,
+        node.branches.map(({ input, columns }) => ({ bound: bind(input), values: columns })),
+      );
+    }
+    if (node.kind === "values")
+      return union(
+        node.columns,
+        node.rows.map((values) => ({ bound: domain(), values })),
+      );
+    if (!("input" in node)) throw new Error(`A ${node.kind} cannot be correlated`);
+    const { node: input, columns } = bind(node.input);
+    const own = reading({ ...node, input }, columns);
+    switch (own.kind) {
+      case "project":
+        return { node: project(input, [...own.assignments, ...columns.map(passThrough)]), columns };
+      case "window":
+        return { node: { ...own, partitionBy: [...own.partitionBy, ...columns] }, columns };
+      case "limit":
+        return { node: limitPerGroup(own, columns), columns };
+      case "aggregate": {
+        const grouped = { ...own, keys: [...own.keys, ...columns] };
+        if (own.keys.length > 0) return { node: grouped, columns };
+        const all = domain();
+        return {
+          ...all,
+          node: withEmptyResults(grouped, (groups) =>
+            join("left", all.node, groups, sameBinding(all.columns, columns)),
+          ),
+        };
+      }
+      default:
+        return { node: own, columns };
+    }
+  }
+
+  function union(outputs: readonly Column[], parts: readonly { bound: Bound; values: readonly Expression[] }[]): Bound {
+    const columns = outer.map(copyColumn);
+    const branches = parts.map(({ bound, values }) => ({
+      node: bound.node,
+      values: [...values.map((value) => substitute(value, bindingOf(bound.columns))), ...bound.columns],
+    }));
+    return { node: unionOf([...outputs, ...columns], branches), columns };
+  }
+
+  /** A side whose unmatched rows are kept needs the binding even if it does not read it. */
+  function bindJoin(node: Join): Bound {
+    const { type } = node;
+    const needsRight = isCorrelated(node.right) || type === "right" || type === "full";
+    const needsLeft = isCorrelated(node.left) || !needsRight || (type !== "inner" && type !== "right");
+    const [left, right] = [needsLeft ? bind(node.left) : undefined, needsRight ? bind(node.right) : undefined];
+    const { columns } = present(type === "right" ? right : (left ?? right));
+    const own = reading({ ...node, left: left?.node ?? node.left, right: right?.node ?? node.right }, columns);
+    if (!left || !right) return { node: own, columns };
+    const joined = { ...own, conditions: [...sameBinding(left.columns, right.columns), ...own.conditions] };
+    if (type !== "full") return { node: joined, columns };
+    const merged = left.columns.map((column, index) => ({
+      column: copyColumn(column),
+      value: call("coalesce", column, present(right.columns[index])),
+    }));
+    return { node: extend(joined, merged), columns: merged.map(({ column }) => column) };
+  }
+
+  return bind(subquery);
+}

@@ -1,0 +1,37 @@
+import { isSplittable, splitCall } from "../../plan/aggregates.ts";
+import { distributionOf, isGroupedBy } from "../../plan/distribution.ts";
+import { uniqueColumns } from "../../plan/expression.ts";
+import { keepColumns } from "../../plan/node-builders.ts";
+import type { Aggregate, PlanNode } from "../../plan/nodes.ts";
+import { inputsOf } from "../../plan/traversal.ts";
+import type { Planning } from "../planning.ts";
+import { estimateOf } from "../stats/estimate.ts";
+import { splitDistinct } from "./distinct-aggregates.ts";
+import { gather, repartition } from "./moves.ts";
+
+/** With more groups than this for each row, a partial step builds a large hash table and saves little. */
+const MAX_GROUPS_PER_ROW = 0.6;
+
+function partialStepPays(node: Aggregate, { estimator }: Planning): boolean {
+  if (node.merging) return false;
+  const [input, groups] = [estimator.of(node.input), estimator.of(node)];
+  if (!input || !groups || node.keys.length === 0 || node.keys.some((key) => estimateOf(key, input).isGuess))
+    return true;
+  return groups.rows <= input.rows * MAX_GROUPS_PER_ROW;
+}
+
+/** The aggregate, whose input has its exchanges, with the rows or the states of each group brought to one task. */
+export function distributeAggregate(node: Aggregate, planning: Planning): PlanNode {
+  const { input, keys, calls } = node;
+  if (node.partial || isGroupedBy(distributionOf(input), keys)) return node;
+  const steps = splitDistinct(node);
+  if (steps)
+    return distributeAggregate({ ...steps.upper, input: distributeAggregate(steps.lower, planning) }, planning);
+  const grouped = (rows: PlanNode): PlanNode => (keys.length === 0 ? gather(rows) : repartition(rows, keys));
+  if (!calls.every(isSplittable) || !partialStepPays(node, planning)) {
+    return { ...node, input: grouped(keepColumns(input, uniqueColumns(inputsOf(node)))) };
+  }
+  const parts = calls.map(splitCall);
+  const partial: Aggregate = { ...node, calls: parts.map(({ lower }) => lower), partial: true };
+  return { ...node, input: grouped(partial), calls: parts.map(({ upper }) => upper), merging: true };
+}

@@ -1,0 +1,21 @@
+import { distributionOf, isPartitioned } from "../../plan/distribution.ts";
+import type { Expression } from "../../plan/expression.ts";
+import type { PlanNode } from "../../plan/nodes.ts";
+import { transformUp } from "../../plan/traversal.ts";
+
+export const gather = (input: PlanNode): PlanNode => ({ kind: "exchange", type: "gather", input, keys: [] });
+
+export const broadcast = (input: PlanNode): PlanNode => ({ kind: "exchange", type: "broadcast", input, keys: [] });
+
+export const repartition = (input: PlanNode, keys: readonly Expression[]): PlanNode => ({
+  kind: "exchange",
+  type: "repartition",
+  input,
+  keys,
+});
+
+/** All the rows in one task. */
+export const together = (input: PlanNode): PlanNode => (isPartitioned(distributionOf(input)) ? gather(input) : input);
+
+export const withoutExchanges = (tree: PlanNode): PlanNode =>
+  transformUp(tree, (node) => (node.kind === "exchange" ? node.input : node));

@@ -1,0 +1,117 @@
+/**
+ * Adds an exchange wherever an operator needs rows to be somewhere that they are not. Placing a plan again, without its
+ * exchanges, gives the same plan unless the estimates have changed; that is how a running query re-decides.
+ */
+import { distributionOf, isGroupedBy, isKey, isPartitioned } from "../../plan/distribution.ts";
+import { isVolatile } from "../../plan/expression-traits.ts";
+import type { PlanNode, QueryPlan, Union } from "../../plan/nodes.ts";
+import { childrenOf, mapChildren, mapTrees, nodesOf, transformUp, treesOf } from "../../plan/traversal.ts";
+import { present } from "../../types/errors.ts";
+import type { Planning } from "../planning.ts";
+import { partialLimit } from "../rules/limit-early.ts";
+import { distributeAggregate } from "./aggregate-distribution.ts";
+import { distributeJoin } from "./join-distribution.ts";
+import { gather, repartition, together } from "./moves.ts";
+
+/** Places trees of one plan, each node once. */
+export class Placement {
+  private readonly known = new WeakMap<PlanNode, PlanNode>();
+  private readonly shared: QueryPlan["shared"];
+  private readonly planning: Planning;
+
+  constructor(shared: QueryPlan["shared"], planning: Planning) {
+    this.shared = shared;
+    this.planning = planning;
+  }
+
+  place(node: PlanNode): PlanNode {
+    const placed = this.known.get(node) ?? this.withOwnExchanges(mapChildren(node, (child) => this.place(child)));
+    this.known.set(node, placed);
+    return placed;
+  }
+
+  private withOwnExchanges(node: PlanNode): PlanNode {
+    const { planning } = this;
+    switch (node.kind) {
+      case "join":
+        return distributeJoin(
+          node,
+          { left: planning.estimator.sizeOf(node.left), right: planning.estimator.sizeOf(node.right) },
+          planning,
+        );
+      case "aggregate":
+        return distributeAggregate(node, planning);
+      case "window": {
+        const keys = node.partitionBy.filter((key) => key.kind !== "constant" && !isVolatile(key));
+        if (isGroupedBy(distributionOf(node.input), keys)) return node;
+        return { ...node, input: keys.length > 0 ? repartition(node.input, keys) : gather(node.input) };
+      }
+      case "limit":
+        if (node.partial || !isPartitioned(distributionOf(node.input))) return node;
+        return {
+          ...node,
+          input: gather((!node.merging && partialLimit(node, node.input)) || node.input),
+          merging: true,
+        };
+      case "union":
+        return distributeUnion(node);
+      case "reference": {
+        const distribution = distributionOf(this.place(present(this.shared.get(node.shared))));
+        // A shared subplan is a stage, and a stage over replicated rows runs as one task.
+        return { ...node, distribution: isPartitioned(distribution) ? distribution : { kind: "single" } };
+      }
+      default:
+        return node;
+    }
+  }
+}
+
+/** Beside partitioned branches, one that every task or only one has is dealt out. */
+function distributeUnion(node: Union): PlanNode {
+  if (!node.branches.some(({ input }) => isPartitioned(distributionOf(input)))) return node;
+  return mapChildren(node, (input) => (isPartitioned(distributionOf(input)) ? input : repartition(input, [])));
+}
+
+export const isStoredTable = (node: PlanNode): boolean => node.kind === "scan" && node.table.layout?.kind !== "inline";
+
+/** Brings the root's rows to where the table's writers need them, or to the one task that answers the client. */
+function delivered(root: PlanNode, { target, outputs }: QueryPlan): PlanNode {
+  const placement = target?.placement ?? { kind: "single" };
+  if (placement.kind !== "hashed") return placement.kind === "single" ? together(root) : root;
+  const keys = placement.outputs.map((position) => present(outputs[position]).column);
+  const distribution = distributionOf(root);
+  const isInPlace =
+    distribution.kind === "hashed" &&
+    distribution.keys.length === keys.length &&
+    distribution.keys.every((position, index) => isKey(position, present(keys[index]), true));
+  return isInPlace ? root : repartition(root, keys);
+}
+
+/** Whether the whole plan can be one task: it has one worker, or nothing for workers to read. */
+export const isOneTask = (plan: QueryPlan, workers: number): boolean =>
+  workers === 1 ||
+  (!plan.target &&
+    treesOf(plan)
+      .flatMap(nodesOf)
+      .every((node) => node.kind !== "remote" && !isStoredTable(node)));
+
+/** Whether the fragment that ends in this node reads a stored table. */
+const readsHere = (node: PlanNode): boolean =>
+  isStoredTable(node) || (node.kind !== "exchange" && childrenOf(node).some(readsHere));
+
+export function placeExchanges(plan: QueryPlan, planning: Planning): QueryPlan {
+  /** The coordinator answers the client, and reads tables only if it is the one worker. */
+  const answered = (placed: QueryPlan, trees: readonly PlanNode[]): QueryPlan =>
+    !plan.target && !planning.isLocal && trees.some(readsHere) ? { ...placed, root: gather(placed.root) } : placed;
+  if (isOneTask(plan, planning.workers)) {
+    const placement = { distribution: "colocated", reason: "one task runs the whole query" } as const;
+    const placed = mapTrees(plan, (tree) =>
+      transformUp(tree, (node) => (node.kind === "join" ? { ...node, placement } : node)),
+    );
+    return answered(placed, treesOf(placed));
+  }
+  const placement = new Placement(plan.shared, planning);
+  const placed = mapTrees(plan, (tree) => placement.place(tree));
+  const root = delivered(placed.root, plan);
+  return answered({ ...placed, root }, [root]);
+}

@@ -1,0 +1,114 @@
+/** Trees over parts of a join graph, with what they cost. */
+import { type ColumnId, columnsIn, idsOf } from "../../plan/expression.ts";
+import { asEquality, flipJoin } from "../../plan/joins.ts";
+import { keepColumns } from "../../plan/node-builders.ts";
+import type { Join, PlanNode } from "../../plan/nodes.ts";
+import { outputsOf } from "../../plan/traversal.ts";
+import { present } from "../../types/errors.ts";
+import { distributeJoin } from "../exchanges/join-distribution.ts";
+import type { Planning } from "../planning.ts";
+import { bytesPerRow, type Volume } from "../stats/estimate.ts";
+import { matchingCost, networkCost, outputCost } from "./cost.ts";
+import type { JoinGraph } from "./graph.ts";
+import { finished, joinOf, type Part, type Step, stepBetween } from "./steps.ts";
+import { only } from "./vertex-set.ts";
+
+export interface Candidate extends Part, Volume {
+  readonly tree: PlanNode;
+  /** The same tree with its exchanges, and with only the columns that conditions read, so that it is quick to estimate. */
+  readonly outline: PlanNode;
+  readonly cost: number;
+}
+
+/** A way to join two candidates. Its cost leaves out the rows that it gives, which are the same for every way. */
+export interface Option {
+  readonly step: Step;
+  readonly left: Candidate;
+  readonly right: Candidate;
+  readonly flipped: boolean;
+  readonly outline: Join;
+  readonly cost: number;
+}
+
+/** A row carries about one key that a later join reads. */
+const KEY_BYTES = 8;
+
+export class Candidates {
+  readonly graph: JoinGraph;
+  private readonly planning: Planning;
+
+  constructor(graph: JoinGraph, planning: Planning) {
+    this.graph = graph;
+    this.planning = planning;
+  }
+
+  /** One for each vertex; undefined if the size of any is unknown. `needed` are the columns read above the joins. */
+  leaves(needed: ReadonlySet<ColumnId>, place: (node: PlanNode) => PlanNode): Candidate[] | undefined {
+    const { vertices, classes, edges } = this.graph;
+    const conditions = [
+      ...classes.flatMap(({ members }) => members.map(({ value }) => value)),
+      ...edges.map(({ condition }) => condition),
+      ...vertices.flatMap(({ attachment }) => attachment?.conditions ?? []),
+    ];
+    const compared = idsOf(conditions.flatMap(columnsIn));
+    const leaves = vertices.flatMap(({ node, attachment }, position): Candidate[] => {
+      const estimate = this.planning.estimator.of(node);
+      if (!estimate) return [];
+      const among = (ids: ReadonlySet<ColumnId>): ReturnType<typeof outputsOf> =>
+        outputsOf(node).filter(({ id }) => ids.has(id));
+      const width = KEY_BYTES + bytesPerRow(estimate, among(needed));
+      return [
+        {
+          set: only(position),
+          attachment,
+          tree: node,
+          outline: keepColumns(place(node), among(compared)),
+          rows: estimate.rows,
+          width,
+          cost: 0,
+        },
+      ];
+    });
+    return leaves.length === vertices.length ? leaves : undefined;
+  }
+
+  /** The cheapest legal way to join the two, with either as the build side, if it costs less than `bound`. */
+  option(a: Candidate, b: Candidate, bound = Infinity): Option | undefined {
+    const [left, right] = a.attachment ? [b, a] : [a, b];
+    const step = left.cost + right.cost < bound ? stepBetween(this.graph, left, right) : undefined;
+    if (!step) return undefined;
+    const { settings, workers } = this.planning;
+    const hasKeys = step.conditions.some(asEquality);
+    // A preserved side cannot be replicated, so a session that forces replication keeps it as the probe side.
+    const mayFlip = step.type === "inner" || settings.joinDistribution !== "replicated" || workers === 1;
+    let best: Option | undefined;
+    for (const flipped of mayFlip ? [false, true] : [false]) {
+      const [probe, build] = flipped ? [right, left] : [left, right];
+      let cost = left.cost + right.cost + matchingCost(hasKeys, probe, build);
+      if (cost >= (best?.cost ?? bound)) continue;
+      const written = joinOf(step, left.outline, right.outline);
+      let outline = flipped ? flipJoin(written) : written;
+      if (outline && workers > 1) {
+        const placed = distributeJoin(
+          outline,
+          { left: probe.rows * probe.width, right: build.rows * build.width },
+          this.planning,
+        );
+        const isTurned = placed.placement?.distribution === "replicated" && placed.left !== outline.left;
+        cost += networkCost(placed, probe, build, workers);
+        outline = isTurned ? undefined : placed;
+      }
+      if (outline && cost < (best?.cost ?? bound)) best = { step, left, right, flipped, outline, cost };
+    }
+    return best;
+  }
+
+  taken({ step, left, right, flipped, outline: join, cost }: Option): Candidate {
+    const written = joinOf(step, left.tree, right.tree);
+    const outline = finished(step, join);
+    const { rows } = present(this.planning.estimator.of(outline));
+    const width = step.type === "inner" || step.type === "left" ? left.width + right.width - KEY_BYTES : left.width;
+    const tree = finished(step, flipped ? present(flipJoin(written)) : written);
+    return { set: left.set | right.set, tree, outline, rows, width, cost: cost + outputCost({ rows, width }) };
+  }
+}

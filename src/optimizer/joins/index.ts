@@ -1,0 +1,61 @@
+import { type ColumnId, columnsIn, idsOf } from "../../plan/expression.ts";
+import { flipJoin } from "../../plan/joins.ts";
+import { project } from "../../plan/node-builders.ts";
+import type { Join, PlanNode, QueryPlan } from "../../plan/nodes.ts";
+import { inputsOf, mapChildren, mapTrees, outputIds } from "../../plan/traversal.ts";
+import { present } from "../../types/errors.ts";
+import { Placement } from "../exchanges/placement.ts";
+import type { Planning } from "../planning.ts";
+import { Candidates } from "./candidates.ts";
+import { withoutCrossJoins } from "./cross-join-elimination.ts";
+import { cheapestTree } from "./enumeration.ts";
+import { isInGraph, type JoinGraph, joinGraph } from "./graph.ts";
+import { positionOf } from "./vertex-set.ts";
+
+/** Orders the joins as `join_reordering_strategy` says. */
+export function orderJoins(plan: QueryPlan, planning: Planning): QueryPlan {
+  const { settings, estimator, workers } = planning;
+  if (settings.joinReordering === "none") return plan;
+  const innerOnly = settings.joinReordering === "eliminate_cross_joins";
+  const placement = new Placement(plan.shared, planning);
+
+  /** A key is taken from the largest table that has it, since that is the scan which a build side can best filter. */
+  function largestFirst(graph: JoinGraph): JoinGraph {
+    const rows = ({ vertex }: { vertex: bigint }): number =>
+      estimator.of(present(graph.vertices[positionOf(vertex)]).node)?.rows ?? 0;
+    return {
+      ...graph,
+      classes: graph.classes.map((each) => ({ ...each, members: each.members.toSorted((a, b) => rows(b) - rows(a)) })),
+    };
+  }
+
+  function cheapest(graph: JoinGraph, needed: ReadonlySet<ColumnId>): PlanNode | undefined {
+    const candidates = new Candidates(largestFirst(graph), planning);
+    const read = idsOf(graph.outputs.flatMap(({ column, value }) => (needed.has(column.id) ? columnsIn(value) : [])));
+    const leaves = candidates.leaves(read, (node) => (workers > 1 ? placement.place(node) : node));
+    return leaves && cheapestTree(leaves, candidates).tree;
+  }
+
+  function withSmallerBuild(join: Join): Join {
+    const [left, right] = [estimator.sizeOf(join.left), estimator.sizeOf(join.right)];
+    return (left !== undefined && right !== undefined && left < right && flipJoin(join)) || join;
+  }
+
+  const asWritten = (node: PlanNode, done: Map<PlanNode, PlanNode>): PlanNode =>
+    done.get(node) ?? mapChildren(node, (child) => asWritten(child, done));
+
+  function order(node: PlanNode, needed = outputIds(node)): PlanNode {
+    if (node.kind === "project") return mapChildren(node, (input) => order(input, idsOf(inputsOf(node))));
+    if (!isInGraph(node, innerOnly)) {
+      const rebuilt = mapChildren(node, (child) => order(child));
+      return rebuilt.kind === "join" && !innerOnly ? withSmallerBuild(rebuilt) : rebuilt;
+    }
+    const done = new Map<PlanNode, PlanNode>();
+    const graph = joinGraph(node, innerOnly, (vertex) => present(done.set(vertex, order(vertex)).get(vertex)));
+    const tree =
+      (innerOnly ? undefined : cheapest(graph, needed)) ?? (graph.hasCrossJoin ? withoutCrossJoins(graph) : undefined);
+    return tree ? project(tree, graph.outputs) : asWritten(node, done);
+  }
+
+  return mapTrees(plan, (tree) => order(tree));
+}

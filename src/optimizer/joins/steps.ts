@@ -1,0 +1,58 @@
+/** How two parts of a join graph are joined, if they can be. */
+import type { Expression } from "../../plan/expression.ts";
+import { filter } from "../../plan/node-builders.ts";
+import type { Join, PlanNode } from "../../plan/nodes.ts";
+import { present } from "../../types/errors.ts";
+import { type EqualityClass, equal } from "./equalities.ts";
+import type { Edge, JoinGraph, Vertex } from "./graph.ts";
+import { contains, type VertexSet } from "./vertex-set.ts";
+
+export interface Part {
+  readonly set: VertexSet;
+  /** Set while it is one attached vertex, which can only be a right side. */
+  readonly attachment?: Vertex["attachment"];
+}
+
+export interface Step extends Pick<Join, "type" | "conditions" | "mark"> {
+  /** What is checked after the join. */
+  readonly filters: readonly Expression[];
+}
+
+export const isCrossJoin = ({ type, conditions, filters }: Step): boolean =>
+  type === "inner" && conditions.length + filters.length === 0;
+
+export function stepBetween({ classes, edges }: JoinGraph, left: Part, right: Part): Step | undefined {
+  if (left.attachment || (right.attachment && !contains(left.set, right.attachment.requires))) return undefined;
+  const both = left.set | right.set;
+  const due = edges.filter(
+    ({ requires }) => contains(both, requires) && !contains(left.set, requires) && !contains(right.set, requires),
+  );
+  const conditionsOf = (list: readonly Edge[]): Expression[] => list.map(({ condition }) => condition);
+  if (right.attachment) {
+    const { type, conditions, mark } = right.attachment;
+    return { type, conditions, mark, filters: conditionsOf(due) };
+  }
+  const memberIn = ({ members }: EqualityClass, set: VertexSet): Expression =>
+    present(members.find(({ vertex }) => vertex & set)).value;
+  const keys = classes
+    .filter(({ vertices }) => vertices & left.set && vertices & right.set)
+    .map((each) => equal(memberIn(each, left.set), memberIn(each, right.set)));
+  const isGuarded = ({ guards }: Edge): boolean =>
+    !guards || guards.every((guard) => contains(left.set, guard) || contains(right.set, guard));
+  return {
+    type: "inner",
+    conditions: [...keys, ...conditionsOf(due.filter(isGuarded))],
+    filters: conditionsOf(due.filter((edge) => !isGuarded(edge))),
+  };
+}
+
+export const joinOf = ({ type, conditions, mark }: Step, left: PlanNode, right: PlanNode): Join => ({
+  kind: "join",
+  type,
+  left,
+  right,
+  conditions,
+  mark,
+});
+
+export const finished = (step: Step, join: Join): PlanNode => filter(join, step.filters);

@@ -1,0 +1,12 @@
+import type { Settings } from "../config/session-properties.ts";
+import type { Estimator } from "./stats/estimator.ts";
+
+/** What the cost-based phases decide by. */
+export interface Planning {
+  readonly settings: Settings;
+  /** How many partitions the query runs in. */
+  readonly workers: number;
+  /** The coordinator is itself the only worker. */
+  readonly isLocal: boolean;
+  readonly estimator: Estimator;
+}

@@ -1,0 +1,92 @@
+import { isUniqueOn } from "../plan/cardinality.ts";
+import { type Column, type ColumnId, idsOf } from "../plan/expression.ts";
+import { splitConditions } from "../plan/joins.ts";
+import { keepColumns, ONE_ROW, project } from "../plan/node-builders.ts";
+import type { Join, PlanNode, QueryPlan } from "../plan/nodes.ts";
+import { freeColumnsOf, inputsOf, mapChildren, outputsOf, resultColumns } from "../plan/traversal.ts";
+
+type Needed = ReadonlySet<ColumnId>;
+
+/** Drops what nothing reads. Every operator that may get an exchange below it is left with an input of just what it needs. */
+export function pruneColumns(plan: QueryPlan): QueryPlan {
+  const neededOfShared = new Map<number, Set<ColumnId>>();
+
+  function exactly(node: PlanNode, needed: Needed): PlanNode {
+    const pruned = prune(node, needed);
+    return keepColumns(
+      pruned,
+      outputsOf(pruned).filter(({ id }) => needed.has(id)),
+    );
+  }
+
+  function prune(original: PlanNode, needed: Needed): PlanNode {
+    if (original.kind === "join" && changesNothing(original, needed)) return prune(original.left, needed);
+    const node = withoutUnused(original, needed);
+    if (node.kind === "window" && node.calls.length === 0) return prune(node.input, needed);
+    if (node.kind === "reference") {
+      const sources = neededOfShared.get(node.shared) ?? new Set();
+      for (const { source } of node.fields) sources.add(source.id);
+      neededOfShared.set(node.shared, sources);
+    }
+    if (node.kind === "union")
+      return mapChildren(node, (child, index) => exactly(child, idsOf(node.branches[index]?.columns ?? [])));
+    const below = idsOf(inputsOf(node));
+    if (node.kind === "project") return project(prune(node.input, below), node.assignments);
+    if (node.kind !== "aggregate") for (const id of needed) below.add(id);
+    if (node.kind === "filter") return { ...node, input: prune(node.input, below) };
+    if (node.kind !== "join") return mapChildren(node, (child) => exactly(child, below));
+    const right = exactly(node.right, below);
+    if (node.dependent) for (const { id } of freeColumnsOf(right)) below.add(id);
+    return { ...node, left: exactly(node.left, below), right };
+  }
+
+  const root = exactly(plan.root, idsOf(resultColumns(plan)));
+  const shared = [...plan.shared].reverse().flatMap(([id, tree]) => {
+    const needed = neededOfShared.get(id);
+    return needed ? [[id, exactly(tree, needed)] as const] : [];
+  });
+  return { ...plan, root, shared: new Map(shared.reverse()) };
+}
+
+/** A join that keeps each left row exactly once, and whose own columns nobody reads. */
+function changesNothing(join: Join, needed: Needed): boolean {
+  if (join.mark) return !needed.has(join.mark.id);
+  if (join.type !== "left" || outputsOf(join.right).some(({ id }) => needed.has(id))) return false;
+  return isUniqueOn(
+    join.right,
+    idsOf(splitConditions(join).keys.flatMap(({ right }) => (right.kind === "column" ? [right] : []))),
+  );
+}
+
+function withoutUnused(node: PlanNode, needed: Needed): PlanNode {
+  const isNeeded = ({ column }: { column: Column }): boolean => needed.has(column.id);
+  const isUsed = ({ output }: { output: Column }): boolean => needed.has(output.id);
+  const atNeeded = <T>(columns: readonly Column[], items: readonly T[]): T[] =>
+    items.filter((_, index) => columns[index] && needed.has(columns[index].id));
+  switch (node.kind) {
+    case "scan":
+      return { ...node, fields: node.fields.filter(isNeeded) };
+    case "reference":
+      return { ...node, fields: node.fields.filter(isNeeded) };
+    case "project":
+      return { ...node, assignments: node.assignments.filter(isNeeded) };
+    case "window":
+      return { ...node, calls: node.calls.filter(isUsed) };
+    case "aggregate": {
+      const calls = node.calls.filter(isUsed);
+      return calls.length + node.keys.length === 0 ? ONE_ROW : { ...node, calls };
+    }
+    case "values": {
+      const columns = atNeeded(node.columns, node.columns);
+      return columns.length === node.columns.length
+        ? node
+        : { ...node, columns, rows: node.rows.map((row) => atNeeded(node.columns, row)) };
+    }
+    case "union": {
+      const branches = node.branches.map(({ input, columns }) => ({ input, columns: atNeeded(node.columns, columns) }));
+      return { ...node, columns: atNeeded(node.columns, node.columns), branches };
+    }
+    default:
+      return node;
+  }
+}

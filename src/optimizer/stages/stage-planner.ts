@@ -1,0 +1,182 @@
+/**
+ * Cuts a plan into fragments as it runs. The part below an exchange becomes a stage once its own inputs are complete, and
+ * a `Remote` takes its place in the plan. What is left is placed again each time, now from the stages' true sizes.
+ */
+import { distributionOf, hashedOn, isPartitioned, SINGLE } from "../../plan/distribution.ts";
+import type { Column } from "../../plan/expression.ts";
+import type { Fragment, FragmentOutput, StageOutcome } from "../../plan/fragment.ts";
+import type { Exchange, PlanNode, QueryPlan, Remote } from "../../plan/nodes.ts";
+import { childrenOf, mapChildren, mapTrees, outputsOf, transformUp } from "../../plan/traversal.ts";
+import { present } from "../../types/errors.ts";
+import { withoutExchanges } from "../exchanges/moves.ts";
+import { isOneTask, placeExchanges } from "../exchanges/placement.ts";
+import type { OptimizedPlan } from "../optimizer.ts";
+import type { Planning } from "../planning.ts";
+import type { Estimate } from "../stats/estimate.ts";
+import { Estimator } from "../stats/estimator.ts";
+import { measured } from "../stats/measured.ts";
+import { withTrueBuildSides } from "./build-sides.ts";
+import { type DynamicFilter, filtersBelow, filtersOf, withDynamicFilters } from "./dynamic-filters.ts";
+
+export interface PlannedStage {
+  readonly fragment: Fragment;
+  /** What was known when it was cut. */
+  readonly estimator: Estimator;
+  /** Its readers take any this many rows, so it can stop when it has them. */
+  readonly enoughRows?: number;
+}
+
+/** What a join passes down its probe side. */
+interface Probing {
+  /** Its build side is not complete, and may yet make a repartition here needless, or smaller. */
+  readonly waits: boolean;
+  readonly filters: readonly DynamicFilter[];
+}
+
+const FREE: Probing = { waits: false, filters: [] };
+
+/** Gathering or broadcasting a stage's pieces needs no stage of its own: the readers fetch them all. */
+const isDelivery = (node: PlanNode): node is Exchange & { type: Remote["delivery"]; input: Remote } =>
+  node.kind === "exchange" && node.type !== "repartition" && node.input.kind === "remote";
+
+const withDeliveries = (tree: PlanNode): PlanNode =>
+  transformUp(tree, (node) => (isDelivery(node) ? { ...node.input, delivery: node.type } : node));
+
+export class StagePlanner {
+  private plan: QueryPlan;
+  private planning: Planning;
+  private readonly estimates = new Map<number, Estimate | undefined>();
+  private readonly outcomes = new Map<number, StageOutcome>();
+  private readonly fragments: Fragment[] = [];
+  private ready: PlannedStage[] = [];
+
+  constructor({ plan, planning }: OptimizedPlan) {
+    this.plan = plan;
+    this.planning = planning;
+  }
+
+  /** The stages that can start now, each given once. The last of all has the plan's own output. */
+  next(): PlannedStage[] {
+    const estimator = new Estimator({
+      ...this.planning.estimator.sources,
+      shared: this.plan.shared,
+      stages: this.estimates,
+    });
+    this.planning = { ...this.planning, estimator };
+    this.ready = [];
+    const isWhole = isOneTask(this.plan, this.planning.workers);
+    const placed = placeExchanges(isWhole ? this.plan : withTrueBuildSides(this.plan, this.planning), this.planning);
+    const rest = isWhole ? this.cutWhole(placed) : this.cutShared(mapTrees(placed, (tree) => this.cut(tree, FREE)));
+    if (isWhole ? this.ready.length === 0 : this.isComplete(rest.root)) this.launchRoot(rest, isWhole);
+    this.plan = mapTrees(rest, withoutExchanges);
+    return this.ready;
+  }
+
+  finished(stage: number, outcome: StageOutcome): void {
+    this.outcomes.set(stage, outcome);
+    this.estimates.set(stage, measured(this.estimates.get(stage), present(this.fragments[stage]).columns, outcome));
+  }
+
+  /** With one worker, the only exchange takes the result to the coordinator. */
+  private cutWhole(plan: QueryPlan): QueryPlan {
+    const { root, shared } = plan;
+    if (root.kind !== "exchange") return plan;
+    const fragment = { root: root.input, tasks: "single", output: { kind: "spool" }, shared: [...shared] } as const;
+    return { ...plan, shared: new Map(), root: remoteOf(this.launch(fragment), SINGLE) };
+  }
+
+  /** Whether the node can run now, as part of one fragment. */
+  private isComplete(node: PlanNode): boolean {
+    if (node.kind === "remote") return this.outcomes.has(node.stage);
+    if (node.kind === "reference" || (node.kind === "exchange" && !isDelivery(node))) return false;
+    return childrenOf(node).every((child) => this.isComplete(child));
+  }
+
+  private cut(node: PlanNode, probing: Probing, enoughRows?: number): PlanNode {
+    const below = (index: number): Probing => ({ ...probing, filters: filtersBelow(node, index, probing.filters) });
+    if (node.kind === "join") {
+      const { settings } = this.planning;
+      const right = this.cut(node.right, { ...below(1), waits: false });
+      const isBuilt = this.isComplete(right);
+      const waits =
+        probing.waits || (!isBuilt && (settings.dynamicFiltering || settings.joinDistribution === "automatic"));
+      const own = isBuilt && settings.dynamicFiltering ? filtersOf({ ...node, right }) : [];
+      return { ...node, right, left: this.cut(node.left, { waits, filters: [...below(0).filters, ...own] }) };
+    }
+    const takesAny = node.kind === "limit" && node.merging && node.orderBy.length === 0 && node.count !== undefined;
+    const rebuilt = mapChildren(node, (child, index) =>
+      this.cut(child, below(index), takesAny ? node.offset + node.count : undefined),
+    );
+    if (rebuilt.kind !== "exchange" || isDelivery(rebuilt) || !this.isComplete(rebuilt.input)) return rebuilt;
+    if (rebuilt.type !== "repartition") return this.spooled(rebuilt.input, enoughRows);
+    if (probing.waits) return rebuilt;
+    const root = withDynamicFilters(rebuilt.input, probing.filters, this.outcomes, this.planning);
+    const output = { kind: "repartition", keys: rebuilt.keys } as const;
+    return remoteOf(this.launchTree(root, output), hashedOn(rebuilt.keys));
+  }
+
+  /** A shared subplan is a stage whose pieces stay where they are made. */
+  private cutShared(plan: QueryPlan): QueryPlan {
+    const started = new Map(
+      [...plan.shared].flatMap(([id, tree]) => (this.isComplete(tree) ? [[id, this.spooled(tree)] as const] : [])),
+    );
+    const reading = (node: PlanNode): PlanNode => {
+      const remote = node.kind === "reference" && started.get(node.shared);
+      return remote ? { ...remote, fields: node.fields } : node;
+    };
+    const shared = new Map([...plan.shared].filter(([id]) => !started.has(id)));
+    return started.size === 0 ? plan : mapTrees({ ...plan, shared }, (tree) => transformUp(tree, reading));
+  }
+
+  private spooled(root: PlanNode, enoughRows?: number): Remote {
+    const distribution = distributionOf(root);
+    return remoteOf(
+      this.launchTree(root, { kind: "spool" }, enoughRows),
+      isPartitioned(distribution) ? distribution : SINGLE,
+    );
+  }
+
+  private launchTree(root: PlanNode, output: FragmentOutput, enoughRows?: number): Fragment {
+    const tasks = isPartitioned(distributionOf(root)) ? "partitioned" : "single";
+    return this.launch({ root: withDeliveries(root), tasks, output, shared: [] }, outputsOf(root), enoughRows);
+  }
+
+  private launchRoot({ root, outputs, orderBy, shared, target }: QueryPlan, isWhole: boolean): void {
+    const output: FragmentOutput = target ? { kind: "write", target } : { kind: "client", orderBy };
+    const writers = !isWhole && isPartitioned(distributionOf(root)) ? "partitioned" : "single";
+    const fragment = {
+      root: withDeliveries(root),
+      tasks: target ? writers : "coordinator",
+      output,
+      shared: [...shared],
+    } as const;
+    this.launch(
+      fragment,
+      outputs.map(({ column }) => column),
+    );
+  }
+
+  private launch(
+    parts: Omit<Fragment, "id" | "columns">,
+    columns: readonly Column[] = outputsOf(parts.root),
+    enoughRows?: number,
+  ): Fragment {
+    const fragment = { ...parts, id: this.fragments.length, columns };
+    const { estimator } = this.planning;
+    this.fragments.push(fragment);
+    if (parts.output.kind === "spool" || parts.output.kind === "repartition")
+      this.estimates.set(fragment.id, estimator.of(parts.root));
+    this.ready.push({ fragment, estimator, enoughRows });
+    return fragment;
+  }
+}
+
+function remoteOf({ id, columns }: Fragment, distribution: Remote["distribution"]): Remote {
+  return {
+    kind: "remote",
+    stage: id,
+    fields: columns.map((column) => ({ column, source: column })),
+    distribution,
+    delivery: "own",
+  };
+}

@@ -1,0 +1,148 @@
+import { underlyingColumn } from "../../plan/constraint.ts";
+import { type Column, type ColumnId, columnsIn, type Expression } from "../../plan/expression.ts";
+import type { ColumnStatistics } from "../../spi/connector.ts";
+import type { SqlType } from "../../types/sql-type.ts";
+import { magnitudeOf } from "../../types/values.ts";
+
+export interface ColumnEstimate {
+  readonly distinct: number;
+  /** The distinct values that it had before filters on other columns thinned them out. */
+  readonly domain: number;
+  readonly nullFraction: number;
+  readonly low?: number;
+  readonly high?: number;
+  /** Bytes of a value. */
+  readonly size: number;
+  readonly mostCommon?: ColumnStatistics["mostCommon"];
+  /** The table or grouping that it comes from. Columns of one source have no more combinations than it has rows. */
+  readonly source?: { readonly rows: number };
+  /** Nothing is known of its values, and `distinct` is only an upper bound. */
+  readonly isGuess?: boolean;
+}
+
+export interface Estimate {
+  readonly rows: number;
+  readonly columns: ReadonlyMap<ColumnId, ColumnEstimate>;
+}
+
+export interface Volume {
+  readonly rows: number;
+  /** Bytes of a row. */
+  readonly width: number;
+}
+
+const FIXED_SIZES: Partial<Record<SqlType["kind"], number>> = {
+  unknown: 1,
+  boolean: 1,
+  tinyint: 1,
+  smallint: 2,
+  integer: 4,
+  real: 4,
+  date: 4,
+  intervalYear: 4,
+  uuid: 16,
+  timestamptz: 16,
+  varchar: 24,
+  char: 24,
+  varbinary: 32,
+  json: 64,
+  array: 64,
+  map: 128,
+};
+
+export function typicalSize(type: SqlType): number {
+  if (type.kind === "row") return type.fields.reduce((sum, field) => sum + typicalSize(field.type), 0);
+  if (type.kind === "decimal") return type.precision > 18 ? 16 : 8;
+  return Math.min(FIXED_SIZES[type.kind] ?? 8, "length" in type ? (type.length ?? Infinity) : Infinity);
+}
+
+export function guess(type: SqlType, rows: number): ColumnEstimate {
+  const distinct = Math.max(1, type.kind === "boolean" ? Math.min(rows, 2) : rows);
+  return { distinct, domain: distinct, nullFraction: 0, size: typicalSize(type), isGuess: true };
+}
+
+export const bytesPerRow = (estimate: Estimate, columns: readonly Column[]): number =>
+  Math.max(
+    1,
+    columns.reduce((sum, { id, type }) => sum + (estimate.columns.get(id)?.size ?? typicalSize(type)), 0),
+  );
+
+const DAYS_PER_YEAR = 365.25;
+const FIELD_RANGES: Readonly<Record<string, number>> = {
+  quarter: 4,
+  month: 12,
+  week: 53,
+  day: 31,
+  day_of_week: 7,
+  hour: 24,
+};
+
+/** What is known of an expression's values over rows like these. */
+export function estimateOf(value: Expression, input: Estimate): ColumnEstimate {
+  const { type } = value;
+  const column = underlyingColumn(value);
+  if (column) return input.columns.get(column.id) ?? guess(type, input.rows);
+  const among = (distinct: number, low?: number, high?: number): ColumnEstimate => ({
+    distinct,
+    domain: distinct,
+    nullFraction: 0,
+    size: typicalSize(type),
+    low,
+    high,
+  });
+  if (value.kind === "constant") {
+    const at = magnitudeOf(value.value, type);
+    return { ...among(1, at, at), nullFraction: value.value === null ? 1 : 0 };
+  }
+  const [first, second] = value.kind === "call" ? value.args : [];
+  const name = value.kind === "call" ? value.name : "";
+  const argument = first && estimateOf(first, input);
+  const fieldRange = FIELD_RANGES[name];
+  if (fieldRange) return among(fieldRange, 1, fieldRange);
+  if (name === "year" && argument?.low !== undefined && argument.high !== undefined) {
+    const [low, high] = [argument.low, argument.high].map((days) => Math.floor(1970 + days / DAYS_PER_YEAR)) as [
+      number,
+      number,
+    ];
+    return among(high - low + 1, low, high);
+  }
+  if (argument && (name === "$cast" || ((name === "$add" || name === "$subtract") && second?.kind === "constant"))) {
+    const keepsRange = name === "$cast" && magnitudeOf("1", type) !== undefined;
+    return { ...argument, mostCommon: undefined, ...(keepsRange ? {} : { low: undefined, high: undefined }) };
+  }
+  const inputs = columnsIn(value).map((read) => estimateOf(read, input));
+  const combinations = inputs.reduce((product, { distinct }) => product * distinct, inputs.length > 0 ? 1 : Infinity);
+  return {
+    ...guess(type, Math.min(combinations, input.rows)),
+    source: inputs.length === 1 ? inputs[0]?.source : undefined,
+  };
+}
+
+/** The estimate after rows were dropped, or repeated, without regard to any one column. */
+export function withRows(input: Estimate, rows: number): Estimate {
+  const kept = Math.min(1, rows / Math.max(input.rows, 1));
+  if (kept === 1) return { ...input, rows };
+  const columns = new Map<ColumnId, ColumnEstimate>();
+  for (const [id, column] of input.columns) {
+    const survives = 1 - (1 - kept) ** Math.max(1, input.rows / column.distinct);
+    columns.set(id, { ...column, distinct: Math.max(1, Math.min(rows, column.distinct * survives)) });
+  }
+  return { rows, columns };
+}
+
+/** How many different combinations the columns have in this many rows. */
+export function combinationsOf(columns: readonly ColumnEstimate[], rows: number): number {
+  const bySource = new Map<object, number>();
+  for (const column of columns) {
+    const source = column.source ?? column;
+    const values = column.distinct + (column.nullFraction > 0 ? 1 : 0);
+    bySource.set(
+      source,
+      Math.min((bySource.get(source) ?? 1) * values, Math.max(column.source?.rows ?? Infinity, values)),
+    );
+  }
+  return Math.min(
+    rows,
+    [...bySource.values()].reduce((product, count) => product * count, 1),
+  );
+}

@@ -1,0 +1,219 @@
+import { rowBounds } from "../../plan/cardinality.ts";
+import { underlyingColumn } from "../../plan/constraint.ts";
+import type { Column, ColumnId } from "../../plan/expression.ts";
+import { isNullExtended, keepsUnmatched, splitConditions } from "../../plan/joins.ts";
+import type { Aggregate, Join, PlanNode, Reference, Scan, Union, Values } from "../../plan/nodes.ts";
+import { outputsOf } from "../../plan/traversal.ts";
+import type { TableStatistics } from "../../spi/connector.ts";
+import { present } from "../../types/errors.ts";
+import { magnitudeOf } from "../../types/values.ts";
+import {
+  bytesPerRow,
+  type ColumnEstimate,
+  combinationsOf,
+  type Estimate,
+  estimateOf,
+  guess,
+  typicalSize,
+  type Volume,
+  withRows,
+} from "./estimate.ts";
+import { joinRows, type KeyPair, matchedKey } from "./join-size.ts";
+import { filtered, selectivity } from "./selectivity.ts";
+
+/** Where an estimate starts: at tables, and at what other parts of the plan give. */
+export interface EstimateSources {
+  table(scan: Scan): TableStatistics | undefined;
+  readonly shared: ReadonlyMap<number, PlanNode>;
+  /** What each stage that has started gives, or is expected to. */
+  readonly stages?: ReadonlyMap<number, Estimate | undefined>;
+  /** Scales each estimate; tests use it to reach plans that true statistics would not choose. */
+  readonly distortion?: () => number;
+}
+
+const ELEMENTS_PER_ARRAY = 5;
+
+/** Estimates the rows and values of any node; `undefined` where a table has no statistics. */
+export class Estimator {
+  readonly sources: EstimateSources;
+  private readonly known = new WeakMap<PlanNode, Estimate | undefined>();
+
+  constructor(sources: EstimateSources) {
+    this.sources = sources;
+  }
+
+  of(node: PlanNode): Estimate | undefined {
+    if (!this.known.has(node)) {
+      const estimate = this.compute(node) ?? bounded(node);
+      const { distortion } = this.sources;
+      this.known.set(node, estimate && distortion ? withRows(estimate, estimate.rows * distortion()) : estimate);
+    }
+    return this.known.get(node);
+  }
+
+  volumeOf(node: PlanNode): Volume | undefined {
+    const estimate = this.of(node);
+    return estimate && { rows: estimate.rows, width: bytesPerRow(estimate, outputsOf(node)) };
+  }
+
+  /** Uncompressed bytes. */
+  sizeOf(node: PlanNode): number | undefined {
+    const volume = this.volumeOf(node);
+    return volume && volume.rows * volume.width;
+  }
+
+  private compute(node: PlanNode): Estimate | undefined {
+    switch (node.kind) {
+      case "scan":
+        return scanEstimate(node, this.sources.table(node));
+      case "values":
+        return valuesEstimate(node);
+      case "reference":
+        return renamedEstimate(node.fields, this.of(present(this.sources.shared.get(node.shared))));
+      case "remote":
+        return renamedEstimate(node.fields, this.sources.stages?.get(node.stage));
+      case "join": {
+        const [left, right] = [this.of(node.left), this.of(node.right)];
+        return left && right && joinEstimate(node, left, right);
+      }
+      case "union": {
+        const inputs = node.branches.map(({ input }) => this.of(input));
+        return inputs.every((input) => input !== undefined) ? unionEstimate(node, inputs) : undefined;
+      }
+      default: {
+        const input = this.of(node.input);
+        return input && unaryEstimate(node, input);
+      }
+    }
+  }
+}
+
+function bounded(node: PlanNode): Estimate | undefined {
+  const { max } = rowBounds(node);
+  return Number.isFinite(max) ? { rows: max, columns: new Map() } : undefined;
+}
+
+function unaryEstimate(node: Extract<PlanNode, { input: PlanNode }>, input: Estimate): Estimate {
+  switch (node.kind) {
+    case "filter":
+      return filtered(input, node.predicates);
+    case "project":
+      return {
+        rows: input.rows,
+        columns: new Map(node.assignments.map(({ column, value }) => [column.id, estimateOf(value, input)])),
+      };
+    case "aggregate":
+      return aggregateEstimate(node, input);
+    case "limit":
+      return withRows(input, Math.min(Math.max(input.rows - node.offset, 1), node.count ?? Infinity));
+    case "unnest":
+      return withRows(input, input.rows * ELEMENTS_PER_ARRAY);
+    case "window":
+    case "exchange":
+      return input;
+  }
+}
+
+function scanEstimate({ fields }: Scan, statistics: TableStatistics | undefined): Estimate | undefined {
+  if (!statistics) return undefined;
+  const source = { rows: statistics.rows };
+  const columns = fields.map(({ column: { id, type }, field }): [ColumnId, ColumnEstimate] => {
+    const { distinctValues, nullFraction = 0, min, max, averageSize, mostCommon } = statistics.columns.get(field) ?? {};
+    const distinct = Math.max(1, distinctValues ?? guess(type, source.rows).distinct);
+    const [low, high] = [min, max].map((value) => (value === undefined ? undefined : magnitudeOf(value, type)));
+    const size = averageSize ?? typicalSize(type);
+    return [
+      id,
+      {
+        distinct,
+        domain: distinct,
+        nullFraction,
+        low,
+        high,
+        size,
+        mostCommon,
+        source,
+        isGuess: distinctValues === undefined,
+      },
+    ];
+  });
+  return { rows: source.rows, columns: new Map(columns) };
+}
+
+function valuesEstimate({ columns, rows }: Values): Estimate {
+  const estimates = columns.map(({ id, type }): [ColumnId, ColumnEstimate] => [
+    id,
+    { ...guess(type, rows.length), isGuess: false },
+  ]);
+  return { rows: rows.length, columns: new Map(estimates) };
+}
+
+/** Each reader is a source of its own, so that a self join's keys are told apart. */
+function renamedEstimate(fields: Reference["fields"], input: Estimate | undefined): Estimate | undefined {
+  if (!input) return undefined;
+  const sources = new Map<ColumnEstimate["source"], ColumnEstimate["source"]>();
+  const columns = fields.map(({ column, source }): [ColumnId, ColumnEstimate] => {
+    const estimate = estimateOf(source, input);
+    if (!sources.has(estimate.source)) sources.set(estimate.source, estimate.source && { ...estimate.source });
+    return [column.id, { ...estimate, source: sources.get(estimate.source) }];
+  });
+  return { rows: input.rows, columns: new Map(columns) };
+}
+
+function aggregateEstimate({ keys }: Aggregate, input: Estimate): Estimate {
+  const estimates = keys.map((key) => estimateOf(key, input));
+  const rows = Math.max(1, combinationsOf(estimates, input.rows));
+  const source = { rows: Math.max(rows, ...estimates.map(({ domain }) => domain)) };
+  return {
+    rows,
+    columns: new Map(
+      keys.map(({ id }, index) => [id, { ...present(estimates[index]), mostCommon: undefined, source }]),
+    ),
+  };
+}
+
+function joinEstimate(join: Join, left: Estimate, right: Estimate): Estimate {
+  const { keys, residual } = splitConditions(join);
+  const pairs = keys.map(({ left: a, right: b, nullSafe }): KeyPair => {
+    const sides = [estimateOf(a, left), estimateOf(b, right)] as const;
+    return nullSafe
+      ? [
+          { ...sides[0], nullFraction: 0 },
+          { ...sides[1], nullFraction: 0 },
+        ]
+      : sides;
+  });
+  const both = { rows: left.rows * right.rows, columns: new Map([...left.columns, ...right.columns]) };
+  const rows = joinRows(join.type, left.rows, right.rows, pairs, selectivity(residual, both));
+  const columns = new Map([...withRows(left, rows).columns, ...withRows(right, rows).columns]);
+  for (const side of ["left", "right"] as const) {
+    if (keepsUnmatched(join.type, side) || isNullExtended(join.type, side)) continue;
+    for (const [index, key] of keys.entries()) {
+      const column = underlyingColumn(key[side]);
+      const own = column && columns.get(column.id);
+      const { distinct, domain } = matchedKey(present(pairs[index]));
+      if (column && own)
+        columns.set(column.id, { ...own, distinct: Math.min(own.distinct, distinct), domain, nullFraction: 0 });
+    }
+  }
+  return { rows, columns };
+}
+
+/** Branches are taken to hold the same values, as the sales of several channels hold the same customers. */
+function unionEstimate({ columns, branches }: Union, inputs: readonly Estimate[]): Estimate {
+  const rows = inputs.reduce((sum, input) => sum + input.rows, 0);
+  const merged = ({ id }: Column, position: number): [ColumnId, ColumnEstimate] => {
+    const parts = inputs.map((input, index) => estimateOf(present(branches[index]?.columns[position]), input));
+    const widest = parts.reduce((best, part) => (part.distinct > best.distinct ? part : best));
+    const distinct = Math.max(widest.distinct, Math.min(parts.length, rows));
+    const isRanged = parts.every(({ low, high }) => low === widest.low && high === widest.high);
+    const nullFraction =
+      parts.reduce((sum, part, index) => sum + part.nullFraction * present(inputs[index]).rows, 0) / Math.max(rows, 1);
+    const range = isRanged ? {} : { low: undefined, high: undefined };
+    return [
+      id,
+      { ...widest, ...range, distinct, domain: Math.max(widest.domain, distinct), nullFraction, mostCommon: undefined },
+    ];
+  };
+  return { rows, columns: new Map(columns.map(merged)) };
+}

@@ -1,0 +1,79 @@
+import type { JoinType } from "../../plan/nodes.ts";
+import type { ColumnEstimate } from "./estimate.ts";
+
+export type KeyPair = readonly [left: ColumnEstimate, right: ColumnEstimate];
+
+/**
+ * How many values two keys are drawn from. A filtered side that fits in the other's domain is taken to lie within it,
+ * as one year of a calendar lies within the years of sales; one that does not fit is spread over all of its own.
+ */
+function sharedDomain([a, b]: KeyPair): number {
+  const [narrow, wide] = a.domain <= b.domain ? [a, b] : [b, a];
+  return Math.max(1, wide.distinct <= narrow.domain ? narrow.domain : wide.domain);
+}
+
+/** Several keys between the same two tables are one composite key, which has no more values than the smaller has rows. */
+function keyCombinations(keys: readonly KeyPair[]): number {
+  let combinations = 1;
+  for (const [index, key] of keys.entries()) {
+    const [left, right] = key;
+    const isPartner = ([a, b]: KeyPair): boolean =>
+      a.source !== undefined && a.source === left.source && b.source === right.source;
+    const first = keys.findIndex(isPartner);
+    if (first >= 0 && first < index) continue;
+    const domains = (first < 0 ? [key] : keys.filter(isPartner)).map(sharedDomain);
+    const rows = Math.min(left.source?.rows ?? Infinity, right.source?.rows ?? Infinity);
+    combinations *= Math.max(
+      ...domains,
+      Math.min(
+        rows,
+        domains.reduce((product, domain) => product * domain),
+      ),
+    );
+  }
+  return combinations;
+}
+
+/** A key's values after rows have matched on it. */
+export const matchedKey = ([a, b]: KeyPair): ColumnEstimate => ({
+  ...(a.domain <= b.domain ? a : b),
+  distinct: Math.min(a.distinct, b.distinct),
+  nullFraction: 0,
+  mostCommon: undefined,
+});
+
+/** An anti join is rarely written in order to find nothing. */
+const MIN_UNMATCHED_SHARE = 0.1;
+
+/** `residual` is the share of pairs that pass the other conditions. */
+export function joinRows(
+  type: JoinType,
+  left: number,
+  right: number,
+  keys: readonly KeyPair[],
+  residual: number,
+): number {
+  const known = keys.reduce((share, [a, b]) => share * (1 - a.nullFraction) * (1 - b.nullFraction), 1);
+  const combinations = keyCombinations(keys);
+  const pairs = (left * right * known * residual) / combinations;
+  const matched = (rows: number, other: 0 | 1, otherRows: number): number => {
+    const values = Math.min(
+      otherRows,
+      keys.reduce((product, key) => product * key[other].distinct, 1),
+    );
+    return Math.min(pairs, rows * Math.min(1, values / combinations) * (residual < 1 ? Math.sqrt(residual) : 1));
+  };
+  const [leftMatched, rightMatched] = [matched(left, 1, right), matched(right, 0, left)];
+  const rows: Record<JoinType, number> = {
+    inner: pairs,
+    left: pairs + left - leftMatched,
+    right: pairs + right - rightMatched,
+    full: pairs + left - leftMatched + right - rightMatched,
+    semi: leftMatched,
+    anti: Math.max(left - leftMatched, left * MIN_UNMATCHED_SHARE),
+    right_semi: rightMatched,
+    right_anti: Math.max(right - rightMatched, right * MIN_UNMATCHED_SHARE),
+    mark: left,
+  };
+  return Math.min(Math.max(rows[type], 1), Number.MAX_SAFE_INTEGER ** 2);
+}

@@ -1,0 +1,125 @@
+/** Expressions and operators in words, for EXPLAIN. */
+import { formatType, isNumeric, isText } from "../types/sql-type.ts";
+import type { Constant, Expression } from "./expression.ts";
+import { isPassThrough } from "./node-builders.ts";
+import type { Join, PlanNode, SortKey, WindowCall } from "./nodes.ts";
+
+const INFIX: Readonly<Record<string, string>> = {
+  $equal: "=",
+  $not_equal: "<>",
+  $less: "<",
+  $less_or_equal: "<=",
+  $greater: ">",
+  $greater_or_equal: ">=",
+  $not_distinct: "IS NOT DISTINCT FROM",
+  $and: "AND",
+  $or: "OR",
+  $add: "+",
+  $subtract: "-",
+  $multiply: "*",
+  $divide: "/",
+  $like: "LIKE",
+};
+
+/** Generated SQL can have lists of thousands. */
+const MAX_ITEMS = 20;
+
+export function listed<T>(items: readonly T[], print: (item: T) => string, separator = ", "): string {
+  const shown = items.slice(0, MAX_ITEMS).map(print);
+  return [...shown, ...(items.length > MAX_ITEMS ? [`... ${items.length - MAX_ITEMS} more`] : [])].join(separator);
+}
+
+function printConstant({ value, type }: Constant): string {
+  if (typeof value !== "string") return String(value).toUpperCase();
+  if (isNumeric(type)) return value;
+  const quoted = `'${value.replaceAll("'", "''").replace(/\p{Cc}/gu, (control) => JSON.stringify(control).slice(1, -1))}'`;
+  return isText(type) ? quoted : `${formatType(type)} ${quoted}`;
+}
+
+export function printExpression(expression: Expression): string {
+  if (expression.kind === "column") return expression.name;
+  if (expression.kind === "constant") return printConstant(expression);
+  if (expression.kind === "lambda")
+    return `(${listed(expression.parameters, printExpression)}) -> ${printExpression(expression.body)}`;
+  const { name, args, type } = expression;
+  const operand = (argument: Expression): string =>
+    argument.kind === "call" && argument.name in INFIX ? `(${printExpression(argument)})` : printExpression(argument);
+  const [first, ...rest] = args;
+  if (name in INFIX) return listed(args, operand, ` ${INFIX[name]} `);
+  if (first && name === "$cast") return `CAST(${printExpression(first)} AS ${formatType(type)})`;
+  if (first && name === "$in") return `${operand(first)} IN (${listed(rest, printExpression)})`;
+  if (first && name === "$is_null") return `${operand(first)} IS NULL`;
+  if (first && name === "$not") return `NOT (${printExpression(first)})`;
+  return `${name.replace("$", "")}(${listed(args, printExpression)})`;
+}
+
+export const printSortKeys = (keys: readonly SortKey[]): string =>
+  listed(
+    keys,
+    ({ value, descending, nullsFirst }) =>
+      `${printExpression(value)}${descending ? " DESC" : ""}${nullsFirst ? " NULLS FIRST" : ""}`,
+  );
+
+const printConditions = (conditions: readonly Expression[]): string =>
+  listed(
+    conditions,
+    (term) =>
+      term.kind === "call" && term.name === "$or" && conditions.length > 1
+        ? `(${printExpression(term)})`
+        : printExpression(term),
+    " AND ",
+  );
+
+function printCall({ name, args, filter, orderBy, distinct }: WindowCall & { distinct?: boolean }): string {
+  const order = orderBy.length > 0 ? ` ORDER BY ${printSortKeys(orderBy)}` : "";
+  return `${name}(${`${distinct ? "DISTINCT " : ""}${listed(args, printExpression)}${order}`.trim()})${filter ? ` FILTER (${printExpression(filter)})` : ""}`;
+}
+
+export const joinTypeOf = ({ type, conditions }: Join): string =>
+  type === "inner" && conditions.length === 0 ? "cross" : type;
+
+export const operatorName = (node: PlanNode): string =>
+  node.kind === "limit" && node.orderBy.length > 0
+    ? "TopN"
+    : `${node.kind.charAt(0).toUpperCase()}${node.kind.slice(1)}`;
+
+/** What the operator does, without its name or its inputs. */
+export function operatorDetail(node: PlanNode): string {
+  const by = (keys: readonly Expression[], word = "by"): string[] =>
+    keys.length > 0 ? [`${word} ${listed(keys, printExpression)}`] : [];
+  const step = "partial" in node && node.partial ? ["partial"] : "merging" in node && node.merging ? ["final"] : [];
+  switch (node.kind) {
+    case "scan":
+      return `${node.table.catalog}.${node.table.schema}.${node.table.name} (${listed(node.fields, ({ field }) => field)})`;
+    case "values":
+      return `(${listed(node.columns, printExpression)})`;
+    case "filter":
+      return printConditions(node.predicates);
+    case "project":
+      return listed(node.assignments, (each) =>
+        isPassThrough(each) ? each.column.name : `${each.column.name} = ${printExpression(each.value)}`,
+      );
+    case "join":
+      return [joinTypeOf(node), ...(node.conditions.length > 0 ? [`on ${printConditions(node.conditions)}`] : [])].join(
+        " ",
+      );
+    case "aggregate":
+      return [...step, listed(node.calls, printCall) || "distinct", ...by(node.keys)].join(" ");
+    case "window":
+      return [listed(node.calls, printCall), ...by(node.partitionBy)].join(" ");
+    case "limit": {
+      const order = node.orderBy.length > 0 ? [`by ${printSortKeys(node.orderBy)}`] : [];
+      return [...step, node.count ?? "all", ...(node.offset > 0 ? [`after ${node.offset}`] : []), ...order].join(" ");
+    }
+    case "union":
+      return `(${listed(node.columns, printExpression)})`;
+    case "unnest":
+      return listed(node.elements, ({ value }) => printExpression(value));
+    case "reference":
+      return `(${listed(node.fields, ({ column }) => column.name)})`;
+    case "exchange":
+      return [node.type, ...by(node.keys, "on")].join(" ");
+    case "remote":
+      return `${node.delivery === "own" ? "own part of" : `${node.delivery} from`} stage ${node.stage}`;
+  }
+}
