@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { asSkeinError, SkeinError } from "../types/errors.ts";
 import type { SqlType } from "../types/sql-type.ts";
 import { OutputBuffer } from "./output-buffer.ts";
@@ -17,6 +18,8 @@ export interface TaskRecord {
   readonly nodeId: string;
   /** The table splits that it reads. */
   readonly splits: number;
+  /** The rows of other stages that it reads. */
+  readonly inputRows: number;
   readonly createdAt: number;
   state: "RUNNING" | "FINISHED" | "FAILED" | "CANCELED";
   endedAt?: number;
@@ -40,6 +43,7 @@ export class Query {
   /** Complete once the statement has ended, whether or not it failed. */
   changes: SessionChanges = {};
   error: SkeinError | undefined;
+  startedAt: number | undefined;
   endedAt: number | undefined;
   planningMs = 0;
   exchangedBytes = 0;
@@ -50,6 +54,7 @@ export class Query {
     this.id = id;
     this.sql = sql;
     this.session = session;
+    setMaxListeners(0, this.controller.signal);
   }
 
   /** Aborts when the statement is cancelled, and when it ends. */

@@ -130,7 +130,8 @@ export class ExpressionWriter {
     const hoist = (value: Expression): Expression => {
       if (value.kind !== "call") return value;
       if (!definitionOf(value).volatile) return { ...value, args: value.args.map(hoist) };
-      const column = newColumn(this.variable(), value.type);
+      // A worker's own ids could equal the coordinator's.
+      const column = { ...newColumn(this.variable(), value.type), id: -this.variables as ColumnId };
       hoisted.set(column.id, { column, sql: this.write(value, columns).sql });
       return column;
     };

@@ -39,6 +39,9 @@ export interface ColumnMetadata {
   readonly name: string;
   readonly type: SqlType;
   readonly comment?: string;
+  readonly notNull?: boolean;
+  /** An expression, as SQL. */
+  readonly default?: string;
   /** Left out of `*` and of DESCRIBE. */
   readonly hidden?: boolean;
   /** Another name that queries may use. */

@@ -102,6 +102,10 @@ export class SkeinError extends Error {
     this.position = position && { line: position.line, column: position.column };
   }
 
+  at(position: Position): SkeinError {
+    return new SkeinError(this.errorName, this.reason, position);
+  }
+
   get errorCode(): number {
     return ERROR_CODES[this.errorName];
   }
@@ -126,7 +130,7 @@ export function locatedAt<T>(position: Position, work: () => T): T {
   try {
     return work();
   } catch (error) {
-    if (error instanceof SkeinError && !error.position) throw new SkeinError(error.errorName, error.reason, position);
+    if (error instanceof SkeinError && !error.position) throw error.at(position);
     throw error;
   }
 }

@@ -1,0 +1,149 @@
+/** The `system` catalog: the cluster, its queries and its catalogs, as tables with Trino's columns. */
+import { PRODUCT_VERSION } from "../../config/version.ts";
+import type { Constraint } from "../../plan/constraint.ts";
+import type { CatalogDefinition } from "../../spi/catalog.ts";
+import type { Connector } from "../../spi/connector.ts";
+import type { SkeinError } from "../../types/errors.ts";
+import { BIGINT, BOOLEAN, timestamptz, VARCHAR } from "../../types/sql-type.ts";
+import { admits, type InlineTable, inlineConnector } from "../inline-tables.ts";
+
+export interface TaskView {
+  readonly stage: number;
+  readonly partition: number;
+  readonly nodeId: string;
+  readonly state: string;
+  readonly splits: number;
+  readonly inputRows: number;
+  readonly outputRows: number;
+  readonly outputBytes: number;
+  readonly createdAt: number;
+  readonly endedAt?: number;
+}
+
+export interface QueryView {
+  readonly id: string;
+  readonly state: string;
+  readonly sql: string;
+  readonly session: { readonly user: string; readonly source?: string };
+  readonly createdAt: number;
+  readonly startedAt: number | undefined;
+  readonly endedAt: number | undefined;
+  readonly planningMs: number;
+  readonly exchangedBytes: number;
+  readonly error: SkeinError | undefined;
+  readonly tasks: readonly TaskView[];
+}
+
+/** What the coordinator shows of itself. A worker needs none of it, since the rows come with the split. */
+export interface ClusterView {
+  nodes(): readonly { id: string; uri: string | undefined; isCoordinator: boolean; draining: boolean }[];
+  queries(): readonly QueryView[];
+  readonly catalogs: readonly CatalogDefinition[];
+}
+
+const MOMENT = timestamptz(3);
+
+const moment = (time: number | undefined): string | undefined =>
+  time === undefined ? undefined : `${new Date(time).toISOString().slice(0, -1).replace("T", " ")} UTC`;
+
+const runtimeTables = (cluster: () => ClusterView): Record<string, InlineTable> => ({
+  nodes: {
+    columns: { node_id: VARCHAR, http_uri: VARCHAR, node_version: VARCHAR, coordinator: BOOLEAN, state: VARCHAR },
+    rows: () =>
+      cluster()
+        .nodes()
+        .map(({ id, uri, isCoordinator, draining }) => ({
+          node_id: id,
+          http_uri: uri,
+          node_version: PRODUCT_VERSION,
+          coordinator: isCoordinator,
+          state: draining ? "shutting_down" : "active",
+        })),
+  },
+  queries: {
+    columns: {
+      ...{
+        query_id: VARCHAR,
+        state: VARCHAR,
+        user: VARCHAR,
+        source: VARCHAR,
+        query: VARCHAR,
+        queued_time_ms: BIGINT,
+        planning_time_ms: BIGINT,
+      },
+      ...{
+        created: MOMENT,
+        started: MOMENT,
+        end: MOMENT,
+        error_type: VARCHAR,
+        error_code: VARCHAR,
+        exchanged_bytes: BIGINT,
+      },
+    },
+    rows: (_, constraint) =>
+      chosenQueries(cluster(), constraint).map((query) => ({
+        query_id: query.id,
+        state: query.state,
+        user: query.session.user,
+        source: query.session.source,
+        query: query.sql,
+        queued_time_ms: (query.startedAt ?? query.endedAt ?? Date.now()) - query.createdAt,
+        planning_time_ms: query.planningMs,
+        created: moment(query.createdAt),
+        started: moment(query.startedAt),
+        end: moment(query.endedAt),
+        error_type: query.error?.errorType,
+        error_code: query.error?.errorName,
+        exchanged_bytes: query.exchangedBytes,
+      })),
+  },
+  tasks: {
+    columns: {
+      ...{ node_id: VARCHAR, task_id: VARCHAR, stage_id: VARCHAR, query_id: VARCHAR, state: VARCHAR },
+      ...{
+        splits: BIGINT,
+        input_rows: BIGINT,
+        output_bytes: BIGINT,
+        output_rows: BIGINT,
+        created: MOMENT,
+        end: MOMENT,
+      },
+    },
+    rows: (_, constraint) =>
+      chosenQueries(cluster(), constraint).flatMap(({ id, tasks }) =>
+        tasks.map((task) => ({
+          node_id: task.nodeId,
+          task_id: `${id}.${task.stage}.${task.partition}`,
+          stage_id: `${id}.${task.stage}`,
+          query_id: id,
+          state: task.state,
+          splits: task.splits,
+          input_rows: task.inputRows,
+          output_bytes: task.outputBytes,
+          output_rows: task.outputRows,
+          created: moment(task.createdAt),
+          end: moment(task.endedAt),
+        })),
+      ),
+  },
+});
+
+const chosenQueries = (cluster: ClusterView, constraint: Constraint): QueryView[] =>
+  cluster.queries().filter(({ id }) => admits(constraint, "query_id", id));
+
+export function systemConnector(cluster: () => ClusterView): Connector {
+  return inlineConnector({
+    runtime: runtimeTables(cluster),
+    metadata: {
+      catalogs: {
+        columns: { catalog_name: VARCHAR, connector_id: VARCHAR, connector_name: VARCHAR },
+        rows: () =>
+          cluster().catalogs.map(({ name, connector }) => ({
+            catalog_name: name,
+            connector_id: name,
+            connector_name: connector,
+          })),
+      },
+    },
+  });
+}

@@ -1,0 +1,134 @@
+import { randomBytes } from "node:crypto";
+import { sessionZone } from "../analyzer/time-zones.ts";
+import { applyProperties, defaultSettings, type PropertyValues, type Settings } from "../config/session-properties.ts";
+import { formatDuration } from "../config/units.ts";
+import { parseStatement } from "../sql/parser.ts";
+import { type Position, SkeinError } from "../types/errors.ts";
+import type { Nodes } from "./nodes.ts";
+import { Query } from "./query.ts";
+import { type Session, TIME_ZONE_PROPERTY } from "./session.ts";
+import { type StatementHost, StatementRun } from "./statement-run.ts";
+import { runStatement } from "./statements.ts";
+
+export interface CoordinatorParts extends Omit<StatementHost, "defaults"> {
+  readonly sessionDefaults: PropertyValues;
+  /** This node's own, which stands for a worker's while there is none. */
+  readonly memoryBytes: number;
+}
+
+export interface SubmitOptions {
+  /** Where the text starts in a script, for the positions in errors. */
+  readonly origin?: Position;
+}
+
+/** Ended queries are kept for `system.runtime` up to this many, and up to this much of their text. */
+const MAX_HISTORY = 1000;
+const MAX_HISTORY_CHARACTERS = 20_000_000;
+/** Longer timers overflow in Node, and fire at once. */
+const MAX_TIMER_MS = 2 ** 31 - 1;
+
+/** Takes statements from every door, runs them, and remembers the latest. */
+export class Coordinator {
+  readonly nodes: Nodes;
+  private readonly parts: CoordinatorParts;
+  private readonly host: StatementHost;
+  private readonly running = new Map<string, { query: Query; ended: Promise<void> }>();
+  private readonly history = new Map<string, Query>();
+  private historyCharacters = 0;
+  private submitted = 0;
+  private readonly instance = randomBytes(3).toString("hex").slice(1);
+
+  constructor(parts: CoordinatorParts) {
+    this.parts = parts;
+    this.nodes = parts.nodes;
+    this.host = { ...parts, defaults: () => this.defaults() };
+  }
+
+  /** Never throws: a statement that fails ends its query with the error. */
+  submit(sql: string, session: Session, options: SubmitOptions = {}): Query {
+    const query = new Query(this.nextQueryId(), sql, session);
+    const ended = Promise.resolve()
+      .then(() => this.run(query, options))
+      .then(
+        () => query.end(),
+        (error) => query.end(error),
+      )
+      .then(() => this.remember(query));
+    this.running.set(query.id, { query, ended });
+    return query;
+  }
+
+  find(queryId: string): Query | undefined {
+    return this.running.get(queryId)?.query ?? this.history.get(queryId);
+  }
+
+  queries(): Query[] {
+    return [...this.history.values(), ...[...this.running.values()].map(({ query }) => query)];
+  }
+
+  /** Ends what belongs to a lasting connection. */
+  async disconnect({ connectionId }: Session): Promise<void> {
+    await this.stop(
+      ({ session }) => connectionId !== undefined && session.connectionId === connectionId,
+      new SkeinError("USER_CANCELED", "The connection has ended"),
+    );
+  }
+
+  async close(): Promise<void> {
+    await this.stop(() => true, new SkeinError("SERVER_SHUTTING_DOWN", "The server is shutting down"));
+    this.nodes.close();
+  }
+
+  private async stop(chosen: (query: Query) => boolean, reason: SkeinError): Promise<void> {
+    const entries = [...this.running.values()].filter(({ query }) => chosen(query));
+    for (const { query } of entries) query.cancel(reason);
+    await Promise.all(entries.map(({ ended }) => ended));
+  }
+
+  private defaults(): Settings {
+    const memories = this.nodes.active.map(({ memoryBytes }) => memoryBytes);
+    return applyProperties(
+      defaultSettings(memories.length > 0 ? Math.min(...memories) : this.parts.memoryBytes),
+      this.parts.sessionDefaults,
+    );
+  }
+
+  private async run(query: Query, { origin }: SubmitOptions): Promise<void> {
+    const { user, catalog, schema, transactionId, connectionId, properties } = query.session;
+    const { [TIME_ZONE_PROPERTY]: zone = query.session.timeZone, ...chosen } = properties;
+    const settings = applyProperties(this.defaults(), chosen);
+    const statement = parseStatement(query.sql, origin);
+    const { maxRunTime = Infinity } = settings;
+    const expire = (): void =>
+      query.cancel(
+        new SkeinError("EXCEEDED_TIME_LIMIT", `Query exceeded the maximum time limit of ${formatDuration(maxRunTime)}`),
+      );
+    const timer = maxRunTime <= MAX_TIMER_MS ? setTimeout(expire, maxRunTime) : undefined;
+    try {
+      [query.state, query.startedAt] = ["PLANNING", Date.now()];
+      const environment = { user, catalog, schema, timeZone: sessionZone(zone), startTime: query.startedAt };
+      const partitions = Math.max(1, this.nodes.workerCount);
+      const context = { queryId: query.id, environment, partitions, transactionId, connectionId, signal: query.signal };
+      await runStatement(statement, new StatementRun(this.host, query, context, settings));
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  private remember(query: Query): void {
+    this.running.delete(query.id);
+    this.history.set(query.id, query);
+    this.historyCharacters += query.sql.length;
+    for (const [id, { sql }] of this.history) {
+      if (this.history.size <= MAX_HISTORY && this.historyCharacters <= MAX_HISTORY_CHARACTERS) break;
+      this.history.delete(id);
+      this.historyCharacters -= sql.length;
+    }
+  }
+
+  /** In Trino's form: the time, a counter, and what tells this coordinator from others. */
+  private nextQueryId(): string {
+    const time = new Date().toISOString().slice(0, 19).replace(/[-:]/g, "").replace("T", "_");
+    return `${time}_${String(this.submitted++).padStart(5, "0")}_${this.instance}`;
+  }
+}

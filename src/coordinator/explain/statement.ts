@@ -1,0 +1,58 @@
+import { analyzeQuery } from "../../analyzer/analysis.ts";
+import { formatBytes, formatDuration } from "../../config/units.ts";
+import { placeExchanges } from "../../optimizer/exchanges/placement.ts";
+import type { Explain, Statement } from "../../sql/syntax/statements.ts";
+import { SkeinError } from "../../types/errors.ts";
+import { BOOLEAN, VARCHAR } from "../../types/sql-type.ts";
+import type { FinishedStage } from "../scheduling/stage.ts";
+import type { StatementRun } from "../statement-run.ts";
+import { bound } from "../statements/prepared.ts";
+import { analyzedText } from "./analyzed.ts";
+import { explainedTree } from "./json.ts";
+import { planText } from "./text.ts";
+
+type RunStatement = (statement: Statement, run: StatementRun) => Promise<void>;
+
+const PLAN_COLUMNS = [{ name: "Query Plan", type: VARCHAR }];
+
+const HAVE_PLANS: readonly Statement["kind"][] = ["query", "insert", "update", "delete", "merge", "createTableAs"];
+
+async function analyzed(statement: Statement, run: StatementRun, runStatement: RunStatement): Promise<string> {
+  const { query } = run;
+  const profiles: FinishedStage[][] = [];
+  run.profiles = profiles;
+  await runStatement(statement, run);
+  [run.profiles, query.updateType, query.updateCount] = [undefined, undefined, undefined];
+  const time = formatDuration(Date.now() - query.createdAt);
+  return [
+    `${time} in all, ${formatDuration(query.planningMs)} of it planning; ${formatBytes(query.exchangedBytes)} exchanged`,
+    ...profiles.map(analyzedText),
+  ].join("\n\n");
+}
+
+export async function explain(
+  { statement: given, analyze, format, type }: Explain,
+  run: StatementRun,
+  runStatement: RunStatement,
+): Promise<void> {
+  const statement = given.kind === "execute" || given.kind === "executeImmediate" ? bound(given, run) : given;
+  if (!HAVE_PLANS.includes(statement.kind))
+    throw new SkeinError("NOT_SUPPORTED", "EXPLAIN takes a query, or a statement that writes rows", statement.at);
+  if (analyze) return run.reply(PLAN_COLUMNS, [[await analyzed(statement, run, runStatement)]]);
+  const query = statement.kind === "query" ? statement : "query" in statement ? statement.query : undefined;
+  if (!query)
+    throw new SkeinError(
+      "NOT_SUPPORTED",
+      "This statement runs several plans, which only EXPLAIN ANALYZE can show",
+      statement.at,
+    );
+  const analyzedPlan = analyzeQuery(query, await run.analysis(query));
+  if (type === "validate") return run.reply([{ name: "Valid", type: BOOLEAN }], [[true]]);
+  const { plan: logical, planning } = await run.optimized(analyzedPlan);
+  const plan = type === "logical" ? logical : placeExchanges(logical, planning);
+  const text =
+    format === "json"
+      ? JSON.stringify({ root: explainedTree(plan, planning.estimator) })
+      : planText(plan, planning, type !== "logical");
+  return run.reply(PLAN_COLUMNS, [[text]]);
+}

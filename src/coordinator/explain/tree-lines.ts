@@ -1,0 +1,46 @@
+import { formatBytes } from "../../config/units.ts";
+import type { Estimator } from "../../optimizer/stats/estimator.ts";
+import { isPassThrough } from "../../plan/node-builders.ts";
+import type { PlanNode } from "../../plan/nodes.ts";
+import { operatorDetail, operatorName } from "../../plan/printing.ts";
+import { childrenOf } from "../../plan/traversal.ts";
+
+export const counted = (count: number, noun: string): string => {
+  const whole = Math.round(count);
+  return `${whole >= 1e15 ? whole.toExponential(1) : whole.toLocaleString("en-US")} ${noun}${whole === 1 ? "" : "s"}`;
+};
+
+export function estimateText(node: PlanNode, estimator: Estimator): string {
+  const volume = estimator.volumeOf(node);
+  return volume
+    ? `~${counted(volume.rows, "row")}, ${formatBytes(Math.round(volume.rows * volume.width))}`
+    : "size unknown";
+}
+
+export interface TreeStyle {
+  figures(node: PlanNode): string;
+  /** Where the node's rows come from, if its input is drawn elsewhere. */
+  source(node: PlanNode): string | undefined;
+}
+
+/** One line for each operator, and one more for why a join is distributed as it is. Mere choices of columns are left out. */
+export function treeLines(node: PlanNode, style: TreeStyle, lead = "  ", indent = "  "): string[] {
+  if (node.kind === "project" && node.assignments.every(isPassThrough))
+    return treeLines(node.input, style, lead, indent);
+  const source = style.source(node);
+  const children = source === undefined ? childrenOf(node) : [];
+  const { placement, revisions } = node.kind === "join" ? node : { placement: undefined, revisions: undefined };
+  const notes = [
+    ...(placement ? [`${placement.distribution}: ${placement.reason}`] : []),
+    ...(revisions ? [`changed while running: ${revisions.join(", ")}`] : []),
+  ];
+  return [
+    `${lead}${[operatorName(node), operatorDetail(node), source].filter(Boolean).join(" ")}  [${style.figures(node)}]`,
+    ...notes.map((note) => `${indent}│    ${note}`),
+    ...children.flatMap((child, index) =>
+      index < children.length - 1
+        ? treeLines(child, style, `${indent}├─ `, `${indent}│  `)
+        : treeLines(child, style, `${indent}└─ `, `${indent}   `),
+    ),
+  ];
+}

@@ -1,0 +1,115 @@
+import { EventEmitter, once, setMaxListeners } from "node:events";
+import { formatDuration } from "../config/units.ts";
+import { SkeinError } from "../types/errors.ts";
+import { HEARTBEAT_INTERVAL_MS, NodeLost } from "../wire/cluster-client.ts";
+import type { TaskService } from "../wire/tasks.ts";
+
+export interface WorkerNode {
+  readonly id: string;
+  readonly uri: string | undefined;
+  readonly memoryBytes: number;
+  readonly tasks: TaskService;
+  /** Aborts when the node is dropped. */
+  readonly lost: AbortSignal;
+  /** The executions that were given this node and have not ended. */
+  readonly executions: Set<string>;
+}
+
+interface Member {
+  readonly node: WorkerNode;
+  readonly controller: AbortController;
+  draining: boolean;
+  /** Heartbeats since its last. They are counted, not timed, so that a pause of the coordinator's own drops nobody. */
+  missed: number;
+}
+
+export type Joining = Omit<WorkerNode, "lost" | "executions">;
+
+const MAX_MISSED_HEARTBEATS = 15;
+const WAIT_FOR_WORKERS_MS = 30_000;
+
+/** The workers that have announced themselves, and the failure detector that drops them. */
+export class Nodes {
+  /** The coordinator's own id, and its address once it listens. */
+  readonly id: string;
+  uri: string | undefined;
+  private readonly members = new Map<string, Member>();
+  private readonly arrivals = new EventEmitter().setMaxListeners(0);
+  private readonly detector = setInterval(() => this.dropSilent(), HEARTBEAT_INTERVAL_MS).unref();
+
+  constructor(id: string) {
+    this.id = id;
+  }
+
+  /** Those that take new queries, in an order that stays the same, so that a partition finds its files cached. */
+  get active(): WorkerNode[] {
+    return [...this.members.values()]
+      .flatMap(({ node, draining }) => (draining ? [] : [node]))
+      .sort((a, b) => (a.id < b.id ? -1 : 1));
+  }
+
+  get workerCount(): number {
+    return this.active.length;
+  }
+
+  list(): { id: string; uri: string | undefined; isCoordinator: boolean; draining: boolean }[] {
+    const workers = [...this.members.values()].filter(({ node }) => node.id !== this.id);
+    return [
+      { id: this.id, uri: this.uri, isCoordinator: true, draining: false },
+      ...workers.map(({ node: { id, uri }, draining }) => ({ id, uri, isCoordinator: false, draining })),
+    ];
+  }
+
+  /** Admits the node, or notes that it is still there. */
+  heard(joining: Joining, draining = false): WorkerNode {
+    let member = this.members.get(joining.id);
+    if (!member) {
+      for (const { node } of this.members.values())
+        if (node.uri === joining.uri) this.drop(node.id, "another worker has its address");
+      const controller = new AbortController();
+      setMaxListeners(0, controller.signal);
+      member = {
+        node: { ...joining, lost: controller.signal, executions: new Set() },
+        controller,
+        draining,
+        missed: 0,
+      };
+      this.members.set(joining.id, member);
+      this.arrivals.emit("arrival");
+    }
+    Object.assign(member, { draining, missed: 0 });
+    if (draining && member.node.executions.size === 0) this.drop(joining.id, "it has shut down");
+    return member.node;
+  }
+
+  /** If the node is alive after all, its next heartbeat admits it again. */
+  drop(id: string, cause: string): void {
+    if (id === this.id) return;
+    this.members.get(id)?.controller.abort(new NodeLost(id, cause));
+    this.members.delete(id);
+  }
+
+  async waitForWorkers(count: number, signal: AbortSignal): Promise<void> {
+    while (this.workerCount < count)
+      await once(this.arrivals, "arrival", { signal }).catch(() => signal.throwIfAborted());
+  }
+
+  /** The active workers, after waiting a while for one if there is none. */
+  async someWorkers(signal: AbortSignal): Promise<WorkerNode[]> {
+    if (this.workerCount > 0) return this.active;
+    const patience = new AbortController();
+    const reason = `No worker has joined the coordinator in ${formatDuration(WAIT_FOR_WORKERS_MS)}. Start one with skein worker`;
+    const timer = setTimeout(() => patience.abort(new SkeinError("NO_NODES_AVAILABLE", reason)), WAIT_FOR_WORKERS_MS);
+    await this.waitForWorkers(1, AbortSignal.any([signal, patience.signal])).finally(() => clearTimeout(timer));
+    return this.active;
+  }
+
+  close(): void {
+    clearInterval(this.detector);
+  }
+
+  private dropSilent(): void {
+    for (const [id, member] of this.members)
+      if (id !== this.id && ++member.missed > MAX_MISSED_HEARTBEATS) this.drop(id, "its heartbeats have stopped");
+  }
+}

@@ -1,0 +1,25 @@
+import { SkeinError } from "../types/errors.ts";
+import { type ClusterClient, NodeLost } from "../wire/cluster-client.ts";
+import type { TaskReply, TaskService } from "../wire/tasks.ts";
+
+const RELEASE_TIMEOUT_MS = 15_000;
+
+/** A worker in another process. */
+export function remoteWorker(client: ClusterClient, id: string, uri: string): TaskService {
+  return {
+    async run(task, signal) {
+      const reply = (await client.call("POST", uri, "/tasks", signal, task).catch((error: Error) => {
+        signal.throwIfAborted();
+        throw new NodeLost(id, error.message);
+      })) as TaskReply;
+      if ("result" in reply) return reply.result;
+      const { errorName, reason, lostNode } = reply.failure;
+      throw lostNode === undefined
+        ? new SkeinError(errorName, reason)
+        : new NodeLost(lostNode, `${id} cannot fetch its output`);
+    },
+    async release(execution) {
+      await client.call("DELETE", uri, `/executions/${execution}`, AbortSignal.timeout(RELEASE_TIMEOUT_MS));
+    },
+  };
+}

@@ -1,0 +1,102 @@
+import { type Analysis, beginAnalysis } from "../analyzer/analysis.ts";
+import type { Settings } from "../config/session-properties.ts";
+import type { RowSink } from "../execution/task-runner.ts";
+import { type OptimizedPlan, optimize } from "../optimizer/optimizer.ts";
+import { loadStatistics } from "../optimizer/stats/load.ts";
+import type { QueryPlan } from "../plan/nodes.ts";
+import type { Catalogs } from "../spi/catalog.ts";
+import type { StatementContext, WriteResult } from "../spi/connector.ts";
+import type { Expression } from "../sql/syntax/expressions.ts";
+import { present } from "../types/errors.ts";
+import type { Json } from "../types/json.ts";
+import type { Query, ResultColumn } from "./query.ts";
+import { type ExecutionHost, execute } from "./scheduling/execution.ts";
+import type { FinishedStage } from "./scheduling/stage.ts";
+import type { Session } from "./session.ts";
+
+export interface StatementHost extends ExecutionHost {
+  /** The settings of a session that has changed none. */
+  defaults(): Settings;
+  /** Scales each estimate at random; tests use it to reach plans that true statistics would not choose. */
+  readonly distortion?: () => number;
+}
+
+/** What a statement's handler works with: its session, and the means to plan, run and answer. */
+export class StatementRun {
+  readonly query: Query;
+  readonly context: StatementContext;
+  readonly settings: Settings;
+  readonly host: StatementHost;
+  /** The values of `?` and `$n`, set by EXECUTE. */
+  parameters: readonly Expression[] = [];
+  /** Set by EXPLAIN ANALYZE, which shows the stages of each plan that has run in place of the result. */
+  profiles: FinishedStage[][] | undefined;
+
+  constructor(host: StatementHost, query: Query, context: StatementContext, settings: Settings) {
+    this.host = host;
+    this.query = query;
+    this.context = context;
+    this.settings = settings;
+  }
+
+  get catalogs(): Catalogs {
+    return this.host.catalogs;
+  }
+
+  get session(): Session {
+    return this.query.session;
+  }
+
+  /** Loads the tables that the syntax names. */
+  analysis(syntax: unknown, parameters: Analysis["parameters"] = this.parameters): Promise<Analysis> {
+    return beginAnalysis(syntax, this.catalogs, this.context, this.settings, parameters);
+  }
+
+  optimized(plan: QueryPlan): Promise<OptimizedPlan> {
+    const { catalogs, context, settings, host } = this;
+    const { active, id } = host.nodes;
+    const isLocal = context.partitions === 1 && active.length === 1 && active[0]?.id === id;
+    const statistics = (rewritten: QueryPlan): ReturnType<typeof loadStatistics> =>
+      loadStatistics(rewritten, catalogs, context);
+    return optimize(plan, { settings, workers: context.partitions, isLocal, statistics, distortion: host.distortion });
+  }
+
+  /** Runs the plan, and sends its rows to the client. */
+  async answer(plan: QueryPlan): Promise<void> {
+    if (!this.profiles) this.query.columns = plan.outputs.map(({ name, column }) => ({ name, type: column.type }));
+    await this.execute(plan, (rows) => (this.profiles ? Promise.resolve() : this.query.emit(rows)));
+  }
+
+  /** Sends the client rows that are known already, as values of Trino's protocol. */
+  async reply(columns: readonly ResultColumn[], rows: readonly (readonly Json[])[]): Promise<void> {
+    if (this.profiles) return;
+    this.query.columns = columns;
+    await this.query.emit(rows.map((row) => JSON.stringify(row)));
+  }
+
+  /** A small result, as values of Trino's protocol. An integer too long for a double is text. */
+  async rows(plan: QueryPlan): Promise<Json[][]> {
+    const rows: Json[][] = [];
+    const exact = (token: string): string => (/^-?\d{16,}$/.test(token) ? `"${token}"` : token);
+    await this.execute(plan, async (batch) => {
+      for (const row of batch) rows.push(JSON.parse(row.replace(/"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*/g, exact)));
+    });
+    return rows;
+  }
+
+  /** Runs a plan that has a target, and gives what its accepted tasks wrote. */
+  async write(plan: QueryPlan): Promise<WriteResult[]> {
+    const { results } = present((await this.execute(plan)).at(-1));
+    return results.map(({ rows, written = null }) => ({ rows, written }));
+  }
+
+  private async execute(analyzed: QueryPlan, sink?: RowSink): Promise<FinishedStage[]> {
+    const { query, context, profiles } = this;
+    const plan = await this.optimized(analyzed);
+    if (query.state === "PLANNING") query.planningMs = Date.now() - present(query.startedAt);
+    query.state = "RUNNING";
+    const stages = await execute(this.host, { plan, query, context, sink, profiles: profiles !== undefined });
+    profiles?.push(stages);
+    return stages;
+  }
+}

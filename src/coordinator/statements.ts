@@ -1,0 +1,50 @@
+import { analyzeQuery } from "../analyzer/analysis.ts";
+import type { Statement } from "../sql/syntax/statements.ts";
+import { SkeinError } from "../types/errors.ts";
+import { explain } from "./explain/statement.ts";
+import type { StatementRun } from "./statement-run.ts";
+import { bound, deallocate, describeInput, describeOutput, prepare } from "./statements/prepared.ts";
+import { resetSession, setSession, setTimeZone, use } from "./statements/session.ts";
+import { showColumns, showList } from "./statements/show.ts";
+import { showStats } from "./statements/show-stats.ts";
+
+/** Hands each kind of statement to its handler. */
+export async function runStatement(statement: Statement, run: StatementRun): Promise<void> {
+  switch (statement.kind) {
+    case "query":
+      return run.answer(analyzeQuery(statement, await run.analysis(statement)));
+    case "explain":
+      return explain(statement, run, runStatement);
+    case "showCatalogs":
+    case "showSchemas":
+    case "showTables":
+    case "showFunctions":
+    case "showSession":
+      return showList(statement, run);
+    case "showColumns":
+      return showColumns(statement, run);
+    case "showStats":
+      return showStats(statement, run);
+    case "setSession":
+      return setSession(statement, run);
+    case "resetSession":
+      return resetSession(statement, run);
+    case "setTimeZone":
+      return setTimeZone(statement, run);
+    case "use":
+      return use(statement, run);
+    case "prepare":
+      return prepare(statement, run);
+    case "deallocate":
+      return deallocate(statement, run);
+    case "execute":
+    case "executeImmediate":
+      return runStatement(bound(statement, run), run);
+    case "describeInput":
+      return describeInput(statement, run);
+    case "describeOutput":
+      return describeOutput(statement, run);
+    default:
+      throw new SkeinError("NOT_SUPPORTED", "This statement is not supported", statement.at);
+  }
+}

@@ -1,0 +1,61 @@
+/** Opens what a task reads: its splits, through their connectors, and other stages' pieces. */
+import type { LeafRelations } from "../kernel/plan-writer.ts";
+import { type Relation, readParquet } from "../kernel/relations.ts";
+import { operatorsOf } from "../plan/fragment.ts";
+import type { Remote, Scan } from "../plan/nodes.ts";
+import type { Catalogs } from "../spi/catalog.ts";
+import type { DataSource, ScanRequest, StatementContext } from "../spi/connector.ts";
+import { present } from "../types/errors.ts";
+import type { PlacedPiece, Task } from "../wire/tasks.ts";
+
+export interface TaskInputs {
+  readonly leaves: LeafRelations;
+  /** After a failure to read: throws an error that names the file, if a connector can tell which it was. */
+  diagnose(): Promise<void>;
+}
+
+export async function openInputs(
+  task: Task,
+  catalogs: Catalogs,
+  context: StatementContext,
+  fetch: (piece: PlacedPiece) => Promise<string>,
+): Promise<TaskInputs> {
+  const requests: { source: DataSource; request: ScanRequest }[] = [];
+
+  async function scanned({ id, table, fields }: Scan): Promise<readonly Relation[]> {
+    const splits = task.splits[id] ?? [];
+    if (splits.length === 0) return [];
+    const { source } = present(catalogs.get(table.catalog), `catalog ${table.catalog}`);
+    const request = {
+      handle: table.handle,
+      splits,
+      partition: task.partition,
+      fields: fields.map(({ column, field }) => ({ name: field, type: column.type })),
+    };
+    requests.push({ source, request });
+    return source.open(context, request);
+  }
+
+  async function received({ stage, delivery, fields }: Remote): Promise<readonly Relation[]> {
+    const { columns, pieces } = present(
+      task.inputs.find((input) => input.stage === stage && input.delivery === delivery),
+    );
+    if (pieces.length === 0) return [];
+    return [
+      {
+        from: readParquet(await Promise.all(pieces.map(fetch))),
+        columns: fields.map(({ source }) => `f${columns.indexOf(source.id)}`),
+      },
+    ];
+  }
+
+  const leaves = operatorsOf(task.fragment).filter((node) => node.kind === "scan" || node.kind === "remote");
+  const opened = await Promise.all(leaves.map((leaf) => (leaf.kind === "scan" ? scanned(leaf) : received(leaf))));
+  const relations = new Map(leaves.map((leaf, index) => [leaf, present(opened[index])]));
+  return {
+    leaves: (leaf) => present(relations.get(leaf)),
+    async diagnose() {
+      for (const { source, request } of requests) await source.diagnose?.(context, request);
+    },
+  };
+}

@@ -1,0 +1,162 @@
+import { setMaxListeners } from "node:events";
+import { readFile } from "node:fs/promises";
+import path from "node:path";
+import type { Kernel, RunOptions } from "../kernel/kernel.ts";
+import { operatorActuals } from "../kernel/profile.ts";
+import { clientQuery, copyToFile, copyToPartitions, type FragmentInputs, rowsQuery } from "../kernel/statements.ts";
+import { writtenFile } from "../kernel/written-files.ts";
+import type { Catalogs } from "../spi/catalog.ts";
+import type { StatementContext } from "../spi/connector.ts";
+import { present, SkeinError } from "../types/errors.ts";
+import type { PlacedPiece, Task, TaskResult, TaskService } from "../wire/tasks.ts";
+import type { Spool } from "./spool.ts";
+import { openInputs } from "./task-inputs.ts";
+
+/** Takes a result's rows as JSON, and resolves when there is room for more. */
+export type RowSink = (rows: readonly string[]) => Promise<void>;
+
+/** What a node holds for one run of one plan. */
+interface Execution {
+  readonly controller: AbortController;
+  readonly running: Set<Promise<unknown>>;
+  /** By name, so that tasks which read one piece fetch it once. */
+  readonly pieces: Map<string, Promise<string>>;
+  folder?: Promise<void>;
+}
+
+const taskName = ({ fragment, partition }: Task): string => `${fragment.id}-${partition}`;
+
+/** Runs tasks on this node's kernel: on a worker any task, and on the coordinator those that answer the client. */
+export class TaskRunner implements TaskService {
+  readonly spool: Spool;
+  private readonly executions = new Map<string, Execution>();
+  private readonly kernel: Kernel;
+  private readonly catalogs: Catalogs;
+
+  constructor(kernel: Kernel, catalogs: Catalogs, spool: Spool) {
+    this.kernel = kernel;
+    this.catalogs = catalogs;
+    this.spool = spool;
+  }
+
+  get held(): string[] {
+    return [...this.executions.keys()];
+  }
+
+  async run(task: Task, signal: AbortSignal, sink?: RowSink): Promise<TaskResult> {
+    signal.throwIfAborted();
+    const execution = this.executions.get(task.execution) ?? {
+      controller: new AbortController(),
+      running: new Set(),
+      pieces: new Map(),
+    };
+    this.executions.set(task.execution, execution);
+    const either = AbortSignal.any([signal, execution.controller.signal]);
+    setMaxListeners(0, either, execution.controller.signal);
+    const work = this.attempt(task, execution, either, sink);
+    execution.running.add(work);
+    return work.finally(() => execution.running.delete(work));
+  }
+
+  async release(id: string): Promise<void> {
+    const execution = this.executions.get(id);
+    if (!execution) return;
+    execution.controller.abort(new SkeinError("USER_CANCELED", "The query has ended"));
+    await Promise.allSettled([...execution.running, ...execution.pieces.values()]);
+    if (execution.folder) await this.spool.remove(id);
+    this.executions.delete(id);
+  }
+
+  private async attempt(
+    task: Task,
+    execution: Execution,
+    signal: AbortSignal,
+    sink: RowSink | undefined,
+  ): Promise<TaskResult> {
+    const { queryId, fragment, environment, partitions } = task;
+    const context = { queryId, environment, partitions, signal };
+    if (!sink || task.inputs.length > 0 || task.profiles) {
+      execution.folder ??= this.spool.prepare(task.execution);
+      await execution.folder;
+    }
+    const fetch = (piece: PlacedPiece): Promise<string> => {
+      const copy =
+        execution.pieces.get(piece.name) ?? this.spool.fetch(task.execution, piece, execution.controller.signal);
+      execution.pieces.set(piece.name, copy);
+      return copy;
+    };
+    const { leaves, diagnose } = await unlessAborted(openInputs(task, this.catalogs, context, fetch), signal);
+    const isProfiled = task.profiles && fragment.output.kind !== "write";
+    const profileFile = isProfiled ? this.spool.pathOf(task.execution, `${taskName(task)}.json`) : undefined;
+    try {
+      const result = await this.produce(
+        task,
+        { fragment, leaves, environment },
+        context,
+        { signal, profileFile },
+        sink,
+      );
+      return profileFile
+        ? { ...result, operators: operatorActuals(fragment, await readFile(profileFile, "utf8")) }
+        : result;
+    } catch (error) {
+      if (error instanceof SkeinError && mayBeUnreadable(error) && !signal.aborted) await diagnose();
+      throw error;
+    }
+  }
+
+  private async produce(
+    task: Task,
+    inputs: FragmentInputs,
+    context: StatementContext,
+    options: RunOptions,
+    sink: RowSink | undefined,
+  ): Promise<TaskResult> {
+    const { output, columns } = task.fragment;
+    const types = columns.map(({ type }) => type);
+    if (output.kind === "client") {
+      let rows = 0;
+      for await (const batch of this.kernel.stream(clientQuery(inputs, output.orderBy), options)) {
+        rows += batch.length;
+        await unlessAborted(present(sink)(batch), context.signal);
+      }
+      return { rows, pieces: [], columns: [] };
+    }
+    if (output.kind === "write") {
+      const { catalog, handle } = output.target;
+      const request = { handle, rows: rowsQuery(inputs), types, partition: task.partition };
+      return { ...(await present(this.catalogs.get(catalog)?.sink).write(context, request)), pieces: [], columns: [] };
+    }
+    const place = this.spool.pathOf(task.execution, taskName(task));
+    const sql =
+      output.kind === "repartition"
+        ? copyToPartitions(inputs, place, output.keys, task.partitions)
+        : copyToFile(inputs, `${place}.parquet`);
+    const files = (await this.kernel.run(sql, options))
+      .map((row) => writtenFile(row, types))
+      .filter(({ rows }) => rows > 0);
+    const nameOf = (file: string): string => path.relative(path.dirname(place), file).replaceAll(path.sep, "/");
+    return {
+      rows: files.reduce((sum, { rows }) => sum + rows, 0),
+      pieces: files.map(({ path: file, piece = task.partition, rows, bytes }) => ({
+        name: nameOf(file),
+        partition: piece,
+        rows,
+        bytes,
+      })),
+      columns: files.map((file) => file.columns),
+    };
+  }
+}
+
+const mayBeUnreadable = ({ errorName }: SkeinError): boolean =>
+  ["CORRUPT_FILE", "STORAGE_ERROR", "GENERIC_INTERNAL_ERROR"].includes(errorName);
+
+function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener("abort", abort, { once: true });
+    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+  });
+}

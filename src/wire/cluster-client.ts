@@ -1,0 +1,59 @@
+/** Calls between the nodes of a cluster. */
+import { Agent, type IncomingMessage, request } from "node:http";
+import { text } from "node:stream/consumers";
+import { SkeinError } from "../types/errors.ts";
+
+export const CLUSTER_PATH = "/v1/cluster";
+
+export const HEARTBEAT_INTERVAL_MS = 1000;
+
+/** The query can go on without the node, on the others. */
+export class NodeLost extends SkeinError {
+  readonly node: string;
+
+  constructor(node: string, cause: string) {
+    super("REMOTE_TASK_ERROR", `Lost the worker ${node}: ${cause}`);
+    this.node = node;
+  }
+}
+
+/** Closed before the server would close it, so that a request never meets a connection that is ending. */
+const IDLE_TIMEOUT_MS = 30_000;
+
+export class ClusterClient {
+  private readonly agent = new Agent({ keepAlive: true, noDelay: true, timeout: IDLE_TIMEOUT_MS });
+  private readonly secret: string;
+
+  constructor(secret: string) {
+    this.secret = secret;
+  }
+
+  /** The body of a successful answer, as a stream. A refusal is a `SkeinError`; anything else is the network's. */
+  async open(
+    method: "GET" | "POST" | "DELETE",
+    uri: string,
+    path: string,
+    signal: AbortSignal,
+    body?: unknown,
+  ): Promise<IncomingMessage> {
+    const headers = {
+      authorization: `Bearer ${encodeURIComponent(this.secret)}`,
+      ...(body === undefined ? {} : { "content-type": "application/json" }),
+    };
+    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+      request(`${uri}${CLUSTER_PATH}${path}`, { method, headers, signal, agent: this.agent }, resolve)
+        .on("error", reject)
+        .end(body === undefined ? undefined : JSON.stringify(body));
+    });
+    if (response.statusCode === 200) return response;
+    throw new SkeinError("REMOTE_TASK_ERROR", `${uri} answered ${response.statusCode}: ${await text(response)}`);
+  }
+
+  async call(...args: Parameters<ClusterClient["open"]>): Promise<unknown> {
+    return JSON.parse(await text(await this.open(...args)));
+  }
+
+  close(): void {
+    this.agent.destroy();
+  }
+}

@@ -1,0 +1,40 @@
+import { open } from "node:fs/promises";
+import type { FastifyInstance } from "fastify";
+import type { TaskRunner } from "../execution/task-runner.ts";
+import { asSkeinError, SkeinError } from "../types/errors.ts";
+import { NodeLost } from "../wire/cluster-client.ts";
+import type { Task, TaskReply } from "../wire/tasks.ts";
+
+/** A task carries its plan and its splits; the plan of the largest statement is far smaller than this. */
+const MAX_TASK_BYTES = 500 * 2 ** 20;
+const SEND_BUFFER_BYTES = 2 ** 20;
+
+type Params = { execution: string; "*": string };
+
+/** What other nodes may ask of a worker. `runner` throws while the worker has no catalogs. */
+export function taskRoutes(routes: FastifyInstance, runner: () => TaskRunner): void {
+  // The request stays open while the task runs, so closing it cancels the task, and so does the coordinator's death.
+  routes.post<{ Body: Task }>("/tasks", { bodyLimit: MAX_TASK_BYTES }, async (request, reply): Promise<TaskReply> => {
+    const caller = new AbortController();
+    reply.raw.once("close", () => caller.abort(new SkeinError("USER_CANCELED", "The task was canceled")));
+    const tasks = runner();
+    try {
+      return { result: await tasks.run(request.body, caller.signal) };
+    } catch (error) {
+      const { errorName, errorType, reason } = asSkeinError(error);
+      if (errorType === "INTERNAL_ERROR" && !(error instanceof NodeLost)) request.log.error(error);
+      return { failure: { errorName, reason, lostNode: error instanceof NodeLost ? error.node : undefined } };
+    }
+  });
+
+  routes.get<{ Params: Params }>("/executions/:execution/pieces/*", async ({ params }, reply) => {
+    const file = await open(runner().spool.pathOf(params.execution, params["*"]));
+    reply.header("content-length", (await file.stat()).size).type("application/octet-stream");
+    return reply.send(file.createReadStream({ highWaterMark: SEND_BUFFER_BYTES }));
+  });
+
+  routes.delete<{ Params: Params }>("/executions/:execution", async ({ params }) => {
+    await runner().release(params.execution);
+    return {};
+  });
+}
