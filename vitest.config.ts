@@ -3,8 +3,9 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
+    globalSetup: "test/support/build.ts",
     // Each running kernel statement holds one of libuv's threads.
-    env: { UV_THREADPOOL_SIZE: "64" },
+    env: { UV_THREADPOOL_SIZE: "64", SKEIN_VALIDATE_PLANS: "1" },
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },

@@ -1,1 +1,69 @@
-export {};
+/** The `skein` command. Each subcommand loads its code only when it runs, which keeps `skein -e` quick. */
+import { Command, CommanderError, Option } from "commander";
+import { PRODUCT_VERSION } from "../config/version.ts";
+import { didYouMean } from "../types/suggestions.ts";
+import { httpUrl, repeated, withConnectionFlags, withEngineFlags, withListenFlags, withNodeFlags } from "./flags.ts";
+import { describeError } from "./output/errors.ts";
+import { OUTPUT_FORMATS } from "./output/formats.ts";
+
+const USAGE_ERROR = 2;
+
+const exitWith = (code: number): void => {
+  process.exitCode = code;
+};
+
+const program = new Command("skein")
+  .description("A distributed SQL engine. Without -e, -f or a command, it opens a shell.")
+  .version(PRODUCT_VERSION)
+  .enablePositionalOptions()
+  .exitOverride()
+  .option("-e, --execute <sql>", "run statements, and exit", repeated)
+  .addOption(
+    new Option("-f, --file <file>", "run a file of statements, and exit").argParser(repeated).conflicts("execute"),
+  )
+  .addOption(
+    new Option("--output-format <format>", "how results are written").choices(OUTPUT_FORMATS).default("table"),
+  );
+
+withListenFlags(withEngineFlags(program.command("server"), 0), "8080")
+  .description("start a coordinator that serves Trino's client protocol")
+  .action(async (flags) => exitWith(await (await import("./serve.ts")).runServer(flags)));
+
+withListenFlags(withNodeFlags(program.command("worker")), "any free one")
+  .description("join a cluster; SKEIN_CLUSTER_SECRET must hold its secret")
+  .requiredOption("--coordinator <url>", "the coordinator to join", httpUrl)
+  .action(async (flags) => exitWith(await (await import("./serve.ts")).runWorker(flags)));
+
+program
+  .command("demo")
+  .description("take a short tour of a local cluster of three workers")
+  .action(async () => exitWith(await (await import("./demo.ts")).runDemo()));
+
+withConnectionFlags(program)
+  .helpCommand(true)
+  .allowExcessArguments()
+  .hook("preSubcommand", () => {
+    const early = program.options.find((option) => program.getOptionValueSource(option.attributeName()) === "cli");
+    if (early) program.error(`error: write the command first, and ${early.long} after it`);
+  })
+  .action(async (flags) => {
+    const [word] = program.args;
+    const commands = program.commands.map((command) => command.name());
+    if (word !== undefined) {
+      program.error(`error: unknown command '${word}'${didYouMean(word, commands) || ". Run SQL with -e or -f"}`);
+    }
+    exitWith(await (await import("./query.ts")).runQueries(flags));
+  });
+
+// Whoever writes learns of a closed pipe from the write itself.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+
+program
+  .parseAsync()
+  .catch((error: unknown) => {
+    if (error instanceof CommanderError) return exitWith(error.exitCode === 0 ? 0 : USAGE_ERROR);
+    process.stderr.write(describeError(error));
+    exitWith(1);
+  })
+  // Exit once what was written has left, without waiting for idle connections to time out.
+  .then(() => process.stdout.write("", () => process.stderr.write("", () => process.exit())));

@@ -15,8 +15,8 @@ export interface Script {
 }
 
 /** Cuts a script at the semicolons that are outside quotes and comments, and drops empty statements. */
-export function splitStatements(text: string): Script {
-  const lexer = new Lexer(text);
+export function splitStatements(text: string, origin?: Position): Script {
+  const lexer = new Lexer(text, origin);
   const statements: ScriptStatement[] = [];
   let open: Pick<Token, "start" | "at"> | undefined;
   let end = 0;

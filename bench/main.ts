@@ -1,0 +1,62 @@
+import { Command, Option } from "commander";
+import { httpUrl, sessionPair, wholeNumber } from "../src/cli/flags.ts";
+import { benchQueries } from "./queries.ts";
+import { benchStartup } from "./startup.ts";
+import { benchStream } from "./stream.ts";
+
+const workerCount = wholeNumber(1, 64);
+const runCount = wholeNumber(1, 1000);
+const program = new Command("npm run bench --");
+
+const exitWith = async (code: Promise<number>): Promise<void> => {
+  process.exitCode = await code;
+};
+
+program
+  .command("queries", { isDefault: true })
+  .description("time queries on Skein and its peers, and check the answers")
+  .argument("<queries>", "a folder of .sql files, or a suite in JSON")
+  .option("--files <dir>", "the Parquet data: DIR/dataset/table/*.parquet")
+  .option("--dataset <name>", "the folder under --files that the queries read (default: the suite's)")
+  .option("--workers <n,n>", "the Skein clusters to time", (list) => list.split(",").map(workerCount), [1])
+  .option("--catalog <name>", "the catalog that Skein reads", "files")
+  .option("--schema <name>", "the schema that Skein reads (default: the data set, in the catalog files)")
+  .option("--session <name=value>", "a session property for Skein; may be repeated", sessionPair)
+  .option("--setup <file>", "SQL that each Skein cluster runs first, untimed")
+  .option("--etc <dir>", "Skein's configuration folder")
+  .addOption(
+    new Option("--duckdb <storage>", "what DuckDB reads")
+      .choices(["parquet", "native", "both", "none"])
+      .default("parquet"),
+  )
+  .option("--trino <url>", "also time the Trino at this URL", httpUrl)
+  .option("--trino-catalog <name>", "the catalog where Trino has the data set", "files")
+  .option("--warmups <n>", "untimed runs of each query", wholeNumber(0, 1000), 1)
+  .option("--runs <n>", "timed runs of each query", runCount, 3)
+  .option("--only <pattern>", "only queries whose name matches; commas mean 'or'", (text) => {
+    return new RegExp(text.replaceAll(",", "|"));
+  })
+  .option("--json <file>", "also write every figure to this file")
+  .action((source, options) => exitWith(benchQueries(source, options)));
+
+program
+  .command("startup")
+  .description("time skein -e 'select 1' against node -e 0")
+  .option("--runs <n>", "timed runs of each command", runCount, 21)
+  .option("--json <file>", "also write every figure to this file")
+  .action((options) => exitWith(benchStartup(options)));
+
+program
+  .command("stream")
+  .description("watch the coordinator's memory while a slow client reads a large table")
+  .option("--table <name>", "the table to read", "tpch.sf1.lineitem")
+  .option("--files <dir>", "the folder to mount as the catalog 'files'")
+  .option("--workers <n>", "the cluster's size", workerCount, 3)
+  .option("--pause <ms>", "how long the client waits after each page", wholeNumber(0, 60_000), 50)
+  .option("--json <file>", "also write every figure to this file")
+  .action((options) => exitWith(benchStream(options)));
+
+program.parseAsync().catch((error: Error) => {
+  console.error(`Error: ${error.message}`);
+  process.exitCode = 1;
+});

@@ -1,0 +1,46 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import path from "node:path";
+import { createInterface } from "node:readline";
+
+/** Both this file and its bundle are one folder below the project's root. */
+export const SKEIN_COMMAND = path.join(__dirname, "../bin/skein.cjs");
+
+export interface NodeProcess {
+  readonly url: string;
+  readonly process: ChildProcess;
+  /** Its `--data`, which is removed when it is stopped. */
+  readonly dataFolder: string;
+  /** What it and its workers have written to stderr. */
+  log(): string;
+  stop(): Promise<void>;
+}
+
+/** Starts `skein server` or `skein worker` on a free port, and resolves when it is ready. It ends with this process. */
+export async function startNodeProcess(args: readonly string[], env: NodeJS.ProcessEnv = {}): Promise<NodeProcess> {
+  const folder = mkdtempSync(path.join(tmpdir(), "skein-node-"));
+  const dataFolder = path.join(folder, "data");
+  const [command = "server", ...flags] = args;
+  const child = spawn(
+    process.execPath,
+    [SKEIN_COMMAND, command, "--port", "0", "--data", dataFolder, "--end-with-stdin", ...flags],
+    { env: { ...process.env, ...env } },
+  );
+  let log = "";
+  child.stderr.setEncoding("utf8").on("data", (text: string) => {
+    log += text;
+  });
+  const closed = once(child, "close");
+  const stop = async (): Promise<void> => {
+    child.stdin.destroy();
+    await closed;
+    rmSync(folder, { recursive: true, force: true });
+  };
+  const [banner] = await Promise.race([once(createInterface(child.stdout), "line"), closed]);
+  const url = /http:\/\/\S+/.exec(String(banner))?.[0];
+  if (url !== undefined) return { url, process: child, dataFolder, log: () => log, stop };
+  await stop();
+  throw new Error(`skein ${command} did not start: ${log}`);
+}

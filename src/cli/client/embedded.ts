@@ -1,0 +1,55 @@
+import { randomUUID } from "node:crypto";
+import { applyChanges, type Session } from "../../coordinator/session.ts";
+import { type CoordinatorNode, type CoordinatorOptions, startCoordinator } from "../../server/coordinator-node.ts";
+import { protocolColumns } from "../../server/trino/columns.ts";
+import { progressOf } from "../../server/trino/status.ts";
+import type { Client, ExecuteOptions, ResultPage } from "./client.ts";
+
+const PROGRESS_INTERVAL_MS = 200;
+
+/** A session on an engine of its own, which ends with it. */
+export class EmbeddedClient implements Client {
+  session: Session;
+  private readonly node: CoordinatorNode;
+
+  private constructor(node: CoordinatorNode, session: Session) {
+    this.node = node;
+    this.session = { ...session, connectionId: randomUUID() };
+  }
+
+  static async open(options: CoordinatorOptions, session: Session): Promise<EmbeddedClient> {
+    return new EmbeddedClient(await startCoordinator(options), session);
+  }
+
+  async *execute(sql: string, { origin, signal }: ExecuteOptions = {}): AsyncGenerator<ResultPage> {
+    signal?.throwIfAborted();
+    const query = this.node.coordinator.submit(sql, this.session, { origin });
+    const cancel = (): void => {
+      if (query.endedAt === undefined) query.cancel();
+    };
+    signal?.addEventListener("abort", cancel);
+    try {
+      for (let done = false; !done; ) {
+        const rows = await query.take(PROGRESS_INTERVAL_MS);
+        if (query.error) throw query.error;
+        done = query.done;
+        const { id: queryId, updateType, updateCount } = query;
+        const columns = query.columns && protocolColumns(query.columns, true);
+        yield { queryId, columns, rows, updateType, updateCount, progress: progressOf(query) };
+      }
+    } finally {
+      signal?.removeEventListener("abort", cancel);
+      cancel();
+      while (!query.done) await query.take(PROGRESS_INTERVAL_MS);
+      this.session = applyChanges(this.session, query.changes);
+    }
+  }
+
+  async close(): Promise<void> {
+    try {
+      await this.node.coordinator.disconnect(this.session);
+    } finally {
+      await this.node.close();
+    }
+  }
+}

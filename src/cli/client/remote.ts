@@ -1,0 +1,124 @@
+import http, { type IncomingMessage } from "node:http";
+import https from "node:https";
+import { applyChanges, type Session } from "../../coordinator/session.ts";
+import { readChanges, sessionHeaders } from "../../server/trino/headers.ts";
+import type { Progress, ProtocolFailure } from "../../server/trino/status.ts";
+import { ERROR_CODES, type ErrorName, type Position, SkeinError } from "../../types/errors.ts";
+import { type Client, type Column, type ExecuteOptions, fetchAll, type ResultPage } from "./client.ts";
+import { jsonItems } from "./json-text.ts";
+
+interface Reply {
+  readonly id: string;
+  readonly nextUri?: string;
+  readonly columns?: readonly Column[];
+  readonly updateType?: string;
+  readonly updateCount?: number;
+  readonly stats: Progress;
+  readonly error?: ProtocolFailure;
+  readonly rows: readonly string[];
+}
+
+/** A reader may sit in the pager for longer than the server waits for a silent client. */
+const HEARTBEAT_MS = 30_000;
+/** The server answers within seconds even when it has no rows, so a longer silence means that it is gone. */
+const SILENCE_LIMIT_MS = 120_000;
+/** A prepared statement comes back whole in a header. */
+const MAX_HEADER_BYTES = 16 * 2 ** 20;
+const DATA_MEMBER = /^"data"\s*:/;
+
+function parseReply(body: string): Reply | undefined {
+  const members = jsonItems(body);
+  const data = members.find((member) => DATA_MEMBER.test(member));
+  try {
+    const fields = JSON.parse(`{${members.filter((member) => member !== data).join(",")}}`);
+    return fields.id && fields.stats ? { ...fields, rows: jsonItems(data ?? "[]") } : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function errorOf({ errorName, message, errorLocation }: ProtocolFailure, origin: Position): SkeinError {
+  const name = errorName in ERROR_CODES ? (errorName as ErrorName) : "GENERIC_INTERNAL_ERROR";
+  if (!errorLocation) return new SkeinError(name, message);
+  const { lineNumber, columnNumber } = errorLocation;
+  const column = lineNumber === 1 ? origin.column + columnNumber - 1 : columnNumber;
+  return new SkeinError(name, message.replace(/^line \d+:\d+: /, ""), { line: origin.line + lineNumber - 1, column });
+}
+
+/** A session on a server that speaks Trino's protocol. */
+export class RemoteClient implements Client {
+  session: Session;
+  private readonly server: URL;
+  private readonly transport: typeof http | typeof https;
+  private readonly agent: http.Agent;
+
+  constructor(server: URL, session: Session) {
+    this.server = server;
+    this.session = session;
+    this.transport = server.protocol === "https:" ? https : http;
+    this.agent = new this.transport.Agent({ keepAlive: true });
+  }
+
+  async *execute(sql: string, options: ExecuteOptions = {}): AsyncGenerator<ResultPage> {
+    const { origin = { line: 1, column: 1 }, signal } = options;
+    signal?.throwIfAborted();
+    let reply = await this.exchange("POST", "/v1/statement", sql);
+    // Cancelling by id leaves the result readable, so the reply still tells whether a write got through first.
+    const cancel = (): void => void this.notify("DELETE", `/v1/query/${reply.id}`);
+    if (signal?.aborted) cancel();
+    signal?.addEventListener("abort", cancel);
+    const heartbeat = setInterval(() => this.notify("HEAD", reply.nextUri), HEARTBEAT_MS).unref();
+    try {
+      for (;;) {
+        const { id: queryId, columns, rows, updateType, updateCount, stats: progress, error, nextUri } = reply;
+        if (error) throw errorOf(error, origin);
+        yield { queryId, columns, rows, updateType, updateCount, progress };
+        if (nextUri === undefined) return;
+        reply = await this.exchange("GET", nextUri);
+      }
+    } finally {
+      clearInterval(heartbeat);
+      signal?.removeEventListener("abort", cancel);
+      await this.notify("DELETE", reply.nextUri);
+    }
+  }
+
+  async close(): Promise<void> {
+    try {
+      if (this.session.transactionId !== undefined) await fetchAll(this, "ROLLBACK");
+    } finally {
+      this.agent.destroy();
+    }
+  }
+
+  private async exchange(method: string, uri: string, sql?: string): Promise<Reply> {
+    const { origin } = this.server;
+    const { response, body } = await this.send(method, uri, sql).catch(({ message, code }: NodeJS.ErrnoException) => {
+      throw new SkeinError("NO_NODES_AVAILABLE", `Cannot reach ${origin}: ${message || code}`);
+    });
+    const reply = response.statusCode === 200 ? parseReply(body) : undefined;
+    if (!reply) {
+      const reason = `Unexpected answer from ${origin}: HTTP ${response.statusCode}: ${body.slice(0, 200)}`;
+      throw new SkeinError("GENERIC_USER_ERROR", reason);
+    }
+    this.session = applyChanges(this.session, readChanges(response.headers));
+    return reply;
+  }
+
+  /** If this does not get through, the server's own timeout ends the query. */
+  private async notify(method: string, uri: string | undefined): Promise<void> {
+    if (uri !== undefined) await this.send(method, uri).catch(() => undefined);
+  }
+
+  private send(method: string, uri: string, sql?: string): Promise<{ response: IncomingMessage; body: string }> {
+    return new Promise((resolve, reject) => {
+      const headers = Object.fromEntries(Object.entries(sessionHeaders(this.session)).filter(([, value]) => value));
+      const options = { method, headers, agent: this.agent, maxHeaderSize: MAX_HEADER_BYTES };
+      const request = this.transport.request(new URL(uri, this.server), options, (response) => {
+        response.toArray().then((chunks) => resolve({ response, body: Buffer.concat(chunks).toString() }), reject);
+      });
+      request.setTimeout(SILENCE_LIMIT_MS, () => request.destroy(new Error("it does not answer")));
+      request.on("error", reject).end(sql);
+    });
+  }
+}

@@ -1,0 +1,52 @@
+import path from "node:path";
+import { type CatalogFile, type Configuration, isFolder } from "../config/etc-folder.ts";
+import { configurationError, type Property, refuseUnknownKeys } from "../config/properties.ts";
+import { machineResources, type Resources } from "../config/resources.ts";
+import { factoryOf } from "../server/catalogs.ts";
+import type { CoordinatorOptions } from "../server/coordinator-node.ts";
+import type { CatalogDefinition } from "../spi/catalog.ts";
+import type { EngineFlags, NodeFlags } from "./flags.ts";
+
+export const clusterSecret = (): string | undefined => process.env.SKEIN_CLUSTER_SECRET || undefined;
+
+export function nodeOptions({ data, threads, memory }: NodeFlags): Resources & { readonly dataFolder: string } {
+  const machine = machineResources();
+  return {
+    dataFolder: path.resolve(data),
+    threads: threads ?? machine.threads,
+    memoryBytes: memory ?? machine.memoryBytes,
+  };
+}
+
+function knownKeys(name: string, { value, place }: Property): readonly string[] {
+  try {
+    return factoryOf({ name, connector: value }).properties;
+  } catch (error) {
+    throw configurationError(place, (error as Error).message);
+  }
+}
+
+function definitionOf({ name, connector, properties }: CatalogFile): CatalogDefinition {
+  refuseUnknownKeys(properties, knownKeys(name, connector));
+  return {
+    name,
+    connector: connector.value,
+    properties: Object.fromEntries(properties.map(({ key, value }) => [key, value])),
+  };
+}
+
+/** `defaultFiles` is mounted when neither a flag nor a properties file says what the `files` catalog is. */
+export function engineOptions(flags: EngineFlags, etc: Configuration, defaultFiles?: string): CoordinatorOptions {
+  const catalogs = etc.catalogs.map(definitionOf);
+  const configured = etc.catalogs.find(({ name }) => name === "files");
+  if (configured && flags.files !== undefined) {
+    throw configurationError(configured.connector.place, "This file and --files both define the catalog 'files'");
+  }
+  const root = flags.files ?? defaultFiles;
+  if (root !== undefined && !configured) {
+    if (!isFolder(root)) throw configurationError(`--files ${root}`, "There is no such folder");
+    catalogs.push({ name: "files", connector: "files", properties: { "files.root": path.resolve(root) } });
+  }
+  const { sessionDefaults } = etc;
+  return { ...nodeOptions(flags), catalogs, sessionDefaults, workers: flags.workers, secret: clusterSecret() };
+}

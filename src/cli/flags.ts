@@ -1,0 +1,108 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { parseBytes, parsePort } from "../config/units.ts";
+import type { OutputFormat } from "./output/formats.ts";
+
+export interface NodeFlags {
+  readonly data: string;
+  readonly threads?: number;
+  readonly memory?: number;
+}
+
+export interface EngineFlags extends NodeFlags {
+  readonly workers: number;
+  readonly etc?: string;
+  readonly files?: string;
+}
+
+export interface ConnectionFlags extends EngineFlags {
+  readonly server?: URL;
+  readonly catalog?: string;
+  readonly schema?: string;
+  readonly user?: string;
+  readonly timezone?: string;
+  readonly session?: Readonly<Record<string, string>>;
+}
+
+export interface QueryFlags extends ConnectionFlags {
+  readonly execute?: readonly string[];
+  readonly file?: readonly string[];
+  readonly outputFormat: OutputFormat;
+}
+
+export interface ListenFlags {
+  readonly host: string;
+  readonly port?: number;
+  readonly endWithStdin?: boolean;
+}
+
+/** More processes than this on one machine are a slip of the finger. */
+const MAX_LOCAL_WORKERS = 256;
+const MAX_THREADS = 4096;
+const MIN_MEMORY_BYTES = 2 ** 20;
+
+function expecting<T>(expected: string, parse: (text: string) => T | undefined): (text: string) => T {
+  return (text) => {
+    const value = parse(text);
+    if (value === undefined) throw new InvalidArgumentError(`Expected ${expected}.`);
+    return value;
+  };
+}
+
+export const wholeNumber = (least: number, most: number): ((text: string) => number) =>
+  expecting(`a whole number from ${least} to ${most}`, (text) =>
+    /^\d+$/.test(text) && Number(text) >= least && Number(text) <= most ? Number(text) : undefined,
+  );
+
+export const httpUrl = expecting("a URL such as http://127.0.0.1:8080", (text) => {
+  const url = /^\w+:\/\//.test(text) ? text : `http://${text}`;
+  return /^https?:/i.test(url) && URL.canParse(url) ? new URL(url) : undefined;
+});
+
+const memorySize = expecting("a size such as 512MB or 8GB", (text) => {
+  const bytes = parseBytes(text) ?? 0;
+  return bytes >= MIN_MEMORY_BYTES ? Math.floor(bytes) : undefined;
+});
+
+export const repeated = (value: string, earlier: readonly string[] = []): string[] => [...earlier, value];
+
+export function sessionPair(pair: string, earlier: Readonly<Record<string, string>> = {}): Record<string, string> {
+  const cut = pair.indexOf("=");
+  if (cut < 1) throw new InvalidArgumentError("Expected name=value.");
+  return { ...earlier, [pair.slice(0, cut)]: pair.slice(cut + 1) };
+}
+
+export const withNodeFlags = (command: Command): Command =>
+  command
+    .option("--data <dir>", "where tables and working files are kept", ".skein")
+    .option("--threads <n>", "threads to use (default: one per core)", wholeNumber(1, MAX_THREADS))
+    .option("--memory <size>", "memory to use (default: 80% of the machine's)", memorySize);
+
+export const withEngineFlags = (command: Command, leastWorkers: number): Command =>
+  withNodeFlags(command)
+    .option(
+      "--workers <n>",
+      "worker processes to start; 1 is this process",
+      wholeNumber(leastWorkers, MAX_LOCAL_WORKERS),
+      1,
+    )
+    .option("--files <dir>", "the folder to mount as the catalog 'files'")
+    .option("--etc <dir>", "the folder of config.properties and catalog/*.properties");
+
+export const withConnectionFlags = (command: Command): Command =>
+  withEngineFlags(command, 1)
+    .addOption(
+      new Option("--server <url>", "use a running cluster")
+        .argParser(httpUrl)
+        .conflicts(["data", "threads", "memory", "workers", "files", "etc"]),
+    )
+    .option("--catalog <name>", "the default catalog (default: warehouse)")
+    .option("--schema <name>", "the default schema (default: public, in the warehouse)")
+    .option("--session <name=value>", "set a session property; may be repeated", sessionPair)
+    .option("--user <name>", "the session's user (default: your login name)")
+    .option("--timezone <zone>", "the session's time zone (default: this machine's)");
+
+export const withListenFlags = (command: Command, defaultPort: string): Command =>
+  command
+    .option("--host <address>", "the loopback address to listen on", "127.0.0.1")
+    .option("--port <n>", `the port to listen on (default: ${defaultPort})`, expecting("0 to 65535", parsePort))
+    .option("--end-with-stdin", "stop when standard input closes, as it does when a parent process ends");

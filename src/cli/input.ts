@@ -1,0 +1,57 @@
+import { splitStatements } from "../sql/script.ts";
+import type { Position } from "../types/errors.ts";
+
+/** A statement, or a backslash command. */
+export interface Input {
+  readonly kind: "sql" | "command";
+  readonly text: string;
+  readonly at: Position;
+}
+
+const ENDS_STATEMENT = /;\s*(--|\/\*|$)/;
+
+/** Gathers lines into statements and commands. */
+export class InputBuffer {
+  private pending = "";
+  private pendingAt: Position = { line: 1, column: 1 };
+  private lineNumber = 0;
+
+  /** The statement that has been begun and not ended. */
+  get unfinished(): string {
+    return this.pending;
+  }
+
+  /** What this line completes. */
+  add(line: string): Input[] {
+    this.lineNumber++;
+    if (this.pending !== "") {
+      this.pending += `\n${line}`;
+      // Reading the whole statement again at each line would take quadratic time.
+      return ENDS_STATEMENT.test(line) || line.trimEnd().endsWith("*/") ? this.takeStatements() : [];
+    }
+    const at = { line: this.lineNumber, column: 1 };
+    if (/^\s*\\/.test(line)) return [{ kind: "command", text: line.trim(), at }];
+    [this.pending, this.pendingAt] = [line, at];
+    return this.takeStatements();
+  }
+
+  /** At the end of the input, the last statement needs no semicolon. */
+  finish(): Input[] {
+    const inputs = this.takeStatements();
+    if (this.pending !== "") inputs.push({ kind: "sql", text: this.pending.trimEnd(), at: this.pendingAt });
+    this.pending = "";
+    return inputs;
+  }
+
+  private takeStatements(): Input[] {
+    const { statements, rest, restAt } = splitStatements(this.pending, this.pendingAt);
+    [this.pending, this.pendingAt] = [rest, restAt];
+    return statements.map(({ text, at }) => ({ kind: "sql", text, at }));
+  }
+}
+
+export function* inputsOf(script: string): Generator<Input> {
+  const buffer = new InputBuffer();
+  for (const line of script.split("\n")) yield* buffer.add(line);
+  yield* buffer.finish();
+}

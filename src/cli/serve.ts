@@ -1,0 +1,49 @@
+import { once } from "node:events";
+import { readEtcFolder } from "../config/etc-folder.ts";
+import { SkeinError } from "../types/errors.ts";
+import { clusterSecret, engineOptions, nodeOptions } from "./engine-options.ts";
+import type { EngineFlags, ListenFlags, NodeFlags } from "./flags.ts";
+import { ENDING_SIGNALS, interruptible } from "./interrupts.ts";
+import { counted } from "./output/terminal-text.ts";
+
+const DEFAULT_PORT = 8080;
+
+/** Announces a node that has started, and closes it when the process is asked to stop. */
+async function serveUntilStopped(node: { close(): Promise<void> }, banner: string, flags: ListenFlags): Promise<void> {
+  await interruptible(ENDING_SIGNALS, async (signal) => {
+    process.stdout.write(`${banner}\n`);
+    const stops = [once(signal, "abort")];
+    if (flags.endWithStdin) stops.push(once(process.stdin.resume(), "end").catch(() => []));
+    await Promise.race(stops);
+  });
+  await node.close();
+}
+
+export async function runServer(flags: EngineFlags & ListenFlags): Promise<number> {
+  const etc = readEtcFolder(flags.etc);
+  const serve = {
+    host: flags.host,
+    port: flags.port ?? etc.port ?? DEFAULT_PORT,
+    clientTimeoutMs: etc.clientTimeoutMs,
+  };
+  const { startCoordinator } = await import("../server/coordinator-node.ts");
+  const node = await startCoordinator({ ...engineOptions(flags, etc), serve });
+  if (flags.workers === 0 && clusterSecret() === undefined) {
+    process.stderr.write("SKEIN_CLUSTER_SECRET is not set, so no worker can join\n");
+  }
+  await serveUntilStopped(node, `Skein is ready at ${node.uri} with ${counted(flags.workers, "worker")}`, flags);
+  return 0;
+}
+
+export async function runWorker(flags: NodeFlags & ListenFlags & { readonly coordinator: URL }): Promise<number> {
+  const secret = clusterSecret();
+  if (secret === undefined) {
+    throw new SkeinError("CONFIGURATION_INVALID", "Set SKEIN_CLUSTER_SECRET to the secret that the coordinator has");
+  }
+  const { host, port = 0 } = flags;
+  const coordinator = flags.coordinator.origin;
+  const { startWorker } = await import("../server/worker-node.ts");
+  const node = await startWorker({ ...nodeOptions(flags), coordinator, host, port, secret });
+  await serveUntilStopped(node, `Skein worker at ${node.uri} is joining ${coordinator}`, flags);
+  return 0;
+}

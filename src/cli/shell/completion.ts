@@ -1,0 +1,70 @@
+import { RESERVED_WORDS } from "../../sql/keywords.ts";
+import { quoteIdentifier, quoteString } from "../../sql/quoting.ts";
+import { type Client, cellsOf, fetchAll } from "../client/client.ts";
+import { harmless } from "../output/terminal-text.ts";
+
+const KEYWORDS = [
+  ...RESERVED_WORDS,
+  ...`ALL ANALYZE ARRAY ASC BIGINT BOOLEAN CATALOGS COLUMNS COMMIT DATE DECIMAL DESC DISTRIBUTED DOUBLE EXPLAIN FILTER
+  FUNCTIONS INTEGER INTERVAL LATERAL LIMIT MERGE NULLS OFFSET OVER PARTITION RANDOMLY REPLICATED RESET ROLLBACK SCHEMA
+  SCHEMAS SESSION SET SHOW START TABLES TIMESTAMP TRANSACTION UPDATE USE VARCHAR VIEW WINDOW`.split(/\s+/),
+];
+
+const TABLE_MENTION = /\b(?:from|join|into|update)\s+([a-z_][\w.]*\w)(?=[\s,;)])/gi;
+/** A slow catalog must not hold the keyboard. */
+const LOOKUP_LIMIT_MS = 3000;
+
+/** Completes keywords and names. It asks the engine for names when they are first needed, and remembers them. */
+export class Completion {
+  private readonly client: Client;
+  private readonly answers = new Map<string, Promise<string[]>>();
+
+  constructor(client: Client) {
+    this.client = client;
+  }
+
+  /** To be called when a statement may have changed the names, or the current schema. */
+  forget(): void {
+    this.answers.clear();
+  }
+
+  /** The candidates for the word that ends `before`, and that word. `after` is the text beyond the cursor. */
+  async complete(before: string, after = ""): Promise<[string[], string]> {
+    const path = (/[\w.]*$/.exec(before.slice(-1000))?.[0] ?? "").split(".");
+    const word = path.pop() ?? "";
+    if (word === "" && path.length === 0) return [[], word];
+    const mentions = path.length < 2 ? [...before.matchAll(TABLE_MENTION), ...`${after} `.matchAll(TABLE_MENTION)] : [];
+    const lookups = [...this.lookupsUnder(path), ...mentions.map(([, table]) => `DESCRIBE ${table}`)];
+    const names = (await Promise.all(lookups.map((sql) => this.firstColumn(sql)))).flat();
+    const lowerCase = word === word.toLowerCase();
+    const keywords = path.length > 0 ? [] : KEYWORDS.map((keyword) => (lowerCase ? keyword.toLowerCase() : keyword));
+    const matches = [...names.map((name) => harmless(quoteIdentifier(name))), ...keywords]
+      .filter((candidate) => candidate.toLowerCase().startsWith(word.toLowerCase()))
+      .map((candidate) => word + candidate.slice(word.length));
+    return [[...new Set(matches)].sort(), word];
+  }
+
+  private lookupsUnder(path: readonly string[]): string[] {
+    const name = path.map(quoteIdentifier).join(".");
+    if (path.length === 1) return [`SHOW SCHEMAS FROM ${name}`, `SHOW TABLES FROM ${name}`];
+    if (path.length > 1) return [`SHOW TABLES FROM ${name}`];
+    const { schema } = this.client.session;
+    const inSchema = (known: string): string[] => [
+      "SHOW TABLES",
+      `SELECT DISTINCT column_name FROM information_schema.columns WHERE table_schema = ${quoteString(known)}`,
+    ];
+    return ["SHOW CATALOGS", "SHOW SCHEMAS", ...(schema === undefined ? [] : inSchema(schema))];
+  }
+
+  private async firstColumn(sql: string): Promise<string[]> {
+    // A guess that fails would abort the user's transaction.
+    if (!this.answers.has(sql) && this.client.session.transactionId === undefined) {
+      const names = fetchAll(this.client, sql, { signal: AbortSignal.timeout(LOOKUP_LIMIT_MS) }).then(
+        ({ rows }) => rows.map((row) => cellsOf(row)[0] ?? ""),
+        () => [],
+      );
+      this.answers.set(sql, names);
+    }
+    return this.answers.get(sql) ?? [];
+  }
+}

@@ -1,0 +1,54 @@
+import { type ChildProcessByStdio, spawn } from "node:child_process";
+import type { Writable } from "node:stream";
+import { type Sink, standardOutput, writeTo } from "../output/sink.ts";
+import { harmless } from "../output/terminal-text.ts";
+
+/** What a shell exits with when it cannot find the command. */
+const NOT_FOUND = 127;
+
+const pagerCommand = (): string =>
+  process.env.SKEIN_PAGER ?? process.env.PAGER ?? (process.platform === "win32" ? "more" : "less -FX");
+
+function startPager(command: string): { input: Writable; exit: Promise<number | null> } {
+  const child: ChildProcessByStdio<Writable, null, null> = spawn(command, {
+    shell: true,
+    stdio: ["pipe", "inherit", "inherit"],
+  });
+  child.stdin.on("error", () => {});
+  const exit = new Promise<number | null>((resolve) => child.on("error", () => resolve(NOT_FOUND)).on("exit", resolve));
+  return { input: child.stdin, exit };
+}
+
+/** Holds a result back until it is known to fit the screen; one that does not goes to the user's pager. */
+export function pagedOutput(): Sink {
+  const command = pagerCommand();
+  if (!process.stdout.isTTY || !process.stdout.rows || command === "") return standardOutput;
+  let held = "";
+  let pager: ReturnType<typeof startPager> | undefined;
+  let missing = false;
+
+  /** Without the pager, what it was given goes straight to the terminal. */
+  async function fallBack(): Promise<void> {
+    missing = (await pager?.exit) === NOT_FOUND;
+    if (missing) await standardOutput.write(held);
+  }
+
+  return {
+    async write(text) {
+      if (missing) return standardOutput.write(text);
+      // A pipe takes up to 1 MB that nobody reads, so no more than that needs keeping for a missing pager.
+      if (held.length < 2 ** 20) held += text;
+      if (!pager && held.split("\n").length < process.stdout.rows) return true;
+      const unsent = pager ? text : held;
+      pager ??= startPager(command);
+      if (await writeTo(pager.input, harmless(unsent))) return true;
+      await fallBack();
+      return missing;
+    },
+    async end() {
+      if (!pager) await standardOutput.write(held);
+      pager?.input.end();
+      if (!missing) await fallBack();
+    },
+  };
+}

@@ -1,0 +1,48 @@
+/** The connectors that Skein has, and the catalogs that are always there. */
+import path from "node:path";
+import type { ConnectorFactory } from "../connectors/factory.ts";
+import { filesConnector } from "../connectors/files/index.ts";
+import { tpchConnector } from "../connectors/tpch/index.ts";
+import { warehouseConnector } from "../connectors/warehouse/index.ts";
+import type { CatalogDefinition } from "../spi/catalog.ts";
+import { SkeinError } from "../types/errors.ts";
+import { didYouMean } from "../types/suggestions.ts";
+
+const FACTORIES: ReadonlyMap<string, ConnectorFactory> = new Map([
+  ["files", filesConnector],
+  ["tpch", tpchConnector],
+  ["warehouse", warehouseConnector],
+]);
+
+export const SYSTEM_CATALOG = "system";
+
+export function factoryOf({ name, connector }: Pick<CatalogDefinition, "name" | "connector">): ConnectorFactory {
+  const factory = FACTORIES.get(connector);
+  if (name === SYSTEM_CATALOG) throw new SkeinError("CONFIGURATION_INVALID", `The catalog '${name}' is built in`);
+  if ((name === "warehouse") !== (connector === "warehouse")) {
+    throw new SkeinError(
+      "CONFIGURATION_INVALID",
+      "The catalog 'warehouse', and no other, has the connector 'warehouse'",
+    );
+  }
+  if (factory) return factory;
+  const known = didYouMean(connector, FACTORIES.keys()) || `. There are ${[...FACTORIES.keys()].join(", ")}`;
+  throw new SkeinError("CONFIGURATION_INVALID", `There is no connector '${connector}'${known}`);
+}
+
+/** Adds those that are always there. Folders become absolute, since a worker may have started elsewhere. */
+export function allCatalogs(configured: readonly CatalogDefinition[], dataFolder: string): CatalogDefinition[] {
+  const byName = new Map<string, CatalogDefinition>(
+    ["tpch", "warehouse"].map((name) => [name, { name, connector: name, properties: {} }]),
+  );
+  for (const catalog of configured) byName.set(catalog.name, catalog);
+  return [...byName.values()].map((catalog) => {
+    const defaults =
+      catalog.connector === "warehouse" ? { "warehouse.location": path.join(dataFolder, "warehouse") } : {};
+    const entries = Object.entries({ ...defaults, ...catalog.properties }).map(([key, value = ""]) => {
+      const isFolder = /\.(root|location)$/.test(key) && value !== "" && !/^\w+:\/\//.test(value);
+      return [key, isFolder ? path.resolve(value) : value];
+    });
+    return { ...catalog, properties: Object.fromEntries(entries) };
+  });
+}

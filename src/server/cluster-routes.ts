@@ -1,0 +1,30 @@
+import { createHash } from "node:crypto";
+import type { FastifyInstance } from "fastify";
+import { PRODUCT_VERSION } from "../config/version.ts";
+import { remoteWorker } from "../coordinator/remote-worker.ts";
+import { CLUSTER_PATH } from "../wire/cluster-client.ts";
+import { announcementSchema, type Welcome } from "../wire/membership.ts";
+import { requireSecret } from "../worker/cluster-access.ts";
+import { taskRoutes } from "../worker/task-routes.ts";
+import type { Engine } from "./engine.ts";
+
+/** What a coordinator serves to its workers: discovery, and the pieces of the tasks that it ran itself. */
+export async function mountClusterRoutes(app: FastifyInstance, engine: Engine): Promise<void> {
+  const { coordinator, runtime, definitions, client, secret } = engine;
+  const digest = createHash("sha256").update(JSON.stringify(definitions)).digest("hex");
+  const cluster = async (routes: FastifyInstance): Promise<void> => {
+    requireSecret(routes, secret);
+    taskRoutes(routes, () => runtime.runner);
+    routes.post("/announcements", async ({ body }, reply): Promise<Welcome> => {
+      const { id, uri, version, catalogs, fingerprint, memoryBytes, draining } = announcementSchema.parse(body);
+      if (version !== PRODUCT_VERSION)
+        return reply.code(409).send(`The coordinator runs Skein ${PRODUCT_VERSION}, and this worker ${version}`);
+      if (catalogs !== digest) return { catalogs: { digest, definitions: [...definitions] }, executions: [] };
+      if (fingerprint !== (await runtime.fingerprint()))
+        return reply.code(409).send("This worker's kernel hashes rows differently from the coordinator's");
+      const node = coordinator.nodes.heard({ id, uri, memoryBytes, tasks: remoteWorker(client, id, uri) }, draining);
+      return { executions: [...node.executions] };
+    });
+  };
+  await app.register(cluster, { prefix: CLUSTER_PATH });
+}

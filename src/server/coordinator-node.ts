@@ -1,0 +1,81 @@
+import { randomBytes } from "node:crypto";
+import type { Resources } from "../config/resources.ts";
+import type { PropertyValues } from "../config/session-properties.ts";
+import type { Coordinator } from "../coordinator/coordinator.ts";
+import type { CatalogDefinition } from "../spi/catalog.ts";
+import { type Engine, openEngine } from "./engine.ts";
+
+export interface CoordinatorOptions extends Resources {
+  readonly dataFolder: string;
+  readonly catalogs: readonly CatalogDefinition[];
+  readonly sessionDefaults: PropertyValues;
+  /** 1 runs the tasks in this process; more start that many processes; with 0, workers must come from elsewhere. */
+  readonly workers: number;
+  readonly secret?: string;
+  /** Where to serve clients. Without it, the coordinator is reached only from this process and its workers. */
+  readonly serve?: { readonly host: string; readonly port: number; readonly clientTimeoutMs?: number };
+}
+
+export interface CoordinatorNode {
+  readonly coordinator: Coordinator;
+  /** Absent when it has neither clients nor workers to listen for. */
+  readonly uri: string | undefined;
+  close(): Promise<void>;
+}
+
+/** What has been opened, to be closed in reverse. */
+type Closers = (() => Promise<unknown>)[];
+
+async function startListening(
+  engine: Engine,
+  serve: CoordinatorOptions["serve"],
+  isStarting: () => boolean,
+  closers: Closers,
+): Promise<string> {
+  const { createHttpServer, listen } = await import("./http.ts");
+  const { mountClusterRoutes } = await import("./cluster-routes.ts");
+  const app = await createHttpServer();
+  closers.push(() => app.close());
+  await mountClusterRoutes(app, engine);
+  if (serve) {
+    const { clientProtocol } = await import("./trino/routes.ts");
+    const { coordinator } = engine;
+    await app.register(clientProtocol, { coordinator, isStarting, clientTimeoutMs: serve.clientTimeoutMs });
+  }
+  return listen(app, serve?.host ?? "127.0.0.1", serve?.port ?? 0);
+}
+
+/** Opens an engine with the server and the worker processes that it needs, and resolves once those have joined. */
+export async function startCoordinator(options: CoordinatorOptions): Promise<CoordinatorNode> {
+  const { dataFolder, catalogs, sessionDefaults, workers, threads, serve } = options;
+  const secret = options.secret ?? randomBytes(32).toString("hex");
+  const children = workers > 1 ? workers : 0;
+  // The coordinator has a kernel too, for the last stage of each query.
+  const memoryBytes = Math.floor(options.memoryBytes / (children + 1));
+  const runsTasks = workers === 1;
+  const engine = await openEngine({ dataFolder, catalogs, sessionDefaults, runsTasks, threads, memoryBytes, secret });
+  const { coordinator } = engine;
+  const closers: Closers = [() => engine.close()];
+  const close = async (): Promise<void> => {
+    for (const closer of closers.splice(0).reverse()) await closer();
+  };
+  if (!serve && children === 0) return { coordinator, uri: undefined, close };
+
+  try {
+    let starting = children > 0;
+    const uri = await startListening(engine, serve, () => starting, closers);
+    coordinator.nodes.uri = uri;
+    if (children > 0) {
+      const { startLocalWorkers } = await import("./local-workers.ts");
+      const share = { threads: Math.ceil(threads / children), memoryBytes };
+      const local = startLocalWorkers(children, { coordinator: uri, dataFolder, secret, ...share });
+      closers.push(local.stop);
+      await coordinator.nodes.waitForWorkers(children, local.lost);
+      starting = false;
+    }
+    return { coordinator, uri, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}

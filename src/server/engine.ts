@@ -1,0 +1,49 @@
+import type { Resources } from "../config/resources.ts";
+import type { PropertyValues } from "../config/session-properties.ts";
+import type { ClusterView } from "../connectors/system/index.ts";
+import { Coordinator, type CoordinatorParts } from "../coordinator/coordinator.ts";
+import { Nodes } from "../coordinator/nodes.ts";
+import type { CatalogDefinition } from "../spi/catalog.ts";
+import { ClusterClient } from "../wire/cluster-client.ts";
+import { allCatalogs, SYSTEM_CATALOG } from "./catalogs.ts";
+import { openRuntime, type Runtime } from "./runtime.ts";
+
+export interface EngineOptions extends Resources, Pick<CoordinatorParts, "distortion"> {
+  readonly dataFolder: string;
+  readonly catalogs: readonly CatalogDefinition[];
+  readonly sessionDefaults: PropertyValues;
+  /** Whether the coordinator is also a worker. */
+  readonly runsTasks: boolean;
+  readonly secret: string;
+}
+
+export interface Engine {
+  readonly coordinator: Coordinator;
+  readonly runtime: Runtime;
+  readonly definitions: readonly CatalogDefinition[];
+  readonly client: ClusterClient;
+  readonly secret: string;
+  close(): Promise<void>;
+}
+
+/** A coordinator with its kernel and catalogs. It listens nowhere: the doors and the cluster's routes are added to it. */
+export async function openEngine(options: EngineOptions): Promise<Engine> {
+  const { secret, memoryBytes, threads, sessionDefaults, distortion } = options;
+  const definitions = allCatalogs(options.catalogs, options.dataFolder);
+  const [nodes, client] = [new Nodes("coordinator"), new ClusterClient(secret)];
+  const cluster: ClusterView = {
+    nodes: () => nodes.list(),
+    queries: () => coordinator.queries(),
+    catalogs: [...definitions, { name: SYSTEM_CATALOG, connector: SYSTEM_CATALOG, properties: {} }],
+  };
+  const runtime = await openRuntime({ nodeId: nodes.id, definitions, client, cluster, threads, memoryBytes });
+  const { catalogs, runner } = runtime;
+  if (options.runsTasks) nodes.heard({ id: nodes.id, uri: undefined, memoryBytes, tasks: runner });
+  const coordinator = new Coordinator({ catalogs, nodes, runner, sessionDefaults, memoryBytes, distortion });
+  const close = async (): Promise<void> => {
+    await coordinator.close();
+    client.close();
+    await runtime.close();
+  };
+  return { coordinator, runtime, definitions, client, secret, close };
+}

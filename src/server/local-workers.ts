@@ -1,0 +1,59 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import path from "node:path";
+import { SkeinError } from "../types/errors.ts";
+
+export interface LocalWorkerOptions {
+  readonly coordinator: string;
+  readonly dataFolder: string;
+  readonly secret: string;
+  /** For each worker. */
+  readonly threads: number;
+  readonly memoryBytes: number;
+}
+
+export interface LocalWorkers {
+  /** Aborts when any of them ends. */
+  readonly lost: AbortSignal;
+  stop(): Promise<void>;
+}
+
+const STOP_GRACE_MS = 5000;
+
+function spawnWorker({ coordinator, dataFolder, secret, threads, memoryBytes }: LocalWorkerOptions): ChildProcess {
+  // This code runs from its bundle in dist/.
+  const command = path.join(__dirname, "../bin/skein.cjs");
+  const flags = { coordinator, data: dataFolder, threads, memory: `${memoryBytes}B` };
+  const args = Object.entries(flags).flatMap(([name, value]) => [`--${name}`, String(value)]);
+  return spawn(process.execPath, [command, "worker", "--end-with-stdin", ...args], {
+    env: { ...process.env, SKEIN_CLUSTER_SECRET: secret },
+    // The system closes the pipe to a worker's stdin when this process ends, however it ends.
+    stdio: ["pipe", "ignore", "inherit"],
+    // Out of the terminal's process group, where a Ctrl-C that is meant for one query would end them.
+    detached: true,
+    windowsHide: true,
+  });
+}
+
+/** Starts worker processes on this machine that end with this process. */
+export function startLocalWorkers(count: number, options: LocalWorkerOptions): LocalWorkers {
+  const lost = new AbortController();
+  const children = Array.from({ length: count }, () => spawnWorker(options));
+  const exits = children.map(async (child) => {
+    const cause = await new Promise<string>((resolve) => {
+      child.once("error", ({ message }) => resolve(message));
+      child.once("exit", (code, signal) => resolve(signal ?? `exit code ${code}`));
+    });
+    lost.abort(new SkeinError("NO_NODES_AVAILABLE", `A worker process ended: ${cause}`));
+  });
+  return {
+    lost: lost.signal,
+    async stop() {
+      for (const child of children) child.stdin?.destroy();
+      const timer = setTimeout(() => {
+        for (const child of children) child.kill("SIGKILL");
+      }, STOP_GRACE_MS);
+      await Promise.all(exits);
+      clearTimeout(timer);
+    },
+  };
+}

@@ -1,0 +1,29 @@
+/** The folder of a node's spool and spill files. It is under the system's temporary folder, and only its owner may enter. */
+import { mkdtempSync, realpathSync } from "node:fs";
+import { readdir, rm } from "node:fs/promises";
+import { hostname, tmpdir } from "node:os";
+import path from "node:path";
+
+const PREFIX = `skein-node-${hostname().replace(/\W/g, "_")}-`;
+
+export const makeNodeFolder = (): string => realpathSync(mkdtempSync(path.join(tmpdir(), `${PREFIX}${process.pid}-`)));
+
+export const removeFolder = (folder: string): Promise<void> => rm(folder, { recursive: true, force: true });
+
+function hasEnded(pid: number): boolean {
+  try {
+    process.kill(pid, 0);
+    return false;
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "ESRCH";
+  }
+}
+
+/** Removes the folders of this machine's nodes that were killed. Those of other users cannot be removed, and stay. */
+export async function removeAbandonedFolders(): Promise<void> {
+  const names = await readdir(tmpdir()).catch(() => []);
+  const abandoned = names.filter(
+    (name) => name.startsWith(PREFIX) && hasEnded(Number.parseInt(name.slice(PREFIX.length), 10)),
+  );
+  await Promise.allSettled(abandoned.map((name) => removeFolder(path.join(tmpdir(), name))));
+}

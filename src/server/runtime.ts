@@ -1,0 +1,67 @@
+import path from "node:path";
+import type { Resources } from "../config/resources.ts";
+import { type ClusterView, systemConnector } from "../connectors/system/index.ts";
+import { withInformationSchema } from "../connectors/system/information-schema.ts";
+import { hashFingerprint } from "../connectors/warehouse/files/slots.ts";
+import { Spool } from "../execution/spool.ts";
+import { TaskRunner } from "../execution/task-runner.ts";
+import { Kernel } from "../kernel/kernel.ts";
+import type { CatalogDefinition, Catalogs } from "../spi/catalog.ts";
+import { present } from "../types/errors.ts";
+import type { ClusterClient } from "../wire/cluster-client.ts";
+import type { WorkerRuntime } from "../worker/worker.ts";
+import { factoryOf, SYSTEM_CATALOG } from "./catalogs.ts";
+import { makeNodeFolder, removeAbandonedFolders, removeFolder } from "./node-folder.ts";
+
+export interface RuntimeOptions extends Resources {
+  readonly nodeId: string;
+  readonly definitions: readonly CatalogDefinition[];
+  readonly client: ClusterClient;
+  /** Given on the coordinator. */
+  readonly cluster?: ClusterView;
+}
+
+export interface Runtime extends WorkerRuntime {
+  readonly catalogs: Catalogs;
+}
+
+/** What every node has: a kernel that is locked to the catalogs' folders and its own, the connectors, and a spool. */
+export async function openRuntime({
+  nodeId,
+  definitions,
+  client,
+  cluster,
+  threads,
+  memoryBytes,
+}: RuntimeOptions): Promise<Runtime> {
+  const folders = definitions.flatMap((definition) => factoryOf(definition).folders?.(definition) ?? []);
+  const folder = makeNodeFolder();
+  void removeAbandonedFolders();
+  const kernel = await Kernel.open({
+    threads,
+    memoryBytes,
+    folders: [...folders, folder],
+    spillFolder: path.join(folder, "spill"),
+  });
+  const host = { kernel, isCoordinator: cluster !== undefined };
+  const connectors = new Map(
+    definitions.map((definition) => [definition.name, factoryOf(definition).create(definition, host)]),
+  );
+  connectors.set(
+    SYSTEM_CATALOG,
+    systemConnector(() => present(cluster)),
+  );
+  const catalogs = new Map([...connectors].map(([name, connector]) => [name, withInformationSchema(name, connector)]));
+  const runner = new TaskRunner(kernel, catalogs, new Spool(path.join(folder, "spool"), nodeId, client));
+  return {
+    catalogs,
+    runner,
+    fingerprint: () => hashFingerprint(kernel),
+    async close() {
+      await Promise.all(runner.held.map((execution) => runner.release(execution)));
+      await Promise.all([...connectors.values()].map((connector) => connector.close?.()));
+      kernel.close();
+      await removeFolder(folder);
+    },
+  };
+}

@@ -1,0 +1,55 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { applyChanges, newSession } from "../../src/coordinator/session.ts";
+import { startCoordinator } from "../../src/server/coordinator-node.ts";
+import { startWorker } from "../../src/server/worker-node.ts";
+import { formatType } from "../../src/types/sql-type.ts";
+import { parseRow } from "./evaluate.ts";
+
+const RESOURCES = { threads: 1, memoryBytes: 2 ** 29 };
+
+/**
+ * A coordinator in this process. With several workers, they are here too, but each has its own kernel and spool and is
+ * reached over HTTP. `startCluster` gives real processes.
+ */
+export async function startEngine({
+  workers = 1,
+  dataFolder = undefined,
+  catalogs = [],
+  session = {},
+  ...others
+} = {}) {
+  const folder = dataFolder ?? mkdtempSync(join(tmpdir(), "skein-test-"));
+  const secret = "test";
+  const node = await startCoordinator({
+    ...{ ...RESOURCES, dataFolder: folder, catalogs, sessionDefaults: {}, secret, ...others },
+    ...(workers === 1 ? { workers } : { workers: 0, serve: { host: "127.0.0.1", port: 0 } }),
+  });
+  const { coordinator } = node;
+  const addWorker = () =>
+    startWorker({ ...RESOURCES, coordinator: node.uri, host: "127.0.0.1", port: 0, dataFolder: folder, secret });
+  const started = await Promise.all(Array.from({ length: workers === 1 ? 0 : workers }, addWorker));
+  await coordinator.nodes.waitForWorkers(workers, AbortSignal.timeout(60_000));
+
+  /** A session: a function that runs one statement. */
+  function connect(choices = {}) {
+    let current = newSession({ user: "test", ...choices });
+    return async (sql) => {
+      const query = coordinator.submit(sql, current);
+      const rows = [];
+      while (!query.done) for (const row of await query.take(1000)) rows.push(parseRow(row));
+      current = applyChanges(current, query.changes);
+      if (query.error) throw query.error;
+      const [names, types] = [query.columns.map(({ name }) => name), query.columns.map(({ type }) => formatType(type))];
+      return { query, names, types, rows };
+    };
+  }
+
+  async function stop() {
+    await Promise.all(started.map((worker) => worker.close()));
+    await node.close();
+    if (!dataFolder) rmSync(folder, { recursive: true, force: true });
+  }
+  return { coordinator, uri: node.uri, workers: started, dataFolder: folder, connect, query: connect(session), stop };
+}
