@@ -28,7 +28,7 @@ function regionNamed(text: string): string | undefined {
   }
 }
 
-function offsetZone(minutes: number): string | undefined {
+export function offsetZone(minutes: number): string | undefined {
   const size = Math.abs(minutes);
   if (size > MAX_OFFSET_MINUTES) return undefined;
   return minutes === 0 ? "UTC" : `${minutes < 0 ? "-" : "+"}${pad(Math.floor(size / 60))}:${pad(size % 60)}`;
