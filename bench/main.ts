@@ -1,5 +1,6 @@
 import { Command, Option } from "commander";
 import { httpUrl, sessionPair, wholeNumber } from "../src/cli/flags.ts";
+import { benchLoad } from "./load.ts";
 import { benchQueries } from "./queries.ts";
 import { benchStartup } from "./startup.ts";
 import { benchStream } from "./stream.ts";
@@ -55,6 +56,17 @@ program
   .option("--pause <ms>", "how long the client waits after each page", wholeNumber(0, 60_000), 50)
   .option("--json <file>", "also write every figure to this file")
   .action((options) => exitWith(benchStream(options)));
+
+program
+  .command("load")
+  .description("time CREATE TABLE AS against DuckDB's COPY, and a scan after many small inserts")
+  .argument("<files>", "the Parquet data: DIR/dataset/lineitem/*.parquet")
+  .option("--dataset <name>", "the folder that holds TPC-H's lineitem", "tpch_sf1")
+  .option("--workers <n>", "the cluster's size", workerCount, 1)
+  .option("--runs <n>", "timed runs of each load", runCount, 3)
+  .option("--inserts <n>", "how many single rows are inserted", wholeNumber(1, 20_000), 2000)
+  .option("--json <file>", "also write every figure to this file")
+  .action((files, options) => exitWith(benchLoad(files, options)));
 
 program.parseAsync().catch((error: Error) => {
   console.error(`Error: ${error.message}`);

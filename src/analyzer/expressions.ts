@@ -108,7 +108,7 @@ function rowField(row: Expression, name: string): Expression {
 /** Past this size a value is bound and not repeated, so that nested CASEs do not grow exponentially. */
 const REPEATABLE_SIZE = 400;
 
-function evaluatedOnce(value: Expression, use: (value: Expression) => Expression): Expression {
+export function evaluatedOnce(value: Expression, use: (value: Expression) => Expression): Expression {
   if (!isVolatile(value) && fingerprint(value).length <= REPEATABLE_SIZE) return use(value);
   const bound = newColumn("value", value.type);
   const body = use(bound);

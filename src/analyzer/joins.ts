@@ -25,14 +25,26 @@ export function planJoin(node: Join, scope: Scope, lateral: Scope): RelationPlan
     const columns = criteria.kind === "using" ? criteria.columns : commonNames(left, right, criteria.at);
     return joinUsing(node, left, right, columns, scope);
   }
-  const fields = [...left.fields, ...right.fields];
-  if (!criteria) return { node: joined(node, left.node, right.node, []), fields };
-  const both = scope.inner(fields);
-  if (node.type !== "inner") return { node: outerJoin(node, left.node, right.node, criteria.condition, both), fields };
-  return { node: planWhere(joined(node, left.node, right.node, []), criteria.condition, both, "JOIN clause"), fields };
+  return joinOn(node, left, right, criteria?.condition, scope);
 }
 
-function joined({ type, at }: Join, left: PlanNode, right: PlanNode, conditions: readonly Expression[]): PlanNode {
+type JoinKind = Pick<Join, "type" | "at">;
+
+export function joinOn(
+  node: JoinKind,
+  left: RelationPlan,
+  right: RelationPlan,
+  condition: syntax.Expression | undefined,
+  scope: Scope,
+): RelationPlan {
+  const fields = [...left.fields, ...right.fields];
+  if (!condition) return { node: joined(node, left.node, right.node, []), fields };
+  const both = scope.inner(fields);
+  if (node.type !== "inner") return { node: outerJoin(node, left.node, right.node, condition, both), fields };
+  return { node: planWhere(joined(node, left.node, right.node, []), condition, both, "JOIN clause"), fields };
+}
+
+function joined({ type, at }: JoinKind, left: PlanNode, right: PlanNode, conditions: readonly Expression[]): PlanNode {
   const dependent = dependsOn(right, left);
   if (dependent && (type === "right" || type === "full")) {
     throw new SkeinError(
@@ -56,7 +68,7 @@ function unnestInPlace({ type, right, criteria }: Join, left: RelationPlan, scop
 }
 
 /** A subquery in the condition is computed on the side that it reads. */
-function outerJoin(node: Join, left: PlanNode, right: PlanNode, on: syntax.Expression, scope: Scope): PlanNode {
+function outerJoin(node: JoinKind, left: PlanNode, right: PlanNode, on: syntax.Expression, scope: Scope): PlanNode {
   const where = clause("JOIN clause", scope);
   const condition = translateCondition(on, where, false);
   const sides = { left, right };

@@ -1,4 +1,4 @@
-import { type Expression, isCall, newColumn } from "../plan/expression.ts";
+import { type Column, type Expression, isCall, newColumn } from "../plan/expression.ts";
 import { bigint, call, cast } from "../plan/expression-builders.ts";
 import { ONE_ROW, unionOf } from "../plan/node-builders.ts";
 import type { PlanNode } from "../plan/nodes.ts";
@@ -42,7 +42,7 @@ export function planBody(body: QueryBody, scope: Scope): OrderedPlan {
   }
 }
 
-function fieldsOf(value: Expression): readonly Expression[] {
+export function fieldsOf(value: Expression): readonly Expression[] {
   if (isCall(value, "$row")) return value.args;
   return value.type.kind === "row"
     ? value.type.fields.map((_, index) => call("$field", value, bigint(index)))
@@ -71,12 +71,24 @@ function planValues({ rows: items, at }: Values, scope: Scope): RelationPlan {
       locatedAt(at, () => sharedType(values, `The values of column ${index + 1}`)),
     );
   });
-  const typed = rows.map(({ values }) => values.map((value, index) => cast(value, present(columns[index]).type)));
-  const node: PlanNode = rows.some(({ steps }) => steps.length > 0)
-    ? unionOf(
-        columns,
-        rows.map(({ steps }, index) => ({ node: applySteps(ONE_ROW, steps), values: present(typed[index]) })),
-      )
-    : { kind: "values", columns, rows: typed };
-  return { node, fields: columns.map((column) => ({ column, name: undefined, qualifier: [] })) };
+  const typed = rows.map(({ values, steps }) => ({
+    values: values.map((value, index) => cast(value, present(columns[index]).type)),
+    steps,
+  }));
+  const fields = columns.map((column) => ({ column, name: undefined, qualifier: [] }));
+  return { node: valuesNode(columns, typed), fields };
+}
+
+/** Rows of values that have the columns' types, each with the steps of its subqueries. */
+export function valuesNode(
+  columns: readonly Column[],
+  rows: readonly { readonly values: readonly Expression[]; readonly steps: readonly PlanNode[] }[],
+): PlanNode {
+  if (rows.every(({ steps }) => steps.length === 0)) {
+    return { kind: "values", columns, rows: rows.map(({ values }) => values) };
+  }
+  return unionOf(
+    columns,
+    rows.map(({ values, steps }) => ({ node: applySteps(ONE_ROW, steps), values })),
+  );
 }

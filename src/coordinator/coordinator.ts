@@ -9,8 +9,9 @@ import { Query } from "./query.ts";
 import { type Session, TIME_ZONE_PROPERTY } from "./session.ts";
 import { type StatementHost, StatementRun } from "./statement-run.ts";
 import { runStatement } from "./statements.ts";
+import { Transactions } from "./writes/transactions.ts";
 
-export interface CoordinatorParts extends Omit<StatementHost, "defaults"> {
+export interface CoordinatorParts extends Omit<StatementHost, "defaults" | "transactions"> {
   readonly sessionDefaults: PropertyValues;
   /** This node's own, which stands for a worker's while there is none. */
   readonly memoryBytes: number;
@@ -41,14 +42,14 @@ export class Coordinator {
   constructor(parts: CoordinatorParts) {
     this.parts = parts;
     this.nodes = parts.nodes;
-    this.host = { ...parts, defaults: () => this.defaults() };
+    this.host = { ...parts, defaults: () => this.defaults(), transactions: new Transactions(parts.catalogs) };
   }
 
   /** Never throws: a statement that fails ends its query with the error. */
   submit(sql: string, session: Session, options: SubmitOptions = {}): Query {
     const query = new Query(this.nextQueryId(), sql, session);
     const ended = Promise.resolve()
-      .then(() => this.run(query, options))
+      .then(() => this.host.transactions.within(query, () => this.run(query, options)))
       .then(
         () => query.end(),
         (error) => query.end(error),
@@ -72,6 +73,7 @@ export class Coordinator {
       ({ session }) => connectionId !== undefined && session.connectionId === connectionId,
       new SkeinError("USER_CANCELED", "The connection has ended"),
     );
+    if (connectionId !== undefined) await this.host.transactions.endConnection(connectionId);
   }
 
   async close(): Promise<void> {

@@ -13,10 +13,12 @@ import type { Query, ResultColumn } from "./query.ts";
 import { type ExecutionHost, execute } from "./scheduling/execution.ts";
 import type { FinishedStage } from "./scheduling/stage.ts";
 import type { Session } from "./session.ts";
+import type { Transactions } from "./writes/transactions.ts";
 
 export interface StatementHost extends ExecutionHost {
   /** The settings of a session that has changed none. */
   defaults(): Settings;
+  readonly transactions: Transactions;
   /** Scales each estimate at random; tests use it to reach plans that true statistics would not choose. */
   readonly distortion?: () => number;
 }

@@ -7,9 +7,12 @@ import { bound, deallocate, describeInput, describeOutput, prepare } from "./sta
 import { resetSession, setSession, setTimeZone, use } from "./statements/session.ts";
 import { showColumns, showList } from "./statements/show.ts";
 import { showStats } from "./statements/show-stats.ts";
+import { showCreate } from "./writes/show-create.ts";
+import { runWrite } from "./writes/statements.ts";
 
 /** Hands each kind of statement to its handler. */
 export async function runStatement(statement: Statement, run: StatementRun): Promise<void> {
+  if (statement.kind !== "commit" && statement.kind !== "rollback") run.host.transactions.requireUsable(run.session);
   switch (statement.kind) {
     case "query":
       return run.answer(analyzeQuery(statement, await run.analysis(statement)));
@@ -44,7 +47,11 @@ export async function runStatement(statement: Statement, run: StatementRun): Pro
       return describeInput(statement, run);
     case "describeOutput":
       return describeOutput(statement, run);
+    case "showCreate":
+      return showCreate(statement, run);
+    case "callProcedure":
+      throw new SkeinError("NOT_SUPPORTED", "CALL is not supported", statement.at);
     default:
-      throw new SkeinError("NOT_SUPPORTED", "This statement is not supported", statement.at);
+      return runWrite(statement, run);
   }
 }

@@ -98,6 +98,8 @@ export interface ColumnStatistics {
 export interface TableStatistics {
   readonly rows: number;
   readonly columns: ReadonlyMap<string, ColumnStatistics>;
+  /** Enforced: no two rows agree on all the columns of one of these, unless they have a NULL there. */
+  readonly uniqueKeys?: readonly (readonly string[])[];
 }
 
 export interface Statistics {

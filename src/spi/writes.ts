@@ -49,16 +49,25 @@ export interface TableDefinition {
 
 export type Destination = Pick<WriteTarget, "handle" | "placement">;
 
+export interface KeyCandidates {
+  /** The written rows, and all that could share a key with them. */
+  readonly all: TableMetadata;
+  /** The written rows, if they are not all. */
+  readonly written?: TableMetadata;
+}
+
 /** One statement's change to one table. Nothing shows until `commit`, and `close` always follows. */
 export interface TableWrite {
   /** The table as it will be. The rows to write have these columns. */
   readonly definition: TableDefinition;
   /** The columns whose values decide where a row is kept. */
   readonly distributionKey: readonly string[];
-  /** `maxRows` is a true bound, if one is known. */
+  /** Where rows must be to be written. `maxRows` is a true bound, if one is known. */
+  placement(maxRows?: number): Destination["placement"];
+  /** The same, with a handle for the sink. From here on the write may leave traces. */
   destination(maxRows?: number): Promise<Destination>;
-  /** For a connector that leaves unique keys to Skein: the written rows, and all that could share the key with them. */
-  keyCandidates?(results: readonly WriteResult[], key: UniqueKey): { written: TableMetadata; all: TableMetadata };
+  /** For a connector that leaves unique keys to Skein. Undefined if the written rows cannot have repeated this one. */
+  keyCandidates?(results: readonly WriteResult[], key: UniqueKey): KeyCandidates | undefined;
   commit(results: readonly WriteResult[]): Promise<void>;
   /** Removes whatever was written and not committed. The statement's next read sees the latest commit. */
   close(): Promise<void>;

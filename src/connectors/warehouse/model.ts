@@ -3,6 +3,7 @@ import { cached } from "../../plan/expression.ts";
 import type { ViewMetadata } from "../../spi/connector.ts";
 import type { ColumnDefinition, TableName, UniqueKey } from "../../spi/writes.ts";
 import { present } from "../../types/errors.ts";
+import type { Value } from "../../types/values.ts";
 
 /** Files know a column by its id, which is never used again. */
 export interface StoredColumn extends ColumnDefinition {
@@ -24,6 +25,8 @@ export type ColumnSummary = {
   /** Of all the values together, for types whose size varies. */
   readonly bytes?: number;
   readonly sketch?: string;
+  /** The commonest values, each with about how many rows have it. Small files have none. */
+  readonly common?: readonly (readonly [Value, number])[];
 };
 
 export type DataFile = {

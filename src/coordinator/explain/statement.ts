@@ -1,12 +1,15 @@
 import { analyzeQuery } from "../../analyzer/analysis.ts";
 import { formatBytes, formatDuration } from "../../config/units.ts";
 import { placeExchanges } from "../../optimizer/exchanges/placement.ts";
-import type { Explain, Statement } from "../../sql/syntax/statements.ts";
+import type { CreateTableAs } from "../../sql/syntax/definitions.ts";
+import type { Query } from "../../sql/syntax/queries.ts";
+import type { Explain, Statement, Write } from "../../sql/syntax/statements.ts";
 import { SkeinError } from "../../types/errors.ts";
 import { BOOLEAN, VARCHAR } from "../../types/sql-type.ts";
 import type { FinishedStage } from "../scheduling/stage.ts";
 import type { StatementRun } from "../statement-run.ts";
 import { bound } from "../statements/prepared.ts";
+import { firstPlanOf } from "../writes/explained.ts";
 import { analyzedText } from "./analyzed.ts";
 import { explainedTree } from "./json.ts";
 import { planText } from "./text.ts";
@@ -15,7 +18,8 @@ type RunStatement = (statement: Statement, run: StatementRun) => Promise<void>;
 
 const PLAN_COLUMNS = [{ name: "Query Plan", type: VARCHAR }];
 
-const HAVE_PLANS: readonly Statement["kind"][] = ["query", "insert", "update", "delete", "merge", "createTableAs"];
+const hasPlan = (statement: Statement): statement is Query | Write | CreateTableAs =>
+  ["query", "insert", "update", "delete", "merge", "createTableAs"].includes(statement.kind);
 
 async function analyzed(statement: Statement, run: StatementRun, runStatement: RunStatement): Promise<string> {
   const { query } = run;
@@ -36,17 +40,13 @@ export async function explain(
   runStatement: RunStatement,
 ): Promise<void> {
   const statement = given.kind === "execute" || given.kind === "executeImmediate" ? bound(given, run) : given;
-  if (!HAVE_PLANS.includes(statement.kind))
+  if (!hasPlan(statement))
     throw new SkeinError("NOT_SUPPORTED", "EXPLAIN takes a query, or a statement that writes rows", statement.at);
   if (analyze) return run.reply(PLAN_COLUMNS, [[await analyzed(statement, run, runStatement)]]);
-  const query = statement.kind === "query" ? statement : "query" in statement ? statement.query : undefined;
-  if (!query)
-    throw new SkeinError(
-      "NOT_SUPPORTED",
-      "This statement runs several plans, which only EXPLAIN ANALYZE can show",
-      statement.at,
-    );
-  const analyzedPlan = analyzeQuery(query, await run.analysis(query));
+  const analyzedPlan =
+    statement.kind === "query"
+      ? analyzeQuery(statement, await run.analysis(statement))
+      : await firstPlanOf(statement, run);
   if (type === "validate") return run.reply([{ name: "Valid", type: BOOLEAN }], [[true]]);
   const { plan: logical, planning } = await run.optimized(analyzedPlan);
   const plan = type === "logical" ? logical : placeExchanges(logical, planning);

@@ -88,7 +88,7 @@ export function openWarehouse({ kernel, folder }, location = join(folder, random
           handle,
           columns.map((column) => column.name),
         );
-        return { rows: found.rows, ...Object.fromEntries(found.columns) };
+        return { rows: found.rows, uniqueKeys: found.uniqueKeys, ...Object.fromEntries(found.columns) };
       }),
   };
 }

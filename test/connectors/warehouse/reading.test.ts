@@ -106,6 +106,7 @@ test("statistics follow every write", async () => {
   const statistics = await warehouse.statistics("t");
   expect(statistics).toMatchObject({
     rows: 60000,
+    uniqueKeys: [["id"]],
     id: { distinctValues: 60000, min: "0", max: "59999", nullFraction: 0 },
     rate: { distinctValues: 11, min: "-0.10", max: "0.00" },
     day: { distinctValues: 3, min: "1999-12-30", max: "2000-01-01" },
@@ -113,6 +114,21 @@ test("statistics follow every write", async () => {
     x: { min: "1e+21" },
   });
   expect(statistics.part.distinctValues / 20000).toBeCloseTo(1, 1);
+});
+
+test("common values are found across files, also in data with a period", async () => {
+  const warehouse = openWarehouse(host);
+  const rows =
+    "SELECT range, CASE WHEN range % 2 = 0 THEN 7 ELSE range END, range % 10 = 0, NULL::varchar FROM range(8192)";
+  await warehouse.create("t", { k: "bigint", hot: "bigint", flag: "boolean", none: "varchar" }, rows);
+  await warehouse.insert("t", "SELECT range, range, false, repeat('x', 99) FROM range(8192)");
+  const { k, hot, flag, none } = await warehouse.statistics("t");
+  expect([k.mostCommon, none.mostCommon]).toEqual([undefined, undefined]);
+  expect(hot.mostCommon).toEqual([{ value: "7", fraction: expect.closeTo(0.25, 1) }]);
+  expect(flag.mostCommon).toEqual([
+    { value: false, fraction: expect.closeTo(0.95, 1) },
+    { value: true, fraction: expect.closeTo(0.05, 1) },
+  ]);
 });
 
 test("a file is in the order of the sort key", async () => {

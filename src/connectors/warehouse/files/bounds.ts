@@ -7,7 +7,8 @@ import { type DataFile, nullCount, type StoredColumn } from "../model.ts";
 /** Those of a type, and of any that it widens to without loss, compare with `<` as their values do. */
 export type Rank = bigint | number | string;
 
-const MAX_BOUND_LENGTH = 64;
+/** Longer values are not kept in the metadata. */
+export const MAX_VALUE_LENGTH = 64;
 
 /** Undefined for a value that has no place in the order, or whose type is not ordered here. */
 export function rankOf(value: Value | undefined, type: SqlType): Rank | undefined {
@@ -27,18 +28,19 @@ export function rankOf(value: Value | undefined, type: SqlType): Rank | undefine
   return type.kind === "varchar" ? Buffer.from(value).toString("latin1") : undefined;
 }
 
-/** The bounds that the kernel reports for a written column, as the text of `Value`s. */
+/** A value as the kernel prints it, as the text of a `Value`, if it is short and has a rank. */
+export function valueOfText(text: string | undefined, type: SqlType): string | undefined {
+  if (text === undefined || text.length > MAX_VALUE_LENGTH) return undefined;
+  const printed = type.kind === "decimal" ? text.replace(/^(-?)\./, "$10.") : text;
+  const value = isFloating(type) ? String(Number(text)) : printed;
+  return rankOf(value, type) === undefined ? undefined : value;
+}
+
+/** The bounds that the kernel reports for a written column. */
 export function exactBounds(reported: ReadonlyMap<string, string>, type: SqlType): [string, string] | undefined {
-  const [min, max] = ["min", "max"].map((end) => {
-    const text = reported.get(`${end}_is_exact`) === "true" ? reported.get(end) : undefined;
-    if (text === undefined || text.length > MAX_BOUND_LENGTH) return undefined;
-    const value = isFloating(type)
-      ? String(Number(text))
-      : type.kind === "decimal"
-        ? text.replace(/^(-?)\./, "$10.")
-        : text;
-    return rankOf(value, type) === undefined ? undefined : value;
-  });
+  const [min, max] = ["min", "max"].map((end) =>
+    reported.get(`${end}_is_exact`) === "true" ? valueOfText(reported.get(end), type) : undefined,
+  );
   return min === undefined || max === undefined || reported.get("has_nan") === "true" ? undefined : [min, max];
 }
 

@@ -4,6 +4,7 @@ import { present } from "../../../types/errors.ts";
 import { isNested, isText, type SqlType } from "../../../types/sql-type.ts";
 import type { ColumnSummary, DataFile } from "../model.ts";
 import { exactBounds } from "./bounds.ts";
+import { commonValuesSql, MIN_SAMPLED_ROWS, readCommonValues, sampleSql } from "./common-values.ts";
 import { packSketch, registersSql } from "./sketch.ts";
 import { type FileColumn, type SlotRule, slotSql, storedName } from "./slots.ts";
 
@@ -43,12 +44,13 @@ function measures({ id, type }: FileColumn): string[] {
 }
 
 function summaryOf({ id, type }: FileColumn, file: StagedFile, measured: KernelRow): ColumnSummary {
-  const [bytes, sketch] = [measured[`bytes${id}`], measured[`sketch${id}`]];
+  const [bytes, sketch, common] = ["bytes", "sketch", "common"].map((measure) => measured[`${measure}${id}`]);
   return {
     nulls: file.rows - Number(measured[`count${id}`]),
     bounds: exactBounds(asMap(file.statistics.get(`"${storedName(id)}"`) ?? []), type),
     bytes: bytes === undefined ? undefined : Number(bytes),
     sketch: typeof sketch === "string" ? packSketch(sketch) : undefined,
+    common: typeof common === "string" ? readCommonValues(common, type, file.rows) : undefined,
   };
 }
 
@@ -60,8 +62,16 @@ export async function summarize(
   signal: AbortSignal,
 ): Promise<Omit<DataFile, "name">> {
   const slots = rule.kind === "replicated" ? [] : [`min(${slotSql(rule)}) AS low`, `max(${slotSql(rule)}) AS high`];
-  const list = [...slots, ...columns.flatMap(measures)].join(", ");
-  const measured = present((await kernel.run(`SELECT ${list} FROM ${readParquet([file.path])}`, { signal }))[0]);
+  const sampled = file.rows < MIN_SAMPLED_ROWS ? [] : columns.filter(({ type }) => !isNested(type));
+  const names = sampled.map(({ id }) => storedName(id));
+  const list = [
+    ...slots,
+    ...columns.flatMap(measures),
+    `${names.length > 0 ? sampleSql(names, file.rows) : "NULL"} AS sampled`,
+  ];
+  const common = sampled.map(({ id }) => `, ${commonValuesSql("sampled", storedName(id))} AS common${id}`);
+  const sql = `SELECT * EXCLUDE (sampled)${common.join("")} FROM (SELECT ${list.join(", ")} FROM ${readParquet([file.path])})`;
+  const measured = present((await kernel.run(sql, { signal }))[0]);
   return {
     rows: file.rows,
     bytes: file.bytes,

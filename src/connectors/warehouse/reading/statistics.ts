@@ -1,10 +1,19 @@
 import { cached } from "../../../plan/expression.ts";
 import type { ColumnStatistics, TableStatistics } from "../../../spi/connector.ts";
 import { isInteger } from "../../../types/sql-type.ts";
-import { magnitudeOf } from "../../../types/values.ts";
+import { magnitudeOf, type Value } from "../../../types/values.ts";
 import { type Rank, rankRange } from "../files/bounds.ts";
+import { COMMON_SHARE } from "../files/common-values.ts";
 import { estimateDistinct } from "../files/sketch.ts";
-import { type DataFile, nullCount, rowCount, type StoredColumn, type Table } from "../model.ts";
+import {
+  type ColumnSummary,
+  columnNames,
+  type DataFile,
+  nullCount,
+  rowCount,
+  type StoredColumn,
+  type Table,
+} from "../model.ts";
 
 function boundsOf(files: readonly DataFile[], column: StoredColumn): { min?: string; max?: string } {
   let [least, greatest]: (Rank | undefined)[] = [];
@@ -26,6 +35,15 @@ function roomBetween({ min, max }: ColumnStatistics, { type }: StoredColumn): nu
   return low === undefined || high === undefined || Math.max(-low, high) > 2 ** 53 ? Infinity : high - low + 1;
 }
 
+function mostCommon(summaries: readonly ColumnSummary[], rows: number): ColumnStatistics["mostCommon"] {
+  const fractions = new Map<Value, number>();
+  for (const [value, count] of summaries.flatMap(({ common }) => common ?? [])) {
+    fractions.set(value, (fractions.get(value) ?? 0) + count / rows);
+  }
+  const common = [...fractions].flatMap(([value, fraction]) => (fraction >= COMMON_SHARE ? [{ value, fraction }] : []));
+  return common.length > 0 ? common.sort((a, b) => b.fraction - a.fraction) : undefined;
+}
+
 function columnStatistics(table: Table, files: readonly DataFile[], column: StoredColumn): ColumnStatistics {
   const rows = rowCount(files);
   const values = files.reduce((sum, file) => sum + file.rows - nullCount(file, column.id), 0);
@@ -41,6 +59,7 @@ function columnStatistics(table: Table, files: readonly DataFile[], column: Stor
     distinctValues: sketches.length === 0 ? undefined : Math.min(estimate, values, roomBetween(bounds, column)),
     nullFraction: 1 - values / rows,
     averageSize: sizes.length === 0 ? undefined : sizes.reduce((sum, bytes) => sum + bytes) / values,
+    mostCommon: mostCommon(summaries, rows),
   };
 }
 
@@ -56,5 +75,5 @@ export function tableStatistics(table: Table, files: readonly DataFile[], names:
     known.set(column, statistics);
     columns.set(column.name, statistics);
   }
-  return { rows: rowCount(files), columns };
+  return { rows: rowCount(files), columns, uniqueKeys: table.keys.map((key) => columnNames(table, key.columns)) };
 }

@@ -2,6 +2,7 @@ import type { StatementContext, TableMetadata, WriteResult } from "../../../spi/
 import type {
   ColumnDefinition,
   Destination,
+  KeyCandidates,
   ReplacedRows,
   Scratch,
   TableDefinition,
@@ -45,6 +46,11 @@ function checkNotNull({ columns }: Table, files: readonly DataFile[]): void {
     throw new SkeinError("CONSTRAINT_VIOLATION", `NULL value not allowed for NOT NULL column: ${broken.name}`);
 }
 
+function spreadOf(table: Table): Destination["placement"] {
+  const outputs = hashColumns(table).map((column) => table.columns.indexOf(column));
+  return outputs.length > 0 ? { kind: "hashed", outputs } : { kind: "anywhere" };
+}
+
 /** One statement's write to one table, from its claim on new files to its commit. */
 export class WarehouseWrite implements TableModification, TableRewrite {
   readonly definition: TableDefinition;
@@ -66,8 +72,13 @@ export class WarehouseWrite implements TableModification, TableRewrite {
     this.claim = { id: newWriteId(), tableId: plan.after.id, isNewTable: !plan.before };
   }
 
-  destination(maxRows?: number): Promise<Destination> {
-    return this.destinationFor(this.plan.after, maxRows !== undefined && maxRows < SMALL_WRITE_ROWS);
+  placement(maxRows = Infinity): Destination["placement"] {
+    return maxRows < SMALL_WRITE_ROWS ? { kind: "single" } : spreadOf(this.plan.after);
+  }
+
+  async destination(maxRows?: number): Promise<Destination> {
+    const placement = this.placement(maxRows);
+    return { placement, handle: await this.handleFor(this.plan.after, placement.kind === "single") };
   }
 
   replace(files: readonly number[] | "all"): ReplacedRows {
@@ -84,26 +95,24 @@ export class WarehouseWrite implements TableModification, TableRewrite {
     const key = this.distributionKey.map((name) => requireColumn(columns, name).id);
     const placement: Table["placement"] = key.length > 0 ? { kind: "hash", columns: key } : after.placement;
     const table: Table = { ...after, columns, placement, keys: [], sortKey: [], files: [] };
-    const { handle, placement: rows } = await this.destinationFor(table, false);
-    // Each task's rows lie in its own partition, or will be moved anyway, so cutting them finer gains nothing.
-    const uncut: WriteHandle = { ...(handle as unknown as WriteHandle), small: true };
     return {
-      destination: { handle: uncut as unknown as Json, placement: rows },
+      // Each task's rows lie in its own partition, or will be moved anyway, so cutting them finer gains nothing.
+      destination: { placement: spreadOf(table), handle: await this.handleFor(table, true) },
       read: (results) => this.metadataOf({ ...table, files: filesIn(results) }),
     };
   }
 
-  keyCandidates(results: readonly WriteResult[], key: UniqueKey): { written: TableMetadata; all: TableMetadata } {
+  keyCandidates(results: readonly WriteResult[], key: UniqueKey): KeyCandidates | undefined {
     const { after } = this.plan;
     const added = filesIn(results);
     const columns = key.columns.map((name) => requireColumn(after.columns, name));
     const rivals = filesNotIn(after.files, this.removed).filter((old) =>
       added.some((file) => mayShareKey(old, file, columns)),
     );
-    return {
-      written: this.metadataOf({ ...after, files: added }),
-      all: this.metadataOf({ ...after, files: [...rivals, ...added] }),
-    };
+    if (rivals.length === 0 && rowCount(added) < 2) return undefined;
+    // The optimizer must not take the keys to be unique yet.
+    const unchecked = (files: readonly DataFile[]): TableMetadata => this.metadataOf({ ...after, keys: [], files });
+    return { all: unchecked([...rivals, ...added]), written: rivals.length > 0 ? unchecked(added) : undefined };
   }
 
   async commit(results: readonly WriteResult[]): Promise<void> {
@@ -129,7 +138,7 @@ export class WarehouseWrite implements TableModification, TableRewrite {
     return tableMetadata(table, this.plan.fingerprint, this.sessions.remember(this.context, table), only);
   }
 
-  private async destinationFor(table: Table, small: boolean): Promise<Destination> {
+  private async handleFor(table: Table, small: boolean): Promise<Json> {
     await this.sessions.history.claim(this.claim);
     const handle: WriteHandle = {
       tableId: table.id,
@@ -140,8 +149,6 @@ export class WarehouseWrite implements TableModification, TableRewrite {
       small,
       dealt: rowCount(filesNotIn(table.files, this.removed)),
     };
-    const outputs = hashColumns(table).map((column) => table.columns.indexOf(column));
-    const spread: Destination["placement"] = outputs.length > 0 ? { kind: "hashed", outputs } : { kind: "anywhere" };
-    return { handle: handle as unknown as Json, placement: small ? { kind: "single" } : spread };
+    return handle as unknown as Json;
   }
 }

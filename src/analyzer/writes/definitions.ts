@@ -1,0 +1,82 @@
+/** What CREATE and ALTER declare, as a connector takes it. The connector judges keys and distribution. */
+import type { QueryPlan } from "../../plan/nodes.ts";
+import type { ViewMetadata } from "../../spi/connector.ts";
+import type { ColumnDefinition, Distribution, TableDefinition } from "../../spi/writes.ts";
+import type * as syntax from "../../sql/syntax/definitions.ts";
+import type { Query } from "../../sql/syntax/queries.ts";
+import { SkeinError } from "../../types/errors.ts";
+import type { Analysis } from "../analysis.ts";
+import { planQuery } from "../queries.ts";
+import { Scope } from "../scope.ts";
+import { renamed } from "../select-items.ts";
+import { planOf } from "./rows.ts";
+import { translateDefault } from "./stored-values.ts";
+
+export function refuseProperties([property]: readonly syntax.Property[]): void {
+  if (!property) return;
+  const reason = `Property '${property.name}' does not exist: a table's layout is set with DISTRIBUTED and SORTKEY`;
+  throw new SkeinError("INVALID_TABLE_PROPERTY", reason, property.at);
+}
+
+export function declaredColumn(declared: syntax.ColumnDefinition, analysis: Analysis): ColumnDefinition {
+  const { name, type, notNull, comment } = declared;
+  const column = { name, type, notNull, comment, default: declared.default?.text };
+  if (declared.default) translateDefault(declared.default.expression, column, analysis);
+  return column;
+}
+
+export const declaredDistribution = (declared: syntax.Distribution | undefined): Distribution | undefined =>
+  declared && (declared.kind === "hash" ? { kind: "hash", columns: declared.columns } : { kind: declared.kind });
+
+function checkColumns(columns: readonly Pick<syntax.ColumnDefinition, "name" | "type" | "at">[]): void {
+  const seen = new Set<string>();
+  for (const { name, type, at } of columns) {
+    if (seen.has(name)) throw new SkeinError("DUPLICATE_COLUMN_NAME", `Column '${name}' is given more than once`, at);
+    if (type.kind === "unknown") {
+      throw new SkeinError("COLUMN_TYPE_UNKNOWN", `Column '${name}' has no type. CAST its NULL to one`, at);
+    }
+    seen.add(name);
+  }
+}
+
+/** A query whose columns are to be stored, and so need names and types. */
+function namedRows(
+  query: Query,
+  names: readonly string[] | undefined,
+  analysis: Analysis,
+): { columns: ColumnDefinition[]; rows: QueryPlan } {
+  const { at } = query;
+  const { node, fields } = planQuery(query, Scope.root(analysis));
+  const aliases = names?.map((name) => ({ name, written: name, at }));
+  const columns = renamed(fields, aliases, at).map(({ name, column: { type } }, index) => {
+    if (name !== undefined) return { name, type };
+    throw new SkeinError("MISSING_COLUMN_NAME", `Column ${index + 1} has no name. Give it one with AS`, at);
+  });
+  checkColumns(columns.map((column) => ({ ...column, at })));
+  const values = fields.map(({ column }) => column);
+  return { columns, rows: planOf(node, values, analysis.shared) };
+}
+
+/** The table's definition, and the rows that it starts with, if any. */
+export function analyzeCreateTable(
+  statement: syntax.CreateTable | syntax.CreateTableAs,
+  analysis: Analysis,
+): { definition: TableDefinition; rows?: QueryPlan } {
+  refuseProperties(statement.properties);
+  const { comment, sortKey = [] } = statement;
+  const options = { comment, sortKey, distribution: declaredDistribution(statement.distribution) };
+  if (statement.kind === "createTableAs") {
+    const { columns, rows } = namedRows(statement.query, statement.columnNames, analysis);
+    return { definition: { ...options, columns, keys: [] }, rows: statement.withData ? rows : undefined };
+  }
+  checkColumns(statement.columns);
+  const columns = statement.columns.map((column) => declaredColumn(column, analysis));
+  const keys = statement.constraints.map(({ kind, name, columns }) => ({ kind, name, columns }));
+  return { definition: { ...options, columns, keys } };
+}
+
+export function analyzeView(statement: syntax.CreateView, analysis: Analysis): ViewMetadata {
+  const { catalog, schema } = analysis.environment;
+  const { columns } = namedRows(statement.query, statement.columnNames, { ...analysis, parameters: [] });
+  return { kind: "view", columns, sql: statement.queryText, catalog, schema, comment: statement.comment };
+}

@@ -1,0 +1,64 @@
+import { type Column, type Expression, newColumn } from "../../plan/expression.ts";
+import { ONE_ROW } from "../../plan/node-builders.ts";
+import type { PlanNode, QueryPlan } from "../../plan/nodes.ts";
+import type { ColumnDefinition } from "../../spi/writes.ts";
+import type { Query, Values } from "../../sql/syntax/queries.ts";
+import type { Insert } from "../../sql/syntax/statements.ts";
+import { locatedAt, present } from "../../types/errors.ts";
+import type { Analysis } from "../analysis.ts";
+import { translate } from "../expressions.ts";
+import { fieldsOf, planQuery, valuesNode } from "../queries.ts";
+import { Scope } from "../scope.ts";
+import { planOf } from "./rows.ts";
+import { defaultOf, insertedColumns, requireValueCount, storedValue, translateStored } from "./stored-values.ts";
+
+/** A value for each column that the statement gives. */
+interface Given {
+  readonly node: PlanNode;
+  readonly values: readonly Expression[];
+}
+
+/** The rows to add, with all the table's columns. */
+export function planInsert(insert: Insert, columns: readonly ColumnDefinition[], analysis: Analysis): QueryPlan {
+  const { query } = insert;
+  const listed = query ? insertedColumns(columns, insert.columns, insert.table.at) : [];
+  const { node, values } = query ? givenRows(query, listed, Scope.root(analysis)) : { node: ONE_ROW, values: [] };
+  const given = new Map(listed.map((column, index) => [column, values[index]]));
+  const row = columns.map((column) => given.get(column) ?? defaultOf(column, analysis));
+  return planOf(node, row, analysis.shared);
+}
+
+function givenRows(query: Query, columns: readonly ColumnDefinition[], scope: Scope): Given {
+  const isPlain = !query.with && !query.limit && !query.offset && query.orderBy.length === 0;
+  if (query.body.kind === "values" && isPlain) return givenValues(query.body, columns, scope);
+  const { node, fields } = planQuery(query, scope);
+  requireValueCount(fields.length, columns, query.at);
+  const values = fields.map(({ column }, index) =>
+    locatedAt(query.at, () => storedValue(constantBehind(column, node) ?? column, present(columns[index]))),
+  );
+  return { node, values };
+}
+
+/** A string literal in a select list is still read as its column's type. */
+function constantBehind({ id }: Column, node: PlanNode): Expression | undefined {
+  const value = node.kind === "project" ? node.assignments.find(({ column }) => column.id === id)?.value : undefined;
+  return value?.kind === "constant" ? value : undefined;
+}
+
+/** Each value goes straight to its column's type, so the rows need not have types in common. */
+function givenValues({ rows: items }: Values, columns: readonly ColumnDefinition[], scope: Scope): Given {
+  const rows = items.map((item) => {
+    const where = { name: "VALUES clause", scope, steps: [] };
+    if (item.kind === "row" || item.kind === "default") {
+      const cells = item.kind === "row" ? item.items : [item];
+      requireValueCount(cells.length, columns, item.at);
+      return { ...where, values: cells.map((cell, index) => translateStored(cell, present(columns[index]), where)) };
+    }
+    const fields = fieldsOf(translate(item, where));
+    requireValueCount(fields.length, columns, item.at);
+    const values = locatedAt(item.at, () => fields.map((field, index) => storedValue(field, present(columns[index]))));
+    return { ...where, values };
+  });
+  const values = columns.map(({ name, type }) => newColumn(name, type));
+  return { node: valuesNode(values, rows), values };
+}

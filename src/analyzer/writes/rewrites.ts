@@ -1,0 +1,110 @@
+/** Plans that read a table's stored rows, to write them again or to check them. */
+import { aggregateCall } from "../../plan/aggregates.ts";
+import { type Column, type Expression, newColumn } from "../../plan/expression.ts";
+import { bigint, call, caseWhen, cast, FALSE, isNull, not, nullOf } from "../../plan/expression-builders.ts";
+import { filter, join, unionOf } from "../../plan/node-builders.ts";
+import type { PlanNode, QueryPlan } from "../../plan/nodes.ts";
+import type { TableMetadata } from "../../spi/connector.ts";
+import {
+  type ColumnDefinition,
+  FILE_COLUMN,
+  type KeyCandidates,
+  ROW_COLUMN,
+  SLOT_COLUMN,
+  type TableWrite,
+} from "../../spi/writes.ts";
+import { INTEGER, VARCHAR } from "../../types/sql-type.ts";
+import type { Analysis } from "../analysis.ts";
+import type { TableName } from "../names.ts";
+import { type Changes, DELETED_COLUMN } from "./changes.ts";
+import { planOf, type StoredRows, storedRows } from "./rows.ts";
+import { defaultOf } from "./stored-values.ts";
+
+const slotOf = (rows: StoredRows): Column[] => (rows.has(SLOT_COLUMN) ? [rows.column(SLOT_COLUMN)] : []);
+
+/** The same rows under the columns that the table will have. A column that is new gets its default. */
+export function planCopy(
+  table: TableName,
+  replaced: TableMetadata,
+  columns: readonly ColumnDefinition[],
+  analysis: Analysis,
+): QueryPlan {
+  const old = storedRows(table, "replaced", replaced);
+  const stored = new Set(replaced.columns.flatMap(({ name, hidden }) => (hidden ? [] : [name])));
+  const values = columns.map((column) =>
+    stored.has(column.name) ? old.column(column.name) : defaultOf(column, analysis),
+  );
+  return planOf(old.node, [...values, ...slotOf(old)]);
+}
+
+/** A row for each file that the changes touch: its number, how many changes it has, and to how many rows. */
+export function planTouchedFiles(table: TableName, listed: TableMetadata, { mayRepeat }: Changes): QueryPlan {
+  const { node, column } = storedRows(table, "changes", listed);
+  const file = column(FILE_COLUMN);
+  const calls = [aggregateCall("count"), { ...aggregateCall("count", column(ROW_COLUMN)), distinct: mayRepeat }];
+  const counted: PlanNode = { kind: "aggregate", input: filter(node, [not(isNull(file))]), keys: [file], calls };
+  return planOf(counted, [file, ...calls.map(({ output }) => output)]);
+}
+
+/** The rows of the touched files as the changes leave them, and the new rows. */
+export function planChangedRows(
+  table: TableName,
+  { definition: { columns }, distributionKey }: Pick<TableWrite, "definition" | "distributionKey">,
+  replaced: TableMetadata,
+  listed: TableMetadata,
+  { assigned, kinds }: Changes,
+): QueryPlan {
+  const [old, change] = [storedRows(table, "replaced", replaced), storedRows(table, "changes", listed)];
+  // File and row alone find the change. The key lets the join run where the rows are.
+  const sameRow = [
+    ...distributionKey.map((name) => call("$not_distinct", old.column(name), change.column(name))),
+    ...[FILE_COLUMN, ROW_COLUMN].map((name) => call("$equal", old.column(name), change.column(name))),
+  ];
+  const updates = kinds.has("update");
+  const isChanged = not(isNull(change.column(ROW_COLUMN)));
+  const kept = updates
+    ? filter(join("left", old.node, change.node, sameRow), [
+        not(call("coalesce", change.column(DELETED_COLUMN), FALSE)),
+      ])
+    : join("anti", old.node, change.node, sameRow);
+  const keptValue = ({ name }: ColumnDefinition): Expression =>
+    updates && assigned.has(name) && !distributionKey.includes(name)
+      ? caseWhen([[isChanged, change.column(name)]], old.column(name))
+      : old.column(name);
+  const values = [...columns.map(keptValue), ...slotOf(old)];
+  if (!kinds.has("insert")) return planOf(kept, values);
+
+  const added = storedRows(table, "changes", listed);
+  const outputs = values.map(({ type }) => newColumn("value", type));
+  const both = unionOf(outputs, [
+    { node: kept, values },
+    {
+      node: filter(added.node, [isNull(added.column(FILE_COLUMN))]),
+      values: [...columns.map(({ name }) => added.column(name)), ...slotOf(old).map(() => nullOf(INTEGER))],
+    },
+  ]);
+  return planOf(both, outputs);
+}
+
+const asText = (value: Column): Expression =>
+  value.type.kind === "varbinary" ? call("to_hex", value) : cast(value, VARCHAR);
+
+/** At most one row: as text, a key that occurs twice. */
+export function planRepeatedKey(table: TableName, key: readonly string[], { all, written }: KeyCandidates): QueryPlan {
+  const rows = storedRows(table, "keys", all);
+  const keys = key.map(rows.column);
+  let input = filter(
+    rows.node,
+    keys.map((column) => not(isNull(column))),
+  );
+  if (written) {
+    const added = storedRows(table, "written", written);
+    const sameKey = key.map((name) => call("$not_distinct", rows.column(name), added.column(name)));
+    input = join("semi", input, added.node, sameKey);
+  }
+  const count = aggregateCall("count");
+  const repeated = filter({ kind: "aggregate", input, keys, calls: [count] }, [
+    call("$greater", count.output, bigint(1)),
+  ]);
+  return planOf({ kind: "limit", input: repeated, orderBy: [], offset: 0, count: 1 }, keys.map(asText));
+}

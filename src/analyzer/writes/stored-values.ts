@@ -1,0 +1,98 @@
+/** What a value becomes when it is stored in a column. */
+import type { Expression } from "../../plan/expression.ts";
+import { bigint, call, caseWhen, cast, failure, nullOf, text } from "../../plan/expression-builders.ts";
+import type { ColumnDefinition } from "../../spi/writes.ts";
+import { parseExpression } from "../../sql/parser.ts";
+import type * as syntax from "../../sql/syntax/expressions.ts";
+import { canCoerce, commonType } from "../../types/coercion.ts";
+import { locatedAt, type Position, SkeinError } from "../../types/errors.ts";
+import { containsType, formatType, isNested, isText, type SqlType, VARCHAR } from "../../types/sql-type.ts";
+import { didYouMean } from "../../types/suggestions.ts";
+import type { Analysis } from "../analysis.ts";
+import type { Clause } from "../clause.ts";
+import { evaluatedOnce, translate } from "../expressions.ts";
+import { Scope } from "../scope.ts";
+
+const lengthOf = (type: SqlType): number | undefined => ("length" in type ? type.length : undefined);
+
+/** A cast would cut the text short in silence. Only trailing spaces may be lost. */
+function withinLength(value: Expression, { name, type }: ColumnDefinition, length: number): Expression {
+  const reason = `Value too long for column '${name}' of type ${formatType(type)}`;
+  if (value.kind === "constant") {
+    if (/[^ ]/.test([...String(value.value ?? "")].slice(length).join(""))) {
+      throw new SkeinError("INVALID_CAST_ARGUMENT", reason);
+    }
+    return cast(value, type);
+  }
+  return evaluatedOnce(value, (once) => {
+    const tooLong = call("$greater", call("length", call("rtrim", cast(once, VARCHAR), text(" "))), bigint(length));
+    return caseWhen([[tooLong, failure("INVALID_CAST_ARGUMENT", reason, type)]], cast(once, type));
+  });
+}
+
+/** Trino's rule: any two types that have a common one. As in PostgreSQL, a string literal is also read as the type. */
+export function storedValue(value: Expression, column: ColumnDefinition): Expression {
+  const [from, to] = [value.type, column.type];
+  const length = lengthOf(to);
+  if (isText(from) && length !== undefined && (lengthOf(from) ?? Infinity) > length) {
+    return withinLength(value, column, length);
+  }
+  const couldCutText = isNested(to) && containsType(to, (inner) => lengthOf(inner) !== undefined);
+  if (couldCutText ? canCoerce(from, to) : commonType(from, to)) return cast(value, to);
+  if (value.kind === "constant" && from.kind === "varchar" && !isNested(to) && to.kind !== "varbinary") {
+    return to.kind === "json" ? call("json_parse", value) : cast(value, to);
+  }
+  const reason = `Column '${column.name}' is of type ${formatType(to)}, but the value is of type ${formatType(from)}`;
+  throw new SkeinError("TYPE_MISMATCH", reason);
+}
+
+/** A default is kept as text, so it can use nothing of the statement that declared it. */
+export function translateDefault(node: syntax.Expression, column: ColumnDefinition, analysis: Analysis): Expression {
+  const value = translate(node, { name: "DEFAULT clause", scope: Scope.root({ ...analysis, parameters: [] }) });
+  return locatedAt(node.at, () => storedValue(value, column));
+}
+
+export const defaultOf = (column: ColumnDefinition, analysis: Analysis): Expression =>
+  column.default === undefined
+    ? nullOf(column.type)
+    : translateDefault(parseExpression(column.default), column, analysis);
+
+/** A value that is written for a column, where the word DEFAULT may stand. */
+export function translateStored(node: syntax.Expression, column: ColumnDefinition, clause: Clause): Expression {
+  if (node.kind === "default") return defaultOf(column, clause.scope.analysis);
+  return locatedAt(node.at, () => storedValue(translate(node, clause), column));
+}
+
+/** The columns that a statement lists, each at most once. */
+export function namedColumns(
+  columns: readonly ColumnDefinition[],
+  listed: readonly { readonly column: string; readonly at: Position }[],
+): ColumnDefinition[] {
+  const byName = new Map(columns.map((column) => [column.name, column]));
+  const seen = new Set<string>();
+  return listed.map(({ column: name, at }) => {
+    const column = byName.get(name);
+    if (!column) {
+      throw new SkeinError("COLUMN_NOT_FOUND", `Column '${name}' does not exist${didYouMean(name, byName.keys())}`, at);
+    }
+    if (seen.has(name)) throw new SkeinError("DUPLICATE_COLUMN_NAME", `Column '${name}' is given more than once`, at);
+    seen.add(name);
+    return column;
+  });
+}
+
+/** The columns that an INSERT gives values for: those that it lists, or all. */
+export function insertedColumns(
+  columns: readonly ColumnDefinition[],
+  names: readonly string[] | undefined,
+  at: Position,
+): readonly ColumnDefinition[] {
+  const listed = names?.map((column) => ({ column, at }));
+  return listed ? namedColumns(columns, listed) : columns;
+}
+
+export function requireValueCount(count: number, columns: readonly ColumnDefinition[], at: Position): void {
+  if (count === columns.length) return;
+  const names = columns.map(({ name }) => name).join(", ");
+  throw new SkeinError("TYPE_MISMATCH", `Expected a value for each of (${names}), but found ${count}`, at);
+}

@@ -1,0 +1,138 @@
+/** The statements that write rows. */
+import { qualify, type TableName } from "../../analyzer/names.ts";
+import { type Changes, planChanges } from "../../analyzer/writes/changes.ts";
+import { analyzeCreateTable } from "../../analyzer/writes/definitions.ts";
+import { planInsert } from "../../analyzer/writes/insert.ts";
+import { planChangedRows, planTouchedFiles } from "../../analyzer/writes/rewrites.ts";
+import { rowBounds } from "../../plan/cardinality.ts";
+import type { QueryPlan } from "../../plan/nodes.ts";
+import type { TableMetadata } from "../../spi/connector.ts";
+import { type TableModification, type TableWrite, TEMP_SCHEMA } from "../../spi/writes.ts";
+import type { CreateTable, CreateTableAs, Truncate } from "../../sql/syntax/definitions.ts";
+import type { QualifiedName } from "../../sql/syntax/names.ts";
+import type { Delete, Insert, Merge, Update } from "../../sql/syntax/statements.ts";
+import { locatedAt, SkeinError } from "../../types/errors.ts";
+import type { StatementRun } from "../statement-run.ts";
+import { findRelation, ignoring, localName, writerOf } from "./targets.ts";
+import { checkKeys, closing, maintain, rowsIn, sendRows, startingOver } from "./write-rows.ts";
+
+async function addRows(run: StatementRun, table: TableName, write: TableWrite, rows: QueryPlan): Promise<number> {
+  const results = await sendRows(run, table, rows, await write.destination(rowBounds(rows.root).max));
+  await checkKeys(run, table, write, results, write.definition.keys);
+  await write.commit(results);
+  return rowsIn(results);
+}
+
+export function newTableName({ name, temporary }: CreateTable | CreateTableAs, run: StatementRun): TableName {
+  const namespace = temporary ? { catalog: "warehouse", schema: TEMP_SCHEMA } : run.context.environment;
+  const table = locatedAt(name.at, () => qualify(name.parts, namespace));
+  if (!temporary || table.schema === TEMP_SCHEMA) return table;
+  throw new SkeinError("NOT_SUPPORTED", "A TEMP table has a schema of its own, so its name takes none", name.at);
+}
+
+export async function createTable(
+  statement: CreateTable | CreateTableAs,
+  run: StatementRun,
+): Promise<number | undefined> {
+  const table = newTableName(statement, run);
+  const loader = writerOf(run, table.catalog, "loader");
+  let count = 0;
+  await ignoring(["TABLE_ALREADY_EXISTS"], statement.ifNotExists, async () => {
+    await startingOver(run, async () => {
+      const { definition, rows } = analyzeCreateTable(statement, await run.analysis(statement));
+      await closing(
+        await loader.create(run.context, localName(table), definition, statement.orReplace),
+        async (write) => {
+          if (rows) count = await addRows(run, table, write, rows);
+          else await write.commit([]);
+        },
+      );
+    });
+    await maintain(run, table);
+  });
+  return statement.kind === "createTableAs" ? count : undefined;
+}
+
+/** Runs a write to a table that exists. The write begins before the analysis, so that both see the same snapshot. */
+async function writeTo<W extends TableWrite>(
+  run: StatementRun,
+  name: QualifiedName,
+  begin: (table: TableName) => Promise<W>,
+  work: (table: TableName, write: W) => Promise<number>,
+): Promise<number> {
+  const table = await findRelation(run, name, "table");
+  let count = 0;
+  await startingOver(run, async () => {
+    count = await closing(await begin(table), (write) => work(table, write));
+  });
+  await maintain(run, table);
+  return count;
+}
+
+export function insert(statement: Insert, run: StatementRun): Promise<number> {
+  return writeTo(
+    run,
+    statement.table.name,
+    (table) => writerOf(run, table.catalog, "loader").insert(run.context, localName(table)),
+    async (table, write) =>
+      addRows(run, table, write, planInsert(statement, write.definition.columns, await run.analysis(statement))),
+  );
+}
+
+const beginModifying =
+  (run: StatementRun) =>
+  (table: TableName): Promise<TableModification> =>
+    writerOf(run, table.catalog, "manager").modify(run.context, localName(table));
+
+async function removeAll(_: TableName, write: TableModification): Promise<number> {
+  const { rows } = write.replace("all");
+  await write.commit([]);
+  return rows;
+}
+
+export async function truncate({ name }: Truncate, run: StatementRun): Promise<void> {
+  await writeTo(run, name, beginModifying(run), removeAll);
+}
+
+async function touchedFiles(
+  run: StatementRun,
+  table: TableName,
+  listed: TableMetadata,
+  changes: Changes,
+): Promise<{ files: number[]; rows: number }> {
+  const counts = (await run.rows(planTouchedFiles(table, listed, changes))).map((row) => row.map(Number));
+  if (counts.some(([, made, rows]) => made !== rows)) {
+    throw new SkeinError("MERGE_TARGET_ROW_MULTIPLE_MATCHES", "One target table row matched more than one source row");
+  }
+  return { files: counts.map(([file = 0]) => file), rows: counts.reduce((sum, [, made = 0]) => sum + made, 0) };
+}
+
+async function applyChanges(
+  run: StatementRun,
+  table: TableName,
+  write: TableModification,
+  changes: Changes,
+): Promise<number> {
+  const scratch = await write.scratch(changes.columns);
+  const setAside = await sendRows(run, table, changes.plan, scratch.destination);
+  const count = rowsIn(setAside);
+  if (count === 0) return 0;
+  const listed = scratch.read(setAside);
+  const touched = await touchedFiles(run, table, listed, changes);
+  const replaced = write.replace(touched.files);
+  const rows = planChangedRows(table, write, replaced.table, listed, changes);
+  const results = await sendRows(run, table, rows, await write.destination(replaced.rows + count - touched.rows));
+  const changedKeys = write.definition.keys.filter(({ columns }) => columns.some((name) => changes.assigned.has(name)));
+  await checkKeys(run, table, write, results, changedKeys);
+  await write.commit(results);
+  return count;
+}
+
+export function modify(statement: Update | Delete | Merge, run: StatementRun): Promise<number> {
+  const removesAll = statement.kind === "delete" && !statement.where && !statement.using;
+  return writeTo(run, statement.table.name, beginModifying(run), async (table, write) =>
+    removesAll
+      ? removeAll(table, write)
+      : applyChanges(run, table, write, planChanges(statement, write, await run.analysis(statement))),
+  );
+}

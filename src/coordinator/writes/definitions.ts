@@ -1,0 +1,135 @@
+/** The statements that define schemas and views, and that change or drop tables. */
+import { qualify, qualifySchema, type TableName } from "../../analyzer/names.ts";
+import {
+  analyzeView,
+  declaredColumn,
+  declaredDistribution,
+  refuseProperties,
+} from "../../analyzer/writes/definitions.ts";
+import type { Alteration, CatalogChange } from "../../spi/writes.ts";
+import type * as syntax from "../../sql/syntax/definitions.ts";
+import type { QualifiedName } from "../../sql/syntax/names.ts";
+import { locatedAt, SkeinError } from "../../types/errors.ts";
+import type { StatementRun } from "../statement-run.ts";
+import { findRelation, ignoring, localName, type RelationKind, unlessAbsent, writerOf } from "./targets.ts";
+import { rewrite, startingOver } from "./write-rows.ts";
+
+const change = (run: StatementRun, catalog: string, what: CatalogChange): Promise<void> =>
+  writerOf(run, catalog, "manager").change(run.context, what);
+
+function changeSchema(run: StatementRun, name: QualifiedName, what: (schema: string) => CatalogChange): Promise<void> {
+  const { catalog, schema } = locatedAt(name.at, () => qualifySchema(name.parts, run.context.environment));
+  return change(run, catalog, what(schema));
+}
+
+export async function createSchema(
+  { name, ifNotExists, properties }: syntax.CreateSchema,
+  run: StatementRun,
+): Promise<void> {
+  refuseProperties(properties);
+  await ignoring(["SCHEMA_ALREADY_EXISTS"], ifNotExists, () =>
+    changeSchema(run, name, (schema) => ({ kind: "createSchema", schema })),
+  );
+}
+
+export const dropSchema = ({ name, ifExists, cascade }: syntax.DropSchema, run: StatementRun): Promise<void> =>
+  unlessAbsent(ifExists, () => changeSchema(run, name, (schema) => ({ kind: "dropSchema", schema, cascade })));
+
+export const renameSchema = ({ name, to }: syntax.RenameSchema, run: StatementRun): Promise<void> =>
+  changeSchema(run, name, (schema) => ({ kind: "renameSchema", schema, to }));
+
+export async function createView(statement: syntax.CreateView, run: StatementRun): Promise<void> {
+  const { name, orReplace: replace } = statement;
+  const table = locatedAt(name.at, () => qualify(name.parts, run.context.environment));
+  const view = analyzeView(statement, await run.analysis(statement));
+  await startingOver(run, () =>
+    change(run, table.catalog, { kind: "createView", table: localName(table), view, replace }),
+  );
+}
+
+function changeRelation(
+  run: StatementRun,
+  name: QualifiedName,
+  kind: RelationKind | undefined,
+  what: (table: TableName) => CatalogChange,
+): Promise<void> {
+  return startingOver(run, async () => {
+    const table = await findRelation(run, name, kind);
+    await change(run, table.catalog, what(table));
+  });
+}
+
+export const drop = ({ kind, name, ifExists }: syntax.Drop, run: StatementRun): Promise<void> =>
+  unlessAbsent(ifExists, () =>
+    changeRelation(run, name, kind === "dropTable" ? "table" : "view", (table) => ({
+      kind: "drop",
+      table: localName(table),
+    })),
+  );
+
+/** As in PostgreSQL, a bare new name keeps the table in its schema. */
+function renaming(table: TableName, { parts, at }: QualifiedName): CatalogChange {
+  const to = locatedAt(at, () => qualify(parts, table));
+  if (to.catalog !== table.catalog)
+    throw new SkeinError("NOT_SUPPORTED", "RENAME cannot move it to another catalog", at);
+  return { kind: "rename", table: localName(table), to: localName(to) };
+}
+
+export const renameView = ({ name, to }: syntax.RenameView, run: StatementRun): Promise<void> =>
+  changeRelation(run, name, "view", (view) => renaming(view, to));
+
+export async function comment({ target, name, comment }: syntax.Comment, run: StatementRun): Promise<void> {
+  const column = target === "column" ? name.parts.at(-1) : undefined;
+  const parts = target === "column" ? name.parts.slice(0, -1) : name.parts;
+  if (parts.length === 0) throw new SkeinError("SYNTAX_ERROR", "Name the column with its table: table.column", name.at);
+  await changeRelation(run, { ...name, parts }, target === "column" ? undefined : target, (table) => ({
+    kind: "comment",
+    table: localName(table),
+    column,
+    comment,
+  }));
+}
+
+async function alter(run: StatementRun, name: QualifiedName, alteration: Alteration): Promise<void> {
+  const table = await findRelation(run, name, "table");
+  const manager = writerOf(run, table.catalog, "manager");
+  await startingOver(run, async () =>
+    rewrite(run, table, await manager.alter(run.context, localName(table), alteration)),
+  );
+}
+
+async function changeTable(run: StatementRun, name: QualifiedName, change: syntax.TableChange): Promise<void> {
+  switch (change.kind) {
+    case "rename":
+      return changeRelation(run, name, "table", (table) => renaming(table, change.to));
+    case "renameColumn": {
+      const { kind, column, to } = change;
+      return ignoring(["COLUMN_NOT_FOUND"], change.ifExists, () =>
+        changeRelation(run, name, "table", (table) => ({ kind, table: localName(table), column, to })),
+      );
+    }
+    case "addColumn": {
+      const column = declaredColumn(change.column, await run.analysis(change));
+      return ignoring(["COLUMN_ALREADY_EXISTS"], change.ifNotExists, () =>
+        alter(run, name, { kind: "addColumn", column }),
+      );
+    }
+    case "dropColumn":
+      return ignoring(["COLUMN_NOT_FOUND"], change.ifExists, () =>
+        alter(run, name, { kind: "dropColumn", column: change.column }),
+      );
+    case "setDistribution": {
+      const distribution = declaredDistribution(change.distribution);
+      return alter(run, name, { kind: "distribute", distribution, reorganize: change.reorganize });
+    }
+  }
+}
+
+export async function alterTable({ name, ifExists, change }: syntax.AlterTable, run: StatementRun): Promise<void> {
+  let exists = false;
+  await unlessAbsent(ifExists, async () => {
+    await findRelation(run, name);
+    exists = true;
+  });
+  if (exists) await changeTable(run, name, change);
+}

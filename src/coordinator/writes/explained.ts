@@ -1,0 +1,43 @@
+import type { TableName } from "../../analyzer/names.ts";
+import { planChanges } from "../../analyzer/writes/changes.ts";
+import { analyzeCreateTable } from "../../analyzer/writes/definitions.ts";
+import { planInsert } from "../../analyzer/writes/insert.ts";
+import { rowBounds } from "../../plan/cardinality.ts";
+import type { QueryPlan, WriteTarget } from "../../plan/nodes.ts";
+import type { TableWrite } from "../../spi/writes.ts";
+import type { CreateTableAs } from "../../sql/syntax/definitions.ts";
+import type { Write } from "../../sql/syntax/statements.ts";
+import { present } from "../../types/errors.ts";
+import type { StatementRun } from "../statement-run.ts";
+import { newTableName } from "./data-changes.ts";
+import { findRelation, fullName, localName, writerOf } from "./targets.ts";
+import { closing } from "./write-rows.ts";
+
+const aimedAt = (table: TableName, rows: QueryPlan, placement: WriteTarget["placement"]): QueryPlan => ({
+  ...rows,
+  target: { catalog: table.catalog, table: fullName(table), handle: null, placement },
+});
+
+const addedTo = (table: TableName, write: TableWrite, rows: QueryPlan): QueryPlan =>
+  aimedAt(table, rows, write.placement(rowBounds(rows.root).max));
+
+/** A write's first plan, for EXPLAIN. That of UPDATE, DELETE and MERGE finds the changes; the rest depends on them. */
+export async function firstPlanOf(statement: Write | CreateTableAs, run: StatementRun): Promise<QueryPlan> {
+  const { context } = run;
+  if (statement.kind === "createTableAs") {
+    const table = newTableName(statement, run);
+    const { definition, rows } = analyzeCreateTable({ ...statement, withData: true }, await run.analysis(statement));
+    const begun = await writerOf(run, table.catalog, "loader").create(context, localName(table), definition, true);
+    return closing(begun, async (write) => addedTo(table, write, present(rows)));
+  }
+  const table = await findRelation(run, statement.table.name, "table");
+  if (statement.kind === "insert") {
+    return closing(await writerOf(run, table.catalog, "loader").insert(context, localName(table)), async (write) =>
+      addedTo(table, write, planInsert(statement, write.definition.columns, await run.analysis(statement))),
+    );
+  }
+  return closing(await writerOf(run, table.catalog, "manager").modify(context, localName(table)), async (write) => {
+    const { plan, columns } = planChanges(statement, write, await run.analysis(statement));
+    return aimedAt(table, plan, (await write.scratch(columns)).destination.placement);
+  });
+}

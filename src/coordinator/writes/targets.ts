@@ -1,0 +1,56 @@
+/** Finds the table that a statement changes, and the part of its connector that can change it. */
+import { catalogNamed, type TableName } from "../../analyzer/names.ts";
+import { type LoadedTable, Tables } from "../../analyzer/tables.ts";
+import type { Connector } from "../../spi/connector.ts";
+import type { QualifiedName } from "../../sql/syntax/names.ts";
+import { type ErrorName, SkeinError } from "../../types/errors.ts";
+import type { StatementRun } from "../statement-run.ts";
+
+export type RelationKind = "table" | "view";
+
+const ABSENCES: readonly ErrorName[] = ["TABLE_NOT_FOUND", "SCHEMA_NOT_FOUND", "CATALOG_NOT_FOUND"];
+
+export const fullName = ({ catalog, schema, name }: TableName): string => `${catalog}.${schema}.${name}`;
+
+/** The name as its own connector knows it. */
+export const localName = ({ schema, name }: TableName): Omit<TableName, "catalog"> => ({ schema, name });
+
+/** Resolves the name as a query would. */
+export async function findRelation(run: StatementRun, name: QualifiedName, kind?: RelationKind): Promise<LoadedTable> {
+  const { environment } = run.context;
+  const tables = new Tables(run.catalogs, run.context);
+  await tables.load({ kind: "table", name }, environment);
+  const found = tables.get(name, environment);
+  if (kind === undefined || found.metadata.kind === kind) return found;
+  throw new SkeinError("NOT_SUPPORTED", `'${fullName(found)}' is a ${found.metadata.kind}, not a ${kind}`, name.at);
+}
+
+/** For IF EXISTS and IF NOT EXISTS: these errors mean that there is nothing to do. */
+export async function ignoring(errors: readonly ErrorName[], when: boolean, work: () => Promise<void>): Promise<void> {
+  try {
+    await work();
+  } catch (error) {
+    if (!(when && error instanceof SkeinError && errors.includes(error.errorName))) throw error;
+  }
+}
+
+export const unlessAbsent = (ifExists: boolean, work: () => Promise<void>): Promise<void> =>
+  ignoring(ABSENCES, ifExists, work);
+
+export function writerOf<Part extends "loader" | "manager">(
+  run: StatementRun,
+  catalog: string,
+  part: Part,
+): NonNullable<Connector[Part]> {
+  const connector = catalogNamed(run.catalogs, catalog);
+  const writer = connector[part];
+  if (!writer) {
+    const limit = connector.loader ? "supports only CREATE TABLE and INSERT" : "is read-only";
+    throw new SkeinError(
+      "NOT_SUPPORTED",
+      `Catalog '${catalog}' ${limit}. Tables in the catalog 'warehouse' can be changed`,
+    );
+  }
+  run.host.transactions.admitWrite(run.query, catalog);
+  return writer;
+}
