@@ -1,0 +1,146 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import fc from "fast-check";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { startNodeProcess } from "../../../bench/server-process.ts";
+import { startCluster } from "../../support/cluster.ts";
+import { temporaryFolder } from "../../support/temporary-folder.ts";
+import { filesUnder, numbers, SEED, STRESS, sessionOf } from "./warehouse.ts";
+
+const KILLS = 8 * STRESS;
+const ROWS = 5000;
+const LAYOUTS = ["BY (k)", "RANDOMLY", "BY (v)", "REPLICATED"];
+const env = { SKEIN_CLUSTER_SECRET: "a secret for the nodes of this test" };
+
+const count = (session, table) => session.value(`SELECT count(*) FROM ${table}`);
+
+/** The value that all the rows of the query's one column have, which must be ROWS distinct ones. */
+async function commonValue(session, table, column) {
+  const [[rows, keys, least, most]] = await session.rows(
+    `SELECT count(*), count(DISTINCT k), min(${column}), max(${column}) FROM ${table}`,
+  );
+  expect([rows, keys, most]).toEqual([ROWS, ROWS, least]);
+  return least;
+}
+
+/**
+ * Each kind of write takes its own tables from one step to the next. `step` reads from them which step they are at,
+ * and fails if they are at none.
+ */
+const WRITES = {
+  insert: {
+    tables: { inserted: "(k bigint, batch int)" },
+    statements: (step) => [`INSERT INTO inserted SELECT n, ${step} FROM ${numbers(1, ROWS)}`],
+    async step(session) {
+      const batches = await session.rows(
+        "SELECT batch, count(*), count(DISTINCT k) FROM inserted GROUP BY 1 ORDER BY 1",
+      );
+      expect(batches).toEqual(batches.map((_, batch) => [batch, ROWS, ROWS]));
+      return batches.length;
+    },
+  },
+  update: {
+    tables: { updated: `AS SELECT n k, 0 v FROM ${numbers(1, ROWS)}` },
+    statements: () => ["UPDATE updated SET v = v + 1"],
+    step: (session) => commonValue(session, "updated", "v"),
+  },
+  alter: {
+    tables: { altered: `AS SELECT n k, -n v FROM ${numbers(1, ROWS)}` },
+    statements: (step) => [`ALTER TABLE altered SET DISTRIBUTED ${LAYOUTS[(step + 1) % LAYOUTS.length]}`],
+    async step(session, acknowledged) {
+      await commonValue(session, "altered", "k + v");
+      expect(await count(session, "altered a JOIN altered b ON a.v = b.v JOIN updated u ON a.k = u.k")).toBe(ROWS);
+      const sql = await session.value("SHOW CREATE TABLE altered");
+      return [acknowledged, acknowledged + 1].find((step) => sql.endsWith(LAYOUTS[step % LAYOUTS.length]));
+    },
+  },
+  compaction: {
+    tables: { compacted: "(k int)" },
+    /** Leaves the table one file short of being compacted. */
+    async prepare(session) {
+      const files = await session.value(`SELECT count(DISTINCT "$file") FROM compacted`);
+      for (let more = files; more < 7; more++) await session.run("INSERT INTO compacted VALUES NULL");
+    },
+    statements: (step) => [`INSERT INTO compacted VALUES ${step}`],
+    async step(session) {
+      const keys = (await session.rows("SELECT k FROM compacted WHERE k IS NOT NULL ORDER BY 1")).flat();
+      expect(keys).toEqual([...keys.keys()]);
+      return keys.length;
+    },
+  },
+  transaction: {
+    tables: { debits: "(k int)", credits: "(k int)" },
+    statements: () => ["START TRANSACTION", "INSERT INTO debits VALUES 1", "INSERT INTO credits VALUES 1", "COMMIT"],
+    async step(session) {
+      const debits = await count(session, "debits");
+      expect(await count(session, "credits")).toBe(debits);
+      return debits;
+    },
+  },
+};
+
+const TABLES = Object.values(WRITES).flatMap(({ tables }) => Object.entries(tables));
+
+/** The workers are started from here, so that they can be killed as abruptly as their coordinator. */
+async function startNodes(data, workers) {
+  const cluster = await startCluster({ workers: workers > 1 ? 0 : 1, flags: ["--data", data], env });
+  const joining = Array.from({ length: workers > 1 ? workers : 0 }, () =>
+    startNodeProcess(["worker", "--coordinator", cluster.url], env),
+  );
+  const nodes = [cluster, ...(await Promise.all(joining))];
+  async function kill() {
+    for (const node of nodes) node.process.kill("SIGKILL");
+    await Promise.all(nodes.map((node) => node.stop()));
+  }
+  onTestFinished(kill);
+  return { kill, connect: () => sessionOf(cluster.connect()) };
+}
+
+test("a cluster that is killed amid writes loses nothing acknowledged, and keeps nothing half done", {
+  timeout: 120_000 * STRESS,
+}, async () => {
+  const data = temporaryFolder();
+  const writes = Object.entries(WRITES).map(([name, write]) => ({ name, ...write, acknowledged: 0, cutOff: 0 }));
+  const chances = fc.sample(fc.noBias(fc.nat(999)), { seed: SEED, numRuns: KILLS + 1 });
+
+  async function advance(nodes, write, isKilled = () => false) {
+    try {
+      await nodes.connect().run(...write.statements(write.acknowledged));
+      write.acknowledged++;
+    } catch (error) {
+      if (!isKilled()) throw error;
+      write.cutOff++;
+    }
+  }
+
+  async function checkRecovery(session) {
+    for (const write of writes) {
+      const step = await write.step(session, write.acknowledged);
+      expect([write.acknowledged, write.acknowledged + 1], write.name).toContain(step);
+      write.acknowledged = step;
+    }
+    const listed = await session.value(
+      `SELECT ${TABLES.map(([name]) => `(SELECT count(DISTINCT "$file") FROM ${name})`).join(" + ")}`,
+    );
+    await vi.waitFor(() => expect(filesUnder(data)).toHaveLength(listed), { timeout: 20_000 });
+  }
+
+  for (const [round, chance] of chances.entries()) {
+    const nodes = await startNodes(data, round % 3 === 0 ? 2 : 1);
+    const session = nodes.connect();
+    if (round === 0) await session.run(...TABLES.map(([name, definition]) => `CREATE TABLE ${name} ${definition}`));
+    await checkRecovery(session);
+    if (round === KILLS) break;
+
+    // One undisturbed step shows how long a step takes, and the kills are spread over that time.
+    const started = performance.now();
+    await Promise.all(writes.map((write) => advance(nodes, write)));
+    const moment = ((performance.now() - started) * ((round % 8) + chance / 1000)) / 8;
+    for (const write of writes) await write.prepare?.(session);
+    let killed = false;
+    const running = writes.map((write) => advance(nodes, write, () => killed));
+    await sleep(moment);
+    killed = true;
+    await Promise.all([nodes.kill(), ...running]);
+  }
+  expect(writes.filter(({ cutOff }) => cutOff === 0).map(({ name }) => name)).toEqual([]);
+});

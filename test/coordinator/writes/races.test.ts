@@ -1,0 +1,113 @@
+import fc from "fast-check";
+import { expect, test, vi } from "vitest";
+import { numbers, SEED, STRESS, warehouseCluster } from "./warehouse.ts";
+
+const { run, rows, value, connect, files } = await warehouseCluster(2);
+
+const STEPS = 12 * STRESS;
+const OWNERS = [1, 2, 3];
+const LAYOUTS = ["RANDOMLY", "BY (k)", "REPLICATED", "BY (owner, k)"];
+const timeout = 120_000 * STRESS;
+
+const choices = (arbitrary, stream) => fc.sample(fc.noBias(arbitrary), { seed: SEED * 100 + stream, numRuns: STEPS });
+
+/** Repeats `work` for as long as the writers run. */
+async function beside(writers, ...background) {
+  let running = true;
+  const loops = background.map(async (work) => {
+    for (let round = 0; running; round++) await work(round);
+  });
+  await Promise.all([Promise.all(writers).finally(() => (running = false)), ...loops]);
+}
+
+/** Each gives its statement, and the model's rows `[k, v]` after it. A writer touches only the rows that it owns. */
+const CHANGES = {
+  insert: (owner, k, model) => [`INSERT INTO t VALUES (${owner}, ${k}, 0)`, [...model, [k, 0]]],
+  update: (owner, k, model) => [
+    `UPDATE t SET v = v + 1 WHERE owner = ${owner} AND k <= ${k}`,
+    model.map(([key, v]) => [key, key <= k ? v + 1 : v]),
+  ],
+  delete: (owner, k, model) => [
+    `DELETE FROM t WHERE owner = ${owner} AND k = ${k}`,
+    model.filter(([key]) => key !== k),
+  ],
+  merge: (owner, k, model) => [
+    `MERGE INTO t USING (VALUES ${k}) s(k) ON owner = ${owner} AND t.k = s.k
+     WHEN MATCHED THEN UPDATE SET v = v + 100 WHEN NOT MATCHED THEN INSERT VALUES (${owner}, s.k, 100)`,
+    model.some(([key]) => key === k) ? model.map(([key, v]) => [key, key === k ? v + 100 : v]) : [...model, [k, 100]],
+  ],
+};
+
+test("writers that race with each other, with ALTER and with compaction agree with a model", { timeout }, async () => {
+  await run("CREATE TABLE t (owner int, k int, v int)", `INSERT INTO t SELECT 0, n, 0 FROM ${numbers(1, 50)}`);
+  const sorted = (model) => model.toSorted(([a, x], [b, y]) => a - b || x - y);
+  const models = new Map();
+  const owners = OWNERS.map(async (owner) => {
+    const session = connect();
+    let model = [];
+    for (const [kind, k] of choices(fc.tuple(fc.constantFrom("insert", ...Object.keys(CHANGES)), fc.nat(5)), owner)) {
+      const [sql, next] = CHANGES[kind](owner, k, model);
+      await session.run(sql);
+      model = sorted(next);
+      expect(await session.rows(`SELECT k, v FROM t WHERE owner = ${owner} ORDER BY 1, 2`), sql).toEqual(model);
+    }
+    models.set(owner, model);
+  });
+  const counters = [connect(), connect()].map(async (session) => {
+    for (let step = 0; step < STEPS / 2; step++) await session.run("UPDATE t SET v = v + 1 WHERE owner = 0");
+  });
+  const [alterer, reader, dripper] = [connect(), connect(), connect()];
+  let [dripped, lastSeen] = [0, 0];
+  await beside(
+    [...owners, ...counters],
+    (round) => alterer.run(`ALTER TABLE t SET DISTRIBUTED ${LAYOUTS[round % LAYOUTS.length]}`),
+    () => dripper.run(`INSERT INTO t VALUES (9, ${dripped++}, 0)`),
+    async () => {
+      const [[count, least, most]] = await reader.rows("SELECT count(*), min(v), max(v) FROM t WHERE owner = 0");
+      expect([count, most, least >= lastSeen]).toEqual([50, least, true]);
+      lastSeen = least;
+    },
+  );
+  expect(await rows("SELECT owner, k, v FROM t ORDER BY 1, 2, 3")).toEqual([
+    ...Array.from({ length: 50 }, (_, index) => [0, index + 1, STEPS]),
+    ...OWNERS.flatMap((owner) => models.get(owner).map((row) => [owner, ...row])),
+    ...Array.from({ length: dripped }, (_, k) => [9, k, 0]),
+  ]);
+  const listed = await value(`SELECT count(DISTINCT "$file") FROM t`);
+  await vi.waitFor(() => expect(files()).toHaveLength(listed));
+});
+
+test("inserts that race with compaction and updates are all there once", { timeout }, async () => {
+  await run("CREATE TABLE log (k int, v int)");
+  const inserters = OWNERS.map(async (owner) => {
+    const session = connect();
+    for (let step = 0; step < STEPS; step++) await session.run(`INSERT INTO log VALUES (${step * 10 + owner}, 0)`);
+  });
+  let updates = 0;
+  await beside(inserters, async () => {
+    updates += await value("UPDATE log SET v = v + 1 WHERE k = 1");
+  });
+  const expected = OWNERS.length * STEPS;
+  expect(await rows("SELECT count(*), count(DISTINCT k), sum(v) FROM log")).toEqual([[expected, expected, updates]]);
+  expect(await value(`SELECT count(DISTINCT "$file") FROM log`)).toBeLessThan(expected / 2);
+});
+
+test("of writers that race for a key, in transactions or not, exactly one gets it", { timeout }, async () => {
+  await run("CREATE TABLE claims (k int PRIMARY KEY, owner int)");
+  const winners = [];
+  for (const [k, transactional] of choices(fc.tuple(fc.boolean(), fc.boolean(), fc.boolean()), 0).entries()) {
+    const claims = OWNERS.map(async (owner, index) => {
+      const [session, sql] = [connect(), `INSERT INTO claims VALUES (${k}, ${owner})`];
+      try {
+        await session.run(...(transactional[index] ? ["START TRANSACTION", sql, "COMMIT"] : [sql]));
+        winners.push([k, owner]);
+      } catch (error) {
+        expect(error.errorName).toMatch(/CONSTRAINT_VIOLATION|TRANSACTION_CONFLICT/);
+        await session.failure("ROLLBACK");
+      }
+    });
+    await Promise.all(claims);
+  }
+  expect(winners.map(([k]) => k)).toEqual([...Array(STEPS).keys()]);
+  expect(await rows("TABLE claims ORDER BY 1")).toEqual(winners);
+});
