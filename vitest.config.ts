@@ -3,6 +3,7 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
+    exclude: ["test/services/**"],
     globalSetup: "test/support/build.ts",
     // Each running kernel statement holds one of libuv's threads.
     env: { UV_THREADPOOL_SIZE: "64", SKEIN_VALIDATE_PLANS: "1" },

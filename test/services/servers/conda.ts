@@ -1,0 +1,68 @@
+/** Real servers for tests: installed from conda-forge on first use, and run on loopback in a folder of their own. */
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { type AddressInfo, createServer } from "node:net";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { promisify } from "node:util";
+
+const CACHE = process.env.SKEIN_SERVICES_CACHE ?? join(homedir(), ".cache", "skein-services");
+const START_TIMEOUT_MS = 120_000;
+
+/** The path of `program` from the conda-forge package `spec`, such as `postgresql=17`. Needs micromamba to install. */
+export async function condaProgram(spec: string, program: string): Promise<string> {
+  const prefix = join(CACHE, spec.replace(/[^\w.]+/g, "-"));
+  const path = join(prefix, "bin", program);
+  if (!existsSync(path)) {
+    const options = ["--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"];
+    await promisify(execFile)("micromamba", ["create", ...options, spec]);
+  }
+  return path;
+}
+
+export async function freePort(): Promise<number> {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), "close");
+  return port;
+}
+
+export interface ServerOptions {
+  readonly env?: NodeJS.ProcessEnv;
+  /** Rejects until the server is ready. */
+  readonly ready: () => Promise<unknown>;
+  readonly stopSignal?: NodeJS.Signals;
+}
+
+/** Starts a server, waits until it is ready, and returns what stops it. A failure to start quotes its output. */
+export async function runServer(
+  program: string,
+  args: readonly string[],
+  { env, ready, stopSignal = "SIGTERM" }: ServerOptions,
+): Promise<() => Promise<void>> {
+  const child = spawn(program, args, { env: { ...process.env, ...env }, stdio: ["ignore", "pipe", "pipe"] });
+  const exited = once(child, "exit");
+  let output = "";
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.on("data", (chunk) => {
+      output = (output + chunk).slice(-4000);
+    });
+  }
+  const stop = async (): Promise<void> => {
+    child.kill(stopSignal);
+    await exited;
+  };
+  for (const deadline = Date.now() + START_TIMEOUT_MS; ; await sleep(200)) {
+    try {
+      await ready();
+      return stop;
+    } catch (cause) {
+      if (child.exitCode === null && child.signalCode === null && Date.now() < deadline) continue;
+      await stop();
+      throw new Error(`${program} did not start:\n${output}`, { cause });
+    }
+  }
+}
