@@ -9,6 +9,7 @@ export interface Settings {
   readonly maxMemoryPerNode: number;
   readonly joinReordering: "automatic" | "eliminate_cross_joins" | "none";
   readonly dynamicFiltering: boolean;
+  readonly connectorPushdown: boolean;
   readonly maxRunTime: number | undefined;
   readonly maxRecursionDepth: number;
 }
@@ -41,6 +42,13 @@ const positive = (key: keyof Settings, value: number | undefined): Partial<Setti
   value !== undefined && value > 0 ? { [key]: value } : undefined;
 
 export const SESSION_PROPERTIES: readonly SessionProperty[] = [
+  {
+    name: "allow_pushdown_into_connectors",
+    configKey: "optimizer.allow-pushdown-into-connectors",
+    type: "boolean",
+    description: "Whether a remote database may filter, join, aggregate and limit rows before it sends them",
+    ...oneOf("connectorPushdown", { true: true, false: false }),
+  },
   {
     name: "enable_dynamic_filtering",
     configKey: "enable-dynamic-filtering",
@@ -154,6 +162,7 @@ export const defaultSettings = (workerMemory: number): Settings => ({
   maxMemoryPerNode: Math.floor(workerMemory * QUERY_SHARE),
   joinReordering: "automatic",
   dynamicFiltering: true,
+  connectorPushdown: true,
   maxRunTime: undefined,
   maxRecursionDepth: 10,
 });

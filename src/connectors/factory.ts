@@ -1,11 +1,13 @@
 import type { Kernel } from "../kernel/kernel.ts";
 import type { CatalogDefinition } from "../spi/catalog.ts";
 import type { Connector } from "../spi/connector.ts";
+import type { Staging } from "./staging.ts";
 
 /** What the node that a connector runs on lends to it. */
 export interface ConnectorHost {
   readonly kernel: Kernel;
   readonly isCoordinator: boolean;
+  readonly staging: Staging;
 }
 
 export interface ConnectorFactory {

@@ -1,6 +1,7 @@
 import { type Analysis, beginAnalysis } from "../analyzer/analysis.ts";
 import type { Settings } from "../config/session-properties.ts";
 import type { RowSink } from "../execution/task-runner.ts";
+import { pushIntoConnectors } from "../optimizer/connector-pushdown.ts";
 import { type OptimizedPlan, optimize } from "../optimizer/optimizer.ts";
 import { loadStatistics } from "../optimizer/stats/load.ts";
 import type { QueryPlan } from "../plan/nodes.ts";
@@ -60,7 +61,14 @@ export class StatementRun {
     const isLocal = context.partitions === 1 && active.length === 1 && active[0]?.id === id;
     const statistics = (rewritten: QueryPlan): ReturnType<typeof loadStatistics> =>
       loadStatistics(rewritten, catalogs, context);
-    return optimize(plan, { settings, workers: context.partitions, isLocal, statistics, distortion: host.distortion });
+    return optimize(plan, {
+      settings,
+      workers: context.partitions,
+      isLocal,
+      statistics,
+      pushdown: (ordered, planning) => pushIntoConnectors(ordered, planning, catalogs, context),
+      distortion: host.distortion,
+    });
   }
 
   /** Runs the plan, and sends its rows to the client. */

@@ -5,6 +5,7 @@
 import type { QueryPlan } from "../plan/nodes.ts";
 import { mapTrees } from "../plan/traversal.ts";
 import { validatePlan } from "../plan/validation.ts";
+import type { PushedPlan } from "./connector-pushdown.ts";
 import { decorrelate } from "./decorrelation/index.ts";
 import { inlineShared } from "./inline-shared.ts";
 import { orderJoins } from "./joins/index.ts";
@@ -51,6 +52,8 @@ function through(
 export interface OptimizerOptions extends Omit<Planning, "estimator">, Pick<EstimateSources, "distortion"> {
   /** Gets statistics for the tables and columns that the plan still reads. */
   statistics(plan: QueryPlan): Promise<EstimateSources["table"]>;
+  /** Lets connectors take over what they can of the finished plan. */
+  pushdown?(plan: QueryPlan, planning: Planning): Promise<PushedPlan>;
 }
 
 export interface OptimizedPlan {
@@ -60,7 +63,7 @@ export interface OptimizedPlan {
 
 export async function optimize(
   analyzed: QueryPlan,
-  { statistics, distortion, ...cluster }: OptimizerOptions,
+  { statistics, pushdown, distortion, ...cluster }: OptimizerOptions,
 ): Promise<OptimizedPlan> {
   const knowing =
     (table: EstimateSources["table"]) =>
@@ -72,5 +75,8 @@ export async function optimize(
   );
   const planning = knowing(await statistics(rewritten));
   const plan = through(rewritten, COST_BASED, planning);
-  return { plan, planning: planning(plan) };
+  const pushed = await pushdown?.(plan, planning(plan));
+  return pushed
+    ? { plan: pushed.plan, planning: knowing(pushed.table)(pushed.plan) }
+    : { plan, planning: planning(plan) };
 }

@@ -27,6 +27,8 @@ export interface TableReference {
   /** The connector's own description of what to read. */
   readonly handle: Json;
   readonly layout?: TableLayout;
+  /** The work that the connector has taken over, for display. */
+  readonly description?: string;
 }
 
 export interface Scan {
@@ -213,10 +215,13 @@ export interface WriteTarget {
   /** For display. */
   readonly table: string;
   readonly handle: Json;
-  /** `hashed`: rows meet by the outputs at these positions. `single`: one task writes. `anywhere`: rows stay put. */
+  /**
+   * `hashed`: rows meet by the outputs at these positions. `single`: one task writes. `coordinator`: one task writes, in
+   * the process that commits. `anywhere`: rows stay put.
+   */
   readonly placement:
     | { readonly kind: "hashed"; readonly outputs: readonly number[] }
-    | { readonly kind: "single" | "anywhere" };
+    | { readonly kind: "single" | "coordinator" | "anywhere" };
 }
 
 export interface QueryPlan {

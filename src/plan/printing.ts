@@ -89,8 +89,11 @@ export function operatorDetail(node: PlanNode): string {
     keys.length > 0 ? [`${word} ${listed(keys, printExpression)}`] : [];
   const step = "partial" in node && node.partial ? ["partial"] : "merging" in node && node.merging ? ["final"] : [];
   switch (node.kind) {
-    case "scan":
-      return `${node.table.catalog}.${node.table.schema}.${node.table.name} (${listed(node.fields, ({ field }) => field)})`;
+    case "scan": {
+      const { catalog, schema, name, description } = node.table;
+      const taken = description === undefined ? "" : ` as ${description.replace(/\p{Cc}/gu, " ")}`;
+      return `${catalog}.${schema}.${name} (${listed(node.fields, ({ field }) => field)})${taken}`;
+    }
     case "values":
       return `(${listed(node.columns, printExpression)})`;
     case "filter":

@@ -1,5 +1,6 @@
 import path from "node:path";
 import type { Resources } from "../config/resources.ts";
+import { Staging } from "../connectors/staging.ts";
 import { type ClusterView, systemConnector } from "../connectors/system/index.ts";
 import { withInformationSchema } from "../connectors/system/information-schema.ts";
 import { hashFingerprint } from "../connectors/warehouse/files/slots.ts";
@@ -43,7 +44,7 @@ export async function openRuntime({
     folders: [...folders, folder],
     spillFolder: path.join(folder, "spill"),
   });
-  const host = { kernel, isCoordinator: cluster !== undefined };
+  const host = { kernel, isCoordinator: cluster !== undefined, staging: new Staging(folder) };
   const connectors = new Map(
     definitions.map((definition) => [definition.name, factoryOf(definition).create(definition, host)]),
   );

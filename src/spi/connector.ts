@@ -7,6 +7,7 @@ import type { TableLayout } from "../plan/nodes.ts";
 import type { Json } from "../types/json.ts";
 import type { SqlType } from "../types/sql-type.ts";
 import type { Environment, Value } from "../types/values.ts";
+import type { Pushdown } from "./pushdown.ts";
 import type { TableLoader, TableManager } from "./writes.ts";
 
 export interface Connector {
@@ -14,6 +15,7 @@ export interface Connector {
   readonly statistics?: Statistics;
   readonly splits: SplitSource;
   readonly source: DataSource;
+  readonly pushdown?: Pushdown;
   readonly sink?: DataSink;
   readonly loader?: TableLoader;
   readonly manager?: TableManager;

@@ -80,7 +80,10 @@ export interface TableLoader {
     definition: TableDefinition,
     replace: boolean,
   ): Promise<TableWrite>;
-  insert(context: StatementContext, table: TableName): Promise<TableWrite>;
+  /** `columns` are those that the statement lists. A source with defaults of its own defines the write by just these. */
+  insert(context: StatementContext, table: TableName, columns?: readonly string[]): Promise<TableWrite>;
+  /** For a connector without a manager: makes the changes that it can, and refuses the others. */
+  change?(context: StatementContext, change: CatalogChange): Promise<void>;
 }
 
 /** Stored rows that the commit removes. If `table` has a SLOT_COLUMN, written rows end with that column too. */

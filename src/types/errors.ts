@@ -76,6 +76,7 @@ export const ERROR_CODES = {
   EXCEEDED_LOCAL_MEMORY_LIMIT: 0x2_0007,
   CORRUPT_FILE: 0x100_0000,
   STORAGE_ERROR: 0x100_0001,
+  JDBC_ERROR: 0x400_0000,
 } as const;
 
 export type ErrorName = keyof typeof ERROR_CODES;

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { jsonItems } from "../../src/cli/client/json-text.ts";
 import { describeError } from "../../src/cli/output/errors.ts";
 import { createFormatter } from "../../src/cli/output/formats.ts";
 import { harmless, widthOf, wrap } from "../../src/cli/output/terminal-text.ts";
 import { SkeinError } from "../../src/types/errors.ts";
+import { jsonItems } from "../../src/types/json-text.ts";
 
 const columnsOf = (...specs) => specs.map((spec) => ({ name: spec.split(" ")[0], type: spec.split(" ")[1] }));
 const anyText = fc.oneof(

@@ -1,7 +1,7 @@
 import type { Session } from "../../coordinator/session.ts";
 import type { Progress } from "../../server/trino/status.ts";
 import type { Position } from "../../types/errors.ts";
-import { jsonItems, plainText } from "./json-text.ts";
+import { jsonItems, plainText } from "../../types/json-text.ts";
 
 export interface Column {
   readonly name: string;

@@ -4,8 +4,8 @@ import { applyChanges, type Session } from "../../coordinator/session.ts";
 import { readChanges, sessionHeaders } from "../../server/trino/headers.ts";
 import type { Progress, ProtocolFailure } from "../../server/trino/status.ts";
 import { ERROR_CODES, type ErrorName, type Position, SkeinError } from "../../types/errors.ts";
+import { jsonItems } from "../../types/json-text.ts";
 import { type Client, type Column, type ExecuteOptions, fetchAll, type ResultPage } from "./client.ts";
-import { jsonItems } from "./json-text.ts";
 
 interface Reply {
   readonly id: string;

@@ -1,5 +1,5 @@
+import { jsonItems } from "../../types/json-text.ts";
 import { type Column, cellsOf } from "../client/client.ts";
-import { jsonItems } from "../client/json-text.ts";
 import { tableFormatter } from "./table.ts";
 
 export const OUTPUT_FORMATS = ["table", "csv", "tsv", "json"] as const;

@@ -106,7 +106,7 @@ class Execution {
     const started = performance.now();
     const work = divideWork(
       fragment,
-      await assignSplits(fragment, this.host.catalogs, context),
+      await assignSplits(fragment, this.host.catalogs, context, this.request.plan.planning.settings),
       this.finished,
       context.partitions,
     );

@@ -1,3 +1,4 @@
+import type { Settings } from "../../config/session-properties.ts";
 import { constraintOf } from "../../plan/constraint.ts";
 import type { Expression } from "../../plan/expression.ts";
 import type { Fragment } from "../../plan/fragment.ts";
@@ -43,15 +44,20 @@ export function dealSplits(splits: readonly Split[], partitions: number): Map<nu
 }
 
 /** The splits of each of the fragment's scans, without those that its filters rule out. */
-export function assignSplits(fragment: Fragment, catalogs: Catalogs, context: StatementContext): Promise<ScanSplits[]> {
+export function assignSplits(
+  fragment: Fragment,
+  catalogs: Catalogs,
+  context: StatementContext,
+  { connectorPushdown }: Settings,
+): Promise<ScanSplits[]> {
   const scans = [...fragment.shared.map(([, tree]) => tree), fragment.root].flatMap((tree) => scansIn(tree));
   return Promise.all(
     scans.map(async ({ scan, predicates }) => {
       const { catalog, handle, layout } = scan.table;
       const isRuledOut = predicates.some((predicate) => predicate.kind === "constant" && predicate.value !== true);
-      const splits = isRuledOut
-        ? []
-        : await present(catalogs.get(catalog)).splits.splits(context, handle, constraintOf(scan, predicates));
+      const connector = present(catalogs.get(catalog));
+      const constraint = constraintOf(scan, connector.pushdown && !connectorPushdown ? [] : predicates);
+      const splits = isRuledOut ? [] : await connector.splits.splits(context, handle, constraint);
       const isEverywhere = fragment.tasks !== "partitioned" || (layout !== undefined && layout.kind !== "hashed");
       const dealt = isEverywhere ? undefined : dealSplits(splits, context.partitions);
       return {

@@ -73,7 +73,7 @@ export function insert(statement: Insert, run: StatementRun): Promise<number> {
   return writeTo(
     run,
     statement.table.name,
-    (table) => writerOf(run, table.catalog, "loader").insert(run.context, localName(table)),
+    (table) => writerOf(run, table.catalog, "loader").insert(run.context, localName(table), statement.columns),
     async (table, write) =>
       addRows(run, table, write, planInsert(statement, write.definition.columns, await run.analysis(statement))),
   );

@@ -14,8 +14,10 @@ import type { StatementRun } from "../statement-run.ts";
 import { findRelation, ignoring, localName, type RelationKind, unlessAbsent, writerOf } from "./targets.ts";
 import { rewrite, startingOver } from "./write-rows.ts";
 
-const change = (run: StatementRun, catalog: string, what: CatalogChange): Promise<void> =>
-  writerOf(run, catalog, "manager").change(run.context, what);
+async function change(run: StatementRun, catalog: string, what: CatalogChange): Promise<void> {
+  const part = run.catalogs.get(catalog)?.loader?.change ? "loader" : "manager";
+  await writerOf(run, catalog, part).change?.(run.context, what);
+}
 
 function changeSchema(run: StatementRun, name: QualifiedName, what: (schema: string) => CatalogChange): Promise<void> {
   const { catalog, schema } = locatedAt(name.at, () => qualifySchema(name.parts, run.context.environment));

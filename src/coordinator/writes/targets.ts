@@ -45,7 +45,7 @@ export function writerOf<Part extends "loader" | "manager">(
   const connector = catalogNamed(run.catalogs, catalog);
   const writer = connector[part];
   if (!writer) {
-    const limit = connector.loader ? "supports only CREATE TABLE and INSERT" : "is read-only";
+    const limit = connector.loader ? "can only have tables made and added to" : "is read-only";
     throw new SkeinError(
       "NOT_SUPPORTED",
       `Catalog '${catalog}' ${limit}. Tables in the catalog 'warehouse' can be changed`,

@@ -77,7 +77,7 @@ export const isStoredTable = (node: PlanNode): boolean => node.kind === "scan" &
 /** Brings the root's rows to where the table's writers need them, or to the one task that answers the client. */
 function delivered(root: PlanNode, { target, outputs }: QueryPlan): PlanNode {
   const placement = target?.placement ?? { kind: "single" };
-  if (placement.kind !== "hashed") return placement.kind === "single" ? together(root) : root;
+  if (placement.kind !== "hashed") return placement.kind === "anywhere" ? root : together(root);
   const keys = placement.outputs.map((position) => present(outputs[position]).column);
   const distribution = distributionOf(root);
   const isInPlace =
@@ -87,10 +87,13 @@ function delivered(root: PlanNode, { target, outputs }: QueryPlan): PlanNode {
   return isInPlace ? root : repartition(root, keys);
 }
 
+export const endsOnCoordinator = ({ target }: Pick<QueryPlan, "target">): boolean =>
+  !target || target.placement.kind === "coordinator";
+
 /** Whether the whole plan can be one task: it has one worker, or nothing for workers to read. */
 export const isOneTask = (plan: QueryPlan, workers: number): boolean =>
   workers === 1 ||
-  (!plan.target &&
+  (endsOnCoordinator(plan) &&
     treesOf(plan)
       .flatMap(nodesOf)
       .every((node) => node.kind !== "remote" && !isStoredTable(node)));
@@ -102,7 +105,9 @@ const readsHere = (node: PlanNode): boolean =>
 export function placeExchanges(plan: QueryPlan, planning: Planning): QueryPlan {
   /** The coordinator answers the client, and reads tables only if it is the one worker. */
   const answered = (placed: QueryPlan, trees: readonly PlanNode[]): QueryPlan =>
-    !plan.target && !planning.isLocal && trees.some(readsHere) ? { ...placed, root: gather(placed.root) } : placed;
+    endsOnCoordinator(plan) && !planning.isLocal && trees.some(readsHere)
+      ? { ...placed, root: gather(placed.root) }
+      : placed;
   if (isOneTask(plan, planning.workers)) {
     const placement = { distribution: "colocated", reason: "one task runs the whole query" } as const;
     const placed = mapTrees(plan, (tree) =>

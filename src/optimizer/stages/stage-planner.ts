@@ -9,7 +9,7 @@ import type { Exchange, PlanNode, QueryPlan, Remote } from "../../plan/nodes.ts"
 import { childrenOf, mapChildren, mapTrees, outputsOf, transformUp } from "../../plan/traversal.ts";
 import { present } from "../../types/errors.ts";
 import { withoutExchanges } from "../exchanges/moves.ts";
-import { isOneTask, placeExchanges } from "../exchanges/placement.ts";
+import { endsOnCoordinator, isOneTask, placeExchanges } from "../exchanges/placement.ts";
 import type { OptimizedPlan } from "../optimizer.ts";
 import type { Planning } from "../planning.ts";
 import type { Estimate } from "../stats/estimate.ts";
@@ -146,7 +146,7 @@ export class StagePlanner {
     const writers = !isWhole && isPartitioned(distributionOf(root)) ? "partitioned" : "single";
     const fragment = {
       root: withDeliveries(root),
-      tasks: target ? writers : "coordinator",
+      tasks: endsOnCoordinator({ target }) ? "coordinator" : writers,
       output,
       shared: [...shared],
     } as const;
