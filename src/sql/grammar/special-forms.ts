@@ -170,7 +170,10 @@ function jsonPathArguments(cursor: Cursor, name: string, at: Position): Expressi
   const result = call(name, [input, expression(cursor)], at);
   const type = name !== "json_exists" && cursor.accept("RETURNING") ? sqlType(cursor) : undefined;
   refuseClause();
-  return type ? cast(result, type, at, name === "json_value") : result;
+  if (!type) return result;
+  if (name === "json_query") return cast(result, type, at);
+  // A JSON number is converted as a number, and not by way of its text.
+  return call("$json_value", [...result.args, cast({ kind: "null", at }, type, at)], at);
 }
 
 function listagg(cursor: Cursor, name: string, at: Position): Expression {
