@@ -35,5 +35,17 @@ export function hosted<const P extends readonly HostedType[], R extends HostedTy
   run: (...args: { -readonly [I in keyof P]: HostedTypes[P[I]] }) => HostedTypes[R] | null,
 ): (...args: (string | Operand)[]) => string {
   HOSTED_FUNCTIONS.set(HOSTED_PREFIX + name, { parameters, result, run: run as unknown as HostedFunction["run"] });
-  return (...args) => `${HOSTED_PREFIX}${name}(${args.join(", ")})`;
+  // Text is passed as bytes, because the kernel's client drops a byte order mark from the start of a string.
+  const passed = (arg: string | Operand, index: number): string =>
+    parameters[index] === "varchar" ? `encode(${arg})` : `${arg}`;
+  return (...args) => `${HOSTED_PREFIX}${name}(${args.map(passed).join(", ")})`;
+}
+
+/** For an argument that is mostly the same from row to row, such as a path. */
+export function rememberingLast<T>(read: (text: string) => T): (text: string) => T {
+  let last: { text: string; value: T } | undefined;
+  return (text) => {
+    if (last?.text !== text) last = { text, value: read(text) };
+    return last.value;
+  };
 }

@@ -207,7 +207,8 @@ function mismatch(name: string, args: readonly Argument[], overloads: readonly S
   }
   const expected = overloads.map(({ signature }) => signature.slice(0, signature.lastIndexOf(":"))).join(", ");
   return new SkeinError(
-    "FUNCTION_NOT_FOUND",
+    // To Trino these two are syntax.
+    name === "coalesce" || name === "if" ? "TYPE_MISMATCH" : "FUNCTION_NOT_FOUND",
     `Unexpected parameters (${types.join(", ")}) for function ${name}. Expected: ${expected}`,
   );
 }

@@ -1,3 +1,5 @@
+import { eachEntry } from "../functions/collection/entries.ts";
+import { eachElement, fieldOf, joined } from "../functions/collection/lists.ts";
 import { type FormContext, type Operand, operand } from "../functions/definition.ts";
 import { rowField } from "../functions/representation.ts";
 import { type SqlType, VARCHAR } from "../types/sql-type.ts";
@@ -16,9 +18,25 @@ function textOf(k: FormContext, value: Operand): string {
     case "real":
     case "double":
       return `(CASE WHEN isfinite(${value}) THEN CAST(${value} AS VARCHAR) ELSE ${k.cast(value, VARCHAR)} END)`;
+    case "array":
+    case "map":
+    case "row":
+      return nestedKeyText(k, value);
     default:
       return k.cast(value, VARCHAR).sql;
   }
+}
+
+/** A map's key that is itself nested, as Java prints lists and maps: `[1, a]`, `{1=a}`. */
+function nestedKeyText(k: FormContext, key: Operand): string {
+  const { type } = key;
+  const text = (value: Operand): string => `coalesce(${textOf(k, value)}, 'null')`;
+  if (type.kind === "row") {
+    return `concat('[', ${type.fields.map((_, index) => text(fieldOf(key, index))).join(", ', ', ")}, ']')`;
+  }
+  if (type.kind === "array") return `concat('[', ${joined(eachElement(k, key, text), "', '")}, ']')`;
+  const entries = eachEntry(k, key, (name, value) => `${text(name)} || '=' || ${text(value)}`);
+  return `concat('{', ${joined(entries, "', '")}, '}')`;
 }
 
 function jsonOrNull(k: FormContext, value: Operand): string {

@@ -36,8 +36,10 @@ const KERNEL_TYPES: Readonly<Record<HostedType, DuckDBType>> = {
   "array(varchar)": LIST(VARCHAR),
 };
 
-function fromKernel(value: DuckDBValue): unknown {
-  if (value instanceof DuckDBBlobValue) return value.bytes;
+const UTF8 = new TextDecoder("utf-8", { ignoreBOM: true });
+
+function fromKernel(value: DuckDBValue, type: HostedType | undefined): unknown {
+  if (value instanceof DuckDBBlobValue) return type === "varchar" ? UTF8.decode(value.bytes) : value.bytes;
   return value instanceof DuckDBListValue ? value.items : value;
 }
 
@@ -49,13 +51,14 @@ function toKernel(value: HostedValue | null): DuckDBValue {
 function asKernelFunction(name: string, { parameters, result, run }: HostedFunction): DuckDBScalarFunction {
   return DuckDBScalarFunction.create({
     name,
-    parameterTypes: parameters.map((type) => KERNEL_TYPES[type]),
+    parameterTypes: parameters.map((type) => (type === "varchar" ? BLOB : KERNEL_TYPES[type])),
     returnType: KERNEL_TYPES[result],
     mainFunction(info, input, output) {
       try {
         withinTimeLimit(BATCH_TIME_LIMIT_MS, `${name.slice(HOSTED_PREFIX.length)} on one batch of rows`, () => {
           for (const [index, row] of input.getRows().entries()) {
-            output.setItem(index, row.includes(null) ? null : toKernel(run(...(row.map(fromKernel) as never[]))));
+            const args = row.map((value, place) => fromKernel(value, parameters[place])) as never[];
+            output.setItem(index, row.includes(null) ? null : toKernel(run(...args)));
           }
         });
         output.flush();

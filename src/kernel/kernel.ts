@@ -2,6 +2,7 @@ import { type DuckDBConnection, DuckDBInstance, type DuckDBType, type JS } from 
 import { quoteText } from "../functions/representation.ts";
 import { translateKernelError } from "./errors.ts";
 import { missingHostedFunctions } from "./hosted-functions.ts";
+import { checkLambdaNesting } from "./lambda-limit.ts";
 
 export interface KernelOptions {
   readonly threads: number;
@@ -118,6 +119,7 @@ export class Kernel {
     { signal, profileFile }: RunOptions,
   ): Promise<{ connection: DuckDBConnection; release: () => void }> {
     signal?.throwIfAborted();
+    checkLambdaNesting(sql);
     const connection = await this.instance.connect();
     for (const missing of missingHostedFunctions(sql, this.hostedNames)) connection.registerScalarFunction(missing);
     if (profileFile)

@@ -31,7 +31,7 @@ const WORD_TAIL = /\w*/y;
 const NUMBER = /0x[\da-f_]+|0o[0-7_]+|0b[01_]+|(?:\d[\d_]*(?:\.(?:\d[\d_]*)?)?|\.\d[\d_]*)(?:e[+-]?\d+)?/iy;
 const PARAMETER = /\?|\$\d+/y;
 const DOLLAR_QUOTE = /\$(?:[A-Za-z_]\w*)?\$/y;
-const SYMBOL = /<[>=]|>=|!=|\|\||::|->>?|=>|!?~\*?|@>|[-+*/%=<>.[\]^&|]/y;
+const SYMBOL = /<[>=]|>=|!=|\|\||::?|->>?|=>|!?~\*?|@>|[-+*/%=<>.[\]^&|]/y;
 const SPACE = /\s/y;
 const LINE_COMMENT = /--[^\r\n]*/y;
 const BYTE_ORDER_MARK = "\ufeff";

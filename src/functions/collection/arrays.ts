@@ -1,6 +1,8 @@
-import { arrayOf, isNested, type SqlType, UNKNOWN, VARCHAR } from "../../types/sql-type.ts";
+import { present } from "../../types/errors.ts";
+import { arrayOf, isNested, isText, type SqlType, UNKNOWN, VARCHAR } from "../../types/sql-type.ts";
 import { type FormContext, type KnownArgument, type Operand, type ScalarFunction, scalar } from "../definition.ts";
-import { type Check, checked, eachElement, elementAt, innerType, joined, unlessNull } from "./lists.ts";
+import { keysOf, valuesOf } from "./entries.ts";
+import { type Check, checked, eachElement, elementAt, fieldOf, innerType, joined, unlessNull } from "./lists.ts";
 
 function subscript(k: FormContext, array: Operand, index: Operand): string {
   const checks: Check[] = [
@@ -23,12 +25,34 @@ function element(k: FormContext, array: Operand, index: Operand): string {
   return checked(k, Number(index.constant) ? [] : [isZero], elementAt(array, index));
 }
 
-/** Trino's limit. */
+/** Trino's limits. */
 const MAX_REPEAT_COUNT = 10_000;
+const MAX_REPEAT_BYTES = 1_000_000;
+
+/** No more than the bytes that Trino counts for the value. */
+function leastSize(k: FormContext, value: Operand): string {
+  const { type } = value;
+  const ofAll = (array: Operand): string =>
+    `coalesce(list_sum(${eachElement(k, array, (item) => `2 + ${leastSize(k, item)}`)}), 0)`;
+  if (type.kind === "array") return ofAll(value);
+  if (type.kind === "map") return `${ofAll(keysOf(value))} + ${ofAll(valuesOf(value))}`;
+  if (type.kind === "row") return type.fields.map((_, index) => leastSize(k, fieldOf(value, index))).join(" + ");
+  if (type.kind === "varbinary") return `coalesce(octet_length(${value}), 0)`;
+  return isText(type) || type.kind === "json" ? `coalesce(strlen(${value}), 0)` : "0";
+}
 
 function repeat(k: FormContext, value: Operand, count: Operand): string {
-  const message = `'count argument of repeat function must be from 0 to ${MAX_REPEAT_COUNT}'`;
-  return checked(k, [[`${count} NOT BETWEEN 0 AND ${MAX_REPEAT_COUNT}`, message]], `repeat([${value}], ${count})`);
+  const checks: Check[] = [
+    [
+      `${count} NOT BETWEEN 0 AND ${MAX_REPEAT_COUNT}`,
+      `'count argument of repeat function must be from 0 to ${MAX_REPEAT_COUNT}'`,
+    ],
+    [
+      `(${leastSize(k, value)}) * ${count} > ${MAX_REPEAT_BYTES}`,
+      `'result of repeat function must not take more than ${MAX_REPEAT_BYTES} bytes'`,
+    ],
+  ];
+  return `repeat([${value}], ${checked(k, checks, count)})`;
 }
 
 function join(k: FormContext, array: Operand, separator: Operand, forNull?: Operand): string {
@@ -53,6 +77,8 @@ function lengthOfDimension(array: Operand, dimension: Operand): string {
 
 /** NULL || NULL is text. */
 const OF_KNOWN_TYPE = { accepts: (types: readonly SqlType[]) => types.every(({ kind }) => kind !== "unknown") };
+
+const hasLength = (type: SqlType): boolean => type.kind === "varchar" && type.length !== undefined;
 
 const JOINABLE = {
   accepts: ([array]: readonly SqlType[]) => array !== undefined && !isNested(innerType(array)),
@@ -88,6 +114,13 @@ export const ARRAY_FUNCTIONS: readonly ScalarFunction[] = [
     "The array with an element at its start",
     (_, first, array) => unlessNull([first], `[${first}] || ${array}`),
     OF_KNOWN_TYPE,
+  ),
+  // Beside a text with a length, such as a literal, Trino takes a bare NULL for an array.
+  ...["varchar, unknown", "unknown, varchar"].map((parameters) =>
+    scalar(`concat(${parameters}): array(varchar)`, "NULL", () => "NULL", {
+      accepts: (types) => types.some(hasLength),
+      returns: (types) => arrayOf(present(types.find(hasLength))),
+    }),
   ),
   scalar(
     "flatten(array(array(T))): array(T)",

@@ -55,7 +55,10 @@ export const unlessNull = (values: readonly Sql[], sql: Sql): string =>
 /** A condition that is the caller's mistake, and the SQL of its message. */
 export type Check = readonly [condition: string, message: string];
 
-/** `sql`, unless one of the checks finds an invalid argument. */
+/**
+ * `sql`, unless one of the checks finds an invalid argument. The kernel computes a constant `sql` while planning,
+ * whatever the checks say, so a check of a size must go around the argument that sets the size.
+ */
 export function checked(k: FormContext, checks: readonly Check[], sql: Sql): string {
   if (checks.length === 0) return `${sql}`;
   const failures = checks.map(([when, message]) => `WHEN ${when} THEN ${k.fail("INVALID_FUNCTION_ARGUMENT", message)}`);

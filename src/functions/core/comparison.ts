@@ -1,4 +1,6 @@
 import { containsType, isFloating, isNested, isOrderable, type SqlType } from "../../types/sql-type.ts";
+import { eachEntry, lacksKey, valueAt } from "../collection/entries.ts";
+import { elementAt, fieldOf, transformed, unlessNull } from "../collection/lists.ts";
 import { type FormContext, type Operand, operand, type ScalarFunction, scalar } from "../definition.ts";
 import { keyForm, rowField } from "../representation.ts";
 
@@ -36,14 +38,38 @@ function equal(k: FormContext, a: Operand, b: Operand): string {
       return `CASE WHEN len(${a}) <> len(${b}) THEN FALSE WHEN ${b} IS NOT NULL THEN ${allHold(k, pairs)} END`;
     }
     case "map": {
-      const key = k.variable();
-      const sameValue = inner(`map_extract_value(${a}, ${key})`, `map_extract_value(${b}, ${key})`, type.value);
-      const pairs = `list_transform(map_keys(${a}), lambda ${key}: map_contains(${b}, ${key}) AND ${sameValue})`;
+      const pairs = eachEntry(
+        k,
+        a,
+        (key, value) => `NOT ${lacksKey(k, b, key)} AND ${inner(value.sql, valueAt(k, b, key), type.value)}`,
+      );
       return `CASE WHEN cardinality(${a}) <> cardinality(${b}) THEN FALSE WHEN ${b} IS NOT NULL THEN ${allHold(k, pairs)} END`;
     }
     default:
       return compare(k, a, "=", b, a);
   }
+}
+
+/** For two nested values: TRUE if a NULL comes before their first difference, FALSE if not, and NULL if they are equal. */
+function meetsNull(k: FormContext, a: Operand, b: Operand): string {
+  const verdict = (left: Operand, right: Operand): string => {
+    const differs = `CASE WHEN ${keyForm(k, left)} <> ${keyForm(k, right)} THEN FALSE END`;
+    const otherwise = isNested(left.type) ? `coalesce(${meetsNull(k, left, right)}, ${differs})` : differs;
+    return `CASE WHEN ${left} IS NULL OR ${right} IS NULL THEN TRUE ELSE ${otherwise} END`;
+  };
+  if (a.type.kind === "row") {
+    return `coalesce(${a.type.fields.map((_, index) => verdict(fieldOf(a, index), fieldOf(b, index))).join(", ")})`;
+  }
+  const positions = `generate_series(1, least(len(${a}), len(${b})))`;
+  return `list_any_value(${transformed(k, positions, (index) => verdict(elementAt(a, index), elementAt(b, index)))})`;
+}
+
+/** Where a NULL inside the values would decide, the kernel takes it for the greatest, and Trino refuses. */
+function order(k: FormContext, a: Operand, symbol: string, b: Operand): string {
+  const comparison = compare(k, a, symbol, b, symbol.startsWith("<") ? b : a);
+  if (!isNested(a.type)) return comparison;
+  const refusal = k.fail("NOT_SUPPORTED", "'Cannot order arrays or rows by an element that is NULL'");
+  return unlessNull([a, b], `CASE WHEN ${meetsNull(k, a, b)} THEN ${refusal} ELSE ${comparison} END`);
 }
 
 function isIn(k: FormContext, value: Operand, list: readonly Operand[]): string {
@@ -53,6 +79,12 @@ function isIn(k: FormContext, value: Operand, list: readonly Operand[]): string 
 }
 
 const ORDERED = { accepts: (types: readonly SqlType[]) => types.every(isOrderable) };
+
+const ordering = (name: string, symbol: string): ScalarFunction =>
+  scalar(`${name}(T, T): boolean`, symbol, (k, a, b) => order(k, a, symbol, b), {
+    ...ORDERED,
+    mayFail: (args) => args.some(({ type }) => isNested(type)),
+  });
 
 /** NULL if any argument is, which the kernel's own functions would skip. */
 function extreme(k: FormContext, name: "greatest" | "least", values: readonly Operand[]): string {
@@ -66,10 +98,10 @@ function extreme(k: FormContext, name: "greatest" | "least", values: readonly Op
 export const COMPARISON_FUNCTIONS: readonly ScalarFunction[] = [
   scalar("$equal(T, T): boolean", "=", equal),
   scalar("$not_equal(T, T): boolean", "<>", (k, a, b) => `NOT (${equal(k, a, b)})`),
-  scalar("$less(T, T): boolean", "<", (k, a, b) => compare(k, a, "<", b, b), ORDERED),
-  scalar("$less_or_equal(T, T): boolean", "<=", (k, a, b) => compare(k, a, "<=", b, b), ORDERED),
-  scalar("$greater(T, T): boolean", ">", (k, a, b) => compare(k, a, ">", b, a), ORDERED),
-  scalar("$greater_or_equal(T, T): boolean", ">=", (k, a, b) => compare(k, a, ">=", b, a), ORDERED),
+  ordering("$less", "<"),
+  ordering("$less_or_equal", "<="),
+  ordering("$greater", ">"),
+  ordering("$greater_or_equal", ">="),
   scalar(
     "$not_distinct(T, T): boolean",
     "IS NOT DISTINCT FROM",

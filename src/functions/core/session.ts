@@ -11,6 +11,7 @@ export const SESSION_FUNCTIONS: readonly ScalarFunction[] = [
   scalar("current_schema(): varchar", "The session's schema", (k) =>
     kernelLiteral(k.environment.schema ?? null, VARCHAR),
   ),
+  scalar("current_groups(): array(varchar)", "The user's groups, of which Skein has none", () => "[]"),
   scalar("version(): varchar", "Skein's version", () => quoteText(PRODUCT_VERSION)),
   scalar("typeof(any): varchar", "The name of the argument's type", (_, value) => quoteText(formatType(value.type)), {
     calledOnNull: true,

@@ -8,5 +8,5 @@ export const JSON_CONVERSIONS: readonly Conversion[] = [
     sql: (k, value) => `${toJson(k, value)}`,
     mayFail: () => false,
   },
-  { applies: (from, to) => from.kind === "json" && canReadJsonAs(to), sql: (k, json) => fromJson(k, json, k.result) },
+  { applies: (from, to) => from.kind === "json" && canReadJsonAs(to), sql: fromJson },
 ];

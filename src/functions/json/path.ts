@@ -1,5 +1,6 @@
 /** The paths of json_extract and its kin: `$.store["a book"][0]`. Each step is an object's key or an array's index. */
 import { SkeinError } from "../../types/errors.ts";
+import { rememberingLast } from "../hosted.ts";
 import { type JsonNode, type JsonReader, reading } from "./document.ts";
 
 const STEP = /\.([\p{L}\p{Nd}_:]+)|\[([\p{L}\p{Nd}_]+)\]|\["((?:[^"\\]|\\["\\])*)"\]/guy;
@@ -37,12 +38,11 @@ export function enter(reader: JsonReader, first: string, step: string): string |
   return undefined;
 }
 
-let latest: { path: string; steps: string[] | undefined } | undefined;
+const stepsOf = rememberingLast(parsePath);
 
 /** The value at the path. As in Trino, the text after it is not read, and need not be JSON. */
 export function valueAtPath(text: string, path: string): JsonNode | undefined {
-  if (latest?.path !== path) latest = { path, steps: parsePath(path) };
-  const { steps } = latest;
+  const steps = stepsOf(path);
   if (!steps) throw new SkeinError("INVALID_FUNCTION_ARGUMENT", `Invalid JSON path: '${path}'`);
   return reading(text, (reader) => {
     let first: string | undefined = reader.token();

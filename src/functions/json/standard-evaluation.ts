@@ -2,7 +2,7 @@ import { childrenOf, isIntegerText, type JsonNode } from "./document.ts";
 import type { Accessor, Index, PathExpression, Predicate, StandardPath } from "./standard-path.ts";
 
 /** The items that a path finds, or undefined for an error, such as a missing key in strict mode. */
-type Found = readonly JsonNode[] | undefined;
+export type Found = readonly JsonNode[] | undefined;
 /** Undefined is unknown. */
 type Truth = boolean | undefined;
 
@@ -113,8 +113,7 @@ function compare(a: JsonNode, symbol: string, b: JsonNode): Truth {
   if (symbol === "starts with")
     return a.kind === "string" && b.kind === "string" ? a.text.startsWith(b.text) : undefined;
   const differs = symbol === "!=" || symbol === "<>";
-  if (a.kind === "null" || b.kind === "null")
-    return differs ? a.kind !== b.kind : a.kind === b.kind && symbol.includes("=");
+  if (a.kind === "null" || b.kind === "null") return differs ? a.kind !== b.kind : a.kind === b.kind && symbol === "==";
   if (!("text" in a && "text" in b) || a.kind !== b.kind) return undefined;
   const order =
     a.kind === "number" ? numericOrder(a.text, b.text) : Buffer.compare(Buffer.from(a.text), Buffer.from(b.text));

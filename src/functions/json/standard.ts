@@ -1,55 +1,85 @@
-/** JSON_VALUE, JSON_QUERY and JSON_EXISTS, with their default answers for an empty result and for an error. */
+/** JSON_VALUE, JSON_QUERY and JSON_EXISTS. The answers ON EMPTY and ON ERROR are arguments. */
 import { present, SkeinError } from "../../types/errors.ts";
 import { BOOLEAN, formatType, isNested, type SqlType, VARCHAR } from "../../types/sql-type.ts";
 import type { Value } from "../../types/values.ts";
-import { held } from "../collection/lists.ts";
+import { held, type Sql, unlessNull } from "../collection/lists.ts";
 import { canCast } from "../core/casts.ts";
 import { type FormContext, type Operand, operand, type ScalarFunction, scalar } from "../definition.ts";
-import { hosted } from "../hosted.ts";
+import { hosted, rememberingLast } from "../hosted.ts";
 import { isIntegerText, type JsonNode, reading } from "./document.ts";
 import { scalarFromJson } from "./from-json.ts";
 import { stringFromJson } from "./kernel-json.ts";
-import { evaluatePath } from "./standard-evaluation.ts";
-import { parseStandardPath, type StandardPath } from "./standard-path.ts";
+import { evaluatePath, type Found } from "./standard-evaluation.ts";
+import { parseStandardPath } from "./standard-path.ts";
 import { isJsonScalar } from "./to-json.ts";
 import { withoutRepeats, writeJson } from "./writing.ts";
 
-let latest: { text: string; path: StandardPath } | undefined;
+const pathOf = rememberingLast(parseStandardPath);
 
-/** Nothing, if the text is not JSON or the path meets an error. */
-function find(json: string, path: string): readonly JsonNode[] {
-  if (latest?.text !== path) latest = { text: path, path: parseStandardPath(path) };
+/** What a hosted function gives in place of JSON text. */
+const EMPTY = "";
+const ERROR = "error";
+
+function find(json: string, path: string): Found {
   const root = reading(json, (reader) => reader.value());
-  return (root && evaluatePath(latest.path, root)) ?? [];
+  return root && evaluatePath(pathOf(path), root);
 }
 
-function findOne(json: string, path: string): JsonNode | undefined {
+/** The text of the one value that `pick` makes of what the path finds. */
+function findOne(json: string, path: string, pick: (found: readonly JsonNode[]) => JsonNode | undefined): string {
   const found = find(json, path);
-  return found.length === 1 ? found[0] : undefined;
+  if (found?.length === 0) return EMPTY;
+  const node = found && pick(found);
+  return node ? writeJson(node, { arrange: withoutRepeats }) : ERROR;
 }
 
-const exists = hosted("json_exists", ["varchar", "varchar"], "boolean", (json, path) => find(json, path).length > 0);
-
-const query = hosted("json_query", ["varchar", "varchar"], "varchar", (json, path) => {
-  const node = findOne(json, path);
-  return node ? writeJson(node, { arrange: withoutRepeats }) : null;
+const hostedExists = hosted("json_exists", ["varchar", "varchar"], "boolean", (json, path) => {
+  const found = find(json, path);
+  return found ? found.length > 0 : null;
 });
+
+const exists = (_: FormContext, text: Operand, path: Operand, onError: Sql = "FALSE"): string =>
+  unlessNull([text], `coalesce(${hostedExists(text, path)}, ${onError})`);
+
+const hostedQuery = hosted("json_query", ["varchar", "varchar", "varchar"], "varchar", (json, path, style) =>
+  findOne(json, path, (items) => {
+    const only = items.length === 1 ? items[0] : undefined;
+    const wraps = style === "unconditional" || (style === "conditional" && (!only || "text" in only));
+    return wraps ? { kind: "array", items } : only;
+  }),
+);
+
+function query(k: FormContext, text: Operand, path: Operand, style?: Operand, ...answers: Sql[]): string {
+  const [onEmpty = "NULL", onError = "NULL"] = answers;
+  return held(k, hostedQuery(text, path, style ?? "'plain'"), (json) => {
+    const unquoted =
+      style?.constant === "unquoted" ? `WHEN starts_with(${json}, '"') THEN ${stringFromJson(json)}` : "";
+    return `CASE WHEN ${json} = '${EMPTY}' THEN ${onEmpty} WHEN ${json} = '${ERROR}' THEN ${onError} ${unquoted} ELSE ${json} END`;
+  });
+}
 
 const exceedsBigint = (text: string): boolean =>
   isIntegerText(text) && BigInt.asIntN(64, BigInt(text)) !== BigInt(text);
 
-const scalarJson = hosted("json_value", ["varchar", "varchar"], "varchar", (json, path) => {
-  const node = findOne(json, path);
-  return node && "text" in node && !(node.kind === "number" && exceedsBigint(node.text)) ? writeJson(node) : null;
-});
+const hostedValue = hosted("json_value", ["varchar", "varchar"], "varchar", (json, path) =>
+  findOne(json, path, ([node, another]) =>
+    node && !another && "text" in node && !(node.kind === "number" && exceedsBigint(node.text)) ? node : undefined,
+  ),
+);
 
-function value(k: FormContext, text: Operand, path: Operand): string {
+function value(k: FormContext, text: Operand, path: Operand, ...answers: Sql[]): string {
+  const [onEmpty = "NULL", onError = "NULL"] = answers;
   const { result } = k;
   const cast = (json: string): string =>
     isJsonScalar(result)
       ? scalarFromJson(k, json, result, "NULL")
       : `CASE WHEN starts_with(${json}, '"') THEN ${k.cast(operand(stringFromJson(json), VARCHAR), result)} END`;
-  return held(k, scalarJson(text, path), (json) => `TRY(${cast(json)})`);
+  return held(
+    k,
+    hostedValue(text, path),
+    (json) =>
+      `CASE WHEN ${json} = '${EMPTY}' THEN ${onEmpty} WHEN ${json} <> 'null' THEN coalesce(TRY(${cast(json)}), ${onError}) END`,
+  );
 }
 
 function returnable(type: SqlType): SqlType {
@@ -60,6 +90,8 @@ function returnable(type: SqlType): SqlType {
 /** Checks the path while the statement is analyzed. */
 const returning = (result: (types: readonly SqlType[]) => SqlType) => ({
   javascript: true as const,
+  lazy: true,
+  calledOnNull: true,
   returns(types: readonly SqlType[], [, path]: readonly (Value | undefined)[]): SqlType {
     if (typeof path !== "string")
       throw new SkeinError("EXPRESSION_NOT_CONSTANT", "A JSON path must be a string literal");
@@ -72,13 +104,13 @@ export const STANDARD_JSON_FUNCTIONS: readonly ScalarFunction[] = [
   scalar(
     "json_exists(varchar, varchar): boolean",
     "Whether a path such as 'lax $.a[*]' finds anything",
-    (_, text, path) => exists(text, path),
+    exists,
     returning(() => BOOLEAN),
   ),
   scalar(
     "json_query(varchar, varchar): varchar",
     "The one value that the path finds, as JSON text",
-    (_, text, path) => query(text, path),
+    query,
     returning(() => VARCHAR),
   ),
   scalar(
@@ -87,8 +119,22 @@ export const STANDARD_JSON_FUNCTIONS: readonly ScalarFunction[] = [
     value,
     returning(() => VARCHAR),
   ),
-  scalar("$json_value(varchar, varchar, any): any", "JSON_VALUE RETURNING the type of a NULL", value, {
-    ...returning(([, , type]) => returnable(present(type))),
-    calledOnNull: true,
-  }),
+  scalar(
+    "$json_exists(varchar, varchar, boolean): boolean",
+    "JSON_EXISTS with its clause",
+    exists,
+    returning(() => BOOLEAN),
+  ),
+  scalar(
+    "$json_query(varchar, varchar, varchar, varchar, varchar): varchar",
+    "JSON_QUERY with its clauses",
+    query,
+    returning(() => VARCHAR),
+  ),
+  scalar(
+    "$json_value(varchar, varchar, T, T): T",
+    "JSON_VALUE with its clauses",
+    value,
+    returning(([, , type]) => returnable(present(type))),
+  ),
 ];

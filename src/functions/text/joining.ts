@@ -1,6 +1,7 @@
 import { char, isNested, isText, type SqlType, VARCHAR } from "../../types/sql-type.ts";
+import { checked } from "../collection/lists.ts";
 import { type FormContext, type Operand, type ScalarFunction, scalar } from "../definition.ts";
-import { calling, foldText, joinWith, lengthOf, MAX_LENGTH, notEmpty, requiring, within } from "./forms.ts";
+import { foldText, joinWith, lengthOf, notEmpty, requiring, within } from "./forms.ts";
 
 const MAX_CHAR_LENGTH = 65_536;
 
@@ -20,12 +21,28 @@ const isTextBesideScalars = (types: readonly SqlType[]): boolean =>
   types.some((type) => !isText(type) && type.kind !== "unknown") &&
   !types.some((type) => isNested(type) || type.kind === "varbinary");
 
-export const TARGET_LENGTH = within(1, 0, MAX_LENGTH, `Target length must be in the range [0..${MAX_LENGTH}]`);
+/** The kernel does not count the texts of a batch against its memory limit, so a number must not ask for huge ones. */
+const MAX_FILLED_LENGTH = 1_000_000;
+
+export const TARGET_LENGTH = within(
+  1,
+  0,
+  MAX_FILLED_LENGTH,
+  `Target length must be in the range [0..${MAX_FILLED_LENGTH}]`,
+);
+/** The kernel pads a constant while planning, before `TARGET_LENGTH` can refuse it. */
+export const paddedLength = (length: Operand): string => `CAST(least(${length}, ${MAX_FILLED_LENGTH}) AS INTEGER)`;
 export const SOME_PADDING = notEmpty(2, "Padding must not be empty");
+
+function replicate(k: FormContext, text: Operand, count: Operand): string {
+  const isTooLong = `length(${text}) * CAST(${count} AS DOUBLE) > ${MAX_FILLED_LENGTH}`;
+  const message = `'The result of replicate must not have more than ${MAX_FILLED_LENGTH} characters'`;
+  return `repeat(${text}, ${checked(k, [[isTooLong, message]], count)})`;
+}
 
 function pads(name: "lpad" | "rpad", side: string): ScalarFunction[] {
   const sql: ScalarFunction["sql"] = (_, text, length, padding) =>
-    `${name}(${text}, CAST(${length} AS INTEGER), ${padding ?? "' '"})`;
+    `${name}(${text}, ${paddedLength(length)}, ${padding ?? "' '"})`;
   const description = `The text cut to this length, or padded on the ${side}`;
   return [
     requiring(scalar(`${name}(varchar, bigint, varchar): varchar`, description, sql), TARGET_LENGTH, SOME_PADDING),
@@ -68,7 +85,7 @@ export const JOINING_FUNCTIONS: readonly ScalarFunction[] = [
       accepts: isTextBesideScalars,
     },
   ),
-  scalar("replicate(varchar, bigint): varchar", "The text repeated", calling("repeat")),
+  scalar("replicate(varchar, bigint): varchar", "The text repeated", replicate, { mayFail: true }),
   ...pads("lpad", "left"),
   ...pads("rpad", "right"),
 ];

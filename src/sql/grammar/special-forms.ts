@@ -5,6 +5,7 @@ import type { Expression } from "../syntax/expressions.ts";
 import { excerpt, notSupported } from "../syntax-errors.ts";
 import { callClauses, functionCall } from "./calls.ts";
 import { expression, valueExpression } from "./expressions.ts";
+import { jsonConstructor, jsonExists, jsonQuery, jsonValue } from "./json-forms.ts";
 import { isString, stringValue } from "./literals.ts";
 import { identifier } from "./names.ts";
 import { call, cast, one, stringNode } from "./nodes.ts";
@@ -35,14 +36,6 @@ const TRIM_FUNCTIONS: ReadonlyMap<string, string> = new Map([
   ["TRAILING", "rtrim"],
 ]);
 
-const JSON_CLAUSES: readonly (readonly [firstWord: RegExp, name: string])[] = [
-  [/^FORMAT$/, "FORMAT"],
-  [/^PASSING$/, "PASSING"],
-  [/^(WITH|WITHOUT)$/, "ARRAY WRAPPER"],
-  [/^(KEEP|OMIT)$/, "QUOTES"],
-  [/^(NULL|ERROR|DEFAULT|EMPTY|TRUE|FALSE|UNKNOWN)$/, "ON EMPTY or ON ERROR"],
-];
-
 type Form = (cursor: Cursor, name: string, at: Position) => Expression;
 
 /** A function that has syntax of its own, or a reserved word for a name, if one comes next. */
@@ -67,8 +60,6 @@ function formOf(cursor: Cursor): Form | undefined {
       return sessionValue;
     case "CURRENT_PATH":
     case "CURRENT_ROLE":
-    case "JSON_ARRAY":
-    case "JSON_OBJECT":
     case "JSON_TABLE":
       throw notSupported(key, at);
   }
@@ -87,10 +78,15 @@ function formOf(cursor: Cursor): Form | undefined {
       return inParentheses(trimArguments);
     case "NORMALIZE":
       return inParentheses(normalizeArguments);
-    case "JSON_VALUE":
-    case "JSON_QUERY":
     case "JSON_EXISTS":
-      return inParentheses(jsonPathArguments);
+      return jsonExists;
+    case "JSON_QUERY":
+      return jsonQuery;
+    case "JSON_VALUE":
+      return jsonValue;
+    case "JSON_ARRAY":
+    case "JSON_OBJECT":
+      return jsonConstructor;
     case "LISTAGG":
       return listagg;
     case "GROUPING":
@@ -157,23 +153,6 @@ function normalizeArguments(cursor: Cursor, name: string, at: Position): Express
   const value = expression(cursor);
   const form = cursor.accept(",") ? cursor.expectOneOf("nfc", "nfd", "nfkc", "nfkd") : "nfc";
   return call(name, [value, stringNode(form.toUpperCase(), at)], at);
-}
-
-function jsonPathArguments(cursor: Cursor, name: string, at: Position): Expression {
-  const refuseClause = () => {
-    const clause = JSON_CLAUSES.find(([firstWord]) => firstWord.test(cursor.token.key));
-    if (clause) throw notSupported(`The ${clause[1]} clause of ${name.toUpperCase()}`, cursor.at);
-  };
-  const input = expression(cursor);
-  refuseClause();
-  cursor.expect(",");
-  const result = call(name, [input, expression(cursor)], at);
-  const type = name !== "json_exists" && cursor.accept("RETURNING") ? sqlType(cursor) : undefined;
-  refuseClause();
-  if (!type) return result;
-  if (name === "json_query") return cast(result, type, at);
-  // A JSON number is converted as a number, and not by way of its text.
-  return call("$json_value", [...result.args, cast({ kind: "null", at }, type, at)], at);
 }
 
 function listagg(cursor: Cursor, name: string, at: Position): Expression {

@@ -190,7 +190,9 @@ function rowField(cursor: Cursor): RowField {
     (next.key === "ARRAY" && !["(", "<"].includes(cursor.peek(2).key)) ||
     (cursor.sees("INTERVAL") && INTERVAL_FIELDS.some((field) => field.toUpperCase() === next.key));
   if (!isName(next) || continuesType) return { type: sqlType(cursor) };
-  return { name: spelledName(cursor).written, type: sqlType(cursor) };
+  const isQuoted = cursor.token.kind === "quotedName";
+  const { name, written } = spelledName(cursor);
+  return { name: isQuoted ? written : name, type: sqlType(cursor) };
 }
 
 function intervalType(cursor: Cursor, at: Position): SqlType {

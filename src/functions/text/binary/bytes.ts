@@ -1,7 +1,7 @@
 import { type FormContext, type Operand, type ScalarFunction, scalar } from "../../definition.ts";
 import { hosted } from "../../hosted.ts";
 import { calling, type Requirement, requiring } from "../forms.ts";
-import { SOME_PADDING, TARGET_LENGTH } from "../joining.ts";
+import { paddedLength, SOME_PADDING, TARGET_LENGTH } from "../joining.ts";
 import { clampedCount, clampedStart } from "../slicing.ts";
 
 function slice(k: FormContext, bytes: Operand, start: Operand, count?: Operand): string {
@@ -14,7 +14,7 @@ function slice(k: FormContext, bytes: Operand, start: Operand, count?: Operand):
 
 function pad(name: "lpad" | "rpad", side: string): ScalarFunction {
   const sql: ScalarFunction["sql"] = (_, bytes, length, padding) => {
-    const missing = `(${length} - octet_length(${bytes}))`;
+    const missing = `(${paddedLength(length)} - octet_length(${bytes}))`;
     const fill = `array_slice(repeat(${padding}, ${missing} // octet_length(${padding}) + 1), 1, ${missing})`;
     const padded = name === "lpad" ? `${fill} || ${bytes}` : `${bytes} || ${fill}`;
     return `CASE WHEN ${missing} > 0 THEN ${padded} ELSE array_slice(${bytes}, 1, ${length}) END`;

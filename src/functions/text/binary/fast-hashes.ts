@@ -65,3 +65,88 @@ export function murmur3(bytes: Uint8Array): Uint8Array {
   digest.writeBigUInt64LE(wrap(first + 2n * second), 8);
   return digest;
 }
+
+const SPOOKY_SEED = 0xdeadbeefdeadbeefn;
+const SPOOKY_BLOCK = 96;
+
+/** A ring of words, which an index may run around. */
+class Ring {
+  private readonly words: bigint[];
+
+  constructor(words: bigint[]) {
+    this.words = words;
+  }
+
+  at(index: number): bigint {
+    return this.words[index % this.words.length] ?? 0n;
+  }
+
+  add(index: number, word: bigint): void {
+    this.set(index, this.at(index) + word);
+  }
+
+  xor(index: number, other: number): void {
+    this.set(index, this.at(index) ^ this.at(other));
+  }
+
+  rotate(index: number, bits: number): void {
+    this.set(index, rotate(this.at(index), bits));
+  }
+
+  private set(index: number, word: bigint): void {
+    this.words[index % this.words.length] = wrap(word);
+  }
+}
+
+function shortSpooky(bytes: Uint8Array): bigint {
+  const ring = new Ring([0n, 0n, SPOOKY_SEED, SPOOKY_SEED]);
+  const absorb = (first: number, offset: number): void => {
+    ring.add(first, wordAt(bytes, offset));
+    ring.add(first + 1, wordAt(bytes, offset + 8));
+  };
+  let offset = 0;
+  for (; offset + 16 <= bytes.length; offset += 16) {
+    absorb(offset % 32 === 0 ? 2 : 0, offset);
+    if (offset % 32 !== 0) continue;
+    for (const [step, bits] of [50, 52, 30, 41, 54, 48, 38, 37, 62, 34, 5, 36].entries()) {
+      ring.rotate(step + 2, bits);
+      ring.add(step + 2, ring.at(step + 3));
+      ring.xor(step, step + 2);
+    }
+  }
+  ring.add(3, BigInt(bytes.length) << 56n);
+  if (offset < bytes.length) absorb(2, offset);
+  else for (const index of [2, 3]) ring.add(index, SPOOKY_SEED);
+  for (const [step, bits] of [15, 52, 26, 51, 28, 9, 47, 54, 32, 25, 63].entries()) {
+    ring.xor(step + 3, step + 2);
+    ring.rotate(step + 2, bits);
+    ring.add(step + 3, ring.at(step + 2));
+  }
+  return ring.at(0);
+}
+
+/** The first word of Bob Jenkins's SpookyHash V2. */
+export function spooky(bytes: Uint8Array): bigint {
+  if (bytes.length < 2 * SPOOKY_BLOCK) return shortSpooky(bytes);
+  const ring = new Ring(Array.from({ length: 12 }, (_, index) => (index % 3 === 2 ? SPOOKY_SEED : 0n)));
+  let offset = 0;
+  for (; offset + SPOOKY_BLOCK <= bytes.length; offset += SPOOKY_BLOCK) {
+    for (const [step, bits] of [11, 32, 43, 31, 17, 28, 39, 57, 55, 54, 22, 46].entries()) {
+      ring.add(step, wordAt(bytes, offset + 8 * step));
+      ring.xor(step + 2, step + 10);
+      ring.xor(step + 11, step);
+      ring.rotate(step, bits);
+      ring.add(step + 11, ring.at(step + 1));
+    }
+  }
+  for (let index = 0; index < 12; index++) ring.add(index, wordAt(bytes, offset + 8 * index));
+  ring.add(11, BigInt(bytes.length - offset) << 56n);
+  for (let round = 0; round < 3; round++) {
+    for (const [step, bits] of [44, 15, 34, 21, 38, 33, 10, 13, 38, 53, 42, 54].entries()) {
+      ring.add(step + 11, ring.at(step + 1));
+      ring.xor(step + 2, step + 11);
+      ring.rotate(step + 1, bits);
+    }
+  }
+  return ring.at(0);
+}

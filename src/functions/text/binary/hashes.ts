@@ -2,12 +2,14 @@ import { createHash, createHmac } from "node:crypto";
 import { type ScalarFunction, scalar } from "../../definition.ts";
 import { hosted } from "../../hosted.ts";
 import { calling, notEmpty, requiring } from "../forms.ts";
-import { crc32, murmur3, xxhash64 } from "./fast-hashes.ts";
+import { crc32, murmur3, spooky, xxhash64 } from "./fast-hashes.ts";
 
 const hostedDigest = (name: string, description: string, digest: (bytes: Uint8Array) => Uint8Array): ScalarFunction =>
   scalar(`${name}(varbinary): varbinary`, description, calling(hosted(name, ["varbinary"], "varbinary", digest)), {
     javascript: true,
   });
+
+const bigEndian = (word: bigint): Uint8Array => Buffer.from(word.toString(16).padStart(16, "0"), "hex");
 
 function hmac(algorithm: string): ScalarFunction {
   const name = `hmac_${algorithm}`;
@@ -35,8 +37,8 @@ export const HASH_FUNCTIONS: readonly ScalarFunction[] = [
   scalar("crc32(varbinary): bigint", "The CRC-32 checksum", calling(hosted("crc32", ["varbinary"], "bigint", crc32)), {
     javascript: true,
   }),
-  hostedDigest("xxhash64", "The 64-bit xxHash", (bytes) =>
-    Buffer.from(xxhash64(bytes).toString(16).padStart(16, "0"), "hex"),
-  ),
+  hostedDigest("xxhash64", "The 64-bit xxHash", (bytes) => bigEndian(xxhash64(bytes))),
+  hostedDigest("spooky_hash_v2_32", "The 32-bit SpookyHash V2", (bytes) => bigEndian(spooky(bytes)).subarray(4)),
+  hostedDigest("spooky_hash_v2_64", "The 64-bit SpookyHash V2", (bytes) => bigEndian(spooky(bytes))),
   hostedDigest("murmur3", "The 128-bit MurmurHash3", murmur3),
 ];

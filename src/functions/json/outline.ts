@@ -1,0 +1,88 @@
+/**
+ * The first half of a cast from JSON to a nested type: the value is taken apart into its outline, which has the type's
+ * shape and JSON text in place of each scalar. A map becomes a row of its keys and its values.
+ */
+import { present, SkeinError } from "../../types/errors.ts";
+import {
+  arrayOf,
+  formatType,
+  isNested,
+  type RowField,
+  type SqlType,
+  tupleOf,
+  typeArguments,
+  VARCHAR,
+} from "../../types/sql-type.ts";
+import { type FormContext, type Operand, operand } from "../definition.ts";
+import { hosted, rememberingLast } from "../hosted.ts";
+import { kernelType, packRow, quoteText } from "../representation.ts";
+import { childrenOf, type JsonNode, type Member, parseJson } from "./document.ts";
+import { compactJson } from "./writing.ts";
+
+function outlineType(type: SqlType): SqlType {
+  if (type.kind === "array") return arrayOf(outlineType(type.element));
+  if (type.kind === "map") return tupleOf([arrayOf(VARCHAR), arrayOf(outlineType(type.value))]);
+  return type.kind === "row" ? tupleOf(typeArguments(type).map(outlineType)) : VARCHAR;
+}
+
+/** Raises the error for JSON that does not fit the type. */
+export const mismatch = (k: FormContext, json: Operand, type: SqlType): string =>
+  k.fail("INVALID_CAST_ARGUMENT", `concat('Cannot cast ''', ${json}, ${quoteText(`' to ${formatType(type)}`)})`);
+
+/** As in Trino, keys are matched in lower case. Undefined if a field has no name or is given twice. */
+function fieldValues(members: readonly Member[], fields: readonly RowField[]): (JsonNode | undefined)[] | undefined {
+  const places = new Map(fields.map(({ name }, index) => [name, index]));
+  if (places.has(undefined)) return undefined;
+  const values = Array<JsonNode | undefined>(fields.length).fill(undefined);
+  for (const [key, value] of members) {
+    const place = places.get(key.toLowerCase());
+    if (place === undefined) continue;
+    if (values[place]) return undefined;
+    values[place] = value;
+  }
+  return values;
+}
+
+const asRow = (fields: readonly unknown[]): object =>
+  Object.fromEntries(fields.map((field, index) => [`f${index}`, field]));
+
+function outline(node: JsonNode | undefined, type: SqlType): unknown {
+  if (!node) return null;
+  if (type.kind === "json") return compactJson(node);
+  if (node.kind === "null") return null;
+  if (!isNested(type)) return compactJson(node, { number: (digits) => digits });
+  const children = childrenOf(node);
+  if (type.kind === "array" && node.kind === "array") return children.map((item) => outline(item, type.element));
+  if (type.kind === "map" && node.kind === "object") {
+    return asRow([node.members.map(([key]) => key), children.map((value) => outline(value, type.value))]);
+  }
+  if (type.kind === "row") {
+    const values = node.kind === "object" ? fieldValues(node.members, type.fields) : children;
+    if (values?.length === type.fields.length) {
+      return asRow(type.fields.map((field, index) => outline(values[index], field.type)));
+    }
+  }
+  throw new SkeinError("INVALID_CAST_ARGUMENT", `Cannot cast '${compactJson(node)}' to ${formatType(type)}`);
+}
+
+const readType = rememberingLast((text): SqlType => JSON.parse(text));
+
+const hostedOutline = hosted("json_outline", ["varchar", "varchar"], "varchar", (json, type) =>
+  JSON.stringify(outline(parseJson(json), readType(type))),
+);
+
+/** The kernel can take apart one level, if it does not matter that it respells numbers. */
+function kernelOutline(k: FormContext, json: Operand, type: SqlType): string | undefined {
+  const inner = present(typeArguments(type).at(-1));
+  if (type.kind === "row" || isNested(inner) || inner.kind === "decimal" || inner.kind === "json") return undefined;
+  const texts = (path: string): string => `CAST(json_extract(${json}, '${path}') AS VARCHAR[])`;
+  const [open, parts] =
+    type.kind === "array" ? ["[", texts("$[*]")] : ["{", packRow([`json_keys(${json})`, texts("$.*")])];
+  return `(CASE WHEN starts_with(${json}, '${open}') THEN ${parts} WHEN ${json} <> 'null' THEN ${mismatch(k, json, type)} END)`;
+}
+
+export function outlineOf(k: FormContext, json: Operand, type: SqlType): Operand {
+  const shape = outlineType(type);
+  const written = hostedOutline(json, quoteText(JSON.stringify(type)));
+  return operand(kernelOutline(k, json, type) ?? `CAST(CAST(${written} AS JSON) AS ${kernelType(shape)})`, shape);
+}
