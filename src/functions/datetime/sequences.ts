@@ -26,7 +26,7 @@ function sequence(k: FormContext, start: Operand, stop: Operand, step: Operand):
         THEN ${invalid(k, "sequence step must lead from the start value toward the stop value")}
       WHEN ${length} // ${step} >= ${MAX_SEQUENCE_LENGTH}
         THEN ${invalid(k, `result of sequence function must not have more than ${MAX_SEQUENCE_LENGTH} entries`)}
-      ELSE list_transform(generate_series(0, ${length} // ${step}), lambda ${index}: ${element}) END`,
+      ELSE list_transform(generate_series(0, least(${length} // ${step}, ${MAX_SEQUENCE_LENGTH})), lambda ${index}: ${element}) END`,
   );
 }
 

@@ -1,0 +1,3 @@
+import { testExpressionsIn } from "../../support/cases.ts";
+
+testExpressionsIn(import.meta.dirname);
