@@ -46,11 +46,12 @@ describe.each([
   ["SELECT a", "[1]"],
   ["SELECT f()", ".b"],
   ["SELECT a", "::date"],
+  ["SELECT CAST(a AS date", "[]", ")"],
   ["SELECT a", " AT TIME ZONE 'UTC'"],
   ["SELECT * FROM t", " CROSS JOIN t"],
   ["SELECT * FROM t", ", t"],
-])("a chain of %s%s", (start, link) => {
-  const parse = (length) => parseStatement(start + link.repeat(length));
+])("a chain of %s%s", (start, link, end = "") => {
+  const parse = (length) => parseStatement(start + link.repeat(length) + end);
   test("is read up to the limit", () => expect(() => parse(MAX_CHAIN_LENGTH)).not.toThrow());
   test("is refused past it", () => expect(() => parse(MAX_CHAIN_LENGTH + 1)).toThrow(tooLarge(MAX_CHAIN_LENGTH)));
 });
@@ -63,10 +64,6 @@ test("chains inside one another count together", () => {
 test("set operations that take turns are a chain", () => {
   const sql = `SELECT 1${" UNION SELECT 1 EXCEPT SELECT 1".repeat(MAX_CHAIN_LENGTH)}`;
   expect(() => parseStatement(sql)).toThrow(tooLarge(MAX_CHAIN_LENGTH));
-});
-
-test("brackets after a type count as nesting", () => {
-  expect(() => parseStatement(`SELECT a::date${"[]".repeat(FAR_TOO_MANY)}`)).toThrow(tooLarge(MAX_NESTING_DEPTH));
 });
 
 test.each([

@@ -2,7 +2,7 @@ import { present } from "../../types/errors.ts";
 import { arrayOf, isNested, isText, type SqlType, UNKNOWN, VARCHAR } from "../../types/sql-type.ts";
 import { type FormContext, type KnownArgument, type Operand, type ScalarFunction, scalar } from "../definition.ts";
 import { keysOf, valuesOf } from "./entries.ts";
-import { type Check, checked, eachElement, elementAt, fieldOf, innerType, joined, unlessNull } from "./lists.ts";
+import { type Check, checked, eachElement, elementAt, fieldOf, innerType, joinWith, unlessNull } from "./lists.ts";
 
 function subscript(k: FormContext, array: Operand, index: Operand): string {
   const checks: Check[] = [
@@ -57,15 +57,7 @@ function repeat(k: FormContext, value: Operand, count: Operand): string {
 
 function join(k: FormContext, array: Operand, separator: Operand, forNull?: Operand): string {
   const text = (item: Operand): string => `coalesce(${k.cast(item, VARCHAR)}, ${forNull ?? "NULL"})`;
-  if (separator.constant !== undefined) {
-    return unlessNull([array], joined(eachElement(k, array, text), separator));
-  }
-  // The kernel joins only by a constant.
-  const prefixed = joined(
-    eachElement(k, array, (item) => `${separator} || ${text(item)}`),
-    "''",
-  );
-  return unlessNull([array], `substr(${prefixed}, length(${separator}) + 1)`);
+  return joinWith(k, eachElement(k, array, text), separator);
 }
 
 /** PostgreSQL's arrays have dimensions, where ours nest. An empty one has none. */

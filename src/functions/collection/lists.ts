@@ -44,6 +44,15 @@ export const heldOperand = (k: FormContext, value: Operand, body: (value: Operan
 export const joined = (texts: Sql, separator: Sql): string =>
   `coalesce(list_aggregate(${texts}, 'string_agg', ${separator}), '')`;
 
+/** A list's texts that are not NULL, joined; NULL for a NULL list. The kernel joins only by a constant. */
+export function joinWith(k: FormContext, texts: string, separator: Operand): string {
+  return k.bind(texts, (list) => {
+    if (typeof separator.constant === "string") return unlessNull([list], joined(list, separator));
+    const prefixed = transformed(k, list, (item) => `${separator} || ${item}`);
+    return unlessNull([list], `substr(${joined(prefixed, "''")}, length(${separator}) + 1)`);
+  });
+}
+
 export const hasNullItem = (list: Sql): string => `list_count(${list}) < len(${list})`;
 
 export const eachElement = (k: FormContext, array: Operand, body: (element: Operand) => Sql): string =>

@@ -116,13 +116,6 @@ export const isAscii = (text: Operand): string => `(strlen(${text}) = length(${t
 export const joinList = (list: string, separator: string): string =>
   `list_aggregate(${list}, 'string_agg', ${quoteText(separator)})`;
 
-/** A list's texts that are not NULL, joined. The kernel's string_agg takes only a constant separator. */
-export function joinWith(k: FormContext, list: string, separator: Operand): string {
-  const item = k.variable();
-  const prefixed = joinList(`list_prepend('', list_transform(${list}, lambda ${item}: ${separator} || ${item}))`, "");
-  return `CASE WHEN ${list} IS NOT NULL THEN substr(${prefixed}, length(${separator}) + 1) END`;
-}
-
 /** The form that passes a call's arguments on to a function of the kernel, or to a hosted one. */
 export const calling =
   (target: string | ((...args: Operand[]) => string)): ScalarFunction["sql"] =>

@@ -1,7 +1,7 @@
 import { char, isNested, isText, type SqlType, VARCHAR } from "../../types/sql-type.ts";
-import { checked } from "../collection/lists.ts";
+import { checked, joinWith } from "../collection/lists.ts";
 import { type FormContext, type Operand, type ScalarFunction, scalar } from "../definition.ts";
-import { foldText, joinWith, lengthOf, notEmpty, requiring, within } from "./forms.ts";
+import { foldText, lengthOf, notEmpty, requiring, within } from "./forms.ts";
 
 const MAX_CHAR_LENGTH = 65_536;
 

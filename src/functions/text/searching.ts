@@ -1,3 +1,4 @@
+import { joinWith } from "../collection/lists.ts";
 import { type FormContext, type Operand, type ScalarFunction, scalar } from "../definition.ts";
 import { hosted } from "../hosted.ts";
 import {
@@ -6,7 +7,6 @@ import {
   characterCount,
   constantText,
   invalidArgument,
-  joinWith,
   lengthOf,
   NO_LONGER,
 } from "./forms.ts";

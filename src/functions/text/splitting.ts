@@ -1,9 +1,9 @@
+import { joinWith } from "../collection/lists.ts";
 import { type FormContext, type Operand, type ScalarFunction, scalar } from "../definition.ts";
 import { hosted } from "../hosted.ts";
 import {
   constantText,
   invalidArgument,
-  joinWith,
   MAX_LENGTH,
   NO_LONGER,
   notEmpty,

@@ -15,7 +15,7 @@ export function parseDigits(text: string): Digits {
 export const exponentOf = ({ unscaled, scale }: Digits): number => String(unscaled).length - 1 - scale;
 
 /** Rounds half up, or adds zeros. */
-export function withScale({ unscaled, scale }: Digits, wanted: number): Digits {
+function withScale({ unscaled, scale }: Digits, wanted: number): Digits {
   const factor = 10n ** BigInt(Math.abs(wanted - scale));
   return { unscaled: wanted >= scale ? unscaled * factor : (unscaled + factor / 2n) / factor, scale: wanted };
 }
