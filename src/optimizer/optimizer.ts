@@ -61,22 +61,31 @@ export interface OptimizedPlan {
   readonly planning: Planning;
 }
 
-export async function optimize(
-  analyzed: QueryPlan,
-  { statistics, pushdown, distortion, ...cluster }: OptimizerOptions,
-): Promise<OptimizedPlan> {
-  const knowing =
-    (table: EstimateSources["table"]) =>
-    ({ shared }: QueryPlan): Planning => ({ ...cluster, estimator: new Estimator({ table, shared, distortion }) });
-  const rewritten = through(
+type Cluster = Omit<OptimizerOptions, "statistics">;
+
+const knowing =
+  (table: EstimateSources["table"], { distortion, ...cluster }: Cluster) =>
+  ({ shared }: QueryPlan): Planning => ({ ...cluster, estimator: new Estimator({ table, shared, distortion }) });
+
+/** The phases that depend on neither statistics nor the tables' layouts. */
+export const rewritePlan = (analyzed: QueryPlan, cluster: Cluster): QueryPlan =>
+  through(
     analyzed,
     REWRITES,
-    knowing(() => undefined),
+    knowing(() => undefined, cluster),
   );
-  const planning = knowing(await statistics(rewritten));
+
+/** The phases that do. The advisor runs them on one rewritten plan for many layouts. */
+export function optimizeByCost(rewritten: QueryPlan, table: EstimateSources["table"], cluster: Cluster): OptimizedPlan {
+  const planning = knowing(table, cluster);
   const plan = through(rewritten, COST_BASED, planning);
-  const pushed = await pushdown?.(plan, planning(plan));
-  return pushed
-    ? { plan: pushed.plan, planning: knowing(pushed.table)(pushed.plan) }
-    : { plan, planning: planning(plan) };
+  return { plan, planning: planning(plan) };
+}
+
+export async function optimize(
+  analyzed: QueryPlan,
+  { statistics, ...cluster }: OptimizerOptions,
+): Promise<OptimizedPlan> {
+  const rewritten = rewritePlan(analyzed, cluster);
+  return optimizeByCost(rewritten, await statistics(rewritten), cluster);
 }

@@ -82,6 +82,8 @@ export const isFloating = ({ kind }: SqlType): boolean => kind === "double" || k
 export const isNumeric = (type: SqlType): boolean => isInteger(type) || isFloating(type) || type.kind === "decimal";
 export const isText = ({ kind }: SqlType): boolean => kind === "varchar" || kind === "char";
 export const isNested = ({ kind }: SqlType): boolean => kind === "array" || kind === "map" || kind === "row";
+/** Whether it can be part of a table's distribution key. */
+export const isHashable = (type: SqlType): boolean => !isNested(type) && type.kind !== "json";
 
 /** The types directly inside a nested type. */
 export function typeArguments(type: SqlType): readonly SqlType[] {

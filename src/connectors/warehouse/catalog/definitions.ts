@@ -10,7 +10,7 @@ import {
   type TableName,
 } from "../../../spi/writes.ts";
 import { SkeinError } from "../../../types/errors.ts";
-import { formatType, isNested, isOrderable, type SqlType } from "../../../types/sql-type.ts";
+import { formatType, isHashable, isOrderable, type SqlType } from "../../../types/sql-type.ts";
 import { columnNames, type Placement, rowCount, type StoredColumn, type Table } from "../model.ts";
 import { requireColumn } from "./names.ts";
 
@@ -24,8 +24,6 @@ const KEY_WORDS = { primaryKey: "PRIMARY KEY", unique: "UNIQUE" } as const;
 
 /** In the range of PostgreSQL's user object ids. Random, so that coordinators need not agree on a counter. */
 export const newRelationId = (): number => randomInt(16_384, 2 ** 31);
-
-const isHashable = (type: SqlType): boolean => !isNested(type) && type.kind !== "json";
 
 export function checkNewColumnName(columns: readonly { readonly name: string }[], name: string): void {
   if (name === FILE_COLUMN || name === ROW_COLUMN || name === SLOT_COLUMN) {
