@@ -61,7 +61,7 @@ export interface OptimizedPlan {
   readonly planning: Planning;
 }
 
-type Cluster = Omit<OptimizerOptions, "statistics">;
+type Cluster = Omit<OptimizerOptions, "statistics" | "pushdown">;
 
 const knowing =
   (table: EstimateSources["table"], { distortion, ...cluster }: Cluster) =>
@@ -84,8 +84,10 @@ export function optimizeByCost(rewritten: QueryPlan, table: EstimateSources["tab
 
 export async function optimize(
   analyzed: QueryPlan,
-  { statistics, ...cluster }: OptimizerOptions,
+  { statistics, pushdown, ...cluster }: OptimizerOptions,
 ): Promise<OptimizedPlan> {
   const rewritten = rewritePlan(analyzed, cluster);
-  return optimizeByCost(rewritten, await statistics(rewritten), cluster);
+  const optimized = optimizeByCost(rewritten, await statistics(rewritten), cluster);
+  const pushed = await pushdown?.(optimized.plan, optimized.planning);
+  return pushed ? { plan: pushed.plan, planning: knowing(pushed.table, cluster)(pushed.plan) } : optimized;
 }
