@@ -21,6 +21,6 @@ export const joinWithOneRow: Rule<"join"> = {
     if (type !== "inner") return undefined;
     const [onLeft, onRight] = [constantRow(left), constantRow(right)];
     if (onRight) return filter(extend(left, onRight), conditions);
-    return onLeft && filter(extend(right, onLeft), conditions);
+    return onLeft && !join.dependent ? filter(extend(right, onLeft), conditions) : undefined;
   },
 };

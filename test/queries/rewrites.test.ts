@@ -1,0 +1,34 @@
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { startEngine } from "../support/engine.ts";
+
+const TABLES = [
+  "CREATE TABLE t (k integer, j bigint) DISTRIBUTED BY (k)",
+  "INSERT INTO t VALUES (1, 1), (2, 1), (3, NULL), (NULL, 2)",
+];
+
+/** Queries that tempt a rewrite, Skein's or the kernel's, to go wrong; each with its rows, in any order. */
+const CASES = [
+  [
+    "a lateral subquery reads one constant row",
+    "SELECT k FROM (VALUES 1) v(x) CROSS JOIN LATERAL (SELECT k FROM t WHERE j = x) r",
+    [[1], [2]],
+  ],
+];
+
+const sorted = (rows) => rows.map((row) => JSON.stringify(row)).sort();
+
+describe.each([1, 3])("on %i workers", (workers) => {
+  let engine;
+  beforeAll(async () => {
+    engine = await startEngine({ workers });
+    for (const statement of TABLES) await engine.query(statement);
+  });
+  afterAll(() => engine.stop());
+
+  test.each(CASES)("%s", async (_, sql, rows) => {
+    for (const mode of workers === 1 ? ["automatic"] : ["automatic", "repartitioned", "replicated"]) {
+      const query = engine.connect({ properties: { join_distribution_type: mode } });
+      expect(sorted((await query(sql)).rows), mode).toEqual(sorted(rows));
+    }
+  });
+});
