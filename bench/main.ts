@@ -2,10 +2,13 @@ import { Command, Option } from "commander";
 import { httpUrl, sessionPair, wholeNumber } from "../src/cli/flags.ts";
 import { benchLoad } from "./load.ts";
 import { benchQueries } from "./queries.ts";
+import { benchSize } from "./size.ts";
 import { benchStartup } from "./startup.ts";
 import { benchStream } from "./stream.ts";
 
 const workerCount = wholeNumber(1, 64);
+const workerCounts = (list: string): number[] => list.split(",").map(workerCount);
+const namePattern = (text: string): RegExp => new RegExp(text.replaceAll(",", "|"));
 const runCount = wholeNumber(1, 1000);
 const program = new Command("npm run bench --");
 
@@ -19,7 +22,7 @@ program
   .argument("<queries>", "a folder of .sql files, or a suite in JSON")
   .option("--files <dir>", "the Parquet data: DIR/dataset/table/*.parquet")
   .option("--dataset <name>", "the folder under --files that the queries read (default: the suite's)")
-  .option("--workers <n,n>", "the Skein clusters to time", (list) => list.split(",").map(workerCount), [1])
+  .option("--workers <n,n>", "the Skein clusters to time", workerCounts, [1])
   .option("--catalog <name>", "the catalog that Skein reads", "files")
   .option("--schema <name>", "the schema that Skein reads (default: the data set, in the catalog files)")
   .option("--session <name=value>", "a session property for Skein; may be repeated", sessionPair)
@@ -34,9 +37,7 @@ program
   .option("--trino-catalog <name>", "the catalog where Trino has the data set", "files")
   .option("--warmups <n>", "untimed runs of each query", wholeNumber(0, 1000), 1)
   .option("--runs <n>", "timed runs of each query", runCount, 3)
-  .option("--only <pattern>", "only queries whose name matches; commas mean 'or'", (text) => {
-    return new RegExp(text.replaceAll(",", "|"));
-  })
+  .option("--only <pattern>", "only queries whose name matches; commas mean 'or'", namePattern)
   .option("--json <file>", "also write every figure to this file")
   .action((source, options) => exitWith(benchQueries(source, options)));
 
@@ -67,6 +68,15 @@ program
   .option("--inserts <n>", "how many single rows are inserted", wholeNumber(1, 20_000), 2000)
   .option("--json <file>", "also write every figure to this file")
   .action((files, options) => exitWith(benchLoad(files, options)));
+
+program
+  .command("size")
+  .description("time very large statements at half and at full size")
+  .option("--workers <n,n>", "the clusters to time", workerCounts, [1, 3])
+  .option("--runs <n>", "timed runs of each statement", runCount, 3)
+  .option("--only <pattern>", "only statements whose name matches; commas mean 'or'", namePattern)
+  .option("--json <file>", "also write every figure to this file")
+  .action((options) => exitWith(benchSize(options)));
 
 program.parseAsync().catch((error: Error) => {
   console.error(`Error: ${error.message}`);

@@ -1,14 +1,19 @@
-// Bundles the benchmarks and runs them: Node 20 cannot run TypeScript.
-import { createRequire } from "node:module";
+// Bundles the tool in the folder that is named first (bench or fuzz) and runs it: Node 20 cannot run TypeScript.
+import { spawnSync } from "node:child_process";
 import { build } from "esbuild";
 
+const [tool, ...args] = process.argv.slice(2);
+const outfile = `.${tool}/main.cjs`;
 await build({
-  entryPoints: ["bench/main.ts"],
-  outfile: ".bench/main.cjs",
+  entryPoints: [`${tool}/main.ts`],
+  outfile,
   bundle: true,
   platform: "node",
   target: "node20",
-  external: ["@duckdb/node-bindings"],
+  external: ["@duckdb/node-bindings", "fastify", "pino", "zod"],
+  supported: { "dynamic-import": false },
   logLevel: "warning",
 });
-createRequire(import.meta.url)("../.bench/main.cjs");
+// Each running kernel statement holds one of libuv's threads, and their number is fixed when a process starts.
+const env = { UV_THREADPOOL_SIZE: "64", ...process.env };
+process.exitCode = spawnSync(process.execPath, [outfile, ...args], { stdio: "inherit", env }).status ?? 1;

@@ -3,9 +3,9 @@ import type { Resources } from "../config/resources.ts";
 import type { PropertyValues } from "../config/session-properties.ts";
 import type { Coordinator } from "../coordinator/coordinator.ts";
 import type { CatalogDefinition } from "../spi/catalog.ts";
-import { type Engine, openEngine } from "./engine.ts";
+import { type Engine, type EngineOptions, openEngine } from "./engine.ts";
 
-export interface CoordinatorOptions extends Resources {
+export interface CoordinatorOptions extends Resources, Pick<EngineOptions, "distortion"> {
   readonly dataFolder: string;
   readonly catalogs: readonly CatalogDefinition[];
   readonly sessionDefaults: PropertyValues;
@@ -47,13 +47,13 @@ async function startListening(
 
 /** Opens an engine with the server and the worker processes that it needs, and resolves once those have joined. */
 export async function startCoordinator(options: CoordinatorOptions): Promise<CoordinatorNode> {
-  const { dataFolder, catalogs, sessionDefaults, workers, threads, serve } = options;
+  const { dataFolder, workers, threads, serve } = options;
   const secret = options.secret ?? randomBytes(32).toString("hex");
   const children = workers > 1 ? workers : 0;
   // The coordinator has a kernel too, for the last stage of each query.
   const memoryBytes = Math.floor(options.memoryBytes / (children + 1));
   const runsTasks = workers === 1;
-  const engine = await openEngine({ dataFolder, catalogs, sessionDefaults, runsTasks, threads, memoryBytes, secret });
+  const engine = await openEngine({ ...options, runsTasks, memoryBytes, secret });
   const { coordinator } = engine;
   const closers: Closers = [() => engine.close()];
   const close = async (): Promise<void> => {

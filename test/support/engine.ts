@@ -1,11 +1,12 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { applyChanges, newSession } from "../../src/coordinator/session.ts";
-import { startCoordinator } from "../../src/server/coordinator-node.ts";
+import { applyChanges, newSession, type Session } from "../../src/coordinator/session.ts";
+import { type CoordinatorOptions, startCoordinator } from "../../src/server/coordinator-node.ts";
 import { startWorker } from "../../src/server/worker-node.ts";
+import { present } from "../../src/types/errors.ts";
 import { formatType } from "../../src/types/sql-type.ts";
-import { parseRow } from "./evaluate.ts";
+import { parseRow } from "./rows.ts";
 
 const RESOURCES = { threads: 1, memoryBytes: 2 ** 29 };
 
@@ -19,7 +20,7 @@ export async function startEngine({
   catalogs = [],
   session = {},
   ...others
-} = {}) {
+}: Partial<CoordinatorOptions> & { session?: Partial<Session> } = {}) {
   const folder = dataFolder ?? mkdtempSync(join(tmpdir(), "skein-test-"));
   const secret = "test";
   const node = await startCoordinator({
@@ -28,20 +29,28 @@ export async function startEngine({
   });
   const { coordinator } = node;
   const addWorker = () =>
-    startWorker({ ...RESOURCES, coordinator: node.uri, host: "127.0.0.1", port: 0, dataFolder: folder, secret });
+    startWorker({
+      ...RESOURCES,
+      coordinator: present(node.uri),
+      host: "127.0.0.1",
+      port: 0,
+      dataFolder: folder,
+      secret,
+    });
   const started = await Promise.all(Array.from({ length: workers === 1 ? 0 : workers }, addWorker));
   await coordinator.nodes.waitForWorkers(workers, AbortSignal.timeout(60_000));
 
   /** A session: a function that runs one statement. */
-  function connect(choices = {}) {
+  function connect(choices: Partial<Session> = {}) {
     let current = newSession({ user: "test", ...choices });
-    return async (sql) => {
+    return async (sql: string) => {
       const query = coordinator.submit(sql, current);
       const rows = [];
       while (!query.done) for (const row of await query.take(1000)) rows.push(parseRow(row));
       current = applyChanges(current, query.changes);
       if (query.error) throw query.error;
-      const [names, types] = [query.columns.map(({ name }) => name), query.columns.map(({ type }) => formatType(type))];
+      const { columns = [] } = query;
+      const [names, types] = [columns.map(({ name }) => name), columns.map(({ type }) => formatType(type))];
       return { query, names, types, rows };
     };
   }

@@ -5,15 +5,10 @@ import { Kernel } from "../../src/kernel/kernel.ts";
 import { clientQuery } from "../../src/kernel/statements.ts";
 import { parseStatement } from "../../src/sql/parser.ts";
 import { formatType } from "../../src/types/sql-type.ts";
+import { parseRow } from "./rows.ts";
 
 const MEMORY = 2 ** 30;
 let opened;
-
-/** Integers too long for a double become strings. */
-export const parseRow = (json) =>
-  JSON.parse(
-    json.replace(/"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*/g, (token) => (/^-?\d{16,}$/.test(token) ? `"${token}"` : token)),
-  );
 
 /** The plan of a query without tables, as it was analyzed. */
 export async function analyzed(sql, { timeZone = "UTC", startTime = Date.now() } = {}) {

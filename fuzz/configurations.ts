@@ -1,0 +1,36 @@
+import type { Random } from "./random.ts";
+
+/** One way to run a query. */
+export interface Configuration {
+  readonly workers: number;
+  readonly properties: Readonly<Record<string, string>>;
+  /** Seeds the factors that scale each estimate; without it, estimates are left alone. */
+  readonly distortion?: number;
+}
+
+export const PLAIN: Configuration = { workers: 1, properties: {} };
+
+export function randomConfiguration(random: Random, workers: number): Configuration {
+  const properties = {
+    join_distribution_type: random.pick(["automatic", "automatic", "repartitioned", "replicated"]),
+    join_reordering_strategy: random.pick(["automatic", "automatic", "eliminate_cross_joins", "none"]),
+    enable_dynamic_filtering: random.pick(["true", "true", "false"]),
+  };
+  return { workers, properties, distortion: random.chance(0.6) ? random.between(1, 1_000_000) : undefined };
+}
+
+/** Mostly upward: tiny tables alone would never be worth a dynamic filter, or too large to broadcast. */
+export const distortionFactor = (random: Random): number => 10 ** (random.fraction() * 6 - 2);
+
+export function simplerConfigurations(configuration: Configuration): Configuration[] {
+  const { workers, properties, distortion } = configuration;
+  const without = (name: string): Configuration => ({
+    ...configuration,
+    properties: Object.fromEntries(Object.entries(properties).filter(([other]) => other !== name)),
+  });
+  return [
+    ...(workers > 1 ? [{ ...configuration, workers: 1 }] : []),
+    ...(distortion === undefined ? [] : [{ workers, properties }]),
+    ...Object.keys(properties).map(without),
+  ];
+}

@@ -1,0 +1,60 @@
+import { list, optional, type Sql, sql } from "../sql-tree.ts";
+import { expression, familyIn, predicate, typed } from "./expressions.ts";
+import type { Scope, Value } from "./scope.ts";
+import type { Family } from "./tables.ts";
+
+/** An aggregate's value; `suffix` is its OVER clause, if it is a window function. */
+export function aggregate(rows: Scope, family: Family, suffix: Sql = ""): Sql {
+  const { random } = rows.draft;
+  // An aggregate of only outer columns would belong to the outer query.
+  const scope = { ...rows, outer: [], allowsSubqueries: rows.allowsSubqueries && random.chance(0.2) };
+  const isWindow = suffix !== "";
+  const argument = (own: Family): Sql =>
+    sql`${!isWindow && random.chance(0.3) ? optional("DISTINCT ") : ""}${expression(scope, own, 1)}`;
+  const call = (name: string, value: Sql): Sql => {
+    const filter = !isWindow && random.chance(0.2) ? optional(sql` FILTER (WHERE ${predicate(scope, 1)})`) : "";
+    return sql`${name}(${value})${filter}${suffix}`;
+  };
+  const only = (wanted: Family, weight: number): number => (family === wanted ? weight : 0);
+  return random.weighted(
+    [2, () => call(random.pick(["min", "max"]), argument(family))],
+    [only("integer", 3), () => call("count", "*")],
+    [only("integer", 3), () => call("count", argument(familyIn(scope)))],
+    [only("integer", 3), () => sql`CAST(${call("sum", argument(family))} AS bigint)`],
+    [only("decimal", 3) + only("double", 2), () => call("sum", argument(family))],
+    [only("double", 2), () => sql`floor(${call("avg", argument("integer"))} * 4)`],
+    [only("boolean", 3), () => call(random.pick(["bool_and", "bool_or"]), argument(family))],
+  );
+}
+
+export interface Grouping {
+  readonly clause: Sql;
+  /** What the query can read after it. */
+  readonly values: readonly Value[];
+}
+
+function groupingSets({ draft: { random } }: Scope, keys: readonly Sql[]): Sql {
+  const someKeys = (): Sql => optional(sql`(${list(keys.filter(() => random.chance(0.5)))})`);
+  const all = list(keys.map(optional));
+  return random.weighted(
+    [2, () => sql`ROLLUP (${all})`],
+    [1, () => sql`CUBE (${all})`],
+    [2, () => sql`GROUPING SETS (${list([sql`(${all})`, ...random.times(1, 2, someKeys)])})`],
+  );
+}
+
+/** Groups by `keyCount` values or fewer, with an aggregate of each of the families. */
+export function grouping(scope: Scope, families: readonly Family[], keyCount: number): Grouping {
+  const { random } = scope.draft;
+  const keys = random.shuffled(scope.values).slice(0, keyCount);
+  const values: Value[] = families.map((family) => ({
+    sql: typed(family, aggregate(scope, family)),
+    family,
+    isLocal: true,
+  }));
+  if (keys.length === 0) return { clause: "", values };
+  const names = keys.map((key) => key.sql);
+  if (random.chance(0.75)) return { clause: sql` GROUP BY ${list(names.map(optional))}`, values: [...keys, ...values] };
+  const level: Value = { sql: sql`grouping(${list(names)})`, family: "integer", isLocal: true };
+  return { clause: sql` GROUP BY ${groupingSets(scope, names)}`, values: [...keys, ...values, level] };
+}

@@ -1,0 +1,135 @@
+import type { Random } from "../random.ts";
+import { list, ofColumn, ofSort, optional, replaceable, type Sql, sql } from "../sql-tree.ts";
+import { aggregate, grouping } from "./aggregates.ts";
+import { conjunction, expression, guardedPredicate, link, predicate } from "./expressions.ts";
+import { derived, fromClause, type Relation } from "./relations.ts";
+import { Draft, type Output, type Scope, someFamily, type Value } from "./scope.ts";
+import type { Family, Table } from "./tables.ts";
+import { peerWindow, positionalWindow, totalOrder } from "./windows.ts";
+
+const SET_OPERATIONS = [
+  "UNION ALL",
+  "UNION ALL",
+  "UNION ALL",
+  "UNION",
+  "INTERSECT",
+  "EXCEPT",
+  "INTERSECT ALL",
+  "EXCEPT ALL",
+];
+
+export const outputsOf = (draft: Draft, families: readonly Family[]): Output[] =>
+  families.map((family) => ({ name: draft.name("c"), family }));
+
+export const someOutputs = (draft: Draft): Output[] =>
+  outputsOf(draft, ["integer", ...draft.random.times(0, 3, () => someFamily(draft.random))]);
+
+const selectList = (outputs: readonly Output[], value: (family: Family, index: number) => Sql): Sql =>
+  list(outputs.map(({ name, family }, index) => ofColumn(name, sql`${value(family, index)} AS ${name}`)));
+
+/** FROM and WHERE. */
+function filtered(draft: Draft, from: Relation, outer: readonly Value[]): { scope: Scope; rows: Sql } {
+  const { random } = draft;
+  const scope = { draft, values: from.values, outer, allowsSubqueries: true };
+  const terms = random.times(0, outer.length > 0 ? 2 : 0, () => link(scope, from.values, outer));
+  if (random.chance(draft.budget > 0 ? 0.6 : 0.25)) terms.push(predicate(scope));
+  if (random.chance(0.05)) terms.push(guardedPredicate(scope));
+  const where = terms.length > 0 ? optional(sql` WHERE ${conjunction(terms)}`) : "";
+  return { scope, rows: sql`FROM ${from.sql}${where}` };
+}
+
+function plainSelect(draft: Draft, outputs: readonly Output[], outer: readonly Value[]): Sql {
+  const { random } = draft;
+  const { scope, rows } = filtered(draft, fromClause(draft, outer), outer);
+  const items = selectList(outputs, (family) =>
+    random.chance(0.05) ? peerWindow({ ...scope, allowsSubqueries: false }, family) : expression(scope, family),
+  );
+  return sql`SELECT ${random.chance(0.15) ? optional("DISTINCT ") : ""}${items} ${rows}`;
+}
+
+function groupedSelect(draft: Draft, outputs: readonly Output[], outer: readonly Value[], keyCount: number): Sql {
+  const { random } = draft;
+  const { scope, rows } = filtered(draft, fromClause(draft, outer), outer);
+  const families = outputs.map(({ family }) => family);
+  const { clause, values } = grouping(scope, families, keyCount);
+  const groups = { ...scope, values };
+  const having = random.chance(0.2) ? optional(sql` HAVING ${predicate(groups)}`) : "";
+  // Without keys, only an aggregate makes the query a grouped one.
+  const items = selectList(outputs, (family, index) =>
+    keyCount === 0 && index === 0 ? aggregate(scope, family) : expression(groups, family, 1),
+  );
+  return sql`SELECT ${items} ${rows}${clause}${having}`;
+}
+
+function windowSelect(draft: Draft, outputs: readonly Output[], outer: readonly Value[]): Sql {
+  const { random } = draft;
+  const columns = someOutputs(draft);
+  const { scope, rows } = filtered(draft, derived(draft, outer, columns), outer);
+  const own = { ...scope, allowsSubqueries: false };
+  const positional = random.between(0, outputs.length - 1);
+  const items = selectList(outputs, (family, index) => {
+    if (index === positional) return positionalWindow(own, family, columns);
+    return random.chance(0.3) ? peerWindow(own, family) : expression(scope, family, 1);
+  });
+  return sql`SELECT ${items} ${rows}`;
+}
+
+function setOperation(draft: Draft, outputs: readonly Output[], outer: readonly Value[]): Sql {
+  const operand = (): Sql => sql`(${query(draft, outputs, outer)})`;
+  draft.budget--;
+  const first = operand();
+  draft.budget++;
+  return sql`${first} ${replaceable(draft.random.pick(SET_OPERATIONS), "UNION ALL")} ${operand()}`;
+}
+
+function unordered(draft: Draft, outputs: readonly Output[], outer: readonly Value[]): Sql {
+  const { random, budget } = draft;
+  const chosen = random.weighted(
+    [10, () => plainSelect(draft, outputs, outer)],
+    [4, () => groupedSelect(draft, outputs, outer, random.pick([1, 1, 2, 2, 3]))],
+    [1.2, () => groupedSelect(draft, outputs, outer, 0)],
+    [budget > 0 ? 1.5 : 0, () => windowSelect(draft, outputs, outer)],
+    [budget > 1 ? 2.5 : 0, () => setOperation(draft, outputs, outer)],
+  );
+  return ofSort("query", chosen);
+}
+
+export function query(draft: Draft, outputs: readonly Output[], outer: readonly Value[]): Sql {
+  const { random } = draft;
+  const rows = unordered(draft, outputs, outer);
+  if (random.chance(0.87)) return rows;
+  const offset = random.chance(0.3) ? optional(` OFFSET ${random.between(1, 3)}`) : "";
+  const limit = random.pick([0, 1, 1, 2, 3, 3, 5, 5, 10]);
+  return ofSort("query", sql`${rows} ${totalOrder(random, outputs)}${offset} LIMIT ${limit}`);
+}
+
+/** It has at most one row. */
+export function oneRowQuery(draft: Draft, outputs: readonly Output[], outer: readonly Value[]): Sql {
+  if (draft.random.chance(0.7)) return groupedSelect(draft, outputs, outer, 0);
+  return sql`${unordered(draft, outputs, outer)} ${totalOrder(draft.random, outputs)} LIMIT 1`;
+}
+
+function withClause(draft: Draft): Sql {
+  const { random, budget } = draft;
+  const definitions = random.times(1, 2, () => {
+    const source = { name: draft.name("w"), columns: someOutputs(draft) };
+    draft.budget = random.between(1, 2);
+    const body = query(draft, source.columns, []);
+    // Listed several times, so that it is likely to be read twice.
+    draft.sources.push(...Array.from({ length: 5 }, () => source));
+    return optional(sql`${source.name} AS (${body})`);
+  });
+  draft.budget = Math.min(budget, 3);
+  return optional(sql`WITH ${list(definitions)} `);
+}
+
+/** A query whose rows depend on the tables alone. So does their order, if it ends in an ORDER BY. */
+export function randomQuery(random: Random, tables: readonly Table[]): Sql {
+  const draft = new Draft(random, tables, random.pick([2, 2, 3, 3, 3, 4, 4, 5]));
+  const definitions = random.chance(0.12) ? withClause(draft) : "";
+  const outputs = someOutputs(draft);
+  const body = random.chance(0.1)
+    ? ofSort("query", sql`${unordered(draft, outputs, [])} ${totalOrder(random, outputs)}`)
+    : query(draft, outputs, []);
+  return sql`${definitions}${body}`;
+}

@@ -1,0 +1,59 @@
+import type { Random } from "../random.ts";
+import type { Sql } from "../sql-tree.ts";
+import type { Family } from "./tables.ts";
+
+export interface Output {
+  readonly name: string;
+  readonly family: Family;
+}
+
+/** A table, or a query of the WITH clause. */
+export interface Source {
+  readonly name: string;
+  readonly columns: readonly Output[];
+}
+
+/** What an expression can read: a column or, after grouping, a key or an aggregate. */
+export interface Value {
+  readonly sql: Sql;
+  readonly family: Family;
+  /** It would mean something else inside a subquery. */
+  readonly isLocal?: boolean;
+}
+
+/** The making of one statement. */
+export class Draft {
+  readonly random: Random;
+  readonly sources: Source[];
+  /** How many more times it should read a table. This bounds both its text and its rows. */
+  budget: number;
+  private names = 0;
+
+  constructor(random: Random, tables: readonly Source[], budget: number) {
+    this.random = random;
+    this.sources = [...tables];
+    this.budget = budget;
+  }
+
+  name(prefix: string): string {
+    return `${prefix}${++this.names}`;
+  }
+}
+
+export interface Scope {
+  readonly draft: Draft;
+  readonly values: readonly Value[];
+  /** The columns of the queries around this one. */
+  readonly outer: readonly Value[];
+  readonly allowsSubqueries: boolean;
+}
+
+export const visibleInside = ({ values, outer }: Scope): Value[] =>
+  [...values, ...outer].filter(({ isLocal }) => !isLocal);
+
+export const valuesOf = (alias: string, columns: readonly Output[]): Value[] =>
+  columns.map(({ name, family }) => ({ sql: `${alias}.${name}`, family }));
+
+/** Integers most of all, as they are the usual keys. */
+export const someFamily = (random: Random): Family =>
+  random.chance(0.55) ? "integer" : random.pick(["decimal", "double", "text", "text", "date", "boolean"]);

@@ -1,0 +1,94 @@
+import type { Random } from "../random.ts";
+
+/** Types whose values can stand in for one another. */
+export type Family = "integer" | "decimal" | "double" | "text" | "date" | "boolean";
+
+export interface TableColumn {
+  readonly name: string;
+  readonly family: Family;
+  readonly type: string;
+}
+
+export interface Table {
+  readonly name: string;
+  readonly columns: readonly TableColumn[];
+  /** Its DISTRIBUTED clause. */
+  readonly layout: string;
+  /** The literals of each row, for each INSERT. */
+  readonly inserts: readonly (readonly (readonly string[])[])[];
+}
+
+const TYPES: Readonly<Record<Family, readonly string[]>> = {
+  integer: ["tinyint", "smallint", "integer", "integer", "bigint", "bigint"],
+  decimal: ["decimal(6, 1)", "decimal(12, 2)", "decimal(24, 2)"],
+  double: ["double", "double", "real"],
+  text: ["varchar", "varchar(5)"],
+  date: ["date"],
+  boolean: ["boolean"],
+};
+
+/** Few, so that rows match; and exact in binary, so that a sum does not depend on its order. */
+const LITERALS: Readonly<Record<Family, readonly string[]>> = {
+  integer: ["1", "0", "2", "3", "(-1)", "4", "5", "(-2)", "7", "100"],
+  decimal: ["1.0", "0.0", "2.0", "1.5", "(-1.0)", "2.5", "3.0", "(-0.5)"],
+  double: ["1e0", "0e0", "2e0", "1.5e0", "(-1e0)", "0.25e0", "3e0"],
+  text: ["'a'", "''", "'1'", "'b'", "'A'", "'ab'", "'2'", "'é'", "'a '"],
+  date: ["2020-01-01", "2020-02-29", "1969-12-31", "2020-01-02", "2021-12-31"].map((day) => `DATE '${day}'`),
+  boolean: ["TRUE", "FALSE"],
+};
+
+const COLUMN_NAMES = { n: "decimal", f: "double", s: "text", d: "date", b: "boolean" } as const;
+
+/** Every table has these integer columns. */
+export const KEY_NAMES = ["k", "j"] as const;
+
+/** A higher `skew` favours the first values more. */
+export function literal(random: Random, family: Family, skew = 1.5): string {
+  const values = LITERALS[family];
+  return values[Math.floor(random.fraction() ** skew * values.length)] ?? "NULL";
+}
+
+export const typedNull = (family: Family): string => `CAST(NULL AS ${TYPES[family][0]})`;
+
+function layoutOf(random: Random, columns: readonly TableColumn[]): string {
+  const by = (names: readonly string[]): string => `DISTRIBUTED BY (${names.join(", ")})`;
+  const others = random.shuffled(columns).map(({ name }) => name);
+  return random.weighted(
+    [4, () => by(["k"])],
+    [2, () => by(random.shuffled(KEY_NAMES))],
+    [2, () => by(others.slice(0, random.between(1, 2)))],
+    [2, () => "DISTRIBUTED RANDOMLY"],
+    [3, () => "DISTRIBUTED REPLICATED"],
+  );
+}
+
+function randomTable(random: Random, name: string): Table {
+  const families: [string, Family][] = [
+    ...KEY_NAMES.map((key): [string, Family] => [key, "integer"]),
+    ...Object.entries(COLUMN_NAMES).filter(() => random.chance(0.6)),
+  ];
+  const columns = families.map(([name, family]) => ({ name, family, type: random.pick(TYPES[family]) }));
+  const sources = columns.map(({ family }) => {
+    const [nulls, skew] = [random.pick([0, 0, 0.15, 0.15, 0.3, 0.7]), random.pick([1, 1, 1.5, 4])];
+    return () => (random.chance(nulls) ? "NULL" : literal(random, family, skew));
+  });
+  const batch = (): string[][] => {
+    const rows = random.times(1, 8, () => sources.map((next) => next()));
+    return [...rows, ...rows.filter(() => random.chance(0.15))];
+  };
+  const inserts = random.chance(0.07) ? [] : random.times(1, 2, batch);
+  return { name, columns, layout: layoutOf(random, columns), inserts };
+}
+
+export const randomTables = (random: Random): Table[] =>
+  random.times(4, 5, (index) => randomTable(random, `t${index}`));
+
+/** The statements that make the table anew. */
+export function tableStatements({ name, columns, layout, inserts }: Table): string[] {
+  const definitions = columns.map((column) => `${column.name} ${column.type}`).join(", ");
+  return [
+    `DROP TABLE IF EXISTS ${name}`,
+    `CREATE TABLE ${name} (${definitions}) ${layout}`,
+    ...inserts.map((rows) => `INSERT INTO ${name} VALUES ${rows.map((row) => `(${row.join(", ")})`).join(", ")}`),
+  ];
+}

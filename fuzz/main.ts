@@ -1,0 +1,43 @@
+import { Command } from "commander";
+import { wholeNumber } from "../src/cli/flags.ts";
+import { scriptOf } from "./failures.ts";
+import { type FuzzOptions, fuzz } from "./runner.ts";
+
+const PROGRESS_EVERY = 500;
+
+async function run(options: FuzzOptions & { readonly failures: number }): Promise<void> {
+  const started = performance.now();
+  const counts = { queries: 0, "judged by the oracle": 0, "with rows": 0, failed: 0 };
+  const report = (): void => {
+    const figures = Object.entries(counts).map(([name, count]) => `${count} ${name}`);
+    console.log(
+      `-- seed ${options.seed}: ${figures.join(", ")}; ${((performance.now() - started) / 1000).toFixed(0)} s`,
+    );
+  };
+  for await (const { number, judge, hasRows, failure } of fuzz(options)) {
+    if (counts.queries > 0 && counts.queries % PROGRESS_EVERY === 0) report();
+    counts.queries++;
+    if (judge === "oracle") counts["judged by the oracle"]++;
+    if (hasRows) counts["with rows"]++;
+    if (!failure) continue;
+    console.log(`-- npm run fuzz -- --seed ${options.seed} --from ${number} --queries 1\n${scriptOf(failure)}\n`);
+    process.exitCode = 1;
+    if (++counts.failed === options.failures) break;
+  }
+  report();
+}
+
+const count = (least: number): ((text: string) => number) => wholeNumber(least, 2 ** 31 - 1);
+
+new Command("npm run fuzz --")
+  .description("run random queries on several cluster shapes and on an oracle, and compare the answers")
+  .option("--seed <n>", "decides the tables, the queries and their settings", count(0), 1)
+  .option("--queries <n>", "how many to run", count(1), 1000)
+  .option("--from <n>", "the number of the first query", count(0), 0)
+  .option("--failures <n>", "stop after this many", count(1), 5)
+  .action(run)
+  .parseAsync()
+  .catch((error: Error) => {
+    console.error(error);
+    process.exitCode = 1;
+  });

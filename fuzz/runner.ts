@@ -1,0 +1,70 @@
+/**
+ * The differential fuzzer. Each query, and the tables that it reads, follow from the seed and the query's number. It
+ * runs on the oracle, on one worker and on several, under random settings, and all must give the same rows.
+ */
+import { randomConfiguration } from "./configurations.ts";
+import { Engines } from "./engines.ts";
+import { askJudge, check, type Failure, type Judge } from "./failures.ts";
+import { randomQuery } from "./generator/queries.ts";
+import { randomTables, type Table } from "./generator/tables.ts";
+import { Random } from "./random.ts";
+import { shrink } from "./shrinker.ts";
+
+export interface FuzzOptions {
+  readonly seed: number;
+  readonly queries: number;
+  /** The number of the first query. */
+  readonly from?: number;
+}
+
+export interface Verdict {
+  readonly number: number;
+  readonly judge: Judge;
+  readonly hasRows: boolean;
+  /** Already shrunk. */
+  readonly failure?: Failure;
+}
+
+const QUERIES_PER_SCHEMA = 40;
+
+interface Schema {
+  readonly number: number;
+  readonly tables: readonly Table[];
+  readonly workers: number;
+}
+
+function schemaOf(seed: number, number: number): Schema {
+  const random = new Random(seed, number, 0);
+  return { number, tables: randomTables(random), workers: random.pick([2, 3, 3, 4]) };
+}
+
+async function tryQuery(engines: Engines, schema: Schema, random: Random): Promise<Omit<Verdict, "number">> {
+  const { tables, workers } = schema;
+  const subject = { tables, query: randomQuery(random, tables) };
+  const known = await askJudge(engines, "oracle", subject);
+  // An empty answer hides most faults, and the oracle is much the cheapest to ask.
+  if ("rows" in known && known.rows.length === 0 && random.chance(0.85)) return tryQuery(engines, schema, random);
+  const judge = "rows" in known ? "oracle" : "one worker";
+  const expected = judge === "oracle" ? known : await askJudge(engines, judge, subject);
+  const hasRows = "rows" in expected && expected.rows.length > 0;
+  for (const size of [1, workers]) {
+    const configuration = randomConfiguration(random, size);
+    const failure = await check(engines, { ...subject, configuration }, judge, expected);
+    if (failure) return { judge, hasRows, failure: await shrink(engines, failure) };
+  }
+  return { judge, hasRows };
+}
+
+export async function* fuzz({ seed, queries, from = 0 }: FuzzOptions): AsyncGenerator<Verdict> {
+  const engines = new Engines();
+  let schema: Schema | undefined;
+  try {
+    for (let number = from; number < from + queries; number++) {
+      const wanted = Math.floor(number / QUERIES_PER_SCHEMA);
+      if (schema?.number !== wanted) schema = schemaOf(seed, wanted);
+      yield { number, ...(await tryQuery(engines, schema, new Random(seed, number, 1))) };
+    }
+  } finally {
+    await engines.close();
+  }
+}

@@ -1,0 +1,90 @@
+import type { Outcome } from "./answers.ts";
+import { simplerConfigurations } from "./configurations.ts";
+import type { Engines } from "./engines.ts";
+import { askJudge, check, type Failure, type Trial } from "./failures.ts";
+import type { Table } from "./generator/tables.ts";
+import { render, smallerTrees } from "./sql-tree.ts";
+
+type Step = (trial: Trial) => Trial[];
+
+const mentions = (text: string, name: string): boolean => new RegExp(`\\b${name}\\b`).test(text);
+
+const settings: Step = (trial) =>
+  simplerConfigurations(trial.configuration).map((configuration) => ({ ...trial, configuration }));
+
+const queries: Step = (trial) => smallerTrees(trial.query).map((query) => ({ ...trial, query }));
+
+const unreadTables: Step = (trial) => {
+  const tables = trial.tables.filter(({ name }) => mentions(render(trial.query), name));
+  return tables.length < trial.tables.length ? [{ ...trial, tables }] : [];
+};
+
+function withoutUnreadColumns(table: Table, query: string): Table[] {
+  const kept = table.columns.map(({ name }, index) => index === 0 || mentions(`${query} ${table.layout}`, name));
+  const narrowed = <T>(row: readonly T[]): T[] => row.filter((_, index) => kept[index]);
+  const inserts = table.inserts.map((rows) => rows.map(narrowed));
+  return kept.includes(false) ? [{ ...table, columns: narrowed(table.columns), inserts }] : [];
+}
+
+/** Without all of its rows, then without each half, each quarter, and so on. */
+function withFewerRows(table: Table): Table[] {
+  const rows = table.inserts.flat();
+  const smaller: Table[] = [];
+  for (let size = rows.length; size >= 1; size = Math.floor(size / 2)) {
+    for (let start = 0; start < rows.length; start += size) {
+      let position = 0;
+      const isKept = (): boolean => ++position <= start || position > start + size;
+      const inserts = table.inserts.map((batch) => batch.filter(isKept)).filter((batch) => batch.length > 0);
+      smaller.push({ ...table, inserts });
+    }
+  }
+  return smaller;
+}
+
+const data: Step = (trial) =>
+  trial.tables.flatMap((table, index) =>
+    [...withoutUnreadColumns(table, render(trial.query)), ...withFewerRows(table)].map((smaller) => ({
+      ...trial,
+      tables: trial.tables.with(index, smaller),
+    })),
+  );
+
+const STEPS = [settings, queries, unreadTables, data];
+
+/** An error must stay the same error, or shrinking would end at some query that is simply invalid. */
+const symptomOf = (outcome: Outcome): string =>
+  "error" in outcome ? outcome.error.replace(/\d+/g, "").slice(0, 50) : "rows";
+
+/** The failure, made smaller until no single step keeps it failing in the same way. */
+export async function shrink(engines: Engines, original: Failure): Promise<Failure> {
+  const { judge } = original;
+  const tried = new Set<string>();
+
+  async function stillFailing(trial: Trial): Promise<Failure | undefined> {
+    const key = JSON.stringify([trial.tables, render(trial.query), trial.configuration]);
+    if (tried.has(key)) return undefined;
+    tried.add(key);
+    const expected = await askJudge(engines, judge, trial);
+    if (symptomOf(expected) !== symptomOf(original.expected)) return undefined;
+    const failure = await check(engines, trial, judge, expected);
+    return failure && symptomOf(failure.actual) === symptomOf(original.actual) ? failure : undefined;
+  }
+
+  /** After a success it goes on from the same place in the new list, since what came before has just been refused. */
+  async function sweep(start: Failure, step: Step): Promise<Failure> {
+    let [smallest, candidates] = [start, step(start)];
+    for (let index = 0, trial = candidates[0]; trial; trial = candidates[index]) {
+      const failure = await stillFailing(trial);
+      if (failure) [smallest, candidates] = [failure, step(failure)];
+      else index++;
+    }
+    return smallest;
+  }
+
+  let smallest = original;
+  for (let before: Failure | undefined; before !== smallest; ) {
+    before = smallest;
+    for (const step of STEPS) smallest = await sweep(smallest, step);
+  }
+  return smallest;
+}
