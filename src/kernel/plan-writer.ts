@@ -240,15 +240,22 @@ export class PlanWriter {
     const right = this.selects.joinable(this.write(node.right), "right");
     const reader: ColumnSql = (id) => left.columns.get(id) ?? right.columns.get(id);
     const { keys, residual } = splitConditions(node);
-    const on = [...keys.map((key) => this.keySql(key, reader)), ...this.guarded([], residual, reader)].join(" AND ");
+    // The kernel filters a scan only for a join with one equality, so the others are hidden from it.
+    const equalities = keys.map((key, position) =>
+      (node.filteringKey ?? position) === position ? this.keySql(key, reader) : `(${this.keySql(key, reader)} IS TRUE)`,
+    );
+    const on = [...equalities, ...this.guarded([], residual, reader)].join(" AND ");
+    // Nor does it for a right anti join, which is a right join's rows without a probe key.
+    const unmatched = node.type === "right_anti" ? keys[node.filteringKey ?? -1]?.left : undefined;
     const clause =
       node.type === "inner" && !on
         ? `CROSS JOIN ${right.from}`
-        : `${JOIN_KEYWORDS[node.type]} ${right.from} ON ${on || "TRUE"}`;
+        : `${JOIN_KEYWORDS[unmatched ? "right" : node.type]} ${right.from} ON ${on || "TRUE"}`;
     const columns = new Map(outputsOf(node).map(({ id }) => [id, reader(id) ?? ""]));
     const joined: Select = {
       ...left,
       from: `${left.from} ${clause}`,
+      where: unmatched ? [`${this.expressions.write(unmatched, reader)} IS NULL`] : [],
       columns,
       source: "join",
       depth: Math.max(left.depth, right.depth) + 1,

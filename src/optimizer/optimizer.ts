@@ -9,9 +9,14 @@ import type { PushedPlan } from "./connector-pushdown.ts";
 import { decorrelate } from "./decorrelation/index.ts";
 import { inlineShared } from "./inline-shared.ts";
 import { orderJoins } from "./joins/index.ts";
+import { narrowDecimals } from "./narrow-decimals.ts";
 import type { Planning } from "./planning.ts";
 import { pushPredicates } from "./predicates/pushdown.ts";
 import { pruneColumns } from "./prune-columns.ts";
+import { aggregateEarly } from "./reduction/eager-aggregation.ts";
+import { reduceBeforeGrouping } from "./reduction/semi-join-reduction.ts";
+import { shareCommonAggregates } from "./reuse/common-aggregates.ts";
+import { fuseAggregates } from "./reuse/fused-aggregates.ts";
 import { SIMPLIFICATIONS } from "./rules/index.ts";
 import { applyRules } from "./rules/rule.ts";
 import { type EstimateSources, Estimator } from "./stats/estimator.ts";
@@ -21,8 +26,13 @@ const VALIDATES = process.env.SKEIN_VALIDATE_PLANS === "1";
 
 const simplify = (plan: QueryPlan): QueryPlan => mapTrees(plan, (tree) => applyRules(tree, SIMPLIFICATIONS, VALIDATES));
 
+type Phase = (plan: QueryPlan, planning: Planning) => QueryPlan;
+
+/** Of phases in a list, the later ones run only if the first has changed the plan. */
+type Phases = readonly (Phase | readonly [Phase, ...Phase[]])[];
+
 /** These need no statistics. Predicates are pushed twice, as the first pass reveals keys that carry them further. */
-const REWRITES = [
+const REWRITES: Phases = [
   simplify,
   inlineShared,
   pruneColumns,
@@ -35,17 +45,23 @@ const REWRITES = [
   simplify,
 ];
 
-const COST_BASED = [orderJoins, pruneColumns, simplify];
+const COST_BASED: Phases = [
+  [fuseAggregates, pushPredicates, pruneColumns, simplify],
+  orderJoins,
+  shareCommonAggregates,
+  [reduceBeforeGrouping, pruneColumns, orderJoins],
+  [aggregateEarly, pruneColumns, orderJoins],
+  pruneColumns,
+  simplify,
+];
 
-function through(
-  plan: QueryPlan,
-  phases: readonly ((plan: QueryPlan, planning: Planning) => QueryPlan)[],
-  planning: (plan: QueryPlan) => Planning,
-): QueryPlan {
-  return phases.reduce((current, phase) => {
+function through(plan: QueryPlan, phases: Phases, planning: (plan: QueryPlan) => Planning): QueryPlan {
+  return phases.reduce((current, entry) => {
+    const [phase, ...later] = typeof entry === "function" ? [entry] : entry;
     const next = phase(current, planning(current));
+    if (next === current) return current;
     if (VALIDATES) validatePlan(next, phase.name);
-    return next;
+    return through(next, later, planning);
   }, plan);
 }
 
@@ -87,7 +103,11 @@ export async function optimize(
   { statistics, pushdown, ...cluster }: OptimizerOptions,
 ): Promise<OptimizedPlan> {
   const rewritten = rewritePlan(analyzed, cluster);
-  const optimized = optimizeByCost(rewritten, await statistics(rewritten), cluster);
+  const table = await statistics(rewritten);
+  const optimized = optimizeByCost(rewritten, table, cluster);
   const pushed = await pushdown?.(optimized.plan, optimized.planning);
-  return pushed ? { plan: pushed.plan, planning: knowing(pushed.table, cluster)(pushed.plan) } : optimized;
+  const planning = knowing(pushed?.table ?? table, cluster);
+  // Last, since no connector knows the operator that it brings in.
+  const plan = through(pushed?.plan ?? optimized.plan, [narrowDecimals], planning);
+  return { plan, planning: planning(plan) };
 }

@@ -83,6 +83,8 @@ export interface Join {
   /** The right input may read the left's columns. Decorrelation, the first phase, removes this. */
   readonly dependent?: boolean;
   readonly placement?: { readonly distribution: JoinDistribution; readonly reason: string };
+  /** The position of the key by which the kernel is to filter the probe side's scan, where it would not by itself. */
+  readonly filteringKey?: number;
   /** What was decided about it while the query ran, for EXPLAIN ANALYZE. */
   readonly revisions?: readonly string[];
 }

@@ -17,6 +17,7 @@ const INFIX: Readonly<Record<string, string>> = {
   $add: "+",
   $subtract: "-",
   $multiply: "*",
+  $short_product: "*",
   $divide: "/",
   $like: "LIKE",
 };

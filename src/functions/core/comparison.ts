@@ -1,7 +1,14 @@
-import { containsType, isFloating, isNested, isOrderable, type SqlType } from "../../types/sql-type.ts";
+import { containsType, isFloating, isInteger, isNested, isOrderable, type SqlType } from "../../types/sql-type.ts";
 import { eachEntry, lacksKey, valueAt } from "../collection/entries.ts";
 import { elementAt, fieldOf, transformed, unlessNull } from "../collection/lists.ts";
-import { type FormContext, type Operand, operand, type ScalarFunction, scalar } from "../definition.ts";
+import {
+  type ConstantArgument,
+  type FormContext,
+  type Operand,
+  operand,
+  type ScalarFunction,
+  scalar,
+} from "../definition.ts";
 import { keyForm, rowField } from "../representation.ts";
 
 const mayBeNaN = (value: Operand): boolean =>
@@ -78,6 +85,19 @@ function isIn(k: FormContext, value: Operand, list: readonly Operand[]): string 
   return `${keyForm(k, value)} IN (${list.map((item) => keyForm(k, item)).join(", ")})`;
 }
 
+/** Whether two constants are equal, for the types whose text says so. */
+function areEqual([a, b]: readonly ConstantArgument[]): boolean | undefined {
+  const isPlain = a && (isInteger(a.type) || ["varchar", "boolean", "date"].includes(a.type.kind));
+  return isPlain && b ? a.value === b.value : undefined;
+}
+
+const negated = (truth: boolean | undefined): boolean | undefined => (truth === undefined ? undefined : !truth);
+
+function foldIn([value, ...list]: readonly ConstantArgument[]): boolean | undefined {
+  const matches = value ? list.map((item) => areEqual([value, item])) : [undefined];
+  return matches.includes(undefined) ? undefined : matches.includes(true);
+}
+
 const ORDERED = { accepts: (types: readonly SqlType[]) => types.every(isOrderable) };
 
 const ordering = (name: string, symbol: string): ScalarFunction =>
@@ -96,8 +116,10 @@ function extreme(k: FormContext, name: "greatest" | "least", values: readonly Op
 }
 
 export const COMPARISON_FUNCTIONS: readonly ScalarFunction[] = [
-  scalar("$equal(T, T): boolean", "=", equal),
-  scalar("$not_equal(T, T): boolean", "<>", (k, a, b) => `NOT (${equal(k, a, b)})`),
+  scalar("$equal(T, T): boolean", "=", equal, { fold: areEqual }),
+  scalar("$not_equal(T, T): boolean", "<>", (k, a, b) => `NOT (${equal(k, a, b)})`, {
+    fold: (args) => negated(areEqual(args)),
+  }),
   ordering("$less", "<"),
   ordering("$less_or_equal", "<="),
   ordering("$greater", ">"),
@@ -108,7 +130,10 @@ export const COMPARISON_FUNCTIONS: readonly ScalarFunction[] = [
     (k, a, b) => `${keyForm(k, a)} IS NOT DISTINCT FROM ${keyForm(k, b)}`,
     { calledOnNull: true },
   ),
-  scalar("$in(T, T...): boolean", "IN", (k, value, ...list) => isIn(k, value, list), { calledOnNull: true }),
+  scalar("$in(T, T...): boolean", "IN", (k, value, ...list) => isIn(k, value, list), {
+    calledOnNull: true,
+    fold: foldIn,
+  }),
   scalar("greatest(T...): T", "The largest argument", (k, ...values) => extreme(k, "greatest", values), ORDERED),
   scalar("least(T...): T", "The smallest argument", (k, ...values) => extreme(k, "least", values), ORDERED),
 ];

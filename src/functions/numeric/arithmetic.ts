@@ -150,6 +150,11 @@ export const ARITHMETIC_FUNCTIONS: readonly ScalarFunction[] = [
   ...overloads("$add", ADD),
   ...overloads("$subtract", SUBTRACT),
   ...overloads("$multiply", MULTIPLY),
+  scalar(
+    "$short_product(decimal, decimal): decimal",
+    "A product that is known to fit in 18 digits",
+    (_, a, b) => `${a} * ${b}`,
+  ),
   ...overloads("$divide", DIVIDE),
   ...overloads("$modulus", MODULUS),
   ...overloads("mod", MODULUS, "The remainder of a division"),

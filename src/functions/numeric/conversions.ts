@@ -23,7 +23,11 @@ const plainCast = (k: FormContext, value: Operand): string => castTo(value, k.re
 /** Digits that any double, or any real, holds exactly. */
 const exactDigits = (type: SqlType): number => (type.kind === "real" ? 7 : 15);
 
+const AMPLE_DIGITS = 28;
+
 function mayOverflow(from: SqlType, to: SqlType): boolean {
+  // Comparing a sum with a finer number casts it so. That fails only as arithmetic does, and need not wait for a guard.
+  if (to.kind === "decimal" && to.precision - to.scale >= AMPLE_DIGITS) return false;
   const [low, high] = rangeOf(to);
   return rangeOf(from).some((edge) => {
     const converted = rescale(edge, scaleOf(from), scaleOf(to));

@@ -78,13 +78,13 @@ export class Candidates {
     const step = left.cost + right.cost < bound ? stepBetween(this.graph, left, right) : undefined;
     if (!step) return undefined;
     const { settings, workers } = this.planning;
-    const hasKeys = step.conditions.some(asEquality);
+    const keys = step.conditions.filter(asEquality).length;
     // A preserved side cannot be replicated, so a session that forces replication keeps it as the probe side.
     const mayFlip = step.type === "inner" || settings.joinDistribution !== "replicated" || workers === 1;
     let best: Option | undefined;
     for (const flipped of mayFlip ? [false, true] : [false]) {
       const [probe, build] = flipped ? [right, left] : [left, right];
-      let cost = left.cost + right.cost + matchingCost(hasKeys, probe, build);
+      let cost = left.cost + right.cost + matchingCost(keys, probe, build);
       if (cost >= (best?.cost ?? bound)) continue;
       const written = joinOf(step, left.outline, right.outline);
       let outline = flipped ? flipJoin(written) : written;

@@ -1,7 +1,9 @@
+import { asComparison } from "../../plan/constraint.ts";
 import { type Call, cached, type Expression, isCall, mapArguments } from "../../plan/expression.ts";
 import {
   and,
   caseWhen,
+  cast,
   conjunctsOf,
   disjunctsOf,
   foldCall,
@@ -11,11 +13,12 @@ import {
   operator,
   or,
 } from "../../plan/expression-builders.ts";
-import { fingerprint, isVolatile, uniqueExpressions } from "../../plan/expression-traits.ts";
+import { fingerprint, isVolatile, sameExpression, uniqueExpressions } from "../../plan/expression-traits.ts";
 import { filter, noRows } from "../../plan/node-builders.ts";
 import { expressionsOf, mapExpressions, outputsOf } from "../../plan/traversal.ts";
+import { isLosslessCast } from "../../types/coercion.ts";
 import { present } from "../../types/errors.ts";
-import { BOOLEAN, isFloating, isNested } from "../../types/sql-type.ts";
+import { BOOLEAN, isFloating, isNested, isNumeric } from "../../types/sql-type.ts";
 import type { Rule } from "./rule.ts";
 
 const NEGATED: Readonly<Record<string, string>> = {
@@ -49,6 +52,25 @@ function factored(disjunction: Expression): Expression {
   return and([...common, or(alternatives.map((terms) => and(terms.filter((term) => !shared.has(fingerprint(term))))))]);
 }
 
+/** A widened number compared with constants that its own type holds is compared as it is, which a scan does faster. */
+function withoutWidening(call: Call): Expression | undefined {
+  const comparison = asComparison(call);
+  const [narrow] = comparison && isCall(comparison.value, "$cast") ? comparison.value.args : [];
+  if (
+    !comparison ||
+    !narrow ||
+    !isNumeric(narrow.type) ||
+    isFloating(narrow.type) ||
+    !isLosslessCast(narrow.type, comparison.value.type)
+  )
+    return undefined;
+  const constants = comparison.constants.map((wide) => cast(wide, narrow.type));
+  const areExact = comparison.constants.every((wide, index) =>
+    sameExpression(cast(present(constants[index]), wide.type), wide),
+  );
+  return areExact ? operator(comparison.name, [narrow, ...constants], BOOLEAN) : undefined;
+}
+
 function simplifyCall(call: Call): Expression {
   const { args } = call;
   switch (call.name) {
@@ -66,7 +88,7 @@ function simplifyCall(call: Call): Expression {
         present(args.at(-1)),
       );
     default:
-      return foldCall(call);
+      return withoutWidening(call) ?? foldCall(call);
   }
 }
 

@@ -14,8 +14,8 @@ export function withTrueBuildSides(plan: QueryPlan, { settings, estimator }: Pla
   if (settings.joinReordering !== "automatic" || settings.joinDistribution === "replicated") return plan;
   const swapped = (join: Join): Join | undefined => {
     const [left, right] = [estimator.volumeOf(join.left), estimator.volumeOf(join.right)];
-    const hasKeys = splitConditions(join).keys.length > 0;
-    const pays = left && right && matchingCost(hasKeys, right, left) * MIN_GAIN < matchingCost(hasKeys, left, right);
+    const keys = splitConditions(join).keys.length;
+    const pays = left && right && matchingCost(keys, right, left) * MIN_GAIN < matchingCost(keys, left, right);
     return pays && readsStage(join) ? flipJoin(revised(join, "sides swapped")) : undefined;
   };
   return mapTrees(plan, (tree) => transformUp(tree, (node) => (node.kind === "join" && swapped(node)) || node));

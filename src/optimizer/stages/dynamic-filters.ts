@@ -3,10 +3,11 @@ import { underlyingColumn } from "../../plan/constraint.ts";
 import { type Column, copyColumn, type Expression } from "../../plan/expression.ts";
 import { call, constant, FALSE } from "../../plan/expression-builders.ts";
 import type { StageOutcome } from "../../plan/fragment.ts";
-import { isNullExtended, keepsUnmatched, revised, splitConditions } from "../../plan/joins.ts";
+import { keepsUnmatched, revised, splitConditions } from "../../plan/joins.ts";
+import { filterableSource } from "../../plan/lineage.ts";
 import { filter, join } from "../../plan/node-builders.ts";
 import type { Join, PlanNode, Remote } from "../../plan/nodes.ts";
-import { childrenOf, mapChildren, outputIds } from "../../plan/traversal.ts";
+import { mapChildren } from "../../plan/traversal.ts";
 import { present } from "../../types/errors.ts";
 import { broadcast } from "../exchanges/moves.ts";
 import { filteringPays } from "../joins/cost.ts";
@@ -30,28 +31,9 @@ export function filtersOf(node: Join): DynamicFilter[] {
   });
 }
 
-/** The column of the node's child that `column` is a copy of, if dropping the child's rows by it drops only such rows. */
-function sourceOf(node: PlanNode, child: number, column: Column): Column | undefined {
-  switch (node.kind) {
-    case "project": {
-      const value = node.assignments.find((assignment) => assignment.column.id === column.id)?.value;
-      return value && underlyingColumn(value);
-    }
-    case "union":
-      return node.branches[child]?.columns[node.columns.findIndex(({ id }) => id === column.id)];
-    case "join":
-      if (isNullExtended(node.type, child === 0 ? "left" : "right")) return undefined;
-      break;
-    case "window":
-    case "limit":
-      return undefined;
-  }
-  return outputIds(present(childrenOf(node)[child])).has(column.id) ? column : undefined;
-}
-
 export const filtersBelow = (node: PlanNode, child: number, filters: readonly DynamicFilter[]): DynamicFilter[] =>
   filters.flatMap((each) => {
-    const column = sourceOf(node, child, each.column);
+    const column = filterableSource(node, child, each.column);
     return column ? [{ ...each, column }] : [];
   });
 

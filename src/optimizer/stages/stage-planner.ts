@@ -17,6 +17,7 @@ import { Estimator } from "../stats/estimator.ts";
 import { measured } from "../stats/measured.ts";
 import { withTrueBuildSides } from "./build-sides.ts";
 import { type DynamicFilter, filtersBelow, filtersOf, withDynamicFilters } from "./dynamic-filters.ts";
+import { withFilteringKeys } from "./filtering-keys.ts";
 
 export interface PlannedStage {
   readonly fragment: Fragment;
@@ -161,7 +162,9 @@ export class StagePlanner {
     columns: readonly Column[] = outputsOf(parts.root),
     enoughRows?: number,
   ): Fragment {
-    const fragment = { ...parts, id: this.fragments.length, columns };
+    const tuned = (tree: PlanNode): PlanNode => withFilteringKeys(tree, this.planning);
+    const shared = parts.shared.map(([id, tree]) => [id, tuned(tree)] as const);
+    const fragment = { ...parts, root: tuned(parts.root), shared, id: this.fragments.length, columns };
     const { estimator } = this.planning;
     this.fragments.push(fragment);
     if (parts.output.kind === "spool" || parts.output.kind === "repartition")

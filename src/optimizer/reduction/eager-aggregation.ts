@@ -1,0 +1,154 @@
+/**
+ * Aggregates below joins where that pays, as in Yan and Larson, "Eager Aggregation and Lazy Aggregation" (1995). A join
+ * treats all rows alike that agree on the columns which it and the grouping read, so their state can stand for them.
+ */
+
+import { needsKeyForm } from "../../functions/representation.ts";
+import { isSplittable, splitCall } from "../../plan/aggregates.ts";
+import {
+  type Column,
+  columnsIn,
+  type Expression,
+  readsOnly,
+  substitute,
+  uniqueColumns,
+} from "../../plan/expression.ts";
+import { isNullWhen, isVolatile } from "../../plan/expression-traits.ts";
+import { isNullExtended } from "../../plan/joins.ts";
+import { passThrough } from "../../plan/node-builders.ts";
+import type { Aggregate, AggregateCall, PlanNode, QueryPlan } from "../../plan/nodes.ts";
+import {
+  expressionsOf,
+  inputsOf,
+  mapChildren,
+  mapExpressions,
+  mapTrees,
+  outputIds,
+  transformUp,
+} from "../../plan/traversal.ts";
+import { containsType, isFloating } from "../../types/sql-type.ts";
+import { groupingCost, outputCost } from "../joins/cost.ts";
+import type { Planning } from "../planning.ts";
+import { isMovable } from "../predicates/implied.ts";
+import { substitutionOf } from "../rules/merge-projects.ts";
+import { bytesPerRow, combinationsOf, estimateOf } from "../stats/estimate.ts";
+import type { Estimator } from "../stats/estimator.ts";
+
+/** The estimates are rough, so it must promise a clear gain. */
+const MAX_COST_SHARE = 0.75;
+const MIN_ROWS = 50_000;
+
+/** A place for the partial step, and the calls and keys as they read there. */
+interface Place {
+  readonly node: PlanNode;
+  readonly calls: readonly AggregateCall[];
+  /** The columns of `node` that operators above it read. */
+  readonly keys: readonly Column[];
+  /** The operators between it and the aggregate, from the top. */
+  readonly path: readonly PlanNode[];
+}
+
+const argumentsOf = (calls: readonly AggregateCall[]): Expression[] =>
+  calls.flatMap(({ args, filter }) => (filter ? [...args, filter] : args));
+
+/** A row that an outer join pads has no state, which is right only for calls that would have skipped it. */
+const skipsPadding = ({ name, args }: AggregateCall, side: PlanNode): boolean =>
+  ["count", "sum", "avg", "min", "max"].includes(name) &&
+  args.length === 1 &&
+  args.every((value) => isNullWhen(value, outputIds(side)));
+
+function placesBelow({ node, calls, keys, path }: Place): Place[] {
+  if (expressionsOf(node).some(isVolatile)) return [];
+  const below = (child: PlanNode, own: readonly AggregateCall[], read: readonly Column[]): Place[] => {
+    const place = {
+      node: child,
+      calls: own,
+      keys: uniqueColumns(read).filter(({ id }) => outputIds(child).has(id)),
+      path: [...path, node],
+    };
+    return [place, ...placesBelow(place)];
+  };
+  if (node.kind === "filter") return below(node.input, calls, [...keys, ...inputsOf(node)]);
+  if (node.kind === "project") {
+    const values = substitutionOf(node.assignments);
+    const restated = mapExpressions({ kind: "aggregate", input: node.input, keys: [], calls }, (value) =>
+      substitute(value, values),
+    ) as Aggregate;
+    return below(
+      node.input,
+      restated.calls,
+      keys.flatMap((key) => columnsIn(substitute(key, values))),
+    );
+  }
+  if (node.kind !== "join" || node.type === "mark") return [];
+  return (["left", "right"] as const).flatMap((side) => {
+    const child = node[side];
+    const isVisible = side === "left" ? !node.type.startsWith("right_") : node.type !== "semi" && node.type !== "anti";
+    const fits = argumentsOf(calls).every((value) => readsOnly(value, outputIds(child)) && isMovable(value));
+    const isLegal =
+      isVisible && fits && (!isNullExtended(node.type, side) || calls.every((call) => skipsPadding(call, child)));
+    return isLegal ? below(child, calls, [...keys, ...inputsOf(node)]) : [];
+  });
+}
+
+/** Values that are equal as keys, yet that an expression can tell apart, must not be merged early. */
+const isExactKey = ({ type }: Column): boolean => !needsKeyForm(type) && !containsType(type, isFloating);
+
+function costShare(aggregate: Aggregate, { node, keys, path }: Place, estimator: Estimator): number {
+  const [input, top, groups] = [estimator.of(node), estimator.of(aggregate.input), estimator.of(aggregate)];
+  const estimates = input ? keys.map((key) => estimateOf(key, input)) : [];
+  const joins = path.filter(({ kind }) => kind === "join").length;
+  if (!input || !top || !groups || joins === 0 || keys.length === 0 || top.rows < MIN_ROWS) return Infinity;
+  if (estimates.some(({ isGuess }) => isGuess) || !keys.every(isExactKey)) return Infinity;
+  const early = { rows: combinationsOf(estimates, input.rows), width: bytesPerRow(input, keys) };
+  const late = { rows: groups.rows, width: bytesPerRow(groups, aggregate.keys) };
+  const above = (rows: number): number =>
+    joins * outputCost({ rows, width: late.width }) + groupingCost(rows, late, aggregate.calls.length);
+  const thinned = Math.max(groups.rows, (top.rows * early.rows) / input.rows);
+  return (groupingCost(input.rows, early, aggregate.calls.length) + above(thinned)) / above(top.rows);
+}
+
+function aggregatedAt(aggregate: Aggregate, { node: place, calls, keys, path }: Place): PlanNode {
+  const steps = calls.map(splitCall);
+  const states = steps.map(({ lower }) => lower.output);
+  let rebuilt: PlanNode = {
+    kind: "aggregate",
+    input: place,
+    keys,
+    calls: steps.map(({ lower }) => lower),
+    partial: true,
+  };
+  let replaced = place;
+  for (const node of path.toReversed()) {
+    const [child, before]: [PlanNode, PlanNode] = [rebuilt, replaced];
+    rebuilt = mapChildren(node, (each) => (each === before ? child : each));
+    if (rebuilt.kind === "project") {
+      rebuilt = {
+        ...rebuilt,
+        assignments: [
+          ...rebuilt.assignments.filter(({ value }) => readsOnly(value, outputIds(child))),
+          ...states.map(passThrough),
+        ],
+      };
+    }
+    replaced = node;
+  }
+  return { ...aggregate, input: rebuilt, calls: steps.map(({ upper }) => upper) };
+}
+
+export function aggregateEarly(plan: QueryPlan, { estimator, settings }: Planning): QueryPlan {
+  let isChanged = false;
+  function early(node: PlanNode): PlanNode {
+    if (node.kind !== "aggregate" || !node.calls.every(isSplittable)) return node;
+    const places = placesBelow({ node: node.input, calls: node.calls, keys: node.keys, path: [] });
+    const shares = places.map((place) =>
+      place.node.kind === "aggregate" ? Infinity : costShare(node, place, estimator),
+    );
+    const best = places[shares.indexOf(Math.min(...shares))];
+    if (!best || Math.min(...shares) > MAX_COST_SHARE) return node;
+    isChanged = true;
+    return aggregatedAt(node, best);
+  }
+  const rewritten = settings.joinReordering === "automatic" ? mapTrees(plan, (tree) => transformUp(tree, early)) : plan;
+  return isChanged ? rewritten : plan;
+}

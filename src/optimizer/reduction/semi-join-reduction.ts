@@ -1,0 +1,102 @@
+/**
+ * A grouped side of a join computes groups that may find no match. If the other side is small and would match few of
+ * them, it is computed once and also filters the rows before they are grouped. This is what makes a correlated
+ * aggregate cheap.
+ */
+import { underlyingColumn } from "../../plan/constraint.ts";
+import { type Column, columnsIn, type Expression, nextId, substitute } from "../../plan/expression.ts";
+import { call } from "../../plan/expression-builders.ts";
+import { keepsUnmatched, type Side, splitConditions } from "../../plan/joins.ts";
+import { filterableSource } from "../../plan/lineage.ts";
+import { join, referenceTo } from "../../plan/node-builders.ts";
+import type { Join, PlanNode, QueryPlan } from "../../plan/nodes.ts";
+import { childrenOf, mapChildren, outputsOf, transformUp } from "../../plan/traversal.ts";
+import { isFloating, isNested } from "../../types/sql-type.ts";
+import type { Planning } from "../planning.ts";
+import { isMovable } from "../predicates/implied.ts";
+import { Estimator } from "../stats/estimator.ts";
+
+/** Fewer rows than this are grouped in less time than a further join takes to set up. */
+const MIN_GROUPED_ROWS = 50_000;
+const MAX_KEPT_SHARE = 0.35;
+/** The filtering side is kept and hashed once more, so it must be this many times smaller. */
+const MIN_SIZE_RATIO = 8;
+
+interface Grouping {
+  readonly node: PlanNode & { readonly input: PlanNode };
+  readonly column: Column;
+}
+
+/** The first aggregates and windows below `node` that group by what `column` is a copy of. */
+function groupingsBy(node: PlanNode, column: Column): Grouping[] {
+  return childrenOf(node).flatMap((child, index) => {
+    const source = filterableSource(node, index, column);
+    if (!source) return [];
+    const deeper = groupingsBy(child, source);
+    return deeper.length === 0 && (node.kind === "aggregate" || node.kind === "window")
+      ? [{ node, column: source }]
+      : deeper;
+  });
+}
+
+export function reduceBeforeGrouping(plan: QueryPlan, { estimator: given, settings }: Planning): QueryPlan {
+  if (settings.joinReordering !== "automatic") return plan;
+  const shared = new Map<number, PlanNode>();
+  const estimator = new Estimator({ ...given.sources, shared });
+  const matching = ({ node, column }: Grouping, source: PlanNode, key: Expression): PlanNode =>
+    join("semi", node.input, source, [call("$equal", column, key)]);
+
+  function reduced(node: Join, target: Side): Join | undefined {
+    const other = target === "left" ? "right" : "left";
+    const options = splitConditions(node).keys.flatMap((key) => {
+      const column = underlyingColumn(key[target]);
+      const isPlain =
+        column && !key.nullSafe && isMovable(key[other]) && !isFloating(column.type) && !isNested(column.type);
+      return (isPlain ? groupingsBy(node[target], column) : []).flatMap((grouping) => {
+        const [before, after, source] = [
+          grouping.node.input,
+          matching(grouping, node[other], key[other]),
+          node[other],
+        ].map((tree) => estimator.of(tree)?.rows);
+        const pays =
+          before &&
+          after &&
+          source &&
+          before >= Math.max(MIN_GROUPED_ROWS, source * MIN_SIZE_RATIO) &&
+          after <= before * MAX_KEPT_SHARE;
+        return pays ? [{ grouping, key: key[other], saved: before - after }] : [];
+      });
+    });
+    if (options.length === 0 || keepsUnmatched(node.type, target)) return undefined;
+    const id = nextId();
+    shared.set(id, node[other]);
+    const best = new Map<PlanNode, (typeof options)[number]>(
+      options.toSorted((a, b) => a.saved - b.saved).map((option) => [option.grouping.node, option]),
+    );
+    const filtered = (tree: PlanNode): PlanNode => {
+      const option = best.get(tree);
+      if (!option) return mapChildren(tree, filtered);
+      const read = columnsIn(option.key);
+      const copy = referenceTo(id, read);
+      return mapChildren(tree, () =>
+        matching(
+          option.grouping,
+          copy.node,
+          substitute(option.key, new Map(read.map((column) => [column.id, copy.renamed(column)]))),
+        ),
+      );
+    };
+    const reference: PlanNode = {
+      kind: "reference",
+      shared: id,
+      fields: outputsOf(node[other]).map((column) => ({ column, source: column })),
+    };
+    return { ...node, [target]: filtered(node[target]), [other]: reference };
+  }
+
+  const rewrite = (tree: PlanNode): PlanNode =>
+    transformUp(tree, (node) => (node.kind === "join" && (reduced(node, "left") ?? reduced(node, "right"))) || node);
+  for (const [id, tree] of plan.shared) shared.set(id, rewrite(tree));
+  const root = rewrite(plan.root);
+  return shared.size === plan.shared.size ? plan : { ...plan, root, shared };
+}
