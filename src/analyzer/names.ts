@@ -7,6 +7,8 @@ import { didYouMean } from "../types/suggestions.ts";
 export interface Namespace {
   readonly catalog: string | undefined;
   readonly schema: string | undefined;
+  /** A view means the same to every reader, so its bare names are never TEMP tables. */
+  readonly kind?: "view";
 }
 
 export interface SchemaName {

@@ -65,7 +65,7 @@ export class Tables {
     const inWarehouse = (schema: string): TableName[] =>
       this.catalogs.has("warehouse") ? [{ catalog: "warehouse", schema, name }] : [];
     return [
-      ...(this.context.connectionId === undefined ? [] : inWarehouse("pg_temp")),
+      ...(this.context.connectionId === undefined || namespace.kind === "view" ? [] : inWarehouse("pg_temp")),
       ...(namespace.schema === undefined ? [] : [qualify(parts, namespace)]),
       ...inWarehouse("pg_catalog"),
     ];
@@ -79,8 +79,8 @@ export class Tables {
   }
 }
 
-const keyOf = (parts: readonly string[], { catalog, schema }: Namespace): string =>
-  JSON.stringify([catalog, schema, parts]);
+const keyOf = (parts: readonly string[], { catalog, schema, kind }: Namespace): string =>
+  JSON.stringify([catalog, schema, kind, parts]);
 
 /** The table that `'name'::regclass` stands for. */
 export function regclassName({ args: [text], at }: Call): QualifiedName | undefined {

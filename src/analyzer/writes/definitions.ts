@@ -43,10 +43,10 @@ function checkColumns(columns: readonly Pick<syntax.ColumnDefinition, "name" | "
 function namedRows(
   query: Query,
   names: readonly string[] | undefined,
-  analysis: Analysis,
+  scope: Scope,
 ): { columns: ColumnDefinition[]; rows: QueryPlan } {
   const { at } = query;
-  const { node, fields } = planQuery(query, Scope.root(analysis));
+  const { node, fields } = planQuery(query, scope);
   const aliases = names?.map((name) => ({ name, written: name, at }));
   const columns = renamed(fields, aliases, at).map(({ name, column: { type } }, index) => {
     if (name !== undefined) return { name, type };
@@ -54,7 +54,7 @@ function namedRows(
   });
   checkColumns(columns.map((column) => ({ ...column, at })));
   const values = fields.map(({ column }) => column);
-  return { columns, rows: planOf(node, values, analysis.shared) };
+  return { columns, rows: planOf(node, values, scope.analysis.shared) };
 }
 
 /** The table's definition, and the rows that it starts with, if any. */
@@ -66,7 +66,7 @@ export function analyzeCreateTable(
   const { comment, sortKey = [] } = statement;
   const options = { comment, sortKey, distribution: declaredDistribution(statement.distribution) };
   if (statement.kind === "createTableAs") {
-    const { columns, rows } = namedRows(statement.query, statement.columnNames, analysis);
+    const { columns, rows } = namedRows(statement.query, statement.columnNames, Scope.root(analysis));
     return { definition: { ...options, columns, keys: [] }, rows: statement.withData ? rows : undefined };
   }
   checkColumns(statement.columns);
@@ -75,8 +75,15 @@ export function analyzeCreateTable(
   return { definition: { ...options, columns, keys } };
 }
 
-export function analyzeView(statement: syntax.CreateView, analysis: Analysis): ViewMetadata {
+/** The query is analyzed as its readers will analyze it. `fullName` is the view's, which it must not read. */
+export async function analyzeView(
+  { query, queryText, columnNames, comment }: syntax.CreateView,
+  fullName: string,
+  analysis: Analysis,
+): Promise<ViewMetadata> {
   const { catalog, schema } = analysis.environment;
-  const { columns } = namedRows(statement.query, statement.columnNames, { ...analysis, parameters: [] });
-  return { kind: "view", columns, sql: statement.queryText, catalog, schema, comment: statement.comment };
+  const namespace = { kind: "view", catalog, schema } as const;
+  await analysis.tables.load(query, namespace);
+  const { columns } = namedRows(query, columnNames, Scope.root(analysis, namespace, [fullName]));
+  return { ...namespace, columns, sql: queryText, comment };
 }

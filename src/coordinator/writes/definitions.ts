@@ -11,7 +11,7 @@ import type * as syntax from "../../sql/syntax/definitions.ts";
 import type { QualifiedName } from "../../sql/syntax/names.ts";
 import { locatedAt, SkeinError } from "../../types/errors.ts";
 import type { StatementRun } from "../statement-run.ts";
-import { findRelation, ignoring, localName, type RelationKind, unlessAbsent, writerOf } from "./targets.ts";
+import { findRelation, fullName, ignoring, localName, type RelationKind, unlessAbsent, writerOf } from "./targets.ts";
 import { rewrite, startingOver } from "./write-rows.ts";
 
 async function change(run: StatementRun, catalog: string, what: CatalogChange): Promise<void> {
@@ -43,7 +43,7 @@ export const renameSchema = ({ name, to }: syntax.RenameSchema, run: StatementRu
 export async function createView(statement: syntax.CreateView, run: StatementRun): Promise<void> {
   const { name, orReplace: replace } = statement;
   const table = locatedAt(name.at, () => qualify(name.parts, run.context.environment));
-  const view = analyzeView(statement, await run.analysis(statement));
+  const view = await analyzeView(statement, fullName(table), await run.analysis([], []));
   await startingOver(run, () =>
     change(run, table.catalog, { kind: "createView", table: localName(table), view, replace }),
   );

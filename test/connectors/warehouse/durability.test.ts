@@ -61,6 +61,16 @@ test("of two attempts of a task, only the committed one leaves files", async () 
   expect(parquetFiles(warehouse.location)).toHaveLength(2);
 });
 
+test("rows that a worker wrote to a folder of its own are not committed", async () => {
+  const [warehouse, elsewhere] = [await withTable(), openWarehouse(host)];
+  await warehouse.statement(async (context) => {
+    const write = await warehouse.connector.loader.insert(context, inPublic("t"));
+    const results = await elsewhere.stage(context, write, "SELECT 7::bigint");
+    await expect(write.commit(results).finally(() => write.close())).rejects.toThrow("a folder that all nodes share");
+  });
+  expect(await keysOf(warehouse)).toEqual([0, 1, 2]);
+});
+
 test("opening sweeps away what a killed process left, and nothing that is not the warehouse's", async () => {
   const warehouse = await withTable();
   await warehouse.connector.close();

@@ -22,14 +22,16 @@ test("nothing is made until the first write", async () => {
 test("a TEMP table hides a lasting one, and ends with its shell, as does an open transaction", async () => {
   const cwd = temporaryFolder();
   const first = await csv(
-    `CREATE TABLE t AS SELECT 'lasting' a;
+    `CREATE TABLE t AS SELECT 'lasting' a; CREATE VIEW v AS TABLE t;
      CREATE TEMP TABLE t DISTKEY (l_partkey) AS SELECT l_partkey FROM tpch.tiny.lineitem LIMIT 500;
+     SELECT 'view of ' || a FROM v;
      DELETE FROM t WHERE l_partkey < 0;
      SELECT diststyle, tbl_rows FROM svv_table_info WHERE table_id = 't'::regclass::oid;
      START TRANSACTION; INSERT INTO public.t VALUES 'lost'`,
     cwd,
   );
   expect(first.stdout).toContain("KEY(l_partkey),500");
+  expect(first.stdout).toContain("view of lasting");
   expect(filesUnder(join(cwd, ".skein"))).toHaveLength(1);
   expect((await csv("TABLE t", cwd)).stdout).toBe("a\nlasting\n");
 });

@@ -116,6 +116,7 @@ test("schemas hold tables and views", async () => {
   expect(await rows("SELECT b FROM w")).toEqual([[2]]);
   expect(await value("SHOW CREATE VIEW w")).toBe("CREATE VIEW warehouse.public.w (b) AS\nSELECT a + 1 FROM s.u");
   expect(await failure("INSERT INTO w VALUES 1")).toContain("is a view, not a table");
+  expect(await failure("CREATE OR REPLACE VIEW w AS TABLE w")).toContain("VIEW_IS_RECURSIVE");
   expect(await failure("DROP SCHEMA s")).toContain("SCHEMA_NOT_EMPTY");
   await run("ALTER SCHEMA s RENAME TO r");
   expect(await rows("TABLE r.u")).toEqual([[1]]);

@@ -50,6 +50,14 @@ test("only the side that is not hashed on the join key moves", async () => {
   expect(await session.rows(sql)).toEqual([[15000]]);
 });
 
+test("EXPLAIN shows whether a write's rows must move, and writes nothing", async () => {
+  const plan = (sql) => value(`EXPLAIN (FORMAT JSON) ${sql}`);
+  expect(await plan("INSERT INTO orders TABLE orders")).not.toContain("Exchange");
+  expect(await plan("DELETE FROM orders WHERE o_custkey = 1")).not.toContain("Exchange");
+  expect(await plan("CREATE TABLE other AS TABLE orders DISTRIBUTED BY (o_custkey)")).toContain("repartition");
+  expect([await value("SELECT count(*) FROM orders"), await rows("SHOW TABLES LIKE 'other'")]).toEqual([15000, []]);
+});
+
 test("equality on the key reads on one worker", async () => {
   await run(
     "CREATE TABLE products (name varchar(40), prod_id integer, supplier_id integer) DISTRIBUTED BY (prod_id)",

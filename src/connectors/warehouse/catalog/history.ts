@@ -1,6 +1,6 @@
 import type { FileStore } from "../../../storage/file-store.ts";
 import { present, SkeinError } from "../../../types/errors.ts";
-import { NEW_WAREHOUSE, type Snapshot } from "../model.ts";
+import { type DataFile, NEW_WAREHOUSE, type Snapshot, tableFolder } from "../model.ts";
 import { type Change, edited } from "./changes.ts";
 import { type Claim, Garbage } from "./garbage.ts";
 import type { MetadataStore, OpenMetadataStore } from "./metadata-store.ts";
@@ -17,6 +17,7 @@ export interface PinnedSnapshot {
 /** The line of commits: it holds the latest snapshot in memory, and makes the next one durable. */
 export class History {
   readonly garbage: Garbage;
+  private readonly files: FileStore;
   private readonly openStore: OpenMetadataStore;
   private readonly turns = new Turns();
   /** Absent until there is a warehouse, and after a commit whose outcome is unknown. */
@@ -28,6 +29,7 @@ export class History {
 
   constructor(files: FileStore, openStore: OpenMetadataStore) {
     this.garbage = new Garbage(files);
+    this.files = files;
     this.openStore = openStore;
   }
 
@@ -45,6 +47,17 @@ export class History {
   async claim(claim: Claim): Promise<void> {
     if (!this.store) await this.exclusively(() => this.open(true));
     this.garbage.claim(claim);
+  }
+
+  /** A worker with a folder of its own at the warehouse's path would write rows that nobody else can read. */
+  async requireVisible(tableId: number, written: readonly DataFile[]): Promise<void> {
+    if (written.length === 0) return;
+    const listed = new Set(await this.files.list(tableFolder(tableId)));
+    if (written.every(({ name }) => listed.has(name))) return;
+    throw new SkeinError(
+      "CONFIGURATION_INVALID",
+      "A worker wrote files that the coordinator cannot see. warehouse.location must be a folder that all nodes share",
+    );
   }
 
   /** Waits for the commits that have begun. */

@@ -119,6 +119,7 @@ export class WarehouseWrite implements TableModification, TableRewrite {
     const { after } = this.plan;
     const added = filesIn(results);
     checkNotNull(after, [...added, ...filesNotIn(after.files, this.removed)]);
+    await this.sessions.history.requireVisible(after.id, added);
     const statement = this.sessions.statement(this.context);
     try {
       await this.sessions.apply(this.context, this.plan.change(added, this.removed), this.claim);
