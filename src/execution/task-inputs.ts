@@ -1,4 +1,5 @@
 /** Opens what a task reads: its splits, through their connectors, and other stages' pieces. */
+import { rowsBetween } from "../kernel/files/shape.ts";
 import type { LeafRelations } from "../kernel/plan-writer.ts";
 import { type Relation, readParquet } from "../kernel/relations.ts";
 import { operatorsOf } from "../plan/fragment.ts";
@@ -40,13 +41,18 @@ export async function openInputs(
     const { columns, pieces } = present(
       task.inputs.find((input) => input.stage === stage && input.delivery === delivery),
     );
-    if (pieces.length === 0) return [];
-    return [
-      {
-        from: readParquet(await Promise.all(pieces.map(fetch))),
-        columns: fields.map(({ source }) => `f${columns.indexOf(source.id)}`),
-      },
-    ];
+    const relationOf = async (group: readonly PlacedPiece[], where?: string): Promise<Relation> => ({
+      from: readParquet(await Promise.all(group.map(fetch))),
+      columns: fields.map(({ source }) => `f${columns.indexOf(source.id)}`),
+      where,
+    });
+    const whole = pieces.filter(({ firstRow }) => firstRow === undefined);
+    const slices = pieces.flatMap((piece) =>
+      piece.firstRow === undefined
+        ? []
+        : [relationOf([piece], rowsBetween(piece.firstRow, piece.firstRow + piece.rows))],
+    );
+    return Promise.all([...(whole.length > 0 ? [relationOf(whole)] : []), ...slices]);
   }
 
   const leaves = operatorsOf(task.fragment).filter((node) => node.kind === "scan" || node.kind === "remote");

@@ -9,4 +9,6 @@ export interface Planning {
   /** The coordinator is itself the only worker. */
   readonly isLocal: boolean;
   readonly estimator: Estimator;
+  /** While the query runs: the rows in each partition of a stage that has repartitioned them. */
+  readonly partitionRows?: (stage: number) => readonly number[] | undefined;
 }

@@ -65,9 +65,10 @@ function derive(node: PlanNode): Distribution {
     case "reference":
       return renamed(present(node.distribution), node.fields);
     case "remote":
-      return node.delivery === "own"
-        ? renamed(node.distribution, node.fields)
-        : after({ type: node.delivery, keys: [] });
+      if (node.delivery === "own") return renamed(node.distribution, node.fields);
+      return node.delivery === "gather" || node.delivery === "broadcast"
+        ? after({ type: node.delivery, keys: [] })
+        : ARBITRARY;
     case "exchange":
       return after(node);
     case "project":

@@ -35,6 +35,8 @@ export interface StageOutcome {
   readonly rows: number;
   readonly bytes: number;
   readonly columns: ReadonlyMap<ColumnId, ColumnOutcome>;
+  /** Set for a stage that repartitions. */
+  readonly partitionRows?: readonly number[];
 }
 
 export interface OperatorActual {

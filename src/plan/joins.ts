@@ -87,5 +87,5 @@ export const isNullExtended = (type: JoinType, side: Side): boolean =>
 
 export const revised = (join: Join, revision: string): Join => ({
   ...join,
-  revisions: [...(join.revisions ?? []), revision],
+  revisions: [...new Set([...(join.revisions ?? []), revision])],
 });

@@ -204,8 +204,12 @@ export interface Remote {
   readonly fields: Reference["fields"];
   /** That of the pieces, over the stage's own columns. */
   readonly distribution: Distribution;
-  /** A task reads its `own` partition's pieces, or all of them, on behalf of the exchange that is named. */
-  readonly delivery: "own" | "gather" | "broadcast";
+  /**
+   * A task reads its `own` partition's pieces; or all of them, for a gather or a broadcast; or, besides its own, `slices`
+   * or whole `copies` of the `hot` partitions.
+   */
+  readonly delivery: "own" | "gather" | "broadcast" | "slices" | "copies";
+  readonly hot?: readonly number[];
 }
 
 export type PlanNode =

@@ -2,7 +2,7 @@
 import { formatType, isNumeric, isText } from "../types/sql-type.ts";
 import type { Constant, Expression } from "./expression.ts";
 import { isPassThrough } from "./node-builders.ts";
-import type { Join, PlanNode, SortKey, WindowCall } from "./nodes.ts";
+import type { Join, PlanNode, Remote, SortKey, WindowCall } from "./nodes.ts";
 
 const INFIX: Readonly<Record<string, string>> = {
   $equal: "=",
@@ -20,6 +20,14 @@ const INFIX: Readonly<Record<string, string>> = {
   $short_product: "*",
   $divide: "/",
   $like: "LIKE",
+};
+
+const DELIVERIES: Readonly<Record<Remote["delivery"], string>> = {
+  own: "own part of",
+  gather: "gather from",
+  broadcast: "broadcast from",
+  slices: "own part and a share of the hot parts of",
+  copies: "own part and the hot parts of",
 };
 
 /** Generated SQL can have lists of thousands. */
@@ -124,6 +132,6 @@ export function operatorDetail(node: PlanNode): string {
     case "exchange":
       return [node.type, ...by(node.keys, "on")].join(" ");
     case "remote":
-      return `${node.delivery === "own" ? "own part of" : `${node.delivery} from`} stage ${node.stage}`;
+      return `${DELIVERIES[node.delivery]} stage ${node.stage}`;
   }
 }

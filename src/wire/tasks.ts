@@ -18,6 +18,8 @@ export interface Piece {
 
 export interface PlacedPiece extends Piece {
   readonly node: { readonly id: string; readonly uri: string | undefined };
+  /** Set if only `rows` of the file are read, from this one on. */
+  readonly firstRow?: number;
 }
 
 /** What a task reads of one stage. */

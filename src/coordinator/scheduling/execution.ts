@@ -89,7 +89,7 @@ class Execution {
       for (const planned of waiting.splice(0, MAX_RUNNING_STAGES - running.size)) {
         const work: Promise<void> = this.runStage(planned).then((stage) => {
           this.finished.set(stage.fragment.id, stage);
-          if (!isCut) planner.finished(stage.fragment.id, outcomeOf(stage));
+          if (!isCut) planner.finished(stage.fragment.id, outcomeOf(stage, this.request.context.partitions));
           running.delete(work);
         });
         work.catch((error) => this.controller.abort(error));
@@ -114,9 +114,9 @@ class Execution {
     const signal = AbortSignal.any([this.controller.signal, satisfied.signal]);
     setMaxListeners(0, signal);
     const results: TaskResult[] = [];
-    const pieces: PlacedPiece[] = [];
+    const pieces: PlacedPiece[][] = work.map(() => []);
     let rows = 0;
-    const runOne = async (each: TaskWork): Promise<void> => {
+    const runOne = async (each: TaskWork, position: number): Promise<void> => {
       const worker = this.workerFor(fragment, each);
       const result = await this.runTask(fragment, each, worker, signal);
       const node =
@@ -124,14 +124,16 @@ class Execution {
           ? { id: worker.id, uri: worker.uri }
           : { id: this.host.nodes.id, uri: this.host.nodes.uri };
       results.push(result);
-      pieces.push(...result.pieces.map((piece) => ({ ...piece, node })));
+      pieces[position] = result.pieces.map((piece) => ({ ...piece, node }));
       rows += result.rows;
       if (rows >= enoughRows) satisfied.abort(ENDED);
     };
     await Promise.all(
-      work.map((each) => runOne(each).catch((error) => (satisfied.signal.aborted ? undefined : Promise.reject(error)))),
+      work.map((each, position) =>
+        runOne(each, position).catch((error) => (satisfied.signal.aborted ? undefined : Promise.reject(error))),
+      ),
     );
-    return { ...planned, results, pieces, milliseconds: performance.now() - started };
+    return { ...planned, results, pieces: pieces.flat(), milliseconds: performance.now() - started };
   }
 
   /** A partition always goes to the same worker, which then has its pieces at hand. One task goes where its input is. */

@@ -10,6 +10,7 @@ import { present } from "../../types/errors.ts";
 import type { Planning } from "../planning.ts";
 import { partialLimit } from "../rules/limit-early.ts";
 import { distributeAggregate } from "./aggregate-distribution.ts";
+import { spreadHotPartitions } from "./hot-partitions.ts";
 import { distributeJoin } from "./join-distribution.ts";
 import { gather, repartition, together } from "./moves.ts";
 
@@ -33,12 +34,10 @@ export class Placement {
   private withOwnExchanges(node: PlanNode): PlanNode {
     const { planning } = this;
     switch (node.kind) {
-      case "join":
-        return distributeJoin(
-          node,
-          { left: planning.estimator.sizeOf(node.left), right: planning.estimator.sizeOf(node.right) },
-          planning,
-        );
+      case "join": {
+        const sizes = { left: planning.estimator.sizeOf(node.left), right: planning.estimator.sizeOf(node.right) };
+        return spreadHotPartitions(distributeJoin(node, sizes, planning), planning);
+      }
       case "aggregate":
         return distributeAggregate(node, planning);
       case "window": {

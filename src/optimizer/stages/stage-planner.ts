@@ -5,8 +5,8 @@
 import { distributionOf, hashedOn, isPartitioned, SINGLE } from "../../plan/distribution.ts";
 import type { Column } from "../../plan/expression.ts";
 import type { Fragment, FragmentOutput, StageOutcome } from "../../plan/fragment.ts";
-import type { Exchange, PlanNode, QueryPlan, Remote } from "../../plan/nodes.ts";
-import { childrenOf, mapChildren, mapTrees, outputsOf, transformUp } from "../../plan/traversal.ts";
+import type { Exchange, Join, PlanNode, QueryPlan, Remote } from "../../plan/nodes.ts";
+import { childrenOf, mapChildren, mapTrees, nodesOf, outputsOf, transformUp } from "../../plan/traversal.ts";
 import { present } from "../../types/errors.ts";
 import { withoutExchanges } from "../exchanges/moves.ts";
 import { endsOnCoordinator, isOneTask, placeExchanges } from "../exchanges/placement.ts";
@@ -34,10 +34,12 @@ interface Probing {
   readonly filters: readonly DynamicFilter[];
 }
 
+const MIN_SPARED_BYTES = 8 * 2 ** 20;
+
 const FREE: Probing = { waits: false, filters: [] };
 
 /** Gathering or broadcasting a stage's pieces needs no stage of its own: the readers fetch them all. */
-const isDelivery = (node: PlanNode): node is Exchange & { type: Remote["delivery"]; input: Remote } =>
+const isDelivery = (node: PlanNode): node is Exchange & { type: "gather" | "broadcast"; input: Remote } =>
   node.kind === "exchange" && node.type !== "repartition" && node.input.kind === "remote";
 
 const withDeliveries = (tree: PlanNode): PlanNode =>
@@ -63,7 +65,7 @@ export class StagePlanner {
       shared: this.plan.shared,
       stages: this.estimates,
     });
-    this.planning = { ...this.planning, estimator };
+    this.planning = { ...this.planning, estimator, partitionRows: (stage) => this.outcomes.get(stage)?.partitionRows };
     this.ready = [];
     const isWhole = isOneTask(this.plan, this.planning.workers);
     const placed = placeExchanges(isWhole ? this.plan : withTrueBuildSides(this.plan, this.planning), this.planning);
@@ -97,7 +99,8 @@ export class StagePlanner {
     const below = (index: number): Probing => ({ ...probing, filters: filtersBelow(node, index, probing.filters) });
     if (node.kind === "join") {
       const { settings } = this.planning;
-      const right = this.cut(node.right, { ...below(1), waits: false });
+      const build = this.cut(node.right, { ...below(1), waits: false });
+      const right = this.isWorthMeasuring(node, build) ? this.spooled(build) : build;
       const isBuilt = this.isComplete(right);
       const waits =
         probing.waits || (!isBuilt && (settings.dynamicFiltering || settings.joinDistribution === "automatic"));
@@ -114,6 +117,19 @@ export class StagePlanner {
     const root = withDynamicFilters(rebuilt.input, probing.filters, this.outcomes, this.planning);
     const output = { kind: "repartition", keys: rebuilt.keys } as const;
     return remoteOf(this.launchTree(root, output), hashedOn(rebuilt.keys));
+  }
+
+  /** A build side that is in place has no stage of its own, unless its size or its keys may spare a large shuffle. */
+  private isWorthMeasuring({ left }: Join, build: PlanNode): boolean {
+    const { estimator, settings } = this.planning;
+    const isUnseen = build.kind !== "remote" && build.kind !== "exchange" && isPartitioned(distributionOf(build));
+    if (left.kind !== "exchange" || !isUnseen || settings.joinDistribution !== "automatic" || !this.isComplete(build))
+      return false;
+    const isFiltered = nodesOf(build).some(({ kind }) => kind === "filter" || kind === "join");
+    return (
+      isFiltered &&
+      (estimator.sizeOf(left) ?? 0) > Math.max(MIN_SPARED_BYTES, (estimator.sizeOf(build) ?? Infinity) * 2)
+    );
   }
 
   /** A shared subplan is a stage whose pieces stay where they are made. */

@@ -1,0 +1,100 @@
+import { analyzeQuery, beginAnalysis } from "../../src/analyzer/analysis.ts";
+import { applyProperties, defaultSettings } from "../../src/config/session-properties.ts";
+import { tpchConnector } from "../../src/connectors/tpch/index.ts";
+import { placeExchanges } from "../../src/optimizer/exchanges/placement.ts";
+import { optimize } from "../../src/optimizer/optimizer.ts";
+import { loadStatistics } from "../../src/optimizer/stats/load.ts";
+import { isPassThrough } from "../../src/plan/node-builders.ts";
+import { joinTypeOf, operatorDetail } from "../../src/plan/printing.ts";
+import { childrenOf, nodesOf, treesOf } from "../../src/plan/traversal.ts";
+import { parseStatement, parseType } from "../../src/sql/parser.ts";
+
+/** A catalog of statistics without data. A table is `{ rows, columns: { name: distinct values or [type, statistics] } }`. */
+export function describedCatalog(tables) {
+  const columnOf = (given) =>
+    Array.isArray(given) ? given : ["bigint", { distinctValues: given, min: "1", max: String(given) }];
+  return {
+    metadata: {
+      listSchemas: async () => ["test"],
+      listTables: async () => Object.keys(tables).map((name) => ({ name, kind: "table" })),
+      async getTable(_, __, name) {
+        const columns = Object.entries(tables[name]?.columns ?? {}).map(([column, given]) => ({
+          name: column,
+          type: parseType(columnOf(given)[0]),
+        }));
+        return tables[name] && { kind: "table", columns, handle: name };
+      },
+    },
+    statistics: {
+      async tableStatistics(_, name) {
+        const { rows, columns } = tables[name];
+        return (
+          rows && {
+            rows,
+            columns: new Map(Object.entries(columns).map(([column, given]) => [column, columnOf(given)[1]])),
+          }
+        );
+      },
+    },
+  };
+}
+
+/** `layouts` gives a table its key columns, or "replicated". */
+function withLayouts(connector, layouts) {
+  async function getTable(context, schema, name) {
+    const [table, given] = [await connector.metadata.getTable(context, schema, name), layouts[name]];
+    return table && given
+      ? { ...table, layout: given === "replicated" ? { kind: given } : { kind: "hashed", columns: given } }
+      : table;
+  }
+  return { ...connector, metadata: { ...connector.metadata, getTable } };
+}
+
+/** The distributed plan of a query, on the TPC-H tables unless another catalog is given. Workers have 10 GB. */
+export async function planQuery(
+  sql,
+  { workers = 1, session = {}, layouts = {}, schema = "sf10", catalog = tpchConnector.create() } = {},
+) {
+  const catalogs = new Map([["test", withLayouts(catalog, layouts)]]);
+  const environment = { user: "test", catalog: "test", schema, timeZone: "UTC", startTime: 0 };
+  const context = { queryId: "test", environment, partitions: workers, signal: new AbortController().signal };
+  const settings = applyProperties(defaultSettings(10 * 2 ** 30), session);
+  const query = parseStatement(sql);
+  const analyzed = analyzeQuery(query, await beginAnalysis(query, catalogs, context, settings));
+  const statistics = (rewritten) => loadStatistics(rewritten, catalogs, context);
+  const { plan, planning } = await optimize(analyzed, { settings, workers, isLocal: workers === 1, statistics });
+  return { ...placeExchanges(plan, planning), estimator: planning.estimator, workers };
+}
+
+export const nodesIn = (plan, kind) =>
+  treesOf(plan)
+    .flatMap(nodesOf)
+    .filter((node) => node.kind === kind);
+
+export const tablesIn = (plan) => nodesIn(plan, "scan").map(({ table }) => table.name);
+
+function label(node, { workers }, details) {
+  if (node.kind === "scan") return `scan ${node.table.name}`;
+  if (details && !(node.kind === "project" && node.assignments.every(isPassThrough)))
+    return `${node.kind} ${operatorDetail(node)}`;
+  if (node.kind === "join") return `join ${joinTypeOf(node)}${workers > 1 ? ` ${node.placement.distribution}` : ""}`;
+  if (node.kind === "exchange") return `exchange ${operatorDetail(node)}`;
+  if (node.kind === "project" || node.kind === "filter") return undefined;
+  return `${node.kind}${node.partial ? " partial" : ""}`;
+}
+
+/** Joins, exchanges, aggregates and scans; with `details`, every operator and its expressions. */
+export function outline(plan, details = false) {
+  const lines = (node, indent) => {
+    const own = label(node, plan, details);
+    const below = childrenOf(node).flatMap((child) => lines(child, own ? `${indent}  ` : indent));
+    return own ? [indent + own, ...below] : below;
+  };
+  return [
+    ...lines(plan.root, ""),
+    ...[...plan.shared.values()].flatMap((tree) => ["shared", ...lines(tree, "  ")]),
+  ].join("\n");
+}
+
+export const outlineOf = async (sql, options) => outline(await planQuery(sql, options));
+export const detailsOf = async (sql, options) => outline(await planQuery(sql, options), true);
