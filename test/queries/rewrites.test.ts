@@ -13,6 +13,11 @@ const CASES = [
     "SELECT k FROM (VALUES 1) v(x) CROSS JOIN LATERAL (SELECT k FROM t WHERE j = x) r",
     [[1], [2]],
   ],
+  [
+    "a union's branch selects an outer column from another union",
+    "SELECT k FROM t o WHERE 3 IN (SELECT o.k FROM (SELECT k FROM t UNION ALL SELECT j FROM t) UNION ALL SELECT j FROM t)",
+    [[3]],
+  ],
 ];
 
 const sorted = (rows) => rows.map((row) => JSON.stringify(row)).sort();

@@ -1,6 +1,7 @@
-import type { Column } from "../../plan/expression.ts";
+import type { Column, Expression } from "../../plan/expression.ts";
 import { project } from "../../plan/node-builders.ts";
 import type { Union } from "../../plan/nodes.ts";
+import { outputIds } from "../../plan/traversal.ts";
 import { present } from "../../types/errors.ts";
 import { substitutionOf } from "./merge-projects.ts";
 import type { Rule } from "./rule.ts";
@@ -21,9 +22,9 @@ function innerBranches({ input, columns }: Branch): Branch[] | undefined {
   if (input.kind !== "project" || input.input.kind !== "union") return undefined;
   const values = substitutionOf(input.assignments);
   const sources = columns.map(({ id }) => present(values.get(id)));
-  return sources.every((source) => source.kind === "column")
-    ? innerBranches({ input: input.input, columns: sources })
-    : undefined;
+  const isOwn = (source: Expression): source is Column =>
+    source.kind === "column" && outputIds(input.input).has(source.id);
+  return sources.every(isOwn) ? innerBranches({ input: input.input, columns: sources }) : undefined;
 }
 
 /** UNION ALL is associative, and that of lists of rows is a list of rows. */
