@@ -1,5 +1,5 @@
 import { kernelLiteral, needsKeyForm } from "../functions/representation.ts";
-import type { Column, ColumnId, Expression } from "../plan/expression.ts";
+import { type Column, type ColumnId, type Expression, isCall } from "../plan/expression.ts";
 import { isVolatile, mayFail } from "../plan/expression-traits.ts";
 import { type JoinKey, splitConditions } from "../plan/joins.ts";
 import type { Aggregate, Join, JoinType, PlanNode, Remote, Scan, Union, Unnest, Values } from "../plan/nodes.ts";
@@ -29,6 +29,10 @@ const JOIN_KEYWORDS: Readonly<Record<JoinType, string>> = {
 
 /** From this many rows, constant VALUES are cheaper as lists. */
 const MANY_ROWS = 16;
+
+/** The kernel takes quadratic time to rewrite a long OR of ANDs, but only where it is a whole predicate. */
+const isLongOrOfAnds = (predicate: Expression): boolean =>
+  isCall(predicate, "$or") && predicate.args.length > 64 && predicate.args.some((term) => isCall(term, "$and"));
 
 export const readerOf =
   (select: Select): ColumnSql =>
@@ -116,7 +120,10 @@ export class PlanWriter {
 
   /** The kernel reorders the terms of an AND, so those that may fail go in a CASE behind the others. */
   private guarded(earlier: readonly string[], predicates: readonly Expression[], columns: ColumnSql): string[] {
-    const write = (predicate: Expression): string => this.expressions.write(predicate, columns).sql;
+    const write = (predicate: Expression): string => {
+      const { sql } = this.expressions.write(predicate, columns);
+      return isLongOrOfAnds(predicate) ? `coalesce(${sql}, FALSE)` : sql;
+    };
     const inOrder = (predicate: Expression): boolean => mayFail(predicate) || isVolatile(predicate);
     const free = [...earlier, ...predicates.filter((predicate) => !inOrder(predicate)).map(write)];
     const ordered = predicates.filter(inOrder).map(write);
