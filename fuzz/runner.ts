@@ -15,6 +15,8 @@ export interface FuzzOptions {
   readonly queries: number;
   /** The number of the first query. */
   readonly from?: number;
+  /** The size of the larger cluster, in place of a random one. */
+  readonly workers?: number;
 }
 
 export interface Verdict {
@@ -33,9 +35,9 @@ interface Schema {
   readonly workers: number;
 }
 
-function schemaOf(seed: number, number: number): Schema {
+function schemaOf(seed: number, number: number, workers: number | undefined): Schema {
   const random = new Random(seed, number, 0);
-  return { number, tables: randomTables(random), workers: random.pick([2, 3, 3, 4]) };
+  return { number, tables: randomTables(random), workers: workers ?? random.pick([2, 3, 3, 4]) };
 }
 
 async function tryQuery(engines: Engines, schema: Schema, random: Random): Promise<Omit<Verdict, "number">> {
@@ -47,7 +49,7 @@ async function tryQuery(engines: Engines, schema: Schema, random: Random): Promi
   const judge = "rows" in known ? "oracle" : "one worker";
   const expected = judge === "oracle" ? known : await askJudge(engines, judge, subject);
   const hasRows = "rows" in expected && expected.rows.length > 0;
-  for (const size of [1, workers]) {
+  for (const size of new Set([1, workers])) {
     const configuration = randomConfiguration(random, size);
     const failure = await check(engines, { ...subject, configuration }, judge, expected);
     if (failure) return { judge, hasRows, failure: await shrink(engines, failure) };
@@ -55,13 +57,13 @@ async function tryQuery(engines: Engines, schema: Schema, random: Random): Promi
   return { judge, hasRows };
 }
 
-export async function* fuzz({ seed, queries, from = 0 }: FuzzOptions): AsyncGenerator<Verdict> {
+export async function* fuzz({ seed, queries, from = 0, workers }: FuzzOptions): AsyncGenerator<Verdict> {
   const engines = new Engines();
   let schema: Schema | undefined;
   try {
     for (let number = from; number < from + queries; number++) {
       const wanted = Math.floor(number / QUERIES_PER_SCHEMA);
-      if (schema?.number !== wanted) schema = schemaOf(seed, wanted);
+      if (schema?.number !== wanted) schema = schemaOf(seed, wanted, workers);
       yield { number, ...(await tryQuery(engines, schema, new Random(seed, number, 1))) };
     }
   } finally {

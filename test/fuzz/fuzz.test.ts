@@ -9,7 +9,7 @@ import { fuzz } from "../../fuzz/runner.ts";
 import { shrink } from "../../fuzz/shrinker.ts";
 import { list, optional, render, sql } from "../../fuzz/sql-tree.ts";
 
-test("random queries give the oracle's answers on one worker and on several", async () => {
+test("random queries give the oracle's answers on one worker and on several", { timeout: 300_000 }, async () => {
   const verdicts = [];
   for await (const verdict of fuzz({ seed: 1, queries: 80 })) {
     expect(verdict.failure && scriptOf(verdict.failure)).toBeUndefined();

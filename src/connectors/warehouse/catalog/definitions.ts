@@ -14,8 +14,8 @@ import { formatType, isHashable, isOrderable, type SqlType } from "../../../type
 import { columnNames, type Placement, rowCount, type StoredColumn, type Table } from "../model.ts";
 import { requireColumn } from "./names.ts";
 
-/** PostgreSQL's limit. */
-const MAX_COLUMNS = 1600;
+/** Every file carries statistics for each column, so very wide tables make commits and planning slow. */
+const MAX_COLUMNS = 4000;
 
 /** DISTSTYLE AUTO replicates a table up to this many rows. */
 const AUTO_REPLICATED_ROWS = 100_000;
