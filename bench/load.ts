@@ -2,8 +2,9 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { quoteIdentifier, quoteString } from "../src/sql/quoting.ts";
+import { answerOf, type Comparison, inTurns, reportComparisons } from "./comparison.ts";
 import { type Contender, duckdbContender, skeinContender } from "./contenders.ts";
-import { median, printTable, saveJson, timed } from "./report.ts";
+import { timed } from "./report.ts";
 
 export interface LoadOptions {
   readonly dataset: string;
@@ -13,30 +14,8 @@ export interface LoadOptions {
   readonly json?: string;
 }
 
-interface Comparison {
-  readonly name: string;
-  readonly milliseconds: number;
-  readonly baselineMilliseconds: number;
-  readonly sameRows: boolean;
-}
-
 /** Scans of a small table take milliseconds, so many are timed for each load. */
 const SCANS_PER_RUN = 20;
-
-/** The median time of each, taken in turns after one untimed round. */
-async function inTurns(runs: number, ...works: readonly (() => Promise<unknown>)[]): Promise<number[]> {
-  const times = works.map((): number[] => []);
-  for (let round = -1; round < runs; round++) {
-    for (const [index, work] of works.entries()) {
-      const { milliseconds } = await timed(work);
-      if (round >= 0) times[index]?.push(milliseconds);
-    }
-  }
-  return times.map(median);
-}
-
-const answerOf = async (engine: Contender, sql: string): Promise<string> =>
-  JSON.stringify((await engine.run(sql)).rows);
 
 async function compareLoad(skein: Contender, duckdb: Contender, { dataset, runs }: LoadOptions): Promise<Comparison> {
   const folder = mkdtempSync(path.join(tmpdir(), "skein-bench-"));
@@ -80,18 +59,7 @@ export async function benchLoad(files: string, options: LoadOptions): Promise<nu
   const skein = await skeinContender(options.workers, ["--files", files], {});
   try {
     const comparisons = [await compareLoad(skein, duckdb, options), await compareScans(skein, options)];
-    printTable(
-      ["work", "ms", "baseline ms", "ratio", "rows"],
-      comparisons.map(({ name, milliseconds, baselineMilliseconds, sameRows }) => [
-        name,
-        milliseconds.toFixed(1),
-        baselineMilliseconds.toFixed(1),
-        (milliseconds / baselineMilliseconds).toFixed(2),
-        sameRows ? "same" : "DIFFER",
-      ]),
-    );
-    saveJson(options.json, { comparisons });
-    return comparisons.every(({ sameRows }) => sameRows) ? 0 : 1;
+    return reportComparisons(comparisons, options.json);
   } finally {
     await Promise.all([skein.close(), duckdb.close()]);
   }

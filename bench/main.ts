@@ -1,5 +1,6 @@
 import { Command, Option } from "commander";
 import { httpUrl, sessionPair, wholeNumber } from "../src/cli/flags.ts";
+import { benchCsv } from "./csv.ts";
 import { benchLoad } from "./load.ts";
 import { benchQueries } from "./queries.ts";
 import { benchSize } from "./size.ts";
@@ -68,6 +69,16 @@ program
   .option("--inserts <n>", "how many single rows are inserted", wholeNumber(1, 20_000), 2000)
   .option("--json <file>", "also write every figure to this file")
   .action((files, options) => exitWith(benchLoad(files, options)));
+
+program
+  .command("csv")
+  .description("time scans of a CSV file against DuckDB's read_csv")
+  .argument("<files>", "the Parquet data that the file is made from: DIR/dataset/lineitem/*.parquet")
+  .option("--dataset <name>", "the folder that holds TPC-H's lineitem", "tpch_sf1")
+  .option("--workers <n>", "the cluster's size", workerCount, 1)
+  .option("--runs <n>", "timed runs of each scan", runCount, 5)
+  .option("--json <file>", "also write every figure to this file")
+  .action((files, options) => exitWith(benchCsv(files, options)));
 
 program
   .command("size")

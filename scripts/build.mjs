@@ -10,7 +10,17 @@ await build({
   target: "node20",
   format: "cjs",
   // These stay outside so that they load only when a command needs them.
-  external: ["@duckdb/node-bindings", "@redis/client", "fastify", "mysql2", "pg", "pg-copy-streams", "pino", "zod"],
+  external: [
+    "@aws-sdk/client-s3",
+    "@duckdb/node-bindings",
+    "@redis/client",
+    "fastify",
+    "mysql2",
+    "pg",
+    "pg-copy-streams",
+    "pino",
+    "zod",
+  ],
   supported: { "dynamic-import": false },
   logLevel: "warning",
 });

@@ -36,7 +36,15 @@ export async function openEngine(options: EngineOptions): Promise<Engine> {
     queries: () => coordinator.queries(),
     catalogs: [...definitions, { name: SYSTEM_CATALOG, connector: SYSTEM_CATALOG, properties: {} }],
   };
-  const runtime = await openRuntime({ nodeId: nodes.id, definitions, client, cluster, threads, memoryBytes });
+  const runtime = await openRuntime({
+    nodeId: nodes.id,
+    dataFolder: options.dataFolder,
+    definitions,
+    client,
+    cluster,
+    threads,
+    memoryBytes,
+  });
   const { catalogs, runner } = runtime;
   if (options.runsTasks) nodes.heard({ id: nodes.id, uri: undefined, memoryBytes, tasks: runner });
   const coordinator = new Coordinator({ catalogs, nodes, runner, sessionDefaults, memoryBytes, distortion });

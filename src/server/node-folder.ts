@@ -1,4 +1,5 @@
 /** The folder of a node's spool and spill files. It is under the system's temporary folder, and only its owner may enter. */
+import { randomUUID } from "node:crypto";
 import { mkdtempSync, realpathSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
 import { hostname, tmpdir } from "node:os";
@@ -7,6 +8,9 @@ import path from "node:path";
 const PREFIX = `skein-node-${hostname().replace(/\W/g, "_")}-`;
 
 export const makeNodeFolder = (): string => realpathSync(mkdtempSync(path.join(tmpdir(), `${PREFIX}${process.pid}-`)));
+
+/** A name for a folder of this node in `parent`, where other nodes have theirs. */
+export const ownFolderIn = (parent: string): string => path.resolve(parent, `${PREFIX}${process.pid}-${randomUUID()}`);
 
 export const removeFolder = (folder: string): Promise<void> => rm(folder, { recursive: true, force: true });
 
@@ -20,10 +24,10 @@ function hasEnded(pid: number): boolean {
 }
 
 /** Removes the folders of this machine's nodes that were killed. Those of other users cannot be removed, and stay. */
-export async function removeAbandonedFolders(): Promise<void> {
-  const names = await readdir(tmpdir()).catch(() => []);
+export async function removeAbandonedFolders(parent = tmpdir()): Promise<void> {
+  const names = await readdir(parent).catch(() => []);
   const abandoned = names.filter(
     (name) => name.startsWith(PREFIX) && hasEnded(Number.parseInt(name.slice(PREFIX.length), 10)),
   );
-  await Promise.allSettled(abandoned.map((name) => removeFolder(path.join(tmpdir(), name))));
+  await Promise.allSettled(abandoned.map((name) => removeFolder(path.join(parent, name))));
 }

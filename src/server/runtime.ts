@@ -12,10 +12,11 @@ import { present } from "../types/errors.ts";
 import type { ClusterClient } from "../wire/cluster-client.ts";
 import type { WorkerRuntime } from "../worker/worker.ts";
 import { factoryOf, SYSTEM_CATALOG } from "./catalogs.ts";
-import { makeNodeFolder, removeAbandonedFolders, removeFolder } from "./node-folder.ts";
+import { makeNodeFolder, ownFolderIn, removeAbandonedFolders, removeFolder } from "./node-folder.ts";
 
 export interface RuntimeOptions extends Resources {
   readonly nodeId: string;
+  readonly dataFolder: string;
   readonly definitions: readonly CatalogDefinition[];
   readonly client: ClusterClient;
   /** Given on the coordinator. */
@@ -29,6 +30,7 @@ export interface Runtime extends WorkerRuntime {
 /** What every node has: a kernel that is locked to the catalogs' folders and its own, the connectors, and a spool. */
 export async function openRuntime({
   nodeId,
+  dataFolder,
   definitions,
   client,
   cluster,
@@ -37,14 +39,16 @@ export async function openRuntime({
 }: RuntimeOptions): Promise<Runtime> {
   const folders = definitions.flatMap((definition) => factoryOf(definition).folders?.(definition) ?? []);
   const folder = makeNodeFolder();
+  const cacheFolder = ownFolderIn(path.join(dataFolder, "cache"));
   void removeAbandonedFolders();
+  void removeAbandonedFolders(path.dirname(cacheFolder));
   const kernel = await Kernel.open({
     threads,
     memoryBytes,
-    folders: [...folders, folder],
+    folders: [...folders, folder, cacheFolder],
     spillFolder: path.join(folder, "spill"),
   });
-  const host = { kernel, isCoordinator: cluster !== undefined, staging: new Staging(folder) };
+  const host = { kernel, isCoordinator: cluster !== undefined, staging: new Staging(folder), cacheFolder };
   const connectors = new Map(
     definitions.map((definition) => [definition.name, factoryOf(definition).create(definition, host)]),
   );
@@ -62,7 +66,7 @@ export async function openRuntime({
       await Promise.all(runner.held.map((execution) => runner.release(execution)));
       await Promise.all([...connectors.values()].map((connector) => connector.close?.()));
       kernel.close();
-      await removeFolder(folder);
+      await Promise.all([folder, cacheFolder].map(removeFolder));
     },
   };
 }

@@ -29,6 +29,7 @@ export async function startWorker({
   host,
   port,
   secret,
+  dataFolder,
   threads,
   memoryBytes,
 }: WorkerNodeOptions): Promise<WorkerProcess> {
@@ -37,7 +38,7 @@ export async function startWorker({
   const app = await createHttpServer();
   const worker = new Worker({
     ...{ id, coordinator, client, memoryBytes },
-    open: (definitions) => openRuntime({ nodeId: id, definitions, client, threads, memoryBytes }),
+    open: (definitions) => openRuntime({ nodeId: id, dataFolder, definitions, client, threads, memoryBytes }),
     warn: (message) => app.log.warn(message),
   });
   const cluster = async (routes: FastifyInstance): Promise<void> => {

@@ -38,8 +38,11 @@ export async function kernelInFolder() {
 }
 
 /** Drives a connector through its interfaces, as the engine does. Tables are named `schema.table`. */
-export function driveConnector(factory, kernel, properties = {}) {
-  const connector = factory.create({ name: "test", connector: "test", properties }, { kernel, isCoordinator: true });
+export function driveConnector(factory, kernel, properties = {}, cacheFolder = "") {
+  const connector = factory.create(
+    { name: "test", connector: "test", properties },
+    { kernel, isCoordinator: true, cacheFolder },
+  );
 
   async function table(name, partitions = 1) {
     const context = statementContext(partitions);

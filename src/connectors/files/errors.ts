@@ -1,4 +1,6 @@
+import { readerFault } from "../../kernel/files/faults.ts";
 import { SkeinError } from "../../types/errors.ts";
+import { OPTIONS_EXTENSION } from "./layout.ts";
 
 /** Failures of these kinds are not the file's fault. */
 const UNRELATED =
@@ -10,7 +12,9 @@ export async function namingFile<T>(path: string, localPath: string, read: () =>
     return await read();
   } catch (error) {
     if (!(error instanceof SkeinError) || UNRELATED.test(error.errorName)) throw error;
-    const reason = error.reason.replaceAll(localPath, path);
-    throw new SkeinError("CORRUPT_FILE", `Cannot read ${path}: ${reason}`, undefined, { cause: error });
+    const { problem, remedy } = readerFault(error);
+    const advice = remedy ? `. Mend the file, or in the table's ${OPTIONS_EXTENSION} file set ${remedy}` : "";
+    const message = `Cannot read ${path}: ${problem.replaceAll(localPath, path)}${advice}`;
+    throw new SkeinError("CORRUPT_FILE", message, undefined, { cause: error });
   }
 }

@@ -1,20 +1,23 @@
-/** The `files` connector: a folder whose files are tables. docs/files.md says what it reads. */
+/** The `files` connector: a folder, or a prefix in S3, whose files are tables. docs/files.md says what it reads. */
+import { join } from "node:path";
 import type { CatalogDefinition } from "../../spi/catalog.ts";
 import type { ScanRequest } from "../../spi/connector.ts";
+import { isS3, S3_PROPERTIES, s3Settings } from "../../storage/s3-settings.ts";
 import { SkeinError } from "../../types/errors.ts";
 import type { ConnectorFactory } from "../factory.ts";
 import { findTable, schemaNames, tableNames } from "./layout.ts";
 import { type FileScan, findUnreadable, openRanges } from "./source.ts";
 import { type FileRange, splitsOf } from "./splits.ts";
 import { tableStatistics } from "./statistics.ts";
-import { folderStore, realRoot } from "./store.ts";
+import { folderStore, realRoot } from "./stores/folder.ts";
+import { s3Store } from "./stores/s3.ts";
 import { type Handle, Tables } from "./table.ts";
 
 function rootOf({ name, properties }: CatalogDefinition): string {
   const root = properties["files.root"];
   if (!root)
     throw new SkeinError("CONFIGURATION_INVALID", `Catalog '${name}' needs files.root, the folder that it reads`);
-  return realRoot(root);
+  return isS3(root) ? root : realRoot(root);
 }
 
 const scanOf = ({ handle, splits, fields }: ScanRequest): FileScan => ({
@@ -24,17 +27,22 @@ const scanOf = ({ handle, splits, fields }: ScanRequest): FileScan => ({
 });
 
 export const filesConnector: ConnectorFactory = {
-  properties: ["files.root"],
-  folders: (catalog) => [rootOf(catalog)],
-  create(catalog, { kernel }) {
-    const store = folderStore(rootOf(catalog));
+  properties: ["files.root", ...S3_PROPERTIES],
+  folders: (catalog) => [rootOf(catalog)].filter((root) => !isS3(root)),
+  create(catalog, { kernel, cacheFolder }) {
+    const { name: catalogName, properties } = catalog;
+    const root = rootOf(catalog);
+    const store = isS3(root)
+      ? s3Store(catalogName, s3Settings(catalogName, root, properties), join(cacheFolder, catalogName))
+      : folderStore(root);
     const tables = new Tables(store, kernel);
     return {
       metadata: {
-        listSchemas: () => schemaNames(store),
-        listTables: async (_, schema) => (await tableNames(store, schema))?.map((name) => ({ name, kind: "table" })),
+        listSchemas: ({ signal }) => schemaNames(store, signal),
+        listTables: async ({ signal }, schema) =>
+          (await tableNames(store, schema, signal))?.map((name) => ({ name, kind: "table" })),
         async getTable({ signal }, schema, name) {
-          const entry = await findTable(store, schema, name);
+          const entry = await findTable(store, schema, name, signal);
           const table = entry && (await tables.current(entry, signal));
           return table && { kind: "table", columns: table.columns, handle: table.handle };
         },
@@ -45,12 +53,13 @@ export const filesConnector: ConnectorFactory = {
       },
       splits: {
         splits: async ({ signal, partitions }, handle, constraint) =>
-          splitsOf(tables.of(handle as Handle, signal), constraint, partitions),
+          splitsOf(tables.of(handle as Handle, signal), constraint, partitions, store.isRemote),
       },
       source: {
-        open: (_, request) => openRanges(store, scanOf(request)),
-        diagnose: ({ signal }, request) => findUnreadable(store, kernel, scanOf(request), signal),
+        open: ({ signal }, request) => openRanges({ store, kernel, signal }, scanOf(request)),
+        diagnose: ({ signal }, request) => findUnreadable({ store, kernel, signal }, scanOf(request)),
       },
+      close: store.close,
     };
   },
 };

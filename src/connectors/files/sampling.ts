@@ -3,7 +3,7 @@ import type { ValueCounts } from "../../kernel/files/sample.ts";
 import { type FileRange, fileRange, isDivisible } from "./splits.ts";
 import type { Table } from "./table.ts";
 
-const BLOCKS = 8;
+export const BLOCKS = 8;
 /** A block of many tiny files is cut short, since each costs an opening. */
 const MAX_FILES_OF_BLOCK = 8;
 /** Its multiples never fall into step with a period in the data. */
@@ -22,13 +22,13 @@ function rangesBetween(table: Table, start: number, end: number): FileRange[] {
   return ranges.slice(0, MAX_FILES_OF_BLOCK);
 }
 
-/** About `rows` rows in all, a block from each eighth of the table; or the whole of a table that is hardly larger. */
-export function sampleBlocks(table: Table, rows: number): FileRange[][] {
+/** About `rows` rows in all, in `count` blocks spread over the table; or the whole of a table that is hardly larger. */
+export function sampleBlocks(table: Table, rows: number, count: number): FileRange[][] {
   const total = rowsOf(table);
   if (total <= 2 * rows && table.files.length <= MAX_FILES_OF_BLOCK) return [rangesBetween(table, 0, total)];
-  const stride = total / BLOCKS;
-  const length = total <= 2 * rows ? stride : rows / BLOCKS;
-  const blocks = Array.from({ length: BLOCKS }, (_, block) => {
+  const stride = total / count;
+  const length = total <= 2 * rows ? stride : rows / count;
+  const blocks = Array.from({ length: count }, (_, block) => {
     const start = block * stride + ((block * GOLDEN_RATIO) % 1) * (stride - length);
     return rangesBetween(table, Math.floor(start), Math.floor(start + length));
   });

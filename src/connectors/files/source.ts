@@ -1,12 +1,18 @@
 /** Turns splits into relations for the kernel. */
+
+import { stat } from "node:fs/promises";
+import { findMisfit } from "../../kernel/files/csv.ts";
 import { FILE_INDEX, readEverything, readFiles, rowsBetween, valueOfFile } from "../../kernel/files/shape.ts";
-import type { Kernel } from "../../kernel/kernel.ts";
 import { kernelLiteral } from "../../kernel/relations.ts";
 import type { ScanRequest, SourceRelation } from "../../spi/connector.ts";
+import { inParallel } from "../../storage/in-parallel.ts";
 import { present, SkeinError } from "../../types/errors.ts";
+import { formatType } from "../../types/sql-type.ts";
+import type { Reader } from "./contents.ts";
 import { namingFile } from "./errors.ts";
+import { OPTIONS_EXTENSION } from "./layout.ts";
 import type { FileRange } from "./splits.ts";
-import type { FileStore } from "./store.ts";
+import { withChunks } from "./stores/parquet-parts.ts";
 import type { Handle } from "./table.ts";
 
 type Fields = ScanRequest["fields"];
@@ -17,6 +23,9 @@ export interface FileScan {
   readonly ranges: readonly FileRange[];
   readonly fields: Fields;
 }
+
+const FILES_AT_ONCE = 16;
+const MAX_QUOTED_LENGTH = 80;
 
 const isWhole = ({ start, end, rows }: FileRange): boolean => start === 0 && end === rows;
 
@@ -30,24 +39,27 @@ function mergeAdjacent(ranges: readonly FileRange[]): FileRange[] {
   return merged;
 }
 
-/** Row numbers mean nothing in a file that was written again, so that is an error. */
-function locate(store: FileStore, handle: Handle, ranges: readonly FileRange[]): Promise<LocalRange[]> {
-  return Promise.all(
-    mergeAdjacent(ranges).map(async (range) => {
-      const [{ size }, localPath] = await Promise.all([store.stat(range.path), store.localPath(range.path)]);
-      if (size !== range.size && handle.shapes[range.shape]?.reader.format === "parquet") {
-        throw new SkeinError("STORAGE_ERROR", `${range.path} changed while the query ran. Run it again`);
-      }
-      return { ...range, localPath };
-    }),
-  );
+/** What was learned of a file means nothing once it is written again, so that is an error. JSON Lines may grow. */
+function locate({ store, kernel, signal }: Reader, { handle, ranges, fields }: FileScan): Promise<LocalRange[]> {
+  const columns = fields.map(({ name }) => name);
+  return inParallel(mergeAdjacent(ranges), FILES_AT_ONCE, async (range) => {
+    const { format } = present(handle.shapes[range.shape]).reader;
+    const localPath = await (format === "parquet"
+      ? withChunks(store, kernel, range, { ...range, columns }, signal)
+      : store.localPath(range, signal));
+    const { size } = await stat(localPath);
+    if (format === "json" ? size < range.size : size !== range.size) {
+      throw new SkeinError("STORAGE_ERROR", `${range.path} changed while the query ran. Run it again`);
+    }
+    return { ...range, localPath };
+  });
 }
 
 /** One call of the reader: for whole files of one shape, or for part of one file. */
 function relationOf(handle: Handle, ranges: readonly LocalRange[], fields: Fields): SourceRelation {
   const first = present(ranges[0]);
   const shape = present(handle.shapes[first.shape]);
-  const stored = new Map(shape.columns);
+  const stored = new Map(shape.columns.map(([name, sql]) => [name, sql]));
   const columns = fields.map(({ name, type }) => {
     const key = handle.partitionKeys.indexOf(name);
     if (key < 0) return stored.get(name) ?? kernelLiteral(null, type);
@@ -58,13 +70,15 @@ function relationOf(handle: Handle, ranges: readonly LocalRange[], fields: Field
     shape.reader,
     ranges.map(({ localPath }) => localPath),
   );
+  if (shape.reader.format === "csv") return { from, columns, where: shape.reader.where };
   return isWhole(first) ? { from, columns } : { from, columns, where: rowsBetween(first.start, first.end) };
 }
 
-export async function openRanges(store: FileStore, { handle, ranges, fields }: FileScan): Promise<SourceRelation[]> {
+export async function openRanges(reader: Reader, scan: FileScan): Promise<SourceRelation[]> {
+  const { handle, fields } = scan;
   const hidesFileIndex = handle.shapes.map(({ columns }) => columns.some(([name]) => name === FILE_INDEX));
   const calls = new Map<unknown, LocalRange[]>();
-  for (const range of await locate(store, handle, ranges)) {
+  for (const range of await locate(reader, scan)) {
     const key = isWhole(range) ? JSON.stringify([range.shape, hidesFileIndex[range.shape] && range.partition]) : range;
     const call = calls.get(key) ?? [];
     call.push(range);
@@ -73,16 +87,36 @@ export async function openRanges(store: FileStore, { handle, ranges, fields }: F
   return [...calls.values()].map((call) => relationOf(handle, call, fields));
 }
 
-/** Reads the ranges one by one, and fails with the name of the first that cannot be read. */
-export async function findUnreadable(
-  store: FileStore,
-  kernel: Kernel,
-  { handle, ranges, fields }: FileScan,
-  signal: AbortSignal,
+/** Fails with the line of a CSV file's first value that is not of its column's type, if there is one. */
+async function refuseMisfits(
+  { kernel, signal }: Reader,
+  { handle, fields }: FileScan,
+  range: LocalRange,
 ): Promise<void> {
-  for (const range of await locate(store, handle, ranges)) {
-    const { from, columns, where = "TRUE" } = relationOf(handle, [range], fields);
-    const sql = readEverything(`${from} WHERE ${where}`, columns);
-    await namingFile(range.path, range.localPath, () => kernel.run(sql, { signal }));
+  const { reader, columns } = present(handle.shapes[range.shape]);
+  if (reader.format !== "csv") return;
+  for (const { name, type } of fields) {
+    const misfit = columns.find(([column]) => column === name)?.[2];
+    const found = misfit && (await findMisfit(kernel, reader, range.localPath, misfit, signal));
+    if (!found) continue;
+    const text = found.text.slice(0, MAX_QUOTED_LENGTH);
+    throw new SkeinError(
+      "CORRUPT_FILE",
+      `line ${found.line}: '${text}' does not fit column '${name}', which is ${formatType(type)}. ` +
+        `In the table's ${OPTIONS_EXTENSION} file set types=${name}: varchar (or another type), or null=${text} if it stands for no value`,
+    );
+  }
+}
+
+/** Reads the ranges one by one, and fails with the name of the first that cannot be read. */
+export async function findUnreadable(reader: Reader, scan: FileScan): Promise<void> {
+  for (const range of await locate(reader, scan)) {
+    const { from, columns, where = "TRUE" } = relationOf(scan.handle, [range], scan.fields);
+    await namingFile(range.path, range.localPath, () =>
+      reader.kernel.run(readEverything(`${from} WHERE ${where}`, columns), reader).catch(async (error) => {
+        await refuseMisfits(reader, scan, range);
+        throw error;
+      }),
+    );
   }
 }

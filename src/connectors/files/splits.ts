@@ -11,6 +11,7 @@ import { zoneReader } from "./zones.ts";
 export type FileRange = {
   readonly path: string;
   readonly size: number;
+  readonly version: string;
   /** The file's place among the handle's shapes. */
   readonly shape: number;
   /** In the order of the handle's keys. */
@@ -29,9 +30,9 @@ export const isDivisible = ({ shape }: TableFile): boolean =>
   shape.reader.format === "parquet" && !shape.columns.some(({ name }) => name === ROW_NUMBER);
 
 export function fileRange(table: Table, file: TableFile, start: number, end: number): FileRange {
-  const { path, size, rows } = file;
+  const { path, size, version, rows } = file;
   const partition = table.handle.partitionKeys.map((key) => file.partition.get(key) ?? null);
-  return { path, size, shape: table.shapes.indexOf(file.shape), partition, rows, start, end };
+  return { path, size, version, shape: table.shapes.indexOf(file.shape), partition, rows, start, end };
 }
 
 function groupFilter(table: Table, constraint: Constraint): (file: TableFile, group: RowGroup) => boolean {
@@ -59,12 +60,13 @@ function cutUp(group: Piece, target: number): Piece[] {
   });
 }
 
-/** Joins neighbours up to the target weight. A piece that weighs nothing always joins one. */
-function joined(pieces: readonly Piece[], target: number): Piece[] {
+/** Joins neighbours up to the target weight. A piece that weighs nothing joins one only if `isFree`. */
+function joined(pieces: readonly Piece[], target: number, isFree: boolean): Piece[] {
   const runs: Piece[] = [];
   for (const piece of pieces) {
     const last = runs.at(-1);
-    if (last && (last.weight === 0 || piece.weight === 0 || last.weight + piece.weight <= target)) {
+    const skipsOne = last?.weight === 0 || piece.weight === 0;
+    if (last && (skipsOne ? isFree || last.weight === piece.weight : last.weight + piece.weight <= target)) {
       runs[runs.length - 1] = { rows: last.rows + piece.rows, weight: last.weight + piece.weight };
     } else runs.push(piece);
   }
@@ -73,9 +75,10 @@ function joined(pieces: readonly Piece[], target: number): Piece[] {
 
 /**
  * A split weighs as many rows as it has in row groups that the constraint leaves. The splits of a file cover all of
- * it, so that a task with all of them reads it whole; the kernel skips the other row groups by itself.
+ * it, so that a task with all of them reads it whole; the kernel skips the other row groups by itself. Those of a
+ * remote file cover only the row groups that are left, since a task downloads whatever its splits cover.
  */
-export function splitsOf(table: Table, constraint: Constraint, workers: number): Split[] {
+export function splitsOf(table: Table, constraint: Constraint, workers: number, isRemote: boolean): Split[] {
   const matters = groupFilter(table, constraint);
   const weighed = table.files.map((file) => {
     const groups = file.groups.map((group) => ({ rows: group.rows, weight: matters(file, group) ? group.rows : 0 }));
@@ -89,9 +92,12 @@ export function splitsOf(table: Table, constraint: Constraint, workers: number):
     return joined(
       groups.flatMap((group) => cutUp(group, target)),
       target,
-    ).map((piece) => {
+      !isRemote,
+    ).flatMap((piece) => {
       start += piece.rows;
-      return { data: fileRange(table, file, start - piece.rows, start), weight: piece.weight };
+      return piece.weight === 0
+        ? []
+        : { data: fileRange(table, file, start - piece.rows, start), weight: piece.weight };
     });
   });
 }

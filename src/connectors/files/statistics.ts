@@ -1,27 +1,30 @@
 /** Bounds and counts from footers; distinct and common values from a sample. */
-import { countValues, type ValueCounts } from "../../kernel/files/sample.ts";
-import type { Kernel } from "../../kernel/kernel.ts";
+import { countValues, firstRows, type SampledRelation, type ValueCounts } from "../../kernel/files/sample.ts";
 import type { ColumnMetadata, ColumnStatistics, TableStatistics } from "../../spi/connector.ts";
 import { present } from "../../types/errors.ts";
 import { isFloating, isInteger, isNested, type SqlType } from "../../types/sql-type.ts";
 import { magnitudeOf, type Value } from "../../types/values.ts";
 import { type Bounds, compare } from "./bounds.ts";
-import { estimateDistinct, hasLongRuns, rowsOf, sampleBlocks } from "./sampling.ts";
+import type { Reader } from "./contents.ts";
+import { BLOCKS, estimateDistinct, hasLongRuns, rowsOf, sampleBlocks } from "./sampling.ts";
 import { openRanges } from "./source.ts";
-import type { FileStore } from "./store.ts";
+import { fileRange } from "./splits.ts";
 import type { Table } from "./table.ts";
 import { type Zone, zoneReader } from "./zones.ts";
-
-interface Reader {
-  readonly store: FileStore;
-  readonly kernel: Kernel;
-  readonly signal: AbortSignal;
-}
 
 interface Sample extends ValueCounts {
   readonly blocks: number;
 }
 
+interface Blocks {
+  readonly relations: readonly SampledRelation[];
+  readonly blocks: number;
+}
+
+/** A larger text object is not worth downloading for its sample. */
+const MAX_DOWNLOAD = 2 ** 25;
+/** Each block of a remote table costs the download of whole column chunks. */
+const REMOTE_BLOCKS = 2;
 const SAMPLE_ROWS = 65_536;
 /** Long runs are stored in a few bytes, so many more of their rows can be read in the same time. */
 const SAMPLE_ROWS_OF_RUNS = 2_000_000;
@@ -30,26 +33,70 @@ const MIN_ROWS_OF_COMMON = 20;
 
 const sum = (numbers: readonly number[]): number => numbers.reduce((total, number) => total + number, 0);
 
+const isParquet = ({ shapes }: Table): boolean => shapes.every(({ reader }) => reader.format === "parquet");
+
+async function parquetSample(
+  reader: Reader,
+  table: Table,
+  fields: readonly ColumnMetadata[],
+  rows: number,
+): Promise<Blocks> {
+  const blocks = reader.store.isRemote
+    ? sampleBlocks(table, (rows * REMOTE_BLOCKS) / BLOCKS, REMOTE_BLOCKS)
+    : sampleBlocks(table, rows, BLOCKS);
+  const opened = await Promise.all(
+    blocks.map((ranges) => openRanges(reader, { handle: table.handle, ranges, fields })),
+  );
+  const relations = opened.flatMap((block, index) => block.map((relation) => ({ ...relation, block: String(index) })));
+  return { relations, blocks: blocks.length };
+}
+
+/** Text can be read only from its start, so its sample is the first rows of a few files that lie far apart. */
+async function textSample(
+  reader: Reader,
+  table: Table,
+  fields: readonly ColumnMetadata[],
+  rows: number,
+): Promise<Blocks> {
+  const files = table.files.filter((file) => file.rows > 0 && (!reader.store.isRemote || file.size <= MAX_DOWNLOAD));
+  const count = Math.min(files.length, BLOCKS);
+  const blocksOfFile = Math.floor(BLOCKS / Math.max(count, 1));
+  const relations = Array.from({ length: count }, async (_, index) => {
+    const file = present(files[Math.floor((index * files.length) / count)]);
+    const [relation] = await openRanges(reader, {
+      handle: table.handle,
+      ranges: [fileRange(table, file, 0, file.rows)],
+      fields,
+    });
+    return firstRows(
+      present(relation),
+      Math.min(file.rows, Math.ceil(rows / count)),
+      index * blocksOfFile,
+      blocksOfFile,
+    );
+  });
+  return { relations: await Promise.all(relations), blocks: count * blocksOfFile };
+}
+
 /** A sample that cannot be read leaves the estimates out. If the query reads that part too, it names the fault. */
 async function sample(
-  { store, kernel, signal }: Reader,
+  reader: Reader,
   table: Table,
   columns: readonly ColumnMetadata[],
   rows: number,
 ): Promise<Map<ColumnMetadata, Sample>> {
-  const blocks = columns.length === 0 ? [] : sampleBlocks(table, rows);
-  if (blocks.length === 0) return new Map();
+  if (columns.length === 0) return new Map();
+  const { kernel, signal } = reader;
   try {
-    const relations = await Promise.all(
-      blocks.map((ranges) => openRanges(store, { handle: table.handle, ranges, fields: columns })),
-    );
+    const { relations, blocks } = await (isParquet(table) ? parquetSample : textSample)(reader, table, columns, rows);
+    if (relations.length === 0) return new Map();
     const counts = await countValues(
       kernel,
       relations,
       columns.map(({ type }) => type),
       signal,
     );
-    return new Map(columns.map((column, index) => [column, { ...present(counts[index]), blocks: blocks.length }]));
+    return new Map(columns.map((column, index) => [column, { ...present(counts[index]), blocks }]));
   } catch {
     signal.throwIfAborted();
     return new Map();
@@ -149,7 +196,7 @@ export async function tableStatistics(
   const stored = missing.filter(({ name, type }) => !isNested(type) && !table.handle.partitionKeys.includes(name));
   const samples = await sample(reader, table, stored, SAMPLE_ROWS);
   const inRuns = [...samples]
-    .filter(([, counts]) => counts.rows < rows && hasLongRuns(counts))
+    .filter(([, counts]) => isParquet(table) && counts.rows < rows && hasLongRuns(counts))
     .map(([column]) => column);
   const larger = await sample(reader, table, inRuns, SAMPLE_ROWS_OF_RUNS);
   for (const column of missing) {

@@ -1,17 +1,20 @@
 /** A table as its files were at one moment. A statement's columns, statistics and splits all come from one of these. */
 import { createHash } from "node:crypto";
-import { type Footer, readFooters } from "../../kernel/files/parquet.ts";
+import type { Footer } from "../../kernel/files/parquet.ts";
 import type { FileReader, FileShape } from "../../kernel/files/shape.ts";
 import type { Kernel } from "../../kernel/kernel.ts";
 import type { ColumnMetadata, ColumnStatistics } from "../../spi/connector.ts";
 import { present, SkeinError } from "../../types/errors.ts";
 import { mergeColumns, settledType } from "./columns.ts";
-import { namingFile } from "./errors.ts";
-import { filesOfTable } from "./layout.ts";
+import { type Contents, type Reader, readContents, readOptions, surveyLength } from "./contents.ts";
+import type { CsvOptions } from "./csv/options.ts";
+import { csvShapes } from "./csv/shapes.ts";
+import { filesOfTable, optionsFile, type TableEntry } from "./layout.ts";
 import { partitionType, partitionValues } from "./partitions.ts";
-import type { Entry, FileStore, StoredFile } from "./store.ts";
+import type { FileStore, StoredFile } from "./stores/store.ts";
 
 export interface TableFile extends StoredFile, Footer {
+  /** For CSV, an estimate, which is 0 only if there are none. */
   readonly rows: number;
   readonly partition: ReadonlyMap<string, string | null>;
 }
@@ -24,7 +27,7 @@ export type Handle = {
   readonly shapes: readonly {
     readonly reader: FileReader;
     /** The kernel SQL for each column that files of this shape have, by name. */
-    readonly columns: readonly (readonly [name: string, sql: string])[];
+    readonly columns: readonly (readonly [name: string, sql: string, misfit: string | null])[];
   }[];
 };
 
@@ -34,6 +37,8 @@ export interface Table {
   readonly files: readonly TableFile[];
   /** In the order of the handle's. */
   readonly shapes: readonly FileShape[];
+  /** What was learned of each file, by what it depends on. The next version of the table starts from it. */
+  readonly contents: ReadonlyMap<string, Contents>;
   /** Filled in as columns are asked for. */
   readonly statistics: Map<string, ColumnStatistics>;
 }
@@ -45,7 +50,7 @@ const MAX_CHUNKS = 2_000_000;
 const chunkCount = ({ files }: Table): number =>
   files.reduce((sum, { groups, shape }) => sum + Math.max(1, groups.length) * shape.columns.length, 0);
 
-function assemble(path: string, version: string, files: readonly TableFile[]): Table {
+function assemble(path: string, version: string, files: readonly TableFile[], contents: Table["contents"]): Table {
   const examples = new Map<FileShape, string>();
   for (const file of files) if (!examples.has(file.shape)) examples.set(file.shape, file.path);
   const partitionKeys = [...new Set(files.flatMap(({ partition }) => [...partition.keys()]))];
@@ -54,13 +59,15 @@ function assemble(path: string, version: string, files: readonly TableFile[]): T
     name,
     type: settledType(partitionType(files.map(({ partition }) => partition.get(name)))),
   }));
+  if (stored.length + partitioned.length === 0)
+    throw new SkeinError("CORRUPT_FILE", `Cannot read ${path}: it is empty, so it has no columns`);
   const readable = new Map(stored.filter(({ unreadable }) => !unreadable).map(({ name, type }) => [name, type]));
   const shapes = [...examples.keys()];
   const described = shapes.map(({ reader, columns }) => ({
     reader,
-    columns: columns.map(({ name, read }) => {
+    columns: columns.map(({ name, read, misfit }) => {
       const type = readable.get(name);
-      return [name, type ? read(type) : "NULL"] as const;
+      return [name, type ? read(type) : "NULL", misfit ?? null] as const;
     }),
   }));
   return {
@@ -68,6 +75,7 @@ function assemble(path: string, version: string, files: readonly TableFile[]): T
     columns: [...stored, ...partitioned],
     files,
     shapes,
+    contents,
     statistics: new Map(),
   };
 }
@@ -87,13 +95,14 @@ export class Tables {
   }
 
   /** Undefined for a folder that holds no data. */
-  async current(entry: Entry, signal: AbortSignal): Promise<Table | undefined> {
-    const files = await filesOfTable(this.store, entry);
+  async current(entry: TableEntry, signal: AbortSignal): Promise<Table | undefined> {
+    const files = await filesOfTable(this.store, entry, signal);
     if (files.length === 0) return undefined;
+    const options = await optionsFile(this.store, entry, signal);
     const version = createHash("sha256")
-      .update(JSON.stringify([entry.path, files]))
+      .update(JSON.stringify([entry.path, files, options]))
       .digest("base64url");
-    const table = this.recent.get(version) ?? (await this.load(entry.path, version, files, signal));
+    const table = this.recent.get(version) ?? (await this.load(entry, version, files, options, signal));
     this.recent.delete(version);
     this.recent.set(version, table);
     this.inUse.set(signal, (this.inUse.get(signal) ?? new Map()).set(version, table));
@@ -107,38 +116,33 @@ export class Tables {
   }
 
   private async load(
-    path: string,
+    { path, optionsPath }: TableEntry,
     version: string,
     stored: readonly StoredFile[],
+    options: StoredFile | undefined,
     signal: AbortSignal,
   ): Promise<Table> {
+    const reader: Reader = { store: this.store, kernel: this.kernel, signal };
+    let parsed: Promise<CsvOptions> | undefined;
+    const csvOptions = (): Promise<CsvOptions> => (parsed ??= readOptions(reader, optionsPath, options));
     const earlier = [...this.recent.values()].findLast(({ handle }) => handle.path === path);
-    const known = new Map(earlier?.files.map((file) => [file.path, file]));
-    const changed = stored.filter((file) => known.get(file.path)?.version !== file.version);
-    const footers = await this.footers(changed, signal);
-    for (const [index, file] of changed.entries()) {
-      const footer = present(footers[index]);
+    const keyed = stored.map((file, place) => {
+      const length = surveyLength(place);
+      return { ...file, length, key: JSON.stringify([file, length, options]) };
+    });
+    const changed = keyed.filter(({ key }) => !earlier?.contents.has(key));
+    const read = (await readContents(reader, changed, csvOptions)).values();
+    const contents = new Map(keyed.map(({ key }) => [key, earlier?.contents.get(key) ?? present(read.next().value)]));
+    const footers = await asFooters([...contents.values()], csvOptions);
+    const files = stored.map((file, place) => {
+      const footer = present(footers[place]);
       const rows = footer.groups.reduce((sum, group) => sum + group.rows, 0);
-      known.set(file.path, { ...file, ...footer, rows, partition: partitionValues(path, file.path) });
-    }
-    const table = assemble(path, version, sharingShapes(stored.map((file) => present(known.get(file.path)))));
+      return { ...file, ...footer, rows, partition: partitionValues(path, file.path) };
+    });
+    const table = assemble(path, version, sharingShapes(files), contents);
     if (earlier) this.recent.delete(earlier.handle.version);
     this.makeRoom(chunkCount(table));
     return table;
-  }
-
-  private async footers(files: readonly StoredFile[], signal: AbortSignal): Promise<Footer[]> {
-    if (files.length === 0) return [];
-    const paths = await Promise.all(files.map(({ path }) => this.store.localPath(path)));
-    try {
-      return await readFooters(this.kernel, paths, signal);
-    } catch (error) {
-      for (const [index, { path }] of files.entries()) {
-        const local = present(paths[index]);
-        await namingFile(path, local, () => readFooters(this.kernel, [local], signal));
-      }
-      throw error;
-    }
   }
 
   private makeRoom(needed: number): void {
@@ -149,6 +153,15 @@ export class Tables {
       chunks -= chunkCount(table);
     }
   }
+}
+
+/** A CSV file counts as one row group of which only the size is known. */
+async function asFooters(contents: readonly Contents[], csvOptions: () => Promise<CsvOptions>): Promise<Footer[]> {
+  const surveys = contents.filter((found) => "dialect" in found);
+  const shapes = (surveys.length > 0 ? csvShapes(surveys, await csvOptions()) : []).values();
+  return contents.map((found) =>
+    "dialect" in found ? { shape: present(shapes.next().value), groups: [{ rows: found.rows, chunks: [] }] } : found,
+  );
 }
 
 /** Gives files of equal shapes the same object. */

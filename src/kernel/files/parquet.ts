@@ -42,9 +42,11 @@ type Leaf = [
 const bound = (end: "min" | "max"): string =>
   `coalesce(c.stats_${end}_value, CASE WHEN c.type IN ('INT32', 'INT64') THEN c.stats_${end} END)`;
 
+export const SCHEMA_ELEMENTS = "to_json([json_array(e.name, e.duckdb_type, e.num_children) FOR e IN parquet_schema])";
+
 const footersSql = (paths: readonly string[]): string => `
   SELECT parquet_file_metadata[1].file_name AS path,
-    to_json([json_array(e.name, e.duckdb_type, e.num_children) FOR e IN parquet_schema]) AS elements,
+    ${SCHEMA_ELEMENTS} AS elements,
     to_json([
       json_array(c.row_group_id, c.row_group_num_rows, c.total_uncompressed_size, c.stats_null_count,
         c.stats_distinct_count, ${bound("min")}, ${bound("max")})
@@ -60,7 +62,7 @@ interface TopColumn {
 }
 
 /** A footer lists its schema depth first, starting with the root. */
-function topColumns(elements: readonly SchemaElement[]): TopColumn[] {
+export function topColumns(elements: readonly SchemaElement[]): TopColumn[] {
   const columns: TopColumn[] = [];
   for (let next = 1; next < elements.length; ) {
     const [name, type, children] = present(elements[next]);

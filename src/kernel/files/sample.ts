@@ -32,19 +32,34 @@ function countsSql(column: string, type: SqlType): string {
   ) AS ${column}`;
 }
 
-/** There are at most 30 blocks, and each is the rows of its relations, whose columns have `types`. */
+/** Rows of a sample. `block` is an expression for the number of a row's block, from 0 to 29. */
+export type SampledRelation = Relation & { readonly block: string };
+
+/** The first `rows` rows of a relation, which can only be read from its start, as `blocks` blocks from `firstBlock`. */
+export function firstRows(
+  { from, columns, where = "TRUE" }: Relation,
+  rows: number,
+  firstBlock: number,
+  blocks: number,
+): SampledRelation {
+  return {
+    from: `(SELECT row_number() OVER () - 1 AS "#row", * FROM ${from} WHERE ${where} LIMIT ${rows})`,
+    columns,
+    block: `${firstBlock} + "#row" * ${blocks} // ${rows}`,
+  };
+}
+
+/** The columns of the relations have `types`. */
 export async function countValues(
   kernel: Kernel,
-  blocks: readonly (readonly Relation[])[],
+  relations: readonly SampledRelation[],
   types: readonly SqlType[],
   signal: AbortSignal,
 ): Promise<ValueCounts[]> {
-  const selects = blocks.flatMap((relations, block) =>
-    relations.map(({ from, columns, where = "TRUE" }) => {
-      const list = columns.map((column, index) => `${column} AS "#${index}"`);
-      return `SELECT ${2 ** block} AS block, ${list.join(", ")} FROM ${from} WHERE ${where}`;
-    }),
-  );
+  const selects = relations.map(({ from, columns, where = "TRUE", block }) => {
+    const list = columns.map((column, index) => `${column} AS "#${index}"`);
+    return `SELECT 1 << CAST(${block} AS INTEGER) AS block, ${list.join(", ")} FROM ${from} WHERE ${where}`;
+  });
   const counts = types.map((type, index) => countsSql(`"#${index}"`, type));
   const [row] = await kernel.run(`WITH sampled AS (${selects.join(" UNION ALL ")}) SELECT ${counts.join(", ")}`, {
     signal,

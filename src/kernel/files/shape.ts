@@ -1,9 +1,23 @@
 /** What the readers of every file format have in common. */
 import type { SqlType } from "../../types/sql-type.ts";
 import { quotePath, readParquet } from "../relations.ts";
+import type { Encoding } from "./lines.ts";
+
+export type Compression = "none" | "gzip" | "zstd";
 
 /** How to read a kind of file. It is JSON, so that it can travel to workers. */
-export type FileReader = { readonly format: "parquet" } | { readonly format: "csv" | "json"; readonly options: string };
+export type FileReader =
+  | { readonly format: "parquet" }
+  | { readonly format: "json"; readonly options: string }
+  | {
+      readonly format: "csv";
+      readonly options: string;
+      /** Leaves out the rows that are not data. */
+      readonly where?: string;
+      readonly compression: Compression;
+      readonly encoding: Encoding;
+      readonly skip: number;
+    };
 
 export interface FileColumn {
   /** In lower case. */
@@ -13,6 +27,8 @@ export interface FileColumn {
   readonly unreadable?: string;
   /** The column as a value of `target`, a type that holds all of its values. */
   read(target: SqlType): string;
+  /** If reading can meet text that is not of the type: that text, or NULL. */
+  readonly misfit?: string;
 }
 
 /** Files of one shape are read by one call of a reader. */

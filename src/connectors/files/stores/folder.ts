@@ -1,29 +1,9 @@
-/** The only module of the connector that touches the file system. Paths are relative to the root, with `/`. */
+/** A folder on this machine, out of which no path or link may lead. */
 import { realpathSync, type Stats } from "node:fs";
-import { readdir, realpath, stat } from "node:fs/promises";
+import { access as checkAccess, constants, readdir, realpath, stat } from "node:fs/promises";
 import { dirname, join, resolve, sep } from "node:path";
-import { SkeinError } from "../../types/errors.ts";
-
-export interface Entry {
-  readonly name: string;
-  readonly path: string;
-  readonly isFolder: boolean;
-}
-
-export interface StoredFile {
-  readonly path: string;
-  readonly size: number;
-  /** Changes whenever the file does. */
-  readonly version: string;
-}
-
-export interface FileStore {
-  /** What lies directly in a folder, by name. */
-  list(folder: string): Promise<Entry[]>;
-  stat(path: string): Promise<StoredFile>;
-  /** Where the kernel can read the file. */
-  localPath(path: string): Promise<string>;
-}
+import { SkeinError } from "../../../types/errors.ts";
+import { byName, type Entry, type FileStore, type StoredFile } from "./store.ts";
 
 /** A root that is not there yet has no links to resolve; the queries that use it say that it is missing. */
 export function realRoot(root: string): string {
@@ -66,7 +46,7 @@ export function folderStore(root: string): FileStore {
       if (!target || isFolder || target.isFile())
         entries.push({ name, path: folder ? `${folder}/${name}` : name, isFolder });
     }
-    return entries.sort((a, b) => (a.name < b.name ? -1 : 1));
+    return entries.sort(byName);
   }
 
   const described = (path: string, { size, mtimeMs, ctimeMs }: Stats): StoredFile => ({
@@ -75,9 +55,18 @@ export function folderStore(root: string): FileStore {
     version: `${size}:${mtimeMs}:${ctimeMs}`,
   });
 
+  async function files({ path, isFolder }: Entry, isWanted: (name: string) => boolean): Promise<StoredFile[]> {
+    if (!isFolder) return [await access(path, async (local) => described(path, await stat(local)))];
+    const entries = await access(path, (local) => list(path, local));
+    return (
+      await Promise.all(entries.filter(({ name }) => isWanted(name)).map((entry) => files(entry, isWanted)))
+    ).flat();
+  }
+
   return {
+    isRemote: false,
     list: (folder) => access(folder, (local) => list(folder, local)),
-    stat: (path) => access(path, async (local) => described(path, await stat(local))),
-    localPath: (path) => access(path, async (local) => local),
+    files,
+    localPath: ({ path }) => access(path, (local) => checkAccess(local, constants.R_OK).then(() => local)),
   };
 }

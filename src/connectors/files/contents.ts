@@ -1,0 +1,135 @@
+/** Finds out what files hold: Parquet from the footer, CSV from the first lines, JSON from every record. */
+import { fileText } from "../../config/text-file.ts";
+import { surveyJson } from "../../kernel/files/json.ts";
+import { type Encoding, readLines } from "../../kernel/files/lines.ts";
+import { type Footer, readFooters } from "../../kernel/files/parquet.ts";
+import type { Kernel } from "../../kernel/kernel.ts";
+import { inParallel } from "../../storage/in-parallel.ts";
+import { present, SkeinError } from "../../types/errors.ts";
+import { type CsvOptions, parseOptions } from "./csv/options.ts";
+import { type CsvSample, type CsvSurvey, surveyCsv } from "./csv/survey.ts";
+import { namingFile } from "./errors.ts";
+import { compressionOf, type Format, formatOf, hasExtension } from "./layout.ts";
+import { briefly, readBytes } from "./stores/bytes.ts";
+import { withFooter } from "./stores/parquet-parts.ts";
+import type { FileStore, StoredFile } from "./stores/store.ts";
+
+export interface Reader {
+  readonly store: FileStore;
+  readonly kernel: Kernel;
+  readonly signal: AbortSignal;
+}
+
+/** The shape of a CSV file depends on the other files of its table, so it is settled later. */
+export type Contents = Footer | CsvSurvey;
+
+const FILES_AT_ONCE = 8;
+/** The first file of a table is surveyed up to this many characters, and each later one half as far. */
+const FIRST_SURVEY = 2 ** 22;
+const LEAST_SURVEY = 2 ** 16;
+const TAIL_BYTES = 16_384;
+const MAX_OPTIONS_BYTES = 2 ** 20;
+/** Typical of gzip and zstd on tables. It serves only to estimate the number of rows. */
+const COMPRESSION_RATIO = 4;
+
+export const surveyLength = (place: number): number => Math.max(FIRST_SURVEY / 2 ** place, LEAST_SURVEY);
+
+export async function readOptions(
+  { store, signal }: Reader,
+  path: string,
+  file: StoredFile | undefined,
+): Promise<CsvOptions> {
+  if (!file) return parseOptions(path, "");
+  if (file.size > MAX_OPTIONS_BYTES) throw new SkeinError("CONFIGURATION_INVALID", `${file.path} is over 1MB`);
+  const bytes = await readBytes(store, file, 0, file.size, signal);
+  return parseOptions(
+    file.path,
+    fileText(file.path, () => bytes),
+  );
+}
+
+/** Hive gives its files no extension, whatever their format. */
+async function formatInside({ store, kernel, signal }: Reader, file: StoredFile): Promise<Format> {
+  if (hasExtension(file.path)) return formatOf(file.path) ?? "parquet";
+  const compression = compressionOf(file.path);
+  let start = (await readBytes(store, file, 0, 4, signal)).toString("latin1");
+  if (compression !== "none") {
+    const path = await store.localPath(file, signal);
+    const source = { path, compression, encoding: "utf-8" } as const;
+    start = (await namingFile(file.path, path, () => readLines(kernel, source, 1, signal))).lines[0] ?? "";
+  }
+  if (start === "PAR1") return "parquet";
+  if (start.startsWith("{")) return "json";
+  if (!["ORC\n", "Obj\x01", "SEQ\x06", "RCF\x01"].includes(start)) return "csv";
+  throw new SkeinError("NOT_SUPPORTED", `${file.path} is an ORC, Avro, RC or sequence file, which Skein cannot read`);
+}
+
+/** A large object is downloaded only so far. It is cut behind an ASCII character, so that it stays valid text. */
+async function startOf({ store, signal }: Reader, file: StoredFile, length: number): Promise<StoredFile> {
+  if (!store.isRemote || file.size <= 4 * length) return file;
+  const last = await readBytes(store, file, 2 * length, TAIL_BYTES, signal);
+  return { ...file, size: 2 * length + last.findLastIndex((byte) => byte < 0x80) + 1 };
+}
+
+async function sampleCsv(reader: Reader, file: StoredFile, length: number, encoding: Encoding): Promise<CsvSample> {
+  const { store, kernel, signal } = reader;
+  const compression = compressionOf(file.path);
+  const isPlain = compression === "none" && encoding !== "utf-16";
+  const start = isPlain ? await startOf(reader, file, length) : file;
+  const path = await store.localPath(start, signal);
+  const { lines, isWhole } = await namingFile(file.path, path, () =>
+    readLines(kernel, { path, compression, encoding }, length, signal),
+  );
+  const bytes = file.size * (compression === "none" ? 1 : COMPRESSION_RATIO);
+  const sample = { path: file.path, lines, isWhole: isWhole && start === file, bytes };
+  if (sample.isWhole || !isPlain) return sample;
+  const tail = await readBytes(store, file, -TAIL_BYTES, TAIL_BYTES, signal);
+  return {
+    ...sample,
+    lastLine: tail
+      .toString()
+      .split(/[\r\n]+/)
+      .findLast(Boolean),
+  };
+}
+
+async function footersOf({ store, kernel, signal }: Reader, files: readonly StoredFile[]): Promise<Footer[]> {
+  if (files.length === 0) return [];
+  const paths = await inParallel(files, 4 * FILES_AT_ONCE, (file) => withFooter(store, file, signal));
+  try {
+    return await readFooters(kernel, paths, signal);
+  } catch (error) {
+    for (const [index, { path }] of files.entries()) {
+      const local = present(paths[index]);
+      await namingFile(path, local, () => readFooters(kernel, [local], signal));
+    }
+    throw error;
+  }
+}
+
+/** The contents of each file, in order. `length` is how far a CSV file is surveyed. */
+export async function readContents(
+  reader: Reader,
+  files: readonly (StoredFile & { readonly length: number })[],
+  csvOptions: () => Promise<CsvOptions>,
+): Promise<Contents[]> {
+  const texts = await inParallel(files, FILES_AT_ONCE, (file) =>
+    briefly(reader.signal, async (signal): Promise<Contents | undefined> => {
+      const format = await formatInside({ ...reader, signal }, file);
+      if (format === "parquet") return undefined;
+      if (format === "csv") {
+        const options = await csvOptions();
+        return surveyCsv(await sampleCsv({ ...reader, signal }, file, file.length, options.encoding), options);
+      }
+      const path = await reader.store.localPath(file, signal);
+      return namingFile(file.path, path, () => surveyJson(reader.kernel, path, compressionOf(file.path), signal));
+    }),
+  );
+  const footers = (
+    await footersOf(
+      reader,
+      files.filter((_, index) => !texts[index]),
+    )
+  ).values();
+  return texts.map((contents) => contents ?? present(footers.next().value));
+}

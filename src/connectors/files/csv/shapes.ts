@@ -1,0 +1,83 @@
+/** Gives each column of a CSV table one type, from what all of its files showed. */
+import { configurationError } from "../../../config/properties.ts";
+import { type CsvColumn, csvShape } from "../../../kernel/files/csv.ts";
+import type { FileShape } from "../../../kernel/files/shape.ts";
+import { SPELLINGS, type Spelling } from "../../../kernel/files/spellings.ts";
+import { present } from "../../../types/errors.ts";
+import { type SqlType, UNKNOWN, VARCHAR } from "../../../types/sql-type.ts";
+import { didYouMean } from "../../../types/suggestions.ts";
+import { compressionOf } from "../layout.ts";
+import type { CsvOptions } from "./options.ts";
+import type { CsvSurvey, SurveyedColumn } from "./survey.ts";
+
+type Sighting = SurveyedColumn & { readonly survey: CsvSurvey };
+
+const isOfType = (spelling: Spelling, { kind }: SqlType): boolean =>
+  spelling.type.kind === (kind === "decimal" ? "double" : kind);
+
+/**
+ * Whether the values can be read in two ways. `1.234` is in doubt only between semicolons, which are the delimiter
+ * where the comma is the decimal mark. `1,5` is in doubt only between commas, where it may well be a list.
+ */
+function isInDoubt([first, ...others]: readonly Spelling[], delimiter: string): boolean {
+  const hasRival = others.some(({ convention, type }) => type === first?.type && convention !== first.convention);
+  if (first?.convention === "comma") return delimiter === ",";
+  return hasRival && (!first?.isUsual || delimiter === ";");
+}
+
+function settle(name: string, sightings: readonly Sighting[], options: CsvOptions): CsvColumn {
+  const stated = options.types.get(name) ?? options.types.get("*");
+  const filled = sightings.filter(({ example }) => example);
+  const isSettled = ({ setting }: Spelling): boolean =>
+    SPELLINGS.some((other) => other.setting === setting && options.conventions.includes(other.convention ?? ""));
+  const allowed = SPELLINGS.filter(
+    (spelling) =>
+      (!stated || isOfType(spelling, stated)) &&
+      (!isSettled(spelling) || options.conventions.includes(spelling.convention ?? "")),
+  );
+  const fitting = allowed.filter((spelling) => filled.every(({ spellings }) => spellings.includes(spelling)));
+  const [sighting] = filled;
+  const spelling = fitting[0] ?? (stated && allowed[0]);
+  if (!spelling || !sighting)
+    return { name, type: stated ?? (sighting ? VARCHAR : UNKNOWN), spelling: stated && spelling };
+  const column = { name, type: stated ?? spelling.type, spelling };
+  const isWholeNumbers = filled.every(({ spellings }) => spellings[0]?.type.kind === "bigint");
+  if (isSettled(spelling) || isWholeNumbers || !isInDoubt(fitting, sighting.survey.dialect.delimiter)) return column;
+  const { line, text } = present(sighting.example);
+  const choices = new Set(
+    SPELLINGS.filter(({ setting }) => setting === spelling.setting).map(
+      ({ setting, convention }) => `${setting}=${convention}`,
+    ),
+  );
+  const remedy = `In ${options.path} set ${[...choices].join(" or ")}, or types=${name}: varchar to keep the text`;
+  return {
+    ...column,
+    unreadable: `'${text}' on line ${line} of ${sighting.survey.path} can be read in two ways. ${remedy}`,
+  };
+}
+
+/** The shape of each file, in order. */
+export function csvShapes(surveys: readonly CsvSurvey[], options: CsvOptions): FileShape[] {
+  const sightings = new Map<string, Sighting[]>();
+  for (const survey of surveys) {
+    for (const column of survey.columns) {
+      if (!sightings.has(column.name)) sightings.set(column.name, []);
+      sightings.get(column.name)?.push({ ...column, survey });
+    }
+  }
+  const stray = [...options.types.keys()].find((name) => name !== "*" && !sightings.has(name));
+  if (stray !== undefined && sightings.size > 0) {
+    throw configurationError(
+      options.path,
+      `types names '${stray}', which is no column${didYouMean(stray, sightings.keys())}`,
+    );
+  }
+  const settled = new Map([...sightings].map(([name, seen]) => [name, settle(name, seen, options)]));
+  return surveys.map(({ path, dialect, columns }) =>
+    csvShape(
+      dialect,
+      compressionOf(path),
+      columns.map(({ name }) => present(settled.get(name))),
+    ),
+  );
+}

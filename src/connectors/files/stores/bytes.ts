@@ -1,0 +1,27 @@
+/** Small reads from any store. */
+import { open } from "node:fs/promises";
+import type { FileStore, StoredFile } from "./store.ts";
+
+/** Runs `work` with a signal that aborts as soon as it ends, so that what it downloaded need not stay in the cache. */
+export async function briefly<T>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  const ended = new AbortController();
+  try {
+    return await work(AbortSignal.any([signal, ended.signal]));
+  } finally {
+    ended.abort();
+  }
+}
+
+/** Up to `length` bytes from `start`, which counts from the end if it is negative. */
+export async function readBytes(
+  store: FileStore,
+  file: StoredFile,
+  start: number,
+  length: number,
+  signal: AbortSignal,
+): Promise<Buffer> {
+  const from = start < 0 ? Math.max(file.size + start, 0) : start;
+  const handle = await open(await store.localPath(file, signal, [[from, from + length]]));
+  const { buffer, bytesRead } = await handle.read(Buffer.alloc(length), 0, length, from).finally(() => handle.close());
+  return buffer.subarray(0, bytesRead);
+}

@@ -1,0 +1,37 @@
+/** A prefix in S3 as a folder. */
+import { ObjectCache } from "../../../storage/object-cache.ts";
+import { S3Bucket } from "../../../storage/s3-bucket.ts";
+import type { S3Settings } from "../../../storage/s3-settings.ts";
+import { byName, type FileStore } from "./store.ts";
+
+export function s3Store(catalog: string, settings: S3Settings, cacheFolder: string): FileStore {
+  const bucket = new S3Bucket(catalog, settings);
+  const cache = new ObjectCache(bucket, cacheFolder, settings.cacheBytes);
+  return {
+    isRemote: true,
+    async list(folder, signal) {
+      const prefix = folder && `${folder}/`;
+      const { objects, folders } = await bucket.list(prefix, false, signal);
+      const entry = (path: string, isFolder: boolean) => ({ name: path.slice(prefix.length), path, isFolder });
+      const entries = [
+        ...objects.map(({ key }) => entry(key, false)),
+        ...folders.map((key) => entry(key.slice(0, -1), true)),
+      ];
+      // Consoles mark a folder with an empty object of its name.
+      return entries.filter(({ name }) => name !== "").sort(byName);
+    },
+    async files({ path, isFolder }, isWanted, signal) {
+      const { objects } = await bucket.list(isFolder ? `${path}/` : path, isFolder, signal);
+      const isBelow = (key: string): boolean =>
+        key
+          .slice(path.length + 1)
+          .split("/")
+          .every(isWanted) && !key.endsWith("/");
+      return objects
+        .filter(({ key }) => (isFolder ? isBelow(key) : key === path))
+        .map(({ key, size, version }) => ({ path: key, size, version }));
+    },
+    localPath: ({ path, size, version }, signal, ranges) => cache.fetch({ key: path, size, version }, signal, ranges),
+    close: () => bucket.close(),
+  };
+}

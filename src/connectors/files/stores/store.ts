@@ -1,0 +1,29 @@
+/** Where a catalog's files lie. Paths are relative to the root, with `/`. */
+import type { ByteRange } from "../../../storage/object-cache.ts";
+
+export interface Entry {
+  readonly name: string;
+  readonly path: string;
+  readonly isFolder: boolean;
+}
+
+export interface StoredFile {
+  readonly path: string;
+  readonly size: number;
+  /** Changes whenever the file does. */
+  readonly version: string;
+}
+
+export interface FileStore {
+  /** Whether reading means downloading, so that it pays to say which bytes are needed. */
+  readonly isRemote: boolean;
+  /** What lies directly in a folder, by name. */
+  list(folder: string, signal: AbortSignal): Promise<Entry[]>;
+  /** The file itself, or all those below a folder, but for any with an unwanted name on the way to it. */
+  files(entry: Entry, isWanted: (name: string) => boolean, signal: AbortSignal): Promise<StoredFile[]>;
+  /** Where the kernel can read the file until `signal` aborts. Given `ranges`, its other bytes may be missing. */
+  localPath(file: StoredFile, signal: AbortSignal, ranges?: readonly ByteRange[]): Promise<string>;
+  close?(): Promise<void>;
+}
+
+export const byName = (a: Entry, b: Entry): number => (a.name < b.name ? -1 : 1);

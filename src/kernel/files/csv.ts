@@ -1,0 +1,131 @@
+/**
+ * Reads CSV as text and converts it here. Left to itself, the kernel's reader would round `1.5` into an integer
+ * column and drop the zeros of `007`.
+ */
+import { formatType, type SqlType } from "../../types/sql-type.ts";
+import { ERROR_END, ERROR_START } from "../errors.ts";
+import type { Kernel } from "../kernel.ts";
+import { kernelType, quoteText } from "../relations.ts";
+import { type Encoding, linesOf } from "./lines.ts";
+import { type Compression, type FileColumn, type FileReader, type FileShape, readFiles } from "./shape.ts";
+import type { Spelling } from "./spellings.ts";
+import { inUtc } from "./stored-types.ts";
+
+export const HIVE_DELIMITER = "\x01";
+/** The first cell of a row that sums up the others. */
+export const TOTAL_LABEL = "^ *(grand |sub)?(totals?|sum):? *$";
+
+/** How a quote is written within a quoted value; or that quotes mean nothing. */
+export const QUOTINGS = ["double", "backslash", "none"] as const;
+export type Quoting = (typeof QUOTINGS)[number];
+
+export interface CsvDialect {
+  readonly delimiter: string;
+  readonly quoting: Quoting;
+  readonly encoding: Encoding;
+  readonly nulls: readonly string[];
+  /** The records above the data, blank ones included. */
+  readonly skip: number;
+  readonly width: number;
+  /** Whether every row was seen to be sound. Only then is the reader's lax mode safe, which takes mixed line ends. */
+  readonly isWellFormed: boolean;
+  readonly hasSpaceAfterDelimiter: boolean;
+  readonly padsShortRows: boolean;
+  readonly skipsBlankRows: boolean;
+  readonly skipsTotalRows: boolean;
+}
+
+export interface CsvColumn extends Pick<FileColumn, "name" | "type" | "unreadable"> {
+  /** Absent for text. */
+  readonly spelling?: Spelling;
+}
+
+const QUOTE_OPTIONS: Readonly<Record<Quoting, string>> = {
+  double: `quote = '"', escape = '"'`,
+  backslash: `quote = '"', escape = '\\'`,
+  none: "quote = '', escape = ''",
+};
+
+function readerOptions(dialect: CsvDialect, compression: Compression, cells: readonly string[]): string {
+  const pads = dialect.isWellFormed || dialect.padsShortRows;
+  return [
+    "auto_detect = false, header = false",
+    `columns = {${cells.map((cell) => `${cell}: 'VARCHAR'`).join(", ")}}`,
+    `delim = ${quoteText(dialect.delimiter)}, ${QUOTE_OPTIONS[dialect.quoting]}, skip = ${dialect.skip}`,
+    `nullstr = [${dialect.nulls.map(quoteText).join(", ")}], compression = '${compression}', encoding = '${dialect.encoding}'`,
+    // The reader cannot pad rows in parallel if a value holds a line break.
+    `strict_mode = ${!dialect.isWellFormed}, null_padding = ${pads}, parallel = ${!pads}`,
+  ].join(", ");
+}
+
+function rowFilter({ skipsBlankRows, skipsTotalRows }: CsvDialect, cells: readonly string[]): string | undefined {
+  const firstFilled = `coalesce(${cells.map((cell) => `CASE WHEN trim(${cell}, ' \t') <> '' THEN ${cell} END`).join(", ")})`;
+  const tests = [
+    ...(skipsBlankRows ? [`(${cells[0]} >= '!' OR ${firstFilled} IS NOT NULL)`] : []),
+    ...(skipsTotalRows ? [`NOT regexp_matches(coalesce(${firstFilled}, ''), '${TOTAL_LABEL}', 'i')`] : []),
+  ];
+  return tests.join(" AND ") || undefined;
+}
+
+function fileColumn({ name, type, unreadable, spelling }: CsvColumn, text: string): FileColumn {
+  const inType = (sql: string, target: SqlType): string =>
+    kernelType(target) === kernelType(type) ? sql : `CAST(${sql} AS ${kernelType(target)})`;
+  if (!spelling)
+    return {
+      name,
+      type,
+      unreadable,
+      read: (target) => (target.kind === "varchar" ? text : `CAST(${text} AS ${kernelType(target)})`),
+    };
+  const cast = (sql: string): string =>
+    `TRY_CAST(${sql} AS ${type.kind === "timestamptz" ? "TIMESTAMPTZ" : kernelType(type)})`;
+  const careful = `CASE WHEN regexp_matches(${text}, ${quoteText(spelling.pattern)}, 'i') THEN ${cast(spelling.plain(`trim(${text})`))} END`;
+  const quick = spelling.quickTest ? `CASE WHEN ${spelling.quickTest(text, cast(text))} THEN ${cast(text)} END, ` : "";
+  const isFilled = `trim(${text}, ' \t') <> ''`;
+  const complaint = `${ERROR_START}CORRUPT_FILE:Column '${name}' holds a value that is no ${formatType(type)}${ERROR_END}`;
+  const value = `coalesce(${quick}${careful}, CASE WHEN ${isFilled} THEN error(${quoteText(complaint)}) END)`;
+  return {
+    ...{ name, type, unreadable },
+    read: (target) => (target.kind === "timestamptz" ? inUtc(value) : inType(value, target)),
+    misfit: `CASE WHEN ${isFilled} AND coalesce(${quick}${careful}) IS NULL THEN ${text} END`,
+  };
+}
+
+export function csvShape(dialect: CsvDialect, compression: Compression, columns: readonly CsvColumn[]): FileShape {
+  const cells = columns.map((_, index) => `c${index}`);
+  const textOf = (index: number): string =>
+    dialect.hasSpaceAfterDelimiter && index > 0 ? `nullif(regexp_replace(c${index}, '^ ', ''), '')` : `c${index}`;
+  const { encoding, skip } = dialect;
+  const options = readerOptions(dialect, compression, cells);
+  const reader: FileReader = { format: "csv", options, where: rowFilter(dialect, cells), compression, encoding, skip };
+  return {
+    signature: JSON.stringify([dialect, compression, columns.map(({ name }) => name)]),
+    reader,
+    columns: columns.map((column, index) => fileColumn(column, textOf(index))),
+  };
+}
+
+/** The first value of a file for which the expression `misfit` is not NULL. */
+export async function findMisfit(
+  kernel: Kernel,
+  reader: FileReader & { format: "csv" },
+  path: string,
+  misfit: string,
+  signal: AbortSignal,
+): Promise<{ line: number; text: string } | undefined> {
+  const numbered = (from: string): string => `(SELECT row_number() OVER () AS n, * FROM ${from})`;
+  const gist = (text: string): string => `regexp_replace(${text}, '[^\\pL\\pN.]', '', 'g')`;
+  const [row] = await kernel.run(
+    `SELECT min(n) + ${reader.skip} AS n, arg_min(${misfit}, n) AS text, ${gist("arg_min(concat(*COLUMNS('^c')), n)")} AS cells
+     FROM ${numbered(readFiles(reader, [path]))} WHERE (${misfit}) IS NOT NULL AND (${reader.where ?? "TRUE"})`,
+    { signal },
+  );
+  if (typeof row?.text !== "string") return undefined;
+  // Blank lines and values with line breaks put a row further down than its number says.
+  const [found] = await kernel.run(
+    `SELECT min(n) AS n FROM ${numbered(linesOf({ ...reader, path }))}
+     WHERE CASE WHEN n >= ${row.n} THEN starts_with(${quoteText(String(row.cells))}, nullif(${gist("line")}, '')) END`,
+    { signal },
+  );
+  return { line: Number(found?.n ?? row.n), text: row.text };
+}

@@ -1,0 +1,140 @@
+import { constants } from "node:fs";
+import { mkdir, open, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { SkeinError } from "../types/errors.ts";
+import { inParallel } from "./in-parallel.ts";
+import type { S3Bucket, S3Object } from "./s3-bucket.ts";
+
+/** From `start` up to but not including `end`. */
+export type ByteRange = readonly [start: number, end: number];
+
+interface Copy {
+  readonly path: string;
+  /** The numbers of the blocks that are on disk. */
+  readonly blocks: Set<number>;
+  users: number;
+  /** Downloads into one copy take turns, so that no block is fetched twice. */
+  turn: Promise<unknown>;
+}
+
+const BLOCK_BYTES = 16 * 1024;
+/** AWS recommends ranges of 8 to 16 MB, several at a time. */
+const MAX_BLOCKS_OF_REQUEST = 512;
+const REQUESTS_PER_OBJECT = 8;
+
+/** Runs of adjacent blocks that the ranges touch and the copy lacks. */
+function missingRuns({ blocks }: Copy, ranges: readonly ByteRange[]): number[][] {
+  const missing = new Set<number>();
+  for (const [start, end] of ranges) {
+    for (let block = Math.floor(start / BLOCK_BYTES); block * BLOCK_BYTES < end; block++) {
+      if (!blocks.has(block)) missing.add(block);
+    }
+  }
+  const runs: number[][] = [];
+  for (const block of [...missing].sort((a, b) => a - b)) {
+    const run = runs.at(-1);
+    if (run?.at(-1) === block - 1 && run.length < MAX_BLOCKS_OF_REQUEST) run.push(block);
+    else runs.push([block]);
+  }
+  return runs;
+}
+
+/**
+ * Local copies of objects, one for each version. A copy is a sparse file that holds only the parts asked for.
+ * Past `maxBytes`, those least recently used are removed; one that is in use stays until it is not.
+ */
+export class ObjectCache {
+  /** Least recently used first. */
+  private readonly copies = new Map<string, Copy>();
+  /** The copies that each signal holds. */
+  private readonly held = new Map<AbortSignal, Set<Copy>>();
+  private readonly bucket: Pick<S3Bucket, "get">;
+  private readonly folder: string;
+  private readonly maxBytes: number;
+  private bytes = 0;
+  private made = 0;
+
+  constructor(bucket: Pick<S3Bucket, "get">, folder: string, maxBytes: number) {
+    this.bucket = bucket;
+    this.folder = folder;
+    this.maxBytes = maxBytes;
+  }
+
+  /** The path of a file of the object's size that has its bytes in `ranges`. It stays until `signal` aborts. */
+  async fetch(
+    object: S3Object,
+    signal: AbortSignal,
+    ranges: readonly ByteRange[] = [[0, object.size]],
+  ): Promise<string> {
+    signal.throwIfAborted();
+    const id = JSON.stringify([object.key, object.version, object.size]);
+    const copy = this.copies.get(id) ?? this.newCopy();
+    this.copies.delete(id);
+    this.copies.set(id, copy);
+    this.hold(copy, signal);
+    const within = ranges.map(([start, end]): ByteRange => [Math.max(start, 0), Math.min(end, object.size)]);
+    if (copy.blocks.size > 0 && missingRuns(copy, within).length === 0) return copy.path;
+    const download = copy.turn.then(() => this.download(object, copy, within, signal));
+    copy.turn = download.catch(() => undefined);
+    await download;
+    return copy.path;
+  }
+
+  private newCopy(): Copy {
+    return { path: join(this.folder, String(this.made++)), blocks: new Set(), users: 0, turn: Promise.resolve() };
+  }
+
+  private hold(copy: Copy, signal: AbortSignal): void {
+    const held = this.held.get(signal) ?? new Set();
+    if (!this.held.has(signal)) {
+      this.held.set(signal, held);
+      signal.addEventListener("abort", () => {
+        this.held.delete(signal);
+        for (const released of held) released.users--;
+        this.trim();
+      });
+    }
+    if (!held.has(copy)) copy.users++;
+    held.add(copy);
+  }
+
+  private async download(object: S3Object, copy: Copy, ranges: readonly ByteRange[], signal: AbortSignal) {
+    signal.throwIfAborted();
+    try {
+      await mkdir(this.folder, { recursive: true, mode: 0o700 });
+      const file = await open(copy.path, constants.O_CREAT | constants.O_WRONLY);
+      const fetchRun = async (run: readonly number[]): Promise<void> => {
+        const start = Math.min(...run) * BLOCK_BYTES;
+        const end = Math.min(start + run.length * BLOCK_BYTES, object.size);
+        const bytes = await this.bucket.get(object, start, end, signal);
+        for (let done = 0; done < bytes.length; ) {
+          done += (await file.write(bytes, done, bytes.length - done, start + done)).bytesWritten;
+        }
+        signal.throwIfAborted();
+        for (const block of run) copy.blocks.add(block);
+        this.bytes += run.length * BLOCK_BYTES;
+        this.trim();
+      };
+      try {
+        if (copy.blocks.size === 0) await file.truncate(object.size);
+        await inParallel(missingRuns(copy, ranges), REQUESTS_PER_OBJECT, fetchRun);
+      } finally {
+        await file.close();
+      }
+    } catch (error) {
+      if (signal.aborted || error instanceof SkeinError) throw error;
+      throw new SkeinError("STORAGE_ERROR", `Cannot keep a copy of ${object.key}: ${(error as Error).message}`);
+    }
+  }
+
+  private trim(): void {
+    for (const [id, copy] of this.copies) {
+      if (this.bytes <= this.maxBytes) return;
+      if (copy.users > 0) continue;
+      this.copies.delete(id);
+      this.bytes -= copy.blocks.size * BLOCK_BYTES;
+      // What cannot be removed now goes with the folder, when the node stops.
+      copy.turn.then(() => rm(copy.path, { force: true })).catch(() => undefined);
+    }
+  }
+}

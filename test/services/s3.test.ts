@@ -1,0 +1,82 @@
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { tpchConnector } from "../../src/connectors/tpch/index.ts";
+import { inParallel } from "../../src/storage/in-parallel.ts";
+import { S3Bucket } from "../../src/storage/s3-bucket.ts";
+import { s3Settings } from "../../src/storage/s3-settings.ts";
+import { startCluster } from "../support/cluster.ts";
+import { driveConnector, kernelInFolder } from "../support/connector.ts";
+import { temporaryFolder } from "../support/temporary-folder.ts";
+import { startSeaweedFs } from "./servers/seaweedfs.ts";
+
+const ROOT = "s3://lake/top";
+const { kernel, place, write, parquet } = await kernelInFolder();
+let server;
+let bucket;
+
+beforeAll(async () => {
+  server = await startSeaweedFs("lake");
+  bucket = new S3Bucket("lake", s3Settings("lake", ROOT, server.properties));
+  const tpch = driveConnector(tpchConnector, kernel);
+  const rowsOf = async (name) => `FROM ${await (await tpch.table(`tiny.${name}`)).sql()}`;
+  await parquet("lineitem.parquet", await rowsOf("lineitem"), "ROW_GROUP_SIZE 8192");
+  await kernel.run(`COPY (${await rowsOf("orders")}) TO '${place("orders.csv.gz")}'`);
+  await kernel.run(`COPY (${await rowsOf("customer")}) TO '${place("customer.jsonl")}'`);
+  for (const name of ["lineitem.parquet", "orders.csv.gz", "customer.jsonl"])
+    await bucket.put(`tiny/${name}`, place(name));
+});
+
+afterAll(async () => {
+  await bucket?.close();
+  await server?.stop();
+});
+
+async function clusterOn(workers, changes = {}) {
+  const properties = { "connector.name": "files", "files.root": ROOT, ...server.properties, ...changes };
+  const lines = Object.entries(properties).map((entry) => entry.join("="));
+  const etc = temporaryFolder({ "catalog/lake.properties": lines.join("\n") });
+  const cluster = await startCluster({ workers, flags: ["--etc", etc] });
+  onTestFinished(cluster.stop);
+  return cluster;
+}
+
+describe("a bucket", () => {
+  test("puts, gets and deletes an object with an awkward name, and notices a new version", async () => {
+    const key = "odd/a b+c&d=é%20.txt";
+    write("first", "0123456789");
+    write("second", "9876543210");
+    await bucket.put(key, place("first"));
+    const [object] = (await bucket.list("odd/", false)).objects;
+    expect([object.key, Buffer.from(await bucket.get(object, 2, 5)).toString()]).toEqual([key, "234"]);
+    await bucket.put(key, place("second"));
+    await expect(bucket.get(object, 2, 5)).rejects.toThrow("changed while the query ran");
+    await bucket.delete(key);
+    expect((await bucket.list("odd/", true)).objects).toEqual([]);
+  });
+
+  test("lists more objects than fit a page", async () => {
+    write("one", "1");
+    const keys = Array.from({ length: 1100 }, (_, index) => `many/${index}`).sort();
+    await inParallel(keys, 16, (key) => bucket.put(key, place("one")));
+    expect((await bucket.list("many/", true)).objects.map(({ key }) => key)).toEqual(keys);
+  });
+});
+
+test.each([1, 3])("on %i workers, Parquet, CSV and JSON objects join as their source does", async (workers) => {
+  const { query } = await clusterOn(workers);
+  const sql = (schema) => `
+    SELECT c_mktsegment, o_orderpriority, count(*), sum(l_extendedprice), max(l_comment), min(o_comment), max(o_orderdate)
+    FROM ${schema}.lineitem JOIN ${schema}.orders ON l_orderkey = o_orderkey JOIN ${schema}.customer ON o_custkey = c_custkey
+    WHERE l_shipmode = 'AIR' AND l_orderkey > 20000 GROUP BY 1, 2 ORDER BY 1, 2`;
+  const { rows } = await query(sql("lake.tiny"));
+  expect(rows).toHaveLength(25);
+  expect(rows).toEqual((await query(sql("tpch.tiny"))).rows);
+  const plan = await query(`EXPLAIN ${sql("lake.tiny")}`);
+  expect(JSON.stringify(plan.rows)).not.toMatch(/test-\w+-key/);
+});
+
+test("a wrong key is reported, not repeated", async () => {
+  const { query } = await clusterOn(1, { "s3.aws-secret-key": "wrong-secret" });
+  await expect(query("SELECT * FROM lake.tiny.orders")).rejects.toThrow(
+    /Catalog 'lake' cannot list s3:\/\/lake\/top\/: SignatureDoesNotMatch \(HTTP 403\)$/,
+  );
+});
