@@ -2,7 +2,11 @@
 import path from "node:path";
 import type { ConnectorFactory } from "../connectors/factory.ts";
 import { filesConnector } from "../connectors/files/index.ts";
+import { mysqlConnector } from "../connectors/mysql/index.ts";
+import { postgresqlConnector } from "../connectors/postgresql/index.ts";
+import { redisConnector } from "../connectors/redis/index.ts";
 import { tpchConnector } from "../connectors/tpch/index.ts";
+import { trinoConnector } from "../connectors/trino/index.ts";
 import { warehouseConnector } from "../connectors/warehouse/index.ts";
 import type { CatalogDefinition } from "../spi/catalog.ts";
 import { SkeinError } from "../types/errors.ts";
@@ -10,7 +14,11 @@ import { didYouMean } from "../types/suggestions.ts";
 
 const FACTORIES: ReadonlyMap<string, ConnectorFactory> = new Map([
   ["files", filesConnector],
+  ["mysql", mysqlConnector],
+  ["postgresql", postgresqlConnector],
+  ["redis", redisConnector],
   ["tpch", tpchConnector],
+  ["trino", trinoConnector],
   ["warehouse", warehouseConnector],
 ]);
 

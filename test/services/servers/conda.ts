@@ -12,8 +12,8 @@ const CACHE = process.env.SKEIN_SERVICES_CACHE ?? join(homedir(), ".cache", "ske
 const START_TIMEOUT_MS = 120_000;
 
 /** The path of `program` from the conda-forge package `spec`, such as `postgresql=17`. Needs micromamba to install. */
-export async function condaProgram(spec: string, program: string): Promise<string> {
-  const prefix = join(CACHE, spec.replace(/[^\w.]+/g, "-"));
+export async function condaProgram(spec: string, program: string, cache = CACHE): Promise<string> {
+  const prefix = join(cache, spec.replace(/[^\w.]+/g, "-"));
   const path = join(prefix, "bin", program);
   if (!existsSync(path)) {
     const options = ["--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"];

@@ -1,0 +1,192 @@
+import { randomBytes } from "node:crypto";
+import { createReadStream } from "node:fs";
+import { quoteText as kernelText } from "../../kernel/relations.ts";
+import type { SourceRelation, StatementContext, TableStatistics } from "../../spi/connector.ts";
+import type { ColumnDefinition } from "../../spi/writes.ts";
+import { SkeinError } from "../../types/errors.ts";
+import type { Address } from "../remote/address.ts";
+import { Connections, QUESTION_CONNECTIONS, TRANSFER_CONNECTIONS } from "../remote/connections.ts";
+import type { Load, LoadedServer } from "../remote/database-loader.ts";
+import { type DatabaseOptions, rangesAt } from "../remote/database-options.ts";
+import type { Listing } from "../remote/names.ts";
+import { type Dialect, type RemoteName, type Select, selectSql } from "../remote/select.ts";
+import type { Part, RemoteColumn, SqlServer } from "../remote/sql-connector.ts";
+import type { StagedTable, Staging, TextRow } from "../staging.ts";
+import { COLUMNS, INDEX_HEADS, PRIMARY_HEAD, SCHEMAS, STORAGE, TABLES } from "./catalog-queries.ts";
+import { MysqlConnection, quoteName } from "./connection.ts";
+import { MYSQL_DIALECT } from "./dialect.ts";
+import { type ColumnRow, columnOf, declaredType, literalText } from "./types.ts";
+
+/** About the size of an INSERT: well below the smallest default of `max_allowed_packet`, 4 MB. */
+const INSERT_BYTES = 2 ** 20;
+/** The warning that a value was too long for a packet, and became NULL. */
+const PACKET_OVERFLOWED = 1301;
+/** For a table whose size the server has not yet noted. */
+const TYPICAL_ROW_BYTES = 100;
+
+type Storage = { readonly engine: string; readonly transactions: string; readonly rowBytes: string | null };
+
+async function insertFile(connection: MysqlConnection, target: string, file: string): Promise<void> {
+  let rest = "";
+  for await (const chunk of createReadStream(file, { encoding: "latin1", highWaterMark: INSERT_BYTES })) {
+    const end = chunk.lastIndexOf("\n");
+    if (end >= 0)
+      await connection.query(`INSERT INTO ${target} VALUES ${(rest + chunk.slice(0, end)).replaceAll("\n", ",")}`);
+    rest = end >= 0 ? chunk.slice(end + 1) : rest + chunk;
+  }
+}
+
+export class MysqlServer implements SqlServer, LoadedServer, Listing {
+  readonly quoteName = quoteName;
+  readonly declared = declaredType;
+  private readonly questions: Connections<MysqlConnection>;
+  private readonly transfers: Connections<MysqlConnection>;
+  private readonly options: DatabaseOptions;
+  private readonly staging: Staging;
+
+  constructor(address: Address, options: DatabaseOptions, staging: Staging) {
+    this.questions = new Connections(address, QUESTION_CONNECTIONS, MysqlConnection.open);
+    this.transfers = new Connections(address, TRANSFER_CONNECTIONS, MysqlConnection.open);
+    this.options = options;
+    this.staging = staging;
+  }
+
+  async dialect(): Promise<Dialect> {
+    return MYSQL_DIALECT;
+  }
+
+  quoted({ schema, name }: RemoteName): string {
+    return `${quoteName(schema)}.${quoteName(name)}`;
+  }
+
+  async schemas(context: StatementContext): Promise<string[]> {
+    return (await this.ask<{ name: string }>(context, SCHEMAS)).map(({ name }) => name);
+  }
+
+  async tables(context: StatementContext, schema: string): Promise<string[]> {
+    return (await this.ask<{ name: string }>(context, TABLES, [schema])).map(({ name }) => name);
+  }
+
+  async columns(context: StatementContext, table: RemoteName): Promise<RemoteColumn[]> {
+    const [rows, heads] = await Promise.all([
+      this.about<ColumnRow>(context, COLUMNS, table),
+      this.about<{ name: string }>(context, INDEX_HEADS, table),
+    ]);
+    const indexed = new Set(heads.map(({ name }) => name));
+    return rows.map((row) => columnOf(row, indexed.has(row.name), this.options));
+  }
+
+  /** EXPLAIN has the engine's row count as it is now; `information_schema` keeps an old one for a day. */
+  async statistics(context: StatementContext, table: RemoteName): Promise<TableStatistics | undefined> {
+    const [storage] = await this.about<Storage>(context, STORAGE, table);
+    if (!storage) return undefined;
+    const rows = await this.rowsVisited(context, `SELECT 1 FROM ${this.quoted(table)}`);
+    const heads = await this.about<{ name: string; values: string; isKey: number }>(context, INDEX_HEADS, table);
+    const columns = heads.map(({ name, values, isKey }) => {
+      const distinctValues = Number(isKey) ? rows : Math.min(Number(values), rows) || undefined;
+      return [name.toLowerCase(), { distinctValues }] as const;
+    });
+    return { rows, columns: new Map(columns) };
+  }
+
+  /** Ranges of a primary key that starts with an integer. Connections cannot share a snapshot. */
+  async parts(context: StatementContext, select: Select): Promise<Part[]> {
+    const whole = [{ where: [] }];
+    const { table } = select;
+    const [key] = table ? await this.about<{ name: string }>(context, PRIMARY_HEAD, table) : [];
+    if (!table || !key) return whole;
+    const [storage] = await this.about<Storage>(context, STORAGE, table);
+    const rowBytes = Number(storage?.rowBytes) || TYPICAL_ROW_BYTES;
+    const count = this.options.partsFor(rowBytes * (await this.rowsVisited(context, selectSql(select, []))));
+    const columns = count > 1 ? await this.about<ColumnRow>(context, COLUMNS, table) : [];
+    if (!columns.some(({ name, declared }) => name === key.name && /^(tiny|small|medium|big)?int\b/.test(declared)))
+      return whole;
+    const sql = `t.${quoteName(key.name)}`;
+    const extremes = `SELECT min(${sql}) AS low, max(${sql}) AS high FROM ${select.from}`;
+    const [ends] = await this.ask<{ low: string | null; high: string | null }>(context, extremes);
+    const [low, high] = [BigInt(ends?.low ?? 0), BigInt(ends?.high ?? 0)];
+    const bounds = Array.from(
+      { length: count - 1 },
+      (_, index) => low + ((high - low) * BigInt(index + 1)) / BigInt(count),
+    );
+    return rangesAt(sql, [...new Set(bounds)].map(String)).map((where) => ({ where }));
+  }
+
+  sent(sql: string): string {
+    return sql;
+  }
+
+  read(context: StatementContext, query: string, table: StagedTable): Promise<SourceRelation> {
+    const encodings = table.fields.map(({ type }) => (type.kind === "varbinary" ? "hex" : "utf8"));
+    async function* texts(connection: MysqlConnection): AsyncGenerator<TextRow[]> {
+      for await (const batch of connection.batches(query)) {
+        yield batch.map((row) => row.map((value, index) => value?.toString(encodings[index]) ?? null));
+      }
+      const warnings = await connection.query<{ Code: number; Message: string }>("SHOW WARNINGS");
+      const overflow = warnings.find(({ Code }) => Number(Code) === PACKET_OVERFLOWED);
+      if (overflow) throw new Error(overflow.Message);
+    }
+    return this.transfers.use(context.signal, (connection) => this.staging.rows(context, table, texts(connection)));
+  }
+
+  /** Each line is a row of VALUES. LOAD DATA LOCAL is off by default, and turns errors into warnings. */
+  fileStatement(rows: string, columns: readonly ColumnDefinition[], file: string): string {
+    const values = columns.map((column, index) => `coalesce(${literalText(`f${index}`, column)}, 'NULL')`);
+    const format = "FORMAT csv, HEADER false, DELIMITER '\t', QUOTE '', ESCAPE '', NEW_LINE '\\n', COMPRESSION none";
+    return `COPY (SELECT concat('(', ${values.join(", ',', ")}, ')') FROM (${rows})) TO ${kernelText(file)} (${format})`;
+  }
+
+  async load(context: StatementContext, { table, creation, columns, file }: Load): Promise<void> {
+    if (creation === undefined) return file === undefined ? undefined : this.insert(context, table, columns, file);
+    // DDL is not part of a transaction, so a new table gets its name only when it has its rows.
+    const draft = { ...table, name: `skein_draft_${randomBytes(8).toString("hex")}` };
+    try {
+      await this.execute(context, `CREATE TABLE ${this.quoted(draft)} (${creation}) ENGINE = InnoDB`);
+      if (file !== undefined) await this.insert(context, draft, columns, file);
+      await this.execute(context, `RENAME TABLE ${this.quoted(draft)} TO ${this.quoted(table)}`);
+    } catch (error) {
+      const unbound = { ...context, signal: new AbortController().signal };
+      await Promise.allSettled([this.execute(unbound, `DROP TABLE IF EXISTS ${this.quoted(draft)}`)]);
+      throw error;
+    }
+  }
+
+  /** DDL commits by itself, so it is never cancelled: there would be no knowing whether it had. */
+  execute({ signal }: StatementContext, sql: string): Promise<void> {
+    return this.transfers.use(signal, async (connection, shield) => {
+      shield();
+      await connection.query(sql);
+    });
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.questions.close(), this.transfers.close()]);
+  }
+
+  private async insert(context: StatementContext, table: RemoteName, columns: string, file: string): Promise<void> {
+    const [storage] = await this.about<Storage>(context, STORAGE, table);
+    if (storage?.transactions !== "YES") {
+      const what = storage ? `is stored by ${storage.engine}, which cannot undo a failed INSERT` : "is a view";
+      throw new SkeinError("NOT_SUPPORTED", `Cannot write to '${table.schema}.${table.name}': it ${what}`);
+    }
+    await this.transfers.use(context.signal, async (connection, shield) => {
+      await connection.query("START TRANSACTION");
+      await insertFile(connection, `${this.quoted(table)} (${columns})`, file);
+      shield();
+      await connection.query("COMMIT");
+    });
+  }
+
+  private async rowsVisited(context: StatementContext, query: string): Promise<number> {
+    const [step] = await this.ask<{ rows: string | null }>(context, `EXPLAIN FORMAT = TRADITIONAL ${query}`);
+    return Number(step?.rows ?? 0);
+  }
+
+  private ask<Row>({ signal }: StatementContext, sql: string, values?: readonly string[]): Promise<Row[]> {
+    return this.questions.use(signal, (connection) => connection.query<Row>(sql, values));
+  }
+
+  private about<Row>(context: StatementContext, sql: string, { schema, name }: RemoteName): Promise<Row[]> {
+    return this.ask(context, sql, [schema, name]);
+  }
+}

@@ -1,0 +1,48 @@
+/** What the connector asks of the server's own catalog. `$1` is a table's quoted name, unless said otherwise. */
+
+export const SCHEMAS = `
+  SELECT nspname AS name FROM pg_catalog.pg_namespace
+  WHERE nspname !~ '^pg_(toast|temp)' AND nspname <> 'information_schema'`;
+
+/** `$1` is a schema. */
+export const TABLES = `
+  SELECT relname AS name FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+  WHERE nspname = $1 AND relkind IN ('r', 'p', 'v', 'm', 'f')`;
+
+/** Follows each column's type through domains and one array, to the type at the bottom. */
+export const ATTRIBUTES = `
+  WITH RECURSIVE resolved (attnum, type, modifier, is_array, depth, has_default) AS (
+    SELECT attnum, atttypid, atttypmod, false, 0, atthasdef OR attidentity <> ''
+    FROM pg_catalog.pg_attribute WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped
+    UNION ALL
+    SELECT attnum, CASE typtype WHEN 'd' THEN typbasetype ELSE typelem END, greatest(modifier, typtypmod),
+      is_array OR typtype <> 'd', depth + 1, has_default OR typdefault IS NOT NULL
+    FROM resolved JOIN pg_catalog.pg_type t ON t.oid = type
+    WHERE typtype = 'd' OR (typcategory = 'A' AND typelem <> 0 AND NOT is_array)
+  )
+  SELECT DISTINCT ON (attnum) attname AS name, format_type(atttypid, atttypmod) AS declared,
+    CASE WHEN typtype = 'e' THEN 'enum' WHEN typtype = 'b' THEN typname ELSE '' END AS base, modifier,
+    is_array AS "isArray", attcollation NOT IN (0, 100) AS "hasOwnCollation", attnotnull AS "notNull",
+    has_default AS "hasDefault", col_description(attrelid, attnum) AS comment
+  FROM resolved JOIN pg_catalog.pg_attribute a USING (attnum) JOIN pg_catalog.pg_type t ON t.oid = type
+  WHERE attrelid = to_regclass($1) ORDER BY attnum, depth DESC`;
+
+/** `$1` is a schema, and `$2` a table. Figures that cover the table's children come last. */
+export const COLUMN_STATISTICS = `
+  SELECT attname AS name, null_frac AS nulls, n_distinct AS distinct, avg_width AS width
+  FROM pg_catalog.pg_stats WHERE schemaname = $1 AND tablename = $2 ORDER BY inherited`;
+
+/**
+ * The sizes of the table and its partitions, if it can be read by ranges of pages: all of it is in the server's own heap
+ * files, and the server has the TID range scan of version 14.
+ */
+export const HEAP_SIZES = `
+  WITH RECURSIVE family (id) AS (
+    SELECT CAST(to_regclass($1) AS oid)
+    UNION SELECT inhrelid FROM pg_catalog.pg_inherits JOIN family ON inhparent = id
+  )
+  SELECT CAST(sum(pg_relation_size(id)) AS float8) AS total, CAST(max(pg_relation_size(id)) AS float8) AS largest,
+    CAST(current_setting('block_size') AS integer) AS page
+  FROM family JOIN pg_catalog.pg_class c ON c.oid = id LEFT JOIN pg_catalog.pg_am am ON am.oid = c.relam
+  HAVING bool_and(relkind = 'p' OR amname IS NOT DISTINCT FROM 'heap')
+    AND CAST(current_setting('server_version_num') AS integer) >= 140000`;

@@ -1,0 +1,5 @@
+/** The `postgresql` connector. docs/databases.md says what it does. */
+import { databaseConnector } from "../remote/database-connector.ts";
+import { PostgresServer } from "./server.ts";
+
+export const postgresqlConnector = databaseConnector({ postgresql: 5432, postgres: 5432 }, PostgresServer);

@@ -1,0 +1,163 @@
+import { quoteText as kernelText } from "../../kernel/relations.ts";
+import type { ColumnStatistics, SourceRelation, StatementContext, TableStatistics } from "../../spi/connector.ts";
+import type { ColumnDefinition } from "../../spi/writes.ts";
+import { present } from "../../types/errors.ts";
+import type { SqlType } from "../../types/sql-type.ts";
+import type { Address } from "../remote/address.ts";
+import { Connections, QUESTION_CONNECTIONS, TRANSFER_CONNECTIONS } from "../remote/connections.ts";
+import type { Load, LoadedServer } from "../remote/database-loader.ts";
+import { type DatabaseOptions, rangesAt } from "../remote/database-options.ts";
+import type { Listing } from "../remote/names.ts";
+import { type Dialect, doubleQuoted, type RemoteName, type Select, selectSql } from "../remote/select.ts";
+import type { Part, RemoteColumn, SqlServer } from "../remote/sql-connector.ts";
+import type { StagedTable, Staging } from "../staging.ts";
+import { ATTRIBUTES, COLUMN_STATISTICS, HEAP_SIZES, SCHEMAS, TABLES } from "./catalog-queries.ts";
+import { PostgresConnection } from "./connection.ts";
+import { postgresDialect } from "./dialect.ts";
+import { Snapshots } from "./snapshots.ts";
+import { type Attribute, columnOf, declaredType, inputText } from "./types.ts";
+
+interface Explained {
+  readonly "QUERY PLAN": readonly [{ readonly Plan: { readonly "Plan Rows": number; readonly "Total Cost": number } }];
+}
+
+const planOf = (rows: readonly Explained[]): Explained["QUERY PLAN"][0]["Plan"] =>
+  present(rows[0])["QUERY PLAN"][0].Plan;
+
+export class PostgresServer implements SqlServer, LoadedServer, Listing {
+  readonly quoteName = doubleQuoted;
+  readonly declared = declaredType;
+  private readonly questions: Connections<PostgresConnection>;
+  private readonly transfers: Connections<PostgresConnection>;
+  private readonly snapshots: Snapshots;
+  private readonly options: DatabaseOptions;
+  private readonly staging: Staging;
+  private knownDialect: Dialect | undefined;
+
+  constructor(address: Address, options: DatabaseOptions, staging: Staging) {
+    this.questions = new Connections(address, QUESTION_CONNECTIONS, PostgresConnection.open);
+    this.transfers = new Connections(address, TRANSFER_CONNECTIONS, PostgresConnection.open);
+    this.snapshots = new Snapshots(address);
+    this.options = options;
+    this.staging = staging;
+  }
+
+  async dialect(context: StatementContext): Promise<Dialect> {
+    const encoding = (): Promise<string[]> => this.names(context, "SELECT current_setting('server_encoding') AS name");
+    this.knownDialect ??= postgresDialect((await encoding()).includes("UTF8"));
+    return this.knownDialect;
+  }
+
+  quoted({ schema, name }: RemoteName): string {
+    return `${doubleQuoted(schema)}.${doubleQuoted(name)}`;
+  }
+
+  schemas(context: StatementContext): Promise<string[]> {
+    return this.names(context, SCHEMAS);
+  }
+
+  tables(context: StatementContext, schema: string): Promise<string[]> {
+    return this.names(context, TABLES, schema);
+  }
+
+  async columns(context: StatementContext, table: RemoteName): Promise<RemoteColumn[]> {
+    const attributes = await this.ask<Attribute>(context, ATTRIBUTES, this.quoted(table));
+    return attributes.map((attribute) => columnOf(attribute, this.options));
+  }
+
+  /** The planner's row count covers views, partitions, and what was written since the last ANALYZE. */
+  async statistics(context: StatementContext, table: RemoteName): Promise<TableStatistics> {
+    type Row = { name: string; nulls: number; distinct: number; width: number };
+    const [explained, figures] = await Promise.all([
+      this.ask<Explained>(context, `EXPLAIN (FORMAT JSON) SELECT FROM ${this.quoted(table)}`),
+      this.ask<Row>(context, COLUMN_STATISTICS, table.schema, table.name),
+    ]);
+    const rows = planOf(explained)["Plan Rows"];
+    const columns = figures.map(({ name, nulls, distinct, width }): [string, ColumnStatistics] => {
+      // A negative count is a share of the rows, and zero is unknown.
+      const distinctValues = distinct < 0 ? -distinct * rows : distinct || undefined;
+      return [name.toLowerCase(), { distinctValues, nullFraction: nulls, averageSize: width }];
+    });
+    return { rows, columns: new Map(columns) };
+  }
+
+  async parts(context: StatementContext, select: Select): Promise<Part[]> {
+    const { id: snapshot, query } = await this.snapshots.of(context);
+    if (!select.table) return [{ where: [], snapshot }];
+    // This also locks the table until the statement ends, so that nothing can move its rows to other pages.
+    const cost = planOf(await query<Explained>(`EXPLAIN (FORMAT JSON) ${selectSql(select, [])}`))["Total Cost"];
+    const [heap] = await query<{ total: number; largest: number; page: number }>(HEAP_SIZES, [
+      this.quoted(select.table),
+    ]);
+    if (!heap) return [{ where: [], snapshot }];
+    // The unit of cost is one page read, so a query that an index answers stays in one part.
+    const pages = heap.largest / heap.page;
+    const count = Math.min(pages, this.options.partsFor(Math.min(heap.total, cost * heap.page)));
+    const bounds = Array.from(
+      { length: count - 1 },
+      (_, index) => `'(${Math.floor((pages * (index + 1)) / count)},0)'`,
+    );
+    return rangesAt("t.ctid", bounds).map((where) => ({ where, snapshot }));
+  }
+
+  /** An array of several dimensions has no place in Skein's type, and the server does not declare them. */
+  sent(sql: string, type: SqlType): string {
+    if (type.kind !== "array") return sql;
+    const refusal = `CAST(CAST('Skein reads only arrays of one dimension, not ' || array_dims(${sql}) AS integer) AS text)`;
+    return `CASE WHEN array_ndims(${sql}) > 1 THEN ${refusal} ELSE CAST(to_json(CAST(${sql} AS text[])) AS text) END`;
+  }
+
+  read(context: StatementContext, query: string, table: StagedTable, { snapshot }: Part): Promise<SourceRelation> {
+    const padded = table.fields.length < 2 ? `SELECT *, 1 FROM (${query}) q` : query;
+    return this.transfers.use(context.signal, async (connection) => {
+      await connection.beginReading(snapshot);
+      const relation = await this.staging.lines(context, table, connection.copyOut(padded));
+      await connection.query("COMMIT");
+      return relation;
+    });
+  }
+
+  fileStatement(rows: string, columns: readonly ColumnDefinition[], file: string): string {
+    const values = columns.map(({ type }, index) => inputText(`f${index}`, type));
+    // With every value in quotes, nothing but NULL is bare.
+    const format = "FORMAT csv, HEADER false, FORCE_QUOTE *, COMPRESSION none";
+    return `COPY (SELECT ${values.map((value, index) => `${value} AS f${index}`).join(", ")} FROM (${rows})) TO ${kernelText(file)} (${format})`;
+  }
+
+  load(context: StatementContext, { table, creation, columns, file }: Load): Promise<void> {
+    return this.writing(context, async (connection) => {
+      if (creation) await connection.query(`CREATE TABLE ${this.quoted(table)} (${creation})`);
+      if (file) await connection.copyIn(`${this.quoted(table)} (${columns})`, file);
+      // Autovacuum would take a minute to gather the statistics that a join of the new table is planned by.
+      if (creation && file) await connection.query(`ANALYZE ${this.quoted(table)}`);
+    });
+  }
+
+  execute(context: StatementContext, sql: string): Promise<void> {
+    return this.writing(context, (connection) => connection.query(sql));
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.questions.close(), this.transfers.close(), this.snapshots.close()]);
+  }
+
+  private writing(
+    { signal }: StatementContext,
+    work: (connection: PostgresConnection) => Promise<unknown>,
+  ): Promise<void> {
+    return this.transfers.use(signal, async (connection, shield) => {
+      await connection.beginWriting();
+      await work(connection);
+      shield();
+      await connection.query("COMMIT");
+    });
+  }
+
+  private ask<Row extends object>({ signal }: StatementContext, sql: string, ...values: string[]): Promise<Row[]> {
+    return this.questions.use(signal, (connection) => connection.query<Row>(sql, values));
+  }
+
+  private async names(context: StatementContext, sql: string, ...values: string[]): Promise<string[]> {
+    return (await this.ask<{ name: string }>(context, sql, ...values)).map(({ name }) => name);
+  }
+}

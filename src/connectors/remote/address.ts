@@ -1,0 +1,89 @@
+/** Where a catalog's server is. The URL may hold a password, so no message repeats it. */
+import { readFileSync } from "node:fs";
+import type { CatalogDefinition } from "../../spi/catalog.ts";
+import { SkeinError } from "../../types/errors.ts";
+
+export const CONNECTION_PROPERTIES = ["connection-url", "connection-user", "connection-password"];
+
+/** A server that is down must fail its queries quickly. */
+export const CONNECT_TIMEOUT_MS = 5000;
+
+export interface Address {
+  readonly catalog: string;
+  readonly scheme: string;
+  readonly host: string;
+  readonly port: number;
+  /** The URL's path, without slashes at its ends. */
+  readonly path: string;
+  readonly user: string | undefined;
+  readonly password: string | undefined;
+  readonly tls: { readonly rejectUnauthorized: boolean; readonly ca?: string } | undefined;
+}
+
+const TLS_SCHEMES = ["https", "rediss"];
+/** The spellings of libpq and of the JDBC drivers. */
+const TLS_SWITCHES = ["sslmode", "ssl", "usessl"];
+const TLS_MODES = new Map([
+  ...["disable", "disabled", "false"].map((name) => [name, "off"] as const),
+  ...["require", "required"].map((name) => [name, "unverified"] as const),
+  ...["verify-full", "verify_identity", "true"].map((name) => [name, "verified"] as const),
+]);
+const PARAMETERS = ["user", "password", "sslrootcert", ...TLS_SWITCHES];
+
+export const misconfigured = (catalog: string, reason: string): SkeinError =>
+  new SkeinError("CONFIGURATION_INVALID", `Catalog '${catalog}': ${reason}`);
+
+function parseUrl(text: string): (Pick<Address, "user" | "password" | "path"> & { url: URL }) | undefined {
+  try {
+    const url = new URL(text.replace(/^jdbc:/i, ""));
+    // An @ here is the end of a password, whose start has been taken for the host.
+    if (url.hostname === "" || [url.pathname, url.hash, ...url.searchParams.keys()].join().includes("@"))
+      return undefined;
+    const [user, password, path = ""] = [url.username, url.password, url.pathname].map(decodeURIComponent);
+    return { url, user: user || undefined, password: password || undefined, path: path.replace(/^\/|\/$/g, "") };
+  } catch {
+    return undefined;
+  }
+}
+
+function tlsOf(catalog: string, scheme: string, parameters: ReadonlyMap<string, string>): Address["tls"] {
+  const given = TLS_SWITCHES.map((name) => parameters.get(name)).find((value) => value !== undefined);
+  const rootFile = parameters.get("sslrootcert");
+  const mode = TLS_MODES.get(given?.toLowerCase() ?? String(TLS_SCHEMES.includes(scheme) || rootFile !== undefined));
+  if (!mode) throw misconfigured(catalog, "sslmode must be disable, require or verify-full");
+  if (mode === "off") return undefined;
+  try {
+    const ca = rootFile === undefined ? undefined : readFileSync(rootFile, "utf8");
+    return { rejectUnauthorized: mode === "verified" || ca !== undefined, ca };
+  } catch (error) {
+    throw misconfigured(catalog, `sslrootcert cannot be read: ${(error as Error).message}`);
+  }
+}
+
+/** `ports` has the default port of each scheme that the connector takes. */
+export function addressOf({ name, properties }: CatalogDefinition, ports: Readonly<Record<string, number>>): Address {
+  const parsed = parseUrl(properties["connection-url"] ?? "");
+  const scheme = parsed?.url.protocol.slice(0, -1) ?? "";
+  if (!parsed || !Object.hasOwn(ports, scheme)) {
+    const example = `${Object.keys(ports)[0]}://host:port/...`;
+    throw misconfigured(
+      name,
+      `connection-url must be a URL such as ${example}, with any password in it percent-encoded`,
+    );
+  }
+  const { url, path } = parsed;
+  const parameters = new Map([...url.searchParams].map(([key, value]) => [key.toLowerCase(), value]));
+  if ([...parameters.keys()].some((key) => !PARAMETERS.includes(key))) {
+    throw misconfigured(name, `connection-url may have only the parameters ${PARAMETERS.join(", ")}`);
+  }
+  return {
+    catalog: name,
+    scheme,
+    host: url.hostname.replace(/^\[|\]$/g, ""),
+    port: Number(url.port || ports[scheme]),
+    path,
+    user: properties["connection-user"] ?? parameters.get("user") ?? parsed.user,
+    password: properties["connection-password"] ?? parameters.get("password") ?? parsed.password,
+    tls: tlsOf(name, scheme, parameters),
+  };
+}

@@ -1,0 +1,112 @@
+import { once } from "node:events";
+import type { Address } from "./address.ts";
+import { serverError, unreachable } from "./errors.ts";
+
+export interface Connection {
+  /** False once the server or the network has ended it. */
+  readonly isOpen: boolean;
+  /** Asks the server to stop what it is running: it may not notice for long that the connection has gone. */
+  cancel(): Promise<void>;
+  /** Rejects whatever waits on it. The server rolls back. */
+  close(): void;
+}
+
+const IDLE_MS = 60_000;
+
+/** Lends out at most `limit` connections to one server at a time, and keeps those that come back sound for a while. */
+export class Connections<C extends Connection> {
+  private readonly idle = new Map<C, NodeJS.Timeout>();
+  private readonly working = new Set<Promise<unknown>>();
+  private readonly waiting = new Set<EventTarget>();
+  private readonly address: Address;
+  private readonly connect: (address: Address) => Promise<C>;
+  private free: number;
+
+  constructor(address: Address, limit: number, connect: (address: Address) => Promise<C>) {
+    this.address = address;
+    this.free = limit;
+    this.connect = connect;
+  }
+
+  /** An abort cancels the work on the server, until the work calls `shield`, as it must before it commits. */
+  use<T>(signal: AbortSignal, work: (connection: C, shield: () => void) => Promise<T>): Promise<T> {
+    return this.tracked(this.lend(signal, work));
+  }
+
+  async close(): Promise<void> {
+    while (this.working.size > 0) await Promise.allSettled(this.working);
+    for (const connection of this.idle.keys()) this.wake(connection).close();
+  }
+
+  private async lend<T>(signal: AbortSignal, work: (connection: C, shield: () => void) => Promise<T>): Promise<T> {
+    let connection: C | undefined;
+    const stop = (): void => {
+      if (!connection) return;
+      this.tracked(connection.cancel()).catch(() => undefined);
+      connection.close();
+    };
+    const shield = (): void => {
+      signal.throwIfAborted();
+      signal.removeEventListener("abort", stop);
+    };
+    await this.turn(signal);
+    try {
+      connection = await this.take();
+      signal.throwIfAborted();
+      signal.addEventListener("abort", stop, { once: true });
+      const result = await work(connection, shield);
+      this.keep(connection);
+      return result;
+    } catch (error) {
+      connection?.close();
+      throw signal.aborted ? signal.reason : serverError(this.address, error);
+    } finally {
+      signal.removeEventListener("abort", stop);
+      this.passTurn();
+    }
+  }
+
+  private async turn(signal: AbortSignal): Promise<void> {
+    signal.throwIfAborted();
+    if (this.free > 0) return void this.free--;
+    const waiter = new EventTarget();
+    this.waiting.add(waiter);
+    await once(waiter, "turn", { signal }).catch(() => {
+      if (!this.waiting.delete(waiter)) this.passTurn();
+      throw signal.reason;
+    });
+  }
+
+  private passTurn(): void {
+    const [next] = this.waiting;
+    if (next && this.waiting.delete(next)) next.dispatchEvent(new Event("turn"));
+    else this.free++;
+  }
+
+  private async take(): Promise<C> {
+    for (const connection of this.idle.keys()) {
+      if (this.wake(connection).isOpen) return connection;
+      connection.close();
+    }
+    return this.connect(this.address).catch((error) => Promise.reject(unreachable(this.address, error)));
+  }
+
+  private keep(connection: C): void {
+    this.idle.set(connection, setTimeout(() => this.wake(connection).close(), IDLE_MS).unref());
+  }
+
+  private wake(connection: C): C {
+    clearTimeout(this.idle.get(connection));
+    this.idle.delete(connection);
+    return connection;
+  }
+
+  private tracked<T>(work: Promise<T>): Promise<T> {
+    this.working.add(work);
+    return work.finally(() => this.working.delete(work));
+  }
+}
+
+/** Short questions have connections of their own, so that planning never waits behind long reads. */
+export const QUESTION_CONNECTIONS = 4;
+export const TRANSFER_CONNECTIONS = 8;

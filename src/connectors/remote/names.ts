@@ -1,0 +1,55 @@
+/** Skein's names are in lower case, and a server's need not be. */
+import type { StatementContext } from "../../spi/connector.ts";
+import { SkeinError } from "../../types/errors.ts";
+import type { RemoteName } from "./select.ts";
+
+/** Names as the server spells them. */
+export interface Listing {
+  schemas(context: StatementContext): Promise<readonly string[]>;
+  tables(context: StatementContext, schema: string): Promise<readonly string[]>;
+}
+
+/** Of several spellings, the one in lower case is meant. Without that one, there is no telling. */
+export function spellingsOf(name: string, spellings: readonly string[]): string[] {
+  return spellings.includes(name) ? [name] : spellings.filter((spelling) => spelling.toLowerCase() === name);
+}
+
+/** Asks the server for each list once in a statement. */
+export class Names {
+  private readonly known = new WeakMap<AbortSignal, Map<string | undefined, Promise<readonly string[]>>>();
+  private readonly catalog: string;
+  private readonly listing: Listing;
+
+  constructor(catalog: string, listing: Listing) {
+    this.catalog = catalog;
+    this.listing = listing;
+  }
+
+  /** The tables of a schema, which is spelled as the server does; without one, the schemas. */
+  list(context: StatementContext, schema?: string): Promise<readonly string[]> {
+    const lists = this.known.get(context.signal) ?? new Map<string | undefined, Promise<readonly string[]>>();
+    const list =
+      lists.get(schema) ??
+      (schema === undefined ? this.listing.schemas(context) : this.listing.tables(context, schema));
+    this.known.set(context.signal, lists.set(schema, list));
+    return list;
+  }
+
+  async schema(context: StatementContext, name: string): Promise<string | undefined> {
+    return this.only(name, await this.list(context));
+  }
+
+  async table(context: StatementContext, table: RemoteName): Promise<RemoteName | undefined> {
+    const schema = await this.schema(context, table.schema);
+    if (schema === undefined) return undefined;
+    const name = this.only(table.name, await this.list(context, schema));
+    return name === undefined ? undefined : { schema, name };
+  }
+
+  private only(name: string, spellings: readonly string[]): string | undefined {
+    const found = spellingsOf(name, spellings);
+    if (found.length <= 1) return found[0];
+    const reason = `Catalog '${this.catalog}' has names that differ only in letter case: ${found.join(", ")}`;
+    throw new SkeinError("AMBIGUOUS_NAME", reason);
+  }
+}

@@ -1,0 +1,141 @@
+/** Plan operators over remote tables, as SQL. */
+import type { Column, Expression } from "../../plan/expression.ts";
+import { mayFail } from "../../plan/expression-traits.ts";
+import type { Filter, Join, Limit, PlanNode, Scan } from "../../plan/nodes.ts";
+import { outputsOf } from "../../plan/traversal.ts";
+import type { Pushed } from "../../spi/pushdown.ts";
+import { present } from "../../types/errors.ts";
+import {
+  columnAlias,
+  type Dialect,
+  decline,
+  type Field,
+  type Scope,
+  type Select,
+  scopeOf,
+  selectOf,
+  selectSql,
+  unlessDeclined,
+} from "./select.ts";
+
+/** Well below what any of the servers refuses: Trino's limit is 1,000,000 characters. */
+const MAX_QUERY_LENGTH = 250_000;
+/** MySQL nests at most 63 SELECTs, and joins at most 61 tables. */
+const MAX_SELECTS = 60;
+
+export const predicateSql = (dialect: Dialect, predicate: Expression, scope: Scope): string =>
+  dialect.predicate?.(predicate, scope) ?? dialect.expression(predicate, scope);
+
+/** Each output of the node as SQL, in order. */
+export const valuesOf = (node: PlanNode, scope: Scope): string[] => outputsOf(node).map((column) => scope(column).sql);
+
+function pushed(node: PlanNode, select: Omit<Select, "fields">, values: readonly Field[], description: string): Pushed {
+  const used = new Set<string>();
+  const fields = outputsOf(node).map(({ name }) => {
+    let unique = name;
+    for (let count = 2; used.has(unique); count++) unique = `${name}_${count}`;
+    used.add(unique);
+    return unique;
+  });
+  const handle: Select = {
+    ...select,
+    fields: Object.fromEntries(fields.map((name, at) => [name, present(values[at])])),
+  };
+  if (description.length > MAX_QUERY_LENGTH) decline();
+  return { handle, fields, description };
+}
+
+/** The input's own rows and values, fewer of them. */
+function narrowed(node: PlanNode, input: PlanNode, columns: readonly Column[], where: readonly string[]): Pushed {
+  const select = { ...selectOf(input), where: [...selectOf(input).where, ...where] };
+  const fields = columns.map(scopeOf(input));
+  const values = fields.map(({ sql }) => sql);
+  return pushed(node, select, fields, selectSql(select, values));
+}
+
+/** The query stays whole whichever of its columns are read later, so an aggregate that nobody reads keeps its rows. */
+function enclosed(node: PlanNode, query: string, dialect: Dialect): Pushed {
+  const outputs = outputsOf(node);
+  if (!outputs.every(({ type }) => dialect.sends(type))) decline();
+  if (!dialect.operator && query.split("SELECT ").length > MAX_SELECTS) decline();
+  const fields = outputs.map((_, position) => ({ sql: `t.${columnAlias(position)}` }));
+  return pushed(node, { from: `(${query}) t`, where: [] }, fields, query);
+}
+
+function pushFilter(node: Filter, dialect: Dialect): Pushed {
+  const scope = scopeOf(node.input);
+  const where: string[] = [];
+  const remaining: Expression[] = [];
+  for (const predicate of node.predicates) {
+    const losesGuard = remaining.length > 0 && mayFail(predicate);
+    const sql = losesGuard ? undefined : unlessDeclined(() => predicateSql(dialect, predicate, scope));
+    if (sql === undefined) remaining.push(predicate);
+    else where.push(sql);
+  }
+  return where.length === 0 ? decline() : { ...narrowed(node, node.input, outputsOf(node), where), remaining };
+}
+
+function limitSql(node: Limit, dialect: Dialect): string {
+  const scope = scopeOf(node.input);
+  // A server would take a constant for a column's position.
+  const keys = node.orderBy.filter(({ value }) => value.kind !== "constant").map((key) => dialect.sortKey(key, scope));
+  const order = keys.length > 0 ? `ORDER BY ${keys.join(", ")} ` : "";
+  return selectSql(selectOf(node.input), valuesOf(node, scope), order + dialect.limit(node.offset, node.count));
+}
+
+function joinSql(node: Join, dialect: Dialect): string {
+  if (!dialect.joins(node, scopeOf(node.left, node.right))) decline();
+  const fields = new Map<number, Field>();
+  const side = (input: PlanNode, alias: string): string => {
+    for (const [position, { column }] of (input as Scan).fields.entries()) {
+      fields.set(column.id, { sql: `${alias}.${columnAlias(position)}` });
+    }
+    return `(${selectSql(selectOf(input), valuesOf(input, scopeOf(input)))}) ${alias}`;
+  };
+  const [left, right] = [side(node.left, "l"), side(node.right, "r")];
+  const scope: Scope = ({ id }) => present(fields.get(id));
+  const conditions = node.conditions.map((condition) => dialect.expression(condition, scope));
+  const { type, mark } = node;
+  if (type === "inner" || type === "left" || type === "right" || type === "full") {
+    const from = `${left} ${type.toUpperCase()} JOIN ${right} ON ${conditions.join(" AND ") || "TRUE"}`;
+    return selectSql({ from, where: [] }, valuesOf(node, scope));
+  }
+  const [from, other] = type.startsWith("right_") ? [right, left] : [left, right];
+  const exists = `EXISTS (${selectSql({ from: other, where: conditions }, [])})`;
+  if (mark) fields.set(mark.id, { sql: exists });
+  const where = mark ? [] : [type.endsWith("anti") ? `NOT ${exists}` : exists];
+  return selectSql({ from, where }, valuesOf(node, scope));
+}
+
+function push(node: PlanNode, dialect: Dialect): Pushed {
+  switch (node.kind) {
+    case "filter":
+      return pushFilter(node, dialect);
+    case "project": {
+      const values = node.assignments.map(({ value }) => value);
+      if (values.every((value) => value.kind === "column")) return narrowed(node, node.input, values, []);
+      const scope = scopeOf(node.input);
+      const sql = values.map((value) =>
+        value.kind === "column" ? scope(value).sql : dialect.expression(value, scope),
+      );
+      return enclosed(node, selectSql(selectOf(node.input), sql), dialect);
+    }
+    case "aggregate": {
+      if (node.calls.some(({ step }) => step !== "single") || outputsOf(node).length === 0) decline();
+      const scope = scopeOf(node.input);
+      const keys = node.keys.map((key) => dialect.groupKey(key, scope));
+      const values = [...keys, ...node.calls.map((call) => dialect.aggregate(call, scope))];
+      const grouping = keys.length > 0 ? `GROUP BY ${keys.map((_, index) => index + 1).join(", ")}` : "";
+      return enclosed(node, selectSql(selectOf(node.input), values, grouping), dialect);
+    }
+    case "limit":
+      return enclosed(node, limitSql(node, dialect), dialect);
+    case "join":
+      return enclosed(node, joinSql(node, dialect), dialect);
+    default:
+      return enclosed(node, dialect.operator?.(node) ?? decline(), dialect);
+  }
+}
+
+export const pushOperator = (node: PlanNode, dialect: Dialect): Pushed | undefined =>
+  unlessDeclined(() => push(node, dialect));

@@ -1,0 +1,161 @@
+/** The reading half of a connector to a server that speaks SQL. */
+import type { Constraint } from "../../plan/constraint.ts";
+import { type Expression, newColumn } from "../../plan/expression.ts";
+import { constant, operator } from "../../plan/expression-builders.ts";
+import type { PlanNode } from "../../plan/nodes.ts";
+import { mapExpressions } from "../../plan/traversal.ts";
+import type {
+  ColumnMetadata,
+  Connector,
+  SourceRelation,
+  StatementContext,
+  TableStatistics,
+} from "../../spi/connector.ts";
+import { BOOLEAN, type SqlType } from "../../types/sql-type.ts";
+import type { Value } from "../../types/values.ts";
+import type { ConnectorHost } from "../factory.ts";
+import type { StagedTable } from "../staging.ts";
+import { constantsOf } from "./constants.ts";
+import { type Names, spellingsOf } from "./names.ts";
+import { predicateSql, pushOperator } from "./operators.ts";
+import {
+  type Dialect,
+  type Field,
+  fieldOf,
+  type RemoteName,
+  type Select,
+  selectSql,
+  unlessDeclined,
+} from "./select.ts";
+
+export interface RemoteColumn extends Pick<ColumnMetadata, "type" | "comment" | "notNull" | "unreadable"> {
+  /** As the server spells it. */
+  readonly name: string;
+  readonly field: Field;
+  /** The server fills it in if an INSERT leaves it out. */
+  readonly hasDefault?: boolean;
+}
+
+/** One connection's share of a scan. */
+export type Part = {
+  readonly where: readonly string[];
+  /** The server's name for the state of the data that all the parts read. */
+  readonly snapshot?: string;
+};
+
+export interface SqlServer {
+  readonly takesWholeQueries?: boolean;
+  dialect(context: StatementContext): Promise<Dialect>;
+  /** The table's name in SQL. */
+  quoted(table: RemoteName): string;
+  /** Undefined if there is no such table. */
+  columns(context: StatementContext, table: RemoteName): Promise<readonly RemoteColumn[] | undefined>;
+  /** The columns' names are in lower case. */
+  statistics(context: StatementContext, table: RemoteName): Promise<TableStatistics | undefined>;
+  /** A last word on an operator that the dialect has written as this query. */
+  accepts?(context: StatementContext, operator: PlanNode, query: string): Promise<boolean>;
+  /** Each part has conditions to add to those of the SELECT. Together they give each of its rows once. */
+  parts(context: StatementContext, select: Select): Promise<readonly Part[]>;
+  /** What to select so that the value arrives in the text that `read` expects. */
+  sent(sql: string, type: SqlType): string;
+  read(context: StatementContext, query: string, table: StagedTable, part: Part): Promise<SourceRelation>;
+}
+
+/** The columns by the names that queries use. */
+export function byLowerCase(columns: readonly RemoteColumn[]): Map<string, RemoteColumn> {
+  const spellings = columns.map(({ name }) => name);
+  const named = columns.flatMap((column): [string, RemoteColumn][] => {
+    const name = column.name.toLowerCase();
+    const found = spellingsOf(name, spellings);
+    if (!found.includes(column.name)) return [[column.name, { ...column, unreadable: `'${name}' has the same name` }]];
+    const unreadable = `it could be any of ${found.join(", ")}, whose names differ only in letter case`;
+    return [[name, found.length > 1 ? { ...column, unreadable } : column]];
+  });
+  return new Map(named);
+}
+
+/** The constraint as conditions, as far as the server can test it. Those of dynamic filters are among them. */
+function conditionsOf(constraint: Constraint, select: Select, dialect: Dialect): string[] {
+  return [...constraint].flatMap(([name, domains]) =>
+    domains.flatMap(({ type, values, low, high }) => {
+      const test = (comparison: string, operands: readonly Value[]): Expression =>
+        operator(comparison, [newColumn(name, type), ...operands.map((value) => constant(value, type))], BOOLEAN);
+      const predicates = [
+        ...(values ? [values.length > 0 ? test("$in", values) : constant(false, BOOLEAN)] : []),
+        ...(low === undefined ? [] : [test("$greater_or_equal", [low])]),
+        ...(high === undefined ? [] : [test("$less_or_equal", [high])]),
+      ];
+      return predicates.flatMap(
+        (predicate) => unlessDeclined(() => predicateSql(dialect, predicate, () => fieldOf(select, name))) ?? [],
+      );
+    }),
+  );
+}
+
+export function sqlConnector(catalog: string, server: SqlServer, names: Names, { kernel }: ConnectorHost): Connector {
+  const lowered = (spellings: readonly string[]): string[] => [...new Set(spellings.map((name) => name.toLowerCase()))];
+  return {
+    metadata: {
+      listSchemas: async (context) => lowered(await names.list(context)),
+      async listTables(context, name) {
+        const schema = await names.schema(context, name);
+        if (schema === undefined) return undefined;
+        return lowered(await names.list(context, schema)).map((table) => ({ name: table, kind: "table" }));
+      },
+      async getTable(context, schema, name) {
+        const table = await names.table(context, { schema, name });
+        const found = table && (await server.columns(context, table));
+        if (!table || !found) return undefined;
+        const named = [...byLowerCase(found)];
+        const fields = Object.fromEntries(named.map(([column, { field }]) => [column, field]));
+        const columns = named.map(([column, { type, comment, notNull, unreadable }]) => ({
+          name: column,
+          type,
+          comment,
+          notNull,
+          unreadable,
+        }));
+        const handle: Select = { from: `${server.quoted(table)} t`, fields, where: [], table };
+        return { kind: "table", columns, handle };
+      },
+    },
+    statistics: {
+      async tableStatistics(context, handle) {
+        const { table } = handle as Select;
+        return table && server.statistics(context, table);
+      },
+    },
+    pushdown: {
+      takesWholeQueries: server.takesWholeQueries,
+      async push(context, node) {
+        const withValues = await constantsOf(node, kernel, context);
+        const given = mapExpressions(node, withValues);
+        const pushed = pushOperator(given, await server.dialect(context));
+        if (!pushed || (await server.accepts?.(context, given, pushed.description)) === false) return undefined;
+        if (node.kind !== "filter" || given.kind !== "filter") return pushed;
+        const isLeft = (position: number): boolean =>
+          pushed.remaining?.some((left) => left === given.predicates[position]) ?? false;
+        return { ...pushed, remaining: node.predicates.filter((_, position) => isLeft(position)) };
+      },
+    },
+    splits: {
+      async splits(context, handle, constraint) {
+        const select = handle as Select;
+        const conditions = constraint.size > 0 ? conditionsOf(constraint, select, await server.dialect(context)) : [];
+        const parts = await server.parts(context, { ...select, where: [...select.where, ...conditions] });
+        return parts.map((part) => ({ data: { ...part, where: [...conditions, ...part.where] }, weight: 1 }));
+      },
+    },
+    source: {
+      open(context, { handle, splits, fields }) {
+        const select = handle as Select;
+        const { from, where, table } = select;
+        const origin = table ? `${catalog}.${table.schema}.${table.name}` : `a query to catalog '${catalog}'`;
+        const values = fields.map(({ name, type }) => server.sent(fieldOf(select, name).sql, type));
+        const read = (part: Part): Promise<SourceRelation> =>
+          server.read(context, selectSql({ from, where: [...where, ...part.where] }, values), { origin, fields }, part);
+        return Promise.all((splits as readonly Part[]).map(read));
+      },
+    },
+  };
+}

@@ -1,0 +1,160 @@
+/** Runs queries on a server that speaks Trino's client protocol. */
+import type { Agent } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { StatementContext } from "../../spi/connector.ts";
+import { ERROR_CODES, type ErrorName, SkeinError } from "../../types/errors.ts";
+import { jsonItems } from "../../types/json-text.ts";
+import { type Address, CONNECT_TIMEOUT_MS } from "../remote/address.ts";
+import { serverError, unreachable } from "../remote/errors.ts";
+
+export interface Page {
+  readonly nextUri?: string;
+  readonly columns?: readonly { readonly name: string; readonly type: string }[];
+  /** The rows, as the text of a JSON array. */
+  readonly data?: string;
+  readonly error?: { readonly errorName: string; readonly errorType: string; readonly message: string };
+}
+
+interface RequestOptions {
+  readonly body?: string;
+  readonly signal?: AbortSignal;
+}
+
+/** The server answers within seconds even when it has no rows, so a longer silence means that it is gone. */
+const SILENCE_LIMIT_MS = 120_000;
+/** The protocol asks a client to try again after these. */
+const BUSY_STATUSES = [429, 502, 503, 504];
+const RETRY_DELAYS_MS = [50, 100, 200, 400, 800, 1600];
+const DATA_MEMBER = /^"data"\s*:\s*/;
+
+/** Carries an error of the remote SQL's own, which `fail` can only report as a generic one. */
+export const failureText = (name: string, message: string): string => `[${name}] ${message}`;
+
+function failureOf(catalog: string, { errorName, errorType, message }: NonNullable<Page["error"]>): SkeinError {
+  const [, name = errorName, reason] = /^(?:\[([A-Z_]+)\] )?(?:line \d+:\d+: )?(.*)$/s.exec(message) ?? [];
+  const known = name in ERROR_CODES ? (name as ErrorName) : "GENERIC_USER_ERROR";
+  return new SkeinError(errorType === "USER_ERROR" ? known : "JDBC_ERROR", `Catalog '${catalog}': ${reason}`);
+}
+
+function parsePage(body: string): Page | undefined {
+  const members = jsonItems(body);
+  const data = members.find((member) => DATA_MEMBER.test(member));
+  try {
+    const page = JSON.parse(`{${members.filter((member) => member !== data).join()}}`);
+    const rows = data?.replace(DATA_MEMBER, "");
+    return page.stats ? { ...page, data: rows === "null" ? undefined : rows } : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export class TrinoClient {
+  private readonly agents = new Map<string, Agent>();
+  private readonly cancellations = new Set<Promise<unknown>>();
+  private readonly address: Address;
+  private readonly origin: string;
+
+  constructor(address: Address) {
+    const { host, port, tls } = address;
+    this.address = address;
+    this.origin = new URL(`${tls ? "https" : "http"}://${host.includes(":") ? `[${host}]` : host}:${port}`).origin;
+  }
+
+  async *pages(context: StatementContext, sql: string): AsyncGenerator<Page> {
+    context.signal.throwIfAborted();
+    // The first request is never cut off: only its answer says what to cancel.
+    let page = await this.exchange(context, "POST", "/v1/statement", { body: sql });
+    const cancel = (): void => {
+      if (page.nextUri === undefined) return;
+      const request = this.send(context, "DELETE", page.nextUri, { signal: AbortSignal.timeout(CONNECT_TIMEOUT_MS) });
+      const settled: Promise<unknown> = Promise.allSettled([request]).then(() => this.cancellations.delete(settled));
+      this.cancellations.add(settled);
+    };
+    try {
+      for (;;) {
+        if (page.error) throw failureOf(this.address.catalog, page.error);
+        yield page;
+        if (page.nextUri === undefined) return;
+        page = await this.exchange(context, "GET", page.nextUri, { signal: context.signal });
+      }
+    } finally {
+      cancel();
+    }
+  }
+
+  /** A small result. */
+  async all(context: StatementContext, sql: string): Promise<{ columns: Page["columns"]; rows: unknown[][] }> {
+    let [columns, rows]: [Page["columns"], unknown[][]] = [undefined, []];
+    for await (const page of this.pages(context, sql)) {
+      columns ??= page.columns;
+      rows = rows.concat(JSON.parse(page.data ?? "[]"));
+    }
+    return { columns, rows };
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.cancellations);
+    for (const agent of this.agents.values()) agent.destroy();
+  }
+
+  private async exchange(
+    context: StatementContext,
+    method: string,
+    uri: string,
+    options: RequestOptions,
+  ): Promise<Page> {
+    for (let attempt = 0; ; attempt++) {
+      const delay = RETRY_DELAYS_MS[attempt];
+      const answer = await this.send(context, method, uri, options).catch((error: NodeJS.ErrnoException) => {
+        context.signal.throwIfAborted();
+        // A kept connection may have been closed just then. Every request is safe to repeat.
+        if (error.code !== "ECONNRESET" || delay === undefined) throw unreachable(this.address, error);
+      });
+      const page = answer?.status === 200 ? parsePage(answer.body) : undefined;
+      if (page) return page;
+      if (answer && (delay === undefined || !BUSY_STATUSES.includes(answer.status))) {
+        throw serverError(
+          this.address,
+          new Error(`unexpected answer, HTTP ${answer.status}: ${answer.body.slice(0, 200)}`),
+        );
+      }
+      await sleep(delay);
+    }
+  }
+
+  private async send(
+    { environment }: StatementContext,
+    method: string,
+    uri: string,
+    { body, signal }: RequestOptions,
+  ): Promise<{ status: number; body: string }> {
+    const { scheme, user = environment.user, password, tls } = this.address;
+    const url = new URL(uri, this.origin);
+    const transport = url.protocol === "https:" ? await import("node:https") : await import("node:http");
+    const agent = this.agents.get(url.protocol) ?? new transport.Agent({ keepAlive: true, ...tls });
+    this.agents.set(url.protocol, agent);
+    const prefix = scheme === "presto" ? "X-Presto" : "X-Trino";
+    const headers = {
+      [`${prefix}-User`]: Buffer.from(user).toString("latin1"),
+      [`${prefix}-Source`]: "skein",
+      [`${prefix}-Time-Zone`]: environment.timeZone,
+      [`${prefix}-Client-Capabilities`]: "PARAMETRIC_DATETIME",
+    };
+    // A gateway may send us on to another server, which does not get the password.
+    const auth = password !== undefined && url.origin === this.origin ? `${user}:${password}` : undefined;
+    return new Promise((resolve, reject) => {
+      const request = transport.request(
+        url,
+        { method, headers, agent, auth, signal, timeout: CONNECT_TIMEOUT_MS },
+        (response) => {
+          const answer = (chunks: Buffer[]): void =>
+            resolve({ status: response.statusCode ?? 0, body: Buffer.concat(chunks).toString() });
+          response.toArray().then(answer, reject);
+        },
+      );
+      // This limit takes over once the socket is connected.
+      request.setTimeout(SILENCE_LIMIT_MS, () => request.destroy(new Error("it does not answer")));
+      request.on("error", reject).end(body);
+    });
+  }
+}
