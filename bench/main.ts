@@ -1,6 +1,7 @@
 import { Command, Option } from "commander";
 import { httpUrl, sessionPair, wholeNumber } from "../src/cli/flags.ts";
 import { benchCsv } from "./csv.ts";
+import { benchAdvisor } from "./advisor.ts";
 import { benchLoad } from "./load.ts";
 import { benchQueries } from "./queries.ts";
 import { benchSize } from "./size.ts";
@@ -88,6 +89,17 @@ program
   .option("--only <pattern>", "only statements whose name matches; commas mean 'or'", namePattern)
   .option("--json <file>", "also write every figure to this file")
   .action((options) => exitWith(benchSize(options)));
+
+program
+  .command("advisor")
+  .description("measure the bytes that TPC-H or TPC-DS moves under the advised layout, and under others")
+  .argument("<queries>", "a folder of .sql files, or a suite in JSON")
+  .requiredOption("--files <dir>", "the Parquet data: DIR/dataset/table/*.parquet")
+  .option("--dataset <name>", "the folder under --files that the queries read (default: the suite's)")
+  .option("--workers <n>", "the cluster's size", wholeNumber(2, 64), 4)
+  .option("--memory <size>", "the cluster's memory")
+  .option("--json <file>", "also write every figure to this file")
+  .action((suite, options) => exitWith(benchAdvisor(suite, options)));
 
 program.parseAsync().catch((error: Error) => {
   console.error(`Error: ${error.message}`);

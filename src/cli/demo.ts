@@ -5,9 +5,11 @@ import { machineResources } from "../config/resources.ts";
 import { formatBytes, formatDuration } from "../config/units.ts";
 import { newSession } from "../coordinator/session.ts";
 import { quoteString } from "../sql/quoting.ts";
+import { applyAdvice, fetchAdvice } from "./advise.ts";
 import { type Client, cellsOf, fetchAll } from "./client/client.ts";
 import { EmbeddedClient } from "./client/embedded.ts";
 import { ENDING_SIGNALS, interruptible } from "./interrupts.ts";
+import { adviceText } from "./output/advice.ts";
 import { createFormatter } from "./output/formats.ts";
 import { standardOutput, terminalWidth } from "./output/sink.ts";
 import { printPlainly } from "./script.ts";
@@ -29,13 +31,22 @@ const COMPARISON_COLUMNS = [
   { name: "time", type: "varchar" },
 ];
 
-const NEXT_STEPS = `
+const SKEWED_TABLE = `CREATE TABLE warehouse.public.t1 AS
+SELECT if(n % 1000 = 0, n, 1) AS c1, n AS c2 FROM generate_series(1, 131331) AS s (n)
+DISTRIBUTED BY (c1)`;
+
+const ROWS_PER_WORKER = "SELECT gp_segment_id, count(*) AS row_count FROM t1 GROUP BY 1 ORDER BY 1";
+
+const COMPARISON = `
 Repartitioning hashes every row of lineitem to a worker. Replicating leaves lineitem in place, and
 sends each worker the small tables. By default, Skein chooses for each join.
+`;
 
+const NEXT_STEPS = `
 Next:
   skein                      a shell; the current folder is the catalog 'files'
   skein server --workers 3   a cluster for any Trino client, on port 8080
+  skein advise               distribution keys for your own tables
 `;
 
 const say = (text: string): Promise<boolean> => standardOutput.write(`${text}\n`);
@@ -62,7 +73,16 @@ async function tour(client: Client, signal: AbortSignal): Promise<void> {
   await say("\n4. The bytes that moved between stages, from system.runtime.queries\n");
   const table = createFormatter("table", COMPARISON_COLUMNS, terminalWidth());
   const rows = [await measure(client, "repartitioned", signal), await measure(client, "replicated", signal)];
-  await standardOutput.write(table.add(rows) + table.end() + NEXT_STEPS);
+  await standardOutput.write(table.add(rows) + table.end() + COMPARISON);
+  await say(`\n5. A table with a bad distribution key, and what \`skein advise\` makes of it\n\n${SKEWED_TABLE};\n`);
+  for (const sql of [SKEWED_TABLE, "USE warehouse.public", "RESET SESSION join_distribution_type"])
+    await fetchAll(client, sql, { signal });
+  const advice = await fetchAdvice(client, [], signal);
+  await standardOutput.write(adviceText(advice, terminalWidth()));
+  await applyAdvice(client, advice, signal);
+  await say(`\n6. The cure: the rows on each worker, now that the advice is applied\n\n${ROWS_PER_WORKER};\n`);
+  await show(ROWS_PER_WORKER);
+  await standardOutput.write(NEXT_STEPS);
 }
 
 export async function runDemo(): Promise<number> {

@@ -63,6 +63,8 @@ const memorySize = expecting("a size such as 512MB or 8GB", (text) => {
   return bytes >= MIN_MEMORY_BYTES ? Math.floor(bytes) : undefined;
 });
 
+export const byteSize = expecting("a size such as 0, 512MB or 8GB", (text) => (text === "0" ? 0 : parseBytes(text)));
+
 export const repeated = (value: string, earlier: readonly string[] = []): string[] => [...earlier, value];
 
 export function sessionPair(pair: string, earlier: Readonly<Record<string, string>> = {}): Record<string, string> {

@@ -1,8 +1,19 @@
 /** The `skein` command. Each subcommand loads its code only when it runs, which keeps `skein -e` quick. */
 import { Command, CommanderError, Option } from "commander";
 import { PRODUCT_VERSION } from "../config/version.ts";
+import { MAX_ADVISED_NODES } from "../sql/limits.ts";
+import { DIALECT_NAMES } from "../sql/syntax/advice.ts";
 import { didYouMean } from "../types/suggestions.ts";
-import { httpUrl, repeated, withConnectionFlags, withEngineFlags, withListenFlags, withNodeFlags } from "./flags.ts";
+import {
+  byteSize,
+  httpUrl,
+  repeated,
+  wholeNumber,
+  withConnectionFlags,
+  withEngineFlags,
+  withListenFlags,
+  withNodeFlags,
+} from "./flags.ts";
 import { describeError } from "./output/errors.ts";
 import { OUTPUT_FORMATS } from "./output/formats.ts";
 
@@ -33,6 +44,26 @@ withListenFlags(withNodeFlags(program.command("worker")), "any free one")
   .description("join a cluster; SKEIN_CLUSTER_SECRET must hold its secret")
   .requiredOption("--coordinator <url>", "the coordinator to join", httpUrl)
   .action(async (flags) => exitWith(await (await import("./serve.ts")).runWorker(flags)));
+
+const advise = program
+  .command("advise")
+  .description("advise on how to distribute tables, for a workload or from their data alone")
+  .option("--workload <file>", "a file of statements; - is standard input (default: the query history)")
+  .option("--nodes <n>", "the cluster's size (default: its workers, or 4 for one)", wholeNumber(2, MAX_ADVISED_NODES))
+  .addOption(
+    new Option("--dialect <engine>", "whose rules and statements to use").choices(DIALECT_NAMES).default("skein"),
+  )
+  .option("--replication-budget <size>", "how much data may be replicated (default: a tenth of it)", byteSize)
+  .addOption(
+    new Option("--output-format <format>", "how the advice is written").choices(["text", "json"]).default("text"),
+  )
+  .option("--apply", "run the statements, in one transaction");
+
+withConnectionFlags(advise).action(async (flags) => {
+  if (flags.apply && flags.dialect !== "skein")
+    advise.error("error: --apply runs only the statements of --dialect skein");
+  exitWith(await (await import("./advise.ts")).runAdvise(flags));
+});
 
 program
   .command("demo")

@@ -6,7 +6,7 @@ import { ENDING_SIGNALS, interruptible } from "./interrupts.ts";
 import type { Source } from "./output/errors.ts";
 import { type Outcome, printPlainly, runInputs } from "./script.ts";
 
-async function readSource(file: string): Promise<Source> {
+export async function readSource(file: string): Promise<Source> {
   if (file !== "-") return { file, text: fileText(file) };
   const bytes = Buffer.concat(await process.stdin.toArray());
   return { text: fileText("standard input", () => bytes) };

@@ -3,6 +3,7 @@ import { sessionZone } from "../analyzer/time-zones.ts";
 import { applyProperties, defaultSettings, type PropertyValues, type Settings } from "../config/session-properties.ts";
 import { formatDuration } from "../config/units.ts";
 import { parseStatement } from "../sql/parser.ts";
+import type { Statement } from "../sql/syntax/statements.ts";
 import { type Position, SkeinError } from "../types/errors.ts";
 import type { Nodes } from "./nodes.ts";
 import { Query } from "./query.ts";
@@ -15,6 +16,8 @@ export interface CoordinatorParts extends Omit<StatementHost, "defaults" | "tran
   readonly sessionDefaults: PropertyValues;
   /** This node's own, which stands for a worker's while there is none. */
   readonly memoryBytes: number;
+  /** Told of each statement that has succeeded. */
+  succeeded(query: Query, statement: Statement): void;
 }
 
 export interface SubmitOptions {
@@ -112,6 +115,7 @@ export class Coordinator {
       const partitions = Math.max(1, this.nodes.workerCount);
       const context = { queryId: query.id, environment, partitions, transactionId, connectionId, signal: query.signal };
       await runStatement(statement, new StatementRun(this.host, query, context, settings));
+      this.parts.succeeded(query, statement);
     } finally {
       clearTimeout(timer);
     }

@@ -45,6 +45,8 @@ export class Query {
   error: SkeinError | undefined;
   startedAt: number | undefined;
   endedAt: number | undefined;
+  /** What a statement that has long phases of its own is doing, in words. */
+  activity: string | undefined;
   planningMs = 0;
   exchangedBytes = 0;
   private readonly output = new OutputBuffer();

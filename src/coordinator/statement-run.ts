@@ -7,6 +7,7 @@ import { loadStatistics } from "../optimizer/stats/load.ts";
 import type { QueryPlan } from "../plan/nodes.ts";
 import type { Catalogs } from "../spi/catalog.ts";
 import type { StatementContext, WriteResult } from "../spi/connector.ts";
+import type { AdvisorStatement } from "../sql/syntax/advice.ts";
 import type { Expression } from "../sql/syntax/expressions.ts";
 import { present } from "../types/errors.ts";
 import type { Json } from "../types/json.ts";
@@ -20,6 +21,7 @@ export interface StatementHost extends ExecutionHost {
   /** The settings of a session that has changed none. */
   defaults(): Settings;
   readonly transactions: Transactions;
+  advise(statement: AdvisorStatement, run: StatementRun): Promise<void>;
   /** Scales each estimate at random; tests use it to reach plans that true statistics would not choose. */
   readonly distortion?: () => number;
 }

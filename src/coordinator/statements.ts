@@ -28,6 +28,9 @@ export async function runStatement(statement: Statement, run: StatementRun): Pro
       return showColumns(statement, run);
     case "showStats":
       return showStats(statement, run);
+    case "showDistribution":
+    case "adviseDistribution":
+      return run.host.advise(statement, run);
     case "setSession":
       return setSession(statement, run);
     case "resetSession":

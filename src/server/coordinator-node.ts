@@ -53,7 +53,7 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Coo
   // The coordinator has a kernel too, for the last stage of each query.
   const memoryBytes = Math.floor(options.memoryBytes / (children + 1));
   const runsTasks = workers === 1;
-  const engine = await openEngine({ ...options, runsTasks, memoryBytes, secret });
+  const engine = await openEngine({ ...options, runsTasks, isServer: serve !== undefined, memoryBytes, secret });
   const { coordinator } = engine;
   const closers: Closers = [() => engine.close()];
   const close = async (): Promise<void> => {

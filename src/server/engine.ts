@@ -5,7 +5,9 @@ import { Coordinator, type CoordinatorParts } from "../coordinator/coordinator.t
 import { Nodes } from "../coordinator/nodes.ts";
 import type { CatalogDefinition } from "../spi/catalog.ts";
 import { ClusterClient } from "../wire/cluster-client.ts";
+import { advisorStatements } from "./advisor-statements.ts";
 import { allCatalogs, SYSTEM_CATALOG } from "./catalogs.ts";
+import { QueryHistory } from "./query-history.ts";
 import { openRuntime, type Runtime } from "./runtime.ts";
 
 export interface EngineOptions extends Resources, Pick<CoordinatorParts, "distortion"> {
@@ -14,6 +16,8 @@ export interface EngineOptions extends Resources, Pick<CoordinatorParts, "distor
   readonly sessionDefaults: PropertyValues;
   /** Whether the coordinator is also a worker. */
   readonly runsTasks: boolean;
+  /** A server makes the data folder for its query history. Other engines leave no trace where there is none. */
+  readonly isServer: boolean;
   readonly secret: string;
 }
 
@@ -47,9 +51,20 @@ export async function openEngine(options: EngineOptions): Promise<Engine> {
   });
   const { catalogs, runner } = runtime;
   if (options.runsTasks) nodes.heard({ id: nodes.id, uri: undefined, memoryBytes, tasks: runner });
-  const coordinator = new Coordinator({ catalogs, nodes, runner, sessionDefaults, memoryBytes, distortion });
+  const history = new QueryHistory(options.dataFolder, options.isServer);
+  const coordinator: Coordinator = new Coordinator({
+    advise: advisorStatements(history),
+    succeeded: (query, statement) => history.record(query, statement),
+    catalogs,
+    nodes,
+    runner,
+    sessionDefaults,
+    memoryBytes,
+    distortion,
+  });
   const close = async (): Promise<void> => {
     await coordinator.close();
+    await history.save();
     client.close();
     await runtime.close();
   };

@@ -16,3 +16,6 @@ export const MAX_NUMBER_LENGTH = 1000;
 
 /** The highest `$n`, as in PostgreSQL's protocol. */
 export const MAX_PARAMETER_NUMBER = 65_535;
+
+/** The nodes that advice can be for. Redshift's largest clusters have this many slices. */
+export const MAX_ADVISED_NODES = 4096;

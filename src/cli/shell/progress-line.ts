@@ -23,9 +23,9 @@ export class ProgressLine {
   }
 
   private draw(): void {
-    const { state = "QUEUED", nodes = 0, totalSplits = 0, completedSplits = 0 } = this.progress ?? {};
+    const { state = "QUEUED", nodes = 0, totalSplits = 0, completedSplits = 0, activity } = this.progress ?? {};
     const work = totalSplits > 0 ? `, ${completedSplits}/${totalSplits} splits on ${counted(nodes, "node")}` : "";
-    const line = `${state.toLowerCase()} ${this.elapsed}${work}. Ctrl-C cancels`;
+    const line = `${state.toLowerCase()} ${this.elapsed}${activity ? `, ${activity}` : work}. Ctrl-C cancels`;
     process.stderr.write(ERASE_LINE + line.slice(0, (process.stderr.columns || Infinity) - 1));
     this.visible = true;
   }

@@ -8,6 +8,7 @@ export interface Progress {
   readonly nodes: number;
   readonly totalSplits: number;
   readonly completedSplits: number;
+  readonly activity?: string;
 }
 
 export interface ProtocolFailure {
@@ -23,10 +24,10 @@ export interface ProtocolFailure {
 const splitsIn = (tasks: readonly TaskRecord[], state: TaskRecord["state"]): number =>
   tasks.reduce((sum, task) => sum + (task.state === state ? Math.max(1, task.splits) : 0), 0);
 
-export function progressOf({ state, tasks }: Query): Progress {
+export function progressOf({ state, tasks, activity }: Query): Progress {
   const completedSplits = splitsIn(tasks, "FINISHED");
   const nodes = new Set(tasks.map(({ nodeId }) => nodeId)).size;
-  return { state, nodes, completedSplits, totalSplits: completedSplits + splitsIn(tasks, "RUNNING") };
+  return { state, activity, nodes, completedSplits, totalSplits: completedSplits + splitsIn(tasks, "RUNNING") };
 }
 
 export function protocolStats(query: Query, state: QueryState): Json {

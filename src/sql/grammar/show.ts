@@ -1,9 +1,10 @@
 import type { Position } from "../../types/errors.ts";
 import { type Cursor, isName } from "../cursor.ts";
 import type { QualifiedName } from "../syntax/names.ts";
-import type { LikePattern, Show, Statement } from "../syntax/statements.ts";
+import type { LikePattern, Statement } from "../syntax/statements.ts";
 import { excerpt, syntaxError } from "../syntax-errors.ts";
 import { UNSUPPORTED_SHOWS } from "../unsupported.ts";
+import { showDistribution } from "./advice.ts";
 import { objectKind } from "./alter.ts";
 import { isString, stringValue } from "./literals.ts";
 import { identifier, qualifiedName } from "./names.ts";
@@ -18,7 +19,7 @@ const LISTS = {
   session: "showSession",
 } as const;
 
-export function show(cursor: Cursor, at: Position): Show {
+export function show(cursor: Cursor, at: Position): Statement {
   cursor.refuse(UNSUPPORTED_SHOWS, "SHOW");
   const what = cursor.expectOneOf(
     "catalogs",
@@ -29,6 +30,7 @@ export function show(cursor: Cursor, at: Position): Show {
     "session",
     "create",
     "stats",
+    "distribution",
   );
   switch (what) {
     case "create":
@@ -38,6 +40,8 @@ export function show(cursor: Cursor, at: Position): Show {
       const source = cursor.sees("(") ? cursor.parenthesized(query) : selectAllFrom(table(cursor));
       return { kind: "showStats", query: source, at };
     }
+    case "distribution":
+      return showDistribution(cursor, at);
     case "columns":
       cursor.expectOneOf("from", "in");
       return { kind: "showColumns", table: name(cursor), like: like(cursor), at };

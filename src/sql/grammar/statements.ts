@@ -3,6 +3,7 @@ import { type Cursor, isName } from "../cursor.ts";
 import type { CallProcedure, Explain, Statement } from "../syntax/statements.ts";
 import { notSupported } from "../syntax-errors.ts";
 import { UNSUPPORTED_STATEMENTS } from "../unsupported.ts";
+import { advise } from "./advice.ts";
 import { alter, comment, drop, truncate } from "./alter.ts";
 import { create } from "./create.ts";
 import { expression } from "./expressions.ts";
@@ -26,6 +27,7 @@ const RULES: Readonly<Record<string, (cursor: Cursor, at: Position) => Statement
   TRUNCATE: truncate,
   COMMENT: comment,
   ANALYZE: analyze,
+  ADVISE: advise,
   EXPLAIN: explain,
   SHOW: show,
   DESCRIBE: describe,

@@ -1,3 +1,4 @@
+import type { AdvisorStatement } from "./advice.ts";
 import type { Definition } from "./definitions.ts";
 import type { Expression } from "./expressions.ts";
 import type { Located, QualifiedName } from "./names.ts";
@@ -10,6 +11,7 @@ export type Statement =
   | Show
   | Explain
   | Analyze
+  | AdvisorStatement
   | SetSession
   | ResetSession
   | SetTimeZone

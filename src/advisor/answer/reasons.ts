@@ -1,0 +1,136 @@
+/** Says in words why a table gets its layout, and why the next best lost. */
+import { formatBytes } from "../../config/units.ts";
+import { present } from "../../types/errors.ts";
+import { percent, sum, times, whole } from "../figures.ts";
+import { type Candidate, qualifies } from "../keys/candidates.ts";
+import { skewText } from "../keys/objections.ts";
+import { clauseOf, hashedOn, keyOf, keyText, sameLayout } from "../layout.ts";
+import { bytesMoved, layoutsOf, type Model, optionAt } from "../scoring/model.ts";
+import type { LayoutOption, TableOptions } from "../scoring/options.ts";
+import { type Choice, costOfMove, moved, singleMoves, sizeOf } from "../scoring/search.ts";
+import { edgesFrom, sameKey } from "../workload/join-graph.ts";
+import type { TableAdvice } from "./advice.ts";
+
+const MAX_LISTED = 3;
+
+const objectionTo = ({ key, objections }: Candidate): string =>
+  `${keyText(key)} ${objections.map(({ text }) => text).join(", and ")}.`;
+
+function hashReasons(model: Model, choice: Choice, { table }: TableOptions, candidate: Candidate): string[] {
+  const { graph, facts, nodes, dialect } = model.situation;
+  const { key, uses, measurement } = candidate;
+  const layoutOf = layoutsOf(model, choice);
+  const joins = edgesFrom(graph, table.id)
+    .filter(({ ends: [mine, theirs] }) => sameKey(mine.key, key) && sameKey(theirs.key, keyOf(layoutOf(theirs.table))))
+    .slice(0, MAX_LISTED)
+    .map(({ ends: [, theirs], count }) => {
+      const partner = theirs.table === table.id ? "itself" : present(facts.get(theirs.table)).name;
+      return `It is joined to ${partner} on this key ${times(count)}, and those rows are on one node already.`;
+    });
+  const spread = `${whole(present(measurement).distinct)} distinct values spread over ${nodes} nodes`;
+  const unique = dialect.enforcesUniqueKeys ? table.uniqueKeys : [];
+  return [
+    ...joins,
+    ...(joins.length === 0 && uses.joins > 0
+      ? [`It is joined on this key ${times(uses.joins)}, and need not move for that.`]
+      : []),
+    ...(uses.groupings > 0 ? [`It is grouped by this key ${times(uses.groupings)}, which can be done in place.`] : []),
+    ...(uses.lookups > 0 ? [`It is looked up by this key ${times(uses.lookups)}, and each value is on one node.`] : []),
+    qualifies(candidate)
+      ? `Its ${spread} with skew ${skewText(present(measurement))}.`
+      : `No better key is open to it, although ${objectionTo(candidate)}`,
+    ...unique
+      .slice(0, MAX_LISTED)
+      .map((columns) => `The key is part of the unique key ${keyText(columns)}, as it must be.`),
+  ];
+}
+
+function replicationReasons({ situation }: Model, { table, options, writtenBytes }: TableOptions): string[] {
+  const joining = situation.queries.filter(({ scans }) =>
+    scans.some((use) => use.table === table.id && use.joined.size > 0),
+  );
+  const joins = sum(joining.map(({ weight }) => weight));
+  const size = `${whole(table.statistics.rows)} rows, ${formatBytes(table.bytes)}`;
+  return [
+    ...(options.filter(({ isAllowed }) => isAllowed).length === 1
+      ? [`${situation.dialect.engine} allows it no other layout.`]
+      : []),
+    joins > 0
+      ? `It is joined ${times(joins)}, and a copy on every node (${size}) spares those joins an exchange.`
+      : `With a copy on every node (${size}), no join has to move it.`,
+    ...(writtenBytes > 0 ? [`Each copy must take the workload's writes, about ${formatBytes(writtenBytes)}.`] : []),
+  ];
+}
+
+export function reasonsFor(model: Model, choice: Choice, position: number): string[] {
+  const options = present(model.tables[position]);
+  const { layout, candidate } = optionAt(model, choice, position);
+  const stored = options.canKeep ? optionAt(model, model.today, position).candidate : undefined;
+  const isWanted = ({ uses }: Candidate): boolean => uses.joins + uses.lookups > 0;
+  const refused = options.candidates.filter(
+    (each) => !qualifies(each) && each !== candidate && each !== stored && isWanted(each),
+  );
+  const keyless =
+    layout.kind === "replicated"
+      ? replicationReasons(model, options)
+      : ["No key would serve it better than dealing its rows out evenly."];
+  return [
+    ...(stored && stored !== candidate && !qualifies(stored) ? [`Its present key ${objectionTo(stored)}`] : []),
+    ...(candidate ? hashReasons(model, choice, options, candidate) : keyless),
+    ...(layout.kind === "replicated" ? [] : refused.slice(0, MAX_LISTED).map((each) => `The key ${objectionTo(each)}`)),
+  ];
+}
+
+function whyItLost(model: Model, choice: Choice, position: number, other: Choice, added: number): string {
+  const [winner, loser] = [choice, other].map((each) => optionAt(model, each, position)) as [
+    LayoutOption,
+    LayoutOption,
+  ];
+  const { table } = present(model.tables[position]);
+  const [bytes, extra] = [bytesMoved(model, choice), bytesMoved(model, other) - bytesMoved(model, choice)];
+  const [reading, copies, change] = (["reading", "copies", "change"] as const).map(
+    (part) => loser.costs[part] - winner.costs[part],
+  ) as [number, number, number];
+  const exchanges = added - extra - reading - copies - change;
+  const isReplicated = loser.layout.kind === "replicated";
+  const saving =
+    extra < 0 ? `It would move ${formatBytes(-extra)} less (${percent(-extra / bytes)})` : "It would move no less";
+  if (change > 0 && added <= change)
+    return `${saving}, and the gain is too small to be worth rewriting ${formatBytes(table.bytes)}.`;
+  const largest = Math.max(extra, reading, copies, exchanges);
+  if (largest <= 0) return "It would do as well, and no better.";
+  if (largest === extra) return `The workload would move ${formatBytes(extra)} more.`;
+  if (largest === exchanges) return "The workload would need more exchanges.";
+  if (isReplicated) return `${saving}, and every node would store, write and read all its ${formatBytes(table.bytes)}.`;
+  if (winner.layout.kind === "replicated") return "A join would have to move it.";
+  const lookups = (option: LayoutOption): number => option.candidate?.uses.lookups ?? 0;
+  if (lookups(winner) > lookups(loser)) return "Lookups would have to ask every node.";
+  const measurement = loser.candidate?.measurement;
+  return `${saving}, and its rows would be less even${measurement ? ` (skew ${skewText(measurement)})` : ""}.`;
+}
+
+/** The best other layout for this table, with all the others as advised; else the best that is ruled out. */
+export async function runnerUpFor(model: Model, choice: Choice, position: number): Promise<TableAdvice["runnerUp"]> {
+  const { problem } = model;
+  const { table, candidates } = present(model.tables[position]);
+  let best: { other: Choice; added: number } | undefined;
+  let overBudget: Choice | undefined;
+  for (const move of singleMoves(problem, position)) {
+    const other = moved(choice, move);
+    if (other[position] === choice[position]) continue;
+    if (sizeOf(problem, other) > problem.budget) {
+      overBudget = other;
+      continue;
+    }
+    const added = await costOfMove(problem, choice, move, best?.added);
+    if (added < (best?.added ?? Infinity)) best = { other, added };
+  }
+  const clause = (other: Choice): string => clauseOf(optionAt(model, other, position).layout);
+  if (best)
+    return { distribution: clause(best.other), reason: whyItLost(model, choice, position, best.other, best.added) };
+  const { layout } = optionAt(model, choice, position);
+  const refused = candidates.find((each) => !qualifies(each) && !sameLayout(hashedOn(each.key), layout));
+  if (refused) return { distribution: clauseOf(hashedOn(refused.key)), reason: `The key ${objectionTo(refused)}` };
+  const reason = `Its ${formatBytes(table.bytes)} do not fit the replication budget of ${formatBytes(problem.budget)}.`;
+  return overBudget ? { distribution: clause(overBudget), reason } : null;
+}

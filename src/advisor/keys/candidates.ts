@@ -1,0 +1,115 @@
+/** Measures the keys that are proposed for each table, until it has enough that qualify. */
+import { type Key, keyOf, keyText } from "../layout.ts";
+import { pause } from "../pause.ts";
+import type { Situation } from "../situation.ts";
+import type { TableFacts } from "../tables.ts";
+import { type KeyUses, usesOf } from "../workload/join-graph.ts";
+import { heavyHitters, type Measurement, measureKey } from "./measurement.ts";
+import { isSkewed, nullObjection, type Objection, plainObjections, skewObjection } from "./objections.ts";
+import { counterparts, suggestedKeys, wantedKeys } from "./proposals.ts";
+
+export interface Candidate {
+  readonly key: Key;
+  readonly uses: KeyUses;
+  readonly objections: readonly Objection[];
+  /** A key that is ruled out beforehand is not measured. */
+  readonly measurement?: Measurement;
+}
+
+/** For one table, of the keys that the workload uses. */
+const MAX_QUALIFIED = 5;
+const MAX_MEASURED = 12;
+/** Once two keys qualify, one with less than this share of the first's stake is not measured. */
+const MIN_STAKE = 0.02;
+
+export const qualifies = ({ objections }: Candidate): boolean => objections.length === 0;
+
+export const objectsAs = ({ objections }: Candidate, kind: Objection["kind"]): boolean =>
+  objections.some((objection) => objection.kind === kind);
+
+/** Measures the key, unless an objection of a kind that `rulesOut` makes that pointless. */
+async function examine(
+  table: TableFacts,
+  key: Key,
+  situation: Situation,
+  rulesOut: readonly Objection["kind"][],
+): Promise<Candidate> {
+  const { host, nodes, dialect, queries } = situation;
+  const uses = usesOf(queries, table.id, key);
+  const plain = plainObjections(table, key, uses, dialect);
+  if (plain.some(({ kind }) => rulesOut.includes(kind))) return { key, uses, objections: plain };
+  const measurement = await measureKey(host, table, key, nodes);
+  const skew = isSkewed(measurement) ? [skewObjection(measurement, await heavyHitters(host, table, measurement))] : [];
+  return { key, uses, measurement, objections: [...skew, ...plain, ...nullObjection(measurement, dialect)] };
+}
+
+/** One table's candidates, in order of promise. */
+class Shortlist {
+  readonly table: TableFacts;
+  private readonly situation: Situation;
+  private readonly found = new Map<string, Candidate>();
+
+  constructor(table: TableFacts, situation: Situation) {
+    this.table = table;
+    this.situation = situation;
+  }
+
+  get candidates(): Candidate[] {
+    return [...this.found.values()];
+  }
+
+  get qualified(): Key[] {
+    return this.candidates.filter(qualifies).map(({ key }) => key);
+  }
+
+  async consider(key: Key, rulesOut: readonly Objection["kind"][] = ["illegal", "unwise"]): Promise<void> {
+    if (this.found.get(keyText(key))?.measurement) return;
+    this.found.set(keyText(key), await examine(this.table, key, this.situation, rulesOut));
+  }
+
+  async considerWanted(): Promise<void> {
+    let firstStake = 0;
+    for (const { key, stake } of wantedKeys(this.table, this.situation)) {
+      const { qualified, candidates } = this;
+      const hasEnough = qualified.length >= (stake < MIN_STAKE * firstStake ? 2 : MAX_QUALIFIED);
+      if (hasEnough || candidates.filter(({ measurement }) => measurement).length >= MAX_MEASURED) break;
+      if (qualified.length === 0) firstStake = stake;
+      // A longer key serves nothing that a part of it does not.
+      if (!qualified.some((part) => part.every((name) => key.includes(name)))) await this.consider(key);
+    }
+    if (this.table.present.kind === "hashed") await this.consider(this.table.present.columns, []);
+  }
+
+  /** Up to a second key, so that there is one to compare with; an unwise one only while none qualifies. */
+  async considerSuggested(): Promise<void> {
+    for (const key of suggestedKeys(this.table, this.situation)) {
+      const { length } = this.qualified;
+      if (length > 1 || (length > 0 && key.length > 1)) break;
+      await this.consider(key, length > 0 ? ["illegal", "unwise"] : ["illegal"]);
+    }
+  }
+}
+
+/** By table. A table that needs a key of several columns, or has one, gets it tried for its partners too. */
+export async function candidateKeys(
+  tables: readonly TableFacts[],
+  situation: Situation,
+): Promise<Map<string, Candidate[]>> {
+  const lists = new Map(tables.map((table) => [table.id, new Shortlist(table, situation)]));
+  for (const [index, list] of [...lists.values()].entries()) {
+    await pause(situation.host, `measuring keys of table ${index + 1} of ${lists.size}`);
+    await list.considerWanted();
+  }
+  const longKeys = [...situation.facts.values()].flatMap(({ id, present }) =>
+    [keyOf(present), ...(lists.get(id)?.qualified ?? [])]
+      .filter(({ length }) => length > 1)
+      .map((key) => ({ id, key })),
+  );
+  for (const [index, list] of [...lists.values()].entries()) {
+    await pause(situation.host, `measuring further keys of table ${index + 1} of ${lists.size}`);
+    for (const key of longKeys.flatMap(({ id, key }) => counterparts(list.table, id, key, situation)))
+      await list.consider(key);
+    await list.considerSuggested();
+  }
+  return new Map([...lists].map(([id, { candidates }]) => [id, candidates]));
+}

@@ -1,0 +1,96 @@
+/** Measures a key on all of a table's rows, with the hash that would place them. Nothing is written. */
+import { planScan } from "../../analyzer/relations.ts";
+import { planOf } from "../../analyzer/writes/rows.ts";
+import { aggregateCall } from "../../plan/aggregates.ts";
+import type { Column, Expression } from "../../plan/expression.ts";
+import { and, bigint, call, callWith, isNull, not, or } from "../../plan/expression-builders.ts";
+import { filter, materialize } from "../../plan/node-builders.ts";
+import type { Aggregate, AggregateCall, PlanNode, QueryPlan } from "../../plan/nodes.ts";
+import { outputsOf } from "../../plan/traversal.ts";
+import { present } from "../../types/errors.ts";
+import { sum } from "../figures.ts";
+import type { AdvisorHost } from "../host.ts";
+import type { Key } from "../layout.ts";
+import type { StoredTable } from "../tables.ts";
+
+export interface HeavyHitter {
+  readonly value: string;
+  readonly share: number;
+}
+
+export interface Measurement {
+  readonly key: Key;
+  readonly rows: number;
+  readonly rowsPerNode: readonly number[];
+  /** The share of rows that have a NULL in the key. */
+  readonly nullShare: number;
+  /** Within about 2%. */
+  readonly distinct: number;
+}
+
+const HEAVY_HITTERS = 3;
+const MAX_VALUE_CHARACTERS = 40;
+
+function scanOf(table: StoredTable, key: Key): { node: PlanNode; columns: Column[] } {
+  const { node } = planScan(table, table.metadata);
+  return { node, columns: key.map((name) => present(node.fields.find(({ field }) => field === name)).column) };
+}
+
+function grouped(input: PlanNode, keys: readonly Expression[], calls: readonly AggregateCall[]): Aggregate {
+  const { node, columns } = materialize(input, keys);
+  return { kind: "aggregate", input: node, keys: columns, calls };
+}
+
+const allOf = (node: PlanNode): QueryPlan => planOf(node, outputsOf(node));
+
+export async function countRows(host: AdvisorHost, table: StoredTable): Promise<number> {
+  const [row] = await host.rows(allOf(grouped(scanOf(table, []).node, [], [aggregateCall("count")])));
+  return Number(row?.[0]);
+}
+
+/** A value is on one node only, so the nodes' distinct counts add up. */
+export async function measureKey(host: AdvisorHost, table: StoredTable, key: Key, nodes: number): Promise<Measurement> {
+  const { node, columns } = scanOf(table, key);
+  const place = call("$partition", callWith("$slot", columns), bigint(nodes));
+  const value = columns.length === 1 ? present(columns[0]) : callWith("$row", columns);
+  const calls = [
+    aggregateCall("count"),
+    aggregateCall("count_if", or(columns.map(isNull))),
+    aggregateCall("approx_distinct", value),
+  ];
+  const groups = await host.rows(allOf(grouped(node, [place], calls)));
+  const rowsPerNode = new Array<number>(nodes).fill(0);
+  for (const [partition, count] of groups) rowsPerNode[Number(partition)] = Number(count);
+  const [rows = 0, nulls = 0, distinct = 0] = [1, 2, 3].map((index) =>
+    sum(groups.map((group) => Number(group[index]))),
+  );
+  return { key, rows, rowsPerNode, nullShare: nulls / Math.max(rows, 1), distinct: Math.min(distinct, rows) };
+}
+
+/** The commonest values that repeat, NULL aside. This groups by the key, and so costs more than `measureKey`. */
+export async function heavyHitters(
+  host: AdvisorHost,
+  table: StoredTable,
+  { key, rows }: Measurement,
+): Promise<HeavyHitter[]> {
+  const { node, columns } = scanOf(table, key);
+  const count = aggregateCall("count");
+  const known = filter(node, [not(and(columns.map(isNull)))]);
+  const repeated = filter(grouped(known, columns, [count]), [call("$greater", count.output, bigint(1))]);
+  const orderBy = [{ value: count.output, descending: true, nullsFirst: false }];
+  const top = await host.rows(allOf({ kind: "limit", input: repeated, orderBy, offset: 0, count: HEAVY_HITTERS }));
+  return top
+    .map((row) => {
+      const parts = row.slice(0, -1).map((part) => [...String(part ?? "NULL")].slice(0, MAX_VALUE_CHARACTERS).join(""));
+      return { value: key.length > 1 ? `(${parts.join(", ")})` : parts.join(), share: Number(row.at(-1)) / rows };
+    })
+    .sort((a, b) => b.share - a.share);
+}
+
+/** The fullest node's rows over the emptiest's, as in `svv_table_info`. */
+export const skewOf = ({ rowsPerNode }: Measurement): number =>
+  Math.max(1, ...rowsPerNode) / Math.max(1, Math.min(...rowsPerNode));
+
+/** The fullest node's rows over the mean: how much longer a scan takes than it would if they were even. */
+export const slowdownOf = ({ rowsPerNode, rows }: Measurement): number =>
+  rows === 0 ? 1 : (Math.max(...rowsPerNode) * rowsPerNode.length) / rows;

@@ -1,0 +1,79 @@
+/** Why a key does not qualify. Each objection completes a sentence that begins with the key. */
+import { formatType, type SqlType } from "../../types/sql-type.ts";
+import type { Dialect } from "../dialects.ts";
+import { percent, times, whole } from "../figures.ts";
+import { type Key, keyText } from "../layout.ts";
+import type { TableFacts } from "../tables.ts";
+import type { KeyUses } from "../workload/join-graph.ts";
+import { type HeavyHitter, type Measurement, skewOf } from "./measurement.ts";
+
+export interface Objection {
+  /** The engine would refuse an `illegal` key; a `skewed` one is measured to be bad; an `unwise` one tends to be. */
+  readonly kind: "illegal" | "skewed" | "unwise";
+  readonly text: string;
+}
+
+export const MAX_SKEW = 1.2;
+/** Nodes differ by chance, by up to this many standard deviations. It matters only for small tables. */
+const CHANCE_DEVIATIONS = 5;
+/** With fewer values than this for each node, it is the lack of values that makes a key uneven. */
+const FEW_VALUES_PER_NODE = 50;
+
+const UNWISE_TYPES: readonly SqlType["kind"][] = ["boolean", "date", "time", "timestamp", "timestamptz"];
+
+export function isSkewed(measurement: Measurement): boolean {
+  const { rowsPerNode, rows } = measurement;
+  const spread = Math.max(...rowsPerNode) - Math.min(...rowsPerNode);
+  const chance = CHANCE_DEVIATIONS * Math.sqrt(Math.max(1, rows / rowsPerNode.length));
+  return skewOf(measurement) >= MAX_SKEW && spread > chance;
+}
+
+export const skewText = (measurement: Measurement): string => {
+  const skew = skewOf(measurement);
+  return skew < 100 ? skew.toFixed(2) : whole(skew);
+};
+
+function causeOfSkew({ rows, rowsPerNode, nullShare, distinct }: Measurement, [top]: readonly HeavyHitter[]): string {
+  const nodes = rowsPerNode.length;
+  const excess = Math.max(...rowsPerNode) / rows - 1 / nodes;
+  const topShare = top?.share ?? 0;
+  if (nullShare >= excess / 2 && nullShare >= topShare) return `is NULL in ${percent(nullShare)} of the rows`;
+  const isHeavy = topShare >= excess / 2 && topShare * distinct > 2;
+  if (top && (isHeavy || distinct >= FEW_VALUES_PER_NODE * nodes))
+    return `has the value ${top.value} in ${percent(top.share)} of the rows`;
+  return `has only ${whole(distinct)} distinct ${distinct === 1 ? "value" : "values"} for ${nodes} nodes`;
+}
+
+export function skewObjection(measurement: Measurement, hitters: readonly HeavyHitter[]): Objection {
+  const { rows, rowsPerNode } = measurement;
+  const fullest = percent(Math.max(...rowsPerNode) / rows);
+  const emptiest = rowsPerNode.includes(0) ? "and another none" : `(skew ${skewText(measurement)})`;
+  const effect = `one node holds ${fullest} of the table ${emptiest}`;
+  return { kind: "skewed", text: `${causeOfSkew(measurement, hitters)}, so ${effect}` };
+}
+
+export function nullObjection({ nullShare }: Measurement, { hashesNull, engine }: Dialect): Objection[] {
+  return hashesNull || nullShare === 0
+    ? []
+    : [{ kind: "illegal", text: `has NULLs, which ${engine} refuses in a key` }];
+}
+
+/** What can be said against the key without reading a row. */
+export function plainObjections(table: TableFacts, key: Key, uses: KeyUses, dialect: Dialect): Objection[] {
+  const { engine, maxKeyColumns, enforcesUniqueKeys, updatesKeys } = dialect;
+  const objections: Objection[] = [];
+  const object = (kind: Objection["kind"], text: string): void => void objections.push({ kind, text });
+  if (key.length > maxKeyColumns) object("illegal", `has several columns, and ${engine} takes one`);
+  const unique = table.uniqueKeys.find((columns) => key.some((name) => !columns.includes(name)));
+  if (unique && enforcesUniqueKeys) object("illegal", `is not part of the unique key ${keyText(unique)}`);
+  if (uses.updates > 0 && !updatesKeys) object("illegal", "is updated by the workload, and a key cannot be");
+  const types = table.columns.filter(({ name }) => key.includes(name)).map(({ type }) => type);
+  if (types.every(({ kind }) => UNWISE_TYPES.includes(kind)))
+    object(
+      "unwise",
+      `is of type ${types.map(formatType).join(" and ")}, whose values crowd the rows in use onto few nodes`,
+    );
+  if (uses.ranges > uses.joins + uses.lookups)
+    object("unwise", `is filtered by range ${times(uses.ranges)}, and a narrow range is on few nodes`);
+  return objections;
+}

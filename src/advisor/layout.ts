@@ -1,0 +1,34 @@
+import type { TableLayout } from "../plan/nodes.ts";
+import { quoteIdentifier } from "../sql/quoting.ts";
+
+/** The columns of a distribution key, in order. */
+export type Key = readonly string[];
+
+export type Layout = { readonly kind: "hashed"; readonly columns: Key } | { readonly kind: "replicated" | "random" };
+
+export const RANDOM: Layout = { kind: "random" };
+export const REPLICATED: Layout = { kind: "replicated" };
+export const hashedOn = (columns: Key): Layout => ({ kind: "hashed", columns });
+
+export const keyOf = (layout: Layout): Key => (layout.kind === "hashed" ? layout.columns : []);
+
+/** It also tells keys apart. */
+export const keyText = (key: Key, quote = quoteIdentifier): string => `(${key.map(quote).join(", ")})`;
+
+/** It also tells layouts apart. */
+export function clauseOf(layout: Layout, quote = quoteIdentifier): string {
+  if (layout.kind === "hashed") return `DISTRIBUTED BY ${keyText(layout.columns, quote)}`;
+  return layout.kind === "random" ? "DISTRIBUTED RANDOMLY" : "DISTRIBUTED REPLICATED";
+}
+
+export const sameLayout = (a: Layout, b: Layout): boolean => clauseOf(a) === clauseOf(b);
+
+export function asTableLayout(layout: Layout): TableLayout | undefined {
+  if (layout.kind === "hashed") return layout;
+  return layout.kind === "replicated" ? { kind: "replicated" } : undefined;
+}
+
+export function fromTableLayout(layout: TableLayout | undefined): Layout {
+  if (layout?.kind === "hashed") return layout;
+  return layout ? REPLICATED : RANDOM;
+}

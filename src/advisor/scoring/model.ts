@@ -1,0 +1,125 @@
+/** The tables' options and the workload's queries, as a problem for the search. */
+import { present } from "../../types/errors.ts";
+import { sum } from "../figures.ts";
+import { candidateKeys } from "../keys/candidates.ts";
+import { clauseOf, type Layout, sameLayout } from "../layout.ts";
+import { pause } from "../pause.ts";
+import type { Situation } from "../situation.ts";
+import type { TableFacts } from "../tables.ts";
+import type { Cluster } from "../workload/workload.ts";
+import { Forecasts } from "./forecasts.ts";
+import { type LayoutOption, optionsOf, TASK_BYTES, type TableOptions } from "./options.ts";
+import type { Choice, Problem, Term } from "./search.ts";
+import type { Traffic } from "./traffic.ts";
+
+export interface Model {
+  readonly situation: Situation;
+  /** The largest first. A table's position here is its number in the problem. */
+  readonly tables: readonly TableOptions[];
+  readonly forecasts: readonly Forecasts[];
+  readonly problem: Problem;
+  /** The layouts as they are. */
+  readonly today: Choice;
+}
+
+/** Unless the user says otherwise, this share of the data may be replicated, or as much as is already. */
+const DEFAULT_BUDGET_SHARE = 0.1;
+
+const trafficCost = ({ bytes, exchanges }: Traffic, nodes: number): number => bytes + exchanges * nodes * TASK_BYTES;
+
+export const optionAt = ({ tables }: Pick<Model, "tables">, choice: Choice, table: number): LayoutOption =>
+  present(tables[table]?.options[present(choice[table])]);
+
+export const positionOf = ({ tables }: Pick<Model, "tables">, id: string): number =>
+  tables.findIndex(({ table }) => table.id === id);
+
+/** A table that is not being advised on stays as it is. */
+export function layoutsOf(model: Pick<Model, "tables" | "situation">, choice: Choice): (table: string) => Layout {
+  return (id) => {
+    const position = positionOf(model, id);
+    return position < 0 ? present(model.situation.facts.get(id)).present : optionAt(model, choice, position).layout;
+  };
+}
+
+/** In one run of the whole workload. */
+export const bytesMoved = (model: Model, choice: Choice): number =>
+  sum(model.forecasts.map((each) => each.query.weight * each.traffic(layoutsOf(model, choice)).bytes));
+
+function termOf(forecasts: Forecasts, model: Pick<Model, "tables" | "situation">): Term {
+  const { host, nodes } = model.situation;
+  const tables = forecasts.tables.map((id) => positionOf(model, id)).filter((position) => position >= 0);
+  const views = new Map(
+    tables.map((position) => {
+      const { table, options } = present(model.tables[position]);
+      return [position, options.map(({ layout }) => clauseOf(forecasts.seenAs(table.id, layout)))];
+    }),
+  );
+  const view = (table: number, option: number): string => present(views.get(table)?.[option]);
+  const costs = new Map<string, number>();
+  return {
+    tables,
+    view,
+    async cost(choice) {
+      const id = tables.map((table) => view(table, present(choice[table]))).join();
+      if (!costs.has(id)) {
+        await pause(host);
+        costs.set(id, forecasts.query.weight * trafficCost(forecasts.traffic(layoutsOf(model, choice)), nodes));
+      }
+      return present(costs.get(id));
+    },
+  };
+}
+
+/** A table that can only be replicated is outside the budget. */
+function searchOptions({ table, options }: TableOptions): Problem["options"][number] {
+  const hasChoice = options.some(({ isAllowed, layout }) => isAllowed && layout.kind !== "replicated");
+  return options.map(({ layout, isAllowed, costs }) => {
+    const isEverywhere = layout.kind === "replicated";
+    return {
+      cost: sum(Object.values(costs)),
+      size: isEverywhere && hasChoice ? table.bytes : 0,
+      isAllowed,
+      isEverywhere,
+    };
+  });
+}
+
+function defaultBudget(tables: readonly TableFacts[]): number {
+  const replicated = tables.filter((table) => table.present.kind === "replicated");
+  return Math.max(
+    DEFAULT_BUDGET_SHARE * sum(tables.map(({ bytes }) => bytes)),
+    sum(replicated.map(({ bytes }) => bytes)),
+  );
+}
+
+export async function buildModel(
+  advised: readonly TableFacts[],
+  situation: Situation,
+  cluster: Cluster,
+  { budget = defaultBudget(advised), isForSkein }: { budget?: number; isForSkein: boolean },
+): Promise<Model> {
+  const { host, facts, nodes, queries } = situation;
+  const forecasts = queries.map((query) => new Forecasts(query, facts, cluster));
+  const presentCosts = new Map<string, number>();
+  for (const [index, each] of forecasts.entries()) {
+    await pause(host, `planning statement ${index + 1} of ${forecasts.length}`);
+    const cost =
+      each.query.weight *
+      trafficCost(
+        each.traffic((id) => present(facts.get(id)).present),
+        nodes,
+      );
+    for (const id of each.tables) presentCosts.set(id, (presentCosts.get(id) ?? 0) + cost);
+  }
+  const largestFirst = advised.toSorted((a, b) => b.bytes - a.bytes || a.id.localeCompare(b.id));
+  const candidates = await candidateKeys(largestFirst, situation);
+  const tables = largestFirst.map((table) => {
+    const standing = { presentCost: presentCosts.get(table.id) ?? 0, canKeep: isForSkein && table.isManaged };
+    return optionsOf(table, present(candidates.get(table.id)), forecasts, standing, situation);
+  });
+  const terms = forecasts.map((each) => termOf(each, { tables, situation })).filter((term) => term.tables.length > 0);
+  const today = tables.map(({ table, options }) =>
+    options.findIndex(({ layout }) => sameLayout(layout, table.present)),
+  );
+  return { situation, tables, forecasts, problem: { options: tables.map(searchOptions), terms, budget }, today };
+}

@@ -1,0 +1,126 @@
+/** The layouts that a table may get, with the costs that do not depend on any other table. All costs are in bytes. */
+import { sum } from "../figures.ts";
+import { type Candidate, objectsAs, qualifies } from "../keys/candidates.ts";
+import { slowdownOf } from "../keys/measurement.ts";
+import { hashedOn, type Layout, RANDOM, REPLICATED, sameLayout } from "../layout.ts";
+import type { Situation } from "../situation.ts";
+import { type TableFacts, widthOf } from "../tables.ts";
+import { scannedBytes } from "../workload/join-graph.ts";
+import type { ScanUse } from "../workload/usage.ts";
+import type { Forecasts } from "./forecasts.ts";
+
+/** Starting a task, as the bytes that could be moved in that time. */
+export const TASK_BYTES = 64 * 1024;
+/** Reading a byte where it is, against moving it. */
+const READING = 0.05;
+/** Storing a byte, or rewriting it once, against moving it in every run of the workload. */
+const STORING = 0.01;
+/** A change must save this share of what the table's queries cost, unless it saves the table's whole size. */
+const MIN_GAIN = 0.02;
+/** Without a workload, a table of up to this many rows beside a larger one is taken to be joined to it. */
+const SMALL_ROWS = 100_000;
+
+export interface OwnCosts {
+  /** The work of the table's scans, with every node as busy as the busiest that they reach. */
+  readonly reading: number;
+  /** Storing the further copies of a replicated table, and writing to them. */
+  readonly copies: number;
+  /** What a change has to earn. */
+  readonly change: number;
+}
+
+export interface LayoutOption {
+  readonly layout: Layout;
+  readonly candidate?: Candidate;
+  /** The present layout is always listed, for comparison, even if it may not stay. */
+  readonly isAllowed: boolean;
+  readonly costs: OwnCosts;
+}
+
+export interface TableOptions {
+  readonly table: TableFacts;
+  readonly candidates: readonly Candidate[];
+  readonly options: readonly LayoutOption[];
+  /** Its layout is Skein's own, so keeping it is an answer. */
+  readonly canKeep: boolean;
+  /** In one run of the workload. */
+  readonly writtenBytes: number;
+}
+
+type Choice = Pick<LayoutOption, "layout" | "candidate">;
+
+const hashedChoice = (candidate: Candidate): Choice => ({ layout: hashedOn(candidate.key), candidate });
+
+/** Keys that are within this of even count as even, so that chance does not decide between them. */
+const EVEN_ENOUGH = 0.05;
+
+const slowdown = ({ measurement }: Candidate): number =>
+  Math.max(1, (measurement ? slowdownOf(measurement) : 1) - EVEN_ENOUGH);
+
+/** Random is the last resort but one: it serves no join or lookup. Where it is illegal, the least bad key must do. */
+function partitionedChoices(table: TableFacts, candidates: readonly Candidate[], { dialect }: Situation): Choice[] {
+  const qualified = candidates.filter(qualifies);
+  if (qualified.length > 0) return qualified.map(hashedChoice);
+  if (mayBeRandom(table, dialect)) return [{ layout: RANDOM }];
+  const legal = candidates.filter((candidate) => candidate.measurement && !objectsAs(candidate, "illegal"));
+  return legal
+    .toSorted((a, b) => slowdown(a) - slowdown(b))
+    .slice(0, 1)
+    .map(hashedChoice);
+}
+
+const mayBeRandom = ({ uniqueKeys }: TableFacts, { hasRandom, enforcesUniqueKeys }: Situation["dialect"]): boolean =>
+  hasRandom && !(enforcesUniqueKeys && uniqueKeys.length > 0);
+
+function readingCost(use: ScanUse, { layout, candidate }: Choice, { nodes, facts }: Situation): number {
+  const work = READING * scannedBytes(use, facts);
+  if (layout.kind === "replicated") return nodes * (work + TASK_BYTES);
+  if (!candidate) return work + nodes * TASK_BYTES;
+  const keys = candidate.key.reduce((product, name) => product * (use.lookups.get(name) ?? Infinity), 1);
+  const reached = keys < Infinity ? 1 - (1 - 1 / nodes) ** keys : 1;
+  return reached * (work * slowdown(candidate) + nodes * TASK_BYTES);
+}
+
+function isPresumedJoined({ statistics }: TableFacts, { facts, queries }: Situation): boolean {
+  const hasLarger = [...facts.values()].some((other) => other.statistics.rows > SMALL_ROWS);
+  return queries.length === 0 && statistics.rows <= SMALL_ROWS && hasLarger;
+}
+
+/** `presentCost` is what the queries that read the table cost today. */
+export function optionsOf(
+  table: TableFacts,
+  candidates: readonly Candidate[],
+  forecasts: readonly Forecasts[],
+  { presentCost, canKeep }: { presentCost: number; canKeep: boolean },
+  situation: Situation,
+): TableOptions {
+  const { nodes, queries } = situation;
+  const writers = forecasts.filter(({ query }) => query.write?.table === table.id);
+  const writtenBytes = widthOf(table) * sum(writers.map((writer) => writer.query.weight * writer.writtenRows()));
+  const writes = sum(writers.map(({ query }) => query.weight));
+  const hurdle = Math.max(STORING * table.bytes, Math.min(MIN_GAIN * presentCost, table.bytes), 1);
+  const presumedJoin = !canKeep && isPresumedJoined(table, situation) ? nodes * (table.bytes + TASK_BYTES) : 0;
+
+  const stored = candidates.find(({ key }) => sameLayout(hashedOn(key), table.present));
+  const choices = [...partitionedChoices(table, candidates, situation), { layout: REPLICATED }];
+  const isListed = choices.some(({ layout }) => sameLayout(layout, table.present));
+  const mayStay = canKeep && !(stored && (objectsAs(stored, "skewed") || objectsAs(stored, "illegal")));
+  const option = (choice: Choice, isAllowed: boolean): LayoutOption => {
+    const isReplicated = choice.layout.kind === "replicated";
+    const isKept = sameLayout(choice.layout, table.present) && (isListed || !stored);
+    const scans = queries.flatMap(({ scans: uses, weight }) =>
+      uses.flatMap((use) => (use.table === table.id ? [weight * readingCost(use, choice, situation)] : [])),
+    );
+    const costs = {
+      reading: sum(scans) + (isReplicated ? 0 : presumedJoin),
+      copies: isReplicated ? (nodes - 1) * (STORING * table.bytes + writtenBytes + writes * TASK_BYTES) : 0,
+      change: canKeep && !isKept ? hurdle : 0,
+    };
+    return { ...choice, isAllowed, costs };
+  };
+  const options = [
+    ...choices.map((choice) => option(choice, true)),
+    ...(isListed ? [] : [option({ layout: table.present, candidate: stored }, mayStay)]),
+  ];
+  return { table, candidates, options, canKeep, writtenBytes };
+}

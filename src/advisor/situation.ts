@@ -1,0 +1,83 @@
+/** Settles what the advice is about: the workload, the tables, and what is known of them. */
+import { catalogNamed, missingSchema, qualifySchema, type TableName } from "../analyzer/names.ts";
+import type { AdviseDistribution } from "../sql/syntax/advice.ts";
+import { locatedAt, SkeinError } from "../types/errors.ts";
+import type { Advice } from "./answer/advice.ts";
+import { DIALECTS, type Dialect } from "./dialects.ts";
+import type { AdvisorHost } from "./host.ts";
+import { pause } from "./pause.ts";
+import { asStored, findRelation, findTable, gatherFacts, type TableFacts, tableId } from "./tables.ts";
+import { entriesOfScript, type Skipped } from "./workload/entries.ts";
+import { type Facts, type JoinEdge, joinGraph, withTrueLookups } from "./workload/join-graph.ts";
+import { analyzeWorkload, type Cluster, tablesOf, type WorkloadQuery } from "./workload/workload.ts";
+
+/** What the advice is worked out from. */
+export interface Situation {
+  readonly host: AdvisorHost;
+  readonly nodes: number;
+  readonly dialect: Dialect;
+  readonly facts: Facts;
+  readonly queries: readonly WorkloadQuery[];
+  readonly graph: readonly JoinEdge[];
+}
+
+export interface Subject {
+  readonly situation: Situation;
+  readonly advised: readonly TableFacts[];
+  readonly source: Advice["workload"];
+  readonly skips: readonly Skipped[];
+}
+
+async function schemaTables({ catalogs, context }: AdvisorHost, { at }: AdviseDistribution): Promise<TableName[]> {
+  const place = locatedAt(at, () => qualifySchema([], context.environment));
+  const listing = await catalogNamed(catalogs, place.catalog).metadata.listTables(context, place.schema);
+  if (!listing) throw await missingSchema(catalogs, context, place);
+  return listing.flatMap(({ name, kind }) => (kind === "table" ? [{ ...place, name }] : []));
+}
+
+/**
+ * The tables are those that the statement names; else those of its script; else those of the session's schema. The
+ * history holds all kinds of work, so only its statements that touch those tables count.
+ */
+export async function subjectOf(statement: AdviseDistribution, host: AdvisorHost, cluster: Cluster): Promise<Subject> {
+  const { workload: script, dialect = "skein", at } = statement;
+  const named = await Promise.all(statement.tables.map((name) => findTable(host, name)));
+  const read =
+    script === undefined
+      ? { entries: await host.history(), skips: [] }
+      : entriesOfScript(script, host.context.environment);
+  const workload = await analyzeWorkload(read.entries, host, cluster);
+  const skips = [...read.skips, ...workload.skips].sort((a, b) => (a.line ?? Infinity) - (b.line ?? Infinity) || 0);
+  const given = named.length > 0 || script === undefined ? named : workload.queries.flatMap(tablesOf);
+  const chosen = given.length > 0 ? given : await schemaTables(host, statement);
+  const ids = new Set(chosen.map(tableId));
+  const queries = workload.queries.filter((query) => tablesOf(query).some((table) => ids.has(tableId(table))));
+
+  const needed = new Map([...chosen, ...queries.flatMap(tablesOf)].map((table) => [tableId(table), table]));
+  const facts = new Map<string, TableFacts>();
+  for (const [id, { catalog, schema, name }] of needed) {
+    await pause(host, `reading statistics of table ${facts.size + 1} of ${needed.size}`);
+    const table = asStored(await findRelation(host, { parts: [catalog, schema, name], at }));
+    if (table) facts.set(id, await gatherFacts(host, table));
+  }
+  const advised = [...facts.values()].filter(({ id }) => ids.has(id));
+  if (advised.length === 0) {
+    const { catalog, schema } = host.context.environment;
+    const [first] = script === undefined ? [] : skips;
+    const cause = first ? `, and no statement of the workload can be used (line ${first.line}: ${first.reason})` : "";
+    throw new SkeinError(
+      "TABLE_NOT_FOUND",
+      `There is nothing to advise on: ${catalog}.${schema} has no tables${cause}`,
+    );
+  }
+  const situation = {
+    host,
+    nodes: cluster.workers,
+    dialect: DIALECTS[dialect],
+    facts,
+    queries: queries.map((query) => withTrueLookups(query, facts)),
+    graph: joinGraph(queries, facts),
+  };
+  const source = script === undefined ? "history" : "script";
+  return { situation, advised, source: queries.length === 0 ? "none" : source, skips };
+}

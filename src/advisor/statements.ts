@@ -1,0 +1,126 @@
+/** The advisor's two SQL statements, as rows. */
+import type { AdviseDistribution, AdvisorStatement, ShowDistribution } from "../sql/syntax/advice.ts";
+import { SkeinError } from "../types/errors.ts";
+import type { Json } from "../types/json.ts";
+import { arrayOf, BIGINT, BOOLEAN, DOUBLE, formatType, isHashable, type SqlType, VARCHAR } from "../types/sql-type.ts";
+import { didYouMean } from "../types/suggestions.ts";
+import { advise, nodesFor } from "./advisor.ts";
+import type { Advice } from "./answer/advice.ts";
+import { DIALECTS } from "./dialects.ts";
+import { percent } from "./figures.ts";
+import type { AdvisorHost } from "./host.ts";
+import { heavyHitters, measureKey, skewOf } from "./keys/measurement.ts";
+import { isSkewed, nullObjection, plainObjections, skewObjection } from "./keys/objections.ts";
+import { type Key, keyText } from "./layout.ts";
+import { findTable, gatherFacts, type TableFacts } from "./tables.ts";
+import { usesOf } from "./workload/join-graph.ts";
+
+export interface Result {
+  readonly columns: readonly { readonly name: string; readonly type: SqlType }[];
+  readonly rows: readonly (readonly Json[])[];
+}
+
+const columnsOf = (types: Readonly<Record<string, SqlType>>): Result["columns"] =>
+  Object.entries(types).map(([name, type]) => ({ name, type }));
+
+const rounded = (number: number): number => Number(number.toFixed(4));
+
+const KEY_COLUMNS = columnsOf({
+  distribution_key: VARCHAR,
+  qualifies: BOOLEAN,
+  skew: DOUBLE,
+  rows_per_node: arrayOf(BIGINT),
+  distinct_values: BIGINT,
+  null_fraction: DOUBLE,
+  heavy_hitters: VARCHAR,
+  objections: VARCHAR,
+});
+
+function keysToShow({ key }: ShowDistribution, { columns, id }: TableFacts): Key[] {
+  if (!key) return columns.flatMap(({ name, type }) => (isHashable(type) ? [[name]] : []));
+  for (const [index, name] of key.columns.entries()) {
+    const column = columns.find((each) => each.name === name);
+    const suggestion = didYouMean(
+      name,
+      columns.map((each) => each.name),
+    );
+    if (!column)
+      throw new SkeinError("COLUMN_NOT_FOUND", `Column '${name}' does not exist in ${id}${suggestion}`, key.at);
+    if (key.columns.indexOf(name) < index)
+      throw new SkeinError("DUPLICATE_COLUMN_NAME", `Column '${name}' appears twice in the key`, key.at);
+    if (!isHashable(column.type))
+      throw new SkeinError(
+        "NOT_SUPPORTED",
+        `Column '${name}' of type ${formatType(column.type)} cannot be a distribution key`,
+        key.at,
+      );
+  }
+  return [key.columns];
+}
+
+async function showDistribution(statement: ShowDistribution, host: AdvisorHost): Promise<Result> {
+  const table = await gatherFacts(host, await findTable(host, statement.table));
+  const [keys, dialect] = [keysToShow(statement, table), DIALECTS[statement.dialect ?? "skein"]];
+  const rows: Json[][] = [];
+  for (const key of keys) {
+    host.report(`measuring key ${rows.length + 1} of ${keys.length}`);
+    const measurement = await measureKey(host, table, key, nodesFor(statement.nodes, host));
+    const hitters = await heavyHitters(host, table, measurement);
+    const objections = [
+      ...(isSkewed(measurement) ? [skewObjection(measurement, hitters)] : []),
+      ...plainObjections(table, key, usesOf([], table.id, key), dialect),
+      ...nullObjection(measurement, dialect),
+    ];
+    rows.push([
+      keyText(key).slice(1, -1),
+      objections.length === 0,
+      rounded(skewOf(measurement)),
+      [...measurement.rowsPerNode],
+      measurement.distinct,
+      rounded(measurement.nullShare),
+      hitters.map(({ value, share }) => `${value} (${percent(share)})`).join(", ") || null,
+      objections.map(({ text }) => text).join("; ") || null,
+    ]);
+  }
+  return { columns: KEY_COLUMNS, rows };
+}
+
+const ADVICE_COLUMNS = columnsOf({
+  table_name: VARCHAR,
+  distribution: VARCHAR,
+  keep: BOOLEAN,
+  skew: DOUBLE,
+  reasons: VARCHAR,
+  runner_up: VARCHAR,
+  statement_group: BIGINT,
+  statements: VARCHAR,
+  bytes_before: BIGINT,
+  bytes_after: BIGINT,
+});
+
+/** A row for each table; then, as in SHOW STATS, one without a name for the whole. A group's statements are on its first. */
+function adviceRows({ tables, groups, notes, skipped, bytesBefore, bytesAfter }: Advice): Json[][] {
+  const rows = tables.map(({ table, distribution, keep, after, reasons, runnerUp }): Json[] => {
+    const index = groups.findIndex((group) => group.tables.includes(table));
+    const statements = groups[index]?.tables[0] === table ? groups[index]?.statements : undefined;
+    return [
+      ...[table, distribution, keep, after && rounded(after.skew), reasons.join("\n")],
+      runnerUp && `${runnerUp.distribution}: ${runnerUp.reason}`,
+      index < 0 ? null : index + 1,
+      statements?.map((statement) => `${statement};`).join("\n") ?? null,
+      ...[null, null],
+    ];
+  });
+  const skips = skipped.map(({ line, reason }) => `Skipped${line === null ? "" : ` line ${line}`}: ${reason}`);
+  const bytes = [bytesBefore, bytesAfter].map((total) => Math.min(total, Number.MAX_SAFE_INTEGER));
+  return [...rows, [null, null, null, null, [...notes, ...skips].join("\n"), null, null, null, ...bytes]];
+}
+
+async function adviseDistribution(statement: AdviseDistribution, host: AdvisorHost): Promise<Result> {
+  const advice = await advise(statement, host);
+  if (statement.format === "json") return { columns: columnsOf({ advice: VARCHAR }), rows: [[JSON.stringify(advice)]] };
+  return { columns: ADVICE_COLUMNS, rows: adviceRows(advice) };
+}
+
+export const runAdvisorStatement = (statement: AdvisorStatement, host: AdvisorHost): Promise<Result> =>
+  statement.kind === "showDistribution" ? showDistribution(statement, host) : adviseDistribution(statement, host);

@@ -1,0 +1,95 @@
+import type { TableName } from "../analyzer/names.ts";
+import { type LoadedTable, Tables } from "../analyzer/tables.ts";
+import { typicalSize } from "../optimizer/stats/estimate.ts";
+import type { ColumnMetadata, TableMetadata, TableStatistics } from "../spi/connector.ts";
+import { quoteIdentifier } from "../sql/quoting.ts";
+import type { QualifiedName } from "../sql/syntax/names.ts";
+import { SkeinError } from "../types/errors.ts";
+import { sum } from "./figures.ts";
+import type { AdvisorHost } from "./host.ts";
+import { countRows } from "./keys/measurement.ts";
+import { fromTableLayout, type Key, type Layout } from "./layout.ts";
+
+export interface StoredTable extends TableName {
+  readonly metadata: TableMetadata;
+}
+
+/** What is known of a table before any key is measured. */
+export interface TableFacts extends StoredTable {
+  /** Its full name, as SQL. */
+  readonly id: string;
+  readonly columns: readonly ColumnMetadata[];
+  readonly statistics: TableStatistics;
+  readonly uniqueKeys: readonly Key[];
+  /** Uncompressed. */
+  readonly bytes: number;
+  /** Its layout is Skein's to change. */
+  readonly isManaged: boolean;
+  readonly present: Layout;
+}
+
+export const tableId = ({ catalog, schema, name }: TableName): string =>
+  [catalog, schema, name].map(quoteIdentifier).join(".");
+
+export async function findRelation({ catalogs, context }: AdvisorHost, name: QualifiedName): Promise<LoadedTable> {
+  const tables = new Tables(catalogs, context);
+  await tables.load({ kind: "table", name }, context.environment);
+  return tables.get(name, context.environment);
+}
+
+/** Undefined for a view, and for a table whose rows come from the coordinator. */
+export function asStored(relation: LoadedTable): StoredTable | undefined {
+  const { metadata } = relation;
+  return metadata.kind === "table" && metadata.layout?.kind !== "inline" ? { ...relation, metadata } : undefined;
+}
+
+export async function findTable(host: AdvisorHost, name: QualifiedName): Promise<StoredTable> {
+  const relation = await findRelation(host, name);
+  const table = asStored(relation);
+  if (table) return table;
+  throw new SkeinError("NOT_SUPPORTED", `'${tableId(relation)}' stores no rows, so it has no distribution`, name.at);
+}
+
+/** The uncompressed bytes of these columns in one row. */
+export function widthOf(
+  { columns, statistics }: Pick<TableFacts, "columns" | "statistics">,
+  names?: readonly string[],
+): number {
+  const chosen = names ? columns.filter(({ name }) => names.includes(name)) : columns;
+  return sum(chosen.map(({ name, type }) => statistics.columns.get(name)?.averageSize ?? typicalSize(type)));
+}
+
+/** A connector that samples keeps a hash table for each column that it is asked about. */
+const COLUMNS_AT_ONCE = 8;
+
+/** Where the connector has none, the rows are counted. */
+async function statisticsOf(
+  host: AdvisorHost,
+  table: StoredTable,
+  columns: readonly ColumnMetadata[],
+): Promise<TableStatistics> {
+  const source = host.catalogs.get(table.catalog)?.statistics;
+  let known: TableStatistics | undefined;
+  for (let start = 0; start < columns.length; start += COLUMNS_AT_ONCE) {
+    const names = columns.slice(start, start + COLUMNS_AT_ONCE).map(({ name }) => name);
+    const part = await source?.tableStatistics(host.context, table.metadata.handle, names);
+    if (!part) break;
+    known = { ...part, columns: new Map([...(known?.columns ?? []), ...part.columns]) };
+  }
+  return known ?? { rows: await countRows(host, table), columns: new Map() };
+}
+
+export async function gatherFacts(host: AdvisorHost, table: StoredTable): Promise<TableFacts> {
+  const { catalog, schema, name, metadata } = table;
+  const connector = host.catalogs.get(catalog);
+  const columns = metadata.columns.filter(({ hidden, unreadable }) => !hidden && unreadable === undefined);
+  const statistics = await statisticsOf(host, table, columns);
+  return {
+    ...{ catalog, schema, name, metadata, columns, statistics },
+    id: tableId(table),
+    uniqueKeys: statistics.uniqueKeys ?? [],
+    bytes: statistics.rows * widthOf({ columns, statistics }),
+    isManaged: connector?.manager !== undefined,
+    present: fromTableLayout(metadata.layout),
+  };
+}

@@ -1,0 +1,102 @@
+/** A workload's statements, each with how often it runs. Those that differ only in their constants are one. */
+import type { Namespace } from "../../analyzer/names.ts";
+import { Lexer, type TokenKind } from "../../sql/lexer.ts";
+import { parseStatement } from "../../sql/parser.ts";
+import { splitStatements } from "../../sql/script.ts";
+import type { Expression } from "../../sql/syntax/expressions.ts";
+import type { Statement } from "../../sql/syntax/statements.ts";
+import { asSkeinError, type Position, SkeinError } from "../../types/errors.ts";
+
+export interface WorkloadEntry extends Namespace {
+  readonly sql: string;
+  /** For EXECUTE, the text of the prepared statement. */
+  readonly prepared?: string;
+  /** Its place in a file. */
+  readonly at?: Position;
+  readonly weight?: number;
+}
+
+export interface WeightedEntry extends WorkloadEntry {
+  readonly weight: number;
+}
+
+export interface Skipped {
+  readonly line: number | null;
+  readonly reason: string;
+}
+
+export function skipped(error: unknown, at: Position | undefined): Skipped {
+  const { reason, position } = asSkeinError(error);
+  return { line: at ? Math.max(at.line, position?.line ?? 0) : null, reason };
+}
+
+const WEIGHT_COMMENT = /^\s*--\s*weight\s*[:=]\s*(.*?)\s*$/i;
+const MAX_WEIGHT = 1e12;
+
+/** From a comment on the line above the statement. */
+function weightAbove(lines: readonly string[], { line }: Position): number {
+  const written = WEIGHT_COMMENT.exec(lines[line - 2] ?? "")?.[1];
+  if (written === undefined) return 1;
+  const weight = Number(written);
+  if (weight > 0 && weight <= MAX_WEIGHT) return weight;
+  throw new SkeinError("SYNTAX_ERROR", `The weight above it must be a positive number, up to ${MAX_WEIGHT}`);
+}
+
+/** USE and PREPARE apply to the statements after them, as they would if the script ran. */
+export function entriesOfScript(script: string, start: Namespace): { entries: WorkloadEntry[]; skips: Skipped[] } {
+  const { statements, rest, restAt } = splitStatements(script);
+  const lines = script.split(/\r\n?|\n/);
+  const prepared = new Map<string, string>();
+  const [entries, skips]: [WorkloadEntry[], Skipped[]] = [[], []];
+  let { catalog, schema } = start;
+  for (const { text: sql, at } of [...statements, ...(rest === "" ? [] : [{ text: rest, at: restAt }])]) {
+    try {
+      const statement = parseStatement(sql, at);
+      if (statement.kind === "use") [catalog, schema] = [statement.catalog ?? catalog, statement.schema];
+      else if (statement.kind === "prepare") prepared.set(statement.name, statement.text);
+      else {
+        const text = statement.kind === "execute" ? prepared.get(statement.name) : undefined;
+        entries.push({ sql, prepared: text, catalog, schema, at, weight: weightAbove(lines, at) });
+      }
+    } catch (error) {
+      skips.push(skipped(error, at));
+    }
+  }
+  return { entries, skips };
+}
+
+const CONSTANTS: ReadonlySet<TokenKind> = new Set(["number", "string", "escapeString", "unicodeString", "binary"]);
+
+/** The statement without its constants, comments and spacing. A number after BY is a column's position, and stays. */
+function shapeOf(sql: string): string {
+  const lexer = new Lexer(sql);
+  const words: string[] = [];
+  for (let token = lexer.take(); token.kind !== "end" && token.key !== ";"; token = lexer.take()) {
+    const isConstant = CONSTANTS.has(token.kind) && words.at(-1) !== "BY" && words.at(-1) !== "IMMEDIATE";
+    words.push(isConstant ? "?" : token.key || JSON.stringify(token.text));
+  }
+  return words.join(" ");
+}
+
+/** The first of each shape stands for the others. The most frequent come first. */
+export function merged(entries: readonly WorkloadEntry[]): WeightedEntry[] {
+  const byShape = new Map<string, WeightedEntry>();
+  for (const entry of entries) {
+    const shape = JSON.stringify([entry.catalog, entry.schema, entry.prepared, shapeOf(entry.sql)]);
+    const first = byShape.get(shape);
+    byShape.set(shape, { ...(first ?? entry), weight: (first?.weight ?? 0) + (entry.weight ?? 1) });
+  }
+  return [...byShape.values()].sort((a, b) => b.weight - a.weight);
+}
+
+/** The statement that the entry runs in the end. */
+export function statementOf({ sql, prepared, at }: WorkloadEntry): {
+  statement: Statement;
+  parameters: readonly Expression[];
+} {
+  const statement = parseStatement(sql, at);
+  if (statement.kind !== "execute" && statement.kind !== "executeImmediate") return { statement, parameters: [] };
+  const text = statement.kind === "execute" ? prepared : statement.text;
+  if (text === undefined) throw new SkeinError("NOT_FOUND", "No PREPARE comes before this EXECUTE");
+  return { statement: parseStatement(text), parameters: statement.parameters };
+}

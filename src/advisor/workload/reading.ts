@@ -1,0 +1,68 @@
+import type { QualifiedName } from "../../sql/syntax/names.ts";
+import type { Query, Relation, Select } from "../../sql/syntax/queries.ts";
+import type { Delete, Merge, Statement, Update } from "../../sql/syntax/statements.ts";
+
+export interface WriteSyntax {
+  readonly table: QualifiedName;
+  readonly updatedColumns: readonly string[];
+  /** Unless it is given, as many rows are written as the query finds. */
+  readonly rows?: number;
+}
+
+/** A statement as the rows that it reads and the table that it writes. */
+export interface Reading {
+  readonly query?: Query;
+  readonly write?: WriteSyntax;
+}
+
+/** A query with the joins and filters by which the statement finds its rows. */
+function rowsChangedBy(statement: Update | Delete | Merge): Query {
+  const { table, alias, at } = statement;
+  const left: Relation = alias ? { kind: "aliased", relation: table, alias, at } : table;
+  const query = (from: Relation, where?: Select["where"]): Query => {
+    const items = [{ kind: "expression", expression: { kind: "null", at }, at }] as const;
+    return {
+      kind: "query",
+      body: { kind: "select", distinct: false, items, from, where, windows: [], at },
+      orderBy: [],
+      at,
+    };
+  };
+  if (statement.kind === "merge") {
+    const type = statement.clauses.some(({ kind }) => kind === "insert") ? "right" : "inner";
+    const criteria = { kind: "on", condition: statement.on, at } as const;
+    return query({ kind: "join", type, left, right: statement.source, criteria, at });
+  }
+  const right = statement.kind === "update" ? statement.from : statement.using;
+  return query(right ? { kind: "join", type: "cross", left, right, at } : left, statement.where);
+}
+
+function updatedColumnsOf(statement: Update | Delete | Merge): string[] {
+  const changes = statement.kind === "merge" ? statement.clauses : [statement];
+  return changes.flatMap((change) => (change.kind === "update" ? change.assignments.map(({ column }) => column) : []));
+}
+
+/** Undefined for a statement that no layout makes cheaper or dearer. */
+export function readingOf(statement: Statement): Reading | undefined {
+  switch (statement.kind) {
+    case "query":
+      return { query: statement };
+    case "createTableAs":
+      return { query: statement.query };
+    case "insert": {
+      const { query } = statement;
+      const write = { table: statement.table.name, updatedColumns: [] };
+      if (query && query.body.kind !== "values") return { query, write };
+      return { write: { ...write, rows: query?.body.kind === "values" ? query.body.rows.length : 1 } };
+    }
+    case "update":
+    case "delete":
+    case "merge":
+      return {
+        query: rowsChangedBy(statement),
+        write: { table: statement.table.name, updatedColumns: updatedColumnsOf(statement) },
+      };
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,87 @@
+/** The advisor's answer for a terminal. */
+import type { Advice, Spread, TableAdvice } from "../../advisor/answer/advice.ts";
+import { formatBytes } from "../../config/units.ts";
+import { counted, harmless, wrap } from "./terminal-text.ts";
+
+const BAR_WIDTH = 30;
+/** Of more nodes than this, only the fullest and the emptiest get a bar. */
+const MAX_BARS = 8;
+const DEFAULT_WIDTH = 120;
+const QUERY_COLUMN_WIDTH = 8;
+
+/** `scale` is the rows of a full bar. */
+function bars(label: string, { skew, rowsPerNode }: Spread, scale: number): string[] {
+  const nodes = [...rowsPerNode.entries()];
+  const ranked = nodes.toSorted(([, a], [, b]) => b - a);
+  const shown = nodes.length <= MAX_BARS ? nodes : [...ranked.slice(0, MAX_BARS / 2), ...ranked.slice(-MAX_BARS / 2)];
+  return [
+    `  ${label}: skew ${skew.toFixed(2)}${shown.length < nodes.length ? " (the fullest and the emptiest nodes)" : ""}`,
+    ...shown.map(([node, rows]) => {
+      const bar = "█".repeat(Math.round((BAR_WIDTH * rows) / scale)).padEnd(BAR_WIDTH, "·");
+      return `    node ${String(node).padStart(String(nodes.length - 1).length)} ${bar} ${rows.toLocaleString("en-US")}`;
+    }),
+  ];
+}
+
+const bullet = (text: string, width: number): string[] =>
+  wrap(text, Math.max(20, width - 4)).map((line, index) => `  ${index === 0 ? "-" : " "} ${line.trimEnd()}`);
+
+function tableLines(advice: TableAdvice, width: number): string[] {
+  const { table, distribution, current, keep, reasons, runnerUp, before, after } = advice;
+  const scale = Math.max(1, ...(before?.rowsPerNode ?? []), ...(after?.rowsPerNode ?? []));
+  const change = current === null ? distribution : `${distribution}, in place of ${current}`;
+  return [
+    `${table}: ${keep ? `keep ${distribution}` : change}`,
+    ...reasons.flatMap((reason) => bullet(reason, width)),
+    ...(runnerUp ? bullet(`Runner-up: ${runnerUp.distribution}. ${runnerUp.reason}`, width) : []),
+    ...(before && !keep ? bars("Now", before, scale) : []),
+    ...(after ? bars(keep ? "Now" : "Advised", after, scale) : []),
+  ];
+}
+
+function trafficLines({ queries, bytesBefore, bytesAfter }: Advice, width: number): string[] {
+  const row = (cells: readonly (string | number)[], sql = ""): string =>
+    [...`${cells.map((cell) => String(cell).padStart(QUERY_COLUMN_WIDTH)).join(" ")}  ${sql}`]
+      .slice(0, width)
+      .join("")
+      .trimEnd();
+  return [
+    "Bytes that each statement is predicted to move:",
+    row(["line", "runs", "before", "after"], "statement"),
+    ...queries.map((query) =>
+      row([query.line ?? "", query.weight, formatBytes(query.bytesBefore), formatBytes(query.bytesAfter)], query.sql),
+    ),
+    row(["", "all", formatBytes(bytesBefore), formatBytes(bytesAfter)]),
+  ];
+}
+
+function statementLines({ groups }: Advice): string[] {
+  if (groups.length === 0) return ["Keep every table as it is."];
+  const ended = (statements: readonly string[]): string[] => statements.map((statement) => `${statement};`);
+  return groups.flatMap(({ tables, statements }) =>
+    tables.length > 1
+      ? ["", `-- These ${tables.length} changes pay only together:`, ...ended(statements), ""]
+      : ended(statements),
+  );
+}
+
+export function adviceText(advice: Advice, width = DEFAULT_WIDTH): string {
+  const { nodes, notes, tables, queries, replicatedBytes, replicationBudget } = advice;
+  const replication = `${formatBytes(replicatedBytes)} is replicated, of a budget of ${formatBytes(replicationBudget)}.`;
+  const paragraphs = [
+    [
+      `Advice on ${counted(tables.length, "table")} for ${nodes} nodes`,
+      ...[...notes, replication].flatMap((note) => bullet(note, width)),
+    ],
+    ...tables.map((table) => tableLines(table, width)),
+    ...(queries.length > 0 ? [trafficLines(advice, width)] : []),
+    statementLines(advice),
+  ];
+  return harmless(
+    `${paragraphs
+      .map((lines) => lines.join("\n"))
+      .join("\n\n")
+      .replace(/\n{3,}/g, "\n\n")
+      .trimEnd()}\n`,
+  );
+}

@@ -1,0 +1,90 @@
+/** The queries and writes that have succeeded, kept under the data folder as the advisor's workload. */
+import { existsSync } from "node:fs";
+import { appendFile, mkdir, readFile, rename, stat } from "node:fs/promises";
+import path from "node:path";
+import type { WorkloadEntry } from "../advisor/workload/entries.ts";
+import type { Query } from "../coordinator/query.ts";
+import type { Statement } from "../sql/syntax/statements.ts";
+
+const RECORDED: ReadonlySet<Statement["kind"]> = new Set([
+  "query",
+  "insert",
+  "update",
+  "delete",
+  "merge",
+  "createTableAs",
+  "execute",
+  "executeImmediate",
+]);
+
+/** When the newer of the two files is this large, it replaces the older. */
+const MAX_FILE_BYTES = 4 * 2 ** 20;
+/** Longer statements are mostly data, and would push out many others. */
+const MAX_ENTRY_CHARACTERS = 64 * 2 ** 10;
+const SAVE_DELAY_MS = 1000;
+
+/** A line may have been cut short by a crash. */
+function parseEntry(line: string): WorkloadEntry[] {
+  try {
+    const { sql, prepared, catalog, schema } = JSON.parse(line);
+    return typeof sql === "string" ? [{ sql, prepared, catalog, schema }] : [];
+  } catch {
+    return [];
+  }
+}
+
+export class QueryHistory {
+  private readonly dataFolder: string;
+  private readonly makesFolder: boolean;
+  private readonly newer: string;
+  private readonly older: string;
+  private unsaved: string[] = [];
+  private unsavedCharacters = 0;
+  private saving = Promise.resolve();
+  private timer: NodeJS.Timeout | undefined;
+
+  /** Unless it `makesFolder`, it stays in memory for as long as there is no data folder. */
+  constructor(dataFolder: string, makesFolder: boolean) {
+    this.dataFolder = dataFolder;
+    this.makesFolder = makesFolder;
+    this.newer = path.join(dataFolder, "history", "queries.jsonl");
+    this.older = path.join(dataFolder, "history", "queries.1.jsonl");
+  }
+
+  record({ sql, session, tasks }: Query, statement: Statement): void {
+    const touchesTable = statement.kind === "insert" || tasks.some(({ splits }) => splits > 0);
+    if (!RECORDED.has(statement.kind) || !touchesTable) return;
+    const prepared = statement.kind === "execute" ? session.prepared.get(statement.name) : undefined;
+    if (sql.length + (prepared?.length ?? 0) > MAX_ENTRY_CHARACTERS) return;
+    const line = JSON.stringify({ sql, prepared, catalog: session.catalog, schema: session.schema });
+    this.unsaved.push(line);
+    this.unsavedCharacters += line.length;
+    while (this.unsavedCharacters > MAX_FILE_BYTES) this.unsavedCharacters -= this.unsaved.shift()?.length ?? 0;
+    this.timer ??= setTimeout(() => this.save(), SAVE_DELAY_MS).unref();
+  }
+
+  /** Oldest first. */
+  async entries(): Promise<WorkloadEntry[]> {
+    await this.save();
+    const saved = await Promise.all([this.older, this.newer].map((file) => readFile(file, "utf8").catch(() => "")));
+    return [...saved.flatMap((text) => text.split("\n")), ...this.unsaved].filter((line) => line).flatMap(parseEntry);
+  }
+
+  /** Never fails: no statement is worth less because it could not be remembered. */
+  save(): Promise<void> {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    this.saving = this.saving.then(() => this.append()).catch(() => undefined);
+    return this.saving;
+  }
+
+  private async append(): Promise<void> {
+    if (this.unsaved.length === 0 || !(this.makesFolder || existsSync(this.dataFolder))) return;
+    await mkdir(this.dataFolder, { recursive: true });
+    await mkdir(path.dirname(this.newer), { recursive: true, mode: 0o700 });
+    const text = this.unsaved.map((line) => `\n${line}`).join("");
+    [this.unsaved, this.unsavedCharacters] = [[], 0];
+    await appendFile(this.newer, text, { mode: 0o600 });
+    if ((await stat(this.newer)).size >= MAX_FILE_BYTES) await rename(this.newer, this.older);
+  }
+}
