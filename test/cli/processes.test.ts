@@ -53,12 +53,15 @@ test("-e runs on worker processes, and a query leaves no files", async () => {
   expect(readdirSync(cwd)).toEqual([]);
 });
 
-test("the demo shows that replicating moves fewer bytes, and leaves nothing behind", async () => {
+test("the demo shows that replicating moves fewer bytes, cures a skewed table, and leaves nothing behind", async () => {
   const cwd = temporaryFolder();
   const { code, stdout, stderr } = await skein(["demo"], { cwd, env: { TMPDIR: cwd } });
   expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
   const bytes = (mode) => Number(new RegExp(`^ ${mode} +\\| +(\\d+)`, "m").exec(stdout)[1]);
   expect(bytes("replicated")).toBeGreaterThan(0);
   expect(bytes("replicated")).toBeLessThan(bytes("repartitioned"));
+  const cured = [...stdout.split("The cure")[1].matchAll(/^ +\d \| +(\d+)$/gm)].map(([, rows]) => Number(rows));
+  expect(cured).toHaveLength(3);
+  expect(Math.max(...cured) / Math.min(...cured)).toBeLessThan(1.2);
   expect(readdirSync(cwd)).toEqual([]);
 });

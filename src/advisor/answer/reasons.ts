@@ -99,8 +99,9 @@ function whyItLost(model: Model, choice: Choice, position: number, other: Choice
     return `${saving}, and the gain is too small to be worth rewriting ${formatBytes(table.bytes)}.`;
   const largest = Math.max(extra, reading, copies, exchanges);
   if (largest <= 0) return "It would do as well, and no better.";
-  if (largest === extra) return `The workload would move ${formatBytes(extra)} more.`;
-  if (largest === exchanges) return "The workload would need more exchanges.";
+  if (largest === extra || (largest === exchanges && extra > 0))
+    return `The workload would move ${formatBytes(extra)} more.`;
+  if (largest === exchanges) return `${saving}, and it would need more exchanges.`;
   if (isReplicated) return `${saving}, and every node would store, write and read all its ${formatBytes(table.bytes)}.`;
   if (winner.layout.kind === "replicated") return "A join would have to move it.";
   const lookups = (option: LayoutOption): number => option.candidate?.uses.lookups ?? 0;

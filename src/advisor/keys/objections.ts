@@ -16,8 +16,8 @@ export interface Objection {
 export const MAX_SKEW = 1.2;
 /** Nodes differ by chance, by up to this many standard deviations. It matters only for small tables. */
 const CHANCE_DEVIATIONS = 5;
-/** With fewer values than this for each node, it is the lack of values that makes a key uneven. */
-const FEW_VALUES_PER_NODE = 50;
+/** A value that is this many times as common as the average is worth naming, even if others add to the skew. */
+const HEAVY_MULTIPLE = 10;
 
 const UNWISE_TYPES: readonly SqlType["kind"][] = ["boolean", "date", "time", "timestamp", "timestamptz"];
 
@@ -38,9 +38,8 @@ function causeOfSkew({ rows, rowsPerNode, nullShare, distinct }: Measurement, [t
   const excess = Math.max(...rowsPerNode) / rows - 1 / nodes;
   const topShare = top?.share ?? 0;
   if (nullShare >= excess / 2 && nullShare >= topShare) return `is NULL in ${percent(nullShare)} of the rows`;
-  const isHeavy = topShare >= excess / 2 && topShare * distinct > 2;
-  if (top && (isHeavy || distinct >= FEW_VALUES_PER_NODE * nodes))
-    return `has the value ${top.value} in ${percent(top.share)} of the rows`;
+  const isHeavy = topShare * distinct > (topShare >= excess / 2 ? 2 : HEAVY_MULTIPLE);
+  if (top && isHeavy) return `has the value ${top.value} in ${percent(top.share)} of the rows`;
   return `has only ${whole(distinct)} distinct ${distinct === 1 ? "value" : "values"} for ${nodes} nodes`;
 }
 
