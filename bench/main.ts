@@ -1,7 +1,7 @@
 import { Command, Option } from "commander";
 import { httpUrl, sessionPair, wholeNumber } from "../src/cli/flags.ts";
-import { benchCsv } from "./csv.ts";
 import { benchAdvisor } from "./advisor.ts";
+import { benchCsv } from "./csv.ts";
 import { benchLoad } from "./load.ts";
 import { benchQueries } from "./queries.ts";
 import { benchSize } from "./size.ts";

@@ -114,7 +114,12 @@ export async function startMysql(flavour: "mysql" | "mariadb"): Promise<Database
     "--innodb-flush-log-at-trx-commit=0",
     "--loose-mysqlx=OFF",
   ];
-  const database = { connector: "mysql", url: `jdbc:${flavour}://127.0.0.1:${port}${ssl ? "?sslMode=REQUIRED" : ""}`, user: "skein", run: query } as const;
+  const database = {
+    connector: "mysql",
+    url: `jdbc:${flavour}://127.0.0.1:${port}${ssl ? "?sslMode=REQUIRED" : ""}`,
+    user: "skein",
+    run: query,
+  } as const;
   const command = [server, ...options, ...place, ...small, `--init-file=${setup}`, "--default-time-zone=+05:30"];
   return serve(folder, command, database, "SELECT 1");
 }
