@@ -7,7 +7,7 @@ import { canCoerce } from "../types/coercion.ts";
 import { present, SkeinError } from "../types/errors.ts";
 import { BOOLEAN, formatType, type SqlType, VARCHAR } from "../types/sql-type.ts";
 import { reusable } from "./analysis.ts";
-import { planBody, planQuery } from "./queries.ts";
+import { planBody, planSource } from "./queries.ts";
 import { copiedRelation, type RelationPlan, type Scope } from "./scope.ts";
 import { renamed } from "./select-items.ts";
 import { planSetOperation, withTypes } from "./set-operations.ts";
@@ -21,7 +21,7 @@ export function defineQueries({ recursive, queries }: With, outer: Scope): Scope
     names.add(named.name);
     return scope.withQuery(
       named.name,
-      uses(named, recursive ? planRecursive(named, scope) : planQuery(named.query, scope), scope),
+      uses(named, recursive ? planRecursive(named, scope) : planSource(named.query, scope), scope),
     );
   }, outer);
 }
@@ -45,7 +45,7 @@ function planRecursive(named: NamedQuery, outer: Scope): RelationPlan {
     throw new SkeinError("INVALID_RECURSIVE_REFERENCE", reason, at);
   });
   const isPlainUnion = !query.with && !query.limit && !query.offset && query.orderBy.length === 0;
-  if (body.kind !== "setOperation" || body.operator !== "union" || !isPlainUnion) return planQuery(query, misplaced);
+  if (body.kind !== "setOperation" || body.operator !== "union" || !isPlainUnion) return planSource(query, misplaced);
   const base = planSetOperation(
     body,
     body.inputs.slice(0, -1).map((input) => planBody(input, misplaced)),

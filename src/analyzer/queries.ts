@@ -1,7 +1,7 @@
-import { type Column, type Expression, isCall, newColumn } from "../plan/expression.ts";
+import { type Column, type ColumnId, copyColumn, type Expression, isCall, newColumn } from "../plan/expression.ts";
 import { bigint, call, cast } from "../plan/expression-builders.ts";
-import { ONE_ROW, unionOf } from "../plan/node-builders.ts";
-import type { PlanNode } from "../plan/nodes.ts";
+import { extend, ONE_ROW, unionOf } from "../plan/node-builders.ts";
+import type { Assignment, PlanNode } from "../plan/nodes.ts";
 import type { Query, QueryBody, Values } from "../sql/syntax/queries.ts";
 import { locatedAt, present, SkeinError } from "../types/errors.ts";
 import { applySteps, clause } from "./clause.ts";
@@ -21,6 +21,20 @@ export function planQuery(query: Query, outer: Scope): OrderedPlan {
   const sorting = { ...clause("ORDER BY clause", scope.inner(body.fields)), windows: [] };
   const keys = translateOrderBy(query.orderBy, sorting);
   return applyLimit({ ...body, ...withSortColumns(applySteps(body.node, sorting.steps), keys) }, query, scope);
+}
+
+/** A query that others read from. Each output gets a column of its own, as grouping sets can tell two equal ones apart. */
+export function planSource(query: Query, outer: Scope): RelationPlan {
+  const { node, fields } = planQuery(query, outer);
+  const seen = new Set<ColumnId>();
+  const copies: Assignment[] = [];
+  const separate = fields.map((field) => {
+    if (!seen.has(field.column.id) && seen.add(field.column.id)) return field;
+    const column = copyColumn(field.column);
+    copies.push({ column, value: field.column });
+    return { ...field, column };
+  });
+  return { node: extend(node, copies), fields: separate };
 }
 
 export function planBody(body: QueryBody, scope: Scope): OrderedPlan {

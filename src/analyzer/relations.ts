@@ -10,7 +10,7 @@ import { DOUBLE, isNumeric } from "../types/sql-type.ts";
 import { translateConstant } from "./expressions.ts";
 import { planJoin } from "./joins.ts";
 import type { TableName } from "./names.ts";
-import { planQuery } from "./queries.ts";
+import { planSource } from "./queries.ts";
 import { type Field, type RelationPlan, Scope } from "./scope.ts";
 import { renamed } from "./select-items.ts";
 import { withTypes } from "./set-operations.ts";
@@ -21,10 +21,8 @@ export function planRelation(relation: Relation, scope: Scope, lateral: Scope = 
   switch (relation.kind) {
     case "table":
       return planTable(relation, scope);
-    case "derived": {
-      const { node, fields } = planQuery(relation.query, relation.lateral ? lateral : scope);
-      return { node, fields };
-    }
+    case "derived":
+      return planSource(relation.query, relation.lateral ? lateral : scope);
     case "unnest":
     case "tableFunction":
       return planUnnest(relation, ONE_ROW, lateral, false);
@@ -93,7 +91,7 @@ function planView(
   if (scope.views.includes(fullName)) throw new SkeinError("VIEW_IS_RECURSIVE", `View '${fullName}' is recursive`, at);
   let plan: RelationPlan;
   try {
-    plan = planQuery(query, Scope.root(scope.analysis, view, [...scope.views, fullName]));
+    plan = planSource(query, Scope.root(scope.analysis, view, [...scope.views, fullName]));
   } catch (error) {
     if (!(error instanceof SkeinError)) throw error;
     throw new SkeinError(error.errorName, `View '${fullName}' cannot be read: ${error.reason}`, at);

@@ -18,6 +18,24 @@ const CASES = [
     "SELECT k FROM t o WHERE 3 IN (SELECT o.k FROM (SELECT k FROM t UNION ALL SELECT j FROM t) UNION ALL SELECT j FROM t)",
     [[3]],
   ],
+  [
+    "grouping sets tell apart two names of one column",
+    "SELECT a, b, grouping(a, b) FROM (SELECT k a, k b FROM t WHERE k = 1) GROUP BY ROLLUP (a, b)",
+    [
+      [null, null, 3],
+      [1, 1, 0],
+      [1, null, 1],
+    ],
+  ],
+  [
+    "grouping sets tell apart two equal aggregates of a WITH query",
+    "WITH w AS (SELECT min(k) a, min(k) b FROM t) SELECT a, b, grouping(a, b) FROM w GROUP BY ROLLUP (a, b)",
+    [
+      [null, null, 3],
+      [1, 1, 0],
+      [1, null, 1],
+    ],
+  ],
 ];
 
 const sorted = (rows) => rows.map((row) => JSON.stringify(row)).sort();
