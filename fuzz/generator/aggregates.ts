@@ -21,7 +21,9 @@ export function aggregate(rows: Scope, family: Family, suffix: Sql = ""): Sql {
     [only("integer", 3), () => call("count", "*")],
     [only("integer", 3), () => call("count", argument(familyIn(scope)))],
     [only("integer", 3), () => sql`CAST(${call("sum", argument(family))} AS bigint)`],
-    [only("decimal", 3) + only("double", 2), () => call("sum", argument(family))],
+    // Where a common type needs more than 38 digits, the oracle gives up decimal places, and Trino whole digits.
+    [only("decimal", 3), () => sql`CAST(${call("sum", argument(family))} AS decimal(24, 3))`],
+    [only("double", 2), () => call("sum", argument(family))],
     [only("double", 2), () => sql`floor(${call("avg", argument("integer"))} * 4)`],
     [only("boolean", 3), () => call(random.pick(["bool_and", "bool_or"]), argument(family))],
   );
