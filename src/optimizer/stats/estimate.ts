@@ -1,8 +1,8 @@
-import { underlyingColumn } from "../../plan/constraint.ts";
-import { type Column, type ColumnId, columnsIn, type Expression } from "../../plan/expression.ts";
+import { asComparison, underlyingColumn } from "../../plan/constraint.ts";
+import { type Column, type ColumnId, columnsIn, type Expression, isCall } from "../../plan/expression.ts";
 import type { ColumnStatistics } from "../../spi/connector.ts";
 import type { SqlType } from "../../types/sql-type.ts";
-import { magnitudeOf } from "../../types/values.ts";
+import { magnitudeOf, type Value } from "../../types/values.ts";
 
 export interface ColumnEstimate {
   readonly distinct: number;
@@ -18,6 +18,8 @@ export interface ColumnEstimate {
   readonly source?: { readonly rows: number };
   /** Nothing is known of its values, and `distinct` is only an upper bound. */
   readonly isGuess?: boolean;
+  /** A key of grouping sets: of the `count` sets, it is NULL in all but its `members`. */
+  readonly sets?: { readonly count: number; readonly members: ReadonlySet<Value> };
 }
 
 export interface Estimate {
@@ -77,6 +79,20 @@ const FIELD_RANGES: Readonly<Record<string, number>> = {
   hour: 24,
 };
 
+/** For `CASE WHEN selector IN (...) THEN key END`, which is how a key is left out of some grouping sets. */
+function maskedEstimate(value: Expression, input: Estimate): ColumnEstimate | undefined {
+  const [condition, key, otherwise] = isCall(value, "$case") ? value.args : [];
+  const test = condition && asComparison(condition);
+  const isMask =
+    otherwise?.kind === "constant" && otherwise.value === null && ["$equal", "$in"].includes(test?.name ?? "");
+  if (!isMask || key?.kind !== "column" || test?.value.kind !== "column") return undefined;
+  const selector = estimateOf(test.value, input);
+  // The sets' numbers come from VALUES.
+  if (selector.source || selector.isGuess) return undefined;
+  const sets = { count: selector.domain, members: new Set(test.constants.map((constant) => constant.value)) };
+  return { ...estimateOf(key, input), mostCommon: undefined, isGuess: true, sets };
+}
+
 /** What is known of an expression's values over rows like these. */
 export function estimateOf(value: Expression, input: Estimate): ColumnEstimate {
   const { type } = value;
@@ -94,6 +110,8 @@ export function estimateOf(value: Expression, input: Estimate): ColumnEstimate {
     const at = magnitudeOf(value.value, type);
     return { ...among(1, at, at), nullFraction: value.value === null ? 1 : 0 };
   }
+  const masked = maskedEstimate(value, input);
+  if (masked) return masked;
   const [first, second] = value.kind === "call" ? value.args : [];
   const name = value.kind === "call" ? value.name : "";
   const argument = first && estimateOf(first, input);

@@ -10,7 +10,6 @@ import { magnitudeOf } from "../../types/values.ts";
 import {
   bytesPerRow,
   type ColumnEstimate,
-  combinationsOf,
   type Estimate,
   estimateOf,
   guess,
@@ -18,6 +17,7 @@ import {
   type Volume,
   withRows,
 } from "./estimate.ts";
+import { groupsOf } from "./groups.ts";
 import { joinRows, type KeyPair, matchedKey } from "./join-size.ts";
 import { filtered, selectivity } from "./selectivity.ts";
 
@@ -161,8 +161,10 @@ function renamedEstimate(fields: Reference["fields"], input: Estimate | undefine
 }
 
 function aggregateEstimate({ keys }: Aggregate, input: Estimate): Estimate {
-  const estimates = keys.map((key) => estimateOf(key, input));
-  const rows = Math.max(1, combinationsOf(estimates, input.rows));
+  const { rows, estimates } = groupsOf(
+    keys.map((key) => estimateOf(key, input)),
+    input,
+  );
   const source = { rows: Math.max(rows, ...estimates.map(({ domain }) => domain)) };
   return {
     rows,
