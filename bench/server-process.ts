@@ -10,6 +10,8 @@ export const SKEIN_COMMAND = path.join(__dirname, "../bin/skein.cjs");
 
 export interface NodeProcess {
   readonly url: string;
+  /** Set if it was given `--pg-port`. */
+  readonly postgresUrl: string | undefined;
   readonly process: ChildProcess;
   /** Its `--data`, which is removed when it is stopped. */
   readonly dataFolder: string;
@@ -40,7 +42,8 @@ export async function startNodeProcess(args: readonly string[], env: NodeJS.Proc
   };
   const [banner] = await Promise.race([once(createInterface(child.stdout), "line"), closed]);
   const url = /http:\/\/\S+/.exec(String(banner))?.[0];
-  if (url !== undefined) return { url, process: child, dataFolder, log: () => log, stop };
+  const postgresUrl = /postgresql:\/\/\S+/.exec(String(banner))?.[0];
+  if (url !== undefined) return { url, postgresUrl, process: child, dataFolder, log: () => log, stop };
   await stop();
   throw new Error(`skein ${command} did not start: ${log}`);
 }

@@ -1,8 +1,9 @@
 import { type Expression, isCall } from "../plan/expression.ts";
-import { and, call, callWith, cast, not, or } from "../plan/expression-builders.ts";
+import { and, call, callWith, cast, not, nullOf, or, text } from "../plan/expression-builders.ts";
 import type { ComparisonOperator } from "../sql/syntax/expressions.ts";
 import { commonType } from "../types/coercion.ts";
 import { present, SkeinError } from "../types/errors.ts";
+import { arrayCells } from "../types/postgres-text.ts";
 import { formatType, isNumeric, type SqlType, UNKNOWN } from "../types/sql-type.ts";
 import { numberIn, typedLiteral } from "./literals.ts";
 import type { Scope } from "./scope.ts";
@@ -20,6 +21,13 @@ const OPERATORS: Readonly<Record<ComparisonOperator, string>> = {
 function adapted(value: Expression, { type }: Expression, scope: Scope): Expression {
   if (value.kind !== "constant" || value.type.kind !== "varchar" || typeof value.value !== "string") return value;
   if (isNumeric(type)) return numberIn(value.value) ?? value;
+  if (type.kind === "array" && value.value.startsWith("{")) {
+    const element = nullOf(type.element);
+    const cells = arrayCells(value.value).map((cell) =>
+      cell === null ? element : adapted(text(cell), element, scope),
+    );
+    return callWith("$array", unified(cells, "All ARRAY elements"));
+  }
   const hasTime = type.kind === "date" && value.value.includes(":");
   if (!["date", "time", "timestamp", "timestamptz", "uuid"].includes(type.kind)) return value;
   const typeName = hasTime || type.kind === "timestamptz" ? "timestamp" : type.kind;

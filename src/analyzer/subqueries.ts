@@ -14,7 +14,7 @@ import {
   or,
 } from "../plan/expression-builders.ts";
 import { join, keepColumns, materialize, ONE_ROW, project } from "../plan/node-builders.ts";
-import type { AggregateCall, PlanNode } from "../plan/nodes.ts";
+import type { AggregateCall, PlanNode, SortKey } from "../plan/nodes.ts";
 import { freeColumnsOf } from "../plan/traversal.ts";
 import type {
   ComparisonOperator,
@@ -58,7 +58,7 @@ function planSubquery(node: Subquery, clause: OpenClause, nullMeans: NullMeaning
     case "exists":
       return hasMatch(keepColumns(rows.node, []), [], clause);
     case "subquery":
-      return scalar(rows, clause);
+      return node.collects ? collected(rows, plan.orderBy, clause) : scalar(rows, clause);
     case "inSubquery":
       return isInRows(value, rows, clause, nullMeans);
     case "quantified":
@@ -97,6 +97,12 @@ function scalar(rows: Rows, { steps }: OpenClause): Expression {
   const column = newColumn("subquery", value.type);
   steps.push(join("inner", ONE_ROW, correlated ? counted : project(counted, [{ column, value }])));
   return correlated ? value : column;
+}
+
+function collected(rows: Rows, orderBy: readonly SortKey[], { steps }: OpenClause): Expression {
+  const all = { ...aggregateCall("array_agg", rowValue(rows)), orderBy };
+  steps.push(join("inner", ONE_ROW, summary(rows.node, [all])));
+  return call("coalesce", all.output, call("$array"));
 }
 
 /** Whether there are rows at all, and whether one of them is NULL. */

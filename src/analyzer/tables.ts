@@ -67,6 +67,7 @@ export class Tables {
     return [
       ...(this.context.connectionId === undefined || namespace.kind === "view" ? [] : inWarehouse("pg_temp")),
       ...(namespace.schema === undefined ? [] : [qualify(parts, namespace)]),
+      ...(namespace.catalog && name.startsWith("pg_") ? [qualify(["pg_catalog", name], namespace)] : []),
       ...inWarehouse("pg_catalog"),
     ];
   }

@@ -25,7 +25,9 @@ export function planUnnest(
 ): RelationPlan {
   const where = clause("UNNEST clause", scope);
   const arrays =
-    relation.kind === "unnest" ? relation.expressions.map((node) => translate(node, where)) : [series(relation, where)];
+    relation.kind === "unnest" || relation.name === "unnest"
+      ? (relation.kind === "unnest" ? relation.expressions : relation.args).map((node) => translate(node, where))
+      : [series(relation, where)];
   const elements = arrays.map((array) => elementsOf(array, relation.at));
   const spread: Assignment[] = [];
   const fields = elements.flatMap(({ column }): Field[] => {

@@ -32,6 +32,7 @@ export interface QueryFlags extends ConnectionFlags {
 export interface ListenFlags {
   readonly host: string;
   readonly port?: number;
+  readonly pgPort?: number;
   readonly endWithStdin?: boolean;
 }
 
@@ -64,6 +65,8 @@ const memorySize = expecting("a size such as 512MB or 8GB", (text) => {
 });
 
 export const byteSize = expecting("a size such as 0, 512MB or 8GB", (text) => (text === "0" ? 0 : parseBytes(text)));
+
+export const portNumber = expecting("0 to 65535", parsePort);
 
 export const repeated = (value: string, earlier: readonly string[] = []): string[] => [...earlier, value];
 
@@ -106,5 +109,5 @@ export const withConnectionFlags = (command: Command): Command =>
 export const withListenFlags = (command: Command, defaultPort: string): Command =>
   command
     .option("--host <address>", "the loopback address to listen on", "127.0.0.1")
-    .option("--port <n>", `the port to listen on (default: ${defaultPort})`, expecting("0 to 65535", parsePort))
+    .option("--port <n>", `the port to listen on (default: ${defaultPort})`, portNumber)
     .option("--end-with-stdin", "stop when standard input closes, as it does when a parent process ends");

@@ -9,6 +9,7 @@ import {
   httpUrl,
   repeated,
   wholeNumber,
+  portNumber,
   withConnectionFlags,
   withEngineFlags,
   withListenFlags,
@@ -37,6 +38,7 @@ const program = new Command("skein")
   );
 
 withListenFlags(withEngineFlags(program.command("server"), 0), "8080")
+  .option("--pg-port <n>", "also serve PostgreSQL's protocol on this port", portNumber)
   .description("start a coordinator that serves Trino's client protocol")
   .action(async (flags) => exitWith(await (await import("./serve.ts")).runServer(flags)));
 

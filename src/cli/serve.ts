@@ -24,6 +24,7 @@ export async function runServer(flags: EngineFlags & ListenFlags): Promise<numbe
   const serve = {
     host: flags.host,
     port: flags.port ?? etc.port ?? DEFAULT_PORT,
+    pgPort: flags.pgPort,
     clientTimeoutMs: etc.clientTimeoutMs,
   };
   const { startCoordinator } = await import("../server/coordinator-node.ts");
@@ -31,7 +32,8 @@ export async function runServer(flags: EngineFlags & ListenFlags): Promise<numbe
   if (flags.workers === 0 && clusterSecret() === undefined) {
     process.stderr.write("SKEIN_CLUSTER_SECRET is not set, so no worker can join\n");
   }
-  await serveUntilStopped(node, `Skein is ready at ${node.uri} with ${counted(flags.workers, "worker")}`, flags);
+  const places = [node.uri, node.postgresUri].filter(Boolean).join(" and ");
+  await serveUntilStopped(node, `Skein is ready at ${places} with ${counted(flags.workers, "worker")}`, flags);
   return 0;
 }
 

@@ -4,7 +4,7 @@ import type { Constraint } from "../plan/constraint.ts";
 import type { Connector, StatementContext } from "../spi/connector.ts";
 import { present } from "../types/errors.ts";
 import type { Json } from "../types/json.ts";
-import type { SqlType } from "../types/sql-type.ts";
+import { arrayOf, BIGINT, BOOLEAN, type SqlType, timestamptz, VARCHAR } from "../types/sql-type.ts";
 import type { Value } from "../types/values.ts";
 
 export type InlineRow = Readonly<Record<string, Value | number | undefined>>;
@@ -14,6 +14,23 @@ export interface InlineTable {
   /** It may leave out rows that the constraint rules out. A value that is left out is NULL. */
   rows(context: StatementContext, constraint: Constraint): readonly InlineRow[] | Promise<readonly InlineRow[]>;
 }
+
+const SHORT_TYPES: Readonly<Record<string, SqlType>> = {
+  text: VARCHAR,
+  int: BIGINT,
+  bool: BOOLEAN,
+  moment: timestamptz(3),
+  "text[]": arrayOf(VARCHAR),
+  "int[]": arrayOf(BIGINT),
+};
+
+/** Columns from a list such as `name size:int`, where a bare name is text. One that starts with `$` is hidden. */
+export function typedColumns(list: string): InlineTable["columns"] {
+  const pairs = list.split(/\s+/).map((column) => column.split(":"));
+  return Object.fromEntries(pairs.map(([name, type = "text"]) => [name, present(SHORT_TYPES[type])]));
+}
+
+export const emptyTable = (columns: string): InlineTable => ({ columns: typedColumns(columns), rows: () => [] });
 
 /** Tables by schema and name. */
 export type InlineSchemas = Readonly<Record<string, Readonly<Record<string, InlineTable>>>>;
@@ -44,7 +61,11 @@ export function inlineConnector(definitions: InlineSchemas): Connector {
       async getTable(_, schema, name) {
         const table = schemas.get(schema)?.get(name);
         if (!table) return undefined;
-        const columns = Object.entries(table.columns).map(([column, type]) => ({ name: column, type }));
+        const columns = Object.entries(table.columns).map(([column, type]) => ({
+          name: column,
+          type,
+          hidden: column.startsWith("$"),
+        }));
         return { kind: "table", columns, handle: { inline: [schema, name] }, layout: { kind: "inline" } };
       },
     },

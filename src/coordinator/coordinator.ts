@@ -2,17 +2,21 @@ import { randomBytes } from "node:crypto";
 import { sessionZone } from "../analyzer/time-zones.ts";
 import { applyProperties, defaultSettings, type PropertyValues, type Settings } from "../config/session-properties.ts";
 import { formatDuration } from "../config/units.ts";
+import type { RowEncoding } from "../plan/fragment.ts";
 import { parseStatement } from "../sql/parser.ts";
+import type { Expression } from "../sql/syntax/expressions.ts";
 import type { Statement } from "../sql/syntax/statements.ts";
 import { type Position, SkeinError } from "../types/errors.ts";
+import type { SqlType } from "../types/sql-type.ts";
 import type { Nodes } from "./nodes.ts";
 import { Query } from "./query.ts";
 import { type Session, TIME_ZONE_PROPERTY } from "./session.ts";
 import { type StatementHost, StatementRun } from "./statement-run.ts";
+import { type Description, describe } from "./statements/description.ts";
 import { runStatement } from "./statements.ts";
 import { Transactions } from "./writes/transactions.ts";
 
-export interface CoordinatorParts extends Omit<StatementHost, "defaults" | "transactions"> {
+export interface CoordinatorParts extends Omit<StatementHost, "defaults" | "transactions" | "findQuery"> {
   readonly sessionDefaults: PropertyValues;
   /** This node's own, which stands for a worker's while there is none. */
   readonly memoryBytes: number;
@@ -23,6 +27,11 @@ export interface CoordinatorParts extends Omit<StatementHost, "defaults" | "tran
 export interface SubmitOptions {
   /** Where the text starts in a script, for the positions in errors. */
   readonly origin?: Position;
+  /** The text's syntax, if the caller has it already. */
+  readonly statement?: Statement;
+  /** The values of `?` and `$n`. */
+  readonly parameters?: readonly Expression[];
+  readonly encoding?: RowEncoding;
 }
 
 /** Ended queries are kept for `system.runtime` up to this many, and up to this much of their text. */
@@ -45,14 +54,19 @@ export class Coordinator {
   constructor(parts: CoordinatorParts) {
     this.parts = parts;
     this.nodes = parts.nodes;
-    this.host = { ...parts, defaults: () => this.defaults(), transactions: new Transactions(parts.catalogs) };
+    this.host = {
+      ...parts,
+      defaults: () => this.defaults(),
+      transactions: new Transactions(parts.catalogs),
+      findQuery: (id) => this.find(id),
+    };
   }
 
   /** Never throws: a statement that fails ends its query with the error. */
   submit(sql: string, session: Session, options: SubmitOptions = {}): Query {
     const query = new Query(this.nextQueryId(), sql, session);
     const ended = Promise.resolve()
-      .then(() => this.host.transactions.within(query, () => this.run(query, options)))
+      .then(() => this.host.transactions.within(query, () => this.run(query, (run) => this.runText(run, options))))
       .then(
         () => query.end(),
         (error) => query.end(error),
@@ -60,6 +74,22 @@ export class Coordinator {
       .then(() => this.remember(query));
     this.running.set(query.id, { query, ended });
     return query;
+  }
+
+  /** Finds the types of a statement's parameters and result. It runs nothing, and is not listed among the queries. */
+  async describe(
+    statement: Statement,
+    session: Session,
+    declared: readonly (SqlType | undefined)[] = [],
+  ): Promise<Description> {
+    const query = new Query(this.nextQueryId(), "", session);
+    query.dropRows();
+    try {
+      this.host.transactions.requireUsable(session);
+      return await this.run(query, (run) => describe(statement, run, declared, runStatement));
+    } finally {
+      query.end();
+    }
   }
 
   find(queryId: string): Query | undefined {
@@ -90,7 +120,8 @@ export class Coordinator {
     await Promise.all(entries.map(({ ended }) => ended));
   }
 
-  private defaults(): Settings {
+  /** The settings of a session that has changed none. */
+  defaults(): Settings {
     const memories = this.nodes.active.map(({ memoryBytes }) => memoryBytes);
     return applyProperties(
       defaultSettings(memories.length > 0 ? Math.min(...memories) : this.parts.memoryBytes),
@@ -98,11 +129,17 @@ export class Coordinator {
     );
   }
 
-  private async run(query: Query, { origin }: SubmitOptions): Promise<void> {
+  private async runText(run: StatementRun, options: SubmitOptions): Promise<void> {
+    const { origin, statement = parseStatement(run.query.sql, origin), parameters = [], encoding = "trino" } = options;
+    [run.parameters, run.encoding] = [parameters, encoding];
+    await runStatement(statement, run);
+    this.parts.succeeded(run.query, statement);
+  }
+
+  private async run<T>(query: Query, work: (run: StatementRun) => Promise<T>): Promise<T> {
     const { user, catalog, schema, transactionId, connectionId, properties } = query.session;
     const { [TIME_ZONE_PROPERTY]: zone = query.session.timeZone, ...chosen } = properties;
     const settings = applyProperties(this.defaults(), chosen);
-    const statement = parseStatement(query.sql, origin);
     const { maxRunTime = Infinity } = settings;
     const expire = (): void =>
       query.cancel(
@@ -114,8 +151,7 @@ export class Coordinator {
       const environment = { user, catalog, schema, timeZone: sessionZone(zone), startTime: query.startedAt };
       const partitions = Math.max(1, this.nodes.workerCount);
       const context = { queryId: query.id, environment, partitions, transactionId, connectionId, signal: query.signal };
-      await runStatement(statement, new StatementRun(this.host, query, context, settings));
-      this.parts.succeeded(query, statement);
+      return await work(new StatementRun(this.host, query, context, settings));
     } finally {
       clearTimeout(timer);
     }

@@ -69,7 +69,7 @@ export class Query {
     return this.output.drained;
   }
 
-  /** Rows as JSON arrays in the encoding of Trino's protocol. There may be none yet when `waitMs` is over. */
+  /** Rows in the encoding that it was submitted with. There may be none yet when `waitMs` is over. */
   take(waitMs: number): Promise<string[]> {
     return this.output.take(waitMs);
   }
@@ -77,6 +77,11 @@ export class Query {
   /** Resolves when the client has room for more. */
   emit(rows: readonly string[]): Promise<void> {
     return this.output.add(rows);
+  }
+
+  /** Nobody will take its rows. */
+  dropRows(): void {
+    this.output.drop();
   }
 
   /** Asks the statement to stop. It ends, as failed, once its work has; a write that has committed still finishes. */

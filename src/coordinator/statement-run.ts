@@ -4,13 +4,14 @@ import type { RowSink } from "../execution/task-runner.ts";
 import { pushIntoConnectors } from "../optimizer/connector-pushdown.ts";
 import { type OptimizedPlan, optimize } from "../optimizer/optimizer.ts";
 import { loadStatistics } from "../optimizer/stats/load.ts";
+import type { RowEncoding } from "../plan/fragment.ts";
 import type { QueryPlan } from "../plan/nodes.ts";
 import type { Catalogs } from "../spi/catalog.ts";
 import type { StatementContext, WriteResult } from "../spi/connector.ts";
 import type { AdvisorStatement } from "../sql/syntax/advice.ts";
-import type { Expression } from "../sql/syntax/expressions.ts";
 import { present } from "../types/errors.ts";
 import type { Json } from "../types/json.ts";
+import { type Cell, lineOf } from "../types/postgres-text.ts";
 import type { Query, ResultColumn } from "./query.ts";
 import { type ExecutionHost, execute } from "./scheduling/execution.ts";
 import type { FinishedStage } from "./scheduling/stage.ts";
@@ -22,8 +23,14 @@ export interface StatementHost extends ExecutionHost {
   defaults(): Settings;
   readonly transactions: Transactions;
   advise(statement: AdvisorStatement, run: StatementRun): Promise<void>;
+  findQuery(queryId: string): Query | undefined;
   /** Scales each estimate at random; tests use it to reach plans that true statistics would not choose. */
   readonly distortion?: () => number;
+}
+
+function cellOf(value: Json): Cell {
+  if (typeof value === "boolean") return value ? "t" : "f";
+  return value === null ? null : String(value);
 }
 
 /** What a statement's handler works with: its session, and the means to plan, run and answer. */
@@ -32,8 +39,9 @@ export class StatementRun {
   readonly context: StatementContext;
   readonly settings: Settings;
   readonly host: StatementHost;
-  /** The values of `?` and `$n`, set by EXECUTE. */
-  parameters: readonly Expression[] = [];
+  /** The values of `?` and `$n`, from EXECUTE or from the client's protocol. */
+  parameters: Analysis["parameters"] = [];
+  encoding: RowEncoding = "trino";
   /** Set by EXPLAIN ANALYZE, which shows the stages of each plan that has run in place of the result. */
   profiles: FinishedStage[][] | undefined;
 
@@ -53,7 +61,7 @@ export class StatementRun {
   }
 
   /** Loads the tables that the syntax names. */
-  analysis(syntax: unknown, parameters: Analysis["parameters"] = this.parameters): Promise<Analysis> {
+  analysis(syntax: unknown, parameters = this.parameters): Promise<Analysis> {
     return beginAnalysis(syntax, this.catalogs, this.context, this.settings, parameters);
   }
 
@@ -76,14 +84,16 @@ export class StatementRun {
   /** Runs the plan, and sends its rows to the client. */
   async answer(plan: QueryPlan): Promise<void> {
     if (!this.profiles) this.query.columns = plan.outputs.map(({ name, column }) => ({ name, type: column.type }));
-    await this.execute(plan, (rows) => (this.profiles ? Promise.resolve() : this.query.emit(rows)));
+    await this.execute(plan, (rows) => (this.profiles ? Promise.resolve() : this.query.emit(rows)), this.encoding);
   }
 
   /** Sends the client rows that are known already, as values of Trino's protocol. */
   async reply(columns: readonly ResultColumn[], rows: readonly (readonly Json[])[]): Promise<void> {
     if (this.profiles) return;
     this.query.columns = columns;
-    await this.query.emit(rows.map((row) => JSON.stringify(row)));
+    await this.query.emit(
+      rows.map((row) => (this.encoding === "trino" ? JSON.stringify(row) : lineOf(row.map(cellOf)))),
+    );
   }
 
   /** A small result, as values of Trino's protocol. An integer too long for a double is text. */
@@ -102,12 +112,12 @@ export class StatementRun {
     return results.map(({ rows, written = null }) => ({ rows, written }));
   }
 
-  private async execute(analyzed: QueryPlan, sink?: RowSink): Promise<FinishedStage[]> {
+  private async execute(analyzed: QueryPlan, sink?: RowSink, encoding?: RowEncoding): Promise<FinishedStage[]> {
     const { query, context, profiles } = this;
     const plan = await this.optimized(analyzed);
     if (query.state === "PLANNING") query.planningMs = Date.now() - present(query.startedAt);
     query.state = "RUNNING";
-    const stages = await execute(this.host, { plan, query, context, sink, profiles: profiles !== undefined });
+    const stages = await execute(this.host, { plan, query, context, sink, encoding, profiles: profiles !== undefined });
     profiles?.push(stages);
     return stages;
   }

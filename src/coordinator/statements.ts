@@ -1,9 +1,9 @@
 import { analyzeQuery } from "../analyzer/analysis.ts";
 import type { Statement } from "../sql/syntax/statements.ts";
-import { SkeinError } from "../types/errors.ts";
 import { explain } from "./explain/statement.ts";
 import type { StatementRun } from "./statement-run.ts";
 import { bound, deallocate, describeInput, describeOutput, prepare } from "./statements/prepared.ts";
+import { callProcedure } from "./statements/procedures.ts";
 import { resetSession, setSession, setTimeZone, use } from "./statements/session.ts";
 import { showColumns, showList } from "./statements/show.ts";
 import { showStats } from "./statements/show-stats.ts";
@@ -53,7 +53,7 @@ export async function runStatement(statement: Statement, run: StatementRun): Pro
     case "showCreate":
       return showCreate(statement, run);
     case "callProcedure":
-      throw new SkeinError("NOT_SUPPORTED", "CALL is not supported", statement.at);
+      return callProcedure(statement, run);
     default:
       return runWrite(statement, run);
   }

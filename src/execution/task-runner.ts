@@ -12,7 +12,7 @@ import type { PlacedPiece, Task, TaskResult, TaskService } from "../wire/tasks.t
 import type { Spool } from "./spool.ts";
 import { openInputs } from "./task-inputs.ts";
 
-/** Takes a result's rows as JSON, and resolves when there is room for more. */
+/** Takes a result's encoded rows, and resolves when there is room for more. */
 export type RowSink = (rows: readonly string[]) => Promise<void>;
 
 /** What a node holds for one run of one plan. */
@@ -116,7 +116,7 @@ export class TaskRunner implements TaskService {
     const types = columns.map(({ type }) => type);
     if (output.kind === "client") {
       let rows = 0;
-      for await (const batch of this.kernel.stream(clientQuery(inputs, output.orderBy), options)) {
+      for await (const batch of this.kernel.stream(clientQuery(inputs, output.orderBy, task.encoding), options)) {
         rows += batch.length;
         await unlessAborted(present(sink)(batch), context.signal);
       }

@@ -39,7 +39,7 @@ function nestedKeyText(k: FormContext, key: Operand): string {
   return `concat('{', ${joined(entries, "', '")}, '}')`;
 }
 
-function jsonOrNull(k: FormContext, value: Operand): string {
+export function jsonOrNull(k: FormContext, value: Operand): string {
   const { type } = value;
   const inner = (sql: string, innerType: SqlType): string => clientJson(k, operand(sql, innerType));
   const each = (list: string, encode: (item: string) => string): string => {

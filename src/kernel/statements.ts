@@ -3,13 +3,14 @@ import { operand } from "../functions/definition.ts";
 import { quoteText } from "../functions/representation.ts";
 import type { Expression } from "../plan/expression.ts";
 import { bigint, call, callWith } from "../plan/expression-builders.ts";
-import type { Fragment } from "../plan/fragment.ts";
+import type { Fragment, RowEncoding } from "../plan/fragment.ts";
 import type { SortKey } from "../plan/nodes.ts";
 import { VARCHAR } from "../types/sql-type.ts";
 import type { Environment } from "../types/values.ts";
 import { orderBySql } from "./aggregate-sql.ts";
 import { clientJsonArray } from "./client-encoding.ts";
 import { type LeafRelations, PlanWriter, readerOf } from "./plan-writer.ts";
+import { postgresLine } from "./postgres-encoding.ts";
 import { type Select, selectSql, sqlOf } from "./select-builder.ts";
 
 export interface FragmentInputs {
@@ -34,12 +35,17 @@ const positional = ({ fragment }: FragmentInputs, select: Select): string[] =>
 export const rowsQuery = (inputs: FragmentInputs): string =>
   statement(inputs, (select) => selectSql(select, positional(inputs, select)));
 
-/** A query with one column: each row as the JSON that the client gets. */
-export function clientQuery(inputs: FragmentInputs, orderBy: readonly SortKey[]): string {
+/** A query with one column: each row as the text that the client gets. */
+export function clientQuery(
+  inputs: FragmentInputs,
+  orderBy: readonly SortKey[],
+  encoding: RowEncoding = "trino",
+): string {
+  const encode = encoding === "postgres" ? postgresLine : clientJsonArray;
   return statement(inputs, (select, { expressions }) => {
     const values = inputs.fragment.columns.map((column) => operand(sqlOf(select, column), column.type));
     const tail = orderBySql(orderBy, expressions, readerOf(select));
-    return selectSql({ ...select, tail }, [clientJsonArray(expressions.context(VARCHAR), values)]);
+    return selectSql({ ...select, tail }, [encode(expressions.context(VARCHAR), values)]);
   });
 }
 

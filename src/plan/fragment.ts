@@ -2,6 +2,9 @@ import type { Column, ColumnId, Expression } from "./expression.ts";
 import type { PlanNode, SortKey, WriteTarget } from "./nodes.ts";
 import { nodesOf } from "./traversal.ts";
 
+/** How a client gets each row: as a JSON array of Trino's protocol, or as a line of PostgreSQL's COPY. */
+export type RowEncoding = "trino" | "postgres";
+
 /** Where a fragment's rows go. */
 export type FragmentOutput =
   /** Each task writes a piece for each partition. */

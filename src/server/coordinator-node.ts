@@ -13,13 +13,20 @@ export interface CoordinatorOptions extends Resources, Pick<EngineOptions, "dist
   readonly workers: number;
   readonly secret?: string;
   /** Where to serve clients. Without it, the coordinator is reached only from this process and its workers. */
-  readonly serve?: { readonly host: string; readonly port: number; readonly clientTimeoutMs?: number };
+  readonly serve?: {
+    readonly host: string;
+    readonly port: number;
+    readonly pgPort?: number;
+    readonly clientTimeoutMs?: number;
+  };
 }
 
 export interface CoordinatorNode {
   readonly coordinator: Coordinator;
   /** Absent when it has neither clients nor workers to listen for. */
   readonly uri: string | undefined;
+  /** Set if it serves PostgreSQL's protocol. */
+  readonly postgresUri?: string;
   close(): Promise<void>;
 }
 
@@ -73,7 +80,12 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Coo
       await coordinator.nodes.waitForWorkers(children, local.lost);
       starting = false;
     }
-    return { coordinator, uri, close };
+    if (serve?.pgPort === undefined) return { coordinator, uri, close };
+    const { listenForPostgres } = await import("./postgres/listener.ts");
+    const { catalogs } = engine.runtime;
+    const postgres = await listenForPostgres({ coordinator, catalogs, host: serve.host, port: serve.pgPort });
+    closers.push(postgres.close);
+    return { coordinator, uri, postgresUri: postgres.uri, close };
   } catch (error) {
     await close();
     throw error;

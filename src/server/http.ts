@@ -1,12 +1,8 @@
-import { isIPv4 } from "node:net";
 import fastify, { type FastifyInstance } from "fastify";
-import { SkeinError } from "../types/errors.ts";
+import { isLoopback, listenOnLoopback } from "./listening.ts";
 
 /** Clients send every prepared statement of their session, whole, in a header. */
 const MAX_HEADER_BYTES = 4 * 2 ** 20;
-
-const isLoopback = (host: string): boolean =>
-  ["localhost", "::1", "[::1]"].includes(host.toLowerCase()) || (isIPv4(host) && host.startsWith("127."));
 
 /** The HTTP server of any node. It logs to stderr, at the level that `SKEIN_LOG_LEVEL` names. */
 export async function createHttpServer(): Promise<FastifyInstance> {
@@ -31,17 +27,6 @@ export async function createHttpServer(): Promise<FastifyInstance> {
 
 /** Starts listening, and gives the server's URL. Port 0 picks a free port. */
 export async function listen(app: FastifyInstance, host: string, port: number): Promise<string> {
-  if (!isLoopback(host)) {
-    const reason = `Cannot listen on ${host}: Skein has no authentication, so it accepts only a loopback address`;
-    throw new SkeinError("CONFIGURATION_INVALID", reason);
-  }
-  try {
-    await app.listen({ host, port });
-  } catch (error) {
-    const { code, message } = error as NodeJS.ErrnoException;
-    if (code === undefined || code.startsWith("FST_")) throw error;
-    const cause = code === "EADDRINUSE" ? "the port is in use. Choose another with --port" : message;
-    throw new SkeinError("CONFIGURATION_INVALID", `Cannot listen on ${host}:${port}: ${cause}`);
-  }
+  await listenOnLoopback(host, port, "--port", () => app.listen({ host, port }));
   return app.listeningOrigin;
 }

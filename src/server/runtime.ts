@@ -3,6 +3,7 @@ import type { Resources } from "../config/resources.ts";
 import { Staging } from "../connectors/staging.ts";
 import { type ClusterView, systemConnector } from "../connectors/system/index.ts";
 import { withInformationSchema } from "../connectors/system/information-schema.ts";
+import { withPostgresCatalog } from "../connectors/system/postgres-catalog.ts";
 import { hashFingerprint } from "../connectors/warehouse/files/slots.ts";
 import { Spool } from "../execution/spool.ts";
 import { TaskRunner } from "../execution/task-runner.ts";
@@ -54,9 +55,17 @@ export async function openRuntime({
   );
   connectors.set(
     SYSTEM_CATALOG,
-    systemConnector(() => present(cluster)),
+    systemConnector(
+      () => present(cluster),
+      () => catalogs,
+    ),
   );
-  const catalogs = new Map([...connectors].map(([name, connector]) => [name, withInformationSchema(name, connector)]));
+  const catalogs: Catalogs = new Map(
+    [...connectors].map(([name, connector]) => [
+      name,
+      withPostgresCatalog(withInformationSchema(name, connector), [...connectors.keys()]),
+    ]),
+  );
   const runner = new TaskRunner(kernel, catalogs, new Spool(path.join(folder, "spool"), nodeId, client));
   return {
     catalogs,

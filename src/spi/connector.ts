@@ -83,6 +83,9 @@ export interface Metadata {
 export interface TableListing {
   readonly name: string;
   readonly kind: "table" | "view";
+  /** These are given only where they cost nothing to find. */
+  readonly objectId?: number;
+  readonly bytes?: number;
 }
 
 /** Whatever is unknown is left out. */

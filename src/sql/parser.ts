@@ -2,17 +2,28 @@ import { type Position, SkeinError } from "../types/errors.ts";
 import type { SqlType } from "../types/sql-type.ts";
 import { Cursor } from "./cursor.ts";
 import { expression } from "./grammar/expressions.ts";
+import { postgresStatement } from "./grammar/postgres-commands.ts";
 import { statement } from "./grammar/statements.ts";
 import { sqlType } from "./grammar/types.ts";
 import { MAX_STATEMENT_LENGTH } from "./limits.ts";
 import type { Expression } from "./syntax/expressions.ts";
+import type { PostgresStatement } from "./syntax/postgres-commands.ts";
 import type { Statement } from "./syntax/statements.ts";
 import { syntaxError, THE_END } from "./syntax-errors.ts";
 
 /** Parses one statement, with or without its semicolon. `origin` is where the text starts in a script. */
 export function parseStatement(text: string, origin?: Position): Statement {
+  return parseOne(text, origin, statement);
+}
+
+/** Also takes the statements that only a connection on PostgreSQL's protocol has. */
+export function parsePostgresStatement(text: string, origin?: Position): PostgresStatement {
+  return parseOne(text, origin, postgresStatement);
+}
+
+function parseOne<T>(text: string, origin: Position | undefined, rule: (cursor: Cursor) => T): T {
   return parseWhole(text, origin, (cursor) => {
-    const parsed = statement(cursor);
+    const parsed = rule(cursor);
     if (cursor.acceptAll(";") && cursor.token.kind !== "end") {
       throw syntaxError("Expected one statement, but found more after the semicolon", cursor.at);
     }

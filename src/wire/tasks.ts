@@ -1,6 +1,6 @@
 /** What a coordinator asks of a worker, and what it gets back. Nodes of one cluster run the same release. */
 import type { ColumnId } from "../plan/expression.ts";
-import type { ColumnOutcome, Fragment, OperatorActuals } from "../plan/fragment.ts";
+import type { ColumnOutcome, Fragment, OperatorActuals, RowEncoding } from "../plan/fragment.ts";
 import type { Remote } from "../plan/nodes.ts";
 import type { ErrorName } from "../types/errors.ts";
 import type { Json } from "../types/json.ts";
@@ -41,6 +41,8 @@ export interface Task {
   readonly splits: Readonly<Record<number, readonly Json[]>>;
   readonly inputs: readonly TaskInput[];
   readonly profiles: boolean;
+  /** For the task that answers the client. */
+  readonly encoding?: RowEncoding;
 }
 
 export interface TaskResult {

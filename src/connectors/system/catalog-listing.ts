@@ -1,5 +1,6 @@
 /** Walks a catalog's metadata, no further than a query's conditions on the names require. */
 import type { Constraint } from "../../plan/constraint.ts";
+import type { Catalogs } from "../../spi/catalog.ts";
 import type {
   ColumnMetadata,
   Metadata,
@@ -8,7 +9,7 @@ import type {
   TableMetadata,
   ViewMetadata,
 } from "../../spi/connector.ts";
-import { admits } from "../inline-tables.ts";
+import { admits, type InlineRow, type InlineTable, typedColumns } from "../inline-tables.ts";
 
 /** The columns that hold the schema's and the table's name. */
 export interface NameColumns {
@@ -41,12 +42,12 @@ export interface DescribedTable extends ListedTable {
 }
 
 /** As in Trino, a table that cannot be read is left out, so that it does not hide the others. A query on it says why. */
-export async function describedTables(
+export async function describedTables<T extends ListedTable>(
   metadata: Metadata,
   context: StatementContext,
-  tables: readonly ListedTable[],
-): Promise<DescribedTable[]> {
-  const described: DescribedTable[] = [];
+  tables: readonly T[],
+): Promise<(T & DescribedTable)[]> {
+  const described: (T & DescribedTable)[] = [];
   for (const table of tables) {
     const found = await metadata
       .getTable(context, table.schema, table.name)
@@ -54,4 +55,31 @@ export async function describedTables(
     if (found) described.push({ ...table, metadata: found, columns: found.columns.filter(({ hidden }) => !hidden) });
   }
   return described;
+}
+
+export interface Place {
+  readonly catalog: string;
+  readonly metadata: Metadata;
+  readonly context: StatementContext;
+  readonly constraint: Constraint;
+}
+
+/** A table with rows for each catalog that the query's condition on `catalogColumn` leaves. */
+export function acrossCatalogs(
+  catalogs: () => Catalogs,
+  columns: string,
+  catalogColumn: string,
+  rowsOf: (place: Place) => Promise<InlineRow[]>,
+): InlineTable {
+  return {
+    columns: typedColumns(columns),
+    async rows(context, constraint) {
+      const chosen = [...catalogs()].filter(([catalog]) => admits(constraint, catalogColumn, catalog));
+      const listings = chosen.map(async ([catalog, { metadata }]) => {
+        const rows = await rowsOf({ catalog, metadata, context, constraint });
+        return rows.map((row) => ({ ...row, [catalogColumn]: catalog }));
+      });
+      return (await Promise.all(listings)).flat();
+    },
+  };
 }

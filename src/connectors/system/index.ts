@@ -1,11 +1,13 @@
 /** The `system` catalog: the cluster, its queries and its catalogs, as tables with Trino's columns. */
 import { PRODUCT_VERSION } from "../../config/version.ts";
 import type { Constraint } from "../../plan/constraint.ts";
-import type { CatalogDefinition } from "../../spi/catalog.ts";
+import type { CatalogDefinition, Catalogs } from "../../spi/catalog.ts";
 import type { Connector } from "../../spi/connector.ts";
 import type { SkeinError } from "../../types/errors.ts";
 import { BIGINT, BOOLEAN, timestamptz, VARCHAR } from "../../types/sql-type.ts";
-import { admits, type InlineTable, inlineConnector } from "../inline-tables.ts";
+import { admits, emptyTable, type InlineRow, type InlineTable, inlineConnector } from "../inline-tables.ts";
+import { acrossCatalogs, describedTables, listedTables, type Place } from "./catalog-listing.ts";
+import { jdbcTables } from "./jdbc.ts";
 
 export interface TaskView {
   readonly stage: number;
@@ -131,10 +133,26 @@ const runtimeTables = (cluster: () => ClusterView): Record<string, InlineTable> 
 const chosenQueries = (cluster: ClusterView, constraint: Constraint): QueryView[] =>
   cluster.queries().filter(({ id }) => admits(constraint, "query_id", id));
 
-export function systemConnector(cluster: () => ClusterView): Connector {
+async function comments({ metadata, context, constraint }: Place): Promise<InlineRow[]> {
+  const listed = await listedTables(metadata, context, constraint, { schema: "schema_name", table: "table_name" });
+  return (await describedTables(metadata, context, listed)).map((table) => ({
+    schema_name: table.schema,
+    table_name: table.name,
+    comment: table.metadata.comment,
+  }));
+}
+
+export function systemConnector(cluster: () => ClusterView, catalogs: () => Catalogs): Connector {
   return inlineConnector({
     runtime: runtimeTables(cluster),
+    jdbc: jdbcTables(catalogs),
     metadata: {
+      table_comments: acrossCatalogs(catalogs, "catalog_name schema_name table_name comment", "catalog_name", comments),
+      // Skein has none, but dbt and SQLAlchemy join this to find out.
+      materialized_views: emptyTable(
+        `catalog_name schema_name name storage_catalog storage_schema storage_table freshness last_fresh_time:moment
+        comment definition`,
+      ),
       catalogs: {
         columns: { catalog_name: VARCHAR, connector_id: VARCHAR, connector_name: VARCHAR },
         rows: () =>

@@ -1,11 +1,9 @@
 import type { Constraint } from "../../plan/constraint.ts";
 import type { Connector, Metadata, StatementContext } from "../../spi/connector.ts";
-import type { Json } from "../../types/json.ts";
 import { BIGINT, formatType, VARCHAR } from "../../types/sql-type.ts";
-import { type InlineRow, type InlineTable, inlineConnector, isInlineHandle } from "../inline-tables.ts";
+import type { InlineRow, InlineTable } from "../inline-tables.ts";
+import { withSchema } from "./added-schema.ts";
 import { describedTables, type ListedTable, listedTables } from "./catalog-listing.ts";
-
-const SCHEMA = "information_schema";
 
 const TABLE_NAME = { table_catalog: VARCHAR, table_schema: VARCHAR, table_name: VARCHAR };
 
@@ -70,27 +68,9 @@ function informationTables(catalog: string, metadata: Metadata): Record<string, 
 }
 
 /** The catalog with an `information_schema` that describes it. */
-export function withInformationSchema(catalog: string, inner: Connector): Connector {
-  const inSchema = (schema: string): Metadata => (schema === SCHEMA ? own : inner).metadata;
-  const metadata: Metadata = {
-    listSchemas: async (context) => [...new Set([...(await inner.metadata.listSchemas(context)), SCHEMA])],
-    listTables: (context, schema) => inSchema(schema).listTables(context, schema),
-    getTable: (context, schema, table) => inSchema(schema).getTable(context, schema, table),
-  };
-  const own: Connector = inlineConnector({ [SCHEMA]: informationTables(catalog, metadata) });
-  const ownerOf = (handle: Json): Connector => (isInlineHandle(handle, SCHEMA) ? own : inner);
-  return {
-    ...inner,
-    metadata,
-    statistics: {
-      ...inner.statistics,
-      tableStatistics: async (context, handle, columns) =>
-        ownerOf(handle).statistics?.tableStatistics(context, handle, columns),
-    },
-    splits: { splits: (context, handle, constraint) => ownerOf(handle).splits.splits(context, handle, constraint) },
-    source: {
-      open: (context, request) => ownerOf(request.handle).source.open(context, request),
-      diagnose: async (context, request) => ownerOf(request.handle).source.diagnose?.(context, request),
-    },
-  };
-}
+export const withInformationSchema = (catalog: string, inner: Connector): Connector =>
+  withSchema(inner, {
+    name: "information_schema",
+    isListed: true,
+    tables: (metadata) => informationTables(catalog, metadata),
+  });

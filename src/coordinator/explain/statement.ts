@@ -6,6 +6,7 @@ import type { Query } from "../../sql/syntax/queries.ts";
 import type { Explain, Statement, Write } from "../../sql/syntax/statements.ts";
 import { SkeinError } from "../../types/errors.ts";
 import { BOOLEAN, VARCHAR } from "../../types/sql-type.ts";
+import type { ResultColumn } from "../query.ts";
 import type { FinishedStage } from "../scheduling/stage.ts";
 import type { StatementRun } from "../statement-run.ts";
 import { bound } from "../statements/prepared.ts";
@@ -16,9 +17,11 @@ import { planText } from "./text.ts";
 
 type RunStatement = (statement: Statement, run: StatementRun) => Promise<void>;
 
-const PLAN_COLUMNS = [{ name: "Query Plan", type: VARCHAR }];
+export const explainedColumns = ({ analyze, type }: Explain): ResultColumn[] => [
+  type === "validate" && !analyze ? { name: "Valid", type: BOOLEAN } : { name: "Query Plan", type: VARCHAR },
+];
 
-const hasPlan = (statement: Statement): statement is Query | Write | CreateTableAs =>
+export const hasPlan = (statement: Statement): statement is Query | Write | CreateTableAs =>
   ["query", "insert", "update", "delete", "merge", "createTableAs"].includes(statement.kind);
 
 async function analyzed(statement: Statement, run: StatementRun, runStatement: RunStatement): Promise<string> {
@@ -34,25 +37,23 @@ async function analyzed(statement: Statement, run: StatementRun, runStatement: R
   ].join("\n\n");
 }
 
-export async function explain(
-  { statement: given, analyze, format, type }: Explain,
-  run: StatementRun,
-  runStatement: RunStatement,
-): Promise<void> {
+export async function explain(command: Explain, run: StatementRun, runStatement: RunStatement): Promise<void> {
+  const { statement: given, analyze, format, type } = command;
+  const columns = explainedColumns(command);
   const statement = given.kind === "execute" || given.kind === "executeImmediate" ? bound(given, run) : given;
   if (!hasPlan(statement))
     throw new SkeinError("NOT_SUPPORTED", "EXPLAIN takes a query, or a statement that writes rows", statement.at);
-  if (analyze) return run.reply(PLAN_COLUMNS, [[await analyzed(statement, run, runStatement)]]);
+  if (analyze) return run.reply(columns, [[await analyzed(statement, run, runStatement)]]);
   const analyzedPlan =
     statement.kind === "query"
       ? analyzeQuery(statement, await run.analysis(statement))
       : await firstPlanOf(statement, run);
-  if (type === "validate") return run.reply([{ name: "Valid", type: BOOLEAN }], [[true]]);
+  if (type === "validate") return run.reply(columns, [[true]]);
   const { plan: logical, planning } = await run.optimized(analyzedPlan);
   const plan = type === "logical" ? logical : placeExchanges(logical, planning);
   const text =
     format === "json"
       ? JSON.stringify({ root: explainedTree(plan, planning.estimator) })
       : planText(plan, planning, type !== "logical");
-  return run.reply(PLAN_COLUMNS, [[text]]);
+  return run.reply(columns, [[text]]);
 }

@@ -4,7 +4,7 @@ import type { RowSink, TaskRunner } from "../../execution/task-runner.ts";
 import { isStoredTable } from "../../optimizer/exchanges/placement.ts";
 import type { OptimizedPlan } from "../../optimizer/optimizer.ts";
 import { type PlannedStage, StagePlanner } from "../../optimizer/stages/stage-planner.ts";
-import type { Fragment } from "../../plan/fragment.ts";
+import type { Fragment, RowEncoding } from "../../plan/fragment.ts";
 import { nodesOf, treesOf } from "../../plan/traversal.ts";
 import type { Catalogs } from "../../spi/catalog.ts";
 import type { StatementContext } from "../../spi/connector.ts";
@@ -29,6 +29,7 @@ export interface ExecutionRequest {
   readonly context: StatementContext;
   /** Where the rows go, unless the plan writes them to a table. */
   readonly sink?: RowSink;
+  readonly encoding?: RowEncoding;
   readonly profiles?: boolean;
 }
 
@@ -150,9 +151,9 @@ class Execution {
     worker: WorkerNode | undefined,
     signal: AbortSignal,
   ): Promise<TaskResult> {
-    const { query, context, sink, profiles = false } = this.request;
+    const { query, context, sink, encoding, profiles = false } = this.request;
     const { queryId, environment, partitions } = context;
-    const task = { ...work, queryId, execution: this.id, fragment, partitions, environment, profiles };
+    const task = { ...work, queryId, execution: this.id, fragment, partitions, environment, profiles, encoding };
     const splits = Object.values(work.splits).reduce((sum, list) => sum + list.length, 0);
     const inputRows = work.inputs.flatMap(({ pieces }) => pieces).reduce((sum, { rows }) => sum + rows, 0);
     const record: TaskRecord = {

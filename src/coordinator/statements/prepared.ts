@@ -1,9 +1,9 @@
 /** PREPARE and EXECUTE. The client holds the text, so a statement is parsed and planned each time that it runs. */
-import { analyzeQuery } from "../../analyzer/analysis.ts";
-import { type Column, type Expression, isCall } from "../../plan/expression.ts";
-import type { QueryPlan } from "../../plan/nodes.ts";
-import { expressionsOf, nodesOf, treesOf } from "../../plan/traversal.ts";
+
+import type { Column } from "../../plan/expression.ts";
+import { nodesOf, treesOf } from "../../plan/traversal.ts";
 import { parseStatement } from "../../sql/parser.ts";
+import type { Parameter } from "../../sql/syntax/expressions.ts";
 import type {
   Execute,
   ExecuteImmediate,
@@ -12,9 +12,10 @@ import type {
   Statement,
 } from "../../sql/syntax/statements.ts";
 import { type Position, SkeinError } from "../../types/errors.ts";
-import { BIGINT, BOOLEAN, formatType, type SqlType, UNKNOWN, VARCHAR } from "../../types/sql-type.ts";
+import { BIGINT, BOOLEAN, formatType, type SqlType, VARCHAR } from "../../types/sql-type.ts";
 import { didYouMean } from "../../types/suggestions.ts";
 import type { StatementRun } from "../statement-run.ts";
+import { analyzedPlan, parameterTypes } from "./description.ts";
 
 const NOT_PREPARABLE: readonly Statement["kind"][] = ["prepare", "execute", "executeImmediate", "deallocate"];
 
@@ -29,14 +30,17 @@ function preparedText({ name, at }: { name: string; at: Position }, { session: {
   throw new SkeinError("NOT_FOUND", `Prepared statement not found: ${name}${didYouMean(name, prepared.keys())}`, at);
 }
 
-export function parameterCount(statement: Statement): number {
-  let count = 0;
-  for (const pending: unknown[] = [statement]; pending.length > 0; ) {
-    const node = pending.pop() as { kind?: string; index?: number } | null;
-    if (node?.kind === "parameter") count = Math.max(count, (node.index ?? 0) + 1);
-    for (const child of Object.values(node ?? {})) if (typeof child === "object") pending.push(child);
+export function syntaxNodes(statement: Statement): { readonly kind?: string }[] {
+  const nodes: object[] = [statement];
+  for (const node of nodes) {
+    for (const [key, child] of Object.entries(node)) if (key !== "at" && child instanceof Object) nodes.push(child);
   }
-  return count;
+  return nodes;
+}
+
+export function parameterCount(statement: Statement): number {
+  const parameters = syntaxNodes(statement).filter(({ kind }) => kind === "parameter") as Parameter[];
+  return parameters.reduce((count, { index }) => Math.max(count, index + 1), 0);
 }
 
 export function prepare({ name, text, statement, at }: Prepare, { query }: StatementRun): void {
@@ -69,35 +73,8 @@ export function bound(execute: Execute | ExecuteImmediate, run: StatementRun): S
   return statement;
 }
 
-export interface Description {
-  /** `unknown` where the statement does not say. */
-  readonly parameters: readonly SqlType[];
-  /** Set if it is a query. */
-  readonly plan?: QueryPlan;
-}
-
-/** A parameter has the type that its place in the statement converts it to. */
-export async function describe(statement: Statement, run: StatementRun): Promise<Description> {
-  const placeholders = new Map<number, Column>();
-  const plan =
-    statement.kind === "query" ? analyzeQuery(statement, await run.analysis(statement, placeholders)) : undefined;
-  const types = new Map<number, SqlType>();
-  const visit = (value: Expression): void => {
-    const [operand] = isCall(value, "$cast") ? value.args : [];
-    if (operand?.kind === "column") types.set(operand.id, value.type);
-    if (value.kind === "call") value.args.forEach(visit);
-    if (value.kind === "lambda") visit(value.body);
-  };
-  if (plan) treesOf(plan).flatMap(nodesOf).flatMap(expressionsOf).forEach(visit);
-  const parameters = Array.from(
-    { length: parameterCount(statement) },
-    (_, index) => types.get(placeholders.get(index)?.id ?? -1) ?? UNKNOWN,
-  );
-  return { parameters, plan };
-}
-
 export async function describeInput(command: PreparedStatementCommand, run: StatementRun): Promise<void> {
-  const { parameters } = await describe(parseStatement(preparedText(command, run)), run);
+  const parameters = await parameterTypes(parseStatement(preparedText(command, run)), run);
   const columns = [
     { name: "Position", type: BIGINT },
     { name: "Type", type: VARCHAR },
@@ -129,7 +106,8 @@ const OUTPUT_COLUMNS = [
 
 export async function describeOutput(command: PreparedStatementCommand, run: StatementRun): Promise<void> {
   const statement = parseStatement(preparedText(command, run));
-  const { plan } = await describe(statement, run);
+  run.parameters = new Map();
+  const plan = statement.kind === "query" ? await analyzedPlan(statement, run) : undefined;
   if (!plan) {
     const counts = ["insert", "update", "delete", "merge", "createTableAs"].includes(statement.kind);
     return run.reply(OUTPUT_COLUMNS, counts ? [["rows", "", "", "", "bigint", typeSize(BIGINT), false]] : []);

@@ -19,7 +19,7 @@ async function translated(node: syntax.Expression, run: StatementRun): Promise<E
   return translateConstant(node, "SET statement", Scope.root(await run.analysis(node)));
 }
 
-export async function textOf(value: Expression, node: syntax.Expression, run: StatementRun): Promise<string> {
+async function textOf(value: Expression, node: syntax.Expression, run: StatementRun): Promise<string> {
   if (value.kind === "constant" && value.value !== null) return String(value.value);
   const column = newColumn("value", VARCHAR);
   const root = {
@@ -36,6 +36,9 @@ export async function textOf(value: Expression, node: syntax.Expression, run: St
   );
 }
 
+export const constantText = async (node: syntax.Expression, run: StatementRun): Promise<string> =>
+  textOf(await translated(node, run), node, run);
+
 function changeProperty({ query }: StatementRun, updateType: string, name: string, value: string | undefined): void {
   query.updateType = updateType;
   query.changes = { properties: new Map([[name, value]]) };
@@ -43,7 +46,7 @@ function changeProperty({ query }: StatementRun, updateType: string, name: strin
 
 export async function setSession({ name: { parts, at }, value }: SetSession, run: StatementRun): Promise<void> {
   const { name } = locatedAt(at, () => sessionProperty(parts.join(".")));
-  const text = await textOf(await translated(value, run), value, run);
+  const text = await constantText(value, run);
   locatedAt(value.at, () => applyProperties(run.settings, { [name]: text }));
   changeProperty(run, "SET SESSION", name, text);
 }

@@ -5,8 +5,11 @@ import { kernelLiteral, quoteText } from "../representation.ts";
 
 export const SESSION_FUNCTIONS: readonly ScalarFunction[] = [
   scalar("current_user(): varchar", "The session's user", (k) => quoteText(k.environment.user)),
-  scalar("current_catalog(): varchar", "The session's catalog", (k) =>
-    kernelLiteral(k.environment.catalog ?? null, VARCHAR),
+  scalar(
+    "current_catalog(): varchar",
+    "The session's catalog",
+    (k) => kernelLiteral(k.environment.catalog ?? null, VARCHAR),
+    { aliases: ["current_database"] },
   ),
   scalar("current_schema(): varchar", "The session's schema", (k) =>
     kernelLiteral(k.environment.schema ?? null, VARCHAR),

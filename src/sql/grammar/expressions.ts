@@ -1,12 +1,14 @@
-import type { Position } from "../../types/errors.ts";
-import { BIGINT } from "../../types/sql-type.ts";
+import { locatedAt, type Position } from "../../types/errors.ts";
+import { arrayCells } from "../../types/postgres-text.ts";
+import { BIGINT, INTERVAL_DAY } from "../../types/sql-type.ts";
 import type { Cursor } from "../cursor.ts";
 import type { Expression } from "../syntax/expressions.ts";
 import { AN_OPERATOR } from "../syntax-errors.ts";
+import { lookedUp } from "./catalog-lookups.ts";
 import { INTERVAL_FIELDS, postgresInterval } from "./intervals.ts";
 import { numberLiteral } from "./literals.ts";
 import { spelledName } from "./names.ts";
-import { call, cast, not } from "./nodes.ts";
+import { call, cast, not, stringNode } from "./nodes.ts";
 import { predicate } from "./predicates.ts";
 import { primary } from "./primaries.ts";
 import { sqlType } from "./types.ts";
@@ -98,12 +100,23 @@ function postfix(cursor: Cursor, value: Expression, at: Position): Expression | 
     case "::":
       cursor.advance();
       return postgresCast(cursor, value, at);
+    case "COLLATE":
+      return acceptsOwnCollation(cursor) ? value : undefined;
     case "AT":
       if (!cursor.acceptAll("AT", "TIME", "ZONE")) return undefined;
       return call("at_timezone", [value, timeZone(cursor)], at);
     default:
       return undefined;
   }
+}
+
+/** Text is ordered by its bytes, which is PostgreSQL's collation "C". */
+function acceptsOwnCollation(cursor: Cursor): boolean {
+  const distance = cursor.sees("COLLATE", "PG_CATALOG", ".") ? 3 : 1;
+  const { kind, text } = cursor.peek(distance);
+  if ((kind !== "word" && kind !== "quotedName") || !/^(default|c|posix)$/i.test(text)) return false;
+  for (let step = 0; step <= distance; step++) cursor.advance();
+  return true;
 }
 
 /** The zone takes its own postfix operators, but not the next AT TIME ZONE. */
@@ -120,11 +133,24 @@ function timeZone(cursor: Cursor): Expression {
 
 function postgresCast(cursor: Cursor, value: Expression, at: Position): Expression {
   cursor.acceptAll("PG_CATALOG", ".");
-  if (cursor.acceptAll("REGCLASS")) return call("$regclass", [value], at);
+  if (value.kind === "string" && cursor.acceptAll("REGCLASS")) return call("$regclass", [value], at);
+  const named = ["REGCLASS", "REGNAMESPACE", "REGTYPE"].find((name) => cursor.acceptAll(name));
+  if (named) return lookedUp(call(`::${named.toLowerCase()}`, [value], at));
   if (cursor.acceptAll("OID")) return cast(value, BIGINT, at);
   const hasFields = INTERVAL_FIELDS.some((field) => cursor.sees("INTERVAL", field.toUpperCase()));
   if (value.kind === "string" && !hasFields && cursor.acceptAll("INTERVAL")) {
     return postgresInterval(value.text, value.at);
   }
-  return cast(value, sqlType(cursor), at);
+  if (value.kind === "parameter" && !hasFields && cursor.acceptAll("INTERVAL")) return cast(value, INTERVAL_DAY, at);
+  const type = sqlType(cursor);
+  return cast(value.kind === "string" && type.kind === "array" ? postgresArray(value.text, value.at) : value, type, at);
+}
+
+function postgresArray(text: string, at: Position): Expression {
+  const cells = locatedAt(at, () => arrayCells(text));
+  return {
+    kind: "array",
+    items: cells.map((cell) => (cell === null ? { kind: "null", at } : stringNode(cell, at))),
+    at,
+  };
 }

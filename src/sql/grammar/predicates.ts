@@ -1,5 +1,6 @@
 import type { Position } from "../../types/errors.ts";
 import type { Cursor } from "../cursor.ts";
+import type { Token } from "../lexer.ts";
 import type { ComparisonOperator, Expression } from "../syntax/expressions.ts";
 import { notSupported } from "../syntax-errors.ts";
 import { valueExpression } from "./expressions.ts";
@@ -19,8 +20,16 @@ export function predicate(cursor: Cursor): Expression {
   return result;
 }
 
+/** psql writes `a OPERATOR(pg_catalog.~) b`, so that no schema of a user's can give the operator another meaning. */
+function operatorIn(cursor: Cursor): Token {
+  if (!cursor.acceptAll("OPERATOR", "(", "PG_CATALOG", ".")) return cursor.advance();
+  const operator = cursor.advance();
+  cursor.expect(")");
+  return operator;
+}
+
 function test(cursor: Cursor, value: Expression): Expression | undefined {
-  const { key, at } = cursor.token;
+  const { key, at } = cursor.sees("OPERATOR", "(", "PG_CATALOG", ".") ? cursor.peek(4) : cursor.token;
   switch (key) {
     case "=":
     case "<>":
@@ -72,7 +81,7 @@ function negatableTest(cursor: Cursor, value: Expression, at: Position): Express
 }
 
 function comparison(cursor: Cursor, value: Expression, operator: ComparisonOperator): Expression {
-  const { at } = cursor.advance();
+  const { at } = operatorIn(cursor);
   const { key } = cursor.token;
   if ((key !== "ALL" && key !== "ANY" && key !== "SOME") || cursor.peek().key !== "(") {
     return { kind: "comparison", operator, left: value, right: valueExpression(cursor), at };
@@ -83,7 +92,8 @@ function comparison(cursor: Cursor, value: Expression, operator: ComparisonOpera
   if (!Array.isArray(inner)) return { kind: "quantified", operator, quantifier, value, query: inner, at };
   const [array] = inner;
   if (!array || inner.length > 1) throw notSupported(`${key} with a list`, at, "give it a query or an array");
-  if (array.kind === "subquery") return { kind: "quantified", operator, quantifier, value, query: array.query, at };
+  if (array.kind === "subquery" && !array.collects)
+    return { kind: "quantified", operator, quantifier, value, query: array.query, at };
   const contains = call("contains", [array, value], at);
   if (operator === "=" && quantifier === "any") return contains;
   if (operator === "<>" && quantifier === "all") return not(contains, at);
@@ -91,7 +101,7 @@ function comparison(cursor: Cursor, value: Expression, operator: ComparisonOpera
 }
 
 function regexpMatch(cursor: Cursor, value: Expression): Expression {
-  const { key, at } = cursor.advance();
+  const { key, at } = operatorIn(cursor);
   const written = valueExpression(cursor);
   const pattern = key.endsWith("*") ? ignoringCase(written) : written;
   const match = call("regexp_like", [value, pattern], at);

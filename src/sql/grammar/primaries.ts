@@ -5,6 +5,7 @@ import type { Case, Expression, Lambda } from "../syntax/expressions.ts";
 import type { Query } from "../syntax/queries.ts";
 import { AN_EXPRESSION, notSupported } from "../syntax-errors.ts";
 import { functionCall } from "./calls.ts";
+import { lookedUp } from "./catalog-lookups.ts";
 import { expression } from "./expressions.ts";
 import { intervalLiteral, startsInterval } from "./intervals.ts";
 import { binaryLiteral, isString, numberLiteral, parameter, stringValue } from "./literals.ts";
@@ -56,7 +57,7 @@ export function primary(cursor: Cursor): Expression {
     case "INTERVAL":
       return startsInterval(cursor) ? intervalLiteral(cursor) : named(cursor);
     case "ARRAY":
-      if (cursor.sees("ARRAY", "(")) throw notSupported("ARRAY(query)", at, "use array_agg, or ARRAY[...] for a list");
+      if (cursor.sees("ARRAY", "(")) return arrayOfQuery(cursor);
       return cursor.acceptAll("ARRAY", "[") ? { kind: "array", items: arrayItems(cursor), at } : named(cursor);
     case "ROW":
       if (cursor.peek().key !== "(") return named(cursor);
@@ -65,6 +66,13 @@ export function primary(cursor: Cursor): Expression {
     default:
       return specialForm(cursor) ?? named(cursor);
   }
+}
+
+function arrayOfQuery(cursor: Cursor): Expression {
+  const { at } = cursor.advance();
+  const inner = queryOrExpressions(cursor);
+  if (Array.isArray(inner)) throw notSupported("ARRAY(list)", at, "write ARRAY[...]");
+  return { kind: "subquery", query: inner, collects: true, at };
 }
 
 function arrayItems(cursor: Cursor): Expression[] {
@@ -91,7 +99,7 @@ function named(cursor: Cursor): Expression {
     last = spelledName(cursor);
     parts.push(last.name);
   }
-  if (cursor.token.key === "(") return functionCall(cursor, functionName(parts), at);
+  if (cursor.token.key === "(") return lookedUp(functionCall(cursor, functionName(parts), at));
   const name: Expression = { kind: "name", parts, written: last.written, at };
   if (token.key === "DEFAULT" && parts.length === 1) cursor.bareDefaults.add(name);
   return name;
@@ -128,7 +136,13 @@ function parenthesized(cursor: Cursor): Expression {
 export function queryOrExpressions(cursor: Cursor): Query | Expression[] {
   cursor.expect("(");
   let inner = startsQuery(cursor.token) ? query(cursor) : cursor.list(expression);
-  if (Array.isArray(inner) && inner.length === 1 && inner[0]?.kind === "subquery" && continuesQuery(cursor)) {
+  if (
+    Array.isArray(inner) &&
+    inner.length === 1 &&
+    inner[0]?.kind === "subquery" &&
+    !inner[0].collects &&
+    continuesQuery(cursor)
+  ) {
     inner = queryFrom(cursor, inner[0].query);
   }
   cursor.expect(")");

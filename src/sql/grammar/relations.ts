@@ -98,6 +98,9 @@ function relationPrimary(cursor: Cursor): Relation {
     cursor.advance();
     return cursor.parenthesized(() => tableFunction(cursor, table(cursor)));
   }
+  if (cursor.acceptAll("PG_CATALOG", ".", "UNNEST")) {
+    return tableFunction(cursor, { kind: "table", name: { parts: ["unnest"], at }, at });
+  }
   cursor.refuse(["JSON_TABLE"]);
   const named = table(cursor);
   return cursor.sees("(") ? tableFunction(cursor, named) : named;

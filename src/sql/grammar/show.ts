@@ -19,19 +19,20 @@ const LISTS = {
   session: "showSession",
 } as const;
 
+export const SHOW_SUBJECTS = [
+  "catalogs",
+  "schemas",
+  "tables",
+  "columns",
+  "functions",
+  "session",
+  "create",
+  "stats","distribution",
+] as const;
+
 export function show(cursor: Cursor, at: Position): Statement {
   cursor.refuse(UNSUPPORTED_SHOWS, "SHOW");
-  const what = cursor.expectOneOf(
-    "catalogs",
-    "schemas",
-    "tables",
-    "columns",
-    "functions",
-    "session",
-    "create",
-    "stats",
-    "distribution",
-  );
+  const what = cursor.expectOneOf(...SHOW_SUBJECTS);
   switch (what) {
     case "create":
       return { kind: "showCreate", target: objectKind(cursor, "SHOW CREATE", "table", "view"), name: name(cursor), at };

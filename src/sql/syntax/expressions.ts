@@ -182,6 +182,8 @@ export interface Exists extends Located {
 
 export interface ScalarSubquery extends Located {
   readonly kind: "subquery";
+  /** `ARRAY(query)`: all of its rows, in its order. */
+  readonly collects?: boolean;
   readonly query: Query;
 }
 

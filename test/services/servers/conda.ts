@@ -11,13 +11,13 @@ import { promisify } from "node:util";
 const CACHE = process.env.SKEIN_SERVICES_CACHE ?? join(homedir(), ".cache", "skein-services");
 const START_TIMEOUT_MS = 120_000;
 
-/** The path of `program` from the conda-forge package `spec`, such as `postgresql=17`. Needs micromamba to install. */
+/** The path of `program` from the conda-forge packages in `spec`, such as `postgresql=17`. Needs micromamba to install. */
 export async function condaProgram(spec: string, program: string, cache = CACHE): Promise<string> {
   const prefix = join(cache, spec.replace(/[^\w.]+/g, "-"));
   const path = join(prefix, "bin", program);
   if (!existsSync(path)) {
     const options = ["--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"];
-    await promisify(execFile)("micromamba", ["create", ...options, spec]);
+    await promisify(execFile)("micromamba", ["create", ...options, ...spec.split(" ")]);
   }
   return path;
 }

@@ -76,7 +76,16 @@ export function tableMetadata(
   return {
     kind: "table",
     objectId: table.id,
-    columns: [...table.columns.map(({ name, type, comment }) => ({ name, type, comment })), ...hiddenColumns(table)],
+    columns: [
+      ...table.columns.map(({ name, type, comment, notNull, default: given }) => ({
+        name,
+        type,
+        comment,
+        notNull,
+        default: given,
+      })),
+      ...hiddenColumns(table),
+    ],
     handle: handle as unknown as Json,
     layout: layoutOf(table, fingerprint),
     comment: table.comment,

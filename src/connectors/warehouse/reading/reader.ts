@@ -48,7 +48,12 @@ function warehouseMetadata(kernel: Kernel, sessions: Sessions): Metadata {
       if (stored === undefined) return undefined;
       const snapshot = await sessions.snapshot(context);
       if (schema !== TEMP_SCHEMA && !snapshot.schemas.has(schema)) return undefined;
-      return relationsIn(snapshot, stored).map(({ name, kind }) => ({ name, kind }));
+      return relationsIn(snapshot, stored).map((relation) => ({
+        name: relation.name,
+        kind: relation.kind,
+        objectId: relation.id,
+        bytes: relation.kind === "table" ? relation.files.reduce((sum, { bytes }) => sum + bytes, 0) : 0,
+      }));
     },
     async getTable(context, schema, name) {
       const report = SKEW_REPORTS.find((candidate) => candidate.schema === schema && candidate.name === name);

@@ -1,0 +1,156 @@
+/** The binary format of each type, to and from its text. */
+import {
+  dateValue,
+  MICROS_PER_DAY,
+  midnightOf,
+  readTime,
+  timestampValue,
+  timeValue,
+} from "../../functions/datetime/calendar.ts";
+import { present } from "../../types/errors.ts";
+import { arrayCells, arrayText } from "../../types/postgres-text.ts";
+import type { PostgresType, ScalarName } from "../../types/postgres-types.ts";
+import { PostgresError } from "./errors.ts";
+import { int16, int32, valueField } from "./replies.ts";
+import { Fields, utf8 } from "./wire.ts";
+
+interface Codec {
+  read(bytes: Buffer): string;
+  write(text: string): Buffer;
+}
+
+/** Dates count from 2000-01-01. */
+const EPOCH = 10_957n * MICROS_PER_DAY;
+
+function filled(size: number, fill: (bytes: Buffer) => unknown): Buffer {
+  const bytes = Buffer.alloc(size);
+  fill(bytes);
+  return bytes;
+}
+
+const int64 = (value: bigint): Buffer => filled(8, (bytes) => bytes.writeBigInt64BE(value));
+
+const floatText = (value: number): string => (Object.is(value, -0) ? "-0" : String(value));
+
+const clockMicros = (text: string): bigint => present(readTime(text)).moment;
+
+/** Of a date or a timestamp as the kernel writes it: `2024-03-09 17:45:08.12+05:30 BC`. */
+function microsOf(text: string): bigint {
+  const [, year, month, day, clock = "0:0", sign, offset = "0", era] = present(
+    /^(\d+)-(\d+)-(\d+)(?: ([\d:.]+))?(?:([+-])([\d:]+))?( BC)?$/.exec(text) ?? undefined,
+  );
+  const midnight = present(midnightOf(era ? 1 - Number(year) : Number(year), Number(month), Number(day)));
+  const east = clockMicros(offset.includes(":") ? offset : `${offset}:00`) * (sign === "-" ? -1n : 1n);
+  return midnight + clockMicros(clock) - east - EPOCH;
+}
+
+function writeInterval(text: string): Buffer {
+  const count = (unit: string): number => Number(new RegExp(`(-?\\d+) ${unit}`).exec(text)?.[1] ?? 0);
+  const [, minus, clock = "0:0"] = /(-?)(\d+:[\d:.]+)/.exec(text) ?? [];
+  const micros = clockMicros(clock) * (minus ? -1n : 1n);
+  return Buffer.concat([int64(micros), int32(count("day")), int32(12 * count("year") + count("mon"))]);
+}
+
+function readInterval(bytes: Buffer): string {
+  const amounts = {
+    mons: bytes.readInt32BE(12),
+    days: bytes.readInt32BE(8),
+    ms: Number(bytes.readBigInt64BE()) / 1000,
+  };
+  const parts = Object.entries(amounts).flatMap(([unit, amount]) => (amount === 0 ? [] : [`${amount} ${unit}`]));
+  return parts.join(" ") || "0 days";
+}
+
+const NEGATIVE = 0x4000;
+
+/** Digits in base 10,000, after their count, the power of the first, the sign and the scale. */
+function writeNumeric(text: string): Buffer {
+  const [whole = "", fraction = ""] = text.replace("-", "").split(".");
+  const padded = (digits: string): number => 4 * Math.ceil(digits.length / 4);
+  const groups = (whole.padStart(padded(whole), "0") + fraction.padEnd(padded(fraction), "0")).match(/.{4}/g) ?? [];
+  const first = groups.findIndex((group) => group !== "0000");
+  const digits = first < 0 ? [] : groups.slice(first).map(Number);
+  const weight = first < 0 ? 0 : padded(whole) / 4 - 1 - first;
+  const sign = text.startsWith("-") ? NEGATIVE : 0;
+  return Buffer.concat([digits.length, weight, sign, fraction.length, ...digits].map(int16));
+}
+
+function readNumeric(bytes: Buffer): string {
+  const fields = new Fields(bytes);
+  const [count, weight, sign, scale] = [fields.int16(), fields.int16(), fields.int16(), fields.int16()];
+  if (sign !== 0 && sign !== NEGATIVE) return "NaN";
+  const digits = Array.from({ length: count }, () => String(fields.int16()).padStart(4, "0")).join("");
+  const shift = 4 * (weight + 1 - count) + scale;
+  const unscaled = shift < 0 ? digits.slice(0, shift) : digits + "0".repeat(shift);
+  return `${sign ? "-" : ""}0${unscaled}e${-scale}`;
+}
+
+const TEXT: Codec = { read: utf8, write: (text) => Buffer.from(text) };
+
+const timestamps = (suffix: string): Codec => ({
+  read: (bytes) => timestampValue(bytes.readBigInt64BE() + EPOCH) + suffix,
+  write: (text) => int64(microsOf(text)),
+});
+
+const CODECS: Readonly<Record<ScalarName, Codec>> = {
+  bool: { read: (bytes) => (bytes[0] ? "t" : "f"), write: (text) => Buffer.of(Number(text === "t")) },
+  bytea: { read: (bytes) => `\\x${bytes.toString("hex")}`, write: (text) => Buffer.from(text.slice(2), "hex") },
+  int2: { read: (bytes) => String(bytes.readInt16BE()), write: (text) => int16(Number(text)) },
+  int4: { read: (bytes) => String(bytes.readInt32BE()), write: (text) => int32(Number(text)) },
+  oid: { read: (bytes) => String(bytes.readUInt32BE()), write: (text) => int32(Number(text)) },
+  int8: { read: (bytes) => String(bytes.readBigInt64BE()), write: (text) => int64(BigInt(text)) },
+  float4: {
+    read: (bytes) => floatText(bytes.readFloatBE()),
+    write: (text) => filled(4, (bytes) => bytes.writeFloatBE(Number(text))),
+  },
+  float8: {
+    read: (bytes) => floatText(bytes.readDoubleBE()),
+    write: (text) => filled(8, (bytes) => bytes.writeDoubleBE(Number(text))),
+  },
+  numeric: { read: readNumeric, write: writeNumeric },
+  name: TEXT,
+  text: TEXT,
+  bpchar: TEXT,
+  varchar: TEXT,
+  json: TEXT,
+  jsonb: { read: (bytes) => utf8(bytes.subarray(1)), write: (text) => Buffer.from(`\x01${text}`) },
+  date: {
+    read: (bytes) => dateValue(BigInt(bytes.readInt32BE()) * MICROS_PER_DAY + EPOCH),
+    write: (text) => int32(Number(microsOf(text) / MICROS_PER_DAY)),
+  },
+  time: { read: (bytes) => timeValue(bytes.readBigInt64BE()), write: (text) => int64(clockMicros(text)) },
+  timestamp: timestamps(""),
+  timestamptz: timestamps("+00"),
+  interval: { read: readInterval, write: writeInterval },
+  uuid: {
+    read: (bytes) => bytes.toString("hex").replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-"),
+    write: (text) => Buffer.from(text.replaceAll("-", ""), "hex"),
+  },
+};
+
+export function toBinary(text: string, { scalar, element }: PostgresType): Buffer {
+  if (!element) return CODECS[scalar].write(text);
+  const cells = arrayCells(text);
+  const dimensions = cells.length === 0 ? [] : [cells.length, 1];
+  const header = [dimensions.length / 2, Number(cells.includes(null)), element.oid, ...dimensions].map(int32);
+  return Buffer.concat([
+    ...header,
+    ...cells.flatMap((cell) => valueField(cell === null ? null : toBinary(cell, element))),
+  ]);
+}
+
+export function fromBinary(bytes: Buffer, { scalar, size, element }: PostgresType): string {
+  const invalid = (reason: string): PostgresError => new PostgresError("22P03", `A binary ${scalar} ${reason}`);
+  if (!element) {
+    if (size > 0 && scalar !== "name" && bytes.length !== size) throw invalid(`has ${size} bytes, not ${bytes.length}`);
+    return CODECS[scalar].read(bytes);
+  }
+  const fields = new Fields(bytes);
+  const dimensions = fields.int32();
+  if (dimensions > 1) throw invalid("array can have only one dimension");
+  // The rest of the header says nothing that the elements do not.
+  fields.bytes(8 + 8 * dimensions);
+  const values: (Buffer | null)[] = [];
+  while (fields.remaining > 0) values.push(fields.value());
+  return arrayText(values.map((value) => value && fromBinary(value, element)));
+}

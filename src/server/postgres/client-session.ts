@@ -1,0 +1,146 @@
+import type { Coordinator, SubmitOptions } from "../../coordinator/coordinator.ts";
+import type { Query, ResultColumn } from "../../coordinator/query.ts";
+import { applyChanges, type Session } from "../../coordinator/session.ts";
+import { SkeinError } from "../../types/errors.ts";
+import type { PreparedStatement } from "./extended-query.ts";
+import type { Portal } from "./portal.ts";
+import { parameterStatus, readyForQuery, type TransactionStatus } from "./replies.ts";
+import { REPORTED_SETTINGS } from "./settings.ts";
+import type { Wire } from "./wire.ts";
+
+/** A statement that has ended, or has begun to give rows. */
+export interface Outcome {
+  /** Set if it gives rows. */
+  readonly columns?: readonly ResultColumn[];
+  /** The command tag. That of a query is followed by the number of its rows. */
+  readonly tag: string;
+  /** The next rows, as lines of COPY; none at the end. */
+  next?(): Promise<readonly string[]>;
+  close?(): void;
+}
+
+const WAIT_MS = 60_000;
+
+/** What one connection holds, and its way to the coordinator. */
+export class ClientSession {
+  readonly coordinator: Coordinator;
+  readonly wire: Wire;
+  readonly initial: Session;
+  readonly statements = new Map<string, PreparedStatement>();
+  readonly portals = new Map<string, Portal>();
+  session: Session;
+  /** The text that the position of an error would refer to. */
+  text = "";
+  /** The open transaction was not asked for: it makes the writes of one request all or nothing. */
+  isImplicit = false;
+  /** The open transaction can only be rolled back. */
+  hasFailed = false;
+  private awaited: Query | undefined;
+  private isCanceled = false;
+  private readonly reported = new Map<string, string>();
+
+  constructor(coordinator: Coordinator, session: Session, wire: Wire) {
+    this.coordinator = coordinator;
+    this.wire = wire;
+    this.initial = session;
+    this.session = session;
+  }
+
+  get inTransaction(): boolean {
+    return this.session.transactionId !== undefined;
+  }
+
+  /** Stops the message that is being answered. */
+  cancel(): void {
+    this.isCanceled = true;
+    this.awaited?.cancel();
+  }
+
+  /** A request to cancel that arrived while the connection was idle means nothing. */
+  beginMessage(): void {
+    this.isCanceled = this.wire.socket.destroyed;
+  }
+
+  throwIfCanceled(): void {
+    if (this.isCanceled) throw new SkeinError("USER_CANCELED", "Query was canceled");
+  }
+
+  requireUsable(): void {
+    if (!this.hasFailed) return;
+    throw new SkeinError("TRANSACTION_ALREADY_ABORTED", "The transaction has failed. End it with ROLLBACK");
+  }
+
+  /** Runs a statement that changes something to its end, and a query to its first rows. */
+  async submit(sql: string, options: SubmitOptions = {}): Promise<{ query: Query; next?: Outcome["next"] }> {
+    const query = this.coordinator.submit(sql, this.session, { ...options, encoding: "postgres" });
+    try {
+      let first: readonly string[] | undefined = await this.take(query);
+      if (query.updateType !== undefined) {
+        while (!query.done) await this.take(query);
+        return { query };
+      }
+      const next = async (): Promise<readonly string[]> => {
+        const rows = first ?? (await this.take(query));
+        first = undefined;
+        // Cancelling drops unread rows even of a query that has finished.
+        this.throwIfCanceled();
+        return rows;
+      };
+      return { query, next };
+    } finally {
+      this.session = applyChanges(this.session, query.changes);
+    }
+  }
+
+  async beginImplicit(): Promise<void> {
+    if (this.inTransaction) return;
+    await this.submit("START TRANSACTION");
+    this.isImplicit = true;
+  }
+
+  /** Resolves with the command tag: a transaction that has failed is rolled back, whatever was asked. */
+  async endTransaction(wanted: "COMMIT" | "ROLLBACK"): Promise<string> {
+    const command = this.hasFailed ? "ROLLBACK" : wanted;
+    this.closePortals();
+    [this.isImplicit, this.hasFailed] = [false, false];
+    if (this.inTransaction) await this.submit(command);
+    return command;
+  }
+
+  /** Ends what lasts only as long as a request. */
+  async endRequest(): Promise<void> {
+    if (this.isImplicit || !this.inTransaction) await this.endTransaction("COMMIT");
+  }
+
+  sendReady(): void {
+    for (const { name, show } of REPORTED_SETTINGS) {
+      const value = show(this.session, this.coordinator.defaults());
+      if (this.reported.get(name) !== value) this.wire.send(parameterStatus(name, value));
+      this.reported.set(name, value);
+    }
+    const open: TransactionStatus = this.hasFailed ? "E" : "T";
+    this.wire.send(readyForQuery(this.inTransaction ? open : "I"));
+    this.wire.flush();
+  }
+
+  closePortal(name: string): void {
+    this.portals.get(name)?.close();
+    this.portals.delete(name);
+  }
+
+  private closePortals(): void {
+    for (const name of this.portals.keys()) this.closePortal(name);
+  }
+
+  private async take(query: Query): Promise<string[]> {
+    this.awaited = query;
+    try {
+      let rows: string[] = [];
+      while (rows.length === 0 && !query.done) rows = await query.take(WAIT_MS);
+      if (query.error) throw query.error;
+      return rows;
+    } finally {
+      this.awaited = undefined;
+    }
+  }
+}

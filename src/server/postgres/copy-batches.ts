@@ -1,0 +1,83 @@
+/**
+ * A batch of COPY travels as one text parameter, with a line of JSON for each row: its line number, and its values as
+ * text. The kernel takes that apart and converts it, so no value becomes a node of a plan.
+ */
+import type { ResultColumn } from "../../coordinator/query.ts";
+import { intervalLiteral } from "../../functions/datetime/literals.ts";
+import { postgresInterval } from "../../sql/grammar/intervals.ts";
+import { parseStatement } from "../../sql/parser.ts";
+import { quoteString } from "../../sql/quoting.ts";
+import type { Query } from "../../sql/syntax/queries.ts";
+import { SkeinError } from "../../types/errors.ts";
+import { arrayCells, type Cell } from "../../types/postgres-text.ts";
+import { travelsAsJson } from "../../types/postgres-types.ts";
+import { formatType, type SqlType } from "../../types/sql-type.ts";
+import { restated } from "./errors.ts";
+import { invalidText, jsonTarget, standardText } from "./values.ts";
+
+/** Milliseconds, or months. */
+function intervalSize(text: string, type: SqlType): string {
+  const size = intervalLiteral(postgresInterval(text, { line: 1, column: 1 }));
+  return size.type.kind === type.kind || size.value === "0" ? String(size.value) : invalidText(text, type);
+}
+
+function batchText(cell: Cell, type: SqlType): Cell {
+  if (cell === null || travelsAsJson(type)) return cell;
+  switch (type.kind) {
+    case "array":
+      return JSON.stringify(arrayCells(cell).map((element) => batchText(element, type.element)));
+    case "intervalDay":
+    case "intervalYear":
+      return intervalSize(cell, type);
+    case "varchar":
+    case "char": {
+      const { length = Infinity } = type;
+      if (cell.length <= length || [...cell].slice(length).every((character) => character === " ")) return cell;
+      throw new SkeinError("INVALID_CAST_ARGUMENT", `Value too long for ${formatType(type)}`);
+    }
+    default:
+      return standardText(cell, type);
+  }
+}
+
+export function batchRow(cells: readonly Cell[], columns: readonly ResultColumn[], line: number): string {
+  const texts = columns.map(({ name, type }, index) => {
+    try {
+      return batchText(cells[index] ?? null, type);
+    } catch (error) {
+      throw restated(error, `, in column '${name}' in line ${line} of the COPY`);
+    }
+  });
+  return JSON.stringify([line, ...texts]);
+}
+
+function converted(text: string, type: SqlType): string {
+  if (travelsAsJson(type)) return `CAST(json_parse(${text}) AS ${formatType(jsonTarget(type))})`;
+  switch (type.kind) {
+    case "array":
+      return `transform("$json_texts"(${text}), element -> ${converted("element", type.element)})`;
+    case "varbinary":
+      return `from_hex(${text})`;
+    case "json":
+      return `json_parse(${text})`;
+    case "intervalDay":
+      return `INTERVAL '0.001' SECOND * CAST(${text} AS bigint)`;
+    case "intervalYear":
+      return `INTERVAL '1' MONTH * CAST(${text} AS bigint)`;
+    default:
+      return `CAST(${text} AS ${formatType(type)})`;
+  }
+}
+
+/** The rows of the batch in `$1`. */
+export function batchQuery(columns: readonly ResultColumn[]): Query {
+  const values = columns.map(({ name, type }, index) => {
+    const text = `element_at(cells, ${index + 2})`;
+    if (type.kind === "varchar" || type.kind === "char") return converted(text, type);
+    const complaint = quoteString(`' is not a valid ${formatType(type)}, in column '${name}' in line `);
+    const reason = `concat('''', substr(${text}, 1, 100), ${complaint}, cells[1], ' of the COPY')`;
+    return `coalesce(try(${converted(text, type)}), if(${text} IS NOT NULL, "$fail"('INVALID_CAST_ARGUMENT', ${reason})))`;
+  });
+  const rows = `SELECT "$json_texts"(line) AS cells FROM UNNEST(split($1, chr(10))) AS batch (line) WHERE line <> ''`;
+  return parseStatement(`SELECT ${values.join(", ")} FROM (${rows})`) as Query;
+}

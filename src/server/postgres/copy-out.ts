@@ -1,0 +1,41 @@
+import type { CopyFormat, CopyOut } from "../../sql/syntax/postgres-commands.ts";
+import { present } from "../../types/errors.ts";
+import { type Cell, cellsInLine, escapeCell } from "../../types/postgres-text.ts";
+import type { ClientSession, Outcome } from "./client-session.ts";
+import { anyOf, END_MARK } from "./copy-records.ts";
+import { COPY_DONE, copyResponse } from "./replies.ts";
+import { copyRows } from "./rows.ts";
+
+function cellWriter({ csv, delimiter, quote, escape: escaper, null: nullText }: CopyFormat): (text: string) => string {
+  if (!csv) return (text) => escapeCell(text).replaceAll(delimiter, (found) => `\\${found}`);
+  const [special, escaped] = [anyOf(`${delimiter}${quote}\r\n`), anyOf(quote + escaper)];
+  return (text) =>
+    text === nullText || text === END_MARK || text.search(special) >= 0
+      ? quote + text.replace(escaped, (found) => escaper + found) + quote
+      : text;
+}
+
+export function recordWriter(format: CopyFormat): (cells: readonly Cell[]) => string {
+  const write = cellWriter(format);
+  return (cells) => cells.map((cell) => (cell === null ? format.null : write(cell))).join(format.delimiter);
+}
+
+/** Resolves with the number of rows. */
+export async function copyOut({ wire }: ClientSession, rows: Outcome, { format }: CopyOut): Promise<number> {
+  const [columns, next, record] = [present(rows.columns), present(rows.next), recordWriter(format)];
+  const isKernelsOwn = !format.csv && format.delimiter === "\t" && format.null === "\\N";
+  let count = 0;
+  try {
+    wire.send(copyResponse("out", columns.length));
+    if (format.header) wire.send(copyRows([record(columns.map(({ name }) => name))]));
+    for (let lines = await next(); lines.length > 0; lines = await next()) {
+      wire.send(copyRows(isKernelsOwn ? lines : lines.map((line) => record(cellsInLine(line)))));
+      count += lines.length;
+      await wire.pace();
+    }
+  } finally {
+    rows.close?.();
+  }
+  wire.send(COPY_DONE);
+  return count;
+}

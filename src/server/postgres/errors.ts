@@ -1,0 +1,104 @@
+/** Failures as PostgreSQL reports them: a SQLSTATE, a message and a place. */
+import { asSkeinError, type ErrorName, type ErrorType, type Position, SkeinError } from "../../types/errors.ts";
+
+/** A failure that only this protocol knows. */
+export class PostgresError extends Error {
+  readonly sqlState: string;
+
+  constructor(sqlState: string, message: string) {
+    super(message);
+    this.sqlState = sqlState;
+  }
+}
+
+export const protocolViolation = (message: string): PostgresError => new PostgresError("08P01", message);
+
+const NAMES_BY_STATE: Readonly<Record<string, readonly ErrorName[]>> = {
+  "0A000": ["NOT_SUPPORTED"],
+  "21000": ["SUBQUERY_MULTIPLE_ROWS", "MERGE_TARGET_ROW_MULTIPLE_MATCHES"],
+  "22003": ["NUMERIC_VALUE_OUT_OF_RANGE"],
+  "22012": ["DIVISION_BY_ZERO"],
+  "22023": ["INVALID_FUNCTION_ARGUMENT", "INVALID_SESSION_PROPERTY", "INVALID_TABLE_PROPERTY", "INVALID_ARGUMENTS"],
+  "22P02": ["INVALID_CAST_ARGUMENT", "INVALID_LITERAL"],
+  "23000": ["CONSTRAINT_VIOLATION"],
+  "25006": ["READ_ONLY_VIOLATION"],
+  "25P01": ["NOT_IN_TRANSACTION", "UNKNOWN_TRANSACTION"],
+  "25P02": ["TRANSACTION_ALREADY_ABORTED"],
+  "2BP01": ["SCHEMA_NOT_EMPTY"],
+  "3D000": ["CATALOG_NOT_FOUND", "MISSING_CATALOG_NAME"],
+  "3F000": ["SCHEMA_NOT_FOUND", "MISSING_SCHEMA_NAME"],
+  "40001": ["TRANSACTION_CONFLICT"],
+  "42501": ["PERMISSION_DENIED"],
+  "42601": ["SYNTAX_ERROR"],
+  "42701": ["COLUMN_ALREADY_EXISTS", "DUPLICATE_COLUMN_NAME"],
+  "42702": ["AMBIGUOUS_NAME"],
+  "42703": ["COLUMN_NOT_FOUND"],
+  "42704": ["NOT_FOUND", "TYPE_NOT_FOUND"],
+  "42710": ["ALREADY_EXISTS"],
+  "42803": ["EXPRESSION_NOT_AGGREGATE", "NESTED_AGGREGATION", "MISSING_GROUP_BY", "EXPRESSION_NOT_SCALAR"],
+  "42804": ["TYPE_MISMATCH"],
+  "42883": ["FUNCTION_NOT_FOUND", "PROCEDURE_NOT_FOUND"],
+  "42P01": ["TABLE_NOT_FOUND"],
+  "42P02": ["INVALID_PARAMETER_USAGE"],
+  "42P06": ["SCHEMA_ALREADY_EXISTS"],
+  "42P07": ["TABLE_ALREADY_EXISTS"],
+  "42P10": ["INVALID_COLUMN_REFERENCE"],
+  "53200": ["EXCEEDED_LOCAL_MEMORY_LIMIT"],
+  "54001": ["QUERY_TEXT_TOO_LARGE"],
+  "57014": ["USER_CANCELED", "ADMINISTRATIVELY_KILLED", "EXCEEDED_TIME_LIMIT"],
+  "57P01": ["SERVER_SHUTTING_DOWN"],
+  P0001: ["GENERIC_USER_ERROR"],
+  XX001: ["CORRUPT_FILE"],
+};
+
+const STATE_BY_TYPE: Readonly<Record<ErrorType, string>> = {
+  USER_ERROR: "42000",
+  INSUFFICIENT_RESOURCES: "53000",
+  EXTERNAL: "58000",
+  INTERNAL_ERROR: "XX000",
+};
+
+/** Applications switch on these, and Trino's names do not tell them apart. */
+const STATE_BY_REASON: readonly (readonly [ErrorName, RegExp, string])[] = [
+  ["CONSTRAINT_VIOLATION", /^Duplicate key/, "23505"],
+  ["CONSTRAINT_VIOLATION", /NULL/, "23502"],
+  ["INVALID_CAST_ARGUMENT", /^Value too long/, "22001"],
+];
+
+function sqlStateOf({ errorName, errorType, reason }: SkeinError): string {
+  const [, , particular] = STATE_BY_REASON.find(([name, pattern]) => name === errorName && pattern.test(reason)) ?? [];
+  const [named] = Object.entries(NAMES_BY_STATE).find(([, names]) => names.includes(errorName)) ?? [];
+  return particular ?? named ?? STATE_BY_TYPE[errorType];
+}
+
+/** Counts characters from 1, through the whole text that the client sent. */
+function offsetOf({ line, column }: Position, sql: string): number {
+  let [lines, offset] = [1, 0];
+  for (const character of sql) {
+    if (lines === line) break;
+    offset++;
+    if (character === "\n") lines++;
+  }
+  return offset + column;
+}
+
+export interface Report {
+  readonly sqlState: string;
+  readonly message: string;
+  readonly offset?: number;
+}
+
+export function reportOf(thrown: unknown, sql = ""): Report {
+  if (thrown instanceof PostgresError) return thrown;
+  const error = asSkeinError(thrown);
+  return {
+    sqlState: sqlStateOf(error),
+    message: error.reason,
+    offset: error.position && offsetOf(error.position, sql),
+  };
+}
+
+/** The same failure with more said about it, and without a place in SQL that the client never wrote. */
+export function restated(thrown: unknown, context = ""): unknown {
+  return thrown instanceof SkeinError ? new SkeinError(thrown.errorName, thrown.reason + context) : thrown;
+}

@@ -1,0 +1,91 @@
+/**
+ * PostgreSQL's wire protocol. `startup` greets a client, `connection` reads its messages, `client-session` runs its
+ * statements on the coordinator, and `portal` sends their rows.
+ */
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { type AddressInfo, createServer, type Socket } from "node:net";
+import type { Coordinator } from "../../coordinator/coordinator.ts";
+import type { Catalogs } from "../../spi/catalog.ts";
+import { listenOnLoopback } from "../listening.ts";
+import { ClientSession } from "./client-session.ts";
+import { serve } from "./connection.ts";
+import { reportOf } from "./errors.ts";
+import { backendKey, report } from "./replies.ts";
+import { greet } from "./startup.ts";
+import { ConnectionEnded, Wire } from "./wire.ts";
+
+export interface PostgresOptions {
+  readonly coordinator: Coordinator;
+  readonly catalogs: Catalogs;
+  readonly host: string;
+  readonly port: number;
+}
+
+export interface PostgresListener {
+  readonly uri: string;
+  close(): Promise<void>;
+}
+
+const MAX_CONNECTIONS = 1000;
+const STARTUP_TIMEOUT_MS = 60_000;
+
+/** Where PostgreSQL has a process id, which is positive, and a secret, all of this is random. */
+function newCancelKey(): Buffer {
+  const key = randomBytes(8);
+  return key.fill(key.readUInt8() >> 1, 0, 1);
+}
+
+export async function listenForPostgres({
+  coordinator,
+  catalogs,
+  host,
+  port,
+}: PostgresOptions): Promise<PostgresListener> {
+  const byCancelKey = new Map<string, ClientSession>();
+  const open = new Map<Socket, Promise<void>>();
+
+  async function converse(wire: Wire): Promise<void> {
+    const timer = setTimeout(() => wire.socket.destroy(), STARTUP_TIMEOUT_MS);
+    const opening = await greet(wire, catalogs, coordinator.defaults()).finally(() => clearTimeout(timer));
+    if ("cancelKey" in opening) return byCancelKey.get(opening.cancelKey.toString("hex"))?.cancel();
+    const [client, key] = [new ClientSession(coordinator, opening.session, wire), newCancelKey()];
+    byCancelKey.set(key.toString("hex"), client);
+    wire.socket.once("close", () => client.cancel());
+    wire.send(backendKey(key));
+    try {
+      await serve(client);
+    } finally {
+      byCancelKey.delete(key.toString("hex"));
+      await coordinator.disconnect(client.session);
+    }
+  }
+
+  async function accept(socket: Socket): Promise<void> {
+    const wire = new Wire(socket);
+    try {
+      await converse(wire);
+    } catch (error) {
+      const reason = error instanceof ConnectionEnded ? error.reason : error;
+      if (reason) wire.send(report("FATAL", reportOf(reason)));
+    }
+    wire.end();
+  }
+
+  const server = createServer({ noDelay: true, keepAlive: true }, (socket) => {
+    const closed = new Promise((resolve) => socket.once("close", resolve));
+    const ended = Promise.all([accept(socket), closed]).then(() => void open.delete(socket));
+    open.set(socket, ended);
+  });
+  server.maxConnections = MAX_CONNECTIONS;
+  await listenOnLoopback(host, port, "--pg-port", () => once(server.listen(port, host), "listening"));
+  const bound = server.address() as AddressInfo;
+  return {
+    uri: `postgresql://${bound.family === "IPv6" ? `[${bound.address}]` : bound.address}:${bound.port}/warehouse`,
+    async close() {
+      server.close();
+      for (const socket of open.keys()) socket.destroy();
+      await Promise.all(open.values());
+    },
+  };
+}

@@ -1,0 +1,73 @@
+import type { ResultColumn } from "../../coordinator/query.ts";
+import { present } from "../../types/errors.ts";
+import { postgresType } from "../../types/postgres-types.ts";
+import type { ClientSession, Outcome } from "./client-session.ts";
+import { type Command, runCommand } from "./commands.ts";
+import { PostgresError, protocolViolation } from "./errors.ts";
+import { dataRows } from "./rows.ts";
+
+/** Which values are binary. A client gives no format, one for all, or one for each. */
+export function binaryFlags(formats: readonly number[], count: number): boolean[] {
+  if (formats.length > 1 && formats.length !== count) {
+    throw protocolViolation(`There are ${formats.length} formats for ${count} values`);
+  }
+  return Array.from({ length: count }, (_, index) => (formats[index] ?? formats[0]) === 1);
+}
+
+/** A text's length can come from a parameter, and makes no difference to how it is read. */
+const shapeOf = (columns: readonly ResultColumn[] = []): string =>
+  columns.map(({ type }) => postgresType(type).spelling.replace("character varying()", "text")).join();
+
+/** A statement with its parameters, whose rows may be fetched a few at a time. */
+export class Portal {
+  /** Absent for an empty statement. */
+  readonly command: Command | undefined;
+  readonly formats: readonly number[];
+  /** The columns that the client has been told to expect. */
+  readonly columns: readonly ResultColumn[] | undefined;
+  private readonly client: ClientSession;
+  private outcome: Outcome | undefined;
+  private batch: readonly string[] = [];
+  private position = 0;
+
+  constructor(
+    client: ClientSession,
+    command?: Command,
+    formats: readonly number[] = [],
+    columns?: readonly ResultColumn[],
+  ) {
+    this.client = client;
+    this.command = command;
+    this.formats = formats;
+    this.columns = columns;
+  }
+
+  /** Runs the statement, the first time. */
+  async start(): Promise<Outcome> {
+    this.outcome ??= await runCommand(this.client, present(this.command));
+    if (!this.columns || shapeOf(this.columns) === shapeOf(this.outcome.columns)) return this.outcome;
+    throw new PostgresError("0A000", "The types of the result have changed since the statement was prepared");
+  }
+
+  /** Sends at most `limit` rows. Resolves with the command tag, unless it has stopped at the limit. */
+  async send(limit = Infinity): Promise<string | undefined> {
+    const { columns, tag, next } = await this.start();
+    if (!columns || !next) return tag;
+    this.client.requireUsable();
+    const binary = binaryFlags(this.formats, columns.length);
+    for (let sent = 0; sent < limit; ) {
+      if (this.position === this.batch.length) [this.batch, this.position] = [await next(), 0];
+      const lines = this.batch.slice(this.position, this.position + limit - sent);
+      if (lines.length === 0) return tag === "SELECT" ? `${tag} ${sent}` : tag;
+      this.position += lines.length;
+      sent += lines.length;
+      this.client.wire.send(dataRows(lines, columns, binary));
+      await this.client.wire.pace();
+    }
+    return undefined;
+  }
+
+  close(): void {
+    this.outcome?.close?.();
+  }
+}

@@ -1,0 +1,68 @@
+/** The messages that a server sends. */
+import type { ResultColumn } from "../../coordinator/query.ts";
+import { postgresType, typeModifier } from "../../types/postgres-types.ts";
+import type { Report } from "./errors.ts";
+
+export const int16 = (value: number): Buffer => Buffer.of(value >> 8, value);
+export const int32 = (value: number): Buffer => Buffer.of(value >> 24, value >> 16, value >> 8, value);
+
+/** Bytes after their length, or NULL. */
+export const valueField = (bytes: Buffer | null): Buffer[] => (bytes ? [int32(bytes.length), bytes] : [int32(-1)]);
+
+/** A NUL would end the field early. */
+const text = (value: string): Buffer => Buffer.from(`${value.replaceAll("\0", "\\0")}\0`);
+
+export function message(type: string, fields: readonly Buffer[] = []): Buffer {
+  const length = fields.reduce((sum, field) => sum + field.length, 4);
+  return Buffer.concat([Buffer.from(type), int32(length), ...fields]);
+}
+
+export const AUTHENTICATION_OK = message("R", [int32(0)]);
+export const PARSE_COMPLETE = message("1");
+export const BIND_COMPLETE = message("2");
+export const CLOSE_COMPLETE = message("3");
+export const NO_DATA = message("n");
+export const PORTAL_SUSPENDED = message("s");
+export const EMPTY_QUERY = message("I");
+export const COPY_DONE = message("c");
+
+export const backendKey = (key: Buffer): Buffer => message("K", [key]);
+export const parameterStatus = (name: string, value: string): Buffer => message("S", [text(name), text(value)]);
+export const commandComplete = (tag: string): Buffer => message("C", [text(tag)]);
+
+/** Idle, in a transaction, or in one that has failed. */
+export type TransactionStatus = "I" | "T" | "E";
+
+export const readyForQuery = (status: TransactionStatus): Buffer => message("Z", [Buffer.from(status)]);
+
+export const negotiateVersion = (version: number, unknownOptions: readonly string[]): Buffer =>
+  message("v", [int32(version), int32(unknownOptions.length), ...unknownOptions.map(text)]);
+
+export const parameterDescription = (oids: readonly number[]): Buffer =>
+  message("t", [int16(oids.length), ...oids.map(int32)]);
+
+export function rowDescription(columns: readonly ResultColumn[], binary: readonly boolean[] = []): Buffer {
+  const fields = columns.flatMap(({ name, type }, index) => {
+    const { oid, size } = postgresType(type);
+    const [table, position, format] = [0, 0, Number(binary[index] ?? false)];
+    return [
+      text(name),
+      int32(table),
+      int16(position),
+      int32(oid),
+      int16(size),
+      int32(typeModifier(type)),
+      int16(format),
+    ];
+  });
+  return message("T", [int16(columns.length), ...fields]);
+}
+
+/** Every column is text. */
+export const copyResponse = (direction: "in" | "out", columns: number): Buffer =>
+  message(direction === "in" ? "G" : "H", [Buffer.of(0), int16(columns), Buffer.alloc(2 * columns)]);
+
+export function report(severity: "WARNING" | "ERROR" | "FATAL", { sqlState, message: reason, offset }: Report): Buffer {
+  const fields = [`S${severity}`, `V${severity}`, `C${sqlState}`, `M${reason}`, ...(offset ? [`P${offset}`] : []), ""];
+  return message(severity === "WARNING" ? "N" : "E", fields.map(text));
+}

@@ -1,0 +1,88 @@
+import { type Position, SkeinError } from "../../types/errors.ts";
+import type { Cursor } from "../cursor.ts";
+import type { SpelledName } from "../syntax/names.ts";
+import type { CopyFormat, CopyIn, CopyOut } from "../syntax/postgres-commands.ts";
+import type { Query, SelectItem, Table } from "../syntax/queries.ts";
+import { notSupported, syntaxError } from "../syntax-errors.ts";
+import { isString } from "./literals.ts";
+import { columnAliases } from "./names.ts";
+import { settingValue } from "./postgres-commands.ts";
+import { query, selectAllFrom } from "./queries.ts";
+import { table } from "./relations.ts";
+
+const OPTIONS = ["format", "csv", "header", "delimiter", "null", "quote", "escape", "encoding", "freeze"] as const;
+const REFUSED = ["BINARY", "FORCE", "FORCE_QUOTE", "FORCE_NULL", "FORCE_NOT_NULL", "ON_ERROR", "DEFAULT", "WHERE"];
+
+type Options = Map<(typeof OPTIONS)[number], string>;
+
+export function copy(cursor: Cursor, at: Position): CopyIn | CopyOut {
+  const target = cursor.sees("(") ? undefined : table(cursor);
+  const rows = target ? columnsOf(target, columnAliases(cursor)) : cursor.parenthesized(query);
+  const reads = target !== undefined && cursor.accept("FROM");
+  if (!reads) cursor.expect("TO");
+  if (isString(cursor.token) || cursor.sees("PROGRAM")) {
+    throw notSupported("COPY with a file or program on the server", cursor.at, "use STDIN, STDOUT or psql's \\copy");
+  }
+  cursor.expect(reads ? "STDIN" : "STDOUT");
+  const format = formatOf(options(cursor), at);
+  return reads
+    ? { kind: "copyIn", table: target, query: rows, format, at }
+    : { kind: "copyOut", query: rows, format, at };
+}
+
+function columnsOf(from: Table, columns: readonly SpelledName[] | undefined): Query {
+  const all = selectAllFrom(from);
+  if (!columns || all.body.kind !== "select") return all;
+  const items = columns.map(
+    ({ name, at }): SelectItem => ({
+      kind: "expression",
+      expression: { kind: "name", parts: [name], written: name, at },
+      at,
+    }),
+  );
+  return { ...all, body: { ...all.body, items } };
+}
+
+/** `(FORMAT csv, HEADER true)`, or the older `CSV HEADER DELIMITER AS ';'`. */
+function options(cursor: Cursor): Options {
+  const given: Options = new Map();
+  const option = (isListed: boolean): void => {
+    cursor.refuse(REFUSED, "COPY with");
+    const { at } = cursor;
+    const name = cursor.expectOneOf(...OPTIONS);
+    if (given.has(name)) throw syntaxError(`${name.toUpperCase()} is given twice`, at);
+    cursor.acceptAll("AS");
+    const isFlag = ["csv", "header", "freeze"].includes(name);
+    const isBare = isFlag && (!isListed || cursor.sees(",") || cursor.sees(")"));
+    given.set(name, isBare ? "true" : settingValue(cursor));
+  };
+  cursor.acceptAll("WITH");
+  if (cursor.sees("(")) cursor.parenthesizedList(() => option(true));
+  else while (cursor.token.kind === "word") option(false);
+  cursor.refuse(REFUSED, "COPY with");
+  return given;
+}
+
+function formatOf(given: Options, at: Position): CopyFormat {
+  const invalid = (reason: string): SkeinError => new SkeinError("INVALID_ARGUMENTS", `COPY's ${reason}`, at);
+  const name = given.has("csv") ? "csv" : (given.get("format")?.toLowerCase() ?? "text");
+  if (name !== "csv" && name !== "text") throw notSupported(`COPY in the format ${name}`, at, "use text or csv");
+  if (!/^utf-?8$/i.test(given.get("encoding") ?? "utf8")) throw notSupported("An encoding other than UTF8", at);
+  const header = given.get("header") ?? "false";
+  if (!/^(true|on|1|false|off|0)$/i.test(header)) throw invalid("HEADER must be true or false");
+  const csv = name === "csv";
+  const character = (option: "delimiter" | "quote" | "escape", otherwise: string): string => {
+    const value = given.get(option) ?? otherwise;
+    if (!csv && option !== "delimiter" && given.has(option)) throw invalid(`${option.toUpperCase()} is only for CSV`);
+    if (value.length === 1 && value !== "\n" && value !== "\r") return value;
+    throw invalid(`${option.toUpperCase()} must be one character, and not a line break`);
+  };
+  const [delimiter, quote] = [character("delimiter", csv ? "," : "\t"), character("quote", '"')];
+  if (csv ? delimiter === quote : /[\\.a-z\d]/.test(delimiter)) throw invalid(`DELIMITER cannot be '${delimiter}'`);
+  const nullText = given.get("null") ?? (csv ? "" : "\\N");
+  if ([delimiter, "\n", "\r", ...(csv ? [quote] : [])].some((special) => nullText.includes(special))) {
+    throw invalid("NULL cannot hold the delimiter, the quote or a line break");
+  }
+  const hasHeader = /^(true|on|1)$/i.test(header);
+  return { csv, header: hasHeader, delimiter, quote, escape: character("escape", quote), null: nullText };
+}

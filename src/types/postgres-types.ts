@@ -1,0 +1,127 @@
+/** How Skein's types appear to PostgreSQL's clients. The numbers are those of PostgreSQL's own `pg_type`. */
+import {
+  arrayOf,
+  BIGINT,
+  BOOLEAN,
+  char,
+  DATE,
+  DOUBLE,
+  decimal,
+  INTEGER,
+  INTERVAL_DAY,
+  isNested,
+  JSON_TYPE,
+  MAX_DECIMAL_PRECISION,
+  MAX_TIME_PRECISION,
+  REAL,
+  SMALLINT,
+  type SqlType,
+  type TypeKind,
+  time,
+  timestamp,
+  timestamptz,
+  UUID,
+  VARBINARY,
+  VARCHAR,
+} from "./sql-type.ts";
+
+type Facts = readonly [oid: number, arrayOid: number, size: number, type: SqlType, spelling?: string];
+
+const SCALARS = {
+  bool: [16, 1000, 1, BOOLEAN, "boolean"],
+  bytea: [17, 1001, -1, VARBINARY],
+  name: [19, 1003, 64, VARCHAR],
+  int8: [20, 1016, 8, BIGINT, "bigint"],
+  int2: [21, 1005, 2, SMALLINT, "smallint"],
+  int4: [23, 1007, 4, INTEGER, "integer"],
+  text: [25, 1009, -1, VARCHAR],
+  oid: [26, 1028, 4, BIGINT],
+  json: [114, 199, -1, JSON_TYPE],
+  float4: [700, 1021, 4, REAL, "real"],
+  float8: [701, 1022, 8, DOUBLE, "double precision"],
+  bpchar: [1042, 1014, -1, char(1), "character()"],
+  varchar: [1043, 1015, -1, VARCHAR, "character varying()"],
+  date: [1082, 1182, 4, DATE],
+  time: [1083, 1183, 8, time(MAX_TIME_PRECISION), "time() without time zone"],
+  timestamp: [1114, 1115, 8, timestamp(MAX_TIME_PRECISION), "timestamp() without time zone"],
+  timestamptz: [1184, 1185, 8, timestamptz(MAX_TIME_PRECISION), "timestamp() with time zone"],
+  interval: [1186, 1187, 16, INTERVAL_DAY],
+  numeric: [1700, 1231, -1, decimal(MAX_DECIMAL_PRECISION, 0), "numeric()"],
+  uuid: [2950, 2951, 16, UUID],
+  jsonb: [3802, 3807, -1, JSON_TYPE],
+} satisfies Record<string, Facts>;
+
+export type ScalarName = keyof typeof SCALARS;
+
+export interface PostgresType {
+  readonly oid: number;
+  /** Its own name, or that of its elements. */
+  readonly scalar: ScalarName;
+  /** Bytes, or -1 where that varies. */
+  readonly size: number;
+  /** Skein's type of the same kind. */
+  readonly type: SqlType;
+  /** Its name in SQL, with `()` where its length or precision goes. */
+  readonly spelling: string;
+  readonly element?: PostgresType;
+}
+
+export const POSTGRES_TYPES: ReadonlyMap<number, PostgresType> = new Map(
+  (Object.entries(SCALARS) as [ScalarName, Facts][])
+    .flatMap(([scalar, [oid, arrayOid, size, type, spelling = scalar]]): PostgresType[] => {
+      const element = { oid, scalar, size, type, spelling };
+      return [element, { oid: arrayOid, scalar, size: -1, type: arrayOf(type), spelling: `${spelling}[]`, element }];
+    })
+    .map((entry) => [entry.oid, entry]),
+);
+
+/** PostgreSQL has no maps, no rows without a declared type, and no ragged arrays, so those travel as JSON. */
+export const travelsAsJson = (type: SqlType): boolean => isNested(type.kind === "array" ? type.element : type);
+
+const SCALAR_OF_KIND: Partial<Record<TypeKind, ScalarName>> = {
+  boolean: "bool",
+  tinyint: "int2",
+  smallint: "int2",
+  integer: "int4",
+  bigint: "int8",
+  real: "float4",
+  double: "float8",
+  decimal: "numeric",
+  char: "bpchar",
+  varbinary: "bytea",
+  date: "date",
+  time: "time",
+  timestamp: "timestamp",
+  timestamptz: "timestamptz",
+  intervalDay: "interval",
+  intervalYear: "interval",
+  uuid: "uuid",
+  json: "json",
+};
+
+function oidOf(type: SqlType): number {
+  if (travelsAsJson(type)) return SCALARS.json[0];
+  const leaf = type.kind === "array" ? type.element : type;
+  const [oid, arrayOid] = SCALARS[SCALAR_OF_KIND[leaf.kind] ?? ("length" in leaf && leaf.length ? "varchar" : "text")];
+  return leaf === type ? oid : arrayOid;
+}
+
+export const postgresType = (type: SqlType): PostgresType => POSTGRES_TYPES.get(oidOf(type)) as PostgresType;
+
+/** The modifiers of text and numbers count the four bytes of a value's header. */
+const HEADER_BYTES = 4;
+
+/** A type's length or precision as one number, or -1. */
+export function typeModifier(type: SqlType): number {
+  if (travelsAsJson(type)) return -1;
+  if (type.kind === "array") return typeModifier(type.element);
+  if (type.kind === "decimal") return ((type.precision << 16) | type.scale) + HEADER_BYTES;
+  if ("precision" in type) return type.precision;
+  return "length" in type && type.length ? Math.min(type.length + HEADER_BYTES, 2 ** 31 - 1) : -1;
+}
+
+export function spelledType({ scalar, spelling }: PostgresType, modifier: number): string {
+  const size = scalar.startsWith("time") ? modifier : modifier - HEADER_BYTES;
+  const numbers = scalar === "numeric" ? [size >> 16, size & 0xffff] : [size];
+  return spelling.replace("()", size < 0 ? "" : `(${numbers})`);
+}

@@ -1,0 +1,95 @@
+import { Readable } from "node:stream";
+import { text as readAll } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
+import { from, to } from "pg-copy-streams";
+import { expect, test } from "vitest";
+import { postgresCluster } from "../../support/postgres.ts";
+
+const door = postgresCluster(2);
+
+async function copyIn(client, sql, chunks) {
+  const stream = client.query(from(sql));
+  await pipeline(Readable.from(chunks), stream);
+  return stream.rowCount;
+}
+
+const copyOut = (client, sql) => readAll(client.query(to(sql)));
+
+test.each([
+  "",
+  "(FORMAT csv, HEADER)",
+  "WITH DELIMITER AS ';' NULL 'nil' CSV QUOTE '''' ESCAPE '\\'",
+  "(DELIMITER '|')",
+])("every type survives COPY out and in, with the options: %s", async (options) => {
+  const client = await door.connect();
+  await client.query(
+    `CREATE TEMP TABLE source AS SELECT n, s, n = 1 AS b, CAST(n AS decimal(5,2)) / 4 AS d, n / 0e0 AS f, to_utf8(s) AS bytes,
+         DATE '2024-02-28' + n AS day, TIME '01:02:03.5' AS t, TIMESTAMP '2024-01-02 03:04:05.678 UTC' AS zoned,
+         TIMESTAMP '2024-01-02 03:04:05.678901' AS local, n * INTERVAL '-1 01:01:01.001' DAY TO SECOND AS span,
+         n * INTERVAL '7' MONTH AS months, ARRAY[s, NULL] AS list, MAP(ARRAY[1], ARRAY[s]) AS map, JSON '{"a":1}' AS doc,
+         CAST('x' AS char(3)) AS padded, uuid() AS id
+       FROM (VALUES (0, ''::text), (1, E'a\\tb\\r\\n"c", ''d''|;\\\\'), (2, '\\N'), (3, 'nil'), (4, '\\.'), (NULL, NULL)) t (n, s);
+       CREATE TEMP TABLE target AS TABLE source WITH NO DATA`,
+  );
+  const bytes = Buffer.from(await copyOut(client, `COPY source TO STDOUT ${options}`));
+  expect(
+    await copyIn(
+      client,
+      `COPY target FROM STDIN ${options}`,
+      [...bytes].map((byte) => Buffer.of(byte)),
+    ),
+  ).toBe(6);
+  expect(await client.texts("TABLE target ORDER BY n")).toEqual(await client.texts("TABLE source ORDER BY n"));
+});
+
+test("a file from a spreadsheet loads, and columns that are left out get their defaults", async () => {
+  const client = await door.connect();
+  await client.query("CREATE TEMP TABLE people (id int, name text, ok boolean, kind text DEFAULT 'new')");
+  await copyIn(client, "COPY people (name, id, ok) FROM STDIN CSV HEADER", [
+    '\ufeffname,id,ok\r\n"Zoë\r\nB", 1 ,TRUE\r\n"",2,\r\n\r\n',
+  ]);
+  expect(await client.rows("TABLE people ORDER BY id")).toEqual([
+    [1, "Zoë\r\nB", true, "new"],
+    [2, "", null, "new"],
+  ]);
+  expect(await copyOut(client, "COPY (SELECT id, ok FROM people ORDER BY id) TO STDOUT CSV HEADER")).toBe(
+    "id,ok\n1,t\n2,\n",
+  );
+  expect(await copyIn(client, "COPY people FROM STDIN", [])).toBe(0);
+});
+
+test.each([
+  ["1,a\nx,b\n", "'x' is not a valid integer, in column 'id' in line 2"],
+  ['1,"a\nb"\n2\n', "Column 'name' has no value, in line 3"],
+  ["1,a,b\n", "more than 2 values, in line 1"],
+  ["1,a\n2,long\n", "Value too long for varchar(3), in column 'name' in line 2"],
+  ['1,a\n2,"b\n', "never closed, in line 2"],
+  ["1,a\n\\.\n2,b\n", "after the end mark"],
+  [Buffer.from("1,a\n2,é\n", "latin1"), "not valid UTF-8, in line 2"],
+])("bad data is refused with its place, and nothing is stored: %j", async (data, reason) => {
+  const client = await door.connect();
+  await client.query("CREATE TEMP TABLE strict (id int, name varchar(3))");
+  await expect(copyIn(client, "COPY strict FROM STDIN CSV", [data])).rejects.toThrow(reason);
+  expect(await client.rows("TABLE strict")).toEqual([]);
+});
+
+test("a COPY of several batches is all or nothing", async () => {
+  const client = await door.connect();
+  await client.query("CREATE TABLE large (id int, filler text)");
+  const lines = Array.from({ length: 100 }, (_, id) => `${id}\t${"x".repeat(100_000)}\n`);
+  await expect(copyIn(client, "COPY large FROM STDIN", [...lines, "oops\n"])).rejects.toThrow("line 101");
+  async function* abandoned() {
+    yield* lines;
+    throw new Error("The disk is gone");
+  }
+  await expect(copyIn(client, "COPY large FROM STDIN", abandoned())).rejects.toThrow("The disk is gone");
+  expect(await copyIn(client, "COPY large FROM STDIN", lines)).toBe(100);
+  expect((await door.cluster.query("SELECT count(*), sum(length(filler)) FROM large")).rows).toEqual([[100, 1e7]]);
+});
+
+test("COPY reaches no file or program on the server", async () => {
+  const client = await door.connect();
+  for (const sql of ["COPY large FROM 'rows.csv'", "COPY (SELECT 1) TO PROGRAM 'true'"]) {
+    await expect(client.query(sql)).rejects.toMatchObject({ code: "0A000" });
+  }
+});
