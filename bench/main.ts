@@ -2,6 +2,7 @@ import { Command, Option } from "commander";
 import { httpUrl, sessionPair, wholeNumber } from "../src/cli/flags.ts";
 import { benchAdvisor } from "./advisor.ts";
 import { benchCsv } from "./csv.ts";
+import { benchFetch } from "./fetch.ts";
 import { benchLoad } from "./load.ts";
 import { benchQueries } from "./queries.ts";
 import { benchSize } from "./size.ts";
@@ -100,6 +101,21 @@ program
   .option("--memory <size>", "the cluster's memory")
   .option("--json <file>", "also write every figure to this file")
   .action((suite, options) => exitWith(benchAdvisor(suite, options)));
+
+program
+  .command("fetch")
+  .description("time clients that fetch many rows, against Trino and PostgreSQL on their own protocols")
+  .argument("<files>", "the Parquet data: DIR/dataset/lineitem/*.parquet")
+  .option("--dataset <name>", "the folder that holds TPC-H's lineitem", "tpch_sf1")
+  .option("--rows <n>", "how many rows to fetch", wholeNumber(1, 100_000_000), 1_000_000)
+  .option("--workers <n>", "the cluster's size", workerCount, 1)
+  .option("--runs <n>", "timed runs of each fetch", runCount, 3)
+  .option("--trino <url>", "also time the Trino at this URL", httpUrl)
+  .option("--trino-catalog <name>", "the catalog where Trino has the data set", "files")
+  .option("--postgres <url>", "also time this PostgreSQL database, which gets a table for the while")
+  .option("--psql <program>", "also fetch with this psql")
+  .option("--json <file>", "also write every figure to this file")
+  .action((files, options) => exitWith(benchFetch(files, options)));
 
 program.parseAsync().catch((error: Error) => {
   console.error(`Error: ${error.message}`);

@@ -7,9 +7,9 @@ import { didYouMean } from "../types/suggestions.ts";
 import {
   byteSize,
   httpUrl,
+  portNumber,
   repeated,
   wholeNumber,
-  portNumber,
   withConnectionFlags,
   withEngineFlags,
   withListenFlags,

@@ -78,8 +78,8 @@ async function resultColumns(
     case "executeImmediate":
       return resultColumns(bound(statement, run), run, runStatement);
     default:
-      if (!/^(show|describe)/.test(statement.kind)) return undefined;
-      // These change nothing and are quick, so they are simply run.
+      if (!/^(show|describe|advise)/.test(statement.kind)) return undefined;
+      // These change nothing, so they are simply run.
       await runStatement(statement, run);
       return run.query.columns;
   }

@@ -123,7 +123,7 @@ const CODECS: Readonly<Record<ScalarName, Codec>> = {
   timestamptz: timestamps("+00"),
   interval: { read: readInterval, write: writeInterval },
   uuid: {
-    read: (bytes) => bytes.toString("hex").replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-"),
+    read: (bytes) => bytes.toString("hex"),
     write: (text) => Buffer.from(text.replaceAll("-", ""), "hex"),
   },
 };

@@ -58,6 +58,8 @@ export function standardText(text: string, type: SqlType): string {
     case "real":
     case "double":
       return trimmed.replace(/inf(inity)?$/i, "Infinity").replace(/^nan$/i, "NaN");
+    case "uuid":
+      return trimmed.replace(/^(\w{8})(\w{4})(\w{4})(\w{4})(?=\w{12}$)/, "$1-$2-$3-$4-");
     case "date":
     case "timestamp":
     case "timestamptz":

@@ -27,7 +27,8 @@ export const SHOW_SUBJECTS = [
   "functions",
   "session",
   "create",
-  "stats","distribution",
+  "stats",
+  "distribution",
 ] as const;
 
 export function show(cursor: Cursor, at: Position): Statement {
