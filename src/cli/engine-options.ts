@@ -47,6 +47,6 @@ export function engineOptions(flags: EngineFlags, etc: Configuration, defaultFil
     if (!isFolder(root)) throw configurationError(`--files ${root}`, "There is no such folder");
     catalogs.push({ name: "files", connector: "files", properties: { "files.root": path.resolve(root) } });
   }
-  const { sessionDefaults } = etc;
-  return { ...nodeOptions(flags), catalogs, sessionDefaults, workers: flags.workers, secret: clusterSecret() };
+  const { sessionDefaults, queue } = etc;
+  return { ...nodeOptions(flags), catalogs, sessionDefaults, queue, workers: flags.workers, secret: clusterSecret() };
 }

@@ -9,13 +9,18 @@ import { counted } from "./output/terminal-text.ts";
 const DEFAULT_PORT = 8080;
 
 /** Announces a node that has started, and closes it when the process is asked to stop. */
-async function serveUntilStopped(node: { close(): Promise<void> }, banner: string, flags: ListenFlags): Promise<void> {
-  await interruptible(ENDING_SIGNALS, async (signal) => {
+async function serveUntilStopped(
+  node: { drain?(): Promise<void>; close(): Promise<void> },
+  banner: string,
+  flags: ListenFlags,
+): Promise<void> {
+  const interrupted = await interruptible(ENDING_SIGNALS, async (signal) => {
     process.stdout.write(`${banner}\n`);
     const stops = [once(signal, "abort")];
     if (flags.endWithStdin) stops.push(once(process.stdin.resume(), "end").catch(() => []));
     await Promise.race(stops);
   });
+  if (interrupted) await node.drain?.();
   await node.close();
 }
 

@@ -12,7 +12,14 @@ export interface CatalogFile {
   readonly properties: readonly Property[];
 }
 
+/** How many short queries, and how many long ones, may run at once, and how many of each may wait. */
+export interface QueueLimits {
+  readonly running?: number;
+  readonly queued?: number;
+}
+
 export interface Configuration {
+  readonly queue?: QueueLimits;
   readonly port?: number;
   /** How long a query waits for a client that has stopped asking for its results. */
   readonly clientTimeoutMs?: number;
@@ -22,6 +29,8 @@ export interface Configuration {
 
 const PORT = "http-server.http.port";
 const CLIENT_TIMEOUT = "query.client.timeout";
+const MAX_RUNNING = "query.max-concurrent-queries";
+const MAX_QUEUED = "query.max-queued-queries";
 const CONNECTOR = "connector.name";
 const EXTENSION = ".properties";
 /** Longer timers overflow in Node, and fire at once. */
@@ -44,7 +53,13 @@ function parseTimeout(text: string): number | undefined {
 
 function readSettings(file: string): Omit<Configuration, "catalogs"> {
   const properties = existsSync(file) ? readProperties(file) : [];
-  refuseUnknownKeys(properties, [PORT, CLIENT_TIMEOUT, ...SESSION_PROPERTIES.map(({ configKey }) => configKey)]);
+  refuseUnknownKeys(properties, [
+    PORT,
+    CLIENT_TIMEOUT,
+    MAX_RUNNING,
+    MAX_QUEUED,
+    ...SESSION_PROPERTIES.map(({ configKey }) => configKey),
+  ]);
   const sessionDefaults: Record<string, string> = {};
   for (const property of properties) {
     const session = SESSION_PROPERTIES.find(({ configKey }) => configKey === property.key);
@@ -53,8 +68,15 @@ function readSettings(file: string): Omit<Configuration, "catalogs"> {
     sessionDefaults[session.name] = property.value;
   }
   const [port, timeout] = [PORT, CLIENT_TIMEOUT].map((wanted) => properties.find(({ key }) => key === wanted));
+  const count = (wanted: string, least: number): number | undefined => {
+    const property = properties.find(({ key }) => key === wanted);
+    const parse = (text: string): number | undefined =>
+      /^\d{1,6}$/.test(text) && Number(text) >= least ? Number(text) : undefined;
+    return property && checked(property, `a whole number from ${least} to 999999`, parse);
+  };
   return {
     sessionDefaults,
+    queue: { running: count(MAX_RUNNING, 1), queued: count(MAX_QUEUED, 0) },
     port: port && checked(port, "a number from 0 to 65535", parsePort),
     clientTimeoutMs: timeout && checked(timeout, "a duration such as 30s or 5m, of at most 24d", parseTimeout),
   };

@@ -93,7 +93,7 @@ export const SESSION_PROPERTIES: readonly SessionProperty[] = [
     name: "query_max_memory_per_node",
     configKey: "query.max-memory-per-node",
     type: "varchar",
-    description: "The memory that one query may plan to use on one node",
+    description: "The memory that one task of a query may use before it spills to disk",
     expected: "a size such as 512MB or 8GB",
     parse: (text) => positive("maxMemoryPerNode", parseBytes(text)),
     show: ({ maxMemoryPerNode }) => formatBytes(maxMemoryPerNode),

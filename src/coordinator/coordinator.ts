@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { sessionZone } from "../analyzer/time-zones.ts";
+import type { QueueLimits } from "../config/etc-folder.ts";
 import { applyProperties, defaultSettings, type PropertyValues, type Settings } from "../config/session-properties.ts";
 import { formatDuration } from "../config/units.ts";
 import type { RowEncoding } from "../plan/fragment.ts";
@@ -8,6 +9,7 @@ import type { Expression } from "../sql/syntax/expressions.ts";
 import type { Statement } from "../sql/syntax/statements.ts";
 import { type Position, SkeinError } from "../types/errors.ts";
 import type { SqlType } from "../types/sql-type.ts";
+import { Admission } from "./admission.ts";
 import type { Nodes } from "./nodes.ts";
 import { Query } from "./query.ts";
 import { type Session, TIME_ZONE_PROPERTY } from "./session.ts";
@@ -16,7 +18,8 @@ import { type Description, describe } from "./statements/description.ts";
 import { runStatement } from "./statements.ts";
 import { Transactions } from "./writes/transactions.ts";
 
-export interface CoordinatorParts extends Omit<StatementHost, "defaults" | "transactions" | "findQuery"> {
+export interface CoordinatorParts extends Omit<StatementHost, "defaults" | "transactions" | "admission" | "findQuery"> {
+  readonly queue?: QueueLimits;
   readonly sessionDefaults: PropertyValues;
   /** This node's own, which stands for a worker's while there is none. */
   readonly memoryBytes: number;
@@ -58,6 +61,7 @@ export class Coordinator {
       ...parts,
       defaults: () => this.defaults(),
       transactions: new Transactions(parts.catalogs),
+      admission: new Admission(parts.queue),
       findQuery: (id) => this.find(id),
     };
   }

@@ -48,6 +48,7 @@ export class Query {
   /** What a statement that has long phases of its own is doing, in words. */
   activity: string | undefined;
   planningMs = 0;
+  queuedMs = 0;
   exchangedBytes = 0;
   private readonly output = new OutputBuffer();
   private readonly controller = new AbortController();

@@ -14,6 +14,7 @@ export function remoteWorker(client: ClusterClient, id: string, uri: string): Ta
       })) as TaskReply;
       if ("result" in reply) return reply.result;
       const { errorName, reason, lostNode } = reply.failure;
+      if (errorName === "SERVER_SHUTTING_DOWN") throw new NodeLost(id, reason);
       throw lostNode === undefined
         ? new SkeinError(errorName, reason)
         : new NodeLost(lostNode, `${id} cannot fetch its output`);

@@ -12,6 +12,7 @@ import type { AdvisorStatement } from "../sql/syntax/advice.ts";
 import { present } from "../types/errors.ts";
 import type { Json } from "../types/json.ts";
 import { type Cell, lineOf } from "../types/postgres-text.ts";
+import type { Admission } from "./admission.ts";
 import type { Query, ResultColumn } from "./query.ts";
 import { type ExecutionHost, execute } from "./scheduling/execution.ts";
 import type { FinishedStage } from "./scheduling/stage.ts";
@@ -23,6 +24,7 @@ export interface StatementHost extends ExecutionHost {
   defaults(): Settings;
   readonly transactions: Transactions;
   advise(statement: AdvisorStatement, run: StatementRun): Promise<void>;
+  readonly admission: Admission;
   findQuery(queryId: string): Query | undefined;
   /** Scales each estimate at random; tests use it to reach plans that true statistics would not choose. */
   readonly distortion?: () => number;
@@ -115,9 +117,14 @@ export class StatementRun {
   private async execute(analyzed: QueryPlan, sink?: RowSink, encoding?: RowEncoding): Promise<FinishedStage[]> {
     const { query, context, profiles } = this;
     const plan = await this.optimized(analyzed);
-    if (query.state === "PLANNING") query.planningMs = Date.now() - present(query.startedAt);
-    query.state = "RUNNING";
-    const stages = await execute(this.host, { plan, query, context, sink, encoding, profiles: profiles !== undefined });
+    const hasBegun = query.state !== "PLANNING";
+    const planned = Date.now();
+    if (!hasBegun) [query.state, query.planningMs] = ["QUEUED", planned - present(query.startedAt)];
+    const stages = await this.host.admission.within(plan, hasBegun, context.signal, () => {
+      query.queuedMs += Date.now() - planned;
+      query.state = "RUNNING";
+      return execute(this.host, { plan, query, context, sink, encoding, profiles: profiles !== undefined });
+    });
     profiles?.push(stages);
     return stages;
   }

@@ -61,7 +61,7 @@ export class TaskRunner implements TaskService {
   async release(id: string): Promise<void> {
     const execution = this.executions.get(id);
     if (!execution) return;
-    execution.controller.abort(new SkeinError("USER_CANCELED", "The query has ended"));
+    execution.controller.abort(new SkeinError("SERVER_SHUTTING_DOWN", "it has given up the query's tasks"));
     await Promise.allSettled([...execution.running, ...execution.pieces.values()]);
     if (execution.folder) await this.spool.remove(id);
     this.executions.delete(id);
@@ -93,7 +93,7 @@ export class TaskRunner implements TaskService {
         task,
         { fragment, leaves, environment },
         context,
-        { signal, profileFile },
+        { signal, profileFile, memoryBytes: task.memoryBytes },
         sink,
       );
       return profileFile

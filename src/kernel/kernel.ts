@@ -16,6 +16,8 @@ export interface RunOptions {
   readonly signal?: AbortSignal;
   /** Where the kernel writes its profile of the statement, as JSON. */
   readonly profileFile?: string;
+  /** Past this, the statement's joins, aggregates and sorts spill to disk. */
+  readonly memoryBytes?: number;
 }
 
 export type KernelRow = Record<string, JS>;
@@ -55,7 +57,7 @@ export class Kernel {
         "SET GLOBAL parquet_metadata_cache = true",
         "SET GLOBAL TimeZone = 'UTC'",
         `SET allowed_directories = [${folders.map(quoteText).join(", ")}]`,
-        "SET allowed_configs = ['enable_profiling', 'profiling_output']",
+        "SET allowed_configs = ['enable_profiling', 'profiling_output', 'operator_memory_limit']",
         "SET enable_external_access = false",
         "SET lock_configuration = true",
       ].join(";"),
@@ -116,14 +118,17 @@ export class Kernel {
 
   private async connect(
     sql: string,
-    { signal, profileFile }: RunOptions,
+    { signal, profileFile, memoryBytes }: RunOptions,
   ): Promise<{ connection: DuckDBConnection; release: () => void }> {
     signal?.throwIfAborted();
     checkLambdaNesting(sql);
     const connection = await this.instance.connect();
     for (const missing of missingHostedFunctions(sql, this.hostedNames)) connection.registerScalarFunction(missing);
-    if (profileFile)
-      await connection.run(`SET enable_profiling = 'json'; SET profiling_output = ${quoteText(profileFile)}`);
+    const settings = [
+      ...(memoryBytes ? [`SET operator_memory_limit = '${Math.ceil(memoryBytes)}B'`] : []),
+      ...(profileFile ? ["SET enable_profiling = 'json'", `SET profiling_output = ${quoteText(profileFile)}`] : []),
+    ];
+    if (settings.length > 0) await connection.run(settings.join(";"));
     let timer: NodeJS.Timeout | undefined;
     const interrupt = (): void => {
       connection.interrupt();

@@ -5,7 +5,7 @@ import type { Coordinator } from "../coordinator/coordinator.ts";
 import type { CatalogDefinition } from "../spi/catalog.ts";
 import { type Engine, type EngineOptions, openEngine } from "./engine.ts";
 
-export interface CoordinatorOptions extends Resources, Pick<EngineOptions, "distortion"> {
+export interface CoordinatorOptions extends Resources, Pick<EngineOptions, "distortion" | "queue"> {
   readonly dataFolder: string;
   readonly catalogs: readonly CatalogDefinition[];
   readonly sessionDefaults: PropertyValues;

@@ -10,7 +10,7 @@ import { allCatalogs, SYSTEM_CATALOG } from "./catalogs.ts";
 import { QueryHistory } from "./query-history.ts";
 import { openRuntime, type Runtime } from "./runtime.ts";
 
-export interface EngineOptions extends Resources, Pick<CoordinatorParts, "distortion"> {
+export interface EngineOptions extends Resources, Pick<CoordinatorParts, "distortion" | "queue"> {
   readonly dataFolder: string;
   readonly catalogs: readonly CatalogDefinition[];
   readonly sessionDefaults: PropertyValues;
@@ -32,7 +32,7 @@ export interface Engine {
 
 /** A coordinator with its kernel and catalogs. It listens nowhere: the doors and the cluster's routes are added to it. */
 export async function openEngine(options: EngineOptions): Promise<Engine> {
-  const { secret, memoryBytes, threads, sessionDefaults, distortion } = options;
+  const { secret, memoryBytes, threads, sessionDefaults, distortion, queue } = options;
   const definitions = allCatalogs(options.catalogs, options.dataFolder);
   const [nodes, client] = [new Nodes("coordinator"), new ClusterClient(secret)];
   const cluster: ClusterView = {
@@ -60,6 +60,7 @@ export async function openEngine(options: EngineOptions): Promise<Engine> {
     runner,
     sessionDefaults,
     memoryBytes,
+    queue,
     distortion,
   });
   const close = async (): Promise<void> => {

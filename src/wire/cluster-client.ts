@@ -20,6 +20,9 @@ export class NodeLost extends SkeinError {
 /** Closed before the server would close it, so that a request never meets a connection that is ending. */
 const IDLE_TIMEOUT_MS = 30_000;
 
+/** A node that sends nothing for this long is frozen or cut off. One that is running a task sends a space now and then. */
+const SILENCE_TIMEOUT_MS = 15 * HEARTBEAT_INTERVAL_MS;
+
 export class ClusterClient {
   private readonly agent = new Agent({ keepAlive: true, noDelay: true, timeout: IDLE_TIMEOUT_MS });
   private readonly secret: string;
@@ -41,9 +44,9 @@ export class ClusterClient {
       ...(body === undefined ? {} : { "content-type": "application/json" }),
     };
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      request(`${uri}${CLUSTER_PATH}${path}`, { method, headers, signal, agent: this.agent }, resolve)
-        .on("error", reject)
-        .end(body === undefined ? undefined : JSON.stringify(body));
+      const call = request(`${uri}${CLUSTER_PATH}${path}`, { method, headers, signal, agent: this.agent }, resolve);
+      call.setTimeout(SILENCE_TIMEOUT_MS, () => call.destroy(new Error("it has stopped answering")));
+      call.on("error", reject).end(body === undefined ? undefined : JSON.stringify(body));
     });
     if (response.statusCode === 200) return response;
     throw new SkeinError("REMOTE_TASK_ERROR", `${uri} answered ${response.statusCode}: ${await text(response)}`);

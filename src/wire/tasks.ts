@@ -43,6 +43,7 @@ export interface Task {
   readonly profiles: boolean;
   /** For the task that answers the client. */
   readonly encoding?: RowEncoding;
+  readonly memoryBytes: number;
 }
 
 export interface TaskResult {

@@ -2,7 +2,7 @@ import { open } from "node:fs/promises";
 import type { FastifyInstance } from "fastify";
 import type { TaskRunner } from "../execution/task-runner.ts";
 import { asSkeinError, SkeinError } from "../types/errors.ts";
-import { NodeLost } from "../wire/cluster-client.ts";
+import { HEARTBEAT_INTERVAL_MS, NodeLost } from "../wire/cluster-client.ts";
 import type { Task, TaskReply } from "../wire/tasks.ts";
 
 /** A task carries its plan and its splits; the plan of the largest statement is far smaller than this. */
@@ -14,17 +14,22 @@ type Params = { execution: string; "*": string };
 /** What other nodes may ask of a worker. `runner` throws while the worker has no catalogs. */
 export function taskRoutes(routes: FastifyInstance, runner: () => TaskRunner): void {
   // The request stays open while the task runs, so closing it cancels the task, and so does the coordinator's death.
-  routes.post<{ Body: Task }>("/tasks", { bodyLimit: MAX_TASK_BYTES }, async (request, reply): Promise<TaskReply> => {
-    const caller = new AbortController();
-    reply.raw.once("close", () => caller.abort(new SkeinError("USER_CANCELED", "The task was canceled")));
+  routes.post<{ Body: Task }>("/tasks", { bodyLimit: MAX_TASK_BYTES }, async (request, reply) => {
     const tasks = runner();
-    try {
-      return { result: await tasks.run(request.body, caller.signal) };
-    } catch (error) {
-      const { errorName, errorType, reason } = asSkeinError(error);
-      if (errorType === "INTERNAL_ERROR" && !(error instanceof NodeLost)) request.log.error(error);
-      return { failure: { errorName, reason, lostNode: error instanceof NodeLost ? error.node : undefined } };
-    }
+    const caller = new AbortController();
+    const response = reply.hijack().raw.setHeader("content-type", "application/json");
+    response.once("close", () => caller.abort(new SkeinError("USER_CANCELED", "The task was canceled")));
+    const pulse = setInterval(() => response.write(" "), HEARTBEAT_INTERVAL_MS);
+    const outcome = await tasks.run(request.body, caller.signal).then(
+      (result): TaskReply => ({ result }),
+      (error): TaskReply => {
+        const { errorName, errorType, reason } = asSkeinError(error);
+        if (errorType === "INTERNAL_ERROR" && !(error instanceof NodeLost)) request.log.error(error);
+        return { failure: { errorName, reason, lostNode: error instanceof NodeLost ? error.node : undefined } };
+      },
+    );
+    clearInterval(pulse);
+    response.end(JSON.stringify(outcome));
   });
 
   routes.get<{ Params: Params }>("/executions/:execution/pieces/*", async ({ params }, reply) => {

@@ -30,6 +30,7 @@ export interface QueryView {
   readonly createdAt: number;
   readonly startedAt: number | undefined;
   readonly endedAt: number | undefined;
+  readonly queuedMs: number;
   readonly planningMs: number;
   readonly exchangedBytes: number;
   readonly error: SkeinError | undefined;
@@ -89,7 +90,7 @@ const runtimeTables = (cluster: () => ClusterView): Record<string, InlineTable> 
         user: query.session.user,
         source: query.session.source,
         query: query.sql,
-        queued_time_ms: (query.startedAt ?? query.endedAt ?? Date.now()) - query.createdAt,
+        queued_time_ms: query.queuedMs,
         planning_time_ms: query.planningMs,
         created: moment(query.createdAt),
         started: moment(query.startedAt),

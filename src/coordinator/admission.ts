@@ -1,0 +1,86 @@
+import type { QueueLimits } from "../config/etc-folder.ts";
+import { isStoredTable } from "../optimizer/exchanges/placement.ts";
+import type { OptimizedPlan } from "../optimizer/optimizer.ts";
+import { nodesOf, treesOf } from "../plan/traversal.ts";
+import { SkeinError } from "../types/errors.ts";
+
+const DEFAULT_LIMITS = { running: 6, queued: 200 };
+
+/** A plan is short if no operator of it is expected to handle more rows than this on one worker. */
+const SHORT_ROWS = 2_000_000;
+
+/** Plans that run at most `capacity` at a time, and the others in the order of their arrival. */
+class Lane {
+  readonly waiting: (() => void)[] = [];
+  private free: number;
+
+  constructor(capacity: number) {
+    this.free = capacity;
+  }
+
+  get isFull(): boolean {
+    return this.free === 0;
+  }
+
+  enter(signal: AbortSignal): Promise<void> {
+    signal.throwIfAborted();
+    if (!this.isFull) {
+      this.free--;
+      return Promise.resolve();
+    }
+    return new Promise((resolve, reject) => {
+      const withdraw = (): void => {
+        this.waiting.splice(this.waiting.indexOf(admit), 1);
+        reject(signal.reason);
+      };
+      const admit = (): void => {
+        signal.removeEventListener("abort", withdraw);
+        resolve();
+      };
+      signal.addEventListener("abort", withdraw, { once: true });
+      this.waiting.push(admit);
+    });
+  }
+
+  leave(): void {
+    const next = this.waiting.shift();
+    if (next) next();
+    else this.free++;
+  }
+}
+
+/**
+ * Decides when a plan may run. Short plans have a lane of their own, so they are never stuck behind long ones, and one
+ * that reads no stored table does not wait at all: a busy cluster can still be looked at, and its queries killed.
+ */
+export class Admission {
+  private readonly lanes: Readonly<Record<"short" | "long", Lane>>;
+  private readonly maxQueued: number;
+
+  constructor({ running = DEFAULT_LIMITS.running, queued = DEFAULT_LIMITS.queued }: QueueLimits = {}) {
+    this.lanes = { short: new Lane(running), long: new Lane(running) };
+    this.maxQueued = queued;
+  }
+
+  /** A statement that `hasBegun` with an earlier plan is not refused halfway. */
+  async within<T>(plan: OptimizedPlan, hasBegun: boolean, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+    const lane = this.laneOf(plan);
+    if (!lane) return work();
+    if (lane.isFull && !hasBegun && lane.waiting.length >= this.maxQueued) {
+      throw new SkeinError(
+        "QUERY_QUEUE_FULL",
+        `Too many queued queries: the queue is full at ${this.maxQueued}. Try again later`,
+      );
+    }
+    await lane.enter(signal);
+    return work().finally(() => lane.leave());
+  }
+
+  private laneOf({ plan, planning: { estimator, workers } }: OptimizedPlan): Lane | undefined {
+    const nodes = treesOf(plan).flatMap(nodesOf);
+    if (!plan.target && !nodes.some(isStoredTable)) return undefined;
+    return nodes.every((node) => (estimator.of(node)?.rows ?? Infinity) <= SHORT_ROWS * workers)
+      ? this.lanes.short
+      : this.lanes.long;
+  }
+}
