@@ -154,7 +154,17 @@ class Execution {
     const { query, context, sink, encoding, profiles = false } = this.request;
     const { queryId, environment, partitions } = context;
     const memoryBytes = this.request.plan.planning.settings.maxMemoryPerNode;
-    const task = { ...work, queryId, execution: this.id, fragment, partitions, environment, profiles, memoryBytes, encoding };
+    const task = {
+      ...work,
+      queryId,
+      execution: this.id,
+      fragment,
+      partitions,
+      environment,
+      profiles,
+      memoryBytes,
+      encoding,
+    };
     const splits = Object.values(work.splits).reduce((sum, list) => sum + list.length, 0);
     const inputRows = work.inputs.flatMap(({ pieces }) => pieces).reduce((sum, { rows }) => sum + rows, 0);
     const record: TaskRecord = {
