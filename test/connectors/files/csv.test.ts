@@ -157,6 +157,12 @@ describe("what is in doubt is refused, and the option named settles it", () => {
         [5, 6],
       ],
     ],
+    [
+      "name\nDoe, Jo\nRoe, Al",
+      /line 1: this row or the next could be the header/,
+      "delimiter=tab",
+      [["Doe, Jo"], ["Roe, Al"]],
+    ],
     ["a,b;c\nx,y;z", /line 1: both ',' and ';'/, "delimiter=;", [["x,y", "z"]]],
     [
       'n,t\n1,"a\\"b"\n2,c',

@@ -77,6 +77,10 @@ function refuseSecondHeader(rows: readonly CsvRecord[], doubt: Doubt): void {
   );
 }
 
+/** Like a row of merged cells over the columns, or like a header with gaps; a title has only its first cell. */
+const namesGroups = (row: CsvRecord, header: CsvRecord): boolean =>
+  row.cells.length === header.cells.length && row.cells.slice(1).some(isFilled);
+
 /** The record that names the columns; undefined if none does. */
 export function findHeader(records: readonly CsvRecord[], options: CsvOptions, doubt: Doubt): CsvRecord | undefined {
   const { headerLine } = options;
@@ -104,11 +108,8 @@ export function findHeader(records: readonly CsvRecord[], options: CsvOptions, d
     );
   }
   const above = rows[place - 1];
-  if (
-    above?.line === header.line - 1 &&
-    above.cells.length === header.cells.length &&
-    (filledCells(above) > 1 || !isFilled(above.cells[0]))
-  ) {
+  const isAllText = !rows.slice(place).some(({ cells }) => cells.some(isTyped));
+  if (above?.line === header.line - 1 && (isAllText || namesGroups(above, header))) {
     throw doubt(
       above.line,
       "this row or the next could be the header",
