@@ -1,8 +1,9 @@
 // Bundles the command into one file: loading hundreds of modules would take most of the start-up time.
+import { copyFileSync } from "node:fs";
 import { build } from "esbuild";
 
 await build({
-  entryPoints: { cli: "src/cli/main.ts" },
+  entryPoints: { cli: "src/cli/main.ts", library: "src/library/index.ts" },
   outdir: "dist",
   outExtension: { ".js": ".cjs" },
   bundle: true,
@@ -24,3 +25,5 @@ await build({
   supported: { "dynamic-import": false },
   logLevel: "warning",
 });
+
+copyFileSync("src/library/api.ts", "dist/library.d.cts");

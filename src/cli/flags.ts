@@ -59,7 +59,10 @@ export const httpUrl = expecting("a URL such as http://127.0.0.1:8080", (text) =
   return /^https?:/i.test(url) && URL.canParse(url) ? new URL(url) : undefined;
 });
 
-const memorySize = expecting("a size such as 512MB or 8GB", (text) => {
+export const threadCount = wholeNumber(1, MAX_THREADS);
+export const workerCount = (least: number): ((text: string) => number) => wholeNumber(least, MAX_LOCAL_WORKERS);
+
+export const memorySize = expecting("a size such as 512MB or 8GB", (text) => {
   const bytes = parseBytes(text) ?? 0;
   return bytes >= MIN_MEMORY_BYTES ? Math.floor(bytes) : undefined;
 });
@@ -79,17 +82,12 @@ export function sessionPair(pair: string, earlier: Readonly<Record<string, strin
 export const withNodeFlags = (command: Command): Command =>
   command
     .option("--data <dir>", "where tables and working files are kept", ".skein")
-    .option("--threads <n>", "threads to use (default: one per core)", wholeNumber(1, MAX_THREADS))
+    .option("--threads <n>", "threads to use (default: one per core)", threadCount)
     .option("--memory <size>", "memory to use (default: 80% of the machine's)", memorySize);
 
 export const withEngineFlags = (command: Command, leastWorkers: number): Command =>
   withNodeFlags(command)
-    .option(
-      "--workers <n>",
-      "worker processes to start; 1 is this process",
-      wholeNumber(leastWorkers, MAX_LOCAL_WORKERS),
-      1,
-    )
+    .option("--workers <n>", "worker processes to start; 1 is this process", workerCount(leastWorkers), 1)
     .option("--files <dir>", "the folder to mount as the catalog 'files'")
     .option("--etc <dir>", "the folder of config.properties and catalog/*.properties");
 

@@ -1,6 +1,7 @@
 /** The `skein` command. Each subcommand loads its code only when it runs, which keeps `skein -e` quick. */
 import { Command, CommanderError, Option } from "commander";
 import { PRODUCT_VERSION } from "../config/version.ts";
+import { ENGINE_COMMAND } from "../library/messages.ts";
 import { MAX_ADVISED_NODES } from "../sql/limits.ts";
 import { DIALECT_NAMES } from "../sql/syntax/advice.ts";
 import { didYouMean } from "../types/suggestions.ts";
@@ -71,6 +72,10 @@ program
   .command("demo")
   .description("take a short tour of a local cluster of three workers")
   .action(async () => exitWith(await (await import("./demo.ts")).runDemo()));
+
+program
+  .command(ENGINE_COMMAND, { hidden: true })
+  .action(async () => (await import("../library/engine-host.ts")).hostEngine());
 
 withConnectionFlags(program)
   .helpCommand(true)

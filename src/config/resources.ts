@@ -13,3 +13,5 @@ export function machineResources(): Resources {
   const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);
   return { threads: availableParallelism(), memoryBytes: Math.floor(memory * KERNEL_SHARE) };
 }
+
+export const loginName = (): string | undefined => process.env.USER || process.env.USERNAME || undefined;

@@ -27,6 +27,28 @@ export interface TaskRecord {
   outputBytes: number;
 }
 
+/** What one stage's tasks read of another's output. A broadcast counts once for each receiver. */
+export interface StageInput {
+  readonly stage: number;
+  readonly kind: "gather" | "broadcast" | "repartition" | "in place";
+  readonly keys?: string;
+  readonly rows: number;
+  readonly bytes: number;
+}
+
+export const MAX_STAGE_RECORDS = 200;
+
+export interface StageRecord {
+  /** A statement may run several plans, or one plan again, and each run numbers its stages from 0. */
+  readonly run: string;
+  readonly id: number;
+  /** From the output down. */
+  readonly operators: readonly string[];
+  readonly estimatedRows: number | undefined;
+  readonly inputs: readonly StageInput[];
+  readonly tasks: TaskRecord[];
+}
+
 /** One statement's life, from its arrival until its last row is taken. */
 export class Query {
   readonly id: string;
@@ -34,6 +56,8 @@ export class Query {
   readonly session: Session;
   readonly createdAt = Date.now();
   readonly tasks: TaskRecord[] = [];
+  /** The first `MAX_STAGE_RECORDS` that have started. */
+  readonly stages: StageRecord[] = [];
   state: QueryState = "QUEUED";
   /** Known before the first row, and in any case by the time the statement has finished. */
   columns: readonly ResultColumn[] | undefined;

@@ -1,5 +1,5 @@
 import { type ChildProcess, spawn } from "node:child_process";
-import path from "node:path";
+import { COMMAND_FILE } from "../config/package-files.ts";
 import { SkeinError } from "../types/errors.ts";
 
 export interface LocalWorkerOptions {
@@ -20,11 +20,9 @@ export interface LocalWorkers {
 const STOP_GRACE_MS = 5000;
 
 function spawnWorker({ coordinator, dataFolder, secret, threads, memoryBytes }: LocalWorkerOptions): ChildProcess {
-  // This code runs from its bundle in dist/.
-  const command = path.join(__dirname, "../bin/skein.cjs");
   const flags = { coordinator, data: dataFolder, threads, memory: `${memoryBytes}B` };
   const args = Object.entries(flags).flatMap(([name, value]) => [`--${name}`, String(value)]);
-  return spawn(process.execPath, [command, "worker", "--end-with-stdin", ...args], {
+  return spawn(process.execPath, [COMMAND_FILE, "worker", "--end-with-stdin", ...args], {
     env: { ...process.env, SKEIN_CLUSTER_SECRET: secret },
     // The system closes the pipe to a worker's stdin when this process ends, however it ends.
     stdio: ["pipe", "ignore", "inherit"],

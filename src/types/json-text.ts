@@ -39,6 +39,13 @@ export function jsonItems(text: string): string[] {
   return items;
 }
 
+/** The names of an object's members, each with its value as it is written. */
+export const jsonMembers = (text: string): [name: string, value: string][] =>
+  jsonItems(text).map((member) => {
+    const end = closingQuote(member, 0) + 1;
+    return [JSON.parse(member.slice(0, end)), member.slice(member.indexOf(":", end) + 1).trim()];
+  });
+
 /** A JSON string's contents, null for `null`, and anything else as it is written. */
 export function plainText(value: string): string | null {
   if (value[0] !== '"') return value === "null" ? null : value;

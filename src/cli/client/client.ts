@@ -7,6 +7,8 @@ export interface Column {
   readonly name: string;
   /** As Trino's protocol writes it: `decimal(12, 2)`. */
   readonly type: string;
+  /** The same as a tree. */
+  readonly typeSignature?: unknown;
 }
 
 export interface ResultPage {

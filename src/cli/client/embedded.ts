@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import type { Query } from "../../coordinator/query.ts";
 import { applyChanges, type Session } from "../../coordinator/session.ts";
 import { type CoordinatorNode, type CoordinatorOptions, startCoordinator } from "../../server/coordinator-node.ts";
 import { protocolColumns } from "../../server/trino/columns.ts";
@@ -6,6 +7,28 @@ import { progressOf } from "../../server/trino/status.ts";
 import type { Client, ExecuteOptions, ResultPage } from "./client.ts";
 
 const PROGRESS_INTERVAL_MS = 200;
+
+/** However the reading stops, the query has ended by the time this does. */
+export async function* pagesOf(query: Query, signal?: AbortSignal): AsyncGenerator<ResultPage, undefined> {
+  const cancel = (): void => {
+    if (query.endedAt === undefined) query.cancel();
+  };
+  signal?.addEventListener("abort", cancel);
+  try {
+    for (let done = false; !done; ) {
+      const rows = await query.take(PROGRESS_INTERVAL_MS);
+      if (query.error) throw query.error;
+      done = query.done;
+      const { id: queryId, updateType, updateCount } = query;
+      const columns = query.columns && protocolColumns(query.columns, true);
+      yield { queryId, columns, rows, updateType, updateCount, progress: progressOf(query) };
+    }
+  } finally {
+    signal?.removeEventListener("abort", cancel);
+    cancel();
+    while (!query.done) await query.take(PROGRESS_INTERVAL_MS);
+  }
+}
 
 /** A session on an engine of its own, which ends with it. */
 export class EmbeddedClient implements Client {
@@ -24,23 +47,9 @@ export class EmbeddedClient implements Client {
   async *execute(sql: string, { origin, signal }: ExecuteOptions = {}): AsyncGenerator<ResultPage> {
     signal?.throwIfAborted();
     const query = this.node.coordinator.submit(sql, this.session, { origin });
-    const cancel = (): void => {
-      if (query.endedAt === undefined) query.cancel();
-    };
-    signal?.addEventListener("abort", cancel);
     try {
-      for (let done = false; !done; ) {
-        const rows = await query.take(PROGRESS_INTERVAL_MS);
-        if (query.error) throw query.error;
-        done = query.done;
-        const { id: queryId, updateType, updateCount } = query;
-        const columns = query.columns && protocolColumns(query.columns, true);
-        yield { queryId, columns, rows, updateType, updateCount, progress: progressOf(query) };
-      }
+      yield* pagesOf(query, signal);
     } finally {
-      signal?.removeEventListener("abort", cancel);
-      cancel();
-      while (!query.done) await query.take(PROGRESS_INTERVAL_MS);
       this.session = applyChanges(this.session, query.changes);
     }
   }

@@ -35,7 +35,7 @@ function delimited(columns: readonly Column[], separator: string, field: typeof 
 }
 
 /** A reader of JSON keeps one value for each key, so a repeated column name gets a number. */
-function distinctNames(columns: readonly Column[]): string[] {
+export function distinctNames(columns: readonly Pick<Column, "name">[]): string[] {
   const written = new Set(columns.map(({ name }) => name));
   const names = new Set<string>();
   for (const { name } of columns) {

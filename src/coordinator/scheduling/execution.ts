@@ -12,9 +12,10 @@ import { present, SkeinError } from "../../types/errors.ts";
 import { NodeLost } from "../../wire/cluster-client.ts";
 import type { PlacedPiece, TaskResult } from "../../wire/tasks.ts";
 import type { Nodes, WorkerNode } from "../nodes.ts";
-import type { Query, TaskRecord } from "../query.ts";
+import { MAX_STAGE_RECORDS, type Query, type TaskRecord } from "../query.ts";
 import { assignSplits } from "./splits.ts";
 import { bytesOf, divideWork, exchangedBytes, type FinishedStage, outcomeOf, type TaskWork } from "./stage.ts";
+import { stageRecord } from "./stage-record.ts";
 
 export interface ExecutionHost {
   readonly catalogs: Catalogs;
@@ -111,6 +112,8 @@ class Execution {
       this.finished,
       context.partitions,
     );
+    const { stages } = this.request.query;
+    if (stages.length < MAX_STAGE_RECORDS) stages.push(stageRecord(this.id, planned, work, this.finished));
     const satisfied = new AbortController();
     const signal = AbortSignal.any([this.controller.signal, satisfied.signal]);
     setMaxListeners(0, signal);
@@ -180,6 +183,7 @@ class Execution {
     };
     signal.throwIfAborted();
     query.tasks.push(record);
+    query.stages.find(({ run, id }) => run === this.id && id === fragment.id)?.tasks.push(record);
     query.exchangedBytes += exchangedBytes(work, this.finished);
     if (worker) this.used.add(worker);
     const answering: RowSink = (rows) => {

@@ -1,0 +1,59 @@
+/** The inside of the process that `engine-process.ts` starts. */
+import type { ResultPage } from "../cli/client/client.ts";
+import { pagesOf } from "../cli/client/embedded.ts";
+import { engineOptions } from "../cli/engine-options.ts";
+import { readEtcFolder } from "../config/etc-folder.ts";
+import type { Query } from "../coordinator/query.ts";
+import type { Session } from "../coordinator/session.ts";
+import { type CoordinatorNode, startCoordinator } from "../server/coordinator-node.ts";
+import { asSkeinError, present } from "../types/errors.ts";
+import type { Answer, Call, EngineCalls } from "./messages.ts";
+
+async function answer(calls: EngineCalls, { id, name, args }: Call): Promise<Answer> {
+  try {
+    return { id, value: await Reflect.apply(calls[name], calls, args) };
+  } catch (thrown) {
+    const { errorName, reason, position } = asSkeinError(thrown);
+    return { id, error: { errorName, reason, position } };
+  }
+}
+
+/** Answers the parent's calls until the parent lets go or ends, and then closes the engine. */
+export async function hostEngine(): Promise<void> {
+  let opening: Promise<CoordinatorNode> | undefined;
+  let lastSession: Session | undefined;
+  const results = new Map<string, { query: Query; pages: AsyncGenerator<ResultPage, undefined> }>();
+  const calls: EngineCalls = {
+    async open(flags) {
+      opening = startCoordinator(engineOptions(flags, readEtcFolder(flags.etc)));
+      await opening;
+    },
+    async submit(sql, session) {
+      lastSession = session;
+      const query = (await present(opening)).coordinator.submit(sql, session);
+      results.set(query.id, { query, pages: pagesOf(query) });
+      return query.id;
+    },
+    nextPage: async (queryId) => (await present(results.get(queryId)).pages.next()).value,
+    async cancel(queryId) {
+      const query = results.get(queryId)?.query;
+      if (query?.endedAt === undefined) query?.cancel();
+    },
+    async finish(queryId) {
+      const { query, pages } = present(results.get(queryId));
+      results.delete(queryId);
+      await pages.return(undefined);
+      return query.changes;
+    },
+  };
+  if (!process.connected) return;
+  // The callback takes the error of an answer whose parent has gone.
+  process.on("message", async (call: Call) => process.send?.(await answer(calls, call), () => {}));
+  await new Promise((resolve) => process.once("disconnect", resolve));
+  const node = await opening?.catch(() => undefined);
+  try {
+    if (lastSession) await node?.coordinator.disconnect(lastSession);
+  } finally {
+    await node?.close();
+  }
+}

@@ -1,0 +1,30 @@
+/** What the library and its engine's process say to each other. */
+import type { ResultPage } from "../cli/client/client.ts";
+import type { EngineFlags } from "../cli/flags.ts";
+import type { Session, SessionChanges } from "../coordinator/session.ts";
+import type { SkeinError } from "../types/errors.ts";
+
+export const ENGINE_COMMAND = "library-engine";
+
+export interface EngineCalls {
+  open(flags: EngineFlags): Promise<void>;
+  /** Gives the query's id. */
+  submit(sql: string, session: Session): Promise<string>;
+  /** Undefined after the last page. */
+  nextPage(queryId: string): Promise<ResultPage | undefined>;
+  cancel(queryId: string): Promise<void>;
+  /** Cancels the query if it still runs, and forgets it. */
+  finish(queryId: string): Promise<SessionChanges>;
+}
+
+export interface Call {
+  readonly id: number;
+  readonly name: keyof EngineCalls;
+  readonly args: readonly unknown[];
+}
+
+export interface Answer {
+  readonly id: number;
+  readonly value?: unknown;
+  readonly error?: Pick<SkeinError, "errorName" | "reason" | "position">;
+}
