@@ -41,6 +41,22 @@ export function kernelType(type: SqlType): string {
   }
 }
 
+/** Whether the first bracket of `sql` closes only at its end. */
+function isOneCall(sql: string): boolean {
+  let depth = 0;
+  for (const { 0: token, index } of sql.matchAll(/'[^']*'|"[^"]*"|[()]/g)) {
+    if (token === "(") depth++;
+    else if (token === ")" && --depth === 0) return index === sql.length - 1;
+  }
+  return false;
+}
+
+/** SQL cast to the type, unless it is such a cast already: the kernel is slow to parse and bind each. */
+export function typed(sql: string, type: SqlType): string {
+  const ending = ` AS ${kernelType(type)})`;
+  return sql.startsWith("CAST(") && sql.endsWith(ending) && isOneCall(sql) ? sql : `CAST(${sql}${ending}`;
+}
+
 /** Text as a kernel string. A NUL would end the statement, so it is spelled out. */
 export function quoteText(text: string): string {
   const quoted = `'${text.replaceAll("'", "''")}'`;

@@ -5,7 +5,7 @@ import {
   operand,
   type WindowFunction,
 } from "../functions/definition.ts";
-import { kernelType, packRow, rowField } from "../functions/representation.ts";
+import { packRow, rowField, typed } from "../functions/representation.ts";
 import { overloadsOf } from "../functions/table.ts";
 import { aggregateDefinition, stateTypesOf } from "../plan/aggregates.ts";
 import type { Expression } from "../plan/expression.ts";
@@ -53,8 +53,6 @@ function contextFor(
     aggregate: (name, ...args) => aggregateWhere(undefined, name, ...args),
   };
 }
-
-const typed = (sql: string, type: SqlType): string => `CAST(${sql} AS ${kernelType(type)})`;
 
 const asStates = (sql: readonly string[], types: readonly SqlType[]): Operand[] =>
   types.map((type, index) => operand(typed(present(sql[index]), type), type));

@@ -57,7 +57,7 @@ export function jsonOrNull(k: FormContext, value: Operand): string {
       return `CAST(${value} AS VARCHAR)`;
     case "real":
     case "double":
-      return `CASE WHEN isfinite(${value}) THEN CAST(${value} AS VARCHAR) ELSE '"' || ${k.cast(value, VARCHAR)} || '"' END`;
+      return `CASE WHEN isfinite(${value}) THEN CAST(${value} AS VARCHAR) WHEN isnan(${value}) THEN '"NaN"' WHEN ${value} > 0 THEN '"Infinity"' WHEN ${value} < 0 THEN '"-Infinity"' END`;
     case "varchar":
     case "char":
     case "json":

@@ -1,5 +1,5 @@
 import { type FormContext, type Operand, operand } from "../functions/definition.ts";
-import { kernelLiteral, kernelType, keyForm, quoteText } from "../functions/representation.ts";
+import { kernelLiteral, keyForm, quoteText, typed } from "../functions/representation.ts";
 import { type Call, type Column, type ColumnId, type Expression, type Lambda, newColumn } from "../plan/expression.ts";
 import { callWith, cast, constant } from "../plan/expression-builders.ts";
 import { definitionOf, isVolatile } from "../plan/expression-traits.ts";
@@ -101,7 +101,7 @@ export class ExpressionWriter {
         ),
       ),
     );
-    return operand(type.kind === "boolean" ? `(${sql})` : `CAST(${sql} AS ${kernelType(type)})`, type);
+    return operand(type.kind === "boolean" ? `(${sql})` : typed(sql, type), type);
   }
 
   /** Writes `body` so that each long or volatile value appears once, however often the body uses it. */

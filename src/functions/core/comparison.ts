@@ -14,9 +14,13 @@ import { keyForm, rowField } from "../representation.ts";
 const mayBeNaN = (value: Operand): boolean =>
   isFloating(value.type) && (typeof value.constant !== "string" || value.constant === "NaN");
 
+/** A bare whole number takes the type of what it is compared with, and is quicker for the kernel to read. */
+const comparand = (k: FormContext, value: Operand): string =>
+  isInteger(value.type) && /^\d{1,9}$/.test(String(value.constant)) ? String(value.constant) : keyForm(k, value);
+
 /** The kernel's NaN equals itself and exceeds every number. Trino's fails every comparison; `upper` could be it. */
 function compare(k: FormContext, a: Operand, symbol: string, b: Operand, upper: Operand): string {
-  const comparison = `${keyForm(k, a)} ${symbol} ${keyForm(k, b)}`;
+  const comparison = `${keyForm(k, a)} ${symbol} ${comparand(k, b)}`;
   if (!mayBeNaN(upper) || (symbol === "=" && !mayBeNaN(b))) return comparison;
   const lower = upper === a ? b : a;
   if (typeof lower.constant === "string") return `${comparison} AND NOT isnan(${upper})`;
@@ -82,7 +86,7 @@ function order(k: FormContext, a: Operand, symbol: string, b: Operand): string {
 function isIn(k: FormContext, value: Operand, list: readonly Operand[]): string {
   const byEquality = isNested(value.type) || (containsType(value.type, isFloating) && list.some(mayBeNaN));
   if (byEquality) return list.map((item) => k.call("$equal", value, item)).join(" OR ");
-  return `${keyForm(k, value)} IN (${list.map((item) => keyForm(k, item)).join(", ")})`;
+  return `${keyForm(k, value)} IN (${list.map((item) => comparand(k, item)).join(", ")})`;
 }
 
 /** Whether two constants are equal, for the types whose text says so. */

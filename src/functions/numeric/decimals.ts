@@ -4,12 +4,12 @@ import { SkeinError } from "../../types/errors.ts";
 import { type DecimalType, decimal, MAX_DECIMAL_PRECISION, type SqlType } from "../../types/sql-type.ts";
 import type { Operand } from "../definition.ts";
 import { hosted } from "../hosted.ts";
-import { kernelLiteral, kernelType } from "../representation.ts";
+import { kernelLiteral, typed } from "../representation.ts";
 import { decimalText, exactValue, rescale, roundedQuotient, scaleIn, scaleOf, tenTo, unscaledOf } from "./constants.ts";
 
 export const SHORT_PRECISION = 18;
 
-export const castTo = (value: string | Operand, type: SqlType): string => `CAST(${value} AS ${kernelType(type)})`;
+export const castTo = (value: string | Operand, type: SqlType): string => typed(String(value), type);
 
 export const cappedDecimal = (precision: number, scale: number): DecimalType =>
   decimal(Math.min(precision, MAX_DECIMAL_PRECISION), scale);
