@@ -41,7 +41,7 @@ export async function startNodeProcess(args: readonly string[], env: NodeJS.Proc
     rmSync(folder, { recursive: true, force: true });
   };
   const [banner] = await Promise.race([once(createInterface(child.stdout), "line"), closed]);
-  const url = /http:\/\/\S+/.exec(String(banner))?.[0];
+  const url = /https?:\/\/\S+/.exec(String(banner))?.[0];
   const postgresUrl = /postgresql:\/\/\S+/.exec(String(banner))?.[0];
   if (url !== undefined) return { url, postgresUrl, process: child, dataFolder, log: () => log, stop };
   await stop();

@@ -1,5 +1,7 @@
 /** Settles what the advice is about: the workload, the tables, and what is known of them. */
+
 import { catalogNamed, missingSchema, qualifySchema, type TableName } from "../analyzer/names.ts";
+import { accessOf } from "../spi/access.ts";
 import type { AdviseDistribution } from "../sql/syntax/advice.ts";
 import { locatedAt, SkeinError } from "../types/errors.ts";
 import type { Advice } from "./answer/advice.ts";
@@ -30,9 +32,11 @@ export interface Subject {
 
 async function schemaTables({ catalogs, context }: AdvisorHost, { at }: AdviseDistribution): Promise<TableName[]> {
   const place = locatedAt(at, () => qualifySchema([], context.environment));
-  const listing = await catalogNamed(catalogs, place.catalog).metadata.listTables(context, place.schema);
+  const listing = await catalogNamed(catalogs, context, place.catalog).metadata.listTables(context, place.schema);
   if (!listing) throw await missingSchema(catalogs, context, place);
-  return listing.flatMap(({ name, kind }) => (kind === "table" ? [{ ...place, name }] : []));
+  const mayRead = (name: string): boolean =>
+    accessOf(context).privileges(place.catalog, place.schema, name).includes("SELECT");
+  return listing.flatMap(({ name, kind }) => (kind === "table" && mayRead(name) ? [{ ...place, name }] : []));
 }
 
 /**

@@ -118,7 +118,7 @@ function rowSubscript(row: Expression, position: Expression): Expression {
 function objectId(node: syntax.Call, { scope }: Clause): Expression {
   const name = regclassName(node);
   if (!name) throw new SkeinError("NOT_SUPPORTED", "Only a string literal can be cast to regclass");
-  const { metadata } = scope.analysis.tables.get(name, scope.namespace);
+  const { metadata } = scope.analysis.tables.describe(name, scope.namespace);
   if (metadata.kind === "table" && metadata.objectId !== undefined) return bigint(metadata.objectId);
   throw new SkeinError(
     "NOT_SUPPORTED",

@@ -1,4 +1,5 @@
-import type { Catalogs } from "../spi/catalog.ts";
+import { accessDenied, accessOf } from "../spi/access.ts";
+import { type Catalogs, visibleCatalogs } from "../spi/catalog.ts";
 import type { Connector, StatementContext } from "../spi/connector.ts";
 import { SkeinError } from "../types/errors.ts";
 import { didYouMean } from "../types/suggestions.ts";
@@ -9,6 +10,8 @@ export interface Namespace {
   readonly schema: string | undefined;
   /** A view means the same to every reader, so its bare names are never TEMP tables. */
   readonly kind?: "view";
+  /** Set in a view whose tables are read with its owner's rights. */
+  readonly owner?: string;
 }
 
 export interface SchemaName {
@@ -38,10 +41,12 @@ export function qualify(parts: readonly string[], namespace: Namespace): TableNa
   return { ...qualifySchema(parts.slice(0, -1), namespace), name: parts.at(-1) ?? "" };
 }
 
-export function catalogNamed(catalogs: Catalogs, name: string): Connector {
+export function catalogNamed(catalogs: Catalogs, context: StatementContext, name: string): Connector {
+  if (!accessOf(context).seesCatalog(name)) throw accessDenied(`access catalog ${name}`);
   const connector = catalogs.get(name);
   if (connector) return connector;
-  throw new SkeinError("CATALOG_NOT_FOUND", `Catalog '${name}' does not exist${didYouMean(name, catalogs.keys())}`);
+  const suggestion = didYouMean(name, visibleCatalogs(catalogs, context).keys());
+  throw new SkeinError("CATALOG_NOT_FOUND", `Catalog '${name}' does not exist${suggestion}`);
 }
 
 export async function missingSchema(
@@ -49,7 +54,9 @@ export async function missingSchema(
   context: StatementContext,
   { catalog, schema }: SchemaName,
 ): Promise<SkeinError> {
-  const suggestion = didYouMean(schema, await catalogNamed(catalogs, catalog).metadata.listSchemas(context));
+  const { metadata } = catalogNamed(catalogs, context, catalog);
+  if (!accessOf(context).seesSchema(catalog, schema)) return accessDenied(`access schema ${catalog}.${schema}`);
+  const suggestion = didYouMean(schema, await metadata.listSchemas(context));
   return new SkeinError("SCHEMA_NOT_FOUND", `Schema '${schema}' does not exist in catalog '${catalog}'${suggestion}`);
 }
 
@@ -59,7 +66,7 @@ export async function missingTable(
   table: TableName,
 ): Promise<SkeinError> {
   const { catalog, schema, name } = table;
-  const listing = await catalogNamed(catalogs, catalog).metadata.listTables(context, schema);
+  const listing = await catalogNamed(catalogs, context, catalog).metadata.listTables(context, schema);
   if (!listing) return missingSchema(catalogs, context, table);
   const suggestion = didYouMean(
     name,

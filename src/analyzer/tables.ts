@@ -1,3 +1,4 @@
+import { accessDenied, accessOf } from "../spi/access.ts";
 import type { Catalogs } from "../spi/catalog.ts";
 import type { StatementContext, TableMetadata, ViewMetadata } from "../spi/connector.ts";
 import { parseStatement } from "../sql/parser.ts";
@@ -38,7 +39,15 @@ export class Tables {
     );
   }
 
-  get({ parts, at }: QualifiedName, namespace: Namespace): LoadedTable {
+  /** A table whose rows are to be read. */
+  get(name: QualifiedName, namespace: Namespace): LoadedTable {
+    const table = this.describe(name, namespace);
+    if (!table.metadata.deniesRows) return table;
+    throw accessDenied(`select from table ${table.catalog}.${table.schema}.${table.name}`).at(name.at);
+  }
+
+  /** Any privilege on the table allows this. */
+  describe({ parts, at }: QualifiedName, namespace: Namespace): LoadedTable {
     return locatedAt(at, () => {
       const outcome = present(this.outcomes.get(keyOf(parts, namespace)), `table ${parts.join(".")}`);
       if (outcome instanceof SkeinError) throw outcome;
@@ -47,12 +56,22 @@ export class Tables {
   }
 
   private async find(parts: readonly string[], namespace: Namespace, explainsAbsence: boolean): Promise<LoadedTable> {
+    const { owner } = namespace;
+    const { access } = this.context;
+    const context =
+      access && owner !== undefined ? { ...this.context, access: access.throughViewOf(owner) } : this.context;
+    let denial: SkeinError | undefined;
     for (const place of this.placesOf(parts, namespace)) {
-      const { metadata: source } = catalogNamed(this.catalogs, place.catalog);
-      const metadata = await source.getTable(this.context, place.schema, place.name);
+      const { metadata: source } = catalogNamed(this.catalogs, context, place.catalog);
+      // A schema that is closed to the user does not hide the system views behind it.
+      const metadata = await source.getTable(context, place.schema, place.name).catch((error: SkeinError) => {
+        if (error.errorName !== "PERMISSION_DENIED") throw error;
+        denial ??= error;
+      });
       if (metadata?.kind === "table") return { ...place, metadata };
       if (metadata) return { ...place, metadata, query: await this.viewQuery(metadata) };
     }
+    if (denial) throw denial;
     const name = qualify(parts, namespace);
     if (explainsAbsence) throw await missingTable(this.catalogs, this.context, name);
     throw new SkeinError("TABLE_NOT_FOUND", `Table '${name.catalog}.${name.schema}.${name.name}' does not exist`);
@@ -63,7 +82,9 @@ export class Tables {
     const [name] = parts;
     if (parts.length > 1 || name === undefined) return [qualify(parts, namespace)];
     const inWarehouse = (schema: string): TableName[] =>
-      this.catalogs.has("warehouse") ? [{ catalog: "warehouse", schema, name }] : [];
+      this.catalogs.has("warehouse") && accessOf(this.context).seesCatalog("warehouse")
+        ? [{ catalog: "warehouse", schema, name }]
+        : [];
     return [
       ...(this.context.connectionId === undefined || namespace.kind === "view" ? [] : inWarehouse("pg_temp")),
       ...(namespace.schema === undefined ? [] : [qualify(parts, namespace)]),
@@ -80,8 +101,8 @@ export class Tables {
   }
 }
 
-const keyOf = (parts: readonly string[], { catalog, schema, kind }: Namespace): string =>
-  JSON.stringify([catalog, schema, kind, parts]);
+const keyOf = (parts: readonly string[], { catalog, schema, kind, owner }: Namespace): string =>
+  JSON.stringify([catalog, schema, kind, owner, parts]);
 
 /** The table that `'name'::regclass` stands for. */
 export function regclassName({ args: [text], at }: Call): QualifiedName | undefined {

@@ -8,7 +8,10 @@ export async function connect(flags: ConnectionFlags): Promise<Client> {
   const session = sessionOf(flags, "skein-cli");
   if (flags.server) {
     const { RemoteClient } = await import("./client/remote.ts");
-    return new RemoteClient(flags.server, session);
+    return new RemoteClient(flags.server, session, {
+      password: process.env.SKEIN_PASSWORD || undefined,
+      caFile: flags.caFile,
+    });
   }
   const { engineOptions } = await import("./engine-options.ts");
   const { EmbeddedClient } = await import("./client/embedded.ts");

@@ -1,3 +1,4 @@
+import { isIP } from "node:net";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { parseBytes, parsePort } from "../config/units.ts";
 import type { OutputFormat } from "./output/formats.ts";
@@ -16,6 +17,7 @@ export interface EngineFlags extends NodeFlags {
 
 export interface ConnectionFlags extends EngineFlags {
   readonly server?: URL;
+  readonly caFile?: string;
   readonly catalog?: string;
   readonly schema?: string;
   readonly user?: string;
@@ -31,6 +33,8 @@ export interface QueryFlags extends ConnectionFlags {
 
 export interface ListenFlags {
   readonly host: string;
+  readonly advertise?: string;
+  readonly etc?: string;
   readonly port?: number;
   readonly pgPort?: number;
   readonly endWithStdin?: boolean;
@@ -58,6 +62,10 @@ export const httpUrl = expecting("a URL such as http://127.0.0.1:8080", (text) =
   const url = /^\w+:\/\//.test(text) ? text : `http://${text}`;
   return /^https?:/i.test(url) && URL.canParse(url) ? new URL(url) : undefined;
 });
+
+const hostName = expecting("a host's name or address, without a port", (text) =>
+  isIP(text) || /^[\w.-]+$/.test(text) ? text : undefined,
+);
 
 export const threadCount = wholeNumber(1, MAX_THREADS);
 export const workerCount = (least: number): ((text: string) => number) => wholeNumber(least, MAX_LOCAL_WORKERS);
@@ -98,6 +106,10 @@ export const withConnectionFlags = (command: Command): Command =>
         .argParser(httpUrl)
         .conflicts(["data", "threads", "memory", "workers", "files", "etc"]),
     )
+    .option(
+      "--ca-file <file>",
+      "the PEM certificates to trust for an https --server; SKEIN_PASSWORD holds the password",
+    )
     .option("--catalog <name>", "the default catalog (default: warehouse)")
     .option("--schema <name>", "the default schema (default: public, in the warehouse)")
     .option("--session <name=value>", "set a session property; may be repeated", sessionPair)
@@ -106,6 +118,7 @@ export const withConnectionFlags = (command: Command): Command =>
 
 export const withListenFlags = (command: Command, defaultPort: string): Command =>
   command
-    .option("--host <address>", "the loopback address to listen on", "127.0.0.1")
+    .option("--host <address>", "the address to listen on; any but loopback needs TLS and passwords", "127.0.0.1")
+    .option("--advertise <host>", "the name or address at which other nodes reach this one", hostName)
     .option("--port <n>", `the port to listen on (default: ${defaultPort})`, portNumber)
     .option("--end-with-stdin", "stop when standard input closes, as it does when a parent process ends");

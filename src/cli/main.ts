@@ -45,6 +45,7 @@ withListenFlags(withEngineFlags(program.command("server"), 0), "8080")
 
 withListenFlags(withNodeFlags(program.command("worker")), "any free one")
   .description("join a cluster; SKEIN_CLUSTER_SECRET must hold its secret")
+  .option("--etc <dir>", "the folder of config.properties, for TLS")
   .requiredOption("--coordinator <url>", "the coordinator to join", httpUrl)
   .action(async (flags) => exitWith(await (await import("./serve.ts")).runWorker(flags)));
 

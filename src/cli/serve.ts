@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { readEtcFolder } from "../config/etc-folder.ts";
+import { readEtcFolder, readSettings } from "../config/etc-folder.ts";
 import { SkeinError } from "../types/errors.ts";
 import { clusterSecret, engineOptions, nodeOptions } from "./engine-options.ts";
 import type { EngineFlags, ListenFlags, NodeFlags } from "./flags.ts";
@@ -7,6 +7,7 @@ import { ENDING_SIGNALS, interruptible } from "./interrupts.ts";
 import { counted } from "./output/terminal-text.ts";
 
 const DEFAULT_PORT = 8080;
+const DEFAULT_HTTPS_PORT = 8443;
 
 /** Announces a node that has started, and closes it when the process is asked to stop. */
 async function serveUntilStopped(
@@ -28,7 +29,10 @@ export async function runServer(flags: EngineFlags & ListenFlags): Promise<numbe
   const etc = readEtcFolder(flags.etc);
   const serve = {
     host: flags.host,
-    port: flags.port ?? etc.port ?? DEFAULT_PORT,
+    port: flags.port ?? etc.port ?? (etc.security?.tls ? DEFAULT_HTTPS_PORT : DEFAULT_PORT),
+    advertise: flags.advertise,
+    security: etc.security,
+    etc: flags.etc,
     pgPort: flags.pgPort,
     clientTimeoutMs: etc.clientTimeoutMs,
   };
@@ -47,10 +51,11 @@ export async function runWorker(flags: NodeFlags & ListenFlags & { readonly coor
   if (secret === undefined) {
     throw new SkeinError("CONFIGURATION_INVALID", "Set SKEIN_CLUSTER_SECRET to the secret that the coordinator has");
   }
-  const { host, port = 0 } = flags;
+  const { host, advertise, port = 0, etc } = flags;
+  const security = etc === undefined ? undefined : readSettings(etc).security;
   const coordinator = flags.coordinator.origin;
   const { startWorker } = await import("../server/worker-node.ts");
-  const node = await startWorker({ ...nodeOptions(flags), coordinator, host, port, secret });
+  const node = await startWorker({ ...nodeOptions(flags), coordinator, host, advertise, port, secret, security });
   await serveUntilStopped(node, `Skein worker at ${node.uri} is joining ${coordinator}`, flags);
   return 0;
 }

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import path from "node:path";
-import { configurationError, type Property, parseProperties, refuseUnknownKeys } from "./properties.ts";
+import { checked, configurationError, type Property, readProperties, refuseUnknownKeys } from "./properties.ts";
+import { HTTPS, readSecurity, SECURITY_KEYS, type SecuritySettings } from "./security-settings.ts";
 import { type PropertyValues, SESSION_PROPERTIES } from "./session-properties.ts";
-import { fileText } from "./text-file.ts";
 import { parseDuration, parsePort } from "./units.ts";
 
 /** One `ETC/catalog/NAME.properties`. Only its connector knows which keys it may hold. */
@@ -23,11 +23,13 @@ export interface Configuration {
   readonly port?: number;
   /** How long a query waits for a client that has stopped asking for its results. */
   readonly clientTimeoutMs?: number;
+  readonly security?: SecuritySettings;
   readonly sessionDefaults: PropertyValues;
   readonly catalogs: readonly CatalogFile[];
 }
 
 const PORT = "http-server.http.port";
+const HTTPS_PORT = "http-server.https.port";
 const CLIENT_TIMEOUT = "query.client.timeout";
 const MAX_RUNNING = "query.max-concurrent-queries";
 const MAX_QUEUED = "query.max-queued-queries";
@@ -38,24 +40,21 @@ const MAX_TIMEOUT_MS = 24 * 86_400_000;
 
 export const isFolder = (name: string): boolean => existsSync(name) && statSync(name).isDirectory();
 
-const readProperties = (file: string): Property[] => parseProperties(fileText(file), file);
-
-function checked<T>({ key, value, place }: Property, expected: string, parse: (text: string) => T | undefined): T {
-  const parsed = parse(value);
-  if (parsed === undefined) throw configurationError(place, `${key} must be ${expected}`);
-  return parsed;
-}
-
 function parseTimeout(text: string): number | undefined {
   const milliseconds = parseDuration(text) ?? 0;
   return milliseconds > 0 && milliseconds <= MAX_TIMEOUT_MS ? milliseconds : undefined;
 }
 
-function readSettings(file: string): Omit<Configuration, "catalogs"> {
+/** All but the catalogs, which a worker learns from its coordinator. */
+export function readSettings(folder: string): Omit<Configuration, "catalogs"> {
+  if (!isFolder(folder)) throw configurationError(folder, "There is no such folder");
+  const file = path.join(folder, "config.properties");
   const properties = existsSync(file) ? readProperties(file) : [];
   refuseUnknownKeys(properties, [
     PORT,
+    HTTPS_PORT,
     CLIENT_TIMEOUT,
+    ...SECURITY_KEYS,
     MAX_RUNNING,
     MAX_QUEUED,
     ...SESSION_PROPERTIES.map(({ configKey }) => configKey),
@@ -67,7 +66,13 @@ function readSettings(file: string): Omit<Configuration, "catalogs"> {
     checked(property, session.expected, session.parse);
     sessionDefaults[session.name] = property.value;
   }
-  const [port, timeout] = [PORT, CLIENT_TIMEOUT].map((wanted) => properties.find(({ key }) => key === wanted));
+  const security = readSecurity(folder, properties);
+  const ports = security?.tls ? [HTTPS_PORT, PORT] : [PORT, HTTPS_PORT];
+  const [port, unused, timeout] = [...ports, CLIENT_TIMEOUT].map((wanted) =>
+    properties.find(({ key }) => key === wanted),
+  );
+  if (unused)
+    throw configurationError(unused.place, `A node has one port. With ${HTTPS}=${!!security?.tls}, set ${ports[0]}`);
   const count = (wanted: string, least: number): number | undefined => {
     const property = properties.find(({ key }) => key === wanted);
     const parse = (text: string): number | undefined =>
@@ -75,6 +80,7 @@ function readSettings(file: string): Omit<Configuration, "catalogs"> {
     return property && checked(property, `a whole number from ${least} to 999999`, parse);
   };
   return {
+    security,
     sessionDefaults,
     queue: { running: count(MAX_RUNNING, 1), queued: count(MAX_QUEUED, 0) },
     port: port && checked(port, "a number from 0 to 65535", parsePort),
@@ -108,9 +114,8 @@ function readCatalogs(folder: string): CatalogFile[] {
 /** Reads `config.properties` and `catalog/*.properties`; either may be absent. */
 export function readEtcFolder(folder: string | undefined): Configuration {
   if (folder === undefined) return { sessionDefaults: {}, catalogs: [] };
-  if (!isFolder(folder)) throw configurationError(folder, "There is no such folder");
   return {
-    ...readSettings(path.join(folder, "config.properties")),
+    ...readSettings(folder),
     catalogs: readCatalogs(path.join(folder, "catalog")),
   };
 }

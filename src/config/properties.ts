@@ -1,5 +1,6 @@
 import { SkeinError } from "../types/errors.ts";
 import { nearest } from "../types/suggestions.ts";
+import { fileText } from "./text-file.ts";
 
 export interface Property {
   readonly key: string;
@@ -69,4 +70,16 @@ export function refuseUnknownKeys(properties: readonly Property[], known: readon
   const suggestion = nearest(stray.key, known, Infinity);
   const hint = suggestion === undefined ? "" : `. Did you mean '${suggestion}'?`;
   throw configurationError(stray.place, `Unknown key '${stray.key}'${hint}`);
+}
+
+export const readProperties = (file: string): Property[] => parseProperties(fileText(file), file);
+
+export function checked<T>(
+  { key, value, place }: Property,
+  expected: string,
+  parse: (text: string) => T | undefined,
+): T {
+  const parsed = parse(value);
+  if (parsed === undefined) throw configurationError(place, `${key} must be ${expected}`);
+  return parsed;
 }

@@ -4,6 +4,7 @@ import type { QueueLimits } from "../config/etc-folder.ts";
 import { applyProperties, defaultSettings, type PropertyValues, type Settings } from "../config/session-properties.ts";
 import { formatDuration } from "../config/units.ts";
 import type { RowEncoding } from "../plan/fragment.ts";
+import { type Access, accessDenied, FULL_ACCESS } from "../spi/access.ts";
 import { parseStatement } from "../sql/parser.ts";
 import type { Expression } from "../sql/syntax/expressions.ts";
 import type { Statement } from "../sql/syntax/statements.ts";
@@ -23,6 +24,8 @@ export interface CoordinatorParts extends Omit<StatementHost, "defaults" | "tran
   readonly sessionDefaults: PropertyValues;
   /** This node's own, which stands for a worker's while there is none. */
   readonly memoryBytes: number;
+  /** Absent when every user may do everything. */
+  readonly accessOf?: (user: string) => Access;
   /** Told of each statement that has succeeded. */
   succeeded(query: Query, statement: Statement): void;
 }
@@ -46,6 +49,8 @@ const MAX_TIMER_MS = 2 ** 31 - 1;
 /** Takes statements from every door, runs them, and remembers the latest. */
 export class Coordinator {
   readonly nodes: Nodes;
+  /** Each is told of every query that has ended. */
+  readonly observers: ((query: Query) => void)[] = [];
   private readonly parts: CoordinatorParts;
   private readonly host: StatementHost;
   private readonly running = new Map<string, { query: Query; ended: Promise<void> }>();
@@ -96,6 +101,10 @@ export class Coordinator {
     }
   }
 
+  accessOf(user: string): Access {
+    return this.parts.accessOf?.(user) ?? FULL_ACCESS;
+  }
+
   find(queryId: string): Query | undefined {
     return this.running.get(queryId)?.query ?? this.history.get(queryId);
   }
@@ -142,6 +151,8 @@ export class Coordinator {
 
   private async run<T>(query: Query, work: (run: StatementRun) => Promise<T>): Promise<T> {
     const { user, catalog, schema, transactionId, connectionId, properties } = query.session;
+    const access = this.parts.accessOf?.(user);
+    if (access && !access.mayExecute()) throw accessDenied("execute query");
     const { [TIME_ZONE_PROPERTY]: zone = query.session.timeZone, ...chosen } = properties;
     const settings = applyProperties(this.defaults(), chosen);
     const { maxRunTime = Infinity } = settings;
@@ -154,7 +165,15 @@ export class Coordinator {
       [query.state, query.startedAt] = ["PLANNING", Date.now()];
       const environment = { user, catalog, schema, timeZone: sessionZone(zone), startTime: query.startedAt };
       const partitions = Math.max(1, this.nodes.workerCount);
-      const context = { queryId: query.id, environment, partitions, transactionId, connectionId, signal: query.signal };
+      const context = {
+        queryId: query.id,
+        environment,
+        partitions,
+        transactionId,
+        connectionId,
+        access,
+        signal: query.signal,
+      };
       return await work(new StatementRun(this.host, query, context, settings));
     } finally {
       clearTimeout(timer);
@@ -163,6 +182,7 @@ export class Coordinator {
 
   private remember(query: Query): void {
     this.running.delete(query.id);
+    for (const observer of this.observers) observer(query);
     this.history.set(query.id, query);
     this.historyCharacters += query.sql.length;
     for (const [id, { sql }] of this.history) {

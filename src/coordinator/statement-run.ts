@@ -6,6 +6,7 @@ import { type OptimizedPlan, optimize } from "../optimizer/optimizer.ts";
 import { loadStatistics } from "../optimizer/stats/load.ts";
 import type { RowEncoding } from "../plan/fragment.ts";
 import type { QueryPlan } from "../plan/nodes.ts";
+import { ownRightsOnly } from "../spi/access.ts";
 import type { Catalogs } from "../spi/catalog.ts";
 import type { StatementContext, WriteResult } from "../spi/connector.ts";
 import type { AdvisorStatement } from "../sql/syntax/advice.ts";
@@ -38,7 +39,7 @@ function cellOf(value: Json): Cell {
 /** What a statement's handler works with: its session, and the means to plan, run and answer. */
 export class StatementRun {
   readonly query: Query;
-  readonly context: StatementContext;
+  context: StatementContext;
   readonly settings: Settings;
   readonly host: StatementHost;
   /** The values of `?` and `$n`, from EXECUTE or from the client's protocol. */
@@ -60,6 +61,12 @@ export class StatementRun {
 
   get session(): Session {
     return this.query.session;
+  }
+
+  /** From here on, a view lends the user none of its owner's rights. */
+  useOwnRights(): void {
+    const { access } = this.context;
+    if (access) this.context = { ...this.context, access: ownRightsOnly(access) };
   }
 
   /** Loads the tables that the syntax names. */

@@ -10,9 +10,18 @@ import { showStats } from "./statements/show-stats.ts";
 import { showCreate } from "./writes/show-create.ts";
 import { runWrite } from "./writes/statements.ts";
 
+/** Plans, estimates and advice tell of the rows and columns that a view leaves out. */
+const LOOKS_UNDER_VIEWS: readonly Statement["kind"][] = [
+  "explain",
+  "showStats",
+  "showDistribution",
+  "adviseDistribution",
+];
+
 /** Hands each kind of statement to its handler. */
 export async function runStatement(statement: Statement, run: StatementRun): Promise<void> {
   if (statement.kind !== "commit" && statement.kind !== "rollback") run.host.transactions.requireUsable(run.session);
+  if (LOOKS_UNDER_VIEWS.includes(statement.kind)) run.useOwnRights();
   switch (statement.kind) {
     case "query":
       return run.answer(analyzeQuery(statement, await run.analysis(statement)));

@@ -1,4 +1,5 @@
 import type { StatementHost } from "../coordinator/statement-run.ts";
+import { accessOf } from "../spi/access.ts";
 import type { QueryHistory } from "./query-history.ts";
 
 /** Runs the advisor's statements for the coordinator. The advisor is loaded by the first. */
@@ -10,7 +11,7 @@ export const advisorStatements =
     const { columns, rows } = await runAdvisorStatement(statement, {
       ...{ catalogs, context, settings },
       rows: (plan) => run.rows(plan),
-      history: () => history.entries(),
+      history: () => history.entries(accessOf(context).mayViewQueryOf),
       report(activity) {
         query.activity = activity;
       },

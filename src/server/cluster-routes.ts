@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import type { FastifyInstance } from "fastify";
 import { PRODUCT_VERSION } from "../config/version.ts";
 import { remoteWorker } from "../coordinator/remote-worker.ts";
-import { CLUSTER_PATH } from "../wire/cluster-client.ts";
+import { CLUSTER_PATH, transportRefusal } from "../wire/cluster-client.ts";
 import { announcementSchema, type Welcome } from "../wire/membership.ts";
 import { requireSecret } from "../worker/cluster-access.ts";
 import { taskRoutes } from "../worker/task-routes.ts";
@@ -19,6 +19,8 @@ export async function mountClusterRoutes(app: FastifyInstance, engine: Engine): 
       const { id, uri, version, catalogs, fingerprint, memoryBytes, draining } = announcementSchema.parse(body);
       if (version !== PRODUCT_VERSION)
         return reply.code(409).send(`The coordinator runs Skein ${PRODUCT_VERSION}, and this worker ${version}`);
+      const refusal = transportRefusal(uri, client.transport);
+      if (refusal) return reply.code(409).send(refusal);
       if (catalogs !== digest) return { catalogs: { digest, definitions: [...definitions] }, executions: [] };
       if (fingerprint !== (await runtime.fingerprint()))
         return reply.code(409).send("This worker's kernel hashes rows differently from the coordinator's");

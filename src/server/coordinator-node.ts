@@ -1,9 +1,12 @@
 import { randomBytes } from "node:crypto";
+import type { Addresses } from "../config/addresses.ts";
 import type { Resources } from "../config/resources.ts";
+import type { SecuritySettings } from "../config/security-settings.ts";
 import type { PropertyValues } from "../config/session-properties.ts";
 import type { Coordinator } from "../coordinator/coordinator.ts";
 import type { CatalogDefinition } from "../spi/catalog.ts";
 import { type Engine, type EngineOptions, openEngine } from "./engine.ts";
+import type { Security } from "./security/security.ts";
 
 export interface CoordinatorOptions extends Resources, Pick<EngineOptions, "distortion" | "queue"> {
   readonly dataFolder: string;
@@ -13,13 +16,19 @@ export interface CoordinatorOptions extends Resources, Pick<EngineOptions, "dist
   readonly workers: number;
   readonly secret?: string;
   /** Where to serve clients. Without it, the coordinator is reached only from this process and its workers. */
-  readonly serve?: {
-    readonly host: string;
-    readonly port: number;
-    readonly pgPort?: number;
-    readonly clientTimeoutMs?: number;
-  };
+  readonly serve?: ServeOptions;
 }
+
+export interface ServeOptions extends Addresses {
+  readonly port: number;
+  readonly pgPort?: number;
+  readonly clientTimeoutMs?: number;
+  readonly security?: SecuritySettings;
+  /** The folder that those settings came from, for local workers to read too. */
+  readonly etc?: string;
+}
+
+const LOOPBACK: ServeOptions = { host: "127.0.0.1", port: 0 };
 
 export interface CoordinatorNode {
   readonly coordinator: Coordinator;
@@ -35,21 +44,28 @@ type Closers = (() => Promise<unknown>)[];
 
 async function startListening(
   engine: Engine,
-  serve: CoordinatorOptions["serve"],
+  serve: ServeOptions | undefined,
+  security: Security,
   isStarting: () => boolean,
   closers: Closers,
 ): Promise<string> {
   const { createHttpServer, listen } = await import("./http.ts");
   const { mountClusterRoutes } = await import("./cluster-routes.ts");
-  const app = await createHttpServer();
+  const app = createHttpServer(security);
   closers.push(() => app.close());
   await mountClusterRoutes(app, engine);
   if (serve) {
     const { clientProtocol } = await import("./trino/routes.ts");
     const { coordinator } = engine;
     await app.register(clientProtocol, { coordinator, isStarting, clientTimeoutMs: serve.clientTimeoutMs });
+    const { mountOperatorRoutes } = await import("./operator-routes.ts");
+    mountOperatorRoutes(app, {
+      unreadiness: () => (isStarting() || coordinator.nodes.workerCount === 0 ? "Waiting for workers" : undefined),
+      metrics: async () => (await import("./metrics.ts")).coordinatorMetrics(coordinator),
+    });
+    coordinator.observers.push((await import("./query-log.ts")).logQuery);
   }
-  return listen(app, serve?.host ?? "127.0.0.1", serve?.port ?? 0);
+  return listen(app, serve ?? LOOPBACK);
 }
 
 /** Opens an engine with the server and the worker processes that it needs, and resolves once those have joined. */
@@ -60,22 +76,47 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Coo
   // The coordinator has a kernel too, for the last stage of each query.
   const memoryBytes = Math.floor(options.memoryBytes / (children + 1));
   const runsTasks = workers === 1;
-  const engine = await openEngine({ ...options, runsTasks, isServer: serve !== undefined, memoryBytes, secret });
+  const { host, advertise } = serve ?? LOOPBACK;
+  const security =
+    serve || children > 0
+      ? await (await import("./security/security.ts")).openSecurity(
+          { role: "coordinator", host, secret },
+          serve?.security,
+        )
+      : undefined;
+  const { accessOf, transport } = security ?? {};
+  const engine = await openEngine({
+    ...options,
+    accessOf,
+    transport,
+    runsTasks,
+    isServer: serve !== undefined,
+    memoryBytes,
+    secret,
+  });
   const { coordinator } = engine;
   const closers: Closers = [() => engine.close()];
   const close = async (): Promise<void> => {
     for (const closer of closers.splice(0).reverse()) await closer();
   };
-  if (!serve && children === 0) return { coordinator, uri: undefined, close };
+  if (!security) return { coordinator, uri: undefined, close };
 
   try {
     let starting = children > 0;
-    const uri = await startListening(engine, serve, () => starting, closers);
+    const uri = await startListening(engine, serve, security, () => starting, closers);
     coordinator.nodes.uri = uri;
     if (children > 0) {
       const { startLocalWorkers } = await import("./local-workers.ts");
       const share = { threads: Math.ceil(threads / children), memoryBytes };
-      const local = startLocalWorkers(children, { coordinator: uri, dataFolder, secret, ...share });
+      const local = startLocalWorkers(children, {
+        coordinator: uri,
+        dataFolder,
+        secret,
+        host,
+        advertise,
+        etc: serve?.etc,
+        ...share,
+      });
       closers.push(local.stop);
       await coordinator.nodes.waitForWorkers(children, local.lost);
       starting = false;
@@ -83,7 +124,7 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Coo
     if (serve?.pgPort === undefined) return { coordinator, uri, close };
     const { listenForPostgres } = await import("./postgres/listener.ts");
     const { catalogs } = engine.runtime;
-    const postgres = await listenForPostgres({ coordinator, catalogs, host: serve.host, port: serve.pgPort });
+    const postgres = await listenForPostgres({ coordinator, catalogs, security, host, port: serve.pgPort });
     closers.push(postgres.close);
     return { coordinator, uri, postgresUri: postgres.uri, close };
   } catch (error) {

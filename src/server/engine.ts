@@ -4,13 +4,13 @@ import type { ClusterView } from "../connectors/system/index.ts";
 import { Coordinator, type CoordinatorParts } from "../coordinator/coordinator.ts";
 import { Nodes } from "../coordinator/nodes.ts";
 import type { CatalogDefinition } from "../spi/catalog.ts";
-import { ClusterClient } from "../wire/cluster-client.ts";
+import { ClusterClient, type Transport } from "../wire/cluster-client.ts";
 import { advisorStatements } from "./advisor-statements.ts";
 import { allCatalogs, SYSTEM_CATALOG } from "./catalogs.ts";
 import { QueryHistory } from "./query-history.ts";
 import { openRuntime, type Runtime } from "./runtime.ts";
 
-export interface EngineOptions extends Resources, Pick<CoordinatorParts, "distortion" | "queue"> {
+export interface EngineOptions extends Resources, Pick<CoordinatorParts, "distortion" | "queue" | "accessOf"> {
   readonly dataFolder: string;
   readonly catalogs: readonly CatalogDefinition[];
   readonly sessionDefaults: PropertyValues;
@@ -19,6 +19,7 @@ export interface EngineOptions extends Resources, Pick<CoordinatorParts, "distor
   /** A server makes the data folder for its query history. Other engines leave no trace where there is none. */
   readonly isServer: boolean;
   readonly secret: string;
+  readonly transport?: Transport;
 }
 
 export interface Engine {
@@ -34,7 +35,7 @@ export interface Engine {
 export async function openEngine(options: EngineOptions): Promise<Engine> {
   const { secret, memoryBytes, threads, sessionDefaults, distortion, queue } = options;
   const definitions = allCatalogs(options.catalogs, options.dataFolder);
-  const [nodes, client] = [new Nodes("coordinator"), new ClusterClient(secret)];
+  const [nodes, client] = [new Nodes("coordinator"), new ClusterClient(secret, options.transport)];
   const cluster: ClusterView = {
     nodes: () => nodes.list(),
     queries: () => coordinator.queries(),
@@ -53,6 +54,7 @@ export async function openEngine(options: EngineOptions): Promise<Engine> {
   if (options.runsTasks) nodes.heard({ id: nodes.id, uri: undefined, memoryBytes, tasks: runner });
   const history = new QueryHistory(options.dataFolder, options.isServer);
   const coordinator: Coordinator = new Coordinator({
+    accessOf: options.accessOf,
     advise: advisorStatements(history),
     succeeded: (query, statement) => history.record(query, statement),
     catalogs,

@@ -1,32 +1,35 @@
-import fastify, { type FastifyInstance } from "fastify";
-import { isLoopback, listenOnLoopback } from "./listening.ts";
+import type { AddressInfo } from "node:net";
+import fastify, { type FastifyBaseLogger, type FastifyInstance, LogController } from "fastify";
+import { type Addresses, advertisedHost } from "../config/addresses.ts";
+import { explainingFailure } from "./listening.ts";
+import { log } from "./log.ts";
+import { mountGate } from "./security/gate.ts";
+import type { Security } from "./security/security.ts";
 
 /** Clients send every prepared statement of their session, whole, in a header. */
 const MAX_HEADER_BYTES = 4 * 2 ** 20;
 
-/** The HTTP server of any node. It logs to stderr, at the level that `SKEIN_LOG_LEVEL` names. */
-export async function createHttpServer(): Promise<FastifyInstance> {
+/** The HTTP server of any node. */
+export function createHttpServer(security: Security): FastifyInstance {
+  const { tls, behindProxy, passwords } = security;
+  const limits = { maxHeaderSize: MAX_HEADER_BYTES };
   const app = fastify({
-    http: { maxHeaderSize: MAX_HEADER_BYTES },
-    logger: {
-      level: process.env.SKEIN_LOG_LEVEL ?? "warn",
-      stream: process.stderr,
-      // The route, not the URL: the URL of a result is the key to it.
-      serializers: { req: (request) => ({ method: request.method, url: request.routeOptions.url }) },
-    },
+    ...(tls ? { https: { ...limits, ...tls.server } } : { http: limits }),
+    loggerInstance: log as FastifyBaseLogger,
+    logController: new LogController({ disableRequestLogging: !log.isLevelEnabled("debug") }),
+    // Without passwords, only the true Host header keeps web pages out.
+    trustProxy: behindProxy && passwords !== undefined,
     forceCloseConnections: true,
   });
-  // A web page can point a name of its own at 127.0.0.1, and the browser then takes us for that page's site.
-  app.addHook("onRequest", (request, reply, next) => {
-    if (isLoopback(request.hostname)) next();
-    else reply.code(403).send("The Host header must be localhost or a loopback address");
-  });
+  mountGate(app, security);
   app.setNotFoundHandler((_request, reply) => reply.code(404).send("Not found"));
   return app;
 }
 
-/** Starts listening, and gives the server's URL. Port 0 picks a free port. */
-export async function listen(app: FastifyInstance, host: string, port: number): Promise<string> {
-  await listenOnLoopback(host, port, "--port", () => app.listen({ host, port }));
-  return app.listeningOrigin;
+/** Starts listening, and gives the URL at which other nodes reach the server. Port 0 picks a free port. */
+export async function listen(app: FastifyInstance, place: Addresses & { readonly port: number }): Promise<string> {
+  const { host, port } = place;
+  await explainingFailure(host, port, "--port", () => app.listen({ host, port }));
+  const bound = app.server.address() as AddressInfo;
+  return `${app.initialConfig.https ? "https" : "http"}://${advertisedHost(place)}:${bound.port}`;
 }

@@ -1,20 +1,12 @@
-import { isIPv4 } from "node:net";
 import { SkeinError } from "../types/errors.ts";
 
-export const isLoopback = (host: string): boolean =>
-  ["localhost", "::1", "[::1]"].includes(host.toLowerCase()) || (isIPv4(host) && host.startsWith("127."));
-
-/** Runs `listen` if the address is allowed, and explains its failure. `flag` is what chooses the port. */
-export async function listenOnLoopback(
+/** Runs `listen`, and explains its failure. `flag` is what chooses the port. */
+export async function explainingFailure(
   host: string,
   port: number,
   flag: string,
   listen: () => Promise<unknown>,
 ): Promise<void> {
-  if (!isLoopback(host)) {
-    const reason = `Cannot listen on ${host}: Skein has no authentication, so it accepts only a loopback address`;
-    throw new SkeinError("CONFIGURATION_INVALID", reason);
-  }
   try {
     await listen();
   } catch (error) {

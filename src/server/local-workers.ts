@@ -1,8 +1,10 @@
 import { type ChildProcess, spawn } from "node:child_process";
+import type { Addresses } from "../config/addresses.ts";
 import { COMMAND_FILE } from "../config/package-files.ts";
 import { SkeinError } from "../types/errors.ts";
 
-export interface LocalWorkerOptions {
+export interface LocalWorkerOptions extends Addresses {
+  readonly etc?: string;
   readonly coordinator: string;
   readonly dataFolder: string;
   readonly secret: string;
@@ -19,9 +21,9 @@ export interface LocalWorkers {
 
 const STOP_GRACE_MS = 5000;
 
-function spawnWorker({ coordinator, dataFolder, secret, threads, memoryBytes }: LocalWorkerOptions): ChildProcess {
-  const flags = { coordinator, data: dataFolder, threads, memory: `${memoryBytes}B` };
-  const args = Object.entries(flags).flatMap(([name, value]) => [`--${name}`, String(value)]);
+function spawnWorker({ dataFolder, secret, memoryBytes, ...others }: LocalWorkerOptions): ChildProcess {
+  const flags = Object.entries({ ...others, data: dataFolder, memory: `${memoryBytes}B` });
+  const args = flags.flatMap(([name, value]) => (value === undefined ? [] : [`--${name}`, String(value)]));
   return spawn(process.execPath, [COMMAND_FILE, "worker", "--end-with-stdin", ...args], {
     env: { ...process.env, SKEIN_CLUSTER_SECRET: secret },
     // The system closes the pipe to a worker's stdin when this process ends, however it ends.

@@ -24,10 +24,10 @@ const MAX_ENTRY_CHARACTERS = 64 * 2 ** 10;
 const SAVE_DELAY_MS = 1000;
 
 /** A line may have been cut short by a crash. */
-function parseEntry(line: string): WorkloadEntry[] {
+function parseEntry(line: string, isOpen: (user: string) => boolean): WorkloadEntry[] {
   try {
-    const { sql, prepared, catalog, schema } = JSON.parse(line);
-    return typeof sql === "string" ? [{ sql, prepared, catalog, schema }] : [];
+    const { sql, prepared, catalog, schema, user } = JSON.parse(line);
+    return typeof sql === "string" && isOpen(user) ? [{ sql, prepared, catalog, schema }] : [];
   } catch {
     return [];
   }
@@ -56,18 +56,26 @@ export class QueryHistory {
     if (!RECORDED.has(statement.kind) || !touchesTable) return;
     const prepared = statement.kind === "execute" ? session.prepared.get(statement.name) : undefined;
     if (sql.length + (prepared?.length ?? 0) > MAX_ENTRY_CHARACTERS) return;
-    const line = JSON.stringify({ sql, prepared, catalog: session.catalog, schema: session.schema });
+    const line = JSON.stringify({
+      sql,
+      prepared,
+      catalog: session.catalog,
+      schema: session.schema,
+      user: session.user,
+    });
     this.unsaved.push(line);
     this.unsavedCharacters += line.length;
     while (this.unsavedCharacters > MAX_FILE_BYTES) this.unsavedCharacters -= this.unsaved.shift()?.length ?? 0;
     this.timer ??= setTimeout(() => this.save(), SAVE_DELAY_MS).unref();
   }
 
-  /** Oldest first. */
-  async entries(): Promise<WorkloadEntry[]> {
+  /** Oldest first, and only those of the users whose queries are open to the asker. */
+  async entries(isOpen: (user: string) => boolean): Promise<WorkloadEntry[]> {
     await this.save();
     const saved = await Promise.all([this.older, this.newer].map((file) => readFile(file, "utf8").catch(() => "")));
-    return [...saved.flatMap((text) => text.split("\n")), ...this.unsaved].filter((line) => line).flatMap(parseEntry);
+    return [...saved.flatMap((text) => text.split("\n")), ...this.unsaved]
+      .filter((line) => line)
+      .flatMap((line) => parseEntry(line, isOpen));
   }
 
   /** Never fails: no statement is worth less because it could not be remembered. */

@@ -1,5 +1,6 @@
 import path from "node:path";
 import type { Resources } from "../config/resources.ts";
+import { guarded } from "../connectors/guarded.ts";
 import { Staging } from "../connectors/staging.ts";
 import { type ClusterView, systemConnector } from "../connectors/system/index.ts";
 import { withInformationSchema } from "../connectors/system/information-schema.ts";
@@ -63,7 +64,7 @@ export async function openRuntime({
   const catalogs: Catalogs = new Map(
     [...connectors].map(([name, connector]) => [
       name,
-      withPostgresCatalog(withInformationSchema(name, connector), [...connectors.keys()]),
+      withPostgresCatalog(withInformationSchema(name, guarded(name, connector)), [...connectors.keys()]),
     ]),
   );
   const runner = new TaskRunner(kernel, catalogs, new Spool(path.join(folder, "spool"), nodeId, client));

@@ -1,19 +1,24 @@
 import { randomBytes } from "node:crypto";
 import type { FastifyInstance } from "fastify";
+import type { Addresses } from "../config/addresses.ts";
 import type { Resources } from "../config/resources.ts";
-import { CLUSTER_PATH, ClusterClient } from "../wire/cluster-client.ts";
+import type { SecuritySettings } from "../config/security-settings.ts";
+import { SkeinError } from "../types/errors.ts";
+import { CLUSTER_PATH, ClusterClient, transportRefusal } from "../wire/cluster-client.ts";
 import { requireSecret } from "../worker/cluster-access.ts";
 import { taskRoutes } from "../worker/task-routes.ts";
 import { Worker } from "../worker/worker.ts";
 import { createHttpServer, listen } from "./http.ts";
+import { mountOperatorRoutes } from "./operator-routes.ts";
 import { openRuntime } from "./runtime.ts";
+import { openSecurity } from "./security/security.ts";
 
-export interface WorkerNodeOptions extends Resources {
+export interface WorkerNodeOptions extends Resources, Addresses {
   readonly coordinator: string;
-  readonly host: string;
   readonly port: number;
   readonly dataFolder: string;
   readonly secret: string;
+  readonly security?: SecuritySettings;
 }
 
 export interface WorkerProcess {
@@ -27,6 +32,8 @@ export interface WorkerProcess {
 export async function startWorker({
   coordinator,
   host,
+  advertise,
+  security: settings,
   port,
   secret,
   dataFolder,
@@ -34,8 +41,11 @@ export async function startWorker({
   memoryBytes,
 }: WorkerNodeOptions): Promise<WorkerProcess> {
   const id = `worker-${randomBytes(4).toString("hex")}`;
-  const client = new ClusterClient(secret);
-  const app = await createHttpServer();
+  const security = await openSecurity({ role: "worker", host, secret }, settings);
+  const refusal = transportRefusal(coordinator, security.transport);
+  if (refusal) throw new SkeinError("CONFIGURATION_INVALID", refusal);
+  const client = new ClusterClient(secret, security.transport);
+  const app = createHttpServer(security);
   const worker = new Worker({
     ...{ id, coordinator, client, memoryBytes },
     open: (definitions) => openRuntime({ nodeId: id, dataFolder, definitions, client, threads, memoryBytes }),
@@ -46,7 +56,11 @@ export async function startWorker({
     taskRoutes(routes, () => worker.runner);
   };
   await app.register(cluster, { prefix: CLUSTER_PATH });
-  const uri = await listen(app, host, port);
+  mountOperatorRoutes(app, {
+    unreadiness: () => (worker.isAdmitted ? undefined : "Not among the coordinator's active workers"),
+    metrics: async () => (await import("./metrics.ts")).processMetrics(),
+  });
+  const uri = await listen(app, { host, advertise, port });
   worker.join(uri);
   const close = async (): Promise<void> => {
     await app.close();

@@ -1,3 +1,4 @@
+import { type Access, accessOf } from "./access.ts";
 import type { Connector } from "./connector.ts";
 
 /** A catalog as its properties file defines it. Workers get these from the coordinator. */
@@ -9,3 +10,6 @@ export interface CatalogDefinition {
 }
 
 export type Catalogs = ReadonlyMap<string, Connector>;
+
+export const visibleCatalogs = (catalogs: Catalogs, context: { readonly access?: Access }): Catalogs =>
+  new Map([...catalogs].filter(([name]) => accessOf(context).seesCatalog(name)));

@@ -2,11 +2,13 @@
  * What a connector gives Skein. The coordinator uses metadata, statistics and splits; a worker uses the data source.
  * Handles and splits are JSON that only their connector reads.
  */
+
 import type { Constraint } from "../plan/constraint.ts";
 import type { TableLayout } from "../plan/nodes.ts";
 import type { Json } from "../types/json.ts";
 import type { SqlType } from "../types/sql-type.ts";
 import type { Environment, Value } from "../types/values.ts";
+import type { Access } from "./access.ts";
 import type { Pushdown } from "./pushdown.ts";
 import type { TableLoader, TableManager } from "./writes.ts";
 
@@ -32,6 +34,8 @@ export interface StatementContext {
   readonly transactionId?: string;
   /** The client's connection, if it has a lasting one. */
   readonly connectionId?: string;
+  /** What its user may do. Absent where nothing is restricted, and in a task, which the coordinator has checked. */
+  readonly access?: Access;
   /** Aborts when the statement ends, for any reason. */
   readonly signal: AbortSignal;
 }
@@ -60,6 +64,10 @@ export interface TableMetadata {
   /** What `'name'::regclass::oid` gives. */
   readonly objectId?: number;
   readonly comment?: string;
+  /** For a table that answers to several names, the one that access rules always go by. */
+  readonly usualName?: string;
+  /** The user may see its columns, but not read it. */
+  readonly deniesRows?: boolean;
 }
 
 export interface ViewMetadata {
@@ -70,6 +78,9 @@ export interface ViewMetadata {
   readonly catalog: string | undefined;
   readonly schema: string | undefined;
   readonly comment?: string;
+  /** The user with whose rights its query runs. Without one (SECURITY INVOKER), that is whoever reads it. */
+  readonly owner?: string;
+  readonly deniesRows?: boolean;
 }
 
 /** All names are in lower case. */

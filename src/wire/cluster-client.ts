@@ -1,6 +1,9 @@
 /** Calls between the nodes of a cluster. */
 import { Agent, type IncomingMessage, request } from "node:http";
+import { Agent as SecureAgent } from "node:https";
 import { text } from "node:stream/consumers";
+import type { ConnectionOptions } from "node:tls";
+import { isLoopback } from "../config/addresses.ts";
 import { SkeinError } from "../types/errors.ts";
 
 export const CLUSTER_PATH = "/v1/cluster";
@@ -23,12 +26,33 @@ const IDLE_TIMEOUT_MS = 30_000;
 /** A node that sends nothing for this long is frozen or cut off. One that is running a task sends a space now and then. */
 const SILENCE_TIMEOUT_MS = 15 * HEARTBEAT_INTERVAL_MS;
 
+const AGENT_OPTIONS = { keepAlive: true, noDelay: true, timeout: IDLE_TIMEOUT_MS };
+
+/** How a node's calls are kept from others' eyes. */
+export interface Transport {
+  /** How it checks other nodes' certificates, if it has TLS itself. */
+  readonly tls?: Pick<ConnectionOptions, "secureContext" | "checkServerIdentity">;
+  /** The operator has declared that a proxy encrypts them. */
+  readonly behindProxy?: boolean;
+}
+
+/** Why a node with this transport will not call that address. Each call carries the cluster's secret. */
+export function transportRefusal(uri: string, { tls, behindProxy }: Transport): string | undefined {
+  const { protocol, hostname } = new URL(uri);
+  if (protocol === "https:" || (!tls && (behindProxy || isLoopback(hostname)))) return undefined;
+  return `${uri} is not encrypted. Give every node TLS in the config.properties of its --etc, and use https://`;
+}
+
 export class ClusterClient {
-  private readonly agent = new Agent({ keepAlive: true, noDelay: true, timeout: IDLE_TIMEOUT_MS });
+  readonly transport: Transport;
+  private readonly plainAgent = new Agent(AGENT_OPTIONS);
+  private readonly secureAgent: SecureAgent;
   private readonly secret: string;
 
-  constructor(secret: string) {
+  constructor(secret: string, transport: Transport = {}) {
     this.secret = secret;
+    this.transport = transport;
+    this.secureAgent = new SecureAgent({ ...AGENT_OPTIONS, ...transport.tls });
   }
 
   /** The body of a successful answer, as a stream. A refusal is a `SkeinError`; anything else is the network's. */
@@ -39,12 +63,15 @@ export class ClusterClient {
     signal: AbortSignal,
     body?: unknown,
   ): Promise<IncomingMessage> {
+    const refusal = transportRefusal(uri, this.transport);
+    if (refusal) throw new SkeinError("REMOTE_TASK_ERROR", refusal);
+    const agent = uri.startsWith("https:") ? this.secureAgent : this.plainAgent;
     const headers = {
       authorization: `Bearer ${encodeURIComponent(this.secret)}`,
       ...(body === undefined ? {} : { "content-type": "application/json" }),
     };
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      const call = request(`${uri}${CLUSTER_PATH}${path}`, { method, headers, signal, agent: this.agent }, resolve);
+      const call = request(`${uri}${CLUSTER_PATH}${path}`, { method, headers, signal, agent }, resolve);
       call.setTimeout(SILENCE_TIMEOUT_MS, () => call.destroy(new Error("it has stopped answering")));
       call.on("error", reject).end(body === undefined ? undefined : JSON.stringify(body));
     });
@@ -57,6 +84,6 @@ export class ClusterClient {
   }
 
   close(): void {
-    this.agent.destroy();
+    for (const agent of [this.plainAgent, this.secureAgent]) agent.destroy();
   }
 }

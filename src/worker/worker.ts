@@ -23,6 +23,8 @@ const ANSWER_TIMEOUT_MS = 10_000;
 
 /** Announces itself to its coordinator, again and again, which is also how it finds one that has restarted. */
 export class Worker {
+  /** Whether the coordinator's latest answer was that it may be given queries. */
+  isAdmitted = false;
   private runtime: (WorkerRuntime & { readonly digest: string }) | undefined;
   private readonly stopping = new AbortController();
   private heartbeats: Promise<void> | undefined;
@@ -65,11 +67,13 @@ export class Worker {
       try {
         if (await this.announce(uri, draining)) continue;
         complaint = undefined;
+        this.isAdmitted = !draining;
       } catch (error) {
         const { message } = error as Error;
         if (message !== complaint && !signal.aborted)
           this.options.warn(`Cannot join ${this.options.coordinator}: ${message}`);
         complaint = message;
+        this.isAdmitted = false;
         this.isDrained = draining;
       }
       if (!this.isDrained) await sleep(HEARTBEAT_INTERVAL_MS, undefined, { signal }).catch(() => {});

@@ -99,7 +99,7 @@ test.each([
   [["--server", "localhost:1", "--files", "."], 2, "cannot be used with"],
   [["-f", "gone.sql"], 1, "Cannot read gone.sql: there is no such file"],
   [["--files", "gone", "-e", "SELECT 1"], 1, "--files gone: There is no such folder"],
-  [["server", "--host", "0.0.0.0", "--port", "0"], 1, "only a loopback address"],
+  [["server", "--host", "0.0.0.0", "--port", "0"], 1, "An address other than loopback needs"],
 ])("skein %j exits with %i", async (args, code, message) => {
   const exit = await skein(args);
   expect(exit.stdout + exit.stderr).toContain(message);

@@ -1,9 +1,12 @@
 import { get } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
 import { createHttpServer, listen } from "../../src/server/http.ts";
+import { openSecurity } from "../../src/server/security/security.ts";
+
+const host = "127.0.0.1";
 
 async function server() {
-  const app = await createHttpServer();
+  const app = createHttpServer(await openSecurity({ role: "worker", host, secret: "" }));
   app.get("/", async () => "hello");
   onTestFinished(() => app.close());
   return app;
@@ -15,7 +18,7 @@ const statusOf = (url, headers) =>
   });
 
 test("answers only to loopback names", async () => {
-  const url = await listen(await server(), "127.0.0.1", 0);
+  const url = await listen(await server(), { host, port: 0 });
   for (const host of ["localhost:1", "LOCALHOST", "127.0.0.1:80", "[::1]:8080"]) {
     expect(await statusOf(url, { host }), host).toBe(200);
   }
@@ -25,23 +28,19 @@ test("answers only to loopback names", async () => {
 });
 
 test("takes large headers", async () => {
-  const url = await listen(await server(), "127.0.0.1", 0);
+  const url = await listen(await server(), { host, port: 0 });
   expect(await statusOf(url, { "x-large": "x".repeat(1_000_000) })).toBe(200);
 });
 
-test.each(["0.0.0.0", "::", ""])("refuses to listen on '%s'", async (host) => {
-  await expect(listen(await server(), host, 0)).rejects.toThrow("only a loopback address");
-});
-
 test("names a port that is in use", async () => {
-  const { port } = new URL(await listen(await server(), "127.0.0.1", 0));
-  await expect(listen(await server(), "127.0.0.1", Number(port))).rejects.toThrow(`${port}: the port is in use`);
+  const { port } = new URL(await listen(await server(), { host, port: 0 }));
+  await expect(listen(await server(), { host, port: Number(port) })).rejects.toThrow(`${port}: the port is in use`);
 });
 
 test("closes while a request is waiting", async () => {
   const app = await server();
   const arrived = new Promise((resolve) => app.get("/never", () => new Promise(() => resolve(undefined))));
-  const request = statusOf(`${await listen(app, "127.0.0.1", 0)}/never`, {}).catch((error) => error.code);
+  const request = statusOf(`${await listen(app, { host, port: 0 })}/never`, {}).catch((error) => error.code);
   await arrived;
   await app.close();
   expect(await request).toBe("ECONNRESET");

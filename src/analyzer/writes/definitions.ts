@@ -77,12 +77,12 @@ export function analyzeCreateTable(
 
 /** The query is analyzed as its readers will analyze it. `fullName` is the view's, which it must not read. */
 export async function analyzeView(
-  { query, queryText, columnNames, comment }: syntax.CreateView,
+  { query, queryText, columnNames, comment, security }: syntax.CreateView,
   fullName: string,
   analysis: Analysis,
 ): Promise<ViewMetadata> {
-  const { catalog, schema } = analysis.environment;
-  const namespace = { kind: "view", catalog, schema } as const;
+  const { catalog, schema, user } = analysis.environment;
+  const namespace = { kind: "view", catalog, schema, owner: security === "invoker" ? undefined : user } as const;
   await analysis.tables.load(query, namespace);
   const { columns } = namedRows(query, columnNames, Scope.root(analysis, namespace, [fullName]));
   return { ...namespace, columns, sql: queryText, comment };

@@ -1,5 +1,7 @@
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
+import { isLoopback } from "../../config/addresses.ts";
+import { certificatesIn } from "../../config/certificates.ts";
 import { applyChanges, type Session } from "../../coordinator/session.ts";
 import { readChanges, sessionHeaders } from "../../server/trino/headers.ts";
 import type { Progress, ProtocolFailure } from "../../server/trino/status.ts";
@@ -45,18 +47,33 @@ function errorOf({ errorName, message, errorLocation }: ProtocolFailure, origin:
   return new SkeinError(name, message.replace(/^line \d+:\d+: /, ""), { line: origin.line + lineNumber - 1, column });
 }
 
+export interface Credentials {
+  /** Of the session's user. */
+  readonly password?: string;
+  /** The authorities to trust, in place of the usual ones. */
+  readonly caFile?: string;
+}
+
+const UNKNOWN_AUTHORITY = /SELF_SIGNED|UNABLE_TO_(GET_ISSUER|VERIFY_LEAF)/;
+
 /** A session on a server that speaks Trino's protocol. */
 export class RemoteClient implements Client {
   session: Session;
   private readonly server: URL;
   private readonly transport: typeof http | typeof https;
   private readonly agent: http.Agent;
+  private readonly authorization: string;
 
-  constructor(server: URL, session: Session) {
+  constructor(server: URL, session: Session, { password, caFile }: Credentials = {}) {
+    if (password !== undefined && server.protocol !== "https:" && !isLoopback(server.hostname)) {
+      throw new SkeinError("GENERIC_USER_ERROR", `A password is sent only over TLS. Use https://${server.host}`);
+    }
+    this.authorization =
+      password === undefined ? "" : `Basic ${Buffer.from(`${session.user}:${password}`).toString("base64")}`;
     this.server = server;
     this.session = session;
     this.transport = server.protocol === "https:" ? https : http;
-    this.agent = new this.transport.Agent({ keepAlive: true });
+    this.agent = new this.transport.Agent({ keepAlive: true, ca: caFile && certificatesIn(caFile) });
   }
 
   async *execute(sql: string, options: ExecuteOptions = {}): AsyncGenerator<ResultPage> {
@@ -94,8 +111,13 @@ export class RemoteClient implements Client {
   private async exchange(method: string, uri: string, sql?: string): Promise<Reply> {
     const { origin } = this.server;
     const { response, body } = await this.send(method, uri, sql).catch(({ message, code }: NodeJS.ErrnoException) => {
-      throw new SkeinError("NO_NODES_AVAILABLE", `Cannot reach ${origin}: ${message || code}`);
+      const hint = UNKNOWN_AUTHORITY.test(code ?? "") ? ". Name the certificate's authority with --ca-file" : "";
+      throw new SkeinError("NO_NODES_AVAILABLE", `Cannot reach ${origin}: ${message || code}${hint}`);
     });
+    if (response.statusCode === 401) {
+      const reason = this.authorization ? "refused the password of" : "needs a password. Set SKEIN_PASSWORD to that of";
+      throw new SkeinError("PERMISSION_DENIED", `${origin} ${reason} the user ${this.session.user}`);
+    }
     const reply = response.statusCode === 200 ? parseReply(body) : undefined;
     if (!reply) {
       const reason = `Unexpected answer from ${origin}: HTTP ${response.statusCode}: ${body.slice(0, 200)}`;
@@ -112,9 +134,12 @@ export class RemoteClient implements Client {
 
   private send(method: string, uri: string, sql?: string): Promise<{ response: IncomingMessage; body: string }> {
     return new Promise((resolve, reject) => {
-      const headers = Object.fromEntries(Object.entries(sessionHeaders(this.session)).filter(([, value]) => value));
-      const options = { method, headers, agent: this.agent, maxHeaderSize: MAX_HEADER_BYTES };
-      const request = this.transport.request(new URL(uri, this.server), options, (response) => {
+      const all = { ...sessionHeaders(this.session), authorization: this.authorization };
+      const headers = Object.fromEntries(Object.entries(all).filter(([, value]) => value));
+      // Only the path is taken from a link, so that the password goes to no other server.
+      const { pathname, search } = new URL(uri, this.server);
+      const options = { method, path: pathname + search, headers, agent: this.agent, maxHeaderSize: MAX_HEADER_BYTES };
+      const request = this.transport.request(this.server.origin, options, (response) => {
         response.toArray().then((chunks) => resolve({ response, body: Buffer.concat(chunks).toString() }), reject);
       });
       request.setTimeout(SILENCE_LIMIT_MS, () => request.destroy(new Error("it does not answer")));

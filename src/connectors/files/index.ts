@@ -5,7 +5,7 @@ import type { ScanRequest } from "../../spi/connector.ts";
 import { isS3, S3_PROPERTIES, s3Settings } from "../../storage/s3-settings.ts";
 import { SkeinError } from "../../types/errors.ts";
 import type { ConnectorFactory } from "../factory.ts";
-import { findTable, schemaNames, tableNames } from "./layout.ts";
+import { findTable, schemaNames, tableName, tableNames } from "./layout.ts";
 import { type FileScan, findUnreadable, openRanges } from "./source.ts";
 import { type FileRange, splitsOf } from "./splits.ts";
 import { tableStatistics } from "./statistics.ts";
@@ -43,8 +43,9 @@ export const filesConnector: ConnectorFactory = {
           (await tableNames(store, schema, signal))?.map((name) => ({ name, kind: "table" })),
         async getTable({ signal }, schema, name) {
           const entry = await findTable(store, schema, name, signal);
-          const table = entry && (await tables.current(entry, signal));
-          return table && { kind: "table", columns: table.columns, handle: table.handle };
+          if (!entry) return undefined;
+          const table = await tables.current(entry, signal);
+          return table && { kind: "table", columns: table.columns, handle: table.handle, usualName: tableName(entry) };
         },
       },
       statistics: {

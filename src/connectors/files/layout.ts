@@ -50,7 +50,8 @@ export const hasExtension = (path: string): boolean => /\.\w+$/.test(path.replac
 
 const isVisible = ({ name }: Entry): boolean => !IGNORED.test(name);
 
-const tableName = ({ name, isFolder }: Entry): string => (isFolder ? name : name.replace(EXTENSION, "")).toLowerCase();
+export const tableName = ({ name, isFolder }: Entry): string =>
+  (isFolder ? name : name.replace(EXTENSION, "")).toLowerCase();
 
 export async function schemaNames(store: FileStore, signal: AbortSignal): Promise<string[]> {
   const folders = (await store.list("", signal)).filter((entry) => entry.isFolder && isVisible(entry));

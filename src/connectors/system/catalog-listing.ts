@@ -1,6 +1,6 @@
 /** Walks a catalog's metadata, no further than a query's conditions on the names require. */
 import type { Constraint } from "../../plan/constraint.ts";
-import type { Catalogs } from "../../spi/catalog.ts";
+import { type Catalogs, visibleCatalogs } from "../../spi/catalog.ts";
 import type {
   ColumnMetadata,
   Metadata,
@@ -74,7 +74,9 @@ export function acrossCatalogs(
   return {
     columns: typedColumns(columns),
     async rows(context, constraint) {
-      const chosen = [...catalogs()].filter(([catalog]) => admits(constraint, catalogColumn, catalog));
+      const chosen = [...visibleCatalogs(catalogs(), context)].filter(([catalog]) =>
+        admits(constraint, catalogColumn, catalog),
+      );
       const listings = chosen.map(async ([catalog, { metadata }]) => {
         const rows = await rowsOf({ catalog, metadata, context, constraint });
         return rows.map((row) => ({ ...row, [catalogColumn]: catalog }));

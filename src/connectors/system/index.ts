@@ -1,8 +1,10 @@
 /** The `system` catalog: the cluster, its queries and its catalogs, as tables with Trino's columns. */
+
 import { PRODUCT_VERSION } from "../../config/version.ts";
 import type { Constraint } from "../../plan/constraint.ts";
+import { accessOf } from "../../spi/access.ts";
 import type { CatalogDefinition, Catalogs } from "../../spi/catalog.ts";
-import type { Connector } from "../../spi/connector.ts";
+import type { Connector, StatementContext } from "../../spi/connector.ts";
 import type { SkeinError } from "../../types/errors.ts";
 import { BIGINT, BOOLEAN, timestamptz, VARCHAR } from "../../types/sql-type.ts";
 import { admits, emptyTable, type InlineRow, type InlineTable, inlineConnector } from "../inline-tables.ts";
@@ -83,8 +85,8 @@ const runtimeTables = (cluster: () => ClusterView): Record<string, InlineTable> 
         exchanged_bytes: BIGINT,
       },
     },
-    rows: (_, constraint) =>
-      chosenQueries(cluster(), constraint).map((query) => ({
+    rows: (context, constraint) =>
+      chosenQueries(cluster(), context, constraint).map((query) => ({
         query_id: query.id,
         state: query.state,
         user: query.session.user,
@@ -112,8 +114,8 @@ const runtimeTables = (cluster: () => ClusterView): Record<string, InlineTable> 
         end: MOMENT,
       },
     },
-    rows: (_, constraint) =>
-      chosenQueries(cluster(), constraint).flatMap(({ id, tasks }) =>
+    rows: (context, constraint) =>
+      chosenQueries(cluster(), context, constraint).flatMap(({ id, tasks }) =>
         tasks.map((task) => ({
           node_id: task.nodeId,
           task_id: `${id}.${task.stage}.${task.partition}`,
@@ -131,8 +133,10 @@ const runtimeTables = (cluster: () => ClusterView): Record<string, InlineTable> 
   },
 });
 
-const chosenQueries = (cluster: ClusterView, constraint: Constraint): QueryView[] =>
-  cluster.queries().filter(({ id }) => admits(constraint, "query_id", id));
+const chosenQueries = (cluster: ClusterView, context: StatementContext, constraint: Constraint): QueryView[] =>
+  cluster
+    .queries()
+    .filter(({ id, session }) => admits(constraint, "query_id", id) && accessOf(context).mayViewQueryOf(session.user));
 
 async function comments({ metadata, context, constraint }: Place): Promise<InlineRow[]> {
   const listed = await listedTables(metadata, context, constraint, { schema: "schema_name", table: "table_name" });
@@ -156,12 +160,14 @@ export function systemConnector(cluster: () => ClusterView, catalogs: () => Cata
       ),
       catalogs: {
         columns: { catalog_name: VARCHAR, connector_id: VARCHAR, connector_name: VARCHAR },
-        rows: () =>
-          cluster().catalogs.map(({ name, connector }) => ({
-            catalog_name: name,
-            connector_id: name,
-            connector_name: connector,
-          })),
+        rows: (context) =>
+          cluster()
+            .catalogs.filter(({ name }) => accessOf(context).seesCatalog(name))
+            .map(({ name, connector }) => ({
+              catalog_name: name,
+              connector_id: name,
+              connector_name: connector,
+            })),
       },
     },
   });

@@ -1,4 +1,5 @@
 /** `pg_catalog`: a catalog as PostgreSQL's clients expect to find it described. */
+import { accessOf } from "../../spi/access.ts";
 import type { Connector, Metadata, StatementContext } from "../../spi/connector.ts";
 import { POSTGRES_TYPES, spelledType } from "../../types/postgres-types.ts";
 import { emptyTable, type InlineRow, type InlineTable, typedColumns } from "../inline-tables.ts";
@@ -48,8 +49,8 @@ function generalTables(metadata: Metadata, catalogs: readonly string[]): Record<
 
     pg_database: listing(
       "oid:int datname datdba:int encoding:int datcollate datctype datistemplate:bool datallowconn:bool datacl:text[]",
-      () =>
-        catalogs.map((datname) => ({
+      (context) =>
+        catalogs.filter(accessOf(context).seesCatalog).map((datname) => ({
           ...{ oid: objectIdOf("", datname), datname, datdba: OWNER, encoding: UTF8 },
           ...{ datcollate: "C", datctype: "C", datistemplate: false, datallowconn: true },
         })),

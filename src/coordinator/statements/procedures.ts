@@ -1,3 +1,4 @@
+import { accessDenied, accessOf } from "../../spi/access.ts";
 import type { CallProcedure } from "../../sql/syntax/statements.ts";
 import { SkeinError } from "../../types/errors.ts";
 import type { StatementRun } from "../statement-run.ts";
@@ -23,6 +24,7 @@ export async function callProcedure({ name, args, at }: CallProcedure, run: Stat
   if (id === undefined) throw usage;
   const target = run.host.findQuery(id);
   if (!target) throw new SkeinError("NOT_FOUND", `Target query not found: ${id}`);
+  if (!accessOf(run.context).mayKillQueryOf(target.session.user)) throw accessDenied("kill query");
   if (target.endedAt !== undefined) throw new SkeinError("NOT_SUPPORTED", `Target query is not running: ${id}`);
   const reason = message ? `Message: ${message}` : "No message provided.";
   target.cancel(new SkeinError("ADMINISTRATIVELY_KILLED", `Query killed. ${reason}`));

@@ -69,7 +69,7 @@ export async function setTimeZone({ zone }: SetTimeZone, run: StatementRun): Pro
 
 export async function use(statement: Use, { catalogs, context, session, query }: StatementRun): Promise<void> {
   const name = qualifySchema([], { catalog: statement.catalog ?? session.catalog, schema: statement.schema });
-  const { metadata } = locatedAt(statement.at, () => catalogNamed(catalogs, name.catalog));
+  const { metadata } = locatedAt(statement.at, () => catalogNamed(catalogs, context, name.catalog));
   if (!(await metadata.listTables(context, name.schema)))
     throw (await missingSchema(catalogs, context, name)).at(statement.at);
   query.updateType = "USE";

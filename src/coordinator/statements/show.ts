@@ -6,6 +6,7 @@ import { SESSION_PROPERTIES } from "../../config/session-properties.ts";
 import { newColumn } from "../../plan/expression.ts";
 import { callWith, constant, text } from "../../plan/expression-builders.ts";
 import { filter } from "../../plan/node-builders.ts";
+import { visibleCatalogs } from "../../spi/catalog.ts";
 import type { LikePattern, ShowColumns, ShowList } from "../../sql/syntax/statements.ts";
 import { locatedAt, present, SkeinError } from "../../types/errors.ts";
 import { BIGINT, BOOLEAN, formatType, VARCHAR } from "../../types/sql-type.ts";
@@ -52,16 +53,16 @@ async function listing({ kind, from, at }: ShowList, run: StatementRun): Promise
   const place = from?.at ?? at;
   switch (kind) {
     case "showCatalogs":
-      return sortedNames("Catalog", catalogs.keys());
+      return sortedNames("Catalog", visibleCatalogs(catalogs, context).keys());
     case "showSchemas": {
       if (from && from.parts.length > 1)
         throw new SkeinError("SYNTAX_ERROR", "SHOW SCHEMAS takes the name of a catalog", place);
-      const { metadata } = locatedAt(place, () => catalogNamed(catalogs, from?.parts[0] ?? session.catalog));
+      const { metadata } = locatedAt(place, () => catalogNamed(catalogs, context, from?.parts[0] ?? session.catalog));
       return sortedNames("Schema", await metadata.listSchemas(context));
     }
     case "showTables": {
       const name = locatedAt(place, () => qualifySchema(from?.parts ?? [], session));
-      const tables = await locatedAt(place, () => catalogNamed(catalogs, name.catalog)).metadata.listTables(
+      const tables = await locatedAt(place, () => catalogNamed(catalogs, context, name.catalog)).metadata.listTables(
         context,
         name.schema,
       );
@@ -92,7 +93,7 @@ export const showList = async (statement: ShowList, run: StatementRun): Promise<
 
 export async function showColumns({ table: name, like, at }: ShowColumns, run: StatementRun): Promise<void> {
   const { tables, environment } = await run.analysis({ kind: "table", name, at });
-  const columns = tables.get(name, environment).metadata.columns.filter(({ hidden }) => !hidden);
+  const columns = tables.describe(name, environment).metadata.columns.filter(({ hidden }) => !hidden);
   const rows = columns.map(({ name, type, unreadable = "", comment = "" }) => [
     name,
     formatType(type),

@@ -1,4 +1,5 @@
 /** The statements that write rows. */
+
 import { qualify, type TableName } from "../../analyzer/names.ts";
 import { type Changes, planChanges } from "../../analyzer/writes/changes.ts";
 import { analyzeCreateTable } from "../../analyzer/writes/definitions.ts";
@@ -13,6 +14,7 @@ import type { QualifiedName } from "../../sql/syntax/names.ts";
 import type { Delete, Insert, Merge, Update } from "../../sql/syntax/statements.ts";
 import { locatedAt, SkeinError } from "../../types/errors.ts";
 import type { StatementRun } from "../statement-run.ts";
+import { privilegesFor } from "./rights.ts";
 import { findRelation, ignoring, localName, writerOf } from "./targets.ts";
 import { checkKeys, closing, maintain, rowsIn, sendRows, startingOver } from "./write-rows.ts";
 
@@ -35,7 +37,7 @@ export async function createTable(
   run: StatementRun,
 ): Promise<number | undefined> {
   const table = newTableName(statement, run);
-  const loader = writerOf(run, table.catalog, "loader");
+  const loader = writerOf(run, table, "loader", ["OWNERSHIP"]);
   let count = 0;
   await ignoring(["TABLE_ALREADY_EXISTS"], statement.ifNotExists, async () => {
     await startingOver(run, async () => {
@@ -73,16 +75,16 @@ export function insert(statement: Insert, run: StatementRun): Promise<number> {
   return writeTo(
     run,
     statement.table.name,
-    (table) => writerOf(run, table.catalog, "loader").insert(run.context, localName(table), statement.columns),
+    (table) => writerOf(run, table, "loader", ["INSERT"]).insert(run.context, localName(table), statement.columns),
     async (table, write) =>
       addRows(run, table, write, planInsert(statement, write.definition.columns, await run.analysis(statement))),
   );
 }
 
 const beginModifying =
-  (run: StatementRun) =>
+  (statement: Update | Delete | Merge | Truncate, run: StatementRun) =>
   (table: TableName): Promise<TableModification> =>
-    writerOf(run, table.catalog, "manager").modify(run.context, localName(table));
+    writerOf(run, table, "manager", privilegesFor(statement)).modify(run.context, localName(table));
 
 async function removeAll(_: TableName, write: TableModification): Promise<number> {
   const { rows } = write.replace("all");
@@ -90,8 +92,8 @@ async function removeAll(_: TableName, write: TableModification): Promise<number
   return rows;
 }
 
-export async function truncate({ name }: Truncate, run: StatementRun): Promise<void> {
-  await writeTo(run, name, beginModifying(run), removeAll);
+export async function truncate(statement: Truncate, run: StatementRun): Promise<void> {
+  await writeTo(run, statement.name, beginModifying(statement, run), removeAll);
 }
 
 async function touchedFiles(
@@ -130,7 +132,7 @@ async function applyChanges(
 
 export function modify(statement: Update | Delete | Merge, run: StatementRun): Promise<number> {
   const removesAll = statement.kind === "delete" && !statement.where && !statement.using;
-  return writeTo(run, statement.table.name, beginModifying(run), async (table, write) =>
+  return writeTo(run, statement.table.name, beginModifying(statement, run), async (table, write) =>
     removesAll
       ? removeAll(table, write)
       : applyChanges(run, table, write, planChanges(statement, write, await run.analysis(statement))),

@@ -1,4 +1,5 @@
 /** The statements that define schemas and views, and that change or drop tables. */
+
 import { qualify, qualifySchema, type TableName } from "../../analyzer/names.ts";
 import {
   analyzeView,
@@ -11,12 +12,23 @@ import type * as syntax from "../../sql/syntax/definitions.ts";
 import type { QualifiedName } from "../../sql/syntax/names.ts";
 import { locatedAt, SkeinError } from "../../types/errors.ts";
 import type { StatementRun } from "../statement-run.ts";
-import { findRelation, fullName, ignoring, localName, type RelationKind, unlessAbsent, writerOf } from "./targets.ts";
+import { requireRightTo } from "./rights.ts";
+import {
+  catalogWriter,
+  findRelation,
+  fullName,
+  ignoring,
+  localName,
+  type RelationKind,
+  unlessAbsent,
+  writerOf,
+} from "./targets.ts";
 import { rewrite, startingOver } from "./write-rows.ts";
 
 async function change(run: StatementRun, catalog: string, what: CatalogChange): Promise<void> {
+  await requireRightTo(run, catalog, what);
   const part = run.catalogs.get(catalog)?.loader?.change ? "loader" : "manager";
-  await writerOf(run, catalog, part).change?.(run.context, what);
+  await catalogWriter(run, catalog, part).change?.(run.context, what);
 }
 
 function changeSchema(run: StatementRun, name: QualifiedName, what: (schema: string) => CatalogChange): Promise<void> {
@@ -94,7 +106,7 @@ export async function comment({ target, name, comment }: syntax.Comment, run: St
 
 async function alter(run: StatementRun, name: QualifiedName, alteration: Alteration): Promise<void> {
   const table = await findRelation(run, name, "table");
-  const manager = writerOf(run, table.catalog, "manager");
+  const manager = writerOf(run, table, "manager", ["OWNERSHIP"]);
   await startingOver(run, async () =>
     rewrite(run, table, await manager.alter(run.context, localName(table), alteration)),
   );

@@ -10,6 +10,7 @@ import type { Write } from "../../sql/syntax/statements.ts";
 import { present } from "../../types/errors.ts";
 import type { StatementRun } from "../statement-run.ts";
 import { newTableName } from "./data-changes.ts";
+import { privilegesFor } from "./rights.ts";
 import { findRelation, fullName, localName, writerOf } from "./targets.ts";
 import { closing } from "./write-rows.ts";
 
@@ -27,17 +28,25 @@ export async function firstPlanOf(statement: Write | CreateTableAs, run: Stateme
   if (statement.kind === "createTableAs") {
     const table = newTableName(statement, run);
     const { definition, rows } = analyzeCreateTable({ ...statement, withData: true }, await run.analysis(statement));
-    const begun = await writerOf(run, table.catalog, "loader").create(context, localName(table), definition, true);
+    const begun = await writerOf(run, table, "loader", ["OWNERSHIP"]).create(
+      context,
+      localName(table),
+      definition,
+      true,
+    );
     return closing(begun, async (write) => addedTo(table, write, present(rows)));
   }
   const table = await findRelation(run, statement.table.name, "table");
   if (statement.kind === "insert") {
-    return closing(await writerOf(run, table.catalog, "loader").insert(context, localName(table)), async (write) =>
+    return closing(await writerOf(run, table, "loader", ["INSERT"]).insert(context, localName(table)), async (write) =>
       addedTo(table, write, planInsert(statement, write.definition.columns, await run.analysis(statement))),
     );
   }
-  return closing(await writerOf(run, table.catalog, "manager").modify(context, localName(table)), async (write) => {
-    const { plan, columns } = planChanges(statement, write, await run.analysis(statement));
-    return aimedAt(table, plan, (await write.scratch(columns)).destination.placement);
-  });
+  return closing(
+    await writerOf(run, table, "manager", privilegesFor(statement)).modify(context, localName(table)),
+    async (write) => {
+      const { plan, columns } = planChanges(statement, write, await run.analysis(statement));
+      return aimedAt(table, plan, (await write.scratch(columns)).destination.placement);
+    },
+  );
 }

@@ -54,9 +54,9 @@ function tableSql(table: TableName, { columns, keys, distribution, sortKey, comm
   ].join("\n");
 }
 
-function viewSql(name: TableName, { columns, comment, sql }: ViewMetadata): string {
+function viewSql(name: TableName, { columns, comment, sql, owner }: ViewMetadata): string {
   const head = ["CREATE VIEW", nameSql(name), nameList(columns.map((column) => column.name)), ...commentSql(comment)];
-  return `${head.join(" ")} AS\n${sql}`;
+  return `${head.join(" ")}${owner === undefined ? " SECURITY INVOKER" : ""} AS\n${sql}`;
 }
 
 const plainDefinition = ({ columns, comment }: TableMetadata): TableDefinition => ({

@@ -1,4 +1,5 @@
 /** The statements that change tables, and those that make a transaction of several. */
+import { accessDenied } from "../../spi/access.ts";
 import type { Definition } from "../../sql/syntax/definitions.ts";
 import type { Analyze, EndTransaction, StartTransaction, Write } from "../../sql/syntax/statements.ts";
 import { SkeinError } from "../../types/errors.ts";
@@ -60,6 +61,7 @@ export async function runWrite(statement: WritingStatement, run: StatementRun): 
 /** The warehouse's statistics are always current. Other connectors gather theirs when first asked, which this does. */
 async function analyze({ table: { name } }: Analyze, run: StatementRun): Promise<number> {
   const { catalog, metadata } = await findRelation(run, name, "table");
+  if (metadata.deniesRows) throw accessDenied(`select from table ${name.parts.join(".")}`);
   const columns = metadata.columns.map((column) => column.name);
   const source = run.catalogs.get(catalog)?.statistics;
   const statistics =

@@ -1,10 +1,12 @@
 /** Finds the table that a statement changes, and the part of its connector that can change it. */
+
 import { catalogNamed, type TableName } from "../../analyzer/names.ts";
 import { type LoadedTable, Tables } from "../../analyzer/tables.ts";
 import type { Connector } from "../../spi/connector.ts";
 import type { QualifiedName } from "../../sql/syntax/names.ts";
 import { type ErrorName, SkeinError } from "../../types/errors.ts";
 import type { StatementRun } from "../statement-run.ts";
+import { requirePrivileges, type WritePrivilege } from "./rights.ts";
 
 export type RelationKind = "table" | "view";
 
@@ -20,7 +22,7 @@ export async function findRelation(run: StatementRun, name: QualifiedName, kind?
   const { environment } = run.context;
   const tables = new Tables(run.catalogs, run.context);
   await tables.load({ kind: "table", name }, environment);
-  const found = tables.get(name, environment);
+  const found = tables.describe(name, environment);
   if (kind === undefined || found.metadata.kind === kind) return found;
   throw new SkeinError("NOT_SUPPORTED", `'${fullName(found)}' is a ${found.metadata.kind}, not a ${kind}`, name.at);
 }
@@ -37,12 +39,13 @@ export async function ignoring(errors: readonly ErrorName[], when: boolean, work
 export const unlessAbsent = (ifExists: boolean, work: () => Promise<void>): Promise<void> =>
   ignoring(ABSENCES, ifExists, work);
 
-export function writerOf<Part extends "loader" | "manager">(
+/** The caller has checked the user's rights. */
+export function catalogWriter<Part extends "loader" | "manager">(
   run: StatementRun,
   catalog: string,
   part: Part,
 ): NonNullable<Connector[Part]> {
-  const connector = catalogNamed(run.catalogs, catalog);
+  const connector = catalogNamed(run.catalogs, run.context, catalog);
   const writer = connector[part];
   if (!writer) {
     const limit = connector.loader ? "can only have tables made and added to" : "is read-only";
@@ -53,4 +56,14 @@ export function writerOf<Part extends "loader" | "manager">(
   }
   run.host.transactions.admitWrite(run.query, catalog);
   return writer;
+}
+
+export function writerOf<Part extends "loader" | "manager">(
+  run: StatementRun,
+  table: TableName,
+  part: Part,
+  needed: readonly WritePrivilege[],
+): NonNullable<Connector[Part]> {
+  requirePrivileges(run, table, needed);
+  return catalogWriter(run, table.catalog, part);
 }

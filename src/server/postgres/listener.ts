@@ -2,22 +2,20 @@
  * PostgreSQL's wire protocol. `startup` greets a client, `connection` reads its messages, `client-session` runs its
  * statements on the coordinator, and `portal` sends their rows.
  */
+
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Socket } from "node:net";
-import type { Coordinator } from "../../coordinator/coordinator.ts";
-import type { Catalogs } from "../../spi/catalog.ts";
-import { listenOnLoopback } from "../listening.ts";
+import { explainingFailure } from "../listening.ts";
+import { cannotListen, NEEDS_TLS } from "../security/security.ts";
 import { ClientSession } from "./client-session.ts";
 import { serve } from "./connection.ts";
 import { reportOf } from "./errors.ts";
 import { backendKey, report } from "./replies.ts";
-import { greet } from "./startup.ts";
+import { type Door, greet } from "./startup.ts";
 import { ConnectionEnded, Wire } from "./wire.ts";
 
-export interface PostgresOptions {
-  readonly coordinator: Coordinator;
-  readonly catalogs: Catalogs;
+export interface PostgresOptions extends Door {
   readonly host: string;
   readonly port: number;
 }
@@ -36,18 +34,16 @@ function newCancelKey(): Buffer {
   return key.fill(key.readUInt8() >> 1, 0, 1);
 }
 
-export async function listenForPostgres({
-  coordinator,
-  catalogs,
-  host,
-  port,
-}: PostgresOptions): Promise<PostgresListener> {
+export async function listenForPostgres({ host, port, ...door }: PostgresOptions): Promise<PostgresListener> {
+  const { coordinator, security } = door;
+  if (security.isExposed && !security.tls)
+    throw cannotListen(host, [`${NEEDS_TLS}. An HTTP proxy does not cover --pg-port`]);
   const byCancelKey = new Map<string, ClientSession>();
   const open = new Map<Socket, Promise<void>>();
 
   async function converse(wire: Wire): Promise<void> {
     const timer = setTimeout(() => wire.socket.destroy(), STARTUP_TIMEOUT_MS);
-    const opening = await greet(wire, catalogs, coordinator.defaults()).finally(() => clearTimeout(timer));
+    const opening = await greet(wire, door).finally(() => clearTimeout(timer));
     if ("cancelKey" in opening) return byCancelKey.get(opening.cancelKey.toString("hex"))?.cancel();
     const [client, key] = [new ClientSession(coordinator, opening.session, wire), newCancelKey()];
     byCancelKey.set(key.toString("hex"), client);
@@ -78,7 +74,7 @@ export async function listenForPostgres({
     open.set(socket, ended);
   });
   server.maxConnections = MAX_CONNECTIONS;
-  await listenOnLoopback(host, port, "--pg-port", () => once(server.listen(port, host), "listening"));
+  await explainingFailure(host, port, "--pg-port", () => once(server.listen(port, host), "listening"));
   const bound = server.address() as AddressInfo;
   return {
     uri: `postgresql://${bound.family === "IPv6" ? `[${bound.address}]` : bound.address}:${bound.port}/warehouse`,

@@ -18,6 +18,7 @@ export function message(type: string, fields: readonly Buffer[] = []): Buffer {
 }
 
 export const AUTHENTICATION_OK = message("R", [int32(0)]);
+export const PASSWORD_REQUEST = message("R", [int32(3)]);
 export const PARSE_COMPLETE = message("1");
 export const BIND_COMPLETE = message("2");
 export const CLOSE_COMPLETE = message("3");

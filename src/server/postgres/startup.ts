@@ -1,18 +1,27 @@
 /** The start of a connection: encryption, the protocol's version, and who the client is. */
+
 import { randomUUID } from "node:crypto";
-import type { Settings } from "../../config/session-properties.ts";
+import type { Socket } from "node:net";
+import type { Coordinator } from "../../coordinator/coordinator.ts";
 import { newSession, type Session } from "../../coordinator/session.ts";
-import type { Catalogs } from "../../spi/catalog.ts";
+import { type Catalogs, visibleCatalogs } from "../../spi/catalog.ts";
+import { logIn, type Security } from "../security/security.ts";
 import { PostgresError, protocolViolation } from "./errors.ts";
-import { AUTHENTICATION_OK, negotiateVersion } from "./replies.ts";
+import { AUTHENTICATION_OK, negotiateVersion, PASSWORD_REQUEST } from "./replies.ts";
 import { settingNamed } from "./settings.ts";
-import type { Fields, Wire } from "./wire.ts";
+import { type Fields, MAX_STARTUP_BYTES, type Wire } from "./wire.ts";
 
 const VERSION = 3 << 16;
 const [CANCEL_REQUEST, SSL_REQUEST, GSS_REQUEST] = [80877102, 80877103, 80877104];
 
 /** A connection is for a session, or only to cancel another's statement. */
 export type Opening = { readonly session: Session } | { readonly cancelKey: Buffer };
+
+export interface Door {
+  readonly coordinator: Coordinator;
+  readonly catalogs: Catalogs;
+  readonly security: Security;
+}
 
 function readParameters(fields: Fields): Map<string, string> {
   const parameters = new Map<string, string>();
@@ -30,9 +39,28 @@ function commandLineSettings(options: string): [string, string][] {
   });
 }
 
-function sessionOf(parameters: ReadonlyMap<string, string>, catalogs: Catalogs, defaults: Settings): Session {
-  const { user, database, options = "", ...named } = Object.fromEntries(parameters);
+/** A bcrypt hash can be checked only against the password itself, which rules out SCRAM and MD5. */
+async function authenticate(wire: Wire, user: string | undefined, { tls, passwords }: Security): Promise<void> {
+  if (tls && !wire.isEncrypted)
+    throw new PostgresError("28000", "This server needs TLS. Connect with sslmode=verify-full");
   if (!user) throw new PostgresError("28000", "The connection names no user");
+  if (!passwords) return;
+  wire.send(PASSWORD_REQUEST);
+  const { type, fields } = await wire.read(MAX_STARTUP_BYTES);
+  if (type !== "p") throw protocolViolation("A password was expected");
+  const verdict = await logIn(passwords, {
+    user,
+    password: fields.text(),
+    address: (wire.socket as Socket).remoteAddress,
+  });
+  if (verdict === "busy") throw new PostgresError("53300", "Too many logins are being checked. Try again");
+  if (verdict === "refused") throw new PostgresError("28P01", "Wrong user or password");
+}
+
+function sessionOf(parameters: ReadonlyMap<string, string>, door: Door): Session {
+  const { user = "", database, options = "", ...named } = Object.fromEntries(parameters);
+  const catalogs = visibleCatalogs(door.catalogs, { access: door.coordinator.accessOf(user) });
+  const defaults = door.coordinator.defaults();
   const catalog = (database || user).toLowerCase();
   if (!catalogs.has(catalog)) {
     const reason = `There is no database '${catalog}'. A database is a catalog: ${[...catalogs.keys()].sort().join(", ")}`;
@@ -44,14 +72,16 @@ function sessionOf(parameters: ReadonlyMap<string, string>, catalogs: Catalogs, 
   );
 }
 
-export async function greet(wire: Wire, catalogs: Catalogs, defaults: Settings): Promise<Opening> {
-  for (const declined = new Set<number>(); ; ) {
+export async function greet(wire: Wire, door: Door): Promise<Opening> {
+  const { tls } = door.security;
+  for (const answered = new Set<number>(); ; ) {
     const fields = await wire.readStartup();
     const code = fields.int32();
     if (code === CANCEL_REQUEST) return { cancelKey: fields.bytes() };
-    if ((code === SSL_REQUEST || code === GSS_REQUEST) && !declined.has(code)) {
-      declined.add(code);
-      wire.send(Buffer.from("N"));
+    if ((code === SSL_REQUEST || code === GSS_REQUEST) && !answered.has(code)) {
+      answered.add(code);
+      if (code === SSL_REQUEST && tls) wire.encrypt(tls.context);
+      else wire.send(Buffer.from("N"));
       continue;
     }
     if (code >> 16 !== VERSION >> 16) throw protocolViolation("Only version 3 of PostgreSQL's protocol is spoken");
@@ -59,7 +89,8 @@ export async function greet(wire: Wire, catalogs: Catalogs, defaults: Settings):
     const extensions = [...parameters.keys()].filter((name) => name.startsWith("_pq_."));
     for (const name of extensions) parameters.delete(name);
     if (code !== VERSION || extensions.length > 0) wire.send(negotiateVersion(VERSION, extensions));
+    await authenticate(wire, parameters.get("user"), door.security);
     wire.send(AUTHENTICATION_OK);
-    return { session: sessionOf(parameters, catalogs, defaults) };
+    return { session: sessionOf(parameters, door) };
   }
 }

@@ -1,13 +1,16 @@
 /** The protocol's framing: a type, a length, and fields. */
+
 import { isUtf8 } from "node:buffer";
+import type { Socket } from "node:net";
 import type { Duplex } from "node:stream";
+import { type SecureContext, TLSSocket } from "node:tls";
 import { formatBytes } from "../../config/units.ts";
 import { PostgresError, protocolViolation } from "./errors.ts";
 
 /** Room for the longest statement. */
 const MAX_MESSAGE_BYTES = 64 * 2 ** 20;
 /** As in PostgreSQL. An HTTP request, which a web page could aim at this port, reads as a far longer one. */
-const MAX_STARTUP_BYTES = 10_000;
+export const MAX_STARTUP_BYTES = 10_000;
 const READ_AHEAD_BYTES = 2 ** 20;
 const WRITE_BEHIND_BYTES = 2 ** 16;
 
@@ -78,7 +81,7 @@ export class ConnectionEnded extends Error {
 
 /** A client's socket as messages. Replies are held back until there are many, or until the client must be waited for. */
 export class Wire {
-  readonly socket: Duplex;
+  socket: Duplex;
   private incoming: Buffer[] = [];
   private incomingBytes = 0;
   private outgoing: Buffer[] = [];
@@ -87,6 +90,23 @@ export class Wire {
 
   constructor(socket: Duplex) {
     this.socket = socket;
+    this.watch(socket);
+  }
+
+  get isEncrypted(): boolean {
+    return this.socket instanceof TLSSocket;
+  }
+
+  /** Agrees to the client's request for TLS. */
+  encrypt(secureContext: SecureContext): void {
+    // Anyone on the way could have added such bytes, and they would pass for encrypted ones.
+    if (this.incomingBytes > 0) throw protocolViolation("Unencrypted data came after the request for TLS");
+    this.socket.write("S");
+    this.socket = new TLSSocket(this.socket as Socket, { isServer: true, secureContext });
+    this.watch(this.socket);
+  }
+
+  private watch(socket: Duplex): void {
     socket.on("data", (chunk: Buffer) => {
       this.incoming.push(chunk);
       this.incomingBytes += chunk.length;
@@ -101,9 +121,9 @@ export class Wire {
     return this.readBody(MAX_STARTUP_BYTES);
   }
 
-  async read(): Promise<Message> {
+  async read(limit = MAX_MESSAGE_BYTES): Promise<Message> {
     const type = (await this.take(1)).toString("latin1");
-    return { type, fields: await this.readBody(MAX_MESSAGE_BYTES) };
+    return { type, fields: await this.readBody(limit) };
   }
 
   async nextType(): Promise<string> {

@@ -67,19 +67,27 @@ function decodeName(text: string | undefined): string | undefined {
   }
 }
 
-/** A browser lets no other site's page add such a header, so requiring it keeps web pages from running queries. */
-export function familyOf(headers: IncomingHttpHeaders): HeaderFamily {
+export const claimedUser = (headers: IncomingHttpHeaders): string | undefined =>
+  decodeName(FAMILIES.map((family) => reader(headers, family)("User")).find(Boolean));
+
+/**
+ * A browser lets no other site's page add such a header, so requiring it keeps web pages from running queries, even
+ * with a password that the browser remembers. A caller that has logged in and is no page, such as curl, may omit it.
+ */
+export function familyOf(headers: IncomingHttpHeaders, login?: string): HeaderFamily {
   const family = FAMILIES.find((candidate) => reader(headers, candidate)("User"));
-  if (!family) throw new ProtocolError(401, "X-Trino-User or X-Presto-User must be sent");
-  return family;
+  if (family) return family;
+  if (login !== undefined && headers.origin === undefined) return "X-Trino-";
+  throw new ProtocolError(401, "X-Trino-User or X-Presto-User must be sent");
 }
 
-export function readCaller(headers: IncomingHttpHeaders): Caller {
-  const family = familyOf(headers);
+/** `login` is the user that a password has proved. */
+export function readCaller(headers: IncomingHttpHeaders, login?: string): Caller {
+  const family = familyOf(headers, login);
   const read = reader(headers, family);
   const transaction = read("Transaction-Id");
   const session = newSession({
-    user: decodeName(read("User")),
+    user: login ?? claimedUser(headers),
     source: read("Source"),
     catalog: decodeName(read("Catalog"))?.toLowerCase(),
     schema: decodeName(read("Schema"))?.toLowerCase(),

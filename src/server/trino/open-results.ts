@@ -31,6 +31,10 @@ export class OpenResults {
     this.entries.set(key, { pages, timer, waitingRequests: 0 });
   }
 
+  ownerOf(key: string): string | undefined {
+    return this.entries.get(key)?.pages.query.session.user;
+  }
+
   /** Notes that the client is still there. */
   touch(key: string): Entry {
     const entry = this.entries.get(key);

@@ -3,7 +3,9 @@ import type { FastifyError, FastifyInstance, FastifyRequest } from "fastify";
 import { formatBytes, formatDuration } from "../../config/units.ts";
 import { PRODUCT_VERSION } from "../../config/version.ts";
 import type { Query } from "../../coordinator/query.ts";
+import { accessDenied } from "../../spi/access.ts";
 import { MAX_STATEMENT_LENGTH } from "../../sql/limits.ts";
+import { PUBLIC } from "../security/gate.ts";
 import { familyOf, ProtocolError, readCaller } from "./headers.ts";
 import { OpenResults } from "./open-results.ts";
 import { type QueryService, ResultPages } from "./result-pages.ts";
@@ -25,6 +27,8 @@ const MAX_BODY_BYTES = 3 * MAX_STATEMENT_LENGTH;
 const TOO_LARGE = `A statement may have at most ${MAX_STATEMENT_LENGTH} characters, in ${formatBytes(MAX_BODY_BYTES)}`;
 
 const originOf = (request: FastifyRequest): string => `${request.protocol}://${request.host}`;
+
+const denied = (action: string): ProtocolError => new ProtocolError(403, accessDenied(action).reason);
 
 function statementOf(body: Buffer | undefined): string {
   let sql: string;
@@ -51,27 +55,35 @@ export async function clientProtocol(app: FastifyInstance, options: ClientProtoc
     return reply.code(statusCode).send(statusCode === 413 ? TOO_LARGE : message);
   });
 
-  const needsUser = { onRequest: async (request: FastifyRequest): Promise<void> => void familyOf(request.headers) };
+  const needsUser = {
+    onRequest: async ({ headers, login }: FastifyRequest): Promise<void> => void familyOf(headers, login),
+  };
+  const needsOwner = {
+    async onRequest({ params, login }: FastifyRequest<ResultRequest>): Promise<void> {
+      if (login !== undefined && (results.ownerOf(params.key) ?? login) !== login)
+        throw denied("use another user's result");
+    },
+  };
 
   app.post<{ Body?: Buffer }>("/v1/statement", { ...needsUser, bodyLimit: MAX_BODY_BYTES }, (request, reply) => {
-    const [sql, caller] = [statementOf(request.body), readCaller(request.headers)];
+    const [sql, caller] = [statementOf(request.body), readCaller(request.headers, request.login)];
     const key = randomBytes(20).toString("hex");
     const pages = new ResultPages(coordinator, sql, caller, originOf(request), key);
     results.add(key, pages);
     return reply.type("application/json").send(pages.opening());
   });
 
-  app.get<ResultRequest>(RESULT_URL, { exposeHeadRoute: false }, async ({ params }, reply) => {
+  app.get<ResultRequest>(RESULT_URL, { ...needsOwner, exposeHeadRoute: false }, async ({ params }, reply) => {
     const { headers, body } = await results.page(params.key, Number(params.page));
     return reply.headers(headers).type("application/json").send(body);
   });
 
-  app.head<ResultRequest>(RESULT_URL, ({ params }, reply) => {
+  app.head<ResultRequest>(RESULT_URL, needsOwner, ({ params }, reply) => {
     results.touch(params.key);
     return reply.send();
   });
 
-  app.delete<ResultRequest>(RESULT_URL, ({ params }, reply) => {
+  app.delete<ResultRequest>(RESULT_URL, needsOwner, ({ params }, reply) => {
     results.cancel(params.key);
     return reply.code(204).send();
   });
@@ -79,6 +91,7 @@ export async function clientProtocol(app: FastifyInstance, options: ClientProtoc
   function queryOf(request: FastifyRequest<QueryRequest>): Query {
     const query = coordinator.find(request.params.id);
     if (!query) throw new ProtocolError(410, "No such query");
+    if (!request.access.mayViewQueryOf(query.session.user)) throw denied("view query");
     return query;
   }
 
@@ -88,11 +101,12 @@ export async function clientProtocol(app: FastifyInstance, options: ClientProtoc
 
   app.delete<QueryRequest>("/v1/query/:id", needsUser, (request, reply) => {
     const query = coordinator.find(request.params.id);
+    if (query && !request.access.mayKillQueryOf(query.session.user)) throw denied("kill query");
     if (query && query.endedAt === undefined) query.cancel();
     return reply.code(204).send();
   });
 
-  app.get("/v1/info", async () => ({
+  app.get("/v1/info", PUBLIC, async () => ({
     nodeVersion: { version: PRODUCT_VERSION },
     environment: "skein",
     coordinator: true,
@@ -100,5 +114,5 @@ export async function clientProtocol(app: FastifyInstance, options: ClientProtoc
     uptime: formatDuration(process.uptime() * 1000),
   }));
 
-  app.get("/v1/info/state", (_request, reply) => reply.type("application/json").send('"ACTIVE"'));
+  app.get("/v1/info/state", PUBLIC, (_request, reply) => reply.type("application/json").send('"ACTIVE"'));
 }

@@ -48,9 +48,10 @@ export function requireTable(snapshot: Snapshot, name: TableName): Table {
   return relation;
 }
 
+/** It suggests no other name, since the user may not be meant to see it. */
 export function requireSchema({ schemas }: Snapshot, schema: string): void {
   if (schemas.has(schema)) return;
-  throw new SkeinError("SCHEMA_NOT_FOUND", `Schema '${schema}' does not exist${didYouMean(schema, schemas)}`);
+  throw new SkeinError("SCHEMA_NOT_FOUND", `Schema '${schema}' does not exist`);
 }
 
 export function requireColumn<C extends { readonly name: string }>(columns: readonly C[], name: string): C {

@@ -1,6 +1,7 @@
 import type { Kernel } from "../../../kernel/kernel.ts";
 import { constantRelation } from "../../../kernel/relations.ts";
 import type { Constraint } from "../../../plan/constraint.ts";
+import { accessOf } from "../../../spi/access.ts";
 import type { Connector, DataSource, Metadata, Split, StatementContext } from "../../../spi/connector.ts";
 import { TEMP_SCHEMA } from "../../../spi/writes.ts";
 import type { FileStore } from "../../../storage/file-store.ts";
@@ -8,7 +9,7 @@ import { present } from "../../../types/errors.ts";
 import type { Json } from "../../../types/json.ts";
 import { sameType } from "../../../types/sql-type.ts";
 import type { Value } from "../../../types/values.ts";
-import { isTemporary, storedSchema } from "../catalog/names.ts";
+import { isTemporary, shownSchema, storedSchema } from "../catalog/names.ts";
 import type { Sessions } from "../catalog/sessions.ts";
 import { hashFingerprint } from "../files/slots.ts";
 import { findRelation, relationsIn } from "../model.ts";
@@ -86,6 +87,7 @@ export function warehouseReader(
     for (const table of (await sessions.snapshot(context)).relations.values()) {
       const isVisible = !isTemporary(table) || table.schema === storedSchema(context, TEMP_SCHEMA);
       if (table.kind !== "table" || !isVisible || !identityOf(table).every(isWanted)) continue;
+      if (!accessOf(context).privileges("warehouse", shownSchema(table), table.name).includes("SELECT")) continue;
       rows.push([
         ...identityOf(table),
         ...report.figures(table, await rowsPerPartition(kernel, store, context, table)),

@@ -1,0 +1,32 @@
+import { accessDenied, accessOf } from "../spi/access.ts";
+import type { Connector, Metadata } from "../spi/connector.ts";
+
+/**
+ * The connector as each statement's user may see it. Every listing, from SHOW TABLES to `pg_class`, is built on top of
+ * this, and so needs no check of its own. Writes are checked by the coordinator, in `writes/rights.ts`.
+ */
+export function guarded(catalog: string, inner: Connector): Connector {
+  const metadata: Metadata = {
+    async listSchemas(context) {
+      return (await inner.metadata.listSchemas(context)).filter((name) => accessOf(context).seesSchema(catalog, name));
+    },
+    async listTables(context, schema) {
+      const access = accessOf(context);
+      const tables = access.seesSchema(catalog, schema) ? await inner.metadata.listTables(context, schema) : undefined;
+      return tables?.filter(({ name }) => access.privileges(catalog, schema, name).length > 0);
+    },
+    async getTable(context, schema, name) {
+      const access = accessOf(context);
+      const asked = access.privileges(catalog, schema, name);
+      const denied = (): Error => accessDenied(`access table ${catalog}.${schema}.${name}`);
+      // Before the connector is asked, so that the answer does not tell whether the table exists.
+      if (asked.length === 0) throw denied();
+      const table = await inner.metadata.getTable(context, schema, name);
+      if (!table) return undefined;
+      const usual = access.privileges(catalog, schema, (table.kind === "table" && table.usualName) || name);
+      if (usual.length === 0) throw denied();
+      return asked.includes("SELECT") && usual.includes("SELECT") ? table : { ...table, deniesRows: true };
+    },
+  };
+  return { ...inner, metadata };
+}

@@ -1,0 +1,77 @@
+/** The check before every HTTP route. A route needs a user unless it says otherwise, so a new one is closed by default. */
+import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
+import { isLoopback } from "../../config/addresses.ts";
+import { type Access, FULL_ACCESS } from "../../spi/access.ts";
+import { CLUSTER_PATH } from "../../wire/cluster-client.ts";
+import { claimedUser, ProtocolError } from "../trino/headers.ts";
+import type { Passwords } from "./passwords.ts";
+import { logIn, type Security } from "./security.ts";
+
+declare module "fastify" {
+  interface FastifyContextConfig {
+    /** Anyone who can reach the port may call the route. */
+    isPublic?: boolean;
+  }
+  interface FastifyRequest {
+    /** Who the password proved the caller to be. Absent on a node without passwords. */
+    login?: string;
+    /** What the caller may do. */
+    access: Access;
+  }
+}
+
+export const PUBLIC = { config: { isPublic: true } };
+
+async function authenticated(request: FastifyRequest, reply: FastifyReply, passwords: Passwords): Promise<string> {
+  const [, encoded = ""] = /^Basic +(\S+)$/i.exec(request.headers.authorization ?? "") ?? [];
+  const bytes = Buffer.from(encoded, "base64");
+  // Trino's own clients send Latin-1; browsers and curl send UTF-8.
+  const credentials = bytes.toString(bytes.equals(Buffer.from(bytes.toString())) ? "utf8" : "latin1");
+  const [, user, password = ""] = /^([^:]+):(.*)$/s.exec(credentials) ?? [];
+  const verdict = user === undefined ? "absent" : await logIn(passwords, { user, password, address: request.ip });
+  if (user !== undefined && verdict === "accepted") return user;
+  if (verdict === "busy") throw new ProtocolError(429, "Too many logins are being checked. Try again");
+  reply.header("www-authenticate", 'Basic realm="Skein", charset="UTF-8"');
+  throw new ProtocolError(401, verdict === "absent" ? "A user and password are needed" : "Wrong user or password");
+}
+
+/** A web page can point a name of its own at 127.0.0.1, and the browser then takes us for that page's site. */
+function requireLocalCaller({ hostname, routeOptions }: FastifyRequest, { isExposed }: Security): void {
+  if (!isExposed && !isLoopback(hostname)) {
+    throw new ProtocolError(403, "The Host header must be localhost or a loopback address");
+  }
+  if (isExposed && !routeOptions.config.isPublic) throw new ProtocolError(403, "This node has no password file");
+}
+
+async function admit(request: FastifyRequest, reply: FastifyReply, security: Security): Promise<void> {
+  const { passwords, accessOf, behindProxy, tls } = security;
+  const { url, config } = request.routeOptions;
+  // These ask for the cluster's secret themselves.
+  if (url?.startsWith(`${CLUSTER_PATH}/`)) return;
+  if (!passwords) requireLocalCaller(request, security);
+  if (config.isPublic) return;
+  const claimed = claimedUser(request.headers);
+  if (passwords) {
+    if (behindProxy && !tls && request.protocol !== "https") {
+      throw new ProtocolError(403, "Passwords need HTTPS, and the proxy did not send X-Forwarded-Proto: https");
+    }
+    request.login = await authenticated(request, reply, passwords);
+    if (claimed !== undefined && claimed !== request.login) {
+      throw new ProtocolError(403, `Access Denied: User ${request.login} cannot impersonate user ${claimed}`);
+    }
+  }
+  request.access = accessOf?.(request.login ?? claimed ?? "") ?? FULL_ACCESS;
+}
+
+export function mountGate(app: FastifyInstance, security: Security): void {
+  app.decorateRequest("login");
+  app.decorateRequest("access");
+  app.addHook("onRequest", async (request, reply) => {
+    try {
+      await admit(request, reply, security);
+    } catch (error) {
+      if (!(error instanceof ProtocolError)) throw error;
+      return reply.code(error.statusCode).send(error.message);
+    }
+  });
+}

@@ -1,0 +1,47 @@
+import type { SettingsFile } from "../../config/security-settings.ts";
+import { fileText } from "../../config/text-file.ts";
+
+export type Complain = (message: string) => void;
+
+/**
+ * What the file says, read again on the first use after each period. An error in the first reading is thrown. After
+ * one in a later reading, the last good one stays in force, so that a slip in an editor does not lock everyone out.
+ */
+export function refreshedFile<T>(
+  { path, refreshMs = Infinity }: SettingsFile,
+  parse: (text: string, file: string) => T,
+  complain: Complain,
+): () => T {
+  let text = fileText(path);
+  let value = parse(text, path);
+  let readAt = performance.now();
+  return () => {
+    if (performance.now() - readAt < refreshMs) return value;
+    readAt = performance.now();
+    try {
+      const latest = fileText(path);
+      if (latest !== text) [text, value] = [latest, parse(latest, path)];
+    } catch (error) {
+      complain(`${(error as Error).message}. What the file said before stays in force`);
+    }
+    return value;
+  };
+}
+
+export interface Entry {
+  readonly name: string;
+  readonly value: string;
+  /** `file:line`. */
+  readonly place: string;
+}
+
+/** The lines `name:value`, without blank ones and comments. The name is empty where a line has no colon. */
+export function entriesOf(text: string, file: string): Entry[] {
+  return text.split("\n").flatMap((raw, index) => {
+    const line = raw.trim();
+    if (line === "" || line.startsWith("#")) return [];
+    const cut = line.indexOf(":");
+    const name = line.slice(0, Math.max(0, cut)).trim();
+    return [{ name, value: line.slice(cut + 1).trim(), place: `${file}:${index + 1}` }];
+  });
+}

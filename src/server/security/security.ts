@@ -1,0 +1,80 @@
+/** A node's certificates, passwords and rules, and the conditions on which it may face a network. */
+import { isLoopback } from "../../config/addresses.ts";
+import { AUTHENTICATION, HTTPS, KEYSTORE, PROXY, type SecuritySettings } from "../../config/security-settings.ts";
+import type { Access } from "../../spi/access.ts";
+import { SkeinError } from "../../types/errors.ts";
+import type { Transport } from "../../wire/cluster-client.ts";
+import { log } from "../log.ts";
+import type { Passwords } from "./passwords.ts";
+import { refreshedFile } from "./refreshed-file.ts";
+import { type Groups, NO_RULES, ruleAccess } from "./rule-access.ts";
+import { parseGroups, parseRules } from "./rules-file.ts";
+import { loadTls, type Tls } from "./tls.ts";
+
+export interface Security {
+  /** Whether other machines can reach the node. */
+  readonly isExposed: boolean;
+  readonly behindProxy: boolean;
+  readonly tls?: Tls;
+  readonly passwords?: Passwords;
+  /** Absent with neither passwords nor rules: a user's name is then only a claim, and restricts nothing. */
+  readonly accessOf?: (user: string) => Access;
+  readonly transport: Transport;
+}
+
+export interface NodeIdentity {
+  readonly role: "coordinator" | "worker";
+  readonly host: string;
+  readonly secret: string;
+}
+
+/** Nothing limits how often a stranger may guess it. */
+const MIN_SECRET_LENGTH = 16;
+
+export const NEEDS_TLS = `TLS: set ${HTTPS}=true and ${KEYSTORE}`;
+
+export const cannotListen = (host: string, needs: readonly string[]): SkeinError =>
+  new SkeinError(
+    "CONFIGURATION_INVALID",
+    [`Cannot listen on '${host}'. An address other than loopback needs (see docs/security.md):`, ...needs].join("\n  "),
+  );
+
+function requireProtection({ role, host, secret }: NodeIdentity, settings: SecuritySettings): void {
+  const { tls, behindProxy, passwords } = settings;
+  const needs = [
+    !tls && !behindProxy && `${NEEDS_TLS} in ETC/config.properties; or ${PROXY}=true, if a proxy does it`,
+    !passwords &&
+      role === "coordinator" &&
+      `passwords: set ${AUTHENTICATION}=PASSWORD in ETC/config.properties, and write ETC/password-authenticator.properties`,
+    secret.length < MIN_SECRET_LENGTH && `a SKEIN_CLUSTER_SECRET of at least ${MIN_SECRET_LENGTH} characters`,
+  ].filter((need) => need !== false);
+  if (needs.length > 0) throw cannotListen(host, needs);
+}
+
+const complain = (message: string): void => log.error(message);
+
+function policyOf(settings: SecuritySettings): Security["accessOf"] {
+  if (!settings.rules && !settings.passwords) return undefined;
+  const rules = settings.rules ? refreshedFile(settings.rules, parseRules, complain) : () => NO_RULES;
+  const groups = settings.groups ? refreshedFile(settings.groups, parseGroups, complain) : (): Groups => new Map();
+  return (user) => ruleAccess(rules(), groups(), user);
+}
+
+export async function openSecurity(node: NodeIdentity, settings: SecuritySettings = {}): Promise<Security> {
+  const [isExposed, behindProxy] = [!isLoopback(node.host), settings.behindProxy ?? false];
+  if (isExposed) requireProtection(node, settings);
+  const tls = settings.tls && loadTls(settings.tls);
+  const passwords = settings.passwords && new (await import("./passwords.ts")).Passwords(settings.passwords, complain);
+  const transport = { tls: tls?.toOtherNodes, behindProxy };
+  return { isExposed, behindProxy, tls, passwords, accessOf: policyOf(settings), transport };
+}
+
+/** One attempt to log in, at any door. What was typed as an unknown user's name may be a password, so it is not logged. */
+export async function logIn(
+  passwords: Passwords,
+  { user, password, address }: { readonly user: string; readonly password: string; readonly address?: string },
+): ReturnType<Passwords["check"]> {
+  const verdict = await passwords.check(user, password);
+  if (verdict === "refused") log.warn({ user: passwords.knows(user) ? user : undefined, address }, "login failed");
+  return verdict;
+}

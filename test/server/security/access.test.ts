@@ -1,0 +1,235 @@
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { readSettings } from "../../../src/config/etc-folder.ts";
+import { startEngine } from "../../support/engine.ts";
+import { writeEtc } from "../../support/security.ts";
+
+const ALL = ["SELECT", "INSERT", "DELETE", "UPDATE", "OWNERSHIP"];
+
+/** Whatever Ann must not learn of has "secret" in its name. */
+const RULES = {
+  catalogs: [
+    { user: "admin", allow: "all" },
+    { catalog: "secretlake", allow: "none" },
+    { user: "reader", allow: "read-only" },
+    { allow: "all" },
+  ],
+  schemas: [
+    { user: "admin", owner: true },
+    { user: "ann", schema: "ann.*|shop", owner: true },
+  ],
+  tables: [
+    { user: "admin", privileges: [...ALL, "GRANT_SELECT"] },
+    { user: "reader", privileges: ALL },
+    { table: "SECRET.*", privileges: [] },
+    { catalog: "system|files", privileges: ["SELECT"] },
+    { user: "ann", schema: "ann.*", privileges: ALL },
+    { user: "bob", schema: "ann", privileges: ["SELECT"] },
+    { group: "staff", schema: "shop", table: "inbox", privileges: ["INSERT"] },
+    { group: "staff", schema: "shop", table: "stock", privileges: ["SELECT", "UPDATE"] },
+    { group: "staff", schema: "shop", privileges: ["SELECT"] },
+  ],
+  queries: [{ user: "admin", allow: ["execute", "view", "kill"] }, { user: "idle", allow: [] }, { allow: ["execute"] }],
+};
+
+let engine, etc, admin, ann, bob;
+
+beforeAll(async () => {
+  etc = writeEtc({ rules: RULES, groups: "# The shop's\nstaff: ann, bob\n" });
+  const root = path.join(etc, "lake");
+  mkdirSync(root);
+  for (const name of ["plain.csv", "secret.csv"]) writeFileSync(path.join(root, name), "a\n1\n");
+  engine = await startEngine({
+    catalogs: ["files", "secretlake"].map((name) => ({ name, connector: "files", properties: { "files.root": root } })),
+    serve: { host: "127.0.0.1", port: 0, security: readSettings(etc).security },
+  });
+  [admin, ann, bob] = ["admin", "ann", "bob"].map((user) =>
+    engine.connect({ user, schema: "shop", connectionId: user }),
+  );
+  for (const sql of [
+    "CREATE SCHEMA shop",
+    "CREATE SCHEMA secrets",
+    "CREATE TABLE secrets.pay AS SELECT 1 AS id, 9000 AS secret_amount",
+    "CREATE TABLE secret_plans (secret_id int PRIMARY KEY) COMMENT 'secret'",
+    "CREATE VIEW secret_view AS SELECT 1 AS secret_one",
+    "CREATE TABLE orders AS SELECT 1 AS id",
+    "CREATE TABLE stock AS SELECT 1 AS id, 5 AS n",
+    "CREATE TABLE inbox (id int)",
+  ]) {
+    await admin(sql);
+  }
+  await ann("CREATE SCHEMA ann");
+});
+
+afterAll(async () => {
+  await engine.stop();
+  rmSync(etc, { recursive: true });
+});
+
+const outcome = (run, sql) =>
+  run(sql).then(
+    ({ rows }) => rows,
+    ({ errorName, reason }) => `${errorName}: ${reason}`,
+  );
+const DENIED = expect.stringMatching(/^PERMISSION_DENIED: .*Access Denied/);
+
+test("no listing of any catalog names what the user may not see", async () => {
+  const { rows } = await admin(`
+    SELECT table_cat || '.' || table_schem || '.' || table_name FROM system.jdbc.tables
+    WHERE table_cat = 'system' OR (table_cat IN ('warehouse', 'files') AND table_schem = 'information_schema')`);
+  const others = [];
+  for (const schema of ["warehouse.pg_catalog", "warehouse.gp_toolkit", "files.pg_catalog"]) {
+    others.push(...(await admin(`SHOW TABLES FROM ${schema}`)).rows.map(([name]) => `${schema}.${name}`));
+  }
+  const shows = ["CATALOGS", "SCHEMAS", "TABLES", "TABLES FROM files.default"].map((what) => `SHOW ${what}`);
+  const revealing = [];
+  for (const sql of [...shows, ...[...rows.flat(), ...others].map((name) => `TABLE ${name}`)]) {
+    const isSecret = async (run) => JSON.stringify((await run(sql)).rows).includes("secret");
+    expect(await isSecret(ann), sql).toBe(false);
+    if (await isSecret(admin)) revealing.push(sql);
+  }
+  expect(revealing.length).toBeGreaterThan(25);
+  expect(await outcome(ann, "SHOW TABLES")).toEqual([["inbox"], ["orders"], ["stock"]]);
+  expect(await outcome(ann, 'SELECT "table" FROM svv_table_info ORDER BY 1')).toEqual([["orders"], ["stock"]]);
+});
+
+test.each([
+  "TABLE secrets.pay",
+  "TABLE secrets.no_such_table",
+  "TABLE secret_view",
+  "TABLE inbox",
+  "TABLE secretlake.default.plain",
+  "TABLE secretlake.information_schema.tables",
+  'TABLE files.default."secret.csv"',
+  "SELECT count(*) FROM orders WHERE EXISTS (SELECT 1 FROM secret_plans)",
+  "SELECT 'secret_plans'::regclass",
+  "EXECUTE IMMEDIATE 'TABLE secret_plans'",
+  "DESCRIBE secret_plans",
+  "SHOW CREATE VIEW secret_view",
+  "SHOW TABLES FROM secrets",
+  "SHOW SCHEMAS FROM secretlake",
+  "USE secrets",
+  "SHOW STATS FOR inbox",
+  "ANALYZE inbox",
+  "EXPLAIN SELECT * FROM inbox",
+  "EXPLAIN INSERT INTO orders VALUES 1",
+  "EXPLAIN DELETE FROM orders WHERE id = 1",
+  "EXPLAIN CREATE TABLE fresh AS SELECT 1 AS a",
+  "SHOW DISTRIBUTION FOR inbox",
+  "INSERT INTO orders VALUES 1",
+  "INSERT INTO inbox SELECT id FROM secrets.pay",
+  "UPDATE orders SET n = 2",
+  "DELETE FROM stock",
+  "DELETE FROM stock WHERE id = 1",
+  "TRUNCATE TABLE stock",
+  "MERGE INTO stock s USING orders o ON s.id = o.id WHEN MATCHED AND o.id = 2 THEN UPDATE SET n = 2 WHEN MATCHED THEN DELETE",
+  "CREATE TABLE fresh (a int)",
+  "CREATE OR REPLACE TABLE orders AS SELECT 1 AS a",
+  "CREATE TABLE ann.copy AS TABLE secrets.pay",
+  "CREATE VIEW fresh AS SELECT 1 AS a",
+  "CREATE VIEW ann.window_on AS TABLE secrets.pay",
+  "ALTER TABLE stock ADD COLUMN b int",
+  "ALTER TABLE stock SET DISTRIBUTED RANDOMLY",
+  "ALTER TABLE stock RENAME COLUMN id TO b",
+  "ALTER TABLE inbox RENAME TO ann.inbox",
+  "COMMENT ON TABLE stock IS 'x'",
+  "DROP TABLE IF EXISTS stock",
+  "CREATE SCHEMA other",
+  "DROP SCHEMA secrets CASCADE",
+  "DROP SCHEMA shop CASCADE",
+  "ALTER SCHEMA shop RENAME TO ann_shop",
+  "ALTER SCHEMA ann RENAME TO other",
+])("refuses %s", async (sql) => {
+  expect(await outcome(ann, sql)).toEqual(DENIED);
+});
+
+test("allows what the rules grant", async () => {
+  for (const sql of [
+    "INSERT INTO inbox SELECT id FROM orders",
+    "DESCRIBE inbox",
+    "UPDATE stock SET n = 1",
+    "MERGE INTO stock s USING orders o ON s.id = o.id WHEN MATCHED THEN UPDATE SET n = 1",
+    "CREATE SCHEMA ann_one",
+    "CREATE TABLE ann_one.t AS TABLE files.default.plain",
+    "ALTER SCHEMA ann_one RENAME TO ann_two",
+    "DROP SCHEMA ann_two CASCADE",
+    "CREATE TEMP TABLE secret_notes AS SELECT 1 AS a",
+    "DROP TABLE secret_notes",
+    "WITH secret_plans AS (SELECT 1) TABLE secret_plans",
+  ]) {
+    await ann(sql);
+  }
+  expect(await outcome(admin, "TABLE inbox")).toEqual([[1]]);
+  const inClosedSchema = engine.connect({ user: "ann", schema: "secrets" });
+  expect(await outcome(inClosedSchema, "SELECT count(*) FROM pg_tables WHERE schemaname = 'shop'")).toEqual([[3]]);
+});
+
+test("a read-only catalog overrides a table's privileges, and a user may be denied all queries", async () => {
+  const reader = engine.connect({ user: "reader" });
+  expect(await outcome(reader, "SELECT id FROM secrets.pay")).toEqual([[1]]);
+  expect(await outcome(reader, "DELETE FROM secrets.pay")).toEqual(DENIED);
+  expect(await outcome(engine.connect({ user: "idle" }), "SELECT 1")).toEqual(DENIED);
+});
+
+test("no suggestion names what the user may not see", async () => {
+  for (const sql of ["TABLE secre_plans", "USE secrts", "USE secrtlake.x", "TABLE files.default.secrt"]) {
+    expect(await outcome(admin, sql)).toContain("Did you mean 'secret");
+    expect(await outcome(ann, sql)).not.toContain("secret");
+  }
+  expect(await outcome(ann, "TABLE ordrs")).toContain("Did you mean 'orders'");
+});
+
+test("a view lends its owner's tables only with GRANT_SELECT, and only for reading the view", async () => {
+  await admin("CREATE VIEW paid AS SELECT id FROM secrets.pay");
+  await admin("CREATE VIEW paid_as_me SECURITY INVOKER AS SELECT id FROM secrets.pay");
+  await ann("CREATE VIEW ann.relay AS TABLE paid");
+  expect(await outcome(ann, "TABLE paid")).toEqual([[1]]);
+  expect(await outcome(ann, "TABLE ann.relay")).toEqual([[1]]);
+  expect(await outcome(bob, "TABLE ann.relay")).toEqual(DENIED);
+  expect(await outcome(admin, "TABLE paid_as_me")).toEqual([[1]]);
+  expect((await admin("SHOW CREATE VIEW paid_as_me")).rows[0][0]).toContain("SECURITY INVOKER AS");
+  for (const sql of [
+    "TABLE paid_as_me",
+    "SELECT 1 FROM paid, secrets.pay",
+    "SHOW STATS FOR paid",
+    "EXPLAIN TABLE paid",
+  ]) {
+    expect(await outcome(ann, sql), sql).toEqual(DENIED);
+  }
+  await admin("DROP VIEW paid");
+  await admin("DROP VIEW paid_as_me");
+});
+
+test("the advisor reads only the user's tables and queries", async () => {
+  await admin("SELECT 'secret' FROM orders JOIN secrets.pay USING (id)");
+  await admin("SELECT 'secret' FROM orders JOIN stock USING (id)");
+  const advice = async (run) =>
+    JSON.stringify((await run("ADVISE DISTRIBUTION WITH (nodes = 4, format = 'json')")).rows);
+  expect(await advice(admin)).toContain("secret");
+  expect(await advice(engine.connect({ user: "bob", schema: "shop" }))).not.toContain("secret");
+});
+
+test("users see and kill only their own queries", async () => {
+  const sql = "SELECT * FROM UNNEST(sequence(1, 10000)) a, UNNEST(sequence(1, 10000)) b";
+  const { session } = (await bob("SELECT 1")).query;
+  const [first, second] = [0, 1].map(() => engine.coordinator.submit(sql, session));
+  expect(await outcome(ann, 'SELECT DISTINCT "user" FROM system.runtime.queries')).toEqual([["ann"]]);
+  const kill = ({ id }) => `CALL system.runtime.kill_query('${id}')`;
+  expect(await outcome(ann, kill(first))).toEqual(DENIED);
+  await bob(kill(first));
+  await admin(kill(second));
+  expect([first, second].map(({ signal }) => signal.aborted)).toEqual([true, true]);
+  const tasks = `SELECT count(*) > 0 FROM system.runtime.tasks WHERE query_id = '${(await bob("TABLE orders")).query.id}'`;
+  expect([await outcome(ann, tasks), await outcome(bob, tasks)]).toEqual([[[false]], [[true]]]);
+});
+
+test("changed rules apply to the next statement, and broken ones leave the last in force", async () => {
+  const file = path.join(etc, "rules.json");
+  writeFileSync(file, JSON.stringify({ tables: [{ table: "plain", privileges: [] }, { privileges: ["SELECT"] }] }));
+  for (const _ of ["changed", "broken"]) {
+    expect(await outcome(ann, "SELECT id FROM secrets.pay")).toEqual([[1]]);
+    expect(await outcome(ann, 'TABLE files.default."plain.csv"')).toEqual(DENIED);
+    writeFileSync(file, "{");
+  }
+});
