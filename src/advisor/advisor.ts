@@ -14,6 +14,7 @@ import { sum, whole } from "./figures.ts";
 import type { AdvisorHost } from "./host.ts";
 import { skewOf } from "./keys/measurement.ts";
 import { clauseOf } from "./layout.ts";
+import { pause } from "./pause.ts";
 import { bestChoice } from "./scoring/best-choice.ts";
 import { buildModel, bytesMoved, layoutsOf, type Model, optionAt } from "./scoring/model.ts";
 import type { LayoutOption } from "./scoring/options.ts";
@@ -46,7 +47,7 @@ function spreadOf({ candidate }: LayoutOption): Spread | null {
 async function adviceOnTables(model: Model, choice: Choice): Promise<TableAdvice[]> {
   const advice: TableAdvice[] = [];
   for (const [position, { table, canKeep }] of model.tables.entries()) {
-    model.situation.host.report(`explaining table ${position + 1} of ${model.tables.length}`);
+    await pause(model.situation.host, `explaining table ${position + 1} of ${model.tables.length}`);
     const option = optionAt(model, choice, position);
     advice.push({
       table: table.id,
@@ -85,11 +86,11 @@ function adviceOnQueries(model: Model, choice: Choice): QueryAdvice[] {
 
 function notesOn(statement: AdviseDistribution, { situation, source, advised }: Subject, isExact: boolean): string[] {
   const { queries, dialect, host, nodes } = situation;
-  const runs = `${whole(queries.length)} different ${queries.length === 1 ? "statement" : "statements"}, ${whole(sum(queries.map(({ weight }) => weight)))} in all`;
+  const runs = `${whole(sum(queries.map(({ weight }) => weight)))}, of which ${whole(queries.length)} distinct`;
   const sources = {
     none: "There is no workload on these tables, so this advice is from the data alone.",
-    history: `The workload is the query history: ${runs}.`,
-    script: `The workload has ${runs}.`,
+    history: `Statements from the query history: ${runs}.`,
+    script: `Statements in the workload: ${runs}.`,
   };
   const notes: [boolean, string][] = [
     [true, sources[source]],
@@ -97,7 +98,10 @@ function notesOn(statement: AdviseDistribution, { situation, source, advised }: 
       statement.nodes === undefined && host.context.partitions === 1,
       `There is one worker, so the advice is for ${nodes} nodes.`,
     ],
-    [!isExact, "There are too many layouts to try them all. This is the best that a local search found."],
+    [
+      !isExact && queries.length > 0,
+      "There are too many layouts to try them all. This is the best that a local search found.",
+    ],
     [
       dialect.engine !== "Skein",
       `Skew was simulated with Skein's hash, and bytes with Skein's optimizer. ${dialect.engine} will place each value elsewhere.`,

@@ -39,6 +39,12 @@ async function schemaTables({ catalogs, context }: AdvisorHost, { at }: AdviseDi
   return listing.flatMap(({ name, kind }) => (kind === "table" && mayRead(name) ? [{ ...place, name }] : []));
 }
 
+/** Much of a history may be about tables that have gone. */
+function summarized(skips: readonly Skipped[]): readonly Skipped[] {
+  const [first, ...others] = skips;
+  return first && others.length > 0 ? [{ ...first, reason: `${first.reason} (and ${others.length} more)` }] : skips;
+}
+
 /**
  * The tables are those that the statement names; else those of its script; else those of the session's schema. The
  * history holds all kinds of work, so only its statements that touch those tables count.
@@ -83,5 +89,10 @@ export async function subjectOf(statement: AdviseDistribution, host: AdvisorHost
     graph: joinGraph(queries, facts),
   };
   const source = script === undefined ? "history" : "script";
-  return { situation, advised, source: queries.length === 0 ? "none" : source, skips };
+  return {
+    situation,
+    advised,
+    source: queries.length === 0 ? "none" : source,
+    skips: script === undefined ? summarized(skips) : skips,
+  };
 }

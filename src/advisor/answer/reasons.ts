@@ -1,7 +1,7 @@
 /** Says in words why a table gets its layout, and why the next best lost. */
 import { formatBytes } from "../../config/units.ts";
 import { present } from "../../types/errors.ts";
-import { percent, sum, times, whole } from "../figures.ts";
+import { sum, times, whole } from "../figures.ts";
 import { type Candidate, qualifies } from "../keys/candidates.ts";
 import { skewText } from "../keys/objections.ts";
 import { clauseOf, hashedOn, keyOf, keyText, sameLayout } from "../layout.ts";
@@ -87,14 +87,14 @@ function whyItLost(model: Model, choice: Choice, position: number, other: Choice
     LayoutOption,
   ];
   const { table } = present(model.tables[position]);
-  const [bytes, extra] = [bytesMoved(model, choice), bytesMoved(model, other) - bytesMoved(model, choice)];
+  const readers = model.forecasts.filter(({ tables }) => tables.includes(table.id));
+  const extra = bytesMoved(model, other, readers) - bytesMoved(model, choice, readers);
   const [reading, copies, change] = (["reading", "copies", "change"] as const).map(
     (part) => loser.costs[part] - winner.costs[part],
   ) as [number, number, number];
   const exchanges = added - extra - reading - copies - change;
   const isReplicated = loser.layout.kind === "replicated";
-  const saving =
-    extra < 0 ? `It would move ${formatBytes(-extra)} less (${percent(-extra / bytes)})` : "It would move no less";
+  const saving = extra < 0 ? `It would move ${formatBytes(-extra)} less` : "It would move no less";
   if (change > 0 && added <= change)
     return `${saving}, and the gain is too small to be worth rewriting ${formatBytes(table.bytes)}.`;
   const largest = Math.max(extra, reading, copies, exchanges);

@@ -1,4 +1,5 @@
 /** The tables' options and the workload's queries, as a problem for the search. */
+import { cached } from "../../plan/expression.ts";
 import { present } from "../../types/errors.ts";
 import { sum } from "../figures.ts";
 import { candidateKeys } from "../keys/candidates.ts";
@@ -30,8 +31,12 @@ const trafficCost = ({ bytes, exchanges }: Traffic, nodes: number): number => by
 export const optionAt = ({ tables }: Pick<Model, "tables">, choice: Choice, table: number): LayoutOption =>
   present(tables[table]?.options[present(choice[table])]);
 
-export const positionOf = ({ tables }: Pick<Model, "tables">, id: string): number =>
-  tables.findIndex(({ table }) => table.id === id);
+const positionsIn = cached(
+  (tables: Model["tables"]) => new Map(tables.map(({ table }, position) => [table.id, position])),
+);
+
+/** -1 for a table that is not being advised on. */
+export const positionOf = ({ tables }: Pick<Model, "tables">, id: string): number => positionsIn(tables).get(id) ?? -1;
 
 /** A table that is not being advised on stays as it is. */
 export function layoutsOf(model: Pick<Model, "tables" | "situation">, choice: Choice): (table: string) => Layout {
@@ -41,9 +46,9 @@ export function layoutsOf(model: Pick<Model, "tables" | "situation">, choice: Ch
   };
 }
 
-/** In one run of the whole workload. */
-export const bytesMoved = (model: Model, choice: Choice): number =>
-  sum(model.forecasts.map((each) => each.query.weight * each.traffic(layoutsOf(model, choice)).bytes));
+/** In one run of the workload, or of a part of it. */
+export const bytesMoved = (model: Model, choice: Choice, forecasts = model.forecasts): number =>
+  sum(forecasts.map((each) => each.query.weight * each.traffic(layoutsOf(model, choice)).bytes));
 
 function termOf(forecasts: Forecasts, model: Pick<Model, "tables" | "situation">): Term {
   const { host, nodes } = model.situation;

@@ -59,9 +59,14 @@ function equalFields(a: ScanUse, b: ScanUse): Pair[] {
   });
 }
 
+/** Of a join on more columns than this, only these first ones are tried in twos. */
+const MAX_PAIRED_COLUMNS = 6;
+
 /** Each column alone, every two, and all together. */
 function keyChoices(pairs: readonly Pair[]): (readonly Pair[])[] {
-  const twos = pairs.flatMap((first, index) => pairs.slice(index + 1).map((second) => [first, second]));
+  const twos = pairs.flatMap((first, index) =>
+    pairs.slice(index + 1, MAX_PAIRED_COLUMNS).map((second) => [first, second]),
+  );
   return [...pairs.map((pair) => [pair]), ...twos, ...(pairs.length > 2 ? [pairs] : [])].filter(
     (choice) => new Set(choice.map(([, theirs]) => theirs)).size === choice.length,
   );
