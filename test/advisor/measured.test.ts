@@ -59,6 +59,25 @@ test("no layout of a small schema moves fewer bytes than the advised one, and th
   expect(advised / Math.min(...totals)).toBeCloseTo(1, 2);
 });
 
+test("filters that statistics cannot judge are measured, and one that fails keeps its guess", async () => {
+  const { query, create, advise } = await newSchema();
+  await create(
+    "notes",
+    60_000,
+    "n AS id, n % 20000 AS author, 'note ' || CAST(n AS varchar) AS body",
+    "DISTRIBUTED BY (author)",
+  );
+  const workload = [
+    "SELECT max(c) FROM (SELECT count(*) OVER (PARTITION BY id) AS c FROM notes WHERE body LIKE 'note%')",
+    `SELECT max(c) FROM (SELECT count(*) OVER (PARTITION BY top) AS c
+       FROM (SELECT max(id) AS top FROM notes GROUP BY author HAVING sum(id) > 65000))`,
+  ];
+  const { queries } = await advise([...workload, "SELECT id FROM notes WHERE 1 / (id - 7) = 0"].join(";\n"));
+  expect(queries).toHaveLength(3);
+  for (const [index, sql] of workload.entries())
+    expect(queries[index].bytesBefore / (await query(sql)).query.exchangedBytes).toBeCloseTo(1, 0);
+});
+
 test("a table of another catalog is copied into the warehouse with its layout", async () => {
   const { query, advise, apply } = await newSchema();
   const sql = "SELECT count(*), max(o_clerk) FROM orders JOIN lineitem ON o_orderkey = l_orderkey";

@@ -5,7 +5,7 @@ import { aggregateCall } from "../../plan/aggregates.ts";
 import type { Column, Expression } from "../../plan/expression.ts";
 import { and, bigint, call, callWith, isNull, not, or } from "../../plan/expression-builders.ts";
 import { filter, materialize } from "../../plan/node-builders.ts";
-import type { Aggregate, AggregateCall, PlanNode, QueryPlan } from "../../plan/nodes.ts";
+import type { Aggregate, AggregateCall, Filter, PlanNode, QueryPlan } from "../../plan/nodes.ts";
 import { outputsOf } from "../../plan/traversal.ts";
 import { present } from "../../types/errors.ts";
 import { sum } from "../figures.ts";
@@ -46,6 +46,15 @@ const allOf = (node: PlanNode): QueryPlan => planOf(node, outputsOf(node));
 export async function countRows(host: AdvisorHost, table: StoredTable): Promise<number> {
   const [row] = await host.rows(allOf(grouped(scanOf(table, []).node, [], [aggregateCall("count")])));
   return Number(row?.[0]);
+}
+
+export async function countPassing(
+  host: AdvisorHost,
+  { input, predicates }: Filter,
+): Promise<{ rows: number; passing: number }> {
+  const calls = [aggregateCall("count"), aggregateCall("count_if", and(predicates))];
+  const [row] = await host.rows(allOf(grouped(input, [], calls)));
+  return { rows: Number(row?.[0]), passing: Number(row?.[1]) };
 }
 
 /** A value is on one node only, so the nodes' distinct counts add up. */

@@ -3,10 +3,12 @@ import type { EstimateSources } from "../../optimizer/stats/estimator.ts";
 import type { QueryPlan } from "../../plan/nodes.ts";
 import { mapTrees, transformUp } from "../../plan/traversal.ts";
 import { present } from "../../types/errors.ts";
+import type { AdvisorHost } from "../host.ts";
 import { asTableLayout, clauseOf, keyOf, type Layout, RANDOM } from "../layout.ts";
 import { tableId } from "../tables.ts";
 import type { Facts } from "../workload/join-graph.ts";
 import type { Cluster, WorkloadQuery } from "../workload/workload.ts";
+import { type Corrections, guessedFilters, measureCorrections } from "./corrections.ts";
 import { type Traffic, trafficOf } from "./traffic.ts";
 
 const NO_TRAFFIC: Traffic = { bytes: 0, exchanges: 0 };
@@ -18,6 +20,7 @@ export class Forecasts {
   private readonly cluster: Cluster;
   private readonly statistics: EstimateSources["table"];
   private readonly known = new Map<string, Traffic>();
+  private corrections: Corrections = new Map();
 
   constructor(query: WorkloadQuery, facts: Facts, cluster: Cluster) {
     this.query = query;
@@ -25,6 +28,13 @@ export class Forecasts {
     this.cluster = cluster;
     const byScan = new Map(query.scans.map(({ scan, table }) => [scan.id, present(facts.get(table)).statistics]));
     this.statistics = (scan) => byScan.get(scan.id) ?? facts.get(tableId(scan.table))?.statistics;
+  }
+
+  /** Runs up to `most` of the filters that the optimizer guesses at, before any forecast. Gives how many it ran. */
+  async correct(host: AdvisorHost, most: number): Promise<number> {
+    const filters = this.query.plan ? guessedFilters(this.query.plan).slice(0, most) : [];
+    this.corrections = await measureCorrections(host, filters, this.statistics);
+    return filters.length;
   }
 
   /** To this query, a hash on a column that it neither joins nor groups by is as good as none. */
@@ -42,7 +52,8 @@ export class Forecasts {
     const layouts = new Map(this.tables.map((table) => [table, this.seenAs(table, layoutOf(table))]));
     const id = [...layouts.values()].map((layout) => clauseOf(layout)).join();
     const traffic =
-      this.known.get(id) ?? trafficOf(optimizeByCost(laidOut(plan, layouts), this.statistics, this.cluster));
+      this.known.get(id) ??
+      trafficOf(optimizeByCost(laidOut(plan, layouts), this.statistics, this.cluster), this.corrections);
     this.known.set(id, traffic);
     return traffic;
   }

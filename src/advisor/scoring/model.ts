@@ -7,6 +7,7 @@ import { clauseOf, type Layout, sameLayout } from "../layout.ts";
 import { pause } from "../pause.ts";
 import type { Situation } from "../situation.ts";
 import type { TableFacts } from "../tables.ts";
+import { scannedBytes } from "../workload/join-graph.ts";
 import type { Cluster } from "../workload/workload.ts";
 import { Forecasts } from "./forecasts.ts";
 import { type LayoutOption, optionsOf, TASK_BYTES, type TableOptions } from "./options.ts";
@@ -25,6 +26,8 @@ export interface Model {
 
 /** Unless the user says otherwise, this share of the data may be replicated, or as much as is already. */
 const DEFAULT_BUDGET_SHARE = 0.1;
+
+const MAX_MEASURED_FILTERS = 60;
 
 const trafficCost = ({ bytes, exchanges }: Traffic, nodes: number): number => bytes + exchanges * nodes * TASK_BYTES;
 
@@ -97,6 +100,17 @@ function defaultBudget(tables: readonly TableFacts[]): number {
   );
 }
 
+/** The statements that read the most come first. */
+async function correctForecasts(forecasts: readonly Forecasts[], { host, facts }: Situation): Promise<void> {
+  const reading = ({ query }: Forecasts): number =>
+    query.weight * sum(query.scans.map((use) => scannedBytes(use, facts)));
+  let left = MAX_MEASURED_FILTERS;
+  for (const [index, each] of forecasts.toSorted((a, b) => reading(b) - reading(a)).entries()) {
+    await pause(host, `measuring filters of statement ${index + 1} of ${forecasts.length}`);
+    left -= await each.correct(host, left);
+  }
+}
+
 export async function buildModel(
   advised: readonly TableFacts[],
   situation: Situation,
@@ -105,15 +119,12 @@ export async function buildModel(
 ): Promise<Model> {
   const { host, facts, nodes, queries } = situation;
   const forecasts = queries.map((query) => new Forecasts(query, facts, cluster));
+  await correctForecasts(forecasts, situation);
   const presentCosts = new Map<string, number>();
   for (const [index, each] of forecasts.entries()) {
     await pause(host, `planning statement ${index + 1} of ${forecasts.length}`);
-    const cost =
-      each.query.weight *
-      trafficCost(
-        each.traffic((id) => present(facts.get(id)).present),
-        nodes,
-      );
+    const traffic = each.traffic((id) => present(facts.get(id)).present);
+    const cost = each.query.weight * trafficCost(traffic, nodes);
     for (const id of each.tables) presentCosts.set(id, (presentCosts.get(id) ?? 0) + cost);
   }
   const largestFirst = advised.toSorted((a, b) => b.bytes - a.bytes || a.id.localeCompare(b.id));

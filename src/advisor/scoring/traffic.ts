@@ -3,15 +3,16 @@
  * results, so what is decided at run time counts too.
  */
 import type { OptimizedPlan } from "../../optimizer/optimizer.ts";
-import { type PlannedStage, StagePlanner } from "../../optimizer/stages/stage-planner.ts";
+import { StagePlanner } from "../../optimizer/stages/stage-planner.ts";
 import { type Estimate, estimateOf } from "../../optimizer/stats/estimate.ts";
 import type { Estimator } from "../../optimizer/stats/estimator.ts";
 import type { Column } from "../../plan/expression.ts";
-import { operatorsOf } from "../../plan/fragment.ts";
+import { type Fragment, operatorsOf } from "../../plan/fragment.ts";
 import type { PlanNode } from "../../plan/nodes.ts";
 import { present } from "../../types/errors.ts";
 import { isText } from "../../types/sql-type.ts";
 import { sum } from "../figures.ts";
+import { CorrectedEstimator, type Corrections } from "./corrections.ts";
 
 export interface Traffic {
   readonly bytes: number;
@@ -28,10 +29,10 @@ const LENGTH_BYTES = 4;
 function encodedSize(column: Column, estimate: Estimate): number {
   const { type } = column;
   const { size, nullFraction } = estimateOf(column, estimate);
-  const present = 1 - nullFraction;
-  if (isText(type) || type.kind === "varbinary" || type.kind === "json") return (size + LENGTH_BYTES) * present;
+  const filled = 1 - nullFraction;
+  if (isText(type) || type.kind === "varbinary" || type.kind === "json") return (size + LENGTH_BYTES) * filled;
   if (type.kind === "boolean") return 1 / 8;
-  return (type.kind === "decimal" && type.precision <= 9 ? 4 : Math.max(size, 4)) * present;
+  return (type.kind === "decimal" && type.precision <= 9 ? 4 : Math.max(size, 4)) * filled;
 }
 
 /** The estimator counts a group once, but a partial aggregate gives it once for each task that has a row of it. */
@@ -43,7 +44,7 @@ function rowsFrom(node: PlanNode, estimator: Estimator, tasks: number): number {
   return places * -Math.expm1(-(estimator.of(node.input)?.rows ?? 0) / places);
 }
 
-function outputOf({ fragment, estimator }: PlannedStage, nodes: number): { rows: number; bytes: number } {
+function outputOf(fragment: Fragment, estimator: Estimator, nodes: number): { rows: number; bytes: number } {
   const { root, columns, output } = fragment;
   const tasks = fragment.tasks === "partitioned" ? nodes : 1;
   const estimate = estimator.of(root) ?? { rows: 0, columns: new Map() };
@@ -53,7 +54,7 @@ function outputOf({ fragment, estimator }: PlannedStage, nodes: number): { rows:
   return { rows, bytes: footers + rows * sum(columns.map((column) => encodedSize(column, estimate))) };
 }
 
-export function trafficOf(optimized: OptimizedPlan): Traffic {
+export function trafficOf(optimized: OptimizedPlan, corrections: Corrections): Traffic {
   const { workers } = optimized.planning;
   const planner = new StagePlanner(optimized);
   const written = new Map<number, { bytes: number; isRepartition: boolean }>();
@@ -73,7 +74,9 @@ export function trafficOf(optimized: OptimizedPlan): Traffic {
         exchanges++;
       }
       isDone ||= output.kind === "client";
-      const outcome = outputOf(stage, workers);
+      const estimator =
+        corrections.size > 0 ? new CorrectedEstimator(stage.estimator.sources, corrections) : stage.estimator;
+      const outcome = outputOf(stage.fragment, estimator, workers);
       written.set(id, { bytes: outcome.bytes, isRepartition: output.kind === "repartition" });
       planner.finished(id, { ...outcome, columns: new Map() });
     }

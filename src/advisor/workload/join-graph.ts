@@ -29,22 +29,17 @@ export function scannedBytes({ table, fields }: ScanUse, facts: Facts): number {
   return known.statistics.rows * widthOf(known, fields);
 }
 
-/** A column that has a value for every this many rows, or fewer, names rows and not categories. */
-const ROWS_PER_NAME = 100;
-
 /**
  * A filter such as `brand = 'x'` on a dimension is no lookup: the query's larger tables keep every node busy anyway. It is
- * one if it is on the largest table, is carried to others by a join, or finds only a few rows.
+ * one if it is on the largest table, or is carried to others by a join.
  */
 export function withTrueLookups(query: WorkloadQuery, facts: Facts): WorkloadQuery {
-  const statisticsOf = ({ table }: ScanUse): TableFacts["statistics"] => present(facts.get(table)).statistics;
-  const mostRows = Math.max(...query.scans.map((use) => statisticsOf(use).rows));
-  const scans = query.scans.map((use) => {
-    const { rows, columns } = statisticsOf(use);
-    const isTrue = (name: string): boolean =>
-      rows === mostRows || use.joined.has(name) || (columns.get(name)?.distinctValues ?? rows) * ROWS_PER_NAME >= rows;
-    return { ...use, lookups: new Map([...use.lookups].filter(([name]) => isTrue(name))) };
-  });
+  const rowsOf = ({ table }: ScanUse): number => present(facts.get(table)).statistics.rows;
+  const mostRows = Math.max(...query.scans.map(rowsOf));
+  const scans = query.scans.map((use) => ({
+    ...use,
+    lookups: new Map([...use.lookups].filter(([name]) => rowsOf(use) === mostRows || use.joined.has(name))),
+  }));
   return { ...query, scans };
 }
 
