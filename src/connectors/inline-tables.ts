@@ -11,6 +11,8 @@ export type InlineRow = Readonly<Record<string, Value | number | undefined>>;
 
 export interface InlineTable {
   readonly columns: Readonly<Record<string, SqlType>>;
+  /** Columns that `*` leaves out, as it does any whose name starts with `$`. */
+  readonly hidden?: readonly string[];
   /** It may leave out rows that the constraint rules out. A value that is left out is NULL. */
   rows(context: StatementContext, constraint: Constraint): readonly InlineRow[] | Promise<readonly InlineRow[]>;
 }
@@ -24,7 +26,7 @@ const SHORT_TYPES: Readonly<Record<string, SqlType>> = {
   "int[]": arrayOf(BIGINT),
 };
 
-/** Columns from a list such as `name size:int`, where a bare name is text. One that starts with `$` is hidden. */
+/** Columns from a list such as `name size:int`, where a bare name is text. */
 export function typedColumns(list: string): InlineTable["columns"] {
   const pairs = list.split(/\s+/).map((column) => column.split(":"));
   return Object.fromEntries(pairs.map(([name, type = "text"]) => [name, present(SHORT_TYPES[type])]));
@@ -64,7 +66,7 @@ export function inlineConnector(definitions: InlineSchemas): Connector {
         const columns = Object.entries(table.columns).map(([column, type]) => ({
           name: column,
           type,
-          hidden: column.startsWith("$"),
+          hidden: column.startsWith("$") || table.hidden?.includes(column),
         }));
         return { kind: "table", columns, handle: { inline: [schema, name] }, layout: { kind: "inline" } };
       },

@@ -27,7 +27,7 @@ export interface CoordinatorParts extends Omit<StatementHost, "defaults" | "tran
   /** Absent when every user may do everything. */
   readonly accessOf?: (user: string) => Access;
   /** Told of each statement that has succeeded. */
-  succeeded(query: Query, statement: Statement): void;
+  succeeded(query: Query, statement: Statement, parameters: readonly Expression[]): void;
 }
 
 export interface SubmitOptions {
@@ -146,7 +146,7 @@ export class Coordinator {
     const { origin, statement = parseStatement(run.query.sql, origin), parameters = [], encoding = "trino" } = options;
     [run.parameters, run.encoding] = [parameters, encoding];
     await runStatement(statement, run);
-    this.parts.succeeded(run.query, statement);
+    this.parts.succeeded(run.query, statement, parameters);
   }
 
   private async run<T>(query: Query, work: (run: StatementRun) => Promise<T>): Promise<T> {

@@ -1,6 +1,7 @@
 import { type DuckDBConnection, DuckDBInstance, type DuckDBType, type JS } from "@duckdb/node-api";
 import { quoteText } from "../functions/representation.ts";
 import { translateKernelError } from "./errors.ts";
+import { textColumn } from "./text-column.ts";
 import { missingHostedFunctions } from "./hosted-functions.ts";
 import { checkLambdaNesting } from "./lambda-limit.ts";
 
@@ -79,13 +80,13 @@ export class Kernel {
     });
   }
 
-  /** Streams a result of one text column. The kernel computes only a bounded amount ahead of the reader. */
+  /** Streams a result of one text column without NULLs. The kernel computes only a bounded amount ahead of the reader. */
   async *stream(sql: string, options: RunOptions = {}): AsyncGenerator<string[]> {
     const { connection, release } = await this.connect(sql, options);
     try {
       const result = await connection.stream(sql);
       try {
-        for await (const chunk of result) yield chunk.getColumnValues(0) as string[];
+        for await (const chunk of result) yield textColumn(chunk);
       } finally {
         result.closeSync();
       }

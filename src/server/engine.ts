@@ -56,7 +56,7 @@ export async function openEngine(options: EngineOptions): Promise<Engine> {
   const coordinator: Coordinator = new Coordinator({
     accessOf: options.accessOf,
     advise: advisorStatements(history),
-    succeeded: (query, statement) => history.record(query, statement),
+    succeeded: (query, statement, parameters) => history.record(query, statement, parameters),
     catalogs,
     nodes,
     runner,

@@ -4,6 +4,7 @@ import { appendFile, mkdir, readFile, rename, stat } from "node:fs/promises";
 import path from "node:path";
 import type { WorkloadEntry } from "../advisor/workload/entries.ts";
 import type { Query } from "../coordinator/query.ts";
+import type { Expression } from "../sql/syntax/expressions.ts";
 import type { Statement } from "../sql/syntax/statements.ts";
 
 const RECORDED: ReadonlySet<Statement["kind"]> = new Set([
@@ -26,8 +27,8 @@ const SAVE_DELAY_MS = 1000;
 /** A line may have been cut short by a crash. */
 function parseEntry(line: string, isOpen: (user: string) => boolean): WorkloadEntry[] {
   try {
-    const { sql, prepared, catalog, schema, user } = JSON.parse(line);
-    return typeof sql === "string" && isOpen(user) ? [{ sql, prepared, catalog, schema }] : [];
+    const { sql, prepared, parameters, catalog, schema, user } = JSON.parse(line);
+    return typeof sql === "string" && isOpen(user) ? [{ sql, prepared, parameters, catalog, schema }] : [];
   } catch {
     return [];
   }
@@ -51,18 +52,15 @@ export class QueryHistory {
     this.older = path.join(dataFolder, "history", "queries.1.jsonl");
   }
 
-  record({ sql, session, tasks }: Query, statement: Statement): void {
+  record({ sql, session, tasks }: Query, statement: Statement, given: readonly Expression[] = []): void {
     const touchesTable = statement.kind === "insert" || tasks.some(({ splits }) => splits > 0);
     if (!RECORDED.has(statement.kind) || !touchesTable) return;
+    // A COPY runs as a query or an INSERT that its text does not spell.
+    if (/^copy\b/i.test(sql)) return;
     const prepared = statement.kind === "execute" ? session.prepared.get(statement.name) : undefined;
-    if (sql.length + (prepared?.length ?? 0) > MAX_ENTRY_CHARACTERS) return;
-    const line = JSON.stringify({
-      sql,
-      prepared,
-      catalog: session.catalog,
-      schema: session.schema,
-      user: session.user,
-    });
+    const parameters = given.length > 0 ? given : undefined;
+    const line = JSON.stringify({ sql, prepared, parameters, catalog: session.catalog, schema: session.schema, user: session.user });
+    if (line.length > MAX_ENTRY_CHARACTERS) return;
     this.unsaved.push(line);
     this.unsavedCharacters += line.length;
     while (this.unsavedCharacters > MAX_FILE_BYTES) this.unsavedCharacters -= this.unsaved.shift()?.length ?? 0;

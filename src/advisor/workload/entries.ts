@@ -11,6 +11,8 @@ export interface WorkloadEntry extends Namespace {
   readonly sql: string;
   /** For EXECUTE, the text of the prepared statement. */
   readonly prepared?: string;
+  /** The values of `$n`, where the client sent them apart from the text. */
+  readonly parameters?: readonly Expression[];
   /** Its place in a file. */
   readonly at?: Position;
   readonly weight?: number;
@@ -90,12 +92,12 @@ export function merged(entries: readonly WorkloadEntry[]): WeightedEntry[] {
 }
 
 /** The statement that the entry runs in the end. */
-export function statementOf({ sql, prepared, at }: WorkloadEntry): {
+export function statementOf({ sql, prepared, parameters = [], at }: WorkloadEntry): {
   statement: Statement;
   parameters: readonly Expression[];
 } {
   const statement = parseStatement(sql, at);
-  if (statement.kind !== "execute" && statement.kind !== "executeImmediate") return { statement, parameters: [] };
+  if (statement.kind !== "execute" && statement.kind !== "executeImmediate") return { statement, parameters };
   const text = statement.kind === "execute" ? prepared : statement.text;
   if (text === undefined) throw new SkeinError("NOT_FOUND", "No PREPARE comes before this EXECUTE");
   return { statement: parseStatement(text), parameters: statement.parameters };

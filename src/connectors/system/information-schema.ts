@@ -37,7 +37,10 @@ function informationTables(catalog: string, metadata: Metadata): Record<string, 
         column_default: VARCHAR,
         is_nullable: VARCHAR,
         data_type: VARCHAR,
+        comment: VARCHAR,
+        extra_info: VARCHAR,
       },
+      hidden: ["comment", "extra_info"],
       rows: async (context, constraint) =>
         (await describedTables(metadata, context, await listed(context, constraint))).flatMap((table) =>
           table.columns.map((column, index) => ({
@@ -47,6 +50,7 @@ function informationTables(catalog: string, metadata: Metadata): Record<string, 
             column_default: column.default,
             is_nullable: column.notNull ? "NO" : "YES",
             data_type: formatType(column.type),
+            comment: column.comment,
           })),
         ),
     },

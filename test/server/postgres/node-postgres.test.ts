@@ -123,6 +123,15 @@ describe("parameters", () => {
     expect((await client.query("DELETE FROM typed WHERE price < $1", [2.5])).rowCount).toBe(1);
   });
 
+  test("count in the advisor's workload", async () => {
+    const client = await door.connect();
+    await client.query("CREATE TABLE advised DISTRIBUTED RANDOMLY AS SELECT o_custkey AS k FROM tpch.tiny.orders");
+    await client.query("SELECT count(*) FROM advised a JOIN advised b USING (k) WHERE k > $1", [5]);
+    const [[advice]] = await client.rows("ADVISE DISTRIBUTION FOR advised WITH (format = 'json')");
+    expect(advice).not.toContain("No value was given");
+    expect(JSON.parse(advice).bytesBefore).toBeGreaterThan(0);
+  });
+
   test("that do not fit are errors", async () => {
     const client = await door.connect();
     expect(await failure(client.query("SELECT true = $1", ["maybe"]))).toMatchObject({
