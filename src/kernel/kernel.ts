@@ -1,9 +1,9 @@
 import { type DuckDBConnection, DuckDBInstance, type DuckDBType, type JS } from "@duckdb/node-api";
 import { quoteText } from "../functions/representation.ts";
 import { translateKernelError } from "./errors.ts";
-import { textColumn } from "./text-column.ts";
 import { missingHostedFunctions } from "./hosted-functions.ts";
 import { checkLambdaNesting } from "./lambda-limit.ts";
+import { textColumn } from "./text-column.ts";
 
 export interface KernelOptions {
   readonly threads: number;

@@ -26,7 +26,11 @@ export function textColumn({ chunk, rowCount }: DuckDBDataChunk): string[] {
     while (end < rowCount && lengthOf(end) > INLINE_BYTES && addressOf(end) === addressOf(first) + size) {
       size += lengthOf(end++);
     }
-    const run = bindings.get_data_from_pointer(data.buffer as ArrayBuffer, data.byteOffset + offset + POINTER_OFFSET, size);
+    const run = bindings.get_data_from_pointer(
+      data.buffer as ArrayBuffer,
+      data.byteOffset + offset + POINTER_OFFSET,
+      size,
+    );
     const bytes = Buffer.from(run.buffer, run.byteOffset, size);
     const ascii = isAscii(bytes) ? bytes.toString("latin1") : undefined;
     for (let [row, start] = [first, 0]; row < end; start += lengthOf(row++)) {
