@@ -102,7 +102,7 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Coo
   if (!security) return { coordinator, uri: undefined, close };
 
   try {
-    let starting = children > 0;
+    let starting = true;
     const uri = await startListening(engine, serve, security, () => starting, closers);
     coordinator.nodes.uri = uri;
     if (children > 0) {
@@ -119,14 +119,17 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Coo
       });
       closers.push(local.stop);
       await coordinator.nodes.waitForWorkers(children, local.lost);
-      starting = false;
     }
-    if (serve?.pgPort === undefined) return { coordinator, uri, close };
-    const { listenForPostgres } = await import("./postgres/listener.ts");
-    const { catalogs } = engine.runtime;
-    const postgres = await listenForPostgres({ coordinator, catalogs, security, host, port: serve.pgPort });
-    closers.push(postgres.close);
-    return { coordinator, uri, postgresUri: postgres.uri, close };
+    let postgresUri: string | undefined;
+    if (serve?.pgPort !== undefined) {
+      const { listenForPostgres } = await import("./postgres/listener.ts");
+      const { catalogs } = engine.runtime;
+      const postgres = await listenForPostgres({ coordinator, catalogs, security, host, port: serve.pgPort });
+      closers.push(postgres.close);
+      postgresUri = postgres.uri;
+    }
+    starting = false;
+    return { coordinator, uri, postgresUri, close };
   } catch (error) {
     await close();
     throw error;

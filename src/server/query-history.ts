@@ -59,7 +59,14 @@ export class QueryHistory {
     if (/^copy\b/i.test(sql)) return;
     const prepared = statement.kind === "execute" ? session.prepared.get(statement.name) : undefined;
     const parameters = given.length > 0 ? given : undefined;
-    const line = JSON.stringify({ sql, prepared, parameters, catalog: session.catalog, schema: session.schema, user: session.user });
+    const line = JSON.stringify({
+      sql,
+      prepared,
+      parameters,
+      catalog: session.catalog,
+      schema: session.schema,
+      user: session.user,
+    });
     if (line.length > MAX_ENTRY_CHARACTERS) return;
     this.unsaved.push(line);
     this.unsavedCharacters += line.length;
