@@ -1,5 +1,5 @@
-import { createWriteStream } from "node:fs";
-import { mkdir, rm } from "node:fs/promises";
+import { createWriteStream, mkdirSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import path from "node:path";
 import { pipeline } from "node:stream/promises";
 import { SkeinError } from "../types/errors.ts";
@@ -27,15 +27,19 @@ export class Spool {
     return path.join(this.root, execution, name);
   }
 
-  async prepare(execution: string): Promise<void> {
-    await mkdir(this.pathOf(execution), { recursive: true });
+  prepare(execution: string): void {
+    mkdirSync(this.pathOf(execution), { recursive: true });
   }
 
   /** Where the piece is on this node, once it has been fetched. */
-  async fetch(execution: string, { name, node }: PlacedPiece, signal: AbortSignal): Promise<string> {
+  async fetch(execution: string, { name, node, content }: PlacedPiece, signal: AbortSignal): Promise<string> {
     if (node.id === this.nodeId) return this.pathOf(execution, name);
     const file = this.pathOf(execution, `copy-${name.replaceAll("/", "-")}`);
     try {
+      if (content !== undefined) {
+        writeFileSync(file, content, "base64");
+        return file;
+      }
       const body = await this.client.open("GET", node.uri ?? "", `/executions/${execution}/pieces/${name}`, signal);
       await pipeline(body, createWriteStream(file, { highWaterMark: FETCH_BUFFER_BYTES }));
       return file;

@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import { readFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import path from "node:path";
 import type { Kernel, RunOptions } from "../kernel/kernel.ts";
@@ -21,8 +22,11 @@ interface Execution {
   readonly running: Set<Promise<unknown>>;
   /** By name, so that tasks which read one piece fetch it once. */
   readonly pieces: Map<string, Promise<string>>;
-  folder?: Promise<void>;
+  hasFolder?: boolean;
 }
+
+/** Of all a task's pieces together. */
+const MAX_INLINE_BYTES = 48 * 2 ** 10;
 
 const taskName = ({ fragment, partition }: Task): string => `${fragment.id}-${partition}`;
 
@@ -63,7 +67,7 @@ export class TaskRunner implements TaskService {
     if (!execution) return;
     execution.controller.abort(new SkeinError("SERVER_SHUTTING_DOWN", "it has given up the query's tasks"));
     await Promise.allSettled([...execution.running, ...execution.pieces.values()]);
-    if (execution.folder) await this.spool.remove(id);
+    if (execution.hasFolder) await this.spool.remove(id);
     this.executions.delete(id);
   }
 
@@ -75,9 +79,9 @@ export class TaskRunner implements TaskService {
   ): Promise<TaskResult> {
     const { queryId, fragment, environment, partitions } = task;
     const context = { queryId, environment, partitions, signal };
-    if (!sink || task.inputs.length > 0 || task.profiles) {
-      execution.folder ??= this.spool.prepare(task.execution);
-      await execution.folder;
+    if (!execution.hasFolder && (!sink || task.inputs.length > 0 || task.profiles)) {
+      this.spool.prepare(task.execution);
+      execution.hasFolder = true;
     }
     const fetch = (piece: PlacedPiece): Promise<string> => {
       const copy =
@@ -136,6 +140,7 @@ export class TaskRunner implements TaskService {
       .map((row) => writtenFile(row, types))
       .filter(({ rows }) => rows > 0);
     const nameOf = (file: string): string => path.relative(path.dirname(place), file).replaceAll(path.sep, "/");
+    const isTiny = files.reduce((sum, { bytes }) => sum + bytes, 0) <= MAX_INLINE_BYTES;
     return {
       rows: files.reduce((sum, { rows }) => sum + rows, 0),
       pieces: files.map(({ path: file, piece = task.partition, rows, bytes }) => ({
@@ -143,6 +148,7 @@ export class TaskRunner implements TaskService {
         partition: piece,
         rows,
         bytes,
+        content: isTiny ? readFileSync(file, "base64") : undefined,
       })),
       columns: files.map((file) => file.columns),
     };

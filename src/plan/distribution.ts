@@ -65,6 +65,7 @@ function derive(node: PlanNode): Distribution {
     case "reference":
       return renamed(present(node.distribution), node.fields);
     case "remote":
+      if (node.delivery === "merged") return SINGLE;
       if (node.delivery === "own") return renamed(node.distribution, node.fields);
       return node.delivery === "gather" || node.delivery === "broadcast"
         ? after({ type: node.delivery, keys: [] })

@@ -205,10 +205,10 @@ export interface Remote {
   /** That of the pieces, over the stage's own columns. */
   readonly distribution: Distribution;
   /**
-   * A task reads its `own` partition's pieces; or all of them, for a gather or a broadcast; or, besides its own, `slices`
-   * or whole `copies` of the `hot` partitions.
+   * A task reads its `own` partition's pieces; or all of them, for a gather, a broadcast, or a repartition so small that
+   * its partitions are `merged`; or, besides its own, `slices` or whole `copies` of the `hot` partitions.
    */
-  readonly delivery: "own" | "gather" | "broadcast" | "slices" | "copies";
+  readonly delivery: "own" | "gather" | "broadcast" | "merged" | "slices" | "copies";
   readonly hot?: readonly number[];
 }
 

@@ -26,6 +26,7 @@ const DELIVERIES: Readonly<Record<Remote["delivery"], string>> = {
   own: "own part of",
   gather: "gather from",
   broadcast: "broadcast from",
+  merged: "all parts, merged, of",
   slices: "own part and a share of the hot parts of",
   copies: "own part and the hot parts of",
 };

@@ -14,6 +14,8 @@ export interface Piece {
   readonly partition: number;
   readonly rows: number;
   readonly bytes: number;
+  /** A tiny piece travels with the messages, in base64, which spares each reader a request. */
+  readonly content?: string;
 }
 
 export interface PlacedPiece extends Piece {

@@ -23,8 +23,8 @@ export function taskRoutes(routes: FastifyInstance, runner: () => TaskRunner): v
     const outcome = await tasks.run(request.body, caller.signal).then(
       (result): TaskReply => ({ result }),
       (error): TaskReply => {
-        const { errorName, errorType, reason } = asSkeinError(error);
-        if (errorType === "INTERNAL_ERROR" && !(error instanceof NodeLost)) request.log.error(error);
+        const { errorName, reason } = asSkeinError(error);
+        if (errorName === "GENERIC_INTERNAL_ERROR") request.log.error(error);
         return { failure: { errorName, reason, lostNode: error instanceof NodeLost ? error.node : undefined } };
       },
     );

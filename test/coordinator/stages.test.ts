@@ -70,6 +70,14 @@ test.each(["JOIN", "LEFT JOIN"])("a key with half the rows of a %s is spread ove
   expect(Math.max(...read)).toBeLessThan((1.1 * read.reduce((a, b) => a + b)) / 4);
 });
 
+test("few groups are merged by one task, unless there turn out to be many", async () => {
+  expect(await analyzed("SELECT l_shipmode, count(*) FROM lineitem GROUP BY 1")).toContain("merged");
+  const misjudged =
+    "SELECT count(DISTINCT o_orderkey) FROM sf1.orders WHERE o_clerk LIKE '%' AND o_orderstatus LIKE '%' AND o_orderkey < 1000000";
+  expect(await analyzed(misjudged)).toMatch(/repartitioned on o_orderkey.*\n {2}Remote own part/);
+  expect((await run(misjudged)).rows).toEqual((await run(misjudged.replace("DISTINCT", ""))).rows);
+});
+
 test("a limit that one task has satisfied cancels the others", async () => {
   const slowlyFalse = "levenshtein_distance(rpad(o_comment, 200, 'x'), rpad(o_clerk, 200, 'y')) = 0";
   const { rows, query } = await run(

@@ -158,7 +158,7 @@ describe("EXPLAIN", () => {
 
   test("with ANALYZE, each operator's rows stand beside its estimate", async () => {
     const [[text]] = await rowsOf(`EXPLAIN ANALYZE ${sql}`);
-    expect(text).toMatch(/Stage 1, 2 tasks, [\d.]+m?s: 50 rows, [\d.]+kB, repartitioned on n_name/);
+    expect(text).toMatch(/Stage 1, 2 tasks, [\d.]+m?s: 50 rows, [\d.]+kB, spooled/);
     expect(text).toMatch(
       /Join inner on c_nationkey = n_nationkey {2}\[1,500 rows, [\d.]+k?B, [\d.e-]+ms; estimated ~1,500 rows/,
     );

@@ -69,7 +69,7 @@ export function trafficOf(optimized: OptimizedPlan, corrections: Corrections): T
       );
       for (const { stage: source, delivery } of inputs.values()) {
         const input = present(written.get(source));
-        if (delivery === "gather" || (delivery !== "broadcast" && !input.isRepartition)) continue;
+        if (delivery === "gather" || (delivery === "own" && !input.isRepartition)) continue;
         bytes += input.bytes * (delivery === "broadcast" && tasks === "partitioned" ? workers : 1);
         exchanges++;
       }

@@ -50,7 +50,7 @@ export function delivered(
   task: number,
   partitions: number,
 ): readonly PlacedPiece[] {
-  if (delivery === "gather" || delivery === "broadcast") return pieces;
+  if (delivery === "gather" || delivery === "broadcast" || delivery === "merged") return pieces;
   if (delivery === "slices") return slices(pieces, hot, task, partitions);
   return pieces.filter(({ partition }) => partition === task || hot.includes(partition));
 }

@@ -36,6 +36,7 @@ function operatorLabels(fragment: Fragment): string[] {
 
 function movement({ delivery }: TaskInput, source: Fragment | undefined): Pick<StageInput, "kind" | "keys"> {
   if (delivery === "gather" || delivery === "broadcast") return { kind: delivery };
+  if (delivery === "merged") return { kind: "repartition" };
   if (source?.output.kind !== "repartition") return { kind: "in place" };
   return { kind: "repartition", keys: listed(source.output.keys, (key) => (key.kind === "column" ? key.name : "…")) };
 }

@@ -49,7 +49,9 @@ export const bytesOf = (pieces: readonly { readonly bytes: number }[]): number =
 /** The bytes that repartitions and broadcasts bring to the task. */
 export function exchangedBytes({ inputs }: TaskWork, finished: ReadonlyMap<number, FinishedStage>): number {
   const isExchanged = ({ stage, delivery }: TaskInput): boolean =>
-    delivery === "broadcast" || (delivery !== "gather" && finished.get(stage)?.fragment.output.kind === "repartition");
+    delivery === "broadcast" ||
+    delivery === "merged" ||
+    (delivery !== "gather" && finished.get(stage)?.fragment.output.kind === "repartition");
   return bytesOf(inputs.filter(isExchanged).flatMap(({ pieces }) => pieces));
 }
 

@@ -36,6 +36,8 @@ interface Probing {
 
 const MIN_SPARED_BYTES = 8 * 2 ** 20;
 
+const MAX_MERGED_ROWS = 60_000;
+
 const FREE: Probing = { waits: false, filters: [] };
 
 /** Gathering or broadcasting a stage's pieces needs no stage of its own: the readers fetch them all. */
@@ -45,12 +47,20 @@ const isDelivery = (node: PlanNode): node is Exchange & { type: "gather" | "broa
 const withDeliveries = (tree: PlanNode): PlanNode =>
   transformUp(tree, (node) => (isDelivery(node) ? { ...node.input, delivery: node.type } : node));
 
+/** A LIMIT without ORDER BY takes any rows. */
+const rowsEnoughFor = (reader: PlanNode | undefined): number | undefined =>
+  reader?.kind === "limit" && reader.orderBy.length === 0 && reader.count !== undefined
+    ? reader.offset + reader.count
+    : undefined;
+
 export class StagePlanner {
   private plan: QueryPlan;
   private planning: Planning;
   private readonly estimates = new Map<number, Estimate | undefined>();
   private readonly outcomes = new Map<number, StageOutcome>();
   private readonly fragments: Fragment[] = [];
+  /** Stages that were to repartition so few groups that they have not, in the hope that one task can take them all. */
+  private readonly mergeable = new Set<number>();
   private ready: PlannedStage[] = [];
 
   constructor({ plan, planning }: OptimizedPlan) {
@@ -78,6 +88,10 @@ export class StagePlanner {
   finished(stage: number, outcome: StageOutcome): void {
     this.outcomes.set(stage, outcome);
     this.estimates.set(stage, measured(this.estimates.get(stage), present(this.fragments[stage]).columns, outcome));
+    if (!this.mergeable.has(stage) || outcome.rows > MAX_MERGED_ROWS) return;
+    const merged = (node: PlanNode): PlanNode =>
+      node.kind === "remote" && node.stage === stage ? { ...node, delivery: "merged" } : node;
+    this.plan = mapTrees(this.plan, (tree) => transformUp(tree, merged));
   }
 
   /** With one worker, the only exchange takes the result to the coordinator. */
@@ -95,7 +109,7 @@ export class StagePlanner {
     return childrenOf(node).every((child) => this.isComplete(child));
   }
 
-  private cut(node: PlanNode, probing: Probing, enoughRows?: number): PlanNode {
+  private cut(node: PlanNode, probing: Probing, reader?: PlanNode): PlanNode {
     const below = (index: number): Probing => ({ ...probing, filters: filtersBelow(node, index, probing.filters) });
     if (node.kind === "join") {
       const { settings } = this.planning;
@@ -107,16 +121,25 @@ export class StagePlanner {
       const own = isBuilt && settings.dynamicFiltering ? filtersOf({ ...node, right }) : [];
       return { ...node, right, left: this.cut(node.left, { waits, filters: [...below(0).filters, ...own] }) };
     }
-    const takesAny = node.kind === "limit" && node.merging && node.orderBy.length === 0 && node.count !== undefined;
-    const rebuilt = mapChildren(node, (child, index) =>
-      this.cut(child, below(index), takesAny ? node.offset + node.count : undefined),
-    );
+    const rebuilt = mapChildren(node, (child, index) => this.cut(child, below(index), node));
     if (rebuilt.kind !== "exchange" || isDelivery(rebuilt) || !this.isComplete(rebuilt.input)) return rebuilt;
-    if (rebuilt.type !== "repartition") return this.spooled(rebuilt.input, enoughRows);
+    if (rebuilt.type !== "repartition") return this.spooled(rebuilt.input, rowsEnoughFor(reader));
     if (probing.waits) return rebuilt;
     const root = withDynamicFilters(rebuilt.input, probing.filters, this.outcomes, this.planning);
+    if ((reader?.kind === "aggregate" || reader?.kind === "window") && root.kind !== "remote" && this.isSmall(root)) {
+      const remote = this.spooled(root);
+      this.mergeable.add(remote.stage);
+      return remote;
+    }
     const output = { kind: "repartition", keys: rebuilt.keys } as const;
     return remoteOf(this.launchTree(root, output), hashedOn(rebuilt.keys));
+  }
+
+  /** Each worker may give a partial aggregate's groups, and half of the limit is left for a wrong estimate. */
+  private isSmall(root: PlanNode): boolean {
+    const { estimator, workers } = this.planning;
+    const copies = root.kind === "aggregate" && root.partial ? workers : 1;
+    return (estimator.of(root)?.rows ?? Infinity) * copies <= MAX_MERGED_ROWS / 2;
   }
 
   /** A build side that is in place has no stage of its own, unless its size or its keys may spare a large shuffle. */
