@@ -32,6 +32,16 @@ export const COLUMN_STATISTICS = `
   SELECT attname AS name, null_frac AS nulls, n_distinct AS distinct, avg_width AS width
   FROM pg_catalog.pg_stats WHERE schemaname = $1 AND tablename = $2 ORDER BY inherited`;
 
+/** The unique indexes that hold for all the rows that a query sees. Those of a table do not cover its inheritors. */
+export const UNIQUE_KEYS = `
+  SELECT ARRAY(
+    SELECT CAST(attname AS text) FROM unnest(indkey) WITH ORDINALITY AS k (number, place)
+    JOIN pg_catalog.pg_attribute ON attrelid = indrelid AND attnum = number WHERE place <= indnkeyatts ORDER BY place
+  ) AS columns
+  FROM pg_catalog.pg_index JOIN pg_catalog.pg_class c ON c.oid = indrelid
+  WHERE indrelid = to_regclass($1) AND indisunique AND indisvalid AND indpred IS NULL AND indexprs IS NULL
+    AND (relkind = 'p' OR NOT relhassubclass)`;
+
 /**
  * The sizes of the table and its partitions, if it can be read by ranges of pages: all of it is in the server's own heap
  * files, and the server has the TID range scan of version 14.

@@ -11,7 +11,7 @@ import type { Listing } from "../remote/names.ts";
 import { type Dialect, doubleQuoted, type RemoteName, type Select, selectSql } from "../remote/select.ts";
 import type { Part, RemoteColumn, SqlServer } from "../remote/sql-connector.ts";
 import type { StagedTable, Staging } from "../staging.ts";
-import { ATTRIBUTES, COLUMN_STATISTICS, HEAP_SIZES, SCHEMAS, TABLES } from "./catalog-queries.ts";
+import { ATTRIBUTES, COLUMN_STATISTICS, HEAP_SIZES, SCHEMAS, TABLES, UNIQUE_KEYS } from "./catalog-queries.ts";
 import { PostgresConnection } from "./connection.ts";
 import { postgresDialect } from "./dialect.ts";
 import { Snapshots } from "./snapshots.ts";
@@ -68,9 +68,10 @@ export class PostgresServer implements SqlServer, LoadedServer, Listing {
   /** The planner's row count covers views, partitions, and what was written since the last ANALYZE. */
   async statistics(context: StatementContext, table: RemoteName): Promise<TableStatistics> {
     type Row = { name: string; nulls: number; distinct: number; width: number };
-    const [explained, figures] = await Promise.all([
+    const [explained, figures, keys] = await Promise.all([
       this.ask<Explained>(context, `EXPLAIN (FORMAT JSON) SELECT FROM ${this.quoted(table)}`),
       this.ask<Row>(context, COLUMN_STATISTICS, table.schema, table.name),
+      this.ask<{ columns: string[] }>(context, UNIQUE_KEYS, this.quoted(table)),
     ]);
     const rows = planOf(explained)["Plan Rows"];
     const columns = figures.map(({ name, nulls, distinct, width }): [string, ColumnStatistics] => {
@@ -78,7 +79,8 @@ export class PostgresServer implements SqlServer, LoadedServer, Listing {
       const distinctValues = distinct < 0 ? -distinct * rows : distinct || undefined;
       return [name.toLowerCase(), { distinctValues, nullFraction: nulls, averageSize: width }];
     });
-    return { rows, columns: new Map(columns) };
+    const uniqueKeys = keys.map((key) => key.columns.map((name) => name.toLowerCase()));
+    return { rows, columns: new Map(columns), uniqueKeys };
   }
 
   async parts(context: StatementContext, select: Select): Promise<Part[]> {
