@@ -29,6 +29,10 @@ export interface EmbeddedOptions extends SessionOptions {
 export interface RemoteOptions extends SessionOptions {
   /** The URL of a running `skein server`. */
   readonly server: string | URL;
+  /** Of `user`. */
+  readonly password?: string;
+  /** A PEM file with the authorities to trust for an `https` server. */
+  readonly caFile?: string;
 }
 
 /** `bigint` is a BigInt and `varbinary` is bytes. Decimals, dates, times and JSON are text, so that no digit is lost. */

@@ -13,5 +13,5 @@ export const open: typeof api.open = async (options = {}) => {
   const session = sessionOf(flags, "skein-library");
   const { server } = flags;
   if (!server) return openDatabase(await startEngineProcess(flags), { ...session, connectionId: "library" });
-  return openDatabase({ connect: (own) => new RemoteClient(server, own), close: async () => {} }, session);
+  return openDatabase({ connect: (own) => new RemoteClient(server, own, flags), close: async () => {} }, session);
 };

@@ -1,10 +1,13 @@
+import type { Credentials } from "../cli/client/remote.ts";
 import { type ConnectionFlags, httpUrl, memorySize, threadCount, workerCount } from "../cli/flags.ts";
 import { SkeinError } from "../types/errors.ts";
 import { didYouMean } from "../types/suggestions.ts";
 import type { EmbeddedOptions, RemoteOptions } from "./api.ts";
 
+type Flags = ConnectionFlags & Credentials;
+
 type Readers = {
-  readonly [Name in keyof (EmbeddedOptions & RemoteOptions)]-?: (value: unknown) => ConnectionFlags[Name];
+  readonly [Name in keyof (EmbeddedOptions & RemoteOptions)]-?: (value: unknown) => Flags[Name];
 };
 
 const invalid = (reason: string): SkeinError => new SkeinError("CONFIGURATION_INVALID", reason);
@@ -31,6 +34,8 @@ const ENGINE_READERS = {
 const READERS: Readers = {
   ...ENGINE_READERS,
   server: (value) => httpUrl(String(value)),
+  password: text,
+  caFile: text,
   catalog: text,
   schema: text,
   user: text,
@@ -49,7 +54,7 @@ function readOption(name: string, value: unknown): unknown {
 }
 
 /** The options of `open`, checked as the command checks its flags of the same names. */
-export function readOptions(options: EmbeddedOptions | RemoteOptions): ConnectionFlags {
+export function readOptions(options: EmbeddedOptions | RemoteOptions): Flags {
   if (typeof options !== "object" || options === null || options instanceof URL)
     throw invalid("open takes an object, such as { data: folder } or { server: url }");
   const given = Object.entries(options).filter(([, value]) => value !== undefined);

@@ -21,6 +21,10 @@ export function createHttpServer(security: Security): FastifyInstance {
     trustProxy: behindProxy && passwords !== undefined,
     forceCloseConnections: true,
   });
+  // Fastify logs a route's faults only along with each request.
+  app.addHook("onError", async (request, _reply, error) => {
+    if ((error.statusCode ?? 500) >= 500 && !log.isLevelEnabled("debug")) request.log.error(error);
+  });
   mountGate(app, security);
   app.setNotFoundHandler((_request, reply) => reply.code(404).send("Not found"));
   return app;

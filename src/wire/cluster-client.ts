@@ -1,6 +1,5 @@
 /** Calls between the nodes of a cluster. */
 import { Agent, type IncomingMessage, request } from "node:http";
-import { Agent as SecureAgent } from "node:https";
 import { text } from "node:stream/consumers";
 import type { ConnectionOptions } from "node:tls";
 import { isLoopback } from "../config/addresses.ts";
@@ -46,13 +45,12 @@ export function transportRefusal(uri: string, { tls, behindProxy }: Transport): 
 export class ClusterClient {
   readonly transport: Transport;
   private readonly plainAgent = new Agent(AGENT_OPTIONS);
-  private readonly secureAgent: SecureAgent;
+  private secureAgent: Agent | undefined;
   private readonly secret: string;
 
   constructor(secret: string, transport: Transport = {}) {
     this.secret = secret;
     this.transport = transport;
-    this.secureAgent = new SecureAgent({ ...AGENT_OPTIONS, ...transport.tls });
   }
 
   /** The body of a successful answer, as a stream. A refusal is a `SkeinError`; anything else is the network's. */
@@ -65,7 +63,7 @@ export class ClusterClient {
   ): Promise<IncomingMessage> {
     const refusal = transportRefusal(uri, this.transport);
     if (refusal) throw new SkeinError("REMOTE_TASK_ERROR", refusal);
-    const agent = uri.startsWith("https:") ? this.secureAgent : this.plainAgent;
+    const agent = uri.startsWith("https:") ? await this.secure() : this.plainAgent;
     const headers = {
       authorization: `Bearer ${encodeURIComponent(this.secret)}`,
       ...(body === undefined ? {} : { "content-type": "application/json" }),
@@ -84,6 +82,13 @@ export class ClusterClient {
   }
 
   close(): void {
-    for (const agent of [this.plainAgent, this.secureAgent]) agent.destroy();
+    for (const agent of [this.plainAgent, this.secureAgent]) agent?.destroy();
+  }
+
+  /** An engine without a cluster has a client too, and should not wait for TLS to load. */
+  private async secure(): Promise<Agent> {
+    const https = await import("node:https");
+    this.secureAgent ??= new https.Agent({ ...AGENT_OPTIONS, ...this.transport.tls });
+    return this.secureAgent;
   }
 }

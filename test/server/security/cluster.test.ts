@@ -6,6 +6,7 @@ import pg from "pg";
 import { BasicAuth, Trino } from "trino-client";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { startNodeProcess } from "../../../bench/server-process.ts";
+import { open } from "../../../src/library/index.ts";
 import { int32 } from "../../../src/server/postgres/replies.ts";
 import { skein } from "../../support/command.ts";
 import { ask, basic, newAuthority, passwordLines, passwordOf, writeEtc } from "../../support/security.ts";
@@ -74,6 +75,12 @@ test("Trino's JavaScript client logs in", async () => {
   expect(await pages.fold([], (page, rows) => [...rows, ...(page.data ?? [])])).toEqual([["ann"]]);
 });
 
+test("the library logs in", async () => {
+  const database = await open({ server: byName(server.url), user: "ann", password: passwordOf("ann"), caFile });
+  onTestFinished(() => database.close());
+  expect((await database.query("SELECT current_user AS name")).rows).toEqual([{ name: "ann" }]);
+});
+
 test("the port speaks no plain HTTP", async () => {
   await expect(ask(`${server.url.replace("https", "http")}/health`)).rejects.toThrow();
 });
@@ -90,12 +97,12 @@ test("the PostgreSQL port needs TLS and the password, and applies the rules", as
 });
 
 test("the PostgreSQL port refuses plain bytes after the request for TLS, and outlives a failed handshake", async () => {
-  const open = () => connect(Number(new URL(server.postgresUrl).port), "127.0.0.1");
+  const socket = () => connect(Number(new URL(server.postgresUrl).port), "127.0.0.1");
   const request = Buffer.concat([int32(8), int32(80877103)]);
-  const early = open();
+  const early = socket();
   early.write(Buffer.concat([request, Buffer.from("more")]));
   expect(String(await buffer(early))).toContain("Unencrypted data");
-  const garbled = open().on("error", () => {});
+  const garbled = socket().on("error", () => {});
   garbled.once("data", () => garbled.write("this is no handshake")).write(request);
   await new Promise((resolve) => garbled.once("close", resolve));
   expect((await (await postgres()).query("SELECT 1 AS a")).rows).toEqual([{ a: 1 }]);
