@@ -40,6 +40,7 @@ test("config.properties gives session defaults and server settings, however it w
   const expected = {
     port: 9,
     clientTimeoutMs: 2000,
+    queue: {},
     sessionDefaults: { join_distribution_type: "BROADCAST" },
     catalogs: [],
   };
