@@ -6,6 +6,7 @@ import { benchFetch } from "./fetch.ts";
 import { benchLoad } from "./load.ts";
 import { benchQueries } from "./queries.ts";
 import { benchSize } from "./size.ts";
+import { benchSoak } from "./soak.ts";
 import { benchStartup } from "./startup.ts";
 import { benchStream } from "./stream.ts";
 
@@ -116,6 +117,16 @@ program
   .option("--psql <program>", "also fetch with this psql")
   .option("--json <file>", "also write every figure to this file")
   .action((files, options) => exitWith(benchFetch(files, options)));
+
+program
+  .command("soak")
+  .description("keep many clients busy, and check that memory, open files and disk return to their level")
+  .option("--clients <n>", "how many clients", wholeNumber(1, 1000), 50)
+  .option("--seconds <n>", "how long they work", wholeNumber(1, 86_400), 600)
+  .option("--think <ms>", "a client's average pause between statements", wholeNumber(0, 60_000), 1000)
+  .option("--workers <n>", "the cluster's size", workerCount, 3)
+  .option("--json <file>", "also write every figure to this file")
+  .action((options) => exitWith(benchSoak(options)));
 
 program.parseAsync().catch((error: Error) => {
   console.error(`Error: ${error.message}`);

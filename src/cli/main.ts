@@ -69,6 +69,19 @@ withConnectionFlags(advise).action(async (flags) => {
   exitWith(await (await import("./advise.ts")).runAdvise(flags));
 });
 
+for (const [direction, description] of [
+  ["backup", "copy the warehouse into a new folder"],
+  ["restore", "copy a backup, or any warehouse's folder, into an empty warehouse"],
+] as const) {
+  program
+    .command(direction)
+    .description(description)
+    .argument("<folder>", "the backup")
+    .option("--data <dir>", "where the warehouse is, unless --etc says otherwise", ".skein")
+    .option("--etc <dir>", "the folder that has catalog/warehouse.properties")
+    .action(async (folder, flags) => exitWith(await (await import("./backup.ts")).runCopy(direction, folder, flags)));
+}
+
 program
   .command("demo")
   .description("take a short tour of a local cluster of three workers")

@@ -8,6 +8,7 @@ export interface ConnectorHost {
   readonly kernel: Kernel;
   readonly isCoordinator: boolean;
   readonly staging: Staging;
+  readonly dataFolder: string;
   /** For copies of remote files. The kernel may read it. It is not made until needed, and goes when the node stops. */
   readonly cacheFolder: string;
 }

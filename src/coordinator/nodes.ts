@@ -60,6 +60,10 @@ export class Nodes {
     ];
   }
 
+  has(id: string): boolean {
+    return this.members.has(id);
+  }
+
   /** Admits the node, or notes that it is still there. */
   heard(joining: Joining, draining = false): WorkerNode {
     let member = this.members.get(joining.id);

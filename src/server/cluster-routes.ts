@@ -8,6 +8,9 @@ import { requireSecret } from "../worker/cluster-access.ts";
 import { taskRoutes } from "../worker/task-routes.ts";
 import type { Engine } from "./engine.ts";
 
+const UNSHARED_WAREHOUSE =
+  "This worker cannot read the coordinator's warehouse. warehouse.location must be in S3, or a folder that all nodes share";
+
 /** What a coordinator serves to its workers: discovery, and the pieces of the tasks that it ran itself. */
 export async function mountClusterRoutes(app: FastifyInstance, engine: Engine): Promise<void> {
   const { coordinator, runtime, definitions, client, secret } = engine;
@@ -16,7 +19,7 @@ export async function mountClusterRoutes(app: FastifyInstance, engine: Engine): 
     requireSecret(routes, secret);
     taskRoutes(routes, () => runtime.runner);
     routes.post("/announcements", async ({ body }, reply): Promise<Welcome> => {
-      const { id, uri, version, catalogs, fingerprint, memoryBytes, draining } = announcementSchema.parse(body);
+      const { id, uri, version, catalogs, fingerprint, found, memoryBytes, draining } = announcementSchema.parse(body);
       if (version !== PRODUCT_VERSION)
         return reply.code(409).send(`The coordinator runs Skein ${PRODUCT_VERSION}, and this worker ${version}`);
       const refusal = transportRefusal(uri, client.transport);
@@ -24,6 +27,8 @@ export async function mountClusterRoutes(app: FastifyInstance, engine: Engine): 
       if (catalogs !== digest) return { catalogs: { digest, definitions: [...definitions] }, executions: [] };
       if (fingerprint !== (await runtime.fingerprint()))
         return reply.code(409).send("This worker's kernel hashes rows differently from the coordinator's");
+      if (!coordinator.nodes.has(id) && String(found) !== String(await runtime.probe()))
+        return reply.code(409).send(UNSHARED_WAREHOUSE);
       const node = coordinator.nodes.heard({ id, uri, memoryBytes, tasks: remoteWorker(client, id, uri) }, draining);
       return { executions: [...node.executions] };
     });

@@ -106,6 +106,8 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Coo
     const uri = await startListening(engine, serve, security, () => starting, closers);
     coordinator.nodes.uri = uri;
     if (children > 0) {
+      // Workers would be refused for ever if the warehouse cannot be reached.
+      await engine.runtime.probe();
       const { startLocalWorkers } = await import("./local-workers.ts");
       const share = { threads: Math.ceil(threads / children), memoryBytes };
       const local = startLocalWorkers(children, {

@@ -50,7 +50,7 @@ export async function openRuntime({
     folders: [...folders, folder, cacheFolder],
     spillFolder: path.join(folder, "spill"),
   });
-  const host = { kernel, isCoordinator: cluster !== undefined, staging: new Staging(folder), cacheFolder };
+  const host = { kernel, isCoordinator: cluster !== undefined, staging: new Staging(folder), dataFolder, cacheFolder };
   const connectors = new Map(
     definitions.map((definition) => [definition.name, factoryOf(definition).create(definition, host)]),
   );
@@ -72,6 +72,10 @@ export async function openRuntime({
     catalogs,
     runner,
     fingerprint: () => hashFingerprint(kernel),
+    async probe() {
+      const found = await Promise.all([...connectors.values()].map((connector) => connector.probe?.() ?? []));
+      return found.flat();
+    },
     async close() {
       await Promise.all(runner.held.map((execution) => runner.release(execution)));
       await Promise.all([...connectors.values()].map((connector) => connector.close?.()));

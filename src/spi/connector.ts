@@ -21,6 +21,8 @@ export interface Connector {
   readonly sink?: DataSink;
   readonly loader?: TableLoader;
   readonly manager?: TableManager;
+  /** For storage that all nodes must share: what this node finds there. A worker must find what its coordinator does. */
+  probe?(): Promise<readonly string[]>;
   close?(): Promise<void>;
 }
 

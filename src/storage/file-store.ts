@@ -4,12 +4,16 @@ export interface FileStore {
   stage(name: string): Promise<string>;
   /** Moves staged files into a folder of the store. Once it resolves, they survive a power cut. */
   publish(folder: string, files: readonly { readonly path: string; readonly name: string }[]): Promise<void>;
-  /** Where the kernel can read these files. */
-  localPaths(keys: readonly string[]): Promise<readonly string[]>;
+  /** Where the kernel can read these files, until `signal` aborts. */
+  localPaths(
+    files: readonly { readonly key: string; readonly bytes: number }[],
+    signal: AbortSignal,
+  ): Promise<readonly string[]>;
   /** The names directly in a folder. A missing folder has none. */
   list(folder: string): Promise<readonly string[]>;
-  /** Removes a file, or a folder with all that is in it, if it is there. */
+  /** Removes a file, or a folder with all that is in it, if it is there. Only files' names have an extension. */
   remove(key: string): Promise<void>;
+  close?(): Promise<void>;
 }
 
 export const STAGING = "staging";

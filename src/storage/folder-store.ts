@@ -6,9 +6,9 @@ import { type FileStore, STAGING } from "./file-store.ts";
 const codeOf = (error: unknown): string | undefined => (error as NodeJS.ErrnoException).code;
 
 /** Gives the file system's failures the names that the kernel's have. */
-function refuse(error: Error): never {
+export function refuse(error: Error, message = error.message): never {
   const full = codeOf(error) === "ENOSPC" || codeOf(error) === "EDQUOT";
-  throw new SkeinError(full ? "GENERIC_INSUFFICIENT_RESOURCES" : "STORAGE_ERROR", error.message, undefined, {
+  throw new SkeinError(full ? "GENERIC_INSUFFICIENT_RESOURCES" : "STORAGE_ERROR", message, undefined, {
     cause: error,
   });
 }
@@ -46,7 +46,7 @@ export function folderStore(root: string): FileStore {
       }
       await syncFolder(target);
     },
-    localPaths: async (keys) => keys.map((key) => join(root, key)),
+    localPaths: async (files) => files.map(({ key }) => join(root, key)),
     list: (folder) => readdir(join(root, folder)).catch((error) => (codeOf(error) === "ENOENT" ? [] : refuse(error))),
     remove: (key) => rm(join(root, key), { recursive: true, force: true, maxRetries: 3 }).catch(refuse),
   };

@@ -2,6 +2,7 @@ import { constants } from "node:fs";
 import { mkdir, open, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { SkeinError } from "../types/errors.ts";
+import { refuse } from "./folder-store.ts";
 import { inParallel } from "./in-parallel.ts";
 import type { S3Bucket, S3Object } from "./s3-bucket.ts";
 
@@ -123,7 +124,7 @@ export class ObjectCache {
       }
     } catch (error) {
       if (signal.aborted || error instanceof SkeinError) throw error;
-      throw new SkeinError("STORAGE_ERROR", `Cannot keep a copy of ${object.key}: ${(error as Error).message}`);
+      refuse(error as Error, `Cannot keep a copy of ${object.key}: ${(error as Error).message}`);
     }
   }
 

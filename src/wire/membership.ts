@@ -8,6 +8,8 @@ export const announcementSchema = z.object({
   version: z.string().max(100),
   /** Of the kernel's hash function, which decides where rows go. Absent until the worker has the catalogs. */
   fingerprint: z.string().optional(),
+  /** What it finds in the storage that all nodes must share. Absent until the worker has the catalogs. */
+  found: z.array(z.string()).optional(),
   memoryBytes: z.number().positive(),
   /** The digest of the catalogs that it has. */
   catalogs: z.string().optional(),

@@ -9,6 +9,8 @@ import { type Announcement, type Welcome, welcomeSchema } from "../wire/membersh
 export interface WorkerRuntime {
   readonly runner: TaskRunner;
   fingerprint(): Promise<string>;
+  /** What the connectors find in the storage that all nodes must share. */
+  probe(): Promise<string[]>;
   close(): Promise<void>;
 }
 
@@ -28,6 +30,8 @@ export class Worker {
   private runtime: (WorkerRuntime & { readonly digest: string }) | undefined;
   private readonly stopping = new AbortController();
   private heartbeats: Promise<void> | undefined;
+  /** Probed again while there is nothing, and after any failure to join. */
+  private found: string[] | undefined;
   private draining = false;
   /** Whether the coordinator has said, since it was told of the drain, that no query needs this worker. */
   private isDrained = false;
@@ -74,6 +78,7 @@ export class Worker {
           this.options.warn(`Cannot join ${this.options.coordinator}: ${message}`);
         complaint = message;
         this.isAdmitted = false;
+        this.found = undefined;
         this.isDrained = draining;
       }
       if (!this.isDrained) await sleep(HEARTBEAT_INTERVAL_MS, undefined, { signal }).catch(() => {});
@@ -86,6 +91,7 @@ export class Worker {
     const { runtime } = this;
     // Listed first: an execution that begins while the answer is on its way is not in that answer.
     const held = runtime?.runner.held ?? [];
+    if (!this.found?.length) this.found = await runtime?.probe();
     const announcement: Announcement = {
       id,
       uri,
@@ -93,6 +99,7 @@ export class Worker {
       draining,
       version: PRODUCT_VERSION,
       catalogs: runtime?.digest,
+      found: this.found,
       fingerprint: await runtime?.fingerprint(),
     };
     const signal = AbortSignal.timeout(ANSWER_TIMEOUT_MS);
@@ -104,7 +111,7 @@ export class Worker {
       if (!executions.includes(execution))
         runtime?.runner.release(execution).catch(({ message }) => this.options.warn(message));
     if (!catalogs || draining) return false;
-    this.runtime = undefined;
+    [this.runtime, this.found] = [undefined, undefined];
     await runtime?.close();
     this.runtime = { ...(await this.options.open(catalogs.definitions)), digest: catalogs.digest };
     return true;

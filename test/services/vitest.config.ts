@@ -6,7 +6,7 @@ export default defineConfig({
   test: {
     ...base.test,
     include: ["test/services/**/*.test.ts"],
-    exclude: [],
+    exclude: ["test/services/shared/**"],
     fileParallelism: false,
     hookTimeout: 900_000,
   },

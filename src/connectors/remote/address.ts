@@ -61,20 +61,21 @@ function tlsOf(catalog: string, scheme: string, parameters: ReadonlyMap<string, 
 }
 
 /** `ports` has the default port of each scheme that the connector takes. */
-export function addressOf({ name, properties }: CatalogDefinition, ports: Readonly<Record<string, number>>): Address {
-  const parsed = parseUrl(properties["connection-url"] ?? "");
+export function addressOf(
+  { name, properties }: CatalogDefinition,
+  ports: Readonly<Record<string, number>>,
+  urlKey = "connection-url",
+): Address {
+  const parsed = parseUrl(properties[urlKey] ?? "");
   const scheme = parsed?.url.protocol.slice(0, -1) ?? "";
   if (!parsed || !Object.hasOwn(ports, scheme)) {
     const example = `${Object.keys(ports)[0]}://host:port/...`;
-    throw misconfigured(
-      name,
-      `connection-url must be a URL such as ${example}, with any password in it percent-encoded`,
-    );
+    throw misconfigured(name, `${urlKey} must be a URL such as ${example}, with any password in it percent-encoded`);
   }
   const { url, path } = parsed;
   const parameters = new Map([...url.searchParams].map(([key, value]) => [key.toLowerCase(), value]));
   if ([...parameters.keys()].some((key) => !PARAMETERS.includes(key))) {
-    throw misconfigured(name, `connection-url may have only the parameters ${PARAMETERS.join(", ")}`);
+    throw misconfigured(name, `${urlKey} may have only the parameters ${PARAMETERS.join(", ")}`);
   }
   return {
     catalog: name,

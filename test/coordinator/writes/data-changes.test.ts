@@ -89,7 +89,7 @@ describe("a write that fails leaves the table as it was, and no files", async ()
     "CREATE TABLE codes (id int, code int CONSTRAINT one_code UNIQUE) DISTRIBUTED REPLICATED",
     "INSERT INTO codes VALUES (1, 1), (2, 2), (3, NULL), (4, NULL)",
   );
-  const state = async () => [await rows("TABLE strict ORDER BY 1"), await rows("TABLE codes ORDER BY 1"), files()];
+  const state = async () => [await rows("TABLE strict ORDER BY 1"), await rows("TABLE codes ORDER BY 1"), await files()];
 
   test.each([
     ["INSERT INTO strict VALUES (3, 'c', 0), (1, 'z', 0)", "Duplicate key (k) = (1) violates the PRIMARY KEY"],
@@ -124,7 +124,7 @@ describe("a write that fails leaves the table as it was, and no files", async ()
     const pages = (async () => {
       for await (const _ of cluster.client().execute(sql, { signal: controller.signal }));
     })();
-    await vi.waitFor(() => expect(files()).not.toEqual(before[2]), { timeout: 30_000 });
+    await vi.waitFor(async () => expect(await files()).not.toEqual(before[2]), { timeout: 30_000 });
     controller.abort();
     await expect(pages).rejects.toThrow();
     await vi.waitFor(async () => expect(await state()).toEqual(before), { timeout: 30_000 });
@@ -138,14 +138,15 @@ describe("a write that fails leaves the table as it was, and no files", async ()
 test("an update rewrites only the files that hold its rows", async () => {
   await run(`CREATE TABLE wide AS SELECT n k, 0 v FROM ${manyNumbers(630)}`);
   const folder = `tables/${await value("SELECT 'wide'::regclass::oid")}/`;
-  const own = () => files().filter((file) => file.startsWith(folder));
-  const before = own();
+  const own = async () => (await files()).filter((file) => file.startsWith(folder));
+  const before = await own();
   await run("UPDATE wide SET v = 1 WHERE k = 77");
-  await vi.waitFor(() => expect(own()).toHaveLength(12));
-  expect(before.filter((file) => !own().includes(file))).toHaveLength(1);
+  await vi.waitFor(async () => expect(await own()).toHaveLength(12));
+  const after = await own();
+  expect(before.filter((file) => !after.includes(file))).toHaveLength(1);
   expect(await rows("SELECT count(*), sum(v) FROM wide")).toEqual([[630000, 1]]);
   await run("TRUNCATE wide");
-  await vi.waitFor(() => expect(own()).toEqual([]));
+  await vi.waitFor(async () => expect(await own()).toEqual([]));
 });
 
 test("small files are merged as they gather", async () => {

@@ -71,7 +71,7 @@ test("no name reaches the disk", async () => {
   );
   await run(`UPDATE ${name}.${name} SET deleted = 4 WHERE file_row_number = 2`);
   expect(await rows(`TABLE ${name}.${name}`)).toEqual([[1, 2, 4]]);
-  expect(files().filter((file) => !/^tables\/\d+\/[\w-]+\.parquet$/.test(file))).toEqual([]);
+  expect((await files()).filter((file) => !/^tables\/\d+\/[\w-]+\.parquet$/.test(file))).toEqual([]);
 });
 
 test("IF EXISTS and IF NOT EXISTS make a statement do nothing", async () => {

@@ -74,7 +74,7 @@ test("writers that race with each other, with ALTER and with compaction agree wi
     ...Array.from({ length: dripped }, (_, k) => [9, k, 0]),
   ]);
   const listed = await value(`SELECT count(DISTINCT "$file") FROM t`);
-  await vi.waitFor(() => expect(files()).toHaveLength(listed));
+  await vi.waitFor(async () => expect(await files()).toHaveLength(listed));
 });
 
 test("inserts that race with compaction and updates are all there once", { timeout }, async () => {

@@ -23,11 +23,11 @@ test("a transaction sees its own writes, and others see all of them at its commi
 });
 
 test("a rollback undoes rows and definitions, and leaves no files", async () => {
-  const before = outside.files();
+  const before = await outside.files();
   const inside = await begin("DELETE FROM t WHERE k = 1", "ALTER TABLE t SET DISTRIBUTED REPLICATED", "DROP TABLE t");
   await inside.run("CREATE TABLE t AS SELECT 9 v", "ROLLBACK");
   expect(await total(inside)).toBe(3);
-  expect(outside.files().filter((file) => !before.includes(file))).toEqual([]);
+  expect((await outside.files()).filter((file) => !before.includes(file))).toEqual([]);
 });
 
 test("a transaction keeps its snapshot through other writes, and its files go when it ends", async () => {
@@ -37,7 +37,7 @@ test("a transaction keeps its snapshot through other writes, and its files go wh
   await outside.run("DROP TABLE t");
   expect(await total(inside)).toBe(3);
   await inside.run("COMMIT");
-  await vi.waitFor(() => expect(outside.files().filter((file) => file.startsWith(folder))).toEqual([]));
+  await vi.waitFor(async () => expect((await outside.files()).filter((file) => file.startsWith(folder))).toEqual([]));
 });
 
 test.each([

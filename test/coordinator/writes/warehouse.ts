@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { afterAll } from "vitest";
 import { parquetFiles } from "../../connectors/warehouse/driver.ts";
 import { startCluster } from "../../support/cluster.ts";
+import { hasSharedServers, newSharedWarehouse } from "../../support/shared-warehouse.ts";
 
 export const filesUnder = (dataFolder) => parquetFiles(join(dataFolder, "warehouse")).sort();
 
@@ -24,15 +25,16 @@ export function sessionOf(query) {
   };
 }
 
-/** A cluster that lasts until the file's last test. */
+/** A cluster that lasts until the file's last test. Under `npm run test:shared`, its warehouse is a shared one. */
 export async function warehouseCluster(workers) {
-  const cluster = await startCluster({ workers });
-  afterAll(() => cluster.stop());
+  const shared = hasSharedServers() ? await newSharedWarehouse() : undefined;
+  const cluster = await startCluster({ workers, flags: shared ? ["--etc", shared.etc] : [] });
+  afterAll(() => cluster.stop().then(shared?.remove));
   return {
     ...sessionOf(cluster.query),
     cluster,
     connect: (choices = {}) => sessionOf(cluster.connect(choices)),
-    files: () => filesUnder(cluster.dataFolder),
+    files: shared?.files ?? (async () => filesUnder(cluster.dataFolder)),
   };
 }
 

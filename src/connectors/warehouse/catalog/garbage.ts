@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { type FileStore, STAGING } from "../../../storage/file-store.ts";
 import { fileKey, filesNotIn, filesOf, type Snapshot, TABLES_FOLDER, tableFolder } from "../model.ts";
 
@@ -14,8 +13,12 @@ export interface Claim {
 const OUR_FOLDER = /^[1-9]\d*$/;
 const OUR_FILE = /^\w+-\w+-\d+\.parquet$/;
 
-/** Ids sort by time, so a table's files are listed in the order they were written. */
-export const newWriteId = (): string => Date.now().toString(36).padStart(9, "0") + randomUUID().slice(-12);
+/** What was in the store a moment ago. */
+export interface Listing {
+  readonly staged: readonly string[];
+  /** The names in each table's folder, by its id. */
+  readonly tables: ReadonlyMap<number, readonly string[]>;
+}
 
 /** Deletes each file once no snapshot in use and no running write covers it. */
 export class Garbage {
@@ -27,6 +30,8 @@ export class Garbage {
   private readonly dead = new Map<string, number>();
   private readonly removals = new Set<Promise<unknown>>();
   private commits = 0;
+  /** The oldest commit that another coordinator may be reading. */
+  private oldestElsewhere = Infinity;
 
   constructor(files: FileStore) {
     this.files = files;
@@ -42,8 +47,18 @@ export class Garbage {
     };
   }
 
-  committed(previous: Snapshot, next: Snapshot): void {
-    this.commits++;
+  /** The oldest commit whose files are in use here, or can come to be. */
+  get oldest(): number {
+    return [...this.pins].reduce((least, { commits }) => Math.min(least, commits), this.commits);
+  }
+
+  heardFromPeers(oldest: number): void {
+    this.oldestElsewhere = oldest;
+    this.collect();
+  }
+
+  committed(previous: Snapshot, next: Snapshot, commits = this.commits + 1): void {
+    this.commits = commits;
     for (const [id, before] of previous.relations) {
       const after = next.relations.get(id);
       if (before === after || before.kind === "view") continue;
@@ -79,24 +94,33 @@ export class Garbage {
     this.claims.delete(claim);
   }
 
-  /** Removes what killed processes left behind. `latest` gives nothing while it is unsure what is committed. */
-  async sweep(latest: () => Snapshot | undefined): Promise<void> {
-    const isUnclaimed = (name: string): boolean => ![...this.claims].some(({ id }) => name.startsWith(id));
-    await this.removeFrom(STAGING, isUnclaimed);
+  async list(): Promise<Listing> {
+    const tables = new Map<number, readonly string[]>();
     for (const folder of await this.files.list(TABLES_FOLDER)) {
-      if (!OUR_FOLDER.test(folder)) continue;
-      const id = Number(folder);
-      const names = await this.files.list(tableFolder(id));
-      const snapshot = latest();
-      if (!snapshot) return;
+      if (OUR_FOLDER.test(folder)) tables.set(Number(folder), await this.files.list(tableFolder(Number(folder))));
+    }
+    return { staged: await this.files.list(STAGING), tables };
+  }
+
+  /** Removes what killed processes left behind. `leases` are read after the listing, and `latest` after those. */
+  sweep({ staged, tables }: Listing, leases: readonly string[], latest: Snapshot): void {
+    const isLeased = (name: string): boolean => leases.some((lease) => name.includes(`${lease}-`));
+    const isUnclaimed = (name: string): boolean =>
+      !isLeased(name) && ![...this.claims].some(({ id }) => name.startsWith(id));
+    for (const name of staged.filter(isUnclaimed)) void this.remove(`${STAGING}/${name}`);
+    for (const [id, names] of tables) {
       if (this.dead.has(tableFolder(id))) continue;
-      const table = snapshot.relations.get(id);
+      const table = latest.relations.get(id);
       const live = new Set(filesOf(table).map(({ name }) => name));
       const isStray = (name: string): boolean =>
         OUR_FILE.test(name) && !live.has(name) && isUnclaimed(name) && !this.dead.has(fileKey(id, name));
-      const inUse = table || [...this.claims].some(({ tableId }) => tableId === id);
-      const keys = inUse ? names.filter(isStray).map((name) => fileKey(id, name)) : [tableFolder(id)];
-      await Promise.all(keys.map((key) => this.remove(key)));
+      const mayBeTheirs = names.length === 0 ? leases.length > 0 : names.some(isLeased);
+      const inUse = table || mayBeTheirs || [...this.claims].some(({ tableId }) => tableId === id);
+      for (const key of inUse ? names.filter(isStray).map((name) => fileKey(id, name)) : [tableFolder(id)]) {
+        // Another coordinator may still read it, in a snapshot that this one never saw.
+        if (this.oldestElsewhere < Infinity) this.dead.set(key, this.commits);
+        else void this.remove(key);
+      }
     }
   }
 
@@ -107,7 +131,7 @@ export class Garbage {
 
   private collect(): void {
     if (this.dead.size === 0) return;
-    const oldest = [...this.pins].reduce((least, { commits }) => Math.min(least, commits), this.commits);
+    const oldest = Math.min(this.oldest, this.oldestElsewhere);
     for (const [key, commit] of this.dead) {
       if (commit > oldest) break;
       this.dead.delete(key);

@@ -1,13 +1,17 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { FileStore } from "../../../storage/file-store.ts";
 import { present, SkeinError } from "../../../types/errors.ts";
 import { type DataFile, NEW_WAREHOUSE, type Snapshot, tableFolder } from "../model.ts";
 import { type Change, edited } from "./changes.ts";
 import { type Claim, Garbage } from "./garbage.ts";
-import type { MetadataStore, OpenMetadataStore } from "./metadata-store.ts";
+import type { MetadataStore, OpenMetadataStore, Stored } from "./metadata-store.ts";
 import { isTemporary } from "./names.ts";
 import { Turns } from "./turns.ts";
 
 const SWEEP_INTERVAL_MS = 10 * 60_000;
+const RENEWAL_INTERVAL_MS = 1000;
+const TURN_POLL_MS = 20;
 
 export interface PinnedSnapshot {
   readonly snapshot: Snapshot;
@@ -20,11 +24,13 @@ export class History {
   private readonly files: FileStore;
   private readonly openStore: OpenMetadataStore;
   private readonly turns = new Turns();
-  /** Absent until there is a warehouse, and after a commit whose outcome is unknown. */
+  /** Absent until there is a warehouse, and after a commit to an embedded one whose outcome is unknown. */
   private store: MetadataStore | undefined;
+  private stored: Stored | undefined;
+  /** The stored snapshot with this coordinator's TEMP tables. */
   private head = NEW_WAREHOUSE;
   private sweeping: Promise<unknown> = Promise.resolve();
-  private sweepTimer: NodeJS.Timeout | undefined;
+  private readonly timers: NodeJS.Timeout[] = [];
   private closed = false;
 
   constructor(files: FileStore, openStore: OpenMetadataStore) {
@@ -39,8 +45,32 @@ export class History {
   }
 
   async pin(): Promise<PinnedSnapshot> {
-    if (!this.store) await this.exclusively(() => this.open(false));
+    if (!this.store || this.store.peers) await this.exclusively(() => this.open(false).then(() => this.catchUp()));
     return { snapshot: this.head, release: this.garbage.pin() };
+  }
+
+  /** Ids sort by time, so a table's files are listed in the order they were written. Call it after `pin`. */
+  newWriteId(): string {
+    return Date.now().toString(36).padStart(9, "0") + randomUUID().slice(-12) + (this.store?.peers?.id ?? "");
+  }
+
+  /** Waits for the other coordinators that asked earlier, and resolves with the function that ends the turn. */
+  async takeTurnAmongPeers(name: string, signal: AbortSignal): Promise<() => void> {
+    const peers = this.store?.peers;
+    if (!peers) return () => {};
+    const ticket = await this.exclusively(() => peers.queue(name));
+    const leave = (): void =>
+      void Promise.allSettled([this.exclusively(async () => this.store && peers.leave(ticket))]);
+    try {
+      while (!(await this.exclusively(() => peers.isFirst(name, ticket)))) {
+        await sleep(TURN_POLL_MS);
+        signal.throwIfAborted();
+      }
+      return leave;
+    } catch (error) {
+      leave();
+      throw error;
+    }
   }
 
   /** Makes the warehouse if need be, so that no file is ever written outside the hold on its store. */
@@ -56,7 +86,7 @@ export class History {
     if (written.every(({ name }) => listed.has(name))) return;
     throw new SkeinError(
       "CONFIGURATION_INVALID",
-      "A worker wrote files that the coordinator cannot see. warehouse.location must be a folder that all nodes share",
+      "A worker wrote files that the coordinator cannot see. warehouse.location must be in S3, or a folder that all nodes share",
     );
   }
 
@@ -69,32 +99,37 @@ export class History {
   commit(changes: readonly Change[], claims: readonly Claim[] = []): Promise<Snapshot> {
     return this.exclusively(async () => {
       await this.open(true);
-      const [store, previous] = [present(this.store), this.head];
-      const next = changes.reduce((snapshot, change) => change(snapshot), previous);
-      try {
-        await store.write(previous, next);
-      } catch (error) {
-        // The commit may have reached the disk. Only opening the store again can tell.
-        for (const claim of claims) this.garbage.abandon(claim);
-        this.store = undefined;
-        await Promise.allSettled([store.close().then(() => this.open(false))]);
-        await this.sweeping;
+      const store = present(this.store);
+      let isWriting = false;
+      const applyAll = (latest: Stored): Snapshot => {
+        this.adopt(latest);
+        const next = changes.reduce((snapshot, change) => change(snapshot), this.head);
+        isWriting = true;
+        return next;
+      };
+      const writeIds = claims.map(({ id }) => id);
+      const stored = await store.commit(writeIds, applyAll).catch(async (error) => {
+        if (isWriting) await this.recover(store, claims);
         throw error;
-      }
-      this.advance(next);
-      return next;
+      });
+      this.stored = stored;
+      this.advance(stored.snapshot, stored.commits);
+      await this.renew();
+      return stored.snapshot;
     });
   }
 
-  close(): Promise<void> {
-    return this.exclusively(async () => {
+  async close(): Promise<void> {
+    for (const timer of this.timers) clearInterval(timer);
+    await this.sweeping;
+    await this.exclusively(async () => {
       this.closed = true;
-      clearInterval(this.sweepTimer);
-      await this.sweeping;
-      this.advance(edited(this.head, [], [...this.head.relations.values()].filter(isTemporary)));
+      await this.renew();
+      this.advance(edited(this.head, [], [...this.head.relations.values()].filter(isTemporary)), this.stored?.commits);
       await this.garbage.settled();
       await this.store?.close();
       this.store = undefined;
+      await this.files.close?.();
     });
   }
 
@@ -102,10 +137,28 @@ export class History {
     return this.turns.run("store", work);
   }
 
-  private advance(next: Snapshot): void {
+  private advance(next: Snapshot, commits: number | undefined): void {
     const previous = this.head;
     this.head = next;
-    this.garbage.committed(previous, next);
+    this.garbage.committed(previous, next, commits);
+  }
+
+  private adopt(stored: Stored): void {
+    if (stored === this.stored) return;
+    this.stored = stored;
+    this.advance(edited(stored.snapshot, [...this.head.relations.values()].filter(isTemporary)), stored.commits);
+  }
+
+  private async catchUp(): Promise<void> {
+    if (this.store) this.adopt(await this.store.read());
+  }
+
+  /** After a commit that may have reached the disk. Only reading the store anew can tell whether its files are needed. */
+  private async recover(store: MetadataStore, claims: readonly Claim[]): Promise<void> {
+    for (const claim of claims) this.garbage.abandon(claim);
+    if (store.peers) return this.sweep();
+    this.store = undefined;
+    await Promise.allSettled([store.close().then(() => this.open(false))]);
   }
 
   private async open(create: boolean): Promise<void> {
@@ -113,18 +166,42 @@ export class History {
     if (this.store) return;
     const store = await this.openStore(create);
     if (!store) return;
+    if (store.peers) this.garbage.heardFromPeers(0);
     const stored = await store.read().catch(async (error) => {
       await store.close();
       throw error;
     });
-    this.advance(edited(stored, [...this.head.relations.values()].filter(isTemporary)));
+    this.adopt(stored);
     this.store = store;
     this.sweep();
-    this.sweepTimer ??= setInterval(() => this.sweep(), SWEEP_INTERVAL_MS).unref();
+    if (this.timers.length > 0) return;
+    this.timers.push(setInterval(() => this.sweep(), SWEEP_INTERVAL_MS).unref());
+    if (store.peers) this.timers.push(setInterval(() => this.keepUp(), RENEWAL_INTERVAL_MS).unref());
+  }
+
+  /** An idle coordinator follows the others' commits, or it would keep their old files from being removed. */
+  private keepUp(): void {
+    if (this.turns.isTaken("keeping up")) return;
+    const follow = (): Promise<void> => this.exclusively(() => this.catchUp().then(() => this.renew()));
+    void Promise.allSettled([this.turns.run("keeping up", follow)]);
+  }
+
+  /** A renewal that fails only keeps files for longer. */
+  private async renew(): Promise<void> {
+    const oldest = await this.store?.peers?.renew(this.garbage.oldest).catch(() => undefined);
+    if (oldest !== undefined) this.garbage.heardFromPeers(oldest);
   }
 
   private sweep(): void {
-    const latest = (): Snapshot | undefined => this.store && this.head;
-    this.sweeping = Promise.allSettled([this.sweeping.then(() => this.garbage.sweep(latest))]);
+    const sweep = async (): Promise<void> => {
+      const listing = await this.garbage.list();
+      await this.exclusively(async () => {
+        if (!this.store) return;
+        const leases = (await this.store.peers?.otherLeases()) ?? [];
+        await this.catchUp();
+        this.garbage.sweep(listing, leases, this.head);
+      });
+    };
+    this.sweeping = Promise.allSettled([this.sweeping.then(sweep)]);
   }
 }

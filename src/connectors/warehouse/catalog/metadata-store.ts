@@ -5,11 +5,34 @@ import { isTemporary } from "./names.ts";
 
 export const FORMAT_VERSION = 1;
 
-/** Where snapshots are durable. Calls come one at a time. */
+export interface Stored {
+  readonly snapshot: Snapshot;
+  /** How many commits came before it, in a store that several coordinators share. */
+  readonly commits?: number;
+}
+
+/** The other coordinators of a shared store, as one of them deals with them. */
+export interface Peers {
+  /** This coordinator's lease, which ends the ids of its writes. */
+  readonly id: string;
+  /** Says which commit is the oldest that this coordinator reads, and gives the oldest that any other may. */
+  renew(oldestCommit: number): Promise<number>;
+  /** Once it resolves, nothing more is committed under a lease that is neither one of these nor this coordinator's. */
+  otherLeases(): Promise<string[]>;
+  /** Gives a ticket in the line for `name`. */
+  queue(name: string): Promise<number>;
+  isFirst(name: string, ticket: number): Promise<boolean>;
+  leave(ticket: number): Promise<void>;
+}
+
+/** Where snapshots are durable, but for their TEMP tables. Calls come one at a time. */
 export interface MetadataStore {
-  read(): Promise<Snapshot>;
-  /** Stores `next` in place of `previous`, the snapshot last read or written, wholly or not at all. */
-  write(previous: Snapshot, next: Snapshot): Promise<void>;
+  /** Absent if no other process can commit. */
+  readonly peers?: Peers;
+  /** Gives the same object as the last `read` or `commit`, unless there has been another commit since. */
+  read(): Promise<Stored>;
+  /** Stores what `change` makes of the latest snapshot, wholly or not at all. It adds the files of these writes. */
+  commit(writeIds: readonly string[], change: (latest: Stored) => Snapshot): Promise<Stored>;
   close(): Promise<void>;
 }
 
@@ -43,7 +66,7 @@ async function forRows(
   }
 }
 
-async function inTransaction<T>(database: SqlDatabase, work: () => Promise<T>): Promise<T> {
+export async function inTransaction<T>(database: SqlDatabase, work: () => Promise<T>): Promise<T> {
   await database.query("BEGIN");
   const result = await work().catch(async (error) => {
     await database.query("ROLLBACK");
@@ -78,7 +101,7 @@ function surplus(
   };
 }
 
-async function writeDifference(database: SqlDatabase, previous: Snapshot, next: Snapshot): Promise<void> {
+export async function writeDifference(database: SqlDatabase, previous: Snapshot, next: Snapshot): Promise<void> {
   const remove = (table: string, column: string, rows: readonly Row[]): Promise<void> =>
     forRows(database, rows, (list) => `DELETE FROM ${table} WHERE ${column} IN (${list})`);
   const insert = (table: string, rows: readonly Row[]): Promise<void> =>
@@ -106,16 +129,21 @@ async function writeDifference(database: SqlDatabase, previous: Snapshot, next: 
   );
 }
 
-async function readSnapshot(database: SqlDatabase): Promise<Snapshot> {
+/** `unchanged` relations are taken as they are, and not read. */
+export async function readSnapshot(database: SqlDatabase, unchanged: readonly Relation[] = []): Promise<Snapshot> {
   const files = new Map<unknown, DataFile[]>();
-  const relations = new Map<number, Relation>();
-  for (const { definition } of await database.query("SELECT definition FROM skein_relations")) {
+  const relations = new Map(unchanged.map((relation) => [relation.id, relation]));
+  const changed = `SELECT id FROM skein_relations WHERE id NOT IN (${[0, ...relations.keys()].join(", ")})`;
+  for (const { definition } of await database.query(
+    `SELECT definition FROM skein_relations WHERE id IN (${changed})`,
+  )) {
     const relation: Relation = JSON.parse(String(definition));
     const own: DataFile[] = [];
     files.set(relation.id, own);
     relations.set(relation.id, relation.kind === "table" ? { ...relation, files: own } : relation);
   }
-  for (const row of await database.query("SELECT table_id, description FROM skein_files ORDER BY name")) {
+  const listing = `SELECT table_id, description FROM skein_files WHERE table_id IN (${changed}) ORDER BY name`;
+  for (const row of await database.query(listing)) {
     present(files.get(row.table_id), "a file's table").push(JSON.parse(String(row.description)));
   }
   const schemas = await database.query("SELECT name FROM skein_schemas");
@@ -129,16 +157,13 @@ export async function isInitialized(database: SqlDatabase): Promise<boolean> {
   return found.length > 0;
 }
 
-export function initialize(database: SqlDatabase): Promise<void> {
-  return inTransaction(database, async () => {
-    for (const table of TABLES) await database.query(table);
-    await database.query("INSERT INTO skein_warehouse VALUES ($1)", [FORMAT_VERSION]);
-    await writeDifference(database, { schemas: new Set(), relations: new Map() }, NEW_WAREHOUSE);
-  });
+export async function createTables(database: SqlDatabase): Promise<void> {
+  for (const table of TABLES) await database.query(table);
+  await database.query("INSERT INTO skein_warehouse VALUES ($1)", [FORMAT_VERSION]);
+  await writeDifference(database, { schemas: new Set(), relations: new Map() }, NEW_WAREHOUSE);
 }
 
-/** The store in an initialized database. */
-export async function sqlMetadataStore(database: SqlDatabase): Promise<MetadataStore> {
+export async function requireKnownFormat(database: SqlDatabase): Promise<void> {
   const [row] = await database.query("SELECT format_version FROM skein_warehouse");
   const version = Number(present(row, "the format version").format_version);
   if (version > FORMAT_VERSION) {
@@ -147,9 +172,4 @@ export async function sqlMetadataStore(database: SqlDatabase): Promise<MetadataS
       `The warehouse has format version ${version}, and this Skein reads up to version ${FORMAT_VERSION}. Upgrade Skein`,
     );
   }
-  return {
-    read: () => inTransaction(database, () => readSnapshot(database)),
-    write: (previous, next) => inTransaction(database, () => writeDifference(database, previous, next)),
-    close: () => database.close(),
-  };
 }

@@ -20,6 +20,7 @@ export interface TableHandle {
 /** One file, or one partition's share of it. */
 export type FileSplit = {
   readonly name: string;
+  readonly bytes: number;
   /** Its place in the table's list. */
   readonly position: number;
   /** It also holds rows of other partitions. */

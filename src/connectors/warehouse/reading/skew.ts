@@ -97,14 +97,14 @@ export async function rowsPerPartition(
   const rule = slotRuleOf(table, await hashFingerprint(kernel));
   const counts = new Array<number>(partitions).fill(0);
   if (rule.kind === "replicated") return counts.fill(rowCount(table.files));
-  const straddling: string[] = [];
+  const straddling: { key: string; bytes: number }[] = [];
   for (const file of table.files) {
     const [first, last] = partitionSpan(file, rule, partitions);
     if (first === last) counts[first] = (counts[first] ?? 0) + file.rows;
-    else straddling.push(fileKey(table.id, file.name));
+    else straddling.push({ key: fileKey(table.id, file.name), bytes: file.bytes });
   }
   if (straddling.length === 0) return counts;
-  const from = readParquet(await store.localPaths(straddling));
+  const from = readParquet(await store.localPaths(straddling, signal));
   const sql = `SELECT ${partitionSql(rule, partitions)} AS part, count(*) AS total FROM ${from} GROUP BY ALL`;
   for (const { part, total } of await kernel.run(sql, { signal })) {
     counts[Number(part)] = (counts[Number(part)] ?? 0) + Number(total);

@@ -27,7 +27,7 @@ function hiddenSql(name: string, splits: readonly FileSplit[], partition: number
 export async function openFiles(
   kernel: Kernel,
   store: FileStore,
-  { partitions }: StatementContext,
+  { partitions, signal }: StatementContext,
   { handle, splits, fields, partition }: ScanRequest,
 ): Promise<SourceRelation[]> {
   const { tableId, columnIds, rule } = asTableHandle(handle);
@@ -48,7 +48,8 @@ export async function openFiles(
         if (id === undefined) return present(hiddenSql(name, group, partition), `column ${name}`);
         return lacks.includes(id) ? kernelLiteral(null, type) : storedName(id);
       });
-      const from = readParquet(await store.localPaths(group.map(({ name }) => fileKey(tableId, name))));
+      const files = group.map(({ name, bytes }) => ({ key: fileKey(tableId, name), bytes }));
+      const from = readParquet(await store.localPaths(files, signal));
       return { from, columns, where: straddles ? `${partitionSql(rule, partitions)} = ${partition}` : undefined };
     }),
   );

@@ -14,7 +14,7 @@ import { SkeinError } from "../../../types/errors.ts";
 import type { Json } from "../../../types/json.ts";
 import type { Change } from "../catalog/changes.ts";
 import { definitionOf } from "../catalog/definitions.ts";
-import { type Claim, newWriteId } from "../catalog/garbage.ts";
+import type { Claim } from "../catalog/garbage.ts";
 import { requireColumn } from "../catalog/names.ts";
 import type { Sessions } from "../catalog/sessions.ts";
 import { mayShareKey } from "../files/bounds.ts";
@@ -69,7 +69,7 @@ export class WarehouseWrite implements TableModification, TableRewrite {
     this.plan = plan;
     this.definition = definitionOf(plan.after);
     this.distributionKey = hashColumns(plan.after).map(({ name }) => name);
-    this.claim = { id: newWriteId(), tableId: plan.after.id, isNewTable: !plan.before };
+    this.claim = { id: sessions.history.newWriteId(), tableId: plan.after.id, isNewTable: !plan.before };
   }
 
   placement(maxRows = Infinity): Destination["placement"] {

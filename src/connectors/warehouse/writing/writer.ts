@@ -161,7 +161,15 @@ export class Writer implements TableLoader, TableManager {
   private async takeTurn(context: StatementContext, name: TableName, altersLayout: boolean): Promise<() => void> {
     if (context.transactionId !== undefined) return () => {};
     const key = nameKey(name);
-    const endTurn = await this.turns.take(key, context.signal);
+    const endOwnTurn = await this.turns.take(key, context.signal);
+    const leavePeers = await this.sessions.history.takeTurnAmongPeers(key, context.signal).catch((error) => {
+      endOwnTurn();
+      throw error;
+    });
+    const endTurn = (): void => {
+      leavePeers();
+      endOwnTurn();
+    };
     if (!altersLayout) return endTurn;
     this.altering.add(key);
     await this.sessions.history.settled();

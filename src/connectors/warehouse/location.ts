@@ -1,0 +1,50 @@
+/** Where a warehouse's files and its metadata are, by its catalog's properties. */
+import { join, resolve } from "node:path";
+import type { CatalogDefinition } from "../../spi/catalog.ts";
+import type { FileStore } from "../../storage/file-store.ts";
+import { folderStore } from "../../storage/folder-store.ts";
+import { isS3, S3_PROPERTIES, s3Settings } from "../../storage/s3-settings.ts";
+import { s3FileStore } from "../../storage/s3-store.ts";
+import { SkeinError } from "../../types/errors.ts";
+import type { ConnectorHost } from "../factory.ts";
+import { addressOf } from "../remote/address.ts";
+import { embeddedStore } from "./catalog/embedded-store.ts";
+import { History } from "./catalog/history.ts";
+import { sharedStore } from "./catalog/shared-store.ts";
+
+export const LOCATION = "warehouse.location";
+const METADATA_URL = "warehouse.metadata-url";
+const PORTS = { postgresql: 5432, postgres: 5432 };
+
+export const WAREHOUSE_PROPERTIES = [LOCATION, METADATA_URL, ...S3_PROPERTIES];
+
+export interface Warehouse {
+  readonly files: FileStore;
+  readonly history: History;
+}
+
+/** Undefined if the files are in S3. */
+export function folderOf({ name, properties }: CatalogDefinition): string | undefined {
+  const location = properties[LOCATION] ?? "";
+  if (isS3(location)) return undefined;
+  if (location && !/^\w+:\/\//.test(location)) return resolve(location);
+  throw new SkeinError("CONFIGURATION_INVALID", `Catalog '${name}' needs a folder or s3://... as its ${LOCATION}`);
+}
+
+/** Opens nothing yet. */
+export function warehouseAt(
+  catalog: CatalogDefinition,
+  { isCoordinator, dataFolder, cacheFolder }: Pick<ConnectorHost, "isCoordinator" | "dataFolder" | "cacheFolder">,
+): Warehouse {
+  const { name, properties } = catalog;
+  const folder = folderOf(catalog);
+  const files = folder
+    ? folderStore(folder)
+    : s3FileStore(name, s3Settings(name, properties[LOCATION] ?? "", properties), join(cacheFolder, name));
+  // A worker never opens the metadata, and need not have the certificate that its URL names.
+  const store =
+    isCoordinator && METADATA_URL in properties
+      ? sharedStore(addressOf(catalog, PORTS, METADATA_URL), files)
+      : embeddedStore(folder ?? join(dataFolder, "warehouse-metadata"), files, folder === undefined);
+  return { files, history: new History(files, store) };
+}

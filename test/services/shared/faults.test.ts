@@ -1,0 +1,158 @@
+/** Machines are killed, frozen, cut off and restarted amid reads and writes. docs/testing.md says how to run it longer. */
+import { setTimeout as sleep } from "node:timers/promises";
+import fc from "fast-check";
+import { expect, onTestFinished, test } from "vitest";
+import { manyNumbers, SEED, STRESS } from "../../coordinator/writes/warehouse.ts";
+import { newSharedWarehouse } from "../../support/shared-warehouse.ts";
+import { startNetwork } from "./machines.ts";
+
+const FAULT_COUNT = 10 * STRESS;
+const [ROWS, BATCH_ROWS] = [20_000, 50];
+const HANG_MS = 180_000;
+/** Longer than a silent worker is waited for. */
+const LONG_MS = 18_000;
+
+const restart = (signal) => async (machine, milliseconds) => {
+  await machine.stop(signal);
+  await sleep(Math.min(milliseconds, 1000));
+  await machine.start();
+};
+
+const FAULTS = {
+  kill: restart("SIGKILL"),
+  restart: restart("SIGTERM"),
+  async freeze(machine, milliseconds) {
+    machine.signal("SIGSTOP");
+    await sleep(milliseconds);
+    machine.signal("SIGCONT");
+  },
+  async partition(machine, milliseconds) {
+    machine.setReachable(false);
+    await sleep(milliseconds);
+    machine.setReachable(true);
+  },
+};
+
+const oneIn = (count, rare, common) => fc.oneof({ weight: 1, arbitrary: rare }, { weight: count - 1, arbitrary: common });
+
+/** Machines 0 and 1 are the coordinators. */
+const fault = fc.record({
+  kind: fc.constantFrom(...Object.keys(FAULTS)),
+  victim: oneIn(6, fc.integer({ min: 0, max: 1 }), fc.integer({ min: 2, max: 4 })),
+  milliseconds: oneIn(14, fc.constant(LONG_MS), fc.integer({ min: 50, max: 1200 })),
+  calm: fc.integer({ min: 0, max: 800 }),
+});
+
+/** Each has one right answer, which a mix of two attempts' rows would miss. */
+const READS = [
+  ["SELECT count(*), sum(a.k) FROM source a JOIN source b ON a.mirror = b.k", [ROWS, (ROWS * (ROWS - 1)) / 2]],
+  [
+    "SELECT sum(n), sum(total) FROM (SELECT count(DISTINCT k) n, sum(k) total FROM source GROUP BY floor(random() * 99))",
+    [ROWS, (ROWS * (ROWS - 1)) / 2],
+  ],
+  [
+    `SELECT count(*), count(DISTINCT k) FROM (SELECT mirror FROM source ORDER BY random() LIMIT 700) some
+     JOIN source ON some.mirror = k`,
+    [700, 700],
+  ],
+  ["SELECT count(*), count(DISTINCT mirror) FROM (SELECT mirror FROM source LIMIT 9000)", [9000, 9000]],
+] as const;
+
+test("faults cost no answer, no commit and no query", { timeout: 600_000 + FAULT_COUNT * 20_000 }, async () => {
+  const warehouse = await newSharedWarehouse();
+  const network = await startNetwork(warehouse.properties);
+  onTestFinished(() => Promise.all([network.remove(), warehouse.remove()]));
+  const coordinators = await Promise.all([network.coordinator(0), network.coordinator(1)]);
+  const [main, second] = coordinators;
+  const machines = [...coordinators, ...(await Promise.all([main, main, main].map((one) => network.worker(one))))];
+  await main.hasWorkers(3);
+  await main.rows(`CREATE TABLE source AS SELECT n k, ${ROWS - 1} - n mirror FROM ${manyNumbers(ROWS / 1000)}`);
+  await main.rows("CREATE TABLE counters AS SELECT k, 0 n FROM source WHERE k < 300");
+  await main.rows("CREATE TABLE ledger (k bigint, batch int, noise double)");
+
+  const problems = [];
+  const tally = { answered: 0, lostWithTheirCoordinator: 0 };
+  /** For each coordinator, when its latest fault ended. */
+  const disturbedUntil = new Map(coordinators.map((coordinator) => [coordinator, 0]));
+
+  /** The rows, or undefined if the statement failed, which only a fault of its own coordinator excuses. */
+  async function attempt(coordinator, sql) {
+    while (disturbedUntil.get(coordinator) === Infinity) await sleep(100);
+    const [started, timer] = [Date.now(), setTimeout(() => problems.push(`Hangs: ${sql}`), HANG_MS)];
+    try {
+      const rows = await coordinator.rows(sql);
+      tally.answered++;
+      return rows;
+    } catch (error) {
+      if (disturbedUntil.get(coordinator) >= started) tally.lostWithTheirCoordinator++;
+      else problems.push(`Failed: ${sql}: ${error.errorName}: ${error.message}`);
+      return undefined;
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+  const check = (isRight, what, found) => isRight || problems.push(`Wrong ${what}: ${JSON.stringify(found)}`);
+
+  const batches = { sent: 0, acknowledged: new Set() };
+  const increments = { sent: 0, acknowledged: 0 };
+  const WORK = {
+    async read(coordinator, round) {
+      const [sql, expected] = READS[round % READS.length];
+      const rows = await attempt(coordinator, sql);
+      if (rows) check(String(rows) === String(expected), sql, rows);
+    },
+    async insert(coordinator) {
+      const batch = batches.sent++;
+      const sql = `INSERT INTO ledger SELECT mirror, ${batch}, random() FROM source ORDER BY random() LIMIT ${BATCH_ROWS}`;
+      if (await attempt(coordinator, sql)) batches.acknowledged.add(batch);
+    },
+    async update(coordinator) {
+      increments.sent++;
+      if (await attempt(coordinator, "UPDATE counters SET n = n + 1")) increments.acknowledged++;
+    },
+    async audit(coordinator) {
+      const [missing, least] = [new Set(batches.acknowledged), increments.acknowledged];
+      const ledger = await attempt(coordinator, "SELECT batch, count(*), count(DISTINCT k) FROM ledger GROUP BY 1");
+      for (const row of ledger ?? []) {
+        check(row[1] === BATCH_ROWS && row[2] === BATCH_ROWS, "batch", row);
+        missing.delete(row[0]);
+      }
+      if (ledger) check(missing.size === 0, "ledger, which lacks", [...missing]);
+      const counters = await attempt(coordinator, "SELECT n, count(*) FROM counters GROUP BY 1");
+      const [[n, count] = []] = counters ?? [];
+      const isRight = counters?.length === 1 && count === 300 && least <= n && n <= increments.sent;
+      if (counters) check(isRight, `counters, after ${least} to ${increments.sent} increments`, counters);
+    },
+  };
+
+  let isRunning = true;
+  const repeat = async (coordinator, ...steps) => {
+    for (let round = 0; isRunning; round++) for (const step of steps) await WORK[step](coordinator, round);
+  };
+  const clients = Promise.all([
+    repeat(main, "read"),
+    repeat(main, "insert", "update"),
+    repeat(main, "insert", "audit"),
+    repeat(second, "update", "insert", "audit"),
+  ]);
+  const schedule = fc.sample(fc.noBias(fault), { seed: SEED, numRuns: FAULT_COUNT });
+  try {
+    for (const { kind, victim, milliseconds, calm } of schedule) {
+      const machine = machines[victim];
+      check(machine.isRunning(), "end of a node", machine.log());
+      disturbedUntil.set(machine, Infinity);
+      await FAULTS[kind](machine, milliseconds);
+      disturbedUntil.set(machine, Date.now());
+      await sleep(calm);
+      if (problems.length > 0) break;
+    }
+  } finally {
+    isRunning = false;
+  }
+  await clients;
+  await main.hasWorkers(3);
+  for (const coordinator of coordinators) await WORK.audit(coordinator);
+  console.log({ seed: SEED, faults: FAULT_COUNT, ...tally, batches: batches.acknowledged.size, increments });
+  expect(problems).toEqual([]);
+  expect(Math.min(batches.acknowledged.size, increments.acknowledged)).toBeGreaterThan(0);
+});

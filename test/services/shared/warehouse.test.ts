@@ -1,0 +1,147 @@
+/** Coordinators that share a warehouse in S3 and PostgreSQL, and the ways in and out of one. */
+import { readdirSync, truncateSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, onTestFinished, test } from "vitest";
+import { numbers, sessionOf } from "../../coordinator/writes/warehouse.ts";
+import { startCluster } from "../../support/cluster.ts";
+import { skein } from "../../support/command.ts";
+import { newSharedWarehouse, writeWarehouseCatalog } from "../../support/shared-warehouse.ts";
+import { temporaryFolder } from "../../support/temporary-folder.ts";
+
+const PATIENTLY = { timeout: 60_000 };
+/** Long enough for every coordinator to renew its lease, and remove what it may. */
+const RENEWALS_MS = 2500;
+
+async function warehouse() {
+  const shared = await newSharedWarehouse();
+  onTestFinished(shared.remove);
+  async function coordinator(options = {}) {
+    const cluster = await startCluster({ flags: ["--etc", shared.etc], ...options });
+    onTestFinished(cluster.stop);
+    return { ...sessionOf(cluster.query), cluster, connect: () => sessionOf(cluster.connect()) };
+  }
+  /** A coordinator sweeps when it opens the warehouse. */
+  async function sweep() {
+    const sweeper = await coordinator();
+    await sweeper.run("SHOW TABLES");
+    await sleep(RENEWALS_MS);
+    await sweeper.cluster.stop();
+  }
+  const expireLeases = () => shared.metadata("DELETE FROM skein_leases");
+  return { ...shared, coordinator, sweep, expireLeases };
+}
+
+const csv = (sql, ...flags) => skein(["-e", sql, "--output-format", "csv", ...flags]);
+
+test("two coordinators start together, see each other's commits at once, and lose no update", async () => {
+  const { coordinator, files, metadata } = await warehouse();
+  const both = await Promise.all([coordinator(), coordinator()]);
+  await Promise.all(both.map(({ run }, index) => run(`CREATE TABLE t${index} (k int PRIMARY KEY, v int)`)));
+  await both[1].run("INSERT INTO t0 VALUES (0, 0)");
+  const duplicates = await Promise.all(
+    [...both, ...both].map(async ({ run, failure }) => {
+      const failures = [];
+      for (let k = 1; k <= 8; k++) {
+        await run("UPDATE t0 SET v = v + 1");
+        failures.push(await failure(`INSERT INTO t1 VALUES (${k}, 0)`));
+      }
+      return failures.filter((message) => message.includes("Duplicate key"));
+    }),
+  );
+  expect(duplicates.flat()).toHaveLength(3 * 8);
+  for (const { rows } of both) expect(await rows("SELECT v, (SELECT count(*) FROM t1) FROM t0")).toEqual([[32, 8]]);
+  await expect.poll(files, PATIENTLY).toHaveLength((await metadata("TABLE skein_files")).length);
+});
+
+test("files stay while another coordinator reads or writes them, and go afterwards", async () => {
+  const { coordinator, files, sweep } = await warehouse();
+  const [a, b] = await Promise.all([coordinator(), coordinator()]);
+  await a.run("CREATE TABLE t AS SELECT 1 v", "CREATE TABLE u (v int)");
+  const open = b.connect();
+  await open.run("START TRANSACTION", "INSERT INTO u VALUES 2", "CREATE TABLE fresh AS SELECT 3 v");
+  await a.run("DROP TABLE t");
+  await sweep();
+  expect(await open.rows("SELECT * FROM t, u, fresh")).toEqual([[1, 2, 3]]);
+  await open.run("COMMIT");
+  expect(await a.rows("SELECT * FROM u, fresh")).toEqual([[2, 3]]);
+  await expect.poll(files, PATIENTLY).toHaveLength(2);
+});
+
+test("a coordinator whose lease has ended loses its new files, and cannot commit them", async () => {
+  const { coordinator, files, sweep, expireLeases } = await warehouse();
+  const frozen = await coordinator();
+  await frozen.run("CREATE TABLE t AS SELECT 1 v", "START TRANSACTION", "INSERT INTO t VALUES 2");
+  frozen.cluster.process.kill("SIGSTOP");
+  try {
+    await expireLeases();
+    await sweep();
+  } finally {
+    frozen.cluster.process.kill("SIGCONT");
+  }
+  expect(await files()).toHaveLength(1);
+  expect(await frozen.failure("COMMIT")).toContain("TRANSACTION_CONFLICT: The coordinator was cut off");
+  await expect.poll(() => frozen.connect().failure("INSERT INTO t VALUES 3"), PATIENTLY).toBe("no error");
+  expect(await frozen.connect().rows("TABLE t ORDER BY 1")).toEqual([[1], [3]]);
+});
+
+test("a coordinator connects again after PostgreSQL has dropped it", async () => {
+  const { coordinator, metadata } = await warehouse();
+  const { run, failure, value } = await coordinator();
+  await run("CREATE TABLE t AS SELECT 1 v");
+  await metadata("SELECT pg_terminate_backend(pid, 9000) FROM pg_stat_activity WHERE application_name = 'skein'");
+  await expect.poll(() => failure("UPDATE t SET v = 2"), PATIENTLY).toBe("no error");
+  expect(await value("TABLE t")).toBe(2);
+});
+
+test("a location is refused with any metadata but its own, and keeps its files", async () => {
+  const [one, other, unused] = await Promise.all([warehouse(), warehouse(), warehouse()]);
+  for (const { etc } of [one, other]) await csv("CREATE TABLE t AS SELECT 1 v", "--etc", etc);
+  const { "warehouse.metadata-url": own, ...location } = one.properties;
+  const mixes = [other, unused].map(({ properties }) => ({ ...properties, ...location }));
+  for (const mix of [...mixes, location, { ...unused.properties, "warehouse.metadata-url": own }]) {
+    const { stderr } = await csv("CREATE TABLE u AS SELECT 1 v", "--etc", writeWarehouseCatalog(temporaryFolder(), mix));
+    expect(stderr).toContain("warehouse.metadata-url");
+    expect(stderr).not.toContain(new URL(own).password);
+  }
+  expect(await one.files()).toHaveLength(1);
+});
+
+test("either half can be shared without the other", async () => {
+  const { properties } = await warehouse();
+  const { "warehouse.metadata-url": url, ...inS3 } = properties;
+  for (const half of [inS3, { "warehouse.metadata-url": url }]) {
+    const flags = ["--etc", writeWarehouseCatalog(temporaryFolder(), half), "--data", temporaryFolder()];
+    await csv("CREATE TABLE t AS SELECT 7 v", ...flags);
+    expect(await csv("TABLE t", ...flags)).toMatchObject({ stderr: "", stdout: expect.stringContaining("7") });
+  }
+});
+
+test("an embedded warehouse moves to S3, is backed up while it serves, and is restored", async () => {
+  const [data, backup] = [temporaryFolder(), join(temporaryFolder(), "backup")];
+  await csv(
+    `CREATE SCHEMA s; CREATE TABLE s.t (k int PRIMARY KEY, v int DEFAULT 5); CREATE TABLE empty (k int);
+     INSERT INTO s.t (k) SELECT n FROM ${numbers(1, 100)}; INSERT INTO s.t VALUES (0, 1);
+     CREATE VIEW total AS SELECT sum(v) v FROM s.t`,
+    ...["--data", data],
+  );
+  const [moved, restored] = await Promise.all([warehouse(), warehouse()]);
+  const serving = await moved.coordinator();
+  expect(await serving.rows("SHOW TABLES")).toEqual([]);
+  const move = () => skein(["restore", join(data, "warehouse"), "--etc", moved.etc]);
+  expect(await move()).toEqual({ code: 0, stdout: "Copied 2 tables with 101 rows, and 1 view\n", stderr: "" });
+  expect((await move()).stderr).toContain("has tables or views already");
+  await serving.run("INSERT INTO s.t (k) VALUES 101");
+  expect(await skein(["backup", backup, "--etc", moved.etc])).toMatchObject({ code: 0 });
+  expect(await skein(["restore", backup, "--etc", restored.etc])).toMatchObject({ code: 0 });
+  const { value, failure } = await restored.coordinator();
+  expect(await value("TABLE total")).toBe(506);
+  expect(await failure("INSERT INTO s.t VALUES (7, 7)")).toContain("Duplicate key");
+
+  const spoiled = await warehouse();
+  const last = readdirSync(backup, { recursive: true }).findLast((name) => name.endsWith(".parquet"));
+  truncateSync(join(backup, last), 10);
+  expect((await skein(["restore", backup, "--etc", spoiled.etc])).stderr).toContain("has 10 of its");
+  expect((await skein(["restore", temporaryFolder(), "--etc", spoiled.etc])).stderr).toContain("not a warehouse");
+  expect([await spoiled.files(), await spoiled.metadata("TABLE skein_relations")]).toEqual([[], []]);
+});
