@@ -27,7 +27,8 @@ const STATEMENTS: readonly ((client: number) => string)[] = [
   (client) => `SELECT * FROM orders WHERE o_orderkey = ${client * 32 + 1}`,
   () => "SELECT o_orderpriority, sum(l_quantity) FROM orders JOIN lineitem ON o_orderkey = l_orderkey GROUP BY 1",
   (client) => `UPDATE visits SET visits = visits + 1 WHERE client = ${client}`,
-  () => "SELECT count(DISTINCT l_partkey) FROM lineitem JOIN orders ON o_custkey = l_suppkey AND o_orderdate = l_shipdate",
+  () =>
+    "SELECT count(DISTINCT l_partkey) FROM lineitem JOIN orders ON o_custkey = l_suppkey AND o_orderdate = l_shipdate",
   () => "SELECT * FROM orders LIMIT 2000",
   (client) => `CREATE OR REPLACE TABLE own_${client} AS SELECT * FROM orders ORDER BY o_orderkey LIMIT 10`,
   () => "SELECT l_shipmode, max(l_comment) FROM lineitem GROUP BY 1 ORDER BY 2",

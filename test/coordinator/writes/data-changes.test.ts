@@ -89,7 +89,11 @@ describe("a write that fails leaves the table as it was, and no files", async ()
     "CREATE TABLE codes (id int, code int CONSTRAINT one_code UNIQUE) DISTRIBUTED REPLICATED",
     "INSERT INTO codes VALUES (1, 1), (2, 2), (3, NULL), (4, NULL)",
   );
-  const state = async () => [await rows("TABLE strict ORDER BY 1"), await rows("TABLE codes ORDER BY 1"), await files()];
+  const state = async () => [
+    await rows("TABLE strict ORDER BY 1"),
+    await rows("TABLE codes ORDER BY 1"),
+    await files(),
+  ];
 
   test.each([
     ["INSERT INTO strict VALUES (3, 'c', 0), (1, 'z', 0)", "Duplicate key (k) = (1) violates the PRIMARY KEY"],

@@ -33,7 +33,8 @@ const FAULTS = {
   },
 };
 
-const oneIn = (count, rare, common) => fc.oneof({ weight: 1, arbitrary: rare }, { weight: count - 1, arbitrary: common });
+const oneIn = (count, rare, common) =>
+  fc.oneof({ weight: 1, arbitrary: rare }, { weight: count - 1, arbitrary: common });
 
 /** Machines 0 and 1 are the coordinators. */
 const fault = fc.record({

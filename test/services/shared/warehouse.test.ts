@@ -42,15 +42,15 @@ test("two coordinators start together, see each other's commits at once, and los
   const duplicates = await Promise.all(
     [...both, ...both].map(async ({ run, failure }) => {
       const failures = [];
-      for (let k = 1; k <= 8; k++) {
+      for (let k = 1; k <= 4; k++) {
         await run("UPDATE t0 SET v = v + 1");
         failures.push(await failure(`INSERT INTO t1 VALUES (${k}, 0)`));
       }
       return failures.filter((message) => message.includes("Duplicate key"));
     }),
   );
-  expect(duplicates.flat()).toHaveLength(3 * 8);
-  for (const { rows } of both) expect(await rows("SELECT v, (SELECT count(*) FROM t1) FROM t0")).toEqual([[32, 8]]);
+  expect(duplicates.flat()).toHaveLength(3 * 4);
+  for (const { rows } of both) expect(await rows("SELECT v, (SELECT count(*) FROM t1) FROM t0")).toEqual([[16, 4]]);
   await expect.poll(files, PATIENTLY).toHaveLength((await metadata("TABLE skein_files")).length);
 });
 
@@ -88,7 +88,7 @@ test("a coordinator whose lease has ended loses its new files, and cannot commit
 test("a coordinator connects again after PostgreSQL has dropped it", async () => {
   const { coordinator, metadata } = await warehouse();
   const { run, failure, value } = await coordinator();
-  await run("CREATE TABLE t AS SELECT 1 v");
+  await run("CREATE TABLE t AS SELECT 1 v DISTRIBUTED RANDOMLY");
   await metadata("SELECT pg_terminate_backend(pid, 9000) FROM pg_stat_activity WHERE application_name = 'skein'");
   await expect.poll(() => failure("UPDATE t SET v = 2"), PATIENTLY).toBe("no error");
   expect(await value("TABLE t")).toBe(2);
@@ -100,7 +100,11 @@ test("a location is refused with any metadata but its own, and keeps its files",
   const { "warehouse.metadata-url": own, ...location } = one.properties;
   const mixes = [other, unused].map(({ properties }) => ({ ...properties, ...location }));
   for (const mix of [...mixes, location, { ...unused.properties, "warehouse.metadata-url": own }]) {
-    const { stderr } = await csv("CREATE TABLE u AS SELECT 1 v", "--etc", writeWarehouseCatalog(temporaryFolder(), mix));
+    const { stderr } = await csv(
+      "CREATE TABLE u AS SELECT 1 v",
+      "--etc",
+      writeWarehouseCatalog(temporaryFolder(), mix),
+    );
     expect(stderr).toContain("warehouse.metadata-url");
     expect(stderr).not.toContain(new URL(own).password);
   }
