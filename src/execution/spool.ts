@@ -8,6 +8,9 @@ import type { PlacedPiece } from "../wire/tasks.ts";
 
 const FETCH_BUFFER_BYTES = 2 ** 20;
 
+const unwritable = (cause: string): SkeinError =>
+  new SkeinError("GENERIC_INSUFFICIENT_RESOURCES", `Cannot write to the spool: ${cause}`);
+
 /** A node's pieces, on its own disk: those that its tasks wrote, and copies of those that they read. */
 export class Spool {
   private readonly root: string;
@@ -28,7 +31,12 @@ export class Spool {
   }
 
   prepare(execution: string): void {
-    mkdirSync(this.pathOf(execution), { recursive: true });
+    const folder = this.pathOf(execution);
+    try {
+      mkdirSync(folder, { recursive: true });
+    } catch (error) {
+      throw unwritable((error as Error).message);
+    }
   }
 
   /** Where the piece is on this node, once it has been fetched. */
@@ -47,7 +55,7 @@ export class Spool {
       signal.throwIfAborted();
       const { syscall, message } = error as NodeJS.ErrnoException;
       if (syscall === "open" || (syscall?.startsWith("write") && /ENOSPC|EDQUOT/.test(message))) {
-        throw new SkeinError("GENERIC_INSUFFICIENT_RESOURCES", `Cannot write to the spool: ${message}`);
+        throw unwritable(message);
       }
       throw new NodeLost(node.id, message);
     }
