@@ -4,6 +4,7 @@ import { benchAdvisor } from "./advisor.ts";
 import { benchCsv } from "./csv.ts";
 import { benchFetch } from "./fetch.ts";
 import { benchLoad } from "./load.ts";
+import { benchPostgresql } from "./postgresql.ts";
 import { benchQueries } from "./queries.ts";
 import { benchSize } from "./size.ts";
 import { benchSoak } from "./soak.ts";
@@ -127,6 +128,15 @@ program
   .option("--workers <n>", "the cluster's size", workerCount, 3)
   .option("--json <file>", "also write every figure to this file")
   .action((options) => exitWith(benchSoak(options)));
+
+program
+  .command("postgresql")
+  .description("time reading TPC-H's lineitem from PostgreSQL against psql's COPY, and watch the memory")
+  .argument("<url>", "a database in which the table skein_bench_SCALE may be made, and kept for the next run")
+  .option("--scale <schema>", "the schema of the catalog tpch that fills it", "sf1")
+  .option("--runs <n>", "timed runs of each read", runCount, 3)
+  .option("--json <file>", "also write every figure to this file")
+  .action((url, options) => exitWith(benchPostgresql(url, options)));
 
 program.parseAsync().catch((error: Error) => {
   console.error(`Error: ${error.message}`);

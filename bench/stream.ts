@@ -24,7 +24,7 @@ interface Sample {
 const SAMPLE_INTERVAL_MS = 250;
 const LINES_SHOWN = 12;
 
-const residentMB = (pid: number | undefined): number =>
+export const residentMB = (pid: number | undefined): number =>
   Number(execFileSync("ps", ["-o", "rss=", "-p", String(pid)], { encoding: "utf8" })) / 1024;
 
 const peak = (samples: readonly Sample[]): number => Math.max(...samples.map((sample) => sample.residentMB));

@@ -30,10 +30,10 @@ export class MysqlConnection implements Connection {
 
   static async open(address: Address): Promise<MysqlConnection> {
     const { createConnection } = await import("mysql2");
-    const { host, port, user, password, tls } = address;
+    const { host, port, user, password, tls, allowPublicKeyRetrieval } = address;
     const socket = connect({ host, port, noDelay: true, keepAlive: true });
     const driver = createConnection({
-      ...{ stream: socket, host, port, user, password, connectTimeout: CONNECT_TIMEOUT_MS },
+      ...{ stream: socket, host, port, user, password, allowPublicKeyRetrieval, connectTimeout: CONNECT_TIMEOUT_MS },
       ssl: tls && { ...tls, verifyIdentity: tls.rejectUnauthorized },
       // A server must not be able to ask for this machine's files.
       flags: ["-LOCAL_FILES"],
@@ -47,7 +47,8 @@ export class MysqlConnection implements Connection {
       return connection;
     } catch (error) {
       connection.close();
-      throw error;
+      if ((error as NodeJS.ErrnoException).code !== "PUBLIC_KEY_RETRIEVAL_NOT_ALLOWED") throw error;
+      throw new Error("the login needs sslMode=REQUIRED, or else allowPublicKeyRetrieval=true, in connection-url");
     }
   }
 

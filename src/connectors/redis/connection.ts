@@ -35,7 +35,11 @@ export async function connectToRedis({ host, port, user, password, path, tls }: 
       if (client.isOpen) client.destroy();
     },
   };
-  const deadline = setTimeout(connection.close, CONNECT_TIMEOUT_MS);
+  let isLate = false;
+  const deadline = setTimeout(() => {
+    isLate = true;
+    connection.close();
+  }, CONNECT_TIMEOUT_MS);
   try {
     await client.connect();
     // A server may deny INFO to a user who can only read.
@@ -45,7 +49,7 @@ export async function connectToRedis({ host, port, user, password, path, tls }: 
     return connection;
   } catch (error) {
     connection.close();
-    throw error;
+    throw isLate ? new Error("it does not answer") : error;
   } finally {
     clearTimeout(deadline);
   }

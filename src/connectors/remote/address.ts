@@ -18,6 +18,8 @@ export interface Address {
   readonly user: string | undefined;
   readonly password: string | undefined;
   readonly tls: { readonly rejectUnauthorized: boolean; readonly ca?: string } | undefined;
+  /** For MySQL without TLS: the password may be encrypted with a key that the server sends, and nothing vouches for. */
+  readonly allowPublicKeyRetrieval: boolean;
 }
 
 const TLS_SCHEMES = ["https", "rediss"];
@@ -28,7 +30,7 @@ const TLS_MODES = new Map([
   ...["require", "required"].map((name) => [name, "unverified"] as const),
   ...["verify-full", "verify_identity", "true"].map((name) => [name, "verified"] as const),
 ]);
-const PARAMETERS = ["user", "password", "sslrootcert", ...TLS_SWITCHES];
+const PARAMETERS = ["user", "password", "sslrootcert", "allowpublickeyretrieval", ...TLS_SWITCHES];
 
 export const misconfigured = (catalog: string, reason: string): SkeinError =>
   new SkeinError("CONFIGURATION_INVALID", `Catalog '${catalog}': ${reason}`);
@@ -86,5 +88,6 @@ export function addressOf(
     user: properties["connection-user"] ?? parameters.get("user") ?? parsed.user,
     password: properties["connection-password"] ?? parameters.get("password") ?? parsed.password,
     tls: tlsOf(name, scheme, parameters),
+    allowPublicKeyRetrieval: parameters.get("allowpublickeyretrieval") === "true",
   };
 }

@@ -21,7 +21,7 @@ interface RequestOptions {
 }
 
 /** The server answers within seconds even when it has no rows, so a longer silence means that it is gone. */
-const SILENCE_LIMIT_MS = 120_000;
+const PAGE_LIMIT_MS = 120_000;
 /** The protocol asks a client to try again after these. */
 const BUSY_STATUSES = [429, 502, 503, 504];
 const RETRY_DELAYS_MS = [50, 100, 200, 400, 800, 1600];
@@ -66,7 +66,7 @@ export class TrinoClient {
     let page = await this.exchange(context, "POST", "/v1/statement", { body: sql });
     const cancel = (): void => {
       if (page.nextUri === undefined) return;
-      const request = this.send(context, "DELETE", page.nextUri, { signal: AbortSignal.timeout(CONNECT_TIMEOUT_MS) });
+      const request = this.send(context, "DELETE", page.nextUri, {});
       const settled: Promise<unknown> = Promise.allSettled([request]).then(() => this.cancellations.delete(settled));
       this.cancellations.add(settled);
     };
@@ -143,17 +143,15 @@ export class TrinoClient {
     // A gateway may send us on to another server, which does not get the password.
     const auth = password !== undefined && url.origin === this.origin ? `${user}:${password}` : undefined;
     return new Promise((resolve, reject) => {
-      const request = transport.request(
-        url,
-        { method, headers, agent, auth, signal, timeout: CONNECT_TIMEOUT_MS },
-        (response) => {
-          const answer = (chunks: Buffer[]): void =>
-            resolve({ status: response.statusCode ?? 0, body: Buffer.concat(chunks).toString() });
-          response.toArray().then(answer, reject);
-        },
-      );
-      // This limit takes over once the socket is connected.
-      request.setTimeout(SILENCE_LIMIT_MS, () => request.destroy(new Error("it does not answer")));
+      const request = transport.request(url, { method, headers, agent, auth, signal }, (response) => {
+        const answer = (chunks: Buffer[]): void =>
+          resolve({ status: response.statusCode ?? 0, body: Buffer.concat(chunks).toString() });
+        response.toArray().then(answer, reject);
+      });
+      // Only a request for results is ever held back by the server.
+      const limit = method === "GET" ? PAGE_LIMIT_MS : 2 * CONNECT_TIMEOUT_MS;
+      const deadline = setTimeout(() => request.destroy(new Error("it does not answer")), limit);
+      request.on("close", () => clearTimeout(deadline));
       request.on("error", reject).end(body);
     });
   }
