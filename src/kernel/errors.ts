@@ -40,6 +40,10 @@ export function translateKernelError(error: unknown): SkeinError {
   const errorName = KINDS.find(([pattern]) => pattern.test(message))?.[1];
   if (errorName === undefined) return new SkeinError("GENERIC_INTERNAL_ERROR", message, undefined, { cause: error });
   if (errorName === "DIVISION_BY_ZERO") return new SkeinError(errorName, "Division by zero");
+  // A failed write in the background comes wrapped in JSON.
+  if (errorName === "GENERIC_INSUFFICIENT_RESOURCES") {
+    return new SkeinError(errorName, "A node's disk is full", undefined, { cause: error });
+  }
   const [summary = ""] = message.replace(/^[\w ]+ Error: /, "").split("\n");
   return new SkeinError(errorName, summary.replace(/ when casting from source column \w+$/, ""), undefined, {
     cause: error,
