@@ -1,7 +1,7 @@
 import { list, optional, type Sql, sql } from "../sql-tree.ts";
 import { expression, familyIn, predicate, typed } from "./expressions.ts";
 import type { Scope, Value } from "./scope.ts";
-import type { Family } from "./tables.ts";
+import { type Family, literal } from "./tables.ts";
 
 /** An aggregate's value; `suffix` is its OVER clause, if it is a window function. */
 export function aggregate(rows: Scope, family: Family, suffix: Sql = ""): Sql {
@@ -35,9 +35,11 @@ export interface Grouping {
   readonly values: readonly Value[];
 }
 
-function groupingSets({ draft: { random } }: Scope, keys: readonly Sql[]): Sql {
+function groupingSets({ draft: { random }, outer }: Scope, keys: readonly Sql[]): Sql {
   const someKeys = (): Sql => optional(sql`(${list(keys.filter(() => random.chance(0.5)))})`);
   const all = list(keys.map(optional));
+  // In a correlated subquery, the oracle loses the row that the empty set owes for no input.
+  if (outer.length > 0) return sql`${keys[0] ?? ""}, CUBE (${all})`;
   return random.weighted(
     [2, () => sql`ROLLUP (${all})`],
     [1, () => sql`CUBE (${all})`],
@@ -48,7 +50,12 @@ function groupingSets({ draft: { random } }: Scope, keys: readonly Sql[]): Sql {
 /** Groups by `keyCount` values or fewer, with an aggregate of each of the families. */
 export function grouping(scope: Scope, families: readonly Family[], keyCount: number): Grouping {
   const { random } = scope.draft;
-  const keys = random.shuffled(scope.values).slice(0, keyCount);
+  const computed = (key: Value): Value => ({
+    sql: sql`nullif(${key.sql}, ${literal(random, key.family)})`,
+    family: key.family,
+    isLocal: true,
+  });
+  const keys = random.shuffled(scope.values).slice(0, keyCount).map((key) => (random.chance(0.15) ? computed(key) : key));
   const values: Value[] = families.map((family) => ({
     sql: typed(family, aggregate(scope, family)),
     family,

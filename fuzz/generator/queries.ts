@@ -47,6 +47,12 @@ function plainSelect(draft: Draft, outputs: readonly Output[], outer: readonly V
   return sql`SELECT ${random.chance(0.15) ? optional("DISTINCT ") : ""}${items} ${rows}`;
 }
 
+function selectWithoutFrom(draft: Draft, outputs: readonly Output[], outer: readonly Value[]): Sql {
+  const scope = { draft, values: outer, outer: [], allowsSubqueries: true };
+  const where = draft.random.chance(0.3) ? optional(sql` WHERE ${predicate(scope)}`) : "";
+  return sql`SELECT ${selectList(outputs, (family) => expression(scope, family))}${where}`;
+}
+
 function groupedSelect(draft: Draft, outputs: readonly Output[], outer: readonly Value[], keyCount: number): Sql {
   const { random } = draft;
   const { scope, rows } = filtered(draft, fromClause(draft, outer), outer);
@@ -55,9 +61,10 @@ function groupedSelect(draft: Draft, outputs: readonly Output[], outer: readonly
   const groups = { ...scope, values };
   const having = random.chance(0.2) ? optional(sql` HAVING ${predicate(groups)}`) : "";
   // Without keys, only an aggregate makes the query a grouped one.
-  const items = selectList(outputs, (family, index) =>
-    keyCount === 0 && index === 0 ? aggregate(scope, family) : expression(groups, family, 1),
-  );
+  const items = selectList(outputs, (family, index) => {
+    if (keyCount === 0 && index === 0) return aggregate(scope, family);
+    return random.chance(0.06) ? peerWindow({ ...groups, allowsSubqueries: false }, family) : expression(groups, family, 1);
+  });
   return sql`SELECT ${items} ${rows}${clause}${having}`;
 }
 
@@ -87,6 +94,7 @@ function unordered(draft: Draft, outputs: readonly Output[], outer: readonly Val
   const chosen = random.weighted(
     [10, () => plainSelect(draft, outputs, outer)],
     [4, () => groupedSelect(draft, outputs, outer, random.pick([1, 1, 2, 2, 3]))],
+    [outer.length > 0 ? 0.7 : 0.2, () => selectWithoutFrom(draft, outputs, outer)],
     [1.2, () => groupedSelect(draft, outputs, outer, 0)],
     [budget > 0 ? 1.5 : 0, () => windowSelect(draft, outputs, outer)],
     [budget > 1 ? 2.5 : 0, () => setOperation(draft, outputs, outer)],

@@ -2,7 +2,7 @@ import { list, ofColumn, ofSort, optional, replaceable, type Sql, sql } from "..
 import { conjunction, expression, familyIn, link, predicate } from "./expressions.ts";
 import { outputsOf, query, someOutputs } from "./queries.ts";
 import { type Draft, type Output, type Scope, type Value, valuesOf, visibleInside } from "./scope.ts";
-import { KEY_NAMES, literal, typedNull } from "./tables.ts";
+import { KEY_NAMES, typedNull } from "./tables.ts";
 
 export interface Relation {
   readonly sql: Sql;
@@ -24,11 +24,12 @@ export function derived(draft: Draft, outer: readonly Value[], columns: readonly
   return relation(sql`(${query(draft, columns, outer)}) ${alias}`, valuesOf(alias, columns));
 }
 
-function constantRows(draft: Draft): Relation {
+function listedRows(draft: Draft, outer: readonly Value[]): Relation {
   const { random } = draft;
+  const scope = { draft, values: outer, outer: [], allowsSubqueries: false };
   const [alias, columns] = [draft.name("r"), someOutputs(draft)];
   const cell = ({ name, family }: Output): Sql =>
-    ofColumn(name, random.chance(0.15) ? typedNull(family) : literal(random, family));
+    ofColumn(name, random.chance(0.15) ? typedNull(family) : expression(scope, family, 0));
   const rows = random.times(1, 4, () => optional(sql`(${list(columns.map(cell))})`));
   const names = list(columns.map(({ name }) => ofColumn(name, name)));
   return relation(sql`(VALUES ${list(rows)}) ${alias}(${names})`, valuesOf(alias, columns));
@@ -38,7 +39,7 @@ function primary(draft: Draft, outer: readonly Value[]): Relation {
   return draft.random.weighted(
     [10, () => named(draft)],
     [draft.budget > 0 ? 4 : 0, () => derived(draft, outer, someOutputs(draft))],
-    [0.6, () => constantRows(draft)],
+    [0.6, () => listedRows(draft, outer)],
   );
 }
 
@@ -71,20 +72,21 @@ function joinOn(scope: Scope, left: Relation): Relation {
   const operand = nests ? ofSort("relation", sql`(${right.sql})`) : right.sql;
   if (random.chance(0.08)) return relation(sql`${left.sql} CROSS JOIN ${operand}`, values);
   const type = random.pick(JOINS);
-  // The oracle takes subqueries and outer columns only in the condition of an inner join.
-  const on = type === "JOIN" ? { ...scope, values } : { ...scope, values, outer: [], allowsSubqueries: false };
-  const terms = [
-    ...(random.chance(0.93) ? random.times(1, random.pick([1, 1, 2]), () => link(on, left.values, right.values)) : []),
-  ];
+  // A subquery in a RIGHT or FULL JOIN may not read both sides.
+  const on = { ...scope, values, allowsSubqueries: type === "JOIN" || type === "LEFT JOIN" };
+  const terms = random.chance(0.07) ? [] : random.times(1, random.pick([1, 1, 2]), () => link(on, left.values, right.values));
   if (terms.length === 0 || random.chance(0.3)) terms.push(predicate(on));
   const condition = replaceable(conjunction(terms), "TRUE");
   return relation(sql`${left.sql} ${replaceable(type, "JOIN")} ${operand} ON ${condition}`, values);
 }
 
-function joinSideways(scope: Scope, left: Relation, right: Relation): Relation {
-  const joined = scope.draft.random.chance(0.6)
+/** Trino takes no other condition than TRUE on an outer join with UNNEST. */
+function joinSideways(scope: Scope, left: Relation, right: Relation, takesCondition: boolean): Relation {
+  const { random } = scope.draft;
+  const on = takesCondition && random.chance(0.4) ? link(scope, left.values, right.values) : "TRUE";
+  const joined = random.chance(0.5)
     ? sql`${left.sql} CROSS JOIN ${right.sql}`
-    : sql`${left.sql} LEFT JOIN ${right.sql} ON TRUE`;
+    : sql`${left.sql} LEFT JOIN ${right.sql} ON ${on}`;
   return relation(joined, [...left.values, ...right.values]);
 }
 
@@ -116,8 +118,8 @@ export function fromClause(draft: Draft, outer: readonly Value[]): Relation {
     const [left, scope] = [from, { draft, values: from.values, outer, allowsSubqueries: true }];
     from = random.weighted(
       [10, () => joinOn(scope, left)],
-      [1.2, () => joinSideways(scope, left, lateral(scope))],
-      [0.8, () => joinSideways(scope, left, unnest({ ...scope, allowsSubqueries: false }))],
+      [1.2, () => joinSideways(scope, left, lateral(scope), true)],
+      [0.8, () => joinSideways(scope, left, unnest({ ...scope, allowsSubqueries: false }), false)],
     );
   }
   return from;

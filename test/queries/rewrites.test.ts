@@ -36,6 +36,7 @@ const CASES = [
       [1, null, 1],
     ],
   ],
+  ["the empty grouping set of a correlated subquery owes each outer row a row", "SELECT k, (SELECT count(*) FROM (SELECT i.k FROM t i WHERE i.j = o.k GROUP BY ROLLUP (i.k))) FROM t o", [[1, 3], [2, 2], [3, 1], [null, 1]]],
 ];
 
 const sorted = (rows) => rows.map((row) => JSON.stringify(row)).sort();
