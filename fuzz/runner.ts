@@ -42,11 +42,12 @@ function schemaOf(seed: number, number: number, workers: number | undefined): Sc
 
 async function tryQuery(engines: Engines, schema: Schema, random: Random): Promise<Omit<Verdict, "number">> {
   const { tables, workers } = schema;
-  const subject = { tables, query: randomQuery(random, tables) };
+  const { query, misleadsOracle } = randomQuery(random, tables);
+  const subject = { tables, query };
   const known = await askJudge(engines, "oracle", subject);
   // An empty answer hides most faults, and the oracle is much the cheapest to ask.
   if ("rows" in known && known.rows.length === 0 && random.chance(0.85)) return tryQuery(engines, schema, random);
-  const judge = "rows" in known ? "oracle" : "one worker";
+  const judge = "rows" in known && !misleadsOracle ? "oracle" : "one worker";
   const expected = judge === "oracle" ? known : await askJudge(engines, judge, subject);
   const hasRows = "rows" in expected && expected.rows.length > 0;
   for (const size of new Set([1, workers])) {

@@ -35,11 +35,11 @@ export interface Grouping {
   readonly values: readonly Value[];
 }
 
-function groupingSets({ draft: { random }, outer }: Scope, keys: readonly Sql[]): Sql {
+function groupingSets({ draft, outer }: Scope, keys: readonly Sql[]): Sql {
+  const { random } = draft;
   const someKeys = (): Sql => optional(sql`(${list(keys.filter(() => random.chance(0.5)))})`);
   const all = list(keys.map(optional));
-  // In a correlated subquery, the oracle loses the row that the empty set owes for no input.
-  if (outer.length > 0) return sql`${keys[0] ?? ""}, CUBE (${all})`;
+  if (outer.length > 0) draft.misleadsOracle = true;
   return random.weighted(
     [2, () => sql`ROLLUP (${all})`],
     [1, () => sql`CUBE (${all})`],
@@ -55,7 +55,10 @@ export function grouping(scope: Scope, families: readonly Family[], keyCount: nu
     family: key.family,
     isLocal: true,
   });
-  const keys = random.shuffled(scope.values).slice(0, keyCount).map((key) => (random.chance(0.15) ? computed(key) : key));
+  const keys = random
+    .shuffled(scope.values)
+    .slice(0, keyCount)
+    .map((key) => (random.chance(0.15) ? computed(key) : key));
   const values: Value[] = families.map((family) => ({
     sql: typed(family, aggregate(scope, family)),
     family,

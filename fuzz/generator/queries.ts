@@ -56,6 +56,7 @@ function selectWithoutFrom(draft: Draft, outputs: readonly Output[], outer: read
 function groupedSelect(draft: Draft, outputs: readonly Output[], outer: readonly Value[], keyCount: number): Sql {
   const { random } = draft;
   const { scope, rows } = filtered(draft, fromClause(draft, outer), outer);
+  if (keyCount === 0 && outer.length > 0 && draft.openSetOperations > 0) draft.misleadsOracle = true;
   const families = outputs.map(({ family }) => family);
   const { clause, values } = grouping(scope, families, keyCount);
   const groups = { ...scope, values };
@@ -63,7 +64,9 @@ function groupedSelect(draft: Draft, outputs: readonly Output[], outer: readonly
   // Without keys, only an aggregate makes the query a grouped one.
   const items = selectList(outputs, (family, index) => {
     if (keyCount === 0 && index === 0) return aggregate(scope, family);
-    return random.chance(0.06) ? peerWindow({ ...groups, allowsSubqueries: false }, family) : expression(groups, family, 1);
+    return random.chance(0.06)
+      ? peerWindow({ ...groups, allowsSubqueries: false }, family)
+      : expression(groups, family, 1);
   });
   return sql`SELECT ${items} ${rows}${clause}${having}`;
 }
@@ -82,7 +85,12 @@ function windowSelect(draft: Draft, outputs: readonly Output[], outer: readonly 
 }
 
 function setOperation(draft: Draft, outputs: readonly Output[], outer: readonly Value[]): Sql {
-  const operand = (): Sql => sql`(${query(draft, outputs, outer)})`;
+  const operand = (): Sql => {
+    draft.openSetOperations++;
+    const rows = query(draft, outputs, outer);
+    draft.openSetOperations--;
+    return sql`(${rows})`;
+  };
   draft.budget--;
   const first = operand();
   draft.budget++;
@@ -132,12 +140,12 @@ function withClause(draft: Draft): Sql {
 }
 
 /** A query whose rows depend on the tables alone. So does their order, if it ends in an ORDER BY. */
-export function randomQuery(random: Random, tables: readonly Table[]): Sql {
+export function randomQuery(random: Random, tables: readonly Table[]): { query: Sql; misleadsOracle: boolean } {
   const draft = new Draft(random, tables, random.pick([2, 2, 3, 3, 3, 4, 4, 5]));
   const definitions = random.chance(0.12) ? withClause(draft) : "";
   const outputs = someOutputs(draft);
   const body = random.chance(0.1)
     ? ofSort("query", sql`${unordered(draft, outputs, [])} ${totalOrder(random, outputs)}`)
     : query(draft, outputs, []);
-  return sql`${definitions}${body}`;
+  return { query: sql`${definitions}${body}`, misleadsOracle: draft.misleadsOracle };
 }

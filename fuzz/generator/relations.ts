@@ -74,7 +74,9 @@ function joinOn(scope: Scope, left: Relation): Relation {
   const type = random.pick(JOINS);
   // A subquery in a RIGHT or FULL JOIN may not read both sides.
   const on = { ...scope, values, allowsSubqueries: type === "JOIN" || type === "LEFT JOIN" };
-  const terms = random.chance(0.07) ? [] : random.times(1, random.pick([1, 1, 2]), () => link(on, left.values, right.values));
+  const terms = random.chance(0.07)
+    ? []
+    : random.times(1, random.pick([1, 1, 2]), () => link(on, left.values, right.values));
   if (terms.length === 0 || random.chance(0.3)) terms.push(predicate(on));
   const condition = replaceable(conjunction(terms), "TRUE");
   return relation(sql`${left.sql} ${replaceable(type, "JOIN")} ${operand} ON ${condition}`, values);

@@ -27,6 +27,10 @@ export class Draft {
   readonly sources: Source[];
   /** How many more times it should read a table. This bounds both its text and its rows. */
   budget: number;
+  /** How many set operations are around the part that is being made. */
+  openSetOperations = 0;
+  /** In a correlated subquery, the oracle can lose the row owed for no input by a grouping set or a set's operand. */
+  misleadsOracle = false;
   private names = 0;
 
   constructor(random: Random, tables: readonly Source[], budget: number) {

@@ -36,7 +36,26 @@ const CASES = [
       [1, null, 1],
     ],
   ],
-  ["the empty grouping set of a correlated subquery owes each outer row a row", "SELECT k, (SELECT count(*) FROM (SELECT i.k FROM t i WHERE i.j = o.k GROUP BY ROLLUP (i.k))) FROM t o", [[1, 3], [2, 2], [3, 1], [null, 1]]],
+  [
+    "the empty grouping set of a correlated subquery owes each outer row a row",
+    "SELECT k, (SELECT count(*) FROM (SELECT i.k FROM t i WHERE i.j = o.k GROUP BY ROLLUP (i.k))) FROM t o",
+    [
+      [1, 3],
+      [2, 2],
+      [3, 1],
+      [null, 1],
+    ],
+  ],
+  [
+    "a global aggregate in a correlated union owes each outer row a row",
+    "SELECT k, (SELECT count(*) FROM (SELECT sum(i.k) FROM t i WHERE i.j >= o.k UNION ALL SELECT 1)) FROM t o",
+    [
+      [1, 2],
+      [2, 2],
+      [3, 2],
+      [null, 2],
+    ],
+  ],
 ];
 
 const sorted = (rows) => rows.map((row) => JSON.stringify(row)).sort();
