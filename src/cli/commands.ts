@@ -7,6 +7,7 @@ export type Action =
   | { readonly kind: "quit" };
 
 const HELP = `End a statement with a semicolon. Tab completes names, and Ctrl-C cancels.
+The arrows move in the statement and the history, and Alt-Enter starts a line.
 
   \\l             list catalogs
   \\dn [CATALOG]  list schemas

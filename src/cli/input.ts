@@ -8,7 +8,8 @@ export interface Input {
   readonly at: Position;
 }
 
-const ENDS_STATEMENT = /;\s*(--|\/\*|$)/;
+/** Reading a whole statement again at each of its lines would take quadratic time. */
+const mayEnd = (line: string): boolean => /;\s*(--|\/\*|$)/.test(line) || line.trimEnd().endsWith("*/");
 
 /** Gathers lines into statements and commands. */
 export class InputBuffer {
@@ -26,8 +27,7 @@ export class InputBuffer {
     this.lineNumber++;
     if (this.pending !== "") {
       this.pending += `\n${line}`;
-      // Reading the whole statement again at each line would take quadratic time.
-      return ENDS_STATEMENT.test(line) || line.trimEnd().endsWith("*/") ? this.takeStatements() : [];
+      return mayEnd(line) ? this.takeStatements() : [];
     }
     const at = { line: this.lineNumber, column: 1 };
     if (/^\s*\\/.test(line)) return [{ kind: "command", text: line.trim(), at }];
@@ -54,4 +54,13 @@ export function* inputsOf(script: string): Generator<Input> {
   const buffer = new InputBuffer();
   for (const line of script.split("\n")) yield* buffer.add(line);
   yield* buffer.finish();
+}
+
+/** Whether the lines leave no statement unfinished. */
+export function isComplete(lines: readonly string[]): boolean {
+  const last = lines.findLast((line) => !/^\s*(--|$)/.test(line));
+  if (lines.length > 1 && last !== undefined && !mayEnd(last)) return false;
+  const buffer = new InputBuffer();
+  for (const line of lines) buffer.add(line);
+  return buffer.unfinished === "";
 }

@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
-import { inputsOf } from "../../src/cli/input.ts";
-import { oneLine } from "../../src/cli/shell/history.ts";
+import { inputsOf, isComplete } from "../../src/cli/input.ts";
 
 const outline = (script) =>
   [...inputsOf(script)].map(({ kind, text, at }) => `${kind} ${at.line}:${at.column} ${text}`);
@@ -19,6 +18,13 @@ test("comments alone are no statement", () => {
   expect(outline("/* a;\nb */\n\\q\n;\n-- end")).toEqual(["command 3:1 \\q"]);
 });
 
-test("a statement of several lines is remembered as one that means the same", () => {
-  expect(oneLine("SELECT 'a  b', -- first\n  t.x\nFROM t;")).toBe("SELECT 'a  b', t.x FROM t;");
+test.each([
+  ["", true],
+  ["\\dt", true],
+  ["SELECT 1", false],
+  ["SELECT\n1; -- one\n-- done", true],
+  ["SELECT ';\n;", false],
+  ["SELECT 1;\nSELECT 2", false],
+])("whether the shell runs %j at Enter is %s", (text, expected) => {
+  expect(isComplete(text.split("\n"))).toBe(expected);
 });

@@ -40,12 +40,20 @@ describe.runIf(process.platform === "linux")("in a terminal", () => {
     const first = await openShell({ cwd });
     await first.type("SELECT 6 * -- six\r", /-> $/);
     await first.type("7 AS answer;\r", /42\n\(1 row\)/, PROMPT);
-    await first.type(UP, "SELECT 6 * 7 AS answer;");
+    await first.type(UP, /SELECT 6 \* -- six\n +-> 7 AS answer;/);
     await first.type(CTRL_C, PROMPT);
     await first.type(CTRL_D);
     expect((await first.exit)[0]).toBe(0);
     const second = await openShell({ cwd });
     await second.type(`${UP}\r`, /42\n/);
+  });
+
+  test("earlier lines can be edited, and a paste keeps its tabs and line ends", async () => {
+    const { type } = await openShell();
+    await type("SELECT 11 *\r3 AS n;", /n;$/);
+    await type(`${UP}\x05\x1b[D\x1b[D\x7f0\r`, /30\n\(1 row\)/, PROMPT);
+    await type("SELECT length('a\tsel\t\r\n😀') AS n;\r\n", / 8\n\(1 row\)/, PROMPT);
+    await type("10 *\x12\r", /30\n\(1 row\)/, PROMPT);
   });
 
   test("Tab completes keywords, tables and columns", async () => {

@@ -1,29 +1,15 @@
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import path from "node:path";
-import { Lexer } from "../../sql/lexer.ts";
 
-export const HISTORY_SIZE = 1000;
-/** A longer entry is pasted data, and of no use on one line. */
+const HISTORY_SIZE = 1000;
+/** A longer entry is pasted data. */
 const MAX_ENTRY_LENGTH = 20_000;
 const PRIVATE = { mode: 0o600 };
 
-/** The statement on one line, so that it is recalled whole. Comments go, since `--` would swallow the rest. */
-export function oneLine(sql: string): string {
-  if (!sql.includes("\n")) return sql.trim();
-  const lexer = new Lexer(sql);
-  let line = "";
-  let end = 0;
-  for (let token = lexer.take(); token.kind !== "end"; token = lexer.take()) {
-    line += (token.start > end ? " " : "") + sql.slice(token.start, token.end);
-    end = token.end;
-  }
-  return line.trim();
-}
-
 /** What was typed, in a file of one JSON string a line. The shell works as well without that file, so faults pass. */
 export class History {
-  /** Newest first, as readline has it. */
+  /** Newest first. */
   readonly entries: string[] = [];
   private readonly file = process.env.SKEIN_HISTORY ?? path.join(homedir(), ".skein_history");
 
@@ -43,5 +29,25 @@ export class History {
     try {
       appendFileSync(this.file, `${JSON.stringify(entry)}\n`, PRIVATE);
     } catch {}
+  }
+}
+
+/** A walk through the entries that start with what was typed, or that hold it `anywhere`. */
+export class Recall {
+  /** What was typed comes first, so that the walk can return to it. */
+  private readonly texts: readonly string[];
+  private position = 0;
+
+  constructor({ entries }: History, typed: string, anywhere: boolean) {
+    const wanted = typed.toLowerCase();
+    const matches = entries.filter((entry) => entry.toLowerCase()[anywhere ? "includes" : "startsWith"](wanted));
+    this.texts = [...new Set([typed, ...matches])];
+  }
+
+  /** 1 is older. Undefined when there is no more in that direction. */
+  step(direction: 1 | -1): string | undefined {
+    const text = this.texts[this.position + direction];
+    if (text !== undefined) this.position += direction;
+    return text;
   }
 }

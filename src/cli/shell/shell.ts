@@ -1,16 +1,16 @@
 import { PRODUCT_VERSION } from "../../config/version.ts";
 import type { Session } from "../../coordinator/session.ts";
 import type { Client, ResultPage } from "../client/client.ts";
-import { type Input, InputBuffer } from "../input.ts";
+import { inputsOf, isComplete } from "../input.ts";
 import { interruptible } from "../interrupts.ts";
 import type { OutputFormat } from "../output/formats.ts";
 import { printResult } from "../output/result.ts";
 import type { Sink } from "../output/sink.ts";
-import { visibleLines, widthOf } from "../output/terminal-text.ts";
+import { visibleLines } from "../output/terminal-text.ts";
 import { type Outcome, runInputs } from "../script.ts";
 import { Completion } from "./completion.ts";
-import { History, oneLine } from "./history.ts";
-import { LineEditor } from "./line-editor.ts";
+import { Editor } from "./editor.ts";
+import { History } from "./history.ts";
 import { pagedOutput } from "./pager.ts";
 import { ProgressLine } from "./progress-line.ts";
 
@@ -21,10 +21,11 @@ const BARE_COMMANDS: ReadonlyMap<string, string> = new Map([
   ["quit", "\\q"],
 ]);
 
-function promptFor({ catalog, schema, transactionId }: Session, continued: boolean): string {
+const bareCommand = (text: string): string | undefined => BARE_COMMANDS.get(text.replace(";", "").trim().toLowerCase());
+
+function promptFor({ catalog, schema, transactionId }: Session): string {
   const place = visibleLines(schema === undefined ? catalog : `${catalog}.${schema}`).join(" ");
-  const prompt = `${place}${transactionId === undefined ? "" : "*"}> `;
-  return continued ? "-> ".padStart(widthOf(prompt)) : prompt;
+  return `${place}${transactionId === undefined ? "" : "*"}> `;
 }
 
 /** Prints a result with a progress line before it, a pager if it is long, and its time after it. */
@@ -58,45 +59,33 @@ async function present(pages: AsyncIterable<ResultPage>, format: OutputFormat, o
 export async function runShell(client: Client, format: OutputFormat): Promise<void> {
   const history = new History();
   const completion = new Completion(client);
-  let buffer = new InputBuffer();
-  /** The lines since the last fresh prompt. */
-  let typed: string[] = [];
-  const editor = new LineEditor(history, (before, after) =>
-    completion.complete(`${buffer.unfinished}\n${before}`, after),
-  );
+  const editor = new Editor(history, {
+    isComplete: (lines) =>
+      lines.at(-1)?.trim() === "\\q" ||
+      (lines.length === 1 && bareCommand(lines.join()) !== undefined) ||
+      isComplete(lines),
+    complete: (before, after) => completion.complete(before, after),
+  });
 
-  async function run(inputs: readonly Input[]): Promise<Outcome> {
+  async function run(text: string): Promise<Outcome> {
     let outcome = "done" as Outcome;
-    editor.release();
     await interruptible(["SIGINT"], async (signal) => {
       const print = (pages: AsyncIterable<ResultPage>): Promise<void> =>
         present(pages, format, () => completion.forget());
-      outcome = await runInputs(inputs, { text: typed.join("\n") }, { client, signal, print });
+      outcome = await runInputs(inputsOf(bareCommand(text) ?? text), { text }, { client, signal, print });
     });
     return outcome;
   }
 
   process.stderr.write(`Skein ${PRODUCT_VERSION}. Type \\? for help, and \\q to quit.\n`);
-  try {
-    for (;;) {
-      const fresh = typed.length === 0;
-      const entry = await editor.read(promptFor(client.session, !fresh));
-      if (entry.kind === "end") return void process.stderr.write("\n");
-      let outcome: Outcome = "failed";
-      if (entry.kind === "line") {
-        if (entry.text.trim() === "\\q") return;
-        const bare = fresh ? BARE_COMMANDS.get(entry.text.replace(";", "").trim().toLowerCase()) : undefined;
-        typed.push(entry.text);
-        const inputs = buffer.add(bare ?? entry.text);
-        if (buffer.unfinished === "") history.add(oneLine(typed.join("\n")));
-        outcome = inputs.length > 0 ? await run(inputs) : "done";
-      }
-      if (outcome === "quit") return;
-      // The rest of a paste may count on the statement that failed.
-      if (outcome === "failed") editor.discardTypedAhead();
-      if (outcome === "failed" || buffer.unfinished === "") [buffer, typed] = [new InputBuffer(), []];
-    }
-  } finally {
-    editor.close();
+  for (;;) {
+    const typed = await editor.read(promptFor(client.session));
+    if (typed.kind === "end") return;
+    if (typed.kind === "text" && typed.text.split("\n").at(-1)?.trim() === "\\q") return;
+    if (typed.kind === "text") history.add(typed.text.trim());
+    const outcome = typed.kind === "text" ? await run(typed.text) : "failed";
+    if (outcome === "quit") return;
+    // The rest of a paste may count on the statement that failed.
+    if (outcome === "failed") editor.discardTypedAhead();
   }
 }

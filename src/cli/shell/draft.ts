@@ -1,0 +1,103 @@
+/** The text being typed, and the cursor in it. */
+
+/** A step gives the length of what it passes over, from the cursor's end of the text on one side. */
+export type Step = (text: string) => number;
+
+const length = (pattern: RegExp, text: string): number => pattern.exec(text)?.[0].length ?? 0;
+
+/** A pattern that is anchored at the end is tried from every place, so it gets only this much of a long line. */
+const REACH = 200;
+
+export const BACK = {
+  character: (text) => length(/\P{M}?\p{M}*$/u, text.slice(-REACH)),
+  word: (text) => length(/[\p{L}\p{N}\p{M}_]*[^\p{L}\p{N}\p{M}_]*$/u, text.slice(-REACH)),
+  line: (text) => text.length,
+} satisfies Record<string, Step>;
+
+export const FORWARD = {
+  character: (text) => length(/^.\p{M}*/su, text),
+  word: (text) => length(/^[^\p{L}\p{N}\p{M}_]*[\p{L}\p{N}\p{M}_]*/u, text),
+  line: (text) => text.length,
+} satisfies Record<string, Step>;
+
+export class Draft {
+  /** The lines above and below the cursor's, and that line on each side of the cursor. */
+  readonly above: string[];
+  readonly below: string[] = [];
+  left: string;
+  right = "";
+
+  constructor(text = "") {
+    this.above = text.split("\n");
+    this.left = this.above.pop() ?? "";
+  }
+
+  get lines(): string[] {
+    return [...this.above, this.left + this.right, ...this.below];
+  }
+
+  get text(): string {
+    return this.lines.join("\n");
+  }
+
+  get isAtEnd(): boolean {
+    return this.right === "" && this.below.length === 0;
+  }
+
+  insert(text: string): void {
+    for (const [index, line] of text.split("\n").entries()) {
+      if (index > 0) this.above.push(this.left);
+      this.left = index > 0 ? line : this.left + line;
+    }
+  }
+
+  /** Gives what was deleted. At the start of a line, that is the line break. */
+  deleteBack(step: Step): string {
+    if (this.left === "" && this.above.length > 0) {
+      this.left = this.above.pop() ?? "";
+      return "\n";
+    }
+    const cut = this.left.length - step(this.left);
+    const deleted = this.left.slice(cut);
+    this.left = this.left.slice(0, cut);
+    return deleted;
+  }
+
+  deleteForward(step: Step): string {
+    if (this.right === "" && this.below.length > 0) {
+      this.right = this.below.shift() ?? "";
+      return "\n";
+    }
+    const deleted = this.right.slice(0, step(this.right));
+    this.right = this.right.slice(deleted.length);
+    return deleted;
+  }
+
+  moveBack(step: Step): void {
+    const passed = this.deleteBack(step);
+    if (passed === "\n") this.below.unshift(this.right);
+    this.right = passed === "\n" ? "" : passed + this.right;
+  }
+
+  moveForward(step: Step): void {
+    this.insert(this.deleteForward(step));
+  }
+
+  /** Puts the cursor after this many characters of its line, or at its end. */
+  moveToColumn(column: number): void {
+    const characters = [...(this.left + this.right)];
+    [this.left, this.right] = [characters.slice(0, column).join(""), characters.slice(column).join("")];
+  }
+
+  /** False if there is no line in that direction. */
+  moveToLine(direction: "up" | "down"): boolean {
+    const [line, column] = [this.left + this.right, [...this.left].length];
+    const next = direction === "up" ? this.above.pop() : this.below.shift();
+    if (next === undefined) return false;
+    if (direction === "up") this.below.unshift(line);
+    else this.above.push(line);
+    [this.left, this.right] = ["", next];
+    this.moveToColumn(column);
+    return true;
+  }
+}

@@ -1,0 +1,190 @@
+import { emitKeypressEvents, type Key } from "node:readline";
+import { widthOf } from "../output/terminal-text.ts";
+import { BACK, Draft, FORWARD } from "./draft.ts";
+import { DraftDisplay } from "./draft-display.ts";
+import { type History, Recall } from "./history.ts";
+
+export type Typed = { readonly kind: "text"; readonly text: string } | { readonly kind: "interrupt" | "end" };
+
+export interface Language {
+  /** Whether Enter runs these lines, and does not start another. */
+  isComplete(lines: readonly string[]): boolean;
+  /** The candidates for the word before the cursor, and that word. */
+  complete(before: string, after: string): Promise<[string[], string]>;
+}
+
+const END_OF_INPUT: Key = { name: "eof" };
+const CLEAR_SCREEN = "\x1b[H\x1b[2J";
+const MAX_LISTED = 100;
+
+const MOVES: Readonly<Record<string, (draft: Draft) => void>> = {
+  left: (draft) => draft.moveBack(BACK.character),
+  right: (draft) => draft.moveForward(FORWARD.character),
+  "ctrl-left": (draft) => draft.moveBack(BACK.word),
+  "ctrl-right": (draft) => draft.moveForward(FORWARD.word),
+  home: (draft) => draft.moveToColumn(0),
+  end: (draft) => draft.moveToColumn(Infinity),
+  backspace: (draft) => draft.deleteBack(BACK.character),
+  delete: (draft) => draft.deleteForward(FORWARD.character),
+  "alt-return": (draft) => draft.insert("\n"),
+};
+
+/** Ctrl-Y puts back what the last of these took. */
+const CUTS: Readonly<Record<string, (draft: Draft) => string>> = {
+  "ctrl-w": (draft) => draft.deleteBack(BACK.word),
+  "alt-d": (draft) => draft.deleteForward(FORWARD.word),
+  "ctrl-u": (draft) => draft.deleteBack(BACK.line),
+  "ctrl-k": (draft) => draft.deleteForward(FORWARD.line),
+};
+
+const SYNONYMS: Readonly<Record<string, string>> = {
+  ...{ "ctrl-b": "left", "ctrl-f": "right", "ctrl-p": "up", "ctrl-n": "down", "ctrl-a": "home", "ctrl-e": "end" },
+  ...{ "alt-b": "ctrl-left", "alt-left": "ctrl-left", "alt-f": "ctrl-right", "alt-right": "ctrl-right" },
+  ...{ "alt-backspace": "ctrl-w", enter: "return" },
+};
+
+function nameOf({ ctrl, meta, name }: Key): string {
+  const chord = `${ctrl ? "ctrl-" : meta ? "alt-" : ""}${name}`;
+  return SYNONYMS[chord] ?? chord;
+}
+
+function commonStart([first = "", ...others]: readonly string[]): string {
+  let common = first;
+  for (const other of others) while (!other.startsWith(common)) common = common.slice(0, -1);
+  return common;
+}
+
+function inColumns(words: readonly string[], width: number): string {
+  const shown = words.length > MAX_LISTED ? [...words.slice(0, MAX_LISTED), "..."] : words;
+  const cell = 2 + Math.max(...shown.map(widthOf));
+  const perRow = Math.max(1, Math.floor(width / cell));
+  const ending = (word: string, index: number): string =>
+    (index + 1) % perRow === 0 || index === shown.length - 1 ? "\n" : " ".repeat(cell - widthOf(word));
+  return shown.map((word, index) => word + ending(word, index)).join("");
+}
+
+/** Edits a statement of many lines as one text, which Node's readline cannot. */
+export class Editor {
+  private readonly output = process.stdout.isTTY ? process.stdout : process.stderr;
+  private readonly display = new DraftDisplay(this.output);
+  private readonly history: History;
+  private readonly language: Language;
+  /** A paste brings many keys at once. The next to handle is at `taken`. */
+  private keys: Key[] = [];
+  private taken = 0;
+  private wake = (): void => {};
+  private prompt = "";
+  private draft = new Draft();
+  private recall: Recall | undefined;
+  private cut = "";
+
+  constructor(history: History, language: Language) {
+    this.history = history;
+    this.language = language;
+    let previous: Key | undefined;
+    const push = (key: Key): void => {
+      if (key.name !== "enter" || previous?.name !== "return") this.keys.push(key);
+      previous = key;
+      this.wake();
+    };
+    emitKeypressEvents(process.stdin);
+    process.stdin.on("keypress", (_, key: Key) => push(key));
+    for (const event of ["end", "error"]) process.stdin.on(event, () => push(END_OF_INPUT));
+  }
+
+  /** Between reads it lets go of the terminal, so that keys go to the pager, and Ctrl-C is a signal. */
+  async read(prompt: string): Promise<Typed> {
+    [this.prompt, this.draft, this.recall] = [prompt, new Draft(), undefined];
+    const resized = (): void => this.display.resized(prompt, this.draft);
+    this.output.on("resize", resized);
+    process.stdin.setRawMode(true).resume();
+    try {
+      for (;;) {
+        const typed = await this.press(await this.nextKey());
+        if (!typed) continue;
+        this.leave(typed.kind === "interrupt" ? "^C\n" : "\n");
+        return typed;
+      }
+    } finally {
+      this.output.off("resize", resized);
+      process.stdin.setRawMode(false).pause();
+    }
+  }
+
+  /** Forgets what was pasted and has not run. */
+  discardTypedAhead(): void {
+    [this.keys, this.taken] = [this.keys.filter((key) => key === END_OF_INPUT), 0];
+  }
+
+  private async nextKey(): Promise<Key> {
+    for (;;) {
+      const key = this.keys[this.taken++];
+      if (key) return key;
+      [this.keys, this.taken] = [[], 0];
+      this.display.draw(this.prompt, this.draft);
+      await new Promise<void>((resolve) => {
+        this.wake = resolve;
+      });
+    }
+  }
+
+  private async press(key: Key): Promise<Typed | undefined> {
+    const [name, { draft }] = [nameOf(key), this];
+    if (name === "up" || name === "down" || name === "ctrl-r") return void this.browse(name);
+    this.recall = undefined;
+    switch (name) {
+      case "eof":
+        return { kind: "end" };
+      case "ctrl-c":
+        return { kind: "interrupt" };
+      case "ctrl-d":
+        return draft.text === "" ? { kind: "end" } : void draft.deleteForward(FORWARD.character);
+      case "return":
+        return this.language.isComplete(draft.lines) ? { kind: "text", text: draft.text } : void draft.insert("\n");
+      case "tab":
+        // With more keys behind it, it was pasted.
+        return void (this.taken < this.keys.length ? draft.insert("\t") : await this.complete());
+      case "ctrl-y":
+        return void draft.insert(this.cut);
+      case "ctrl-l":
+        return void this.leave(CLEAR_SCREEN);
+      case "ctrl-z":
+        return void this.suspend();
+    }
+    this.cut = CUTS[name]?.(draft) || this.cut;
+    MOVES[name]?.(draft);
+    if (/^\P{Cc}+$/u.test(key.sequence ?? "")) draft.insert(key.sequence ?? "");
+    return undefined;
+  }
+
+  /** Up and Down move between the draft's lines; past them, or just after a recall, they move in the history. */
+  private browse(key: "up" | "down" | "ctrl-r"): void {
+    if (!this.recall && key !== "ctrl-r" && (this.draft.moveToLine(key) || key === "down")) return;
+    this.recall ??= new Recall(this.history, this.draft.text, key === "ctrl-r");
+    const text = this.recall.step(key === "down" ? -1 : 1);
+    if (text !== undefined) this.draft = new Draft(text);
+    else if (key !== "ctrl-r" && this.draft.moveToLine(key)) this.recall = undefined;
+  }
+
+  private async complete(): Promise<void> {
+    const { draft } = this;
+    const [before, after] = [[...draft.above, draft.left].join("\n"), [draft.right, ...draft.below].join("\n")];
+    const [candidates, word] = await this.language.complete(before, after);
+    const addition = commonStart(candidates).slice(word.length);
+    draft.insert(addition);
+    if (addition === "" && candidates.length > 1) this.leave(`\n${inColumns(candidates, this.output.columns || 80)}`);
+  }
+
+  /** As the terminal would do, were it not in raw mode. The call returns when the job is continued. */
+  private suspend(): void {
+    if (process.platform === "win32") return;
+    this.leave("\n");
+    process.stdin.setRawMode(false);
+    process.kill(0, "SIGTSTP");
+    process.stdin.setRawMode(true);
+  }
+
+  private leave(after: string): void {
+    this.display.leave(this.prompt, new Draft(this.draft.text), after);
+  }
+}
