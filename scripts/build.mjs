@@ -1,5 +1,5 @@
 // Bundles the command into one file: loading hundreds of modules would take most of the start-up time.
-import { copyFileSync } from "node:fs";
+import { copyFileSync, cpSync } from "node:fs";
 import { build } from "esbuild";
 
 await build({
@@ -29,3 +29,12 @@ await build({
 });
 
 copyFileSync("src/library/api.ts", "dist/library.d.cts");
+
+await build({
+  entryPoints: ["src/ui/main.ts", "src/ui/styles/console.css"],
+  entryNames: "console",
+  outdir: "dist/ui",
+  bundle: true,
+  logLevel: "warning",
+});
+cpSync("src/ui/static", "dist/ui", { recursive: true });

@@ -43,7 +43,11 @@ export interface Result {
   readonly rows: readonly string[];
 }
 
-export async function fetchAll(client: Client, sql: string, options?: ExecuteOptions): Promise<Result> {
+export async function fetchAll(
+  client: Pick<Client, "execute">,
+  sql: string,
+  options?: ExecuteOptions,
+): Promise<Result> {
   const pages: ResultPage[] = [];
   for await (const page of client.execute(sql, options)) pages.push(page);
   const { queryId = "", columns = [] } = pages.at(-1) ?? {};

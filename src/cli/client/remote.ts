@@ -4,21 +4,9 @@ import { isLoopback } from "../../config/addresses.ts";
 import { certificatesIn } from "../../config/certificates.ts";
 import { applyChanges, type Session } from "../../coordinator/session.ts";
 import { readChanges, sessionHeaders } from "../../server/trino/headers.ts";
-import type { Progress, ProtocolFailure } from "../../server/trino/status.ts";
-import { ERROR_CODES, type ErrorName, type Position, SkeinError } from "../../types/errors.ts";
-import { jsonItems } from "../../types/json-text.ts";
-import { type Client, type Column, type ExecuteOptions, fetchAll, type ResultPage } from "./client.ts";
-
-interface Reply {
-  readonly id: string;
-  readonly nextUri?: string;
-  readonly columns?: readonly Column[];
-  readonly updateType?: string;
-  readonly updateCount?: number;
-  readonly stats: Progress;
-  readonly error?: ProtocolFailure;
-  readonly rows: readonly string[];
-}
+import { SkeinError } from "../../types/errors.ts";
+import { type Client, type ExecuteOptions, fetchAll, type ResultPage } from "./client.ts";
+import { errorOf, pageOf, parseReply, type Reply } from "./reply.ts";
 
 /** A reader may sit in the pager for longer than the server waits for a silent client. */
 const HEARTBEAT_MS = 30_000;
@@ -26,26 +14,6 @@ const HEARTBEAT_MS = 30_000;
 const SILENCE_LIMIT_MS = 120_000;
 /** A prepared statement comes back whole in a header. */
 const MAX_HEADER_BYTES = 16 * 2 ** 20;
-const DATA_MEMBER = /^"data"\s*:/;
-
-function parseReply(body: string): Reply | undefined {
-  const members = jsonItems(body);
-  const data = members.find((member) => DATA_MEMBER.test(member));
-  try {
-    const fields = JSON.parse(`{${members.filter((member) => member !== data).join(",")}}`);
-    return fields.id && fields.stats ? { ...fields, rows: jsonItems(data ?? "[]") } : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-function errorOf({ errorName, message, errorLocation }: ProtocolFailure, origin: Position): SkeinError {
-  const name = errorName in ERROR_CODES ? (errorName as ErrorName) : "GENERIC_INTERNAL_ERROR";
-  if (!errorLocation) return new SkeinError(name, message);
-  const { lineNumber, columnNumber } = errorLocation;
-  const column = lineNumber === 1 ? origin.column + columnNumber - 1 : columnNumber;
-  return new SkeinError(name, message.replace(/^line \d+:\d+: /, ""), { line: origin.line + lineNumber - 1, column });
-}
 
 export interface Credentials {
   /** Of the session's user. */
@@ -77,7 +45,7 @@ export class RemoteClient implements Client {
   }
 
   async *execute(sql: string, options: ExecuteOptions = {}): AsyncGenerator<ResultPage> {
-    const { origin = { line: 1, column: 1 }, signal } = options;
+    const { origin, signal } = options;
     signal?.throwIfAborted();
     let reply = await this.exchange("POST", "/v1/statement", sql);
     // Cancelling by id leaves the result readable, so the reply still tells whether a write got through first.
@@ -87,9 +55,9 @@ export class RemoteClient implements Client {
     const heartbeat = setInterval(() => this.notify("HEAD", reply.nextUri), HEARTBEAT_MS).unref();
     try {
       for (;;) {
-        const { id: queryId, columns, rows, updateType, updateCount, stats: progress, error, nextUri } = reply;
+        const { error, nextUri } = reply;
         if (error) throw errorOf(error, origin);
-        yield { queryId, columns, rows, updateType, updateCount, progress };
+        yield pageOf(reply);
         if (nextUri === undefined) return;
         reply = await this.exchange("GET", nextUri);
       }

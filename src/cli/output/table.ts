@@ -11,7 +11,7 @@ const BATCH_ROWS = 1000;
 /** Wrapped any narrower, text is harder to read than a row shown as a record. */
 const MIN_WRAPPED_WIDTH = 24;
 const SEPARATOR = " | ";
-const NUMERIC = /^(tinyint|smallint|integer|bigint|real|double|decimal)\b/;
+export const NUMERIC = /^(tinyint|smallint|integer|bigint|real|double|decimal)\b/;
 
 const sum = (numbers: readonly number[]): number => numbers.reduce((total, number) => total + number, 0);
 const cellWidth = (cell: Cell = []): number => cell.reduce((widest, line) => Math.max(widest, widthOf(line)), 0);

@@ -28,6 +28,7 @@ function operatorLabels(fragment: Fragment): string[] {
   const { output } = fragment;
   const labels = [
     ...(output.kind === "write" ? [`Write ${output.target.table}`] : []),
+    ...(output.kind === "client" ? [output.orderBy.length > 0 ? "Output, sorted" : "Output"] : []),
     ...operatorsOf(fragment).flatMap(operatorLabel),
   ];
   if (labels.length <= MAX_OPERATORS + 1) return labels;

@@ -3,7 +3,7 @@ import type { Kernel } from "../../../kernel/kernel.ts";
 import { readParquet } from "../../../kernel/relations.ts";
 import type { ColumnMetadata, StatementContext } from "../../../spi/connector.ts";
 import type { FileStore } from "../../../storage/file-store.ts";
-import { BIGINT, DOUBLE, decimal, VARCHAR } from "../../../types/sql-type.ts";
+import { BIGINT, DOUBLE, decimal, JSON_TYPE, VARCHAR } from "../../../types/sql-type.ts";
 import type { Value } from "../../../types/values.ts";
 import { shownSchema } from "../catalog/names.ts";
 import { hashFingerprint, partitionSql, slotRuleOf } from "../files/slots.ts";
@@ -65,6 +65,16 @@ export const SKEW_REPORTS: readonly SkewReport[] = [
     name: "gp_skew_idle_fractions",
     columns: [...identityColumns("sifoid", "sifnamespace", "sifrelname"), { name: "siffraction", type: DOUBLE }],
     figures: (_, counts) => [String(idleFraction(counts))],
+  },
+  {
+    schema: "gp_toolkit",
+    name: "table_spread",
+    columns: [
+      ...identityColumns("table_id", "schema", "table"),
+      { name: "diststyle", type: VARCHAR },
+      { name: "rows_per_worker", type: JSON_TYPE },
+    ],
+    figures: (table, counts) => [distributionStyle(table), JSON.stringify(counts)],
   },
   {
     schema: "pg_catalog",

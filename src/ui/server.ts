@@ -1,0 +1,69 @@
+/** The console's way to the coordinator: statements go through Trino's protocol, like any client's. */
+import { type Client, cellsOf, type ExecuteOptions, fetchAll, type ResultPage } from "../cli/client/client.ts";
+import { errorOf, pageOf, parseReply, type Reply } from "../cli/client/reply.ts";
+import { applyChanges, newSession, type Session } from "../coordinator/session.ts";
+import { LOOKUP_SOURCE } from "../server/console/messages.ts";
+import { readChanges, sessionHeaders } from "../server/trino/headers.ts";
+
+async function request(method: string, uri: string, session: Session, body?: string): Promise<Response> {
+  // Only the path is taken: behind a proxy, the coordinator may not know the origin that the browser sees.
+  const url = location.origin + new URL(uri, location.origin).pathname;
+  const options = { method, headers: sessionHeaders(session), body, keepalive: method === "DELETE" };
+  const response = await fetch(url, options).catch(() => {
+    throw new Error("The coordinator cannot be reached");
+  });
+  if (!response.ok) throw new Error(await response.text());
+  return response;
+}
+
+export class BrowserClient implements Pick<Client, "session" | "execute"> {
+  session: Session;
+
+  constructor(user: string, source: string) {
+    this.session = newSession({ user, source, timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone });
+  }
+
+  async *execute(sql: string, { origin, signal }: ExecuteOptions = {}): AsyncGenerator<ResultPage> {
+    signal?.throwIfAborted();
+    let reply = await this.exchange("POST", "/v1/statement", sql);
+    const cancel = (): void => void this.cancel(reply.id).catch(() => undefined);
+    if (signal?.aborted) cancel();
+    signal?.addEventListener("abort", cancel);
+    try {
+      for (;;) {
+        if (reply.error) throw errorOf(reply.error, origin);
+        yield pageOf(reply);
+        if (reply.nextUri === undefined) return;
+        reply = await this.exchange("GET", reply.nextUri);
+      }
+    } finally {
+      signal?.removeEventListener("abort", cancel);
+      if (reply.nextUri !== undefined) await request("DELETE", reply.nextUri, this.session).catch(() => undefined);
+    }
+  }
+
+  async cancel(queryId: string): Promise<void> {
+    await request("DELETE", `/v1/query/${encodeURIComponent(queryId)}`, this.session);
+  }
+
+  /** One of the console's own routes. */
+  async get<T>(path: string): Promise<T> {
+    return (await request("GET", `/ui/api/${path}`, this.session)).json();
+  }
+
+  /** Rows by column name, with every value as text. */
+  async lookUp<Name extends string>(sql: string, signal: AbortSignal): Promise<Record<Name, string>[]> {
+    const { columns, rows } = await fetchAll(this, sql, { signal });
+    return rows.map((row) => Object.fromEntries(cellsOf(row).map((cell, index) => [columns[index]?.name, cell ?? ""])));
+  }
+
+  private async exchange(method: string, uri: string, sql?: string): Promise<Reply> {
+    const response = await request(method, uri, this.session, sql);
+    const reply = parseReply(await response.text());
+    if (!reply) throw new Error("The answer is not from a Skein coordinator");
+    this.session = applyChanges(this.session, readChanges(Object.fromEntries(response.headers)));
+    return reply;
+  }
+}
+
+export const lookupClient = (user: string): BrowserClient => new BrowserClient(user, LOOKUP_SOURCE);

@@ -1,0 +1,49 @@
+import { formatBytes } from "../../config/units.ts";
+import { LOOKUP_SOURCE } from "../../server/console/messages.ts";
+import { quoteString } from "../../sql/quoting.ts";
+import { button, type Child, h } from "../dom.ts";
+import { live, onActivity, type ViewContext } from "../view.ts";
+import { badge, heading, table, whole } from "../widgets.ts";
+
+type Figure = "running" | "tasks" | "splits" | "output_rows" | "output_bytes";
+type Node = Record<"node_id" | "http_uri" | "node_version" | "state" | Figure, string>;
+
+const NODES_SQL = `
+  SELECT node_id, http_uri, node_version, n.state, running, tasks, splits, output_rows, output_bytes
+  FROM system.runtime.nodes n
+  LEFT JOIN (
+    SELECT node_id, count_if(t.state = 'RUNNING') AS running, count(*) AS tasks, sum(splits) AS splits,
+      sum(output_rows) AS output_rows, sum(output_bytes) AS output_bytes
+    FROM system.runtime.tasks t JOIN system.runtime.queries USING (query_id)
+    WHERE source IS DISTINCT FROM ${quoteString(LOOKUP_SOURCE)}
+    GROUP BY node_id
+  ) USING (node_id)
+  ORDER BY coordinator DESC, node_id`;
+
+export function workersView({ client, signal }: ViewContext): HTMLElement[] {
+  const figure = (title: string, name: Figure, format = whole) => ({
+    title,
+    class: "number",
+    cell: (node: Node) => format(Number(node[name])),
+  });
+  const draw = async (): Promise<Child> => [
+    table<Node>(
+      "Nodes",
+      [
+        { title: "Node", cell: ({ node_id }) => h("strong", {}, node_id) },
+        { title: "State", cell: ({ state }) => badge(state) },
+        { title: "Address", cell: ({ http_uri }) => http_uri },
+        { title: "Version", cell: ({ node_version }) => node_version },
+        figure("Running tasks", "running"),
+        figure("All tasks", "tasks"),
+        figure("Splits", "splits"),
+        figure("Rows out", "output_rows"),
+        figure("Bytes out", "output_bytes", formatBytes),
+      ],
+      await client.lookUp(NODES_SQL, signal),
+    ),
+    h("p", { class: "muted" }, "Tasks are those of the queries that you can see in the history."),
+  ];
+  const view = live(signal, draw, onActivity(client));
+  return [heading("Workers", button("Refresh", view.refresh, { class: "end" })), view.element];
+}
