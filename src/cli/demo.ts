@@ -45,7 +45,7 @@ sends each worker the small tables. By default, Skein chooses for each join.
 const NEXT_STEPS = `
 Next:
   skein                      a shell; the current folder is the catalog 'files'
-  skein server --workers 3   a cluster for any Trino client, on port 8080
+  skein server --workers 3   a cluster for any Trino client, with a console at http://127.0.0.1:8080
   skein advise               distribution keys for your own tables
 `;
 

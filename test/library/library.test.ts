@@ -8,6 +8,7 @@ import { promisify } from "node:util";
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { startCluster } from "../support/cluster.ts";
+import { passwordLines, passwordOf, writeEtc } from "../support/security.ts";
 import { temporaryFolder } from "../support/temporary-folder.ts";
 
 const LIBRARY = path.resolve("dist/library.cjs");
@@ -175,6 +176,16 @@ test.each([
   [{ session: { join_distribution_type: "nope" } }, "join_distribution_type"],
 ])("open refuses %j", async (options, message) => {
   await expect(open(options)).rejects.toThrow(message);
+});
+
+test("a remote engine gets the password", async () => {
+  const etc = writeEtc({ passwords: passwordLines("ann") });
+  const { url: server, stop } = await startCluster({ flags: ["--etc", etc] });
+  onTestFinished(() => stop().then(() => rmSync(etc, { recursive: true })));
+  await expect(open({ server, user: "ann", password: "wrong" })).rejects.toThrow("refused the password");
+  const db = await open({ server, user: "ann", password: passwordOf("ann") });
+  expect((await db.transaction((tx) => tx.query("SELECT current_user AS u"))).rows).toEqual([{ u: "ann" }]);
+  await db.close();
 });
 
 test("a program that forgets to close still ends, and its tables are there for the next", async () => {

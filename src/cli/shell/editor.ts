@@ -4,7 +4,8 @@ import { BACK, Draft, FORWARD } from "./draft.ts";
 import { DraftDisplay } from "./draft-display.ts";
 import { type History, Recall } from "./history.ts";
 
-export type Typed = { readonly kind: "text"; readonly text: string } | { readonly kind: "interrupt" | "end" };
+export type Typed =
+  { readonly kind: "text"; readonly text: string } | { readonly kind: "interrupt" } | { readonly kind: "end" };
 
 export interface Language {
   /** Whether Enter runs these lines, and does not start another. */

@@ -80,10 +80,10 @@ export async function runShell(client: Client, format: OutputFormat): Promise<vo
   process.stderr.write(`Skein ${PRODUCT_VERSION}. Type \\? for help, and \\q to quit.\n`);
   for (;;) {
     const typed = await editor.read(promptFor(client.session));
-    if (typed.kind === "end") return;
-    if (typed.kind === "text" && typed.text.split("\n").at(-1)?.trim() === "\\q") return;
-    if (typed.kind === "text") history.add(typed.text.trim());
-    const outcome = typed.kind === "text" ? await run(typed.text) : "failed";
+    if (typed.kind === "interrupt") continue;
+    if (typed.kind === "end" || typed.text.split("\n").at(-1)?.trim() === "\\q") return;
+    history.add(typed.text.trim());
+    const outcome = await run(typed.text);
     if (outcome === "quit") return;
     // The rest of a paste may count on the statement that failed.
     if (outcome === "failed") editor.discardTypedAhead();

@@ -48,7 +48,7 @@ function detailOf(query: Query): QueryDetail {
 
 export async function consoleRoutes(app: FastifyInstance, { coordinator }: ConsoleOptions): Promise<void> {
   app.addHook("onRequest", async (_request, reply) => void reply.headers(HEADERS));
-  const userOf = (request: FastifyRequest): string => readCaller(request.headers).session.user;
+  const userOf = (request: FastifyRequest): string => readCaller(request.headers, request.login).session.user;
 
   for (const url of ["/", "/ui"]) app.get(url, (_request, reply) => reply.redirect("/ui/"));
   for (const { url, file, type } of FILES) {
@@ -57,7 +57,13 @@ export async function consoleRoutes(app: FastifyInstance, { coordinator }: Conso
     );
   }
 
-  app.get("/ui/api/identity", async (): Promise<Identity> => ({ user: loginName() ?? "skein", isSignedIn: false }));
+  app.get(
+    "/ui/api/identity",
+    async ({ login }): Promise<Identity> => ({
+      user: login ?? loginName() ?? "skein",
+      isSignedIn: login !== undefined,
+    }),
+  );
 
   // A page that polled by SQL would fill the bounded history with its own lookups, so it asks only when this changes.
   app.get("/ui/api/activity", async (request) => {
@@ -71,7 +77,7 @@ export async function consoleRoutes(app: FastifyInstance, { coordinator }: Conso
 
   app.get<{ Params: { id: string } }>("/ui/api/queries/:id", async (request, reply) => {
     const [user, query] = [userOf(request), coordinator.find(request.params.id)];
-    if (query?.session.user === user) return detailOf(query);
-    return reply.code(404).send("You have no such query. It may be another user's, or have left the history");
+    if (!query) return reply.code(404).send("There is no such query. It may have left the history");
+    return query.session.user === user ? detailOf(query) : reply.code(403).send("This is another user's query");
   });
 }

@@ -40,7 +40,7 @@ export function tablesView({ client, signal, edit }: ViewContext): HTMLElement[]
     const tables: Spread[] = await client.lookUp(SPREAD_SQL, signal);
     if (tables.length > 0) return h("div", { class: "cards" }, tables.map(card));
     return empty(
-      "The warehouse has no tables yet. ",
+      "The warehouse has no tables that you can read. ",
       button("Show me how to make one", () => edit(EXAMPLE)),
     );
   }

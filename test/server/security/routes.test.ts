@@ -16,7 +16,17 @@ const ENDLESS = "SELECT * FROM tpch.sf1000.nation, UNNEST(sequence(1, 10000)) a,
 
 const PUBLIC = ["/health", "/ready", "/v1/info", "/v1/info/state"];
 /** Any user may call these. What they give is filtered by the user's rights. */
-const FOR_EVERY_USER = ["/v1/statement"];
+const FOR_EVERY_USER = [
+  "/v1/statement",
+  "/",
+  "/ui",
+  "/ui/",
+  "/ui/console.js",
+  "/ui/console.css",
+  "/ui/icon.svg",
+  "/ui/api/identity",
+  "/ui/api/activity",
+];
 
 /** The routes of each server that is made, as it registers them. */
 const servers: { method: string; url: string }[][] = [];
