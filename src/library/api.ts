@@ -29,7 +29,7 @@ export interface EmbeddedOptions extends SessionOptions {
 export interface RemoteOptions extends SessionOptions {
   /** The URL of a running `skein server`. */
   readonly server: string | URL;
-  /** Of `user`. */
+  /** Of `user`. By default, `SKEIN_PASSWORD`. */
   readonly password?: string;
   /** A PEM file with the authorities to trust for an `https` server. */
   readonly caFile?: string;

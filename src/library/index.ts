@@ -11,7 +11,10 @@ export { SkeinError } from "../types/errors.ts";
 export const open: typeof api.open = async (options = {}) => {
   const flags = readOptions(options);
   const session = sessionOf(flags, "skein-library");
-  const { server } = flags;
+  const { server, caFile, password = process.env.SKEIN_PASSWORD || undefined } = flags;
   if (!server) return openDatabase(await startEngineProcess(flags), { ...session, connectionId: "library" });
-  return openDatabase({ connect: (own) => new RemoteClient(server, own, flags), close: async () => {} }, session);
+  return openDatabase(
+    { connect: (own) => new RemoteClient(server, own, { password, caFile }), close: async () => {} },
+    session,
+  );
 };
