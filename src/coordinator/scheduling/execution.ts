@@ -74,7 +74,9 @@ class Execution {
     } catch (error) {
       this.controller.abort(error);
       await this.release();
-      throw this.controller.signal.reason;
+      const { reason } = this.controller.signal;
+      // Another attempt would repeat the rows that were sent.
+      throw this.isAnswering && reason instanceof NodeLost ? new SkeinError(reason.errorName, reason.reason) : reason;
     } finally {
       for (const signal of stops) signal.removeEventListener("abort", stop);
     }
@@ -187,6 +189,8 @@ class Execution {
     query.exchangedBytes += exchangedBytes(work, this.finished);
     if (worker) this.used.add(worker);
     const answering: RowSink = (rows) => {
+      // The kernel may have had rows ready when a worker was lost, and the next attempt will send them.
+      signal.throwIfAborted();
       this.isAnswering = true;
       return present(sink)(rows);
     };
