@@ -34,7 +34,10 @@ export async function warehouseCluster(workers) {
     ...sessionOf(cluster.query),
     cluster,
     connect: (choices = {}) => sessionOf(cluster.connect(choices)),
-    files: shared?.files ?? (async () => filesUnder(cluster.dataFolder)),
+    files: async () =>
+      shared
+        ? [...(await shared.files()), ...parquetFiles(join(cluster.dataFolder, "cache"))]
+        : filesUnder(cluster.dataFolder),
   };
 }
 
