@@ -4,6 +4,7 @@ import type { Kernel } from "../../../kernel/kernel.ts";
 import { quoteText, readParquet } from "../../../kernel/relations.ts";
 import type { DataSink, StatementContext, WriteRequest } from "../../../spi/connector.ts";
 import { type FileStore, STAGING } from "../../../storage/file-store.ts";
+import { inParallel } from "../../../storage/in-parallel.ts";
 import { SLOT_COUNT } from "../../../types/slots.ts";
 import { type DataFile, fileKey, rowCount, tableFolder } from "../model.ts";
 import { MAX_FILE_BYTES, rangeCount, SMALL_WRITE_ROWS } from "./sizes.ts";
@@ -28,6 +29,9 @@ const PARQUET = `FORMAT parquet, COMPRESSION lz4_raw, WRITE_BLOOM_FILTER false, 
 
 /** Near the golden section of the slots, and coprime with their number: steps of it fill any partitions evenly. */
 const DEALING_STEP = 445_433;
+
+/** While one file waits for the disk, others keep the cores busy. */
+const FILES_AT_ONCE = 4;
 
 const ANY_SLOT = `floor(random() * ${SLOT_COUNT})`;
 
@@ -76,10 +80,10 @@ export function warehouseSink(kernel: Kernel, store: FileStore): DataSink {
       try {
         const staged = await writeFiles(kernel, context, request, handle, await store.stage(attempt));
         const named = staged.map((file, index) => ({ ...file, name: `${attempt}-${index}.parquet` }));
-        for (const file of named) {
+        await inParallel(named, FILES_AT_ONCE, async (file) => {
           written.push({ name: file.name, ...(await summarize(kernel, file, handle, context.signal)) });
-        }
-        if (named.length > 0) await store.publish(tableFolder(handle.tableId), named);
+          await store.publish(tableFolder(handle.tableId), [file]);
+        });
         // The coordinator may have given up on the write, and cleaned up, before these files arrived.
         context.signal.throwIfAborted();
         return { rows: rowCount(written), written };

@@ -8,7 +8,7 @@ export const registersSql = (column: string): string =>
 
 export const packSketch = (hex: string): string => deflateRawSync(Buffer.from(hex, "hex")).toString("base64");
 
-/** How many distinct values the sketches have seen between them, within about 3%. */
+/** How many distinct values the sketches have seen between them, with a standard error of 3%. */
 export function estimateDistinct(sketches: readonly string[]): number {
   const merged: number[] = [];
   for (const sketch of sketches) {
