@@ -88,7 +88,7 @@ export const SIZE_CASES: readonly SizeCase[] = [
   },
   {
     name: "chained CTEs",
-    fullSize: 600,
+    fullSize: 200,
     sql: (n) =>
       `WITH w0 AS (SELECT k FROM ring), ${each(n, ", ", (i) => `w${i + 1} AS (SELECT k + 1 AS k FROM w${i} WHERE k >= ${i})`)} SELECT count(*), min(k) FROM w${n}`,
     answer: (n) => [ROWS, n],

@@ -62,6 +62,14 @@ function joinUsing(draft: Draft): Relation {
   ]);
 }
 
+/** Keys paired in any order, which may or may not be how the two sides are hashed. */
+function twoKeys({ random }: Draft, left: Relation, right: Relation): Sql[] {
+  const keysOf = ({ values }: Relation): Value[] =>
+    random.shuffled(values.filter(({ family }) => family === "integer")).slice(0, 2);
+  const others = keysOf(right);
+  return keysOf(left).flatMap((key, index) => (others[index] ? [sql`${key.sql} = ${others[index].sql}`] : []));
+}
+
 function joinOn(scope: Scope, left: Relation): Relation {
   const { draft } = scope;
   const { random } = draft;
@@ -74,9 +82,11 @@ function joinOn(scope: Scope, left: Relation): Relation {
   const type = random.pick(JOINS);
   // A subquery in a RIGHT or FULL JOIN may not read both sides.
   const on = { ...scope, values, allowsSubqueries: type === "JOIN" || type === "LEFT JOIN" };
-  const terms = random.chance(0.07)
-    ? []
-    : random.times(1, random.pick([1, 1, 2]), () => link(on, left.values, right.values));
+  const terms = random.weighted(
+    [10, () => random.times(1, random.pick([1, 1, 2]), () => link(on, left.values, right.values))],
+    [3, () => twoKeys(draft, left, right)],
+    [1, () => []],
+  );
   if (terms.length === 0 || random.chance(0.3)) terms.push(predicate(on));
   const condition = replaceable(conjunction(terms), "TRUE");
   return relation(sql`${left.sql} ${replaceable(type, "JOIN")} ${operand} ON ${condition}`, values);
