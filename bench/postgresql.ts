@@ -55,9 +55,9 @@ export async function benchPostgresql(url: string, { scale, runs, json }: Postgr
     promisify(execFile)("psql", ["--no-psqlrc", "--output", devNull, "--command", command, url]);
   const { comparison, read } = await withSkein(url, async (skein) => {
     await skein.run(`CREATE TABLE IF NOT EXISTS pg.${table} AS SELECT * FROM ${source}`);
+    await skein.run("SET SESSION allow_pushdown_into_connectors = false");
     await psql(`VACUUM ${table}`);
-    // No server is given `max_by`, and it reads each column in full.
-    const maxima = (await skein.run(`DESCRIBE ${source}`)).rows.map(([name]) => `max_by(${name}, ${name})`);
+    const maxima = (await skein.run(`DESCRIBE ${source}`)).rows.map(([name]) => `max(${name})`);
     const from = (name: string): string => `SELECT count(*), sum(l_extendedprice), ${maxima.join(", ")} FROM ${name}`;
     const [milliseconds = 0, baselineMilliseconds = 0] = await inTurns(
       runs,
@@ -70,7 +70,9 @@ export async function benchPostgresql(url: string, { scale, runs, json }: Postgr
       comparison: { name: "read lineitem, against psql's COPY", milliseconds, baselineMilliseconds, sameRows },
     };
   });
-  const [quarter, all] = [await peakMB(url, `${read} WHERE l_linenumber = 1`), await peakMB(url, read)];
+  // No server is given `max_by`, so with pushdown on only the filter goes there.
+  const unpushed = read.replace("count(*)", "max_by(l_tax, l_tax)");
+  const [quarter, all] = [await peakMB(url, `${unpushed} WHERE l_linenumber = 1`), await peakMB(url, unpushed)];
   console.log(`Skein held at most ${quarter} MB to read a quarter of the rows, and ${all} MB to read them all.`);
   return reportComparisons([comparison], json);
 }

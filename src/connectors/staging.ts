@@ -33,7 +33,7 @@ export class Staging {
   }
 
   /** Takes rows in batches, as fast as the disk does. A value that does not fit its field's type fails the query. */
-  rows(
+  async rows(
     context: StatementContext,
     table: StagedTable,
     batches: AsyncIterable<readonly TextRow[]>,
@@ -44,15 +44,11 @@ export class Staging {
         yield Buffer.from(batch.map((row) => `${positions.map((at) => escaped(row[at])).join("\t")}\n`).join(""));
       }
     }
-    return this.lines(context, table, chunks());
-  }
-
-  /** Takes rows that are in the format of `readLines` already. */
-  async lines(context: StatementContext, table: StagedTable, chunks: AsyncIterable<Buffer>): Promise<SourceRelation> {
-    const file = await this.file(context, chunks, headerLine(table.fields));
+    const file = await this.file(context, chunks(), headerLine(table.fields));
     return readLines(file, { ...table, environment: context.environment });
   }
 
+  /** Takes lines in whatever format the caller will have the kernel read. */
   async file(context: StatementContext, chunks: AsyncIterable<Buffer>, header = ""): Promise<TextFile> {
     const file = this.newPath(context);
     let [longestLine, openLine] = [0, 0];

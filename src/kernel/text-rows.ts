@@ -18,6 +18,8 @@ export interface TextSource {
   readonly origin: string;
   readonly fields: readonly TextField[];
   readonly environment: Environment;
+  /** For `readLines`: the types whose values are all known to be plain. The reader parses those itself, much faster. */
+  readonly parsed?: (type: SqlType) => boolean;
 }
 
 export interface TextFile {
@@ -95,9 +97,11 @@ function fromText(text: string, type: SqlType, reading: Reading, depth = 0): str
 }
 
 /** `from` has the fields as text, in the columns `t0`, `t1`, ... A value that does not fit its type fails the query. */
-function typed(from: string, { origin, fields, environment }: TextSource, bytes: Reading["bytes"]): Relation {
+function typed(from: string, source: TextSource, bytes: Reading["bytes"]): Relation {
+  const { origin, fields, environment, parsed } = source;
   if (fields.length === 0) return { from, columns: [] };
   const values = fields.map(({ name, type }, index) => {
+    if (parsed?.(type)) return `t${index} AS f${index}`;
     const refuse: Reading["refuse"] = (text, wanted) => {
       const reason = `Column '${name}' of ${origin} holds a value that ${formatType(wanted)} cannot: '${VALUE_MARK}'`;
       const message = markedError(new SkeinError("INVALID_CAST_ARGUMENT", reason));
@@ -129,7 +133,10 @@ export const headerLine = (fields: readonly unknown[]): string => `${"-\t".repea
  * a line break, so the kernel's threads can start anywhere in the file. Bytes are in hexadecimal.
  */
 export function readLines({ path, longestLine }: TextFile, source: TextSource): Relation {
-  const columns = Array.from({ length: lineWidth(source.fields) }, (_, index) => `e${index}: 'VARCHAR'`);
+  const columns = Array.from({ length: lineWidth(source.fields) }, (_, index) => {
+    const type = source.fields[index]?.type;
+    return `e${index}: '${type && source.parsed?.(type) ? kernelType(type) : "VARCHAR"}'`;
+  });
   const limit = Math.max(longestLine + 1, MIN_LINE_LIMIT);
   const lines = `read_csv(${quotePath(path)}, auto_detect = false, header = true, delim = '\t', quote = '', escape = '',
     new_line = '\\n', nullstr = '\\N', hive_partitioning = false, columns = {${columns.join(", ")}},

@@ -72,12 +72,18 @@ test.each([
   ["1.005::numeric", "decimal(38,2) cannot: '1.005'"],
   ["'NaN'::numeric(5,2)", "cannot: 'NaN'"],
   ["'0044-03-15 10:00 BC'::timestamp", "BC'"],
+  ["'0044-03-15 BC'::date", "'0044-03-15 BC'"],
   ["'-infinity'::timestamptz", "'-infinity'"],
   ["'24:00'::time", "'24:00:00'"],
   ["ARRAY[['a'], ['b']]", "only arrays of one dimension"],
 ])("refuses the value %s", async (value, message) => {
   await server.run(`DROP TABLE IF EXISTS one; CREATE TABLE one AS SELECT ${value} AS a`);
   await expect(db("SELECT try(a) FROM lenient.public.one")).rejects.toThrow(message);
+});
+
+test("a sum that the server takes over overflows as Skein's does", async () => {
+  await server.run("CREATE TABLE huge AS SELECT 9223372036854775807 AS a FROM generate_series(1, 2)");
+  await expect(db("SELECT sum(a) FROM huge")).rejects.toMatchObject({ errorName: "NUMERIC_VALUE_OUT_OF_RANGE" });
 });
 
 test("leaves text to Skein where the server's encoding is not UTF-8", async () => {

@@ -13,6 +13,7 @@ import type { Part, RemoteColumn, SqlServer } from "../remote/sql-connector.ts";
 import type { StagedTable, Staging } from "../staging.ts";
 import { ATTRIBUTES, COLUMN_STATISTICS, HEAP_SIZES, SCHEMAS, TABLES, UNIQUE_KEYS } from "./catalog-queries.ts";
 import { PostgresConnection } from "./connection.ts";
+import { stageCopy } from "./copy-output.ts";
 import { postgresDialect } from "./dialect.ts";
 import { Snapshots } from "./snapshots.ts";
 import { type Attribute, columnOf, declaredType, inputText } from "./types.ts";
@@ -102,9 +103,11 @@ export class PostgresServer implements SqlServer, LoadedServer, Listing {
     return rangesAt("t.ctid", bounds).map((where) => ({ where, snapshot }));
   }
 
-  /** An array of several dimensions has no place in Skein's type, and the server does not declare them. */
   sent(sql: string, type: SqlType): string {
+    // The server's sum of bigints is a numeric, which does not overflow.
+    if (type.kind === "bigint") return `CAST(${sql} AS bigint)`;
     if (type.kind !== "array") return sql;
+    // An array of several dimensions has no place in Skein's type, and the server does not declare them.
     const refusal = `CAST(CAST('Skein reads only arrays of one dimension, not ' || array_dims(${sql}) AS integer) AS text)`;
     return `CASE WHEN array_ndims(${sql}) > 1 THEN ${refusal} ELSE CAST(to_json(CAST(${sql} AS text[])) AS text) END`;
   }
@@ -113,7 +116,7 @@ export class PostgresServer implements SqlServer, LoadedServer, Listing {
     const padded = table.fields.length < 2 ? `SELECT *, 1 FROM (${query}) q` : query;
     return this.transfers.use(context.signal, async (connection) => {
       await connection.beginReading(snapshot);
-      const relation = await this.staging.lines(context, table, connection.copyOut(padded));
+      const relation = await stageCopy(this.staging, context, table, connection.copyOut(padded));
       await connection.query("COMMIT");
       return relation;
     });

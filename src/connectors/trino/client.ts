@@ -139,6 +139,8 @@ export class TrinoClient {
       [`${prefix}-Source`]: "skein",
       [`${prefix}-Time-Zone`]: environment.timeZone,
       [`${prefix}-Client-Capabilities`]: "PARAMETRIC_DATETIME",
+      // Trino 434's dynamic filter loses the rows of a join on such a key when the build side has only NULLs in it.
+      ...(body?.includes("IS NOT DISTINCT FROM") && { "X-Trino-Session": "enable_dynamic_filtering=false" }),
     };
     // A gateway may send us on to another server, which does not get the password.
     const auth = password !== undefined && url.origin === this.origin ? `${user}:${password}` : undefined;

@@ -4,6 +4,7 @@ export const WHOLE_QUERIES = [
   "SELECT 1 FROM (SELECT count(*) FROM nation GROUP BY n_regionkey)",
   "SELECT n_name, r_name FROM nation FULL JOIN region ON n_nationkey = r_regionkey + 22",
   "SELECT n_name FROM nation WHERE n_nationkey NOT IN (SELECT nullif(r_regionkey, 9) FROM region)",
+  "SELECT n_name FROM nation JOIN region ON nullif(n_nationkey, 0) IS NOT DISTINCT FROM nullif(r_regionkey, r_regionkey)",
   "SELECT r_name, EXISTS (SELECT 1 FROM nation WHERE n_regionkey = r_regionkey AND n_name < r_name) FROM region",
   "SELECT r_name, (SELECT n_name FROM nation WHERE n_nationkey = r_regionkey) FROM region",
   "WITH c AS (SELECT n_regionkey k, sum(n_nationkey) s FROM nation GROUP BY 1) SELECT k FROM c WHERE s = (SELECT max(s) FROM c)",
