@@ -1,6 +1,6 @@
 /** Trees over parts of a join graph, with what they cost. */
 import { type ColumnId, columnsIn, idsOf } from "../../plan/expression.ts";
-import { asEquality, flipJoin } from "../../plan/joins.ts";
+import { asEquality, flipJoin, keepsUnmatched } from "../../plan/joins.ts";
 import { keepColumns } from "../../plan/node-builders.ts";
 import type { Join, PlanNode } from "../../plan/nodes.ts";
 import { outputsOf } from "../../plan/traversal.ts";
@@ -11,7 +11,7 @@ import { bytesPerRow, type Volume } from "../stats/estimate.ts";
 import { matchingCost, networkCost, outputCost } from "./cost.ts";
 import type { JoinGraph } from "./graph.ts";
 import { finished, joinOf, type Part, type Step, stepBetween } from "./steps.ts";
-import { only } from "./vertex-set.ts";
+import { only, type VertexSet } from "./vertex-set.ts";
 
 export interface Candidate extends Part, Volume {
   readonly tree: PlanNode;
@@ -36,6 +36,8 @@ const KEY_BYTES = 8;
 export class Candidates {
   readonly graph: JoinGraph;
   private readonly planning: Planning;
+  /** The rows of each set of vertices, as the first join that gave it estimated them. */
+  private readonly sizes = new Map<VertexSet, number>();
 
   constructor(graph: JoinGraph, planning: Planning) {
     this.graph = graph;
@@ -81,12 +83,13 @@ export class Candidates {
     const keys = step.conditions.filter(asEquality).length;
     // A preserved side cannot be replicated, so a session that forces replication keeps it as the probe side.
     const mayFlip = step.type === "inner" || settings.joinDistribution !== "replicated" || workers === 1;
+    const written = joinOf(step, left.outline, right.outline);
+    const matched = keys === 1 ? this.sizeOf(left.set | right.set, written) : Infinity;
     let best: Option | undefined;
     for (const flipped of mayFlip ? [false, true] : [false]) {
       const [probe, build] = flipped ? [right, left] : [left, right];
-      let cost = left.cost + right.cost + matchingCost(keys, probe, build);
+      let cost = left.cost + right.cost + matchingCost(keys, probe, build, flipped || !keepsUnmatched(step.type, "left") ? matched : Infinity);
       if (cost >= (best?.cost ?? bound)) continue;
-      const written = joinOf(step, left.outline, right.outline);
       let outline = flipped ? flipJoin(written) : written;
       if (outline && workers > 1) {
         const placed = distributeJoin(
@@ -101,6 +104,12 @@ export class Candidates {
       if (outline && cost < (best?.cost ?? bound)) best = { step, left, right, flipped, outline, cost };
     }
     return best;
+  }
+
+  private sizeOf(set: VertexSet, join: Join): number {
+    const rows = this.sizes.get(set) ?? present(this.planning.estimator.of(join)).rows;
+    this.sizes.set(set, rows);
+    return rows;
   }
 
   taken({ step, left, right, flipped, outline: join, cost }: Option): Candidate {

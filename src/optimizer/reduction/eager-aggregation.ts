@@ -27,7 +27,7 @@ import {
   transformUp,
 } from "../../plan/traversal.ts";
 import { containsType, isFloating } from "../../types/sql-type.ts";
-import { groupingCost, outputCost } from "../joins/cost.ts";
+import { groupingCost, lookupCost, outputCost } from "../joins/cost.ts";
 import type { Planning } from "../planning.ts";
 import { isMovable } from "../predicates/implied.ts";
 import { substitutionOf } from "../rules/merge-projects.ts";
@@ -35,7 +35,7 @@ import { bytesPerRow, combinationsOf, estimateOf } from "../stats/estimate.ts";
 import type { Estimator } from "../stats/estimator.ts";
 
 /** The estimates are rough, so it must promise a clear gain. */
-const MAX_COST_SHARE = 0.75;
+const MAX_COST_SHARE = 0.85;
 const MIN_ROWS = 50_000;
 
 /** A place for the partial step, and the calls and keys as they read there. */
@@ -97,13 +97,16 @@ const isExactKey = ({ type }: Column): boolean => !needsKeyForm(type) && !contai
 function costShare(aggregate: Aggregate, { node, keys, path }: Place, estimator: Estimator): number {
   const [input, top, groups] = [estimator.of(node), estimator.of(aggregate.input), estimator.of(aggregate)];
   const estimates = input ? keys.map((key) => estimateOf(key, input)) : [];
-  const joins = path.filter(({ kind }) => kind === "join").length;
-  if (!input || !top || !groups || joins === 0 || keys.length === 0 || top.rows < MIN_ROWS) return Infinity;
+  const joins = path.filter((above) => above.kind === "join");
+  if (!input || !top || !groups || joins.length === 0 || keys.length === 0 || top.rows < MIN_ROWS) return Infinity;
   if (estimates.some(({ isGuess }) => isGuess) || !keys.every(isExactKey)) return Infinity;
   const early = { rows: combinationsOf(estimates, input.rows), width: bytesPerRow(input, keys) };
   const late = { rows: groups.rows, width: bytesPerRow(groups, aggregate.keys) };
   const above = (rows: number): number =>
-    joins * outputCost({ rows, width: late.width }) + groupingCost(rows, late, aggregate.calls.length);
+    joins.reduce(
+      (cost, { right }) => cost + lookupCost(rows, estimator.of(right)?.rows ?? 0) + outputCost({ rows, width: late.width }),
+      groupingCost(rows, late, aggregate.calls.length),
+    );
   const thinned = Math.max(groups.rows, (top.rows * early.rows) / input.rows);
   return (groupingCost(input.rows, early, aggregate.calls.length) + above(thinned)) / above(top.rows);
 }

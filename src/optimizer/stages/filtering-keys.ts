@@ -9,7 +9,7 @@ import { estimateOf } from "../stats/estimate.ts";
 const MIN_PROBE_ROWS = 100_000;
 const MAX_COMMON_SHARE = 0.002;
 /** The pairs that agree on the one key are each checked for the others, so there must be few beside the probe's rows. */
-const MAX_PAIRS_PER_PROBE_ROW = 0.3;
+const MAX_PAIRS_PER_PROBE_ROW = 0.5;
 
 /**
  * The kernel drops a scan's rows that have no match only for some joins. For the others, this finds a key that leaves
