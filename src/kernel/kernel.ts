@@ -56,6 +56,8 @@ export class Kernel {
       [
         `SET GLOBAL disabled_optimizers = '${DISABLED_OPTIMIZERS}'`,
         "SET GLOBAL parquet_metadata_cache = true",
+        // Up to this many keys, a join filters a scan only by row group, and not by row.
+        "SET GLOBAL dynamic_or_filter_threshold = 1",
         "SET GLOBAL TimeZone = 'UTC'",
         `SET allowed_directories = [${folders.map(quoteText).join(", ")}]`,
         "SET allowed_configs = ['enable_profiling', 'profiling_output', 'operator_memory_limit']",

@@ -63,8 +63,9 @@ export function operatorActuals(fragment: Fragment, profile: string): OperatorAc
     if (matches) for (const [index, child] of below.entries()) pair(children[index] ?? node, child);
   }
 
-  let [operator] = (JSON.parse(profile) as { operator?: Operator[] }).operator ?? [];
-  while (operator && /COLLECTOR|COPY|^CTE$/.test(operator.type)) {
+  const [collector] = (JSON.parse(profile) as { operator?: Operator[] }).operator ?? [];
+  let [operator] = collector?.children ?? [];
+  while (operator && /COPY|^CTE$/.test(operator.type)) {
     const { children = [], extra_info: info } = operator;
     const shared = fragment.shared.find(([id]) => info["CTE Name"] === `shared${id}`);
     if (shared && children[0]) pair(shared[1], children[0]);

@@ -7,7 +7,7 @@ import { mapTrees } from "../plan/traversal.ts";
 import { validatePlan } from "../plan/validation.ts";
 import type { PushedPlan } from "./connector-pushdown.ts";
 import { decorrelate } from "./decorrelation/index.ts";
-import { inlineShared } from "./inline-shared.ts";
+import { inlineCostlyToKeep, inlineShared } from "./inline-shared.ts";
 import { orderJoins } from "./joins/index.ts";
 import { narrowDecimals } from "./narrow-decimals.ts";
 import type { Planning } from "./planning.ts";
@@ -46,6 +46,7 @@ const REWRITES: Phases = [
 ];
 
 const COST_BASED: Phases = [
+  [inlineCostlyToKeep, simplify, pushPredicates, pruneColumns],
   [fuseAggregates, pushPredicates, pruneColumns, simplify],
   orderJoins,
   shareCommonAggregates,

@@ -1,18 +1,28 @@
 import { asComparison } from "../../plan/constraint.ts";
-import { type ColumnId, cached, type Expression, mapArguments, readsOnly, substitute } from "../../plan/expression.ts";
-import { and, conjunctsOf, disjunctsOf, isConstant, or } from "../../plan/expression-builders.ts";
+import { type ColumnId, cached, type Expression, isCall, mapArguments, readsOnly, substitute } from "../../plan/expression.ts";
+import { and, conjunctsOf, disjunctsOf, isConstant, or, TRUE } from "../../plan/expression-builders.ts";
 import { fingerprint, isVolatile, mayFail, sameExpression, uniqueExpressions } from "../../plan/expression-traits.ts";
 import { isNullExtended } from "../../plan/joins.ts";
 import type { PlanNode } from "../../plan/nodes.ts";
+import { isFloating } from "../../types/sql-type.ts";
 import { outputIds } from "../../plan/traversal.ts";
 
 /** It gives the same answer however often, and on whatever rows, it is evaluated. */
 export const isMovable = (predicate: Expression): boolean => !mayFail(predicate) && !isVolatile(predicate);
 
+const isConnective = (term: Expression): boolean => isCall(term, "$and") || isCall(term, "$or");
+
+/** An OR of such ranges seldom drops many rows, and makes a scan decode their column before cheaper filters have run. */
+function isRangeOfAmounts(term: Expression): boolean {
+  const comparison = asComparison(term);
+  return comparison !== undefined && /less|greater/.test(comparison.name) && (comparison.value.type.kind === "decimal" || isFloating(comparison.value.type));
+}
+
 /** What an OR demands of some columns alone: `(a AND x) OR (b AND y)` implies `a OR b`. */
-export function impliedOn(predicate: Expression, ids: ReadonlySet<ColumnId>): Expression[] {
+export function impliedOn(predicate: Expression, ids: ReadonlySet<ColumnId>, skipsRanges = false): Expression[] {
   const weakened = (term: Expression): Expression => {
-    if (readsOnly(term, ids) && isMovable(term)) return term;
+    if (skipsRanges && isRangeOfAmounts(term)) return TRUE;
+    if (readsOnly(term, ids) && isMovable(term) && !(skipsRanges && isConnective(term))) return term;
     const alternatives = disjunctsOf(term);
     if (alternatives.length > 1) return or(uniqueExpressions(alternatives.map(weakened)));
     const parts = conjunctsOf(term);

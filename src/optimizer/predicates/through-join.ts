@@ -33,7 +33,7 @@ export function pushThroughJoin(original: Join, predicates: readonly Expression[
     if (owner) pushed[owner].push(predicate);
     else
       for (const side of sides)
-        if (readsAny(predicate, ids[side])) pushed[side].push(...impliedOn(predicate, ids[side]));
+        if (readsAny(predicate, ids[side])) pushed[side].push(...impliedOn(predicate, ids[side], true));
     return owner !== undefined;
   };
   const matchesOnly = (side: Side): boolean => !keepsUnmatched(join.type, side);

@@ -2,12 +2,13 @@
  * Several one-row aggregates of the same tables, which differ only in their filters, are computed in one pass: it reads
  * the rows that pass any of the filters, and each call takes those that pass its own.
  */
-import { type Column, type ColumnId, copyColumn, type Expression, nextId, substitute } from "../../plan/expression.ts";
-import { and, or } from "../../plan/expression-builders.ts";
+import { isSplittable, splitCall } from "../../plan/aggregates.ts";
+import { type Column, type ColumnId, copyColumn, type Expression, nextId, substitute, uniqueColumns } from "../../plan/expression.ts";
+import { and, or, TRUE } from "../../plan/expression-builders.ts";
 import { fingerprint } from "../../plan/expression-traits.ts";
 import { asEquality } from "../../plan/joins.ts";
 import { filter, join, materialize } from "../../plan/node-builders.ts";
-import type { Aggregate, PlanNode, QueryPlan, Scan } from "../../plan/nodes.ts";
+import type { Aggregate, AggregateCall, PlanNode, QueryPlan, Scan } from "../../plan/nodes.ts";
 import { expressionsOf, mapChildren, mapExpressions, nodesOf, treesOf } from "../../plan/traversal.ts";
 import { present } from "../../types/errors.ts";
 import type { Planning } from "../planning.ts";
@@ -31,7 +32,7 @@ function flattened(aggregate: Aggregate): Flattened | undefined {
   const isPlain = (node: PlanNode): boolean =>
     (node.kind === "join" ? node.type === "inner" : ["scan", "filter", "project"].includes(node.kind)) &&
     expressionsOf(node).every(isMovable);
-  if (aggregate.keys.length > 0 || !nodes.every(isPlain) || !expressionsOf(aggregate).every(isMovable))
+  if (aggregate.keys.length > 0 || !aggregate.calls.every(isSplittable) || !nodes.every(isPlain) || !expressionsOf(aggregate).every(isMovable))
     return undefined;
   const values = new Map<ColumnId, Expression>();
   const [keys, predicates]: [Expression[], Expression[]] = [[], []];
@@ -77,20 +78,21 @@ function fused(group: readonly Flattened[]): Aggregate {
     filter(joined, [...present(group[0]).keys.map(renamed), or(different)]),
     different,
   );
+  const testOf = new Map(different.map((condition, index) => [fingerprint(condition), present(tests[index])]));
+  // Rows are first grouped by the tests that they pass, so that each call is made once for a row, and not once a filter.
+  const lower = new Map<string, AggregateCall>();
   const calls = group.flatMap(({ aggregate, values }, member) => {
-    const own =
-      different.length > 1
-        ? tests.filter(
-            (_, index) => fingerprint(present(different[index])) === fingerprint(present(conditions[member])),
-          )
-        : [];
     const restated = mapExpressions(aggregate, (value) => renamed(substitute(value, values))) as Aggregate;
-    return restated.calls.map((call) => ({
-      ...call,
-      filter: own.length > 0 ? and([...own, ...(call.filter ? [call.filter] : [])]) : call.filter,
-    }));
+    return restated.calls.map((call): AggregateCall => {
+      const steps = splitCall(call);
+      const key = [call.name, ...[call.filter ?? TRUE, ...call.args].map(fingerprint)].join();
+      if (!lower.has(key)) lower.set(key, steps.lower);
+      const filter = testOf.get(fingerprint(present(conditions[member])));
+      return { ...steps.upper, args: [present(lower.get(key)).output], filter };
+    });
   });
-  return { kind: "aggregate", input, keys: [], calls };
+  const byTests: Aggregate = { kind: "aggregate", input, keys: uniqueColumns(tests), calls: [...lower.values()], partial: true };
+  return { kind: "aggregate", input: byTests, keys: [], calls };
 }
 
 export function fuseAggregates(plan: QueryPlan, { estimator, settings }: Planning): QueryPlan {
