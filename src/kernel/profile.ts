@@ -65,7 +65,7 @@ export function operatorActuals(fragment: Fragment, profile: string): OperatorAc
 
   const [collector] = (JSON.parse(profile) as { operator?: Operator[] }).operator ?? [];
   let [operator] = collector?.children ?? [];
-  while (operator && /COPY|^CTE$/.test(operator.type)) {
+  while (operator && /COPY|^EXECUTE$|^CTE$/.test(operator.type)) {
     const { children = [], extra_info: info } = operator;
     const shared = fragment.shared.find(([id]) => info["CTE Name"] === `shared${id}`);
     if (shared && children[0]) pair(shared[1], children[0]);

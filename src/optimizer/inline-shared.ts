@@ -1,9 +1,9 @@
 import { isVolatile } from "../plan/expression-traits.ts";
 import { copyTree, project } from "../plan/node-builders.ts";
 import type { PlanNode, QueryPlan } from "../plan/nodes.ts";
+import { childrenOf, expressionsOf, nodesOf, transformUp, treesOf } from "../plan/traversal.ts";
 import type { Planning } from "./planning.ts";
 import type { Estimator } from "./stats/estimator.ts";
-import { childrenOf, expressionsOf, nodesOf, transformUp, treesOf } from "../plan/traversal.ts";
 
 /** Copies of a larger tree would grow the plan exponentially when they nest. */
 const MAX_COPIED_NODES = 12;
@@ -17,7 +17,8 @@ const PLAIN_KINDS = ["scan", "values", "filter", "project", "union", "reference"
 const MIN_COSTLY_ROWS = 100_000;
 
 const isSmallAndRepeatable = (nodes: readonly PlanNode[], kinds: readonly string[]): boolean =>
-  nodes.length <= MAX_COPIED_NODES && nodes.every((node) => kinds.includes(node.kind) && !expressionsOf(node).some(isVolatile));
+  nodes.length <= MAX_COPIED_NODES &&
+  nodes.every((node) => kinds.includes(node.kind) && !expressionsOf(node).some(isVolatile));
 
 /** A join that gives more rows than it reads costs more to keep than to repeat, with each reader's own filters. */
 function isCostlyToKeep(tree: PlanNode, estimator: Estimator): boolean {
@@ -29,7 +30,8 @@ function isCostlyToKeep(tree: PlanNode, estimator: Estimator): boolean {
 }
 
 /** Puts a shared subplan in the place of its references, if it has only one or is cheap to repeat. */
-export const inlineShared = (plan: QueryPlan): QueryPlan => inlineWhere(plan, (tree) => isSmallAndRepeatable(nodesOf(tree), PLAIN_KINDS));
+export const inlineShared = (plan: QueryPlan): QueryPlan =>
+  inlineWhere(plan, (tree) => isSmallAndRepeatable(nodesOf(tree), PLAIN_KINDS));
 
 export function inlineCostlyToKeep(plan: QueryPlan, { estimator }: Planning): QueryPlan {
   const isChosen = (tree: PlanNode): boolean => isCostlyToKeep(tree, estimator);

@@ -88,7 +88,10 @@ export class Candidates {
     let best: Option | undefined;
     for (const flipped of mayFlip ? [false, true] : [false]) {
       const [probe, build] = flipped ? [right, left] : [left, right];
-      let cost = left.cost + right.cost + matchingCost(keys, probe, build, flipped || !keepsUnmatched(step.type, "left") ? matched : Infinity);
+      let cost =
+        left.cost +
+        right.cost +
+        matchingCost(keys, probe, build, flipped || !keepsUnmatched(step.type, "left") ? matched : Infinity);
       if (cost >= (best?.cost ?? bound)) continue;
       let outline = flipped ? flipJoin(written) : written;
       if (outline && workers > 1) {

@@ -39,13 +39,15 @@ export const outputCost = ({ rows, width }: Volume): number => rows * (OUTPUT_RO
 /** What a placed join's own exchanges add. A broadcast side is also built once more by every other worker. */
 export function networkCost(join: Join, probe: Volume, build: Volume, workers: number): number {
   const moving = ({ rows, width }: Volume): number => rows * width * EXCHANGED_BYTE;
-  if (join.placement?.distribution === "replicated") return moving(build) * workers + buildingCost(build) * (workers - 1);
+  if (join.placement?.distribution === "replicated")
+    return moving(build) * workers + buildingCost(build) * (workers - 1);
   return (join.left.kind === "exchange" ? moving(probe) : 0) + (join.right.kind === "exchange" ? moving(build) : 0);
 }
 
 /** Whether it pays to drop rows before a repartition, by matching them with every worker's own copy of the build side's keys. */
 export function filteringPays(before: Volume, after: Volume, build: Volume, workers: number): boolean {
-  const copies = (workers - 1) * (buildingCost({ rows: build.rows, width: 0 }) + (build.rows * build.width * EXCHANGED_BYTE) / 2);
+  const copies =
+    (workers - 1) * (buildingCost({ rows: build.rows, width: 0 }) + (build.rows * build.width * EXCHANGED_BYTE) / 2);
   const saved = (before.rows - after.rows) * (before.width * EXCHANGED_BYTE + LOOKUP);
   return saved > copies + matchingCost(1, before, { rows: build.rows, width: 0 }, after.rows);
 }

@@ -1,11 +1,19 @@
 import { asComparison } from "../../plan/constraint.ts";
-import { type ColumnId, cached, type Expression, isCall, mapArguments, readsOnly, substitute } from "../../plan/expression.ts";
+import {
+  type ColumnId,
+  cached,
+  type Expression,
+  isCall,
+  mapArguments,
+  readsOnly,
+  substitute,
+} from "../../plan/expression.ts";
 import { and, conjunctsOf, disjunctsOf, isConstant, or, TRUE } from "../../plan/expression-builders.ts";
 import { fingerprint, isVolatile, mayFail, sameExpression, uniqueExpressions } from "../../plan/expression-traits.ts";
 import { isNullExtended } from "../../plan/joins.ts";
 import type { PlanNode } from "../../plan/nodes.ts";
-import { isFloating } from "../../types/sql-type.ts";
 import { outputIds } from "../../plan/traversal.ts";
+import { isFloating } from "../../types/sql-type.ts";
 
 /** It gives the same answer however often, and on whatever rows, it is evaluated. */
 export const isMovable = (predicate: Expression): boolean => !mayFail(predicate) && !isVolatile(predicate);
@@ -15,7 +23,11 @@ const isConnective = (term: Expression): boolean => isCall(term, "$and") || isCa
 /** An OR of such ranges seldom drops many rows, and makes a scan decode their column before cheaper filters have run. */
 function isRangeOfAmounts(term: Expression): boolean {
   const comparison = asComparison(term);
-  return comparison !== undefined && /less|greater/.test(comparison.name) && (comparison.value.type.kind === "decimal" || isFloating(comparison.value.type));
+  return (
+    comparison !== undefined &&
+    /less|greater/.test(comparison.name) &&
+    (comparison.value.type.kind === "decimal" || isFloating(comparison.value.type))
+  );
 }
 
 /** What an OR demands of some columns alone: `(a AND x) OR (b AND y)` implies `a OR b`. */

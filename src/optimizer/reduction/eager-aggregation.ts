@@ -104,7 +104,8 @@ function costShare(aggregate: Aggregate, { node, keys, path }: Place, estimator:
   const late = { rows: groups.rows, width: bytesPerRow(groups, aggregate.keys) };
   const above = (rows: number): number =>
     joins.reduce(
-      (cost, { right }) => cost + lookupCost(rows, estimator.of(right)?.rows ?? 0) + outputCost({ rows, width: late.width }),
+      (cost, { right }) =>
+        cost + lookupCost(rows, estimator.of(right)?.rows ?? 0) + outputCost({ rows, width: late.width }),
       groupingCost(rows, late, aggregate.calls.length),
     );
   const thinned = Math.max(groups.rows, (top.rows * early.rows) / input.rows);

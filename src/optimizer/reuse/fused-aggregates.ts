@@ -3,7 +3,15 @@
  * the rows that pass any of the filters, and each call takes those that pass its own.
  */
 import { isSplittable, splitCall } from "../../plan/aggregates.ts";
-import { type Column, type ColumnId, copyColumn, type Expression, nextId, substitute, uniqueColumns } from "../../plan/expression.ts";
+import {
+  type Column,
+  type ColumnId,
+  copyColumn,
+  type Expression,
+  nextId,
+  substitute,
+  uniqueColumns,
+} from "../../plan/expression.ts";
 import { and, or, TRUE } from "../../plan/expression-builders.ts";
 import { fingerprint } from "../../plan/expression-traits.ts";
 import { asEquality } from "../../plan/joins.ts";
@@ -32,7 +40,12 @@ function flattened(aggregate: Aggregate): Flattened | undefined {
   const isPlain = (node: PlanNode): boolean =>
     (node.kind === "join" ? node.type === "inner" : ["scan", "filter", "project"].includes(node.kind)) &&
     expressionsOf(node).every(isMovable);
-  if (aggregate.keys.length > 0 || !aggregate.calls.every(isSplittable) || !nodes.every(isPlain) || !expressionsOf(aggregate).every(isMovable))
+  if (
+    aggregate.keys.length > 0 ||
+    !aggregate.calls.every(isSplittable) ||
+    !nodes.every(isPlain) ||
+    !expressionsOf(aggregate).every(isMovable)
+  )
     return undefined;
   const values = new Map<ColumnId, Expression>();
   const [keys, predicates]: [Expression[], Expression[]] = [[], []];
@@ -91,7 +104,13 @@ function fused(group: readonly Flattened[]): Aggregate {
       return { ...steps.upper, args: [present(lower.get(key)).output], filter };
     });
   });
-  const byTests: Aggregate = { kind: "aggregate", input, keys: uniqueColumns(tests), calls: [...lower.values()], partial: true };
+  const byTests: Aggregate = {
+    kind: "aggregate",
+    input,
+    keys: uniqueColumns(tests),
+    calls: [...lower.values()],
+    partial: true,
+  };
   return { kind: "aggregate", input: byTests, keys: [], calls };
 }
 
