@@ -1,9 +1,11 @@
 import { Command, Option } from "commander";
 import { httpUrl, sessionPair, wholeNumber } from "../src/cli/flags.ts";
 import { benchAdvisor } from "./advisor.ts";
+import { drawChart } from "./chart.ts";
 import { benchCsv } from "./csv.ts";
 import { benchFetch } from "./fetch.ts";
 import { benchLoad } from "./load.ts";
+import { benchPlanning } from "./planning.ts";
 import { benchPostgresql } from "./postgresql.ts";
 import { benchQueries } from "./queries.ts";
 import { benchSize } from "./size.ts";
@@ -12,7 +14,7 @@ import { benchStartup } from "./startup.ts";
 import { benchStream } from "./stream.ts";
 
 const workerCount = wholeNumber(1, 64);
-const workerCounts = (list: string): number[] => list.split(",").map(workerCount);
+const workerCounts = (list: string): number[] => (list === "none" ? [] : list.split(",").map(workerCount));
 const namePattern = (text: string): RegExp => new RegExp(text.replaceAll(",", "|"));
 const runCount = wholeNumber(1, 1000);
 const program = new Command("npm run bench --");
@@ -27,7 +29,10 @@ program
   .argument("<queries>", "a folder of .sql files, or a suite in JSON")
   .option("--files <dir>", "the Parquet data: DIR/dataset/table/*.parquet")
   .option("--dataset <name>", "the folder under --files that the queries read (default: the suite's)")
-  .option("--workers <n,n>", "the Skein clusters to time", workerCounts, [1])
+  .option("--workers <n,n>", "the Skein clusters to time, or none", workerCounts, [1])
+  .option("--warehouse <dir>", "also time the data set in warehouse tables, loaded into this folder and kept")
+  .option("--warehouse-workers <n,n>", "the clusters that read those", workerCounts, [1])
+  .option("--pinned", "give each worker one core of its own")
   .option("--catalog <name>", "the catalog that Skein reads", "files")
   .option("--schema <name>", "the schema that Skein reads (default: the data set, in the catalog files)")
   .option("--session <name=value>", "a session property for Skein; may be repeated", sessionPair)
@@ -45,6 +50,23 @@ program
   .option("--only <pattern>", "only queries whose name matches; commas mean 'or'", namePattern)
   .option("--json <file>", "also write every figure to this file")
   .action((source, options) => exitWith(benchQueries(source, options)));
+
+program
+  .command("chart")
+  .description("draw the figures that queries --json saved")
+  .argument("<json>")
+  .argument("<svg>")
+  .action((json, svg) => exitWith(Promise.resolve(drawChart(json, svg))));
+
+program
+  .command("planning")
+  .description("time the planning of queries, and of a join of 64 tables, for clusters that need not exist")
+  .argument("<queries>", "a suite in JSON")
+  .requiredOption("--files <dir>", "the Parquet data: DIR/dataset/table/*.parquet")
+  .option("--workers <n,n>", "the cluster sizes", (list) => list.split(",").map(wholeNumber(1, 100_000)), [1, 3, 1000])
+  .option("--runs <n>", "timed runs of each query", runCount, 3)
+  .option("--json <file>", "also write every figure to this file")
+  .action((source, options) => exitWith(benchPlanning(source, options)));
 
 program
   .command("startup")

@@ -1,5 +1,6 @@
 import path from "node:path";
 import { type Answer, disagreement } from "./answers.ts";
+import { loadWarehouse, onCopyOf, pinnedContender } from "./clusters.ts";
 import { type Contender, duckdbContender, remoteContender, skeinContender } from "./contenders.ts";
 import { median, printTable, saveJson, timed } from "./report.ts";
 import { type BenchQuery, readQueries, statementsIn } from "./suite.ts";
@@ -8,6 +9,9 @@ export interface QueriesOptions {
   readonly files?: string;
   readonly dataset?: string;
   readonly workers: readonly number[];
+  readonly warehouse?: string;
+  readonly warehouseWorkers: readonly number[];
+  readonly pinned?: boolean;
   readonly catalog: string;
   readonly schema?: string;
   readonly session?: Readonly<Record<string, string>>;
@@ -29,7 +33,7 @@ interface Measurement {
   fault?: string;
 }
 
-interface QueryFigures {
+export interface QueryFigures {
   readonly name: string;
   /** What the answers were compared with. */
   readonly checkedAgainst: string;
@@ -47,10 +51,19 @@ async function openContenders(contenders: Contender[], options: QueriesOptions, 
     contenders.push(remoteContender("trino", options.trino, { catalog: options.trinoCatalog, schema: dataset }));
   }
   const flags = [...(files ? ["--files", files] : []), ...(etc ? ["--etc", etc] : [])];
+  const start = options.pinned ? pinnedContender : skeinContender;
   for (const workers of options.workers) {
-    const skein = await skeinContender(workers, flags, { catalog, schema, properties });
+    const skein = await start(workers, flags, { catalog, schema, properties });
     contenders.push(skein);
     for (const sql of options.setup === undefined ? [] : statementsIn(options.setup)) await skein.run(sql);
+  }
+  const { warehouse } = options;
+  if (warehouse === undefined || files === undefined || dataset === undefined) return;
+  await loadWarehouse(warehouse, files, dataset);
+  for (const workers of options.warehouseWorkers) {
+    contenders.push(
+      await onCopyOf(warehouse, (data) => start(workers, [...flags, ...data], { schema: dataset, properties })),
+    );
   }
 }
 

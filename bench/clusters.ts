@@ -1,0 +1,59 @@
+/** The Skein clusters that queries are timed on. */
+import { execFileSync } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { cpSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Session } from "../src/coordinator/session.ts";
+import { quoteIdentifier } from "../src/sql/quoting.ts";
+import { type Contender, remoteContender, skeinContender } from "./contenders.ts";
+import { PUBLISHED_KEYS } from "./published-keys.ts";
+import { type NodeProcess, startNodeProcess } from "./server-process.ts";
+
+/** Copies a data set's tables into the warehouse under `data`, on their published keys, unless they are there already. */
+export async function loadWarehouse(data: string, files: string, dataset: string): Promise<void> {
+  const skein = await skeinContender(1, ["--files", files, "--data", data], {});
+  const namesIn = async (sql: string): Promise<string[]> => (await skein.run(sql)).rows.map(([name]) => String(name));
+  try {
+    const schema = quoteIdentifier(dataset);
+    await skein.run(`CREATE SCHEMA IF NOT EXISTS ${schema}`);
+    for (const name of await namesIn(`SHOW TABLES FROM files.${schema}`)) {
+      const table = `${schema}.${quoteIdentifier(name)}`;
+      const key = (await namesIn(`DESCRIBE files.${table}`)).find((column) => PUBLISHED_KEYS.has(column));
+      await skein.run(
+        `CREATE TABLE IF NOT EXISTS ${table} AS TABLE files.${table} DISTRIBUTED ${key ? `BY (${key})` : "REPLICATED"}`,
+      );
+    }
+  } finally {
+    await skein.close();
+  }
+}
+
+/** A coordinator, and workers of one thread that are each held to a core of their own. It needs Linux's `taskset`. */
+export async function pinnedContender(workers: number, flags: string[], session: Partial<Session>): Promise<Contender> {
+  const env = { SKEIN_CLUSTER_SECRET: randomUUID() };
+  const server = await startNodeProcess(["server", "--workers", "0", ...flags], env);
+  const nodes: NodeProcess[] = [server];
+  for (let core = 0; core < workers; core++) {
+    const worker = await startNodeProcess(["worker", "--coordinator", server.url, "--threads", "1"], env);
+    execFileSync("taskset", ["--all-tasks", "--cpu-list", "--pid", String(core), String(worker.process.pid)]);
+    nodes.unshift(worker);
+  }
+  const remote = remoteContender(`skein-${workers}-pinned`, new URL(server.url), session);
+  while ((await remote.run("SELECT 1 FROM system.runtime.nodes")).rows.length < nodes.length) await sleep(100);
+  const close = async (): Promise<void> => {
+    await remote.close();
+    for (const node of nodes) await node.stop();
+  };
+  return { ...remote, isSkein: true, close };
+}
+
+/** Only one coordinator can have a warehouse open, so each cluster gets a copy. */
+export async function onCopyOf(data: string, start: (flags: string[]) => Promise<Contender>): Promise<Contender> {
+  const copy = mkdtempSync(path.join(tmpdir(), "skein-bench-"));
+  cpSync(data, copy, { recursive: true });
+  const contender = await start(["--data", copy]);
+  const close = (): Promise<void> => contender.close().finally(() => rmSync(copy, { recursive: true }));
+  return { ...contender, name: `${contender.name}-warehouse`, close };
+}
