@@ -47,6 +47,7 @@ export async function benchPlanning(source: string, { files, workers, runs, json
     catalogs,
     sessionDefaults: {},
     runsTasks: false,
+    isServer: false,
     secret: "",
   });
   try {
