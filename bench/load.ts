@@ -11,6 +11,7 @@ export interface LoadOptions {
   readonly workers: number;
   readonly runs: number;
   readonly inserts: number;
+  readonly memory?: string;
   readonly json?: string;
 }
 
@@ -56,8 +57,10 @@ async function compareScans(skein: Contender, { inserts, runs }: LoadOptions): P
 /** Times a bulk load of TPC-H's lineitem, and a scan after many small inserts. Gives 1 if any rows differ. */
 export async function benchLoad(files: string, options: LoadOptions): Promise<number> {
   const duckdb = await duckdbContender("parquet", path.join(files, options.dataset));
-  const skein = await skeinContender(options.workers, ["--files", files], {});
+  const memory = options.memory === undefined ? [] : ["--memory", options.memory];
+  const skein = await skeinContender(options.workers, ["--files", files, ...memory], {});
   try {
+    if (options.memory !== undefined) await duckdb.run(`SET memory_limit = ${quoteString(options.memory)}`);
     const comparisons = [await compareLoad(skein, duckdb, options), await compareScans(skein, options)];
     return reportComparisons(comparisons, options.json);
   } finally {

@@ -92,6 +92,7 @@ program
   .option("--dataset <name>", "the folder that holds TPC-H's lineitem", "tpch_sf1")
   .option("--workers <n>", "the cluster's size", workerCount, 1)
   .option("--runs <n>", "timed runs of each load", runCount, 3)
+  .option("--memory <size>", "the memory that each engine may use, such as 2GB")
   .option("--inserts <n>", "how many single rows are inserted", wholeNumber(1, 20_000), 2000)
   .option("--json <file>", "also write every figure to this file")
   .action((files, options) => exitWith(benchLoad(files, options)));
