@@ -5,6 +5,8 @@ export default defineConfig({
     include: ["test/**/*.test.ts"],
     exclude: ["test/services/**"],
     globalSetup: "test/support/build.ts",
+    // Most tests wait for other processes much of the time.
+    maxWorkers: 3,
     // Each running kernel statement holds one of libuv's threads.
     env: { UV_THREADPOOL_SIZE: "64", SKEIN_VALIDATE_PLANS: "1" },
     testTimeout: 120_000,

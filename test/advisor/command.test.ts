@@ -73,7 +73,7 @@ test("the history keeps the latest statements within its bound, and survives a t
   appendFileSync(path.join(folder, "history", "queries.jsonl"), '\n{"sql":"cut');
   record("400");
   await history.save();
-  const numbers = (await new QueryHistory(folder, false).entries()).map(({ sql }) => Number(sql));
+  const numbers = (await new QueryHistory(folder, false).entries(() => true)).map(({ sql }) => Number(sql));
   expect(numbers.length).toBeGreaterThan(80);
   expect(numbers.length).toBeLessThan(170);
   expect(numbers).toEqual(numbers.map((_, index) => 401 - numbers.length + index));
