@@ -70,6 +70,13 @@ function twoKeys({ random }: Draft, left: Relation, right: Relation): Sql[] {
   return keysOf(left).flatMap((key, index) => (others[index] ? [sql`${key.sql} = ${others[index].sql}`] : []));
 }
 
+/** An integer that is cast to match another kind of number, and so no longer hashes as it is stored. */
+function mixedKey({ random }: Draft, left: Relation, right: Relation): Sql[] {
+  const integer = left.values.find(({ family }) => family === "integer");
+  const other = random.shuffled(right.values).find(({ family }) => family === "decimal" || family === "double");
+  return integer && other ? [sql`${integer.sql} = ${other.sql}`] : [];
+}
+
 function joinOn(scope: Scope, left: Relation): Relation {
   const { draft } = scope;
   const { random } = draft;
@@ -85,6 +92,7 @@ function joinOn(scope: Scope, left: Relation): Relation {
   const terms = random.weighted(
     [10, () => random.times(1, random.pick([1, 1, 2]), () => link(on, left.values, right.values))],
     [3, () => twoKeys(draft, left, right)],
+    [1.5, () => mixedKey(draft, left, right)],
     [1, () => []],
   );
   if (terms.length === 0 || random.chance(0.3)) terms.push(predicate(on));
