@@ -34,6 +34,17 @@ const MANY_ROWS = 16;
 const isLongOrOfAnds = (predicate: Expression): boolean =>
   isCall(predicate, "$or") && predicate.args.length > 64 && predicate.args.some((term) => isCall(term, "$and"));
 
+/** The kernel binds the branches of one flat union in quadratic time, so more than this are nested in groups. */
+const MAX_FLAT_BRANCHES = 32;
+
+function unionSql(branches: readonly string[]): string {
+  if (branches.length <= MAX_FLAT_BRANCHES) return branches.join(" UNION ALL ");
+  const groups = Array.from({ length: Math.ceil(branches.length / MAX_FLAT_BRANCHES) }, (_, index) =>
+    branches.slice(index * MAX_FLAT_BRANCHES, (index + 1) * MAX_FLAT_BRANCHES),
+  );
+  return unionSql(groups.map((group) => `(SELECT * FROM (${unionSql(group)}))`));
+}
+
 export const readerOf =
   (select: Select): ColumnSql =>
   (id) =>
@@ -201,7 +212,7 @@ export class PlanWriter {
     });
     const depth = branches.reduce((deepest, { select }) => Math.max(deepest, select.depth), 0);
     return this.selects.subquery(
-      parts.join(" UNION ALL "),
+      unionSql(parts),
       outputs.map(({ id }) => id),
       depth,
     );
