@@ -40,6 +40,9 @@ const RUNS_TO_BEAT = 3;
 /** Smaller tables are uneven by chance. */
 const MIN_ROWS_FOR_SKEW = 10_000;
 
+/** Of the server's log, when the run fails. */
+const LOG_LINES = 40;
+
 const firstCells = async (client: Client, sql: string): Promise<string[]> =>
   (await fetchAll(client, sql)).rows.map((row) => String(cellsOf(row)[0]));
 
@@ -75,6 +78,7 @@ class Warehouse {
       measured.push(Number(await firstCells(client, lookup)));
       milliseconds += run.milliseconds;
     }
+    console.error(`  ${formatBytes(sum(measured))} moved in ${formatDuration(milliseconds)}`);
     const skew = `SELECT coalesce(max(skew_rows), 1) FROM svv_table_info WHERE tbl_rows >= ${MIN_ROWS_FOR_SKEW}`;
     return {
       layout,
@@ -95,6 +99,7 @@ class Warehouse {
     );
     if (advice.queries.length !== this.queries.length)
       throw new Error("The advisor skipped or merged some of the queries");
+    console.error(`Predicted: ${formatBytes(advice.bytesBefore)} now, ${formatBytes(advice.bytesAfter)} as advised`);
     return advice;
   }
 }
@@ -138,14 +143,14 @@ async function compare(client: Client, source: string, queries: readonly string[
   const { value: advice, milliseconds } = await timed(() => warehouse.advise());
   const replicatedBytes = (clauses: Clauses): number =>
     sum(advice.tables.map(({ table, bytes }) => (clauses.get(bareName(table)) === REPLICATED ? bytes + 1 : 0)));
+  const advised = await warehouse.measure("advised", clausesOf(advice, firstColumns));
+  const aws = await warehouse.measure("AWS's keys", published);
   const random = await warehouse.measure(
     "random",
     each(() => "DISTRIBUTED RANDOMLY"),
   );
   const frugal = await warehouse.advise(`replication_budget = '${replicatedBytes(published)}B'`);
-  const aws = await warehouse.measure("AWS's keys", published);
   const likeAws = await warehouse.measure("advised, with AWS's replication", clausesOf(frugal, firstColumns));
-  const advised = await warehouse.measure("advised", clausesOf(advice, firstColumns));
 
   const predicting = (
     outcome: Outcome,
@@ -187,6 +192,9 @@ export async function benchAdvisor(suite: string, options: AdvisorOptions): Prom
       queries.map(({ sql }) => sql),
       options.json,
     );
+  } catch (error) {
+    console.error(server.log().split("\n").slice(-LOG_LINES).join("\n"));
+    throw error;
   } finally {
     await client.close();
     await server.stop();

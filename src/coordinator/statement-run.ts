@@ -33,6 +33,8 @@ export interface StatementHost extends ExecutionHost {
 
 function cellOf(value: Json): Cell {
   if (typeof value === "boolean") return value ? "t" : "f";
+  // The only arrays that are known beforehand hold numbers, which need no quotes.
+  if (Array.isArray(value)) return `{${value.join(",")}}`;
   return value === null ? null : String(value);
 }
 

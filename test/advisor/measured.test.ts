@@ -64,16 +64,17 @@ test("filters that statistics cannot judge are measured, and one that fails keep
   await create(
     "notes",
     60_000,
-    "n AS id, n % 20000 AS author, 'note ' || CAST(n AS varchar) AS body",
+    "n AS id, n % 20000 AS author, 'note ' || CAST(n AS varchar) AS body, greatest(n, 25000) AS late",
     "DISTRIBUTED BY (author)",
   );
   const workload = [
     "SELECT max(c) FROM (SELECT count(*) OVER (PARTITION BY id) AS c FROM notes WHERE body LIKE 'note%')",
     `SELECT max(c) FROM (SELECT count(*) OVER (PARTITION BY top) AS c
        FROM (SELECT max(id) AS top FROM notes GROUP BY author HAVING sum(id) > 65000))`,
+    "SELECT max(c) FROM (SELECT count(*) AS c FROM notes WHERE id <= 30000 GROUP BY late)",
   ];
   const { queries } = await advise([...workload, "SELECT id FROM notes WHERE 1 / (id - 7) = 0"].join(";\n"));
-  expect(queries).toHaveLength(3);
+  expect(queries).toHaveLength(4);
   for (const [index, sql] of workload.entries())
     expect(queries[index].bytesBefore / (await query(sql)).query.exchangedBytes).toBeCloseTo(1, 0);
 });

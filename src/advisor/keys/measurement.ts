@@ -48,13 +48,19 @@ export async function countRows(host: AdvisorHost, table: StoredTable): Promise<
   return Number(row?.[0]);
 }
 
+/** How many rows pass the filter, and how many values (at least 1) the columns have in those, alone and together. */
 export async function countPassing(
   host: AdvisorHost,
   { input, predicates }: Filter,
-): Promise<{ rows: number; passing: number }> {
-  const calls = [aggregateCall("count"), aggregateCall("count_if", and(predicates))];
-  const [row] = await host.rows(allOf(grouped(input, [], calls)));
-  return { rows: Number(row?.[0]), passing: Number(row?.[1]) };
+  columns: readonly Column[],
+): Promise<{ rows: number; passing: number; combinations: number; distinct: number[] }> {
+  const values = columns.length > 0 ? [callWith("$row", columns), ...columns] : [];
+  const ofPassing = [aggregateCall("count"), ...values.map((value) => aggregateCall("approx_distinct", value))];
+  const calls = [aggregateCall("count"), ...ofPassing.map((each) => ({ ...each, filter: and(predicates) }))];
+  const [row = []] = await host.rows(allOf(grouped(input, [], calls)));
+  const [rows = 0, passing = 0, ...counts] = row.map(Number);
+  const [combinations = 1, ...distinct] = counts.map((count) => Math.max(1, count));
+  return { rows, passing, combinations, distinct };
 }
 
 /** A value is on one node only, so the nodes' distinct counts add up. */

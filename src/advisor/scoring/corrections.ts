@@ -1,70 +1,130 @@
 /**
- * The optimizer can only guess how many rows pass a LIKE or a HAVING, and one bad guess can decide a layout. Such
- * filters are run once. Plans are still chosen by the guess, as they will be; their stages get the corrected sizes.
+ * Statistics do not say how many rows pass a LIKE or a HAVING, or that a brand has one category and a month one
+ * year, and one bad guess can decide a layout. So these are counted once. Plans are still chosen by the guesses, as they will
+ * be; their stages get the corrected sizes.
  */
-import { type Estimate, withRows } from "../../optimizer/stats/estimate.ts";
+import { type ColumnEstimate, type Estimate, estimateOf, withRows } from "../../optimizer/stats/estimate.ts";
 import { type EstimateSources, Estimator } from "../../optimizer/stats/estimator.ts";
+import { groupsOf } from "../../optimizer/stats/groups.ts";
 import { asComparison, underlyingColumn } from "../../plan/constraint.ts";
-import type { Expression } from "../../plan/expression.ts";
+import type { Column, ColumnId, Expression } from "../../plan/expression.ts";
 import { fingerprint } from "../../plan/expression-traits.ts";
-import type { Filter, PlanNode, QueryPlan } from "../../plan/nodes.ts";
+import type { Aggregate, Filter, PlanNode } from "../../plan/nodes.ts";
 import { nodesOf, treesOf } from "../../plan/traversal.ts";
+import { present } from "../../types/errors.ts";
 import type { AdvisorHost } from "../host.ts";
 import { countPassing } from "../keys/measurement.ts";
+import type { WorkloadQuery } from "../workload/workload.ts";
 
-/** By the fingerprint of a predicate: the true rows of its filter over the estimated. */
-export type Corrections = ReadonlyMap<string, number>;
+type Values = Pick<ColumnEstimate, "distinct" | "source">;
 
-export class CorrectedEstimator extends Estimator {
-  private readonly corrections: Corrections;
+export interface Corrections {
+  /** By the fingerprint of a predicate: the true rows of its filter over the estimated. */
+  readonly factors: ReadonlyMap<string, number>;
+  /** What a filter leaves of columns that are grouped by. Their `source` has a row for each combination of them. */
+  readonly columns: ReadonlyMap<ColumnId, Values>;
+}
 
-  constructor(sources: EstimateSources, corrections: Corrections) {
+/** Where columns enter a fragment, and where the estimator revises them. */
+const REVISING: readonly PlanNode["kind"][] = ["scan", "remote", "filter", "aggregate"];
+
+/** Knows the counted values. It would misjudge joins, since it parts the counted columns from the rest of their table. */
+class ValueEstimator extends Estimator {
+  private readonly counted: Corrections["columns"];
+
+  constructor(sources: EstimateSources, counted: Corrections["columns"]) {
     super(sources);
-    this.corrections = corrections;
+    this.counted = counted;
   }
 
   override of(node: PlanNode): Estimate | undefined {
     const estimate = super.of(node);
-    if (!estimate || node.kind !== "filter") return estimate;
-    const factor = node.predicates.reduce(
-      (product, each) => product * (this.corrections.get(fingerprint(each)) ?? 1),
-      1,
-    );
-    const most = this.of(node.input)?.rows ?? Infinity;
-    return factor === 1 ? estimate : withRows(estimate, Math.max(1, Math.min(most, estimate.rows * factor)));
+    if (!estimate || !REVISING.includes(node.kind)) return estimate;
+    const columns = [...estimate.columns].map(([id, column]) => [id, { ...column, ...this.counted.get(id) }] as const);
+    return { ...estimate, columns: new Map(columns) };
   }
 }
 
-/** Statistics answer only for a stored column that is compared with constants. */
-function guessedPredicate({ input, predicates }: Filter): Expression | undefined {
-  return predicates.find((predicate) => {
-    const compared = asComparison(predicate)?.value;
-    return input.kind !== "scan" || !compared || !underlyingColumn(compared);
-  });
+export class CorrectedEstimator extends Estimator {
+  private readonly factors: Corrections["factors"];
+  private readonly values: Estimator;
+
+  constructor(sources: EstimateSources, { factors, columns }: Corrections) {
+    super(sources);
+    this.factors = factors;
+    this.values = new ValueEstimator(sources, columns);
+  }
+
+  override of(node: PlanNode): Estimate | undefined {
+    const estimate = super.of(node);
+    if (!estimate || (node.kind !== "filter" && node.kind !== "aggregate")) return estimate;
+    const inputRows = this.of(node.input)?.rows ?? Infinity;
+    const rows =
+      node.kind === "filter"
+        ? node.predicates.reduce((product, each) => product * (this.factors.get(fingerprint(each)) ?? 1), estimate.rows)
+        : Math.min(estimate.rows, this.countedGroups(node, inputRows));
+    return withRows(estimate, Math.max(1, Math.min(inputRows, rows)));
+  }
+
+  private countedGroups({ input, keys }: Aggregate, rows: number): number {
+    const values = this.values.of(input);
+    return values
+      ? groupsOf(
+          keys.map((key) => estimateOf(key, values)),
+          { ...values, rows },
+        ).rows
+      : Infinity;
+  }
 }
 
-/** Those over one table, which are cheap to run and the same in every plan of the query. */
-export const guessedFilters = (plan: QueryPlan): Filter[] =>
-  treesOf(plan)
-    .flatMap(nodesOf)
-    .filter((node) => node.kind === "filter")
-    .filter(
-      (node) => guessedPredicate(node) && nodesOf(node).every((below) => below.kind === "scan" || "input" in below),
-    );
+/** A filter whose effect statistics do not tell. For columns that are only grouped together, it has no predicates. */
+export interface Doubt {
+  readonly filter: Filter;
+  /** The columns of its table that are grouped by. */
+  readonly grouped: readonly Column[];
+}
+
+/** Statistics answer only for a stored column that is compared with constants. */
+function isGuessed(predicate: Expression, { input }: Filter): boolean {
+  const compared = asComparison(predicate)?.value;
+  return input.kind !== "scan" || !compared || !underlyingColumn(compared);
+}
+
+/** Only filters over one table, which are cheap to run and the same in every plan of the query. */
+export function doubtsAbout({ plan, scans }: WorkloadQuery): Doubt[] {
+  const filters = (plan ? treesOf(plan).flatMap(nodesOf) : []).filter((node) => node.kind === "filter");
+  const unfiltered = scans
+    .filter(({ scan }) => !filters.some(({ input }) => input === scan))
+    .map(({ scan }): Filter => ({ kind: "filter", input: scan, predicates: [] }));
+  return [...filters, ...unfiltered].flatMap((filter) => {
+    const use = scans.find(({ scan }) => scan === filter.input);
+    const fields = use?.scan.fields.filter(({ field }) => use.grouped.includes(field)) ?? [];
+    const isInDoubt =
+      fields.length > (filter.predicates.length > 0 ? 0 : 1) ||
+      filter.predicates.some((predicate) => isGuessed(predicate, filter));
+    const readsOneTable = nodesOf(filter).every((below) => below.kind === "scan" || "input" in below);
+    return isInDoubt && readsOneTable ? [{ filter, grouped: fields.map(({ column }) => column) }] : [];
+  });
+}
 
 /** A filter that fails on the data keeps its guess. */
 export async function measureCorrections(
   host: AdvisorHost,
-  filters: readonly Filter[],
+  doubts: readonly Doubt[],
   table: EstimateSources["table"],
 ): Promise<Corrections> {
   const estimator = new Estimator({ table, shared: new Map() });
-  const corrections = new Map<string, number>();
-  for (const filter of filters) {
-    const [predicate, before, after] = [guessedPredicate(filter), estimator.of(filter.input), estimator.of(filter)];
-    const counts = await countPassing(host, filter).catch(() => host.context.signal.throwIfAborted());
-    if (!predicate || !before?.rows || !after?.rows || !counts?.rows) continue;
-    corrections.set(fingerprint(predicate), counts.passing / counts.rows / (after.rows / before.rows));
+  const factors = new Map<string, number>();
+  const columns = new Map<ColumnId, Values>();
+  for (const { filter, grouped } of doubts) {
+    const [before, after] = [estimator.of(filter.input), estimator.of(filter)];
+    const counts = await countPassing(host, filter, grouped).catch(() => host.context.signal.throwIfAborted());
+    if (!before?.rows || !after?.rows || !counts?.rows) continue;
+    const [predicate] = filter.predicates;
+    if (predicate) factors.set(fingerprint(predicate), counts.passing / counts.rows / (after.rows / before.rows));
+    const source = { rows: counts.combinations };
+    for (const [index, { id }] of grouped.entries())
+      columns.set(id, { distinct: present(counts.distinct[index]), source });
   }
-  return corrections;
+  return { factors, columns };
 }

@@ -8,7 +8,7 @@ import { asTableLayout, clauseOf, keyOf, type Layout, RANDOM } from "../layout.t
 import { tableId } from "../tables.ts";
 import type { Facts } from "../workload/join-graph.ts";
 import type { Cluster, WorkloadQuery } from "../workload/workload.ts";
-import { type Corrections, guessedFilters, measureCorrections } from "./corrections.ts";
+import { type Corrections, doubtsAbout, measureCorrections } from "./corrections.ts";
 import { type Traffic, trafficOf } from "./traffic.ts";
 
 const NO_TRAFFIC: Traffic = { bytes: 0, exchanges: 0 };
@@ -20,7 +20,7 @@ export class Forecasts {
   private readonly cluster: Cluster;
   private readonly statistics: EstimateSources["table"];
   private readonly known = new Map<string, Traffic>();
-  private corrections: Corrections = new Map();
+  private corrections: Corrections = { factors: new Map(), columns: new Map() };
 
   constructor(query: WorkloadQuery, facts: Facts, cluster: Cluster) {
     this.query = query;
@@ -32,7 +32,7 @@ export class Forecasts {
 
   /** Runs up to `most` of the filters that the optimizer guesses at, before any forecast. Gives how many it ran. */
   async correct(host: AdvisorHost, most: number): Promise<number> {
-    const filters = this.query.plan ? guessedFilters(this.query.plan).slice(0, most) : [];
+    const filters = doubtsAbout(this.query).slice(0, most);
     this.corrections = await measureCorrections(host, filters, this.statistics);
     return filters.length;
   }

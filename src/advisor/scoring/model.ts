@@ -27,7 +27,7 @@ export interface Model {
 /** Unless the user says otherwise, this share of the data may be replicated, or as much as is already. */
 const DEFAULT_BUDGET_SHARE = 0.1;
 
-const MAX_MEASURED_FILTERS = 60;
+const MAX_MEASURED_FILTERS = 200;
 
 const trafficCost = ({ bytes, exchanges }: Traffic, nodes: number): number => bytes + exchanges * nodes * TASK_BYTES;
 

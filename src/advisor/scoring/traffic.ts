@@ -40,10 +40,14 @@ function rowsFrom(node: PlanNode, estimator: Estimator, tasks: number): number {
   const rows = estimator.of(node)?.rows ?? 0;
   if (node.kind === "project") return rowsFrom(node.input, estimator, tasks);
   if (node.kind !== "aggregate" || !node.partial) return rows;
+  const input = estimator.of(node.input);
+  // Most groups of grouping sets are those of the finest set, and have few rows each.
+  if (!input || node.keys.some((key) => estimateOf(key, input).sets)) return rows;
   const places = rows * tasks;
-  return places * -Math.expm1(-(estimator.of(node.input)?.rows ?? 0) / places);
+  return places * -Math.expm1(-input.rows / places);
 }
 
+/** `rows` counts a partial group once, which is what the stage that merges them will give. */
 function outputOf(fragment: Fragment, estimator: Estimator, nodes: number): { rows: number; bytes: number } {
   const { root, columns, output } = fragment;
   const tasks = fragment.tasks === "partitioned" ? nodes : 1;
@@ -51,7 +55,7 @@ function outputOf(fragment: Fragment, estimator: Estimator, nodes: number): { ro
   const rows = rowsFrom(root, estimator, tasks);
   const pieces = Math.min(Math.ceil(rows), output.kind === "repartition" ? tasks * nodes : tasks);
   const footers = pieces * (PIECE_BYTES + PIECE_BYTES_PER_COLUMN * columns.length);
-  return { rows, bytes: footers + rows * sum(columns.map((column) => encodedSize(column, estimate))) };
+  return { rows: estimate.rows, bytes: footers + rows * sum(columns.map((column) => encodedSize(column, estimate))) };
 }
 
 export function trafficOf(optimized: OptimizedPlan, corrections: Corrections): Traffic {
@@ -75,7 +79,9 @@ export function trafficOf(optimized: OptimizedPlan, corrections: Corrections): T
       }
       isDone ||= output.kind === "client";
       const estimator =
-        corrections.size > 0 ? new CorrectedEstimator(stage.estimator.sources, corrections) : stage.estimator;
+        corrections.factors.size + corrections.columns.size > 0
+          ? new CorrectedEstimator(stage.estimator.sources, corrections)
+          : stage.estimator;
       const outcome = outputOf(stage.fragment, estimator, workers);
       written.set(id, { bytes: outcome.bytes, isRepartition: output.kind === "repartition" });
       planner.finished(id, { ...outcome, columns: new Map() });

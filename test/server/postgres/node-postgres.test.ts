@@ -130,6 +130,8 @@ describe("parameters", () => {
     const [[advice]] = await client.rows("ADVISE DISTRIBUTION FOR advised WITH (format = 'json')");
     expect(advice).not.toContain("No value was given");
     expect(JSON.parse(advice).bytesBefore).toBeGreaterThan(0);
+    const [[, , , rowsPerNode]] = await client.rows("SHOW DISTRIBUTION FOR advised WITH (nodes = 2)");
+    expect(Number(rowsPerNode[0]) + Number(rowsPerNode[1])).toBe(15_000);
   });
 
   test("that do not fit are errors", async () => {
