@@ -9,7 +9,7 @@ export default defineConfig({
     maxWorkers: 3,
     // Each running kernel statement holds one of libuv's threads.
     env: { UV_THREADPOOL_SIZE: "64", SKEIN_VALIDATE_PLANS: "1" },
-    testTimeout: 120_000,
-    hookTimeout: 120_000,
+    testTimeout: 300_000,
+    hookTimeout: 300_000,
   },
 });

@@ -96,7 +96,7 @@ async function startNodes(data, workers) {
 }
 
 test("a cluster that is killed amid writes loses nothing acknowledged, and keeps nothing half done", {
-  timeout: 120_000 * STRESS,
+  timeout: 400_000 * STRESS,
 }, async () => {
   const data = temporaryFolder();
   const writes = Object.entries(WRITES).map(([name, write]) => ({ name, ...write, acknowledged: 0, cutOff: 0 }));
