@@ -13,8 +13,8 @@ export function remoteWorker(client: ClusterClient, id: string, uri: string): Ta
         throw new NodeLost(id, error.message);
       })) as TaskReply;
       if ("result" in reply) return reply.result;
-      const { errorName, reason, lostNode } = reply.failure;
-      if (errorName === "SERVER_SHUTTING_DOWN") throw new NodeLost(id, reason);
+      const { errorName, reason, lostNode, isUnfit } = reply.failure;
+      if (isUnfit) throw new NodeLost(id, reason);
       throw lostNode === undefined
         ? new SkeinError(errorName, reason)
         : new NodeLost(lostNode, `${id} cannot fetch its output`);

@@ -2,7 +2,7 @@ import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import type * as Sdk from "@aws-sdk/client-s3";
-import { present, SkeinError } from "../types/errors.ts";
+import { present, SkeinError, StorageUnreachable } from "../types/errors.ts";
 import type { S3Settings } from "./s3-settings.ts";
 
 export interface S3Object {
@@ -154,7 +154,10 @@ export class S3Bucket {
         if (attempt === ATTEMPTS || !isTransient(error as Failure)) {
           const place = `s3://${this.settings.bucket}/${this.settings.prefix}${key}`;
           const reason = reasonOf(error as Failure);
-          throw new SkeinError("STORAGE_ERROR", `Catalog '${this.catalog}' cannot ${verb} ${place}: ${reason}`);
+          const Kind = /^(TimeoutError|ETIMEDOUT|EHOSTUNREACH|ENETUNREACH)$/.test(reason)
+            ? StorageUnreachable
+            : SkeinError;
+          throw new Kind("STORAGE_ERROR", `Catalog '${this.catalog}' cannot ${verb} ${place}: ${reason}`);
         }
       }
       await sleep(FIRST_PAUSE_MS * 2 ** attempt * Math.random());

@@ -118,6 +118,9 @@ export class SkeinError extends Error {
   }
 }
 
+/** Storage gave no answer at all. It may be this node that is cut off, so another can try. */
+export class StorageUnreachable extends SkeinError {}
+
 /** Anything that was not raised on purpose is a fault of ours. */
 export function asSkeinError(error: unknown): SkeinError {
   if (error instanceof SkeinError) return error;

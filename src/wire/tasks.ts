@@ -63,6 +63,8 @@ export interface TaskFailure {
   readonly reason: string;
   /** The node that could not be reached for a piece. */
   readonly lostNode?: string;
+  /** The fault lies with the worker itself, and another could run the task. */
+  readonly isUnfit?: boolean;
 }
 
 export type TaskReply = { readonly result: TaskResult } | { readonly failure: TaskFailure };

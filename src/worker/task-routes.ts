@@ -1,7 +1,7 @@
 import { open } from "node:fs/promises";
 import type { FastifyInstance } from "fastify";
 import type { TaskRunner } from "../execution/task-runner.ts";
-import { asSkeinError, SkeinError } from "../types/errors.ts";
+import { asSkeinError, SkeinError, StorageUnreachable } from "../types/errors.ts";
 import { HEARTBEAT_INTERVAL_MS, NodeLost } from "../wire/cluster-client.ts";
 import type { Task, TaskReply } from "../wire/tasks.ts";
 
@@ -25,7 +25,9 @@ export function taskRoutes(routes: FastifyInstance, runner: () => TaskRunner): v
       (error): TaskReply => {
         const { errorName, reason } = asSkeinError(error);
         if (errorName === "GENERIC_INTERNAL_ERROR") request.log.error(error);
-        return { failure: { errorName, reason, lostNode: error instanceof NodeLost ? error.node : undefined } };
+        const lostNode = error instanceof NodeLost ? error.node : undefined;
+        const isUnfit = error instanceof StorageUnreachable || errorName === "SERVER_SHUTTING_DOWN";
+        return { failure: { errorName, reason, lostNode, isUnfit } };
       },
     );
     clearInterval(pulse);
