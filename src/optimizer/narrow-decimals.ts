@@ -2,6 +2,8 @@
  * The product of two decimals has the digits of both, which the kernel must then keep in 128 bits. Where the tables'
  * true bounds show that 64 will do, it is computed, and summed, in those.
  */
+
+import { SHORT_PRECISION } from "../functions/numeric/decimals.ts";
 import { type Call, type ColumnId, type Expression, isCall, mapArguments } from "../plan/expression.ts";
 import { cast, operator } from "../plan/expression-builders.ts";
 import type { AggregateCall, PlanNode, QueryPlan } from "../plan/nodes.ts";
@@ -10,7 +12,6 @@ import { decimal, isInteger, type SqlType } from "../types/sql-type.ts";
 import { magnitudeOf, type Value } from "../types/values.ts";
 import type { Planning } from "./planning.ts";
 
-const SHORT_PRECISION = 18;
 /** Bounds are multiplied in floating point, so they keep a margin. */
 const LARGEST_UNSCALED = 0.99e18;
 

@@ -15,7 +15,7 @@ import type { SqlType } from "./sql-type.ts";
  */
 export type Value = null | boolean | string;
 
-const MILLISECONDS_PER_DAY = 86_400_000;
+export const MILLISECONDS_PER_DAY = 86_400_000;
 
 /** Where a value lies on its type's number line, for estimates: dates count days, and timestamps days with a fraction. */
 export function magnitudeOf(value: Value, type: SqlType): number | undefined {

@@ -1,4 +1,5 @@
 /** The kinds of generated column. Each knows both its SQL and its statistics, so that the two cannot drift apart. */
+
 import {
   castTo,
   daysAfter,
@@ -11,6 +12,7 @@ import {
 import { quoteText } from "../../kernel/relations.ts";
 import type { ColumnStatistics } from "../../spi/connector.ts";
 import { BIGINT, DATE, decimal, type SqlType, varchar } from "../../types/sql-type.ts";
+import { MILLISECONDS_PER_DAY } from "../../types/values.ts";
 import { PROSE } from "./vocabulary.ts";
 
 /** A whole number in each row. */
@@ -37,7 +39,6 @@ const ROLLS_PER_ROW = 32;
 const SEED = 8;
 const MONEY = decimal(12, 2);
 const FIRST_DAY = "1992-01-01";
-const MILLISECONDS_PER_DAY = 86_400_000;
 
 /** The dice of the row that `key` identifies. Each `family` rolls differently; they are numbered from 0 to 255. */
 export function diceOf(family: number, key: string): Dice {

@@ -3,6 +3,7 @@ import { type ColumnEstimate, estimateOf } from "../../optimizer/stats/estimate.
 import type { ShowStats } from "../../sql/syntax/statements.ts";
 import type { Json } from "../../types/json.ts";
 import { DOUBLE, isNumeric, isText, type SqlType, VARCHAR } from "../../types/sql-type.ts";
+import { MILLISECONDS_PER_DAY } from "../../types/values.ts";
 import type { StatementRun } from "../statement-run.ts";
 
 const COLUMNS = [
@@ -10,8 +11,6 @@ const COLUMNS = [
   ...["data_size", "distinct_values_count", "nulls_fraction", "row_count"].map((name) => ({ name, type: DOUBLE })),
   ...["low_value", "high_value"].map((name) => ({ name, type: VARCHAR })),
 ];
-
-const MILLISECONDS_PER_DAY = 86_400_000;
 
 function boundText(magnitude: number | undefined, type: SqlType): string | null {
   if (magnitude === undefined) return null;
