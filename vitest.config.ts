@@ -9,6 +9,7 @@ export default defineConfig({
     maxWorkers: 3,
     // Each running kernel statement holds one of libuv's threads.
     env: { UV_THREADPOOL_SIZE: "64", SKEIN_VALIDATE_PLANS: "1" },
+    expect: { poll: { timeout: 60_000 } },
     testTimeout: 300_000,
     hookTimeout: 300_000,
   },

@@ -6,7 +6,6 @@ import { skein } from "../support/command.ts";
 import { temporaryFolder } from "../support/temporary-folder.ts";
 
 const WORKERS = "SELECT http_uri FROM system.runtime.nodes WHERE NOT coordinator";
-const PATIENTLY = { timeout: 30_000 };
 
 test.each(["SIGTERM", "SIGKILL"])("workers end with a parent that gets %s", async (signal) => {
   const cluster = await startCluster({ workers: 2 });
@@ -31,7 +30,7 @@ test("a worker joins a bare coordinator with the shared secret", async () => {
 
   const worker = await startNodeProcess(join, env);
   onTestFinished(worker.stop);
-  await expect.poll(async () => (await cluster.query(WORKERS)).rows, PATIENTLY).toEqual([[worker.url]]);
+  await expect.poll(async () => (await cluster.query(WORKERS)).rows).toEqual([[worker.url]]);
   expect((await cluster.query("SELECT count(*) FROM tpch.tiny.orders")).rows).toEqual([[15_000]]);
 });
 

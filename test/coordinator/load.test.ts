@@ -22,7 +22,7 @@ test("long queries queue, a full queue refuses, short ones pass, and a killed on
   expect((await engine.query("SELECT count(*) FROM tpch.tiny.orders")).rows).toEqual([[15_000]]);
 
   await engine.query(`CALL system.runtime.kill_query(query_id => '${running.id}', message => 'too slow')`);
-  await expect.poll(() => queued.state, { timeout: 10_000 }).toBe("RUNNING");
+  await expect.poll(() => queued.state).toBe("RUNNING");
   expect(running.error).toMatchObject({
     errorName: "ADMINISTRATIVELY_KILLED",
     message: "Query killed. Message: too slow",

@@ -61,5 +61,5 @@ test("plain processes with the pods' flags and settings form a cluster, and answ
     probes.push(...[livenessProbe, readinessProbe].map(({ httpGet }) => node.url + httpGet.path));
   }
   const statuses = () => Promise.all(probes.map(async (url) => (await ask(url, { ca: authority.certificate })).status));
-  await expect.poll(statuses, { timeout: 60_000, interval: 500 }).toEqual([200, 200, 200, 200]);
+  await expect.poll(statuses, { interval: 500 }).toEqual([200, 200, 200, 200]);
 });

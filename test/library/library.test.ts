@@ -119,7 +119,7 @@ describe.each(Object.keys(backends))("%s", (kind) => {
       expect(await running()).toBe(1n);
       break;
     }
-    await expect.poll(running, { timeout: 30_000 }).toBe(0n);
+    await expect.poll(running).toBe(0n);
   });
 
   test("long queries leave the program its file reads, and a signal cancels them", async () => {
@@ -127,7 +127,7 @@ describe.each(Object.keys(backends))("%s", (kind) => {
     const queries = Promise.allSettled(
       Array.from({ length: 5 }, () => db.query(ENDLESS, [], { signal: controller.signal })),
     );
-    await expect.poll(running, { timeout: 30_000 }).toBe(5n);
+    await expect.poll(running).toBe(5n);
     await readFile(LIBRARY);
     controller.abort(new Error("enough"));
     expect((await queries).map(({ reason }) => reason.message)).toEqual(Array(5).fill("enough"));
@@ -160,7 +160,7 @@ describe.each(Object.keys(backends))("%s", (kind) => {
 
   test("close cancels what runs, and refuses more", async () => {
     const query = db.query(ENDLESS).catch((error) => error.message);
-    await expect.poll(running, { timeout: 30_000 }).toBe(1n);
+    await expect.poll(running).toBe(1n);
     await db.close();
     expect(await query).toBe("The database is closed");
     await expect(db.query("SELECT 1")).rejects.toThrow("The database is closed");

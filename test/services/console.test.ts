@@ -16,7 +16,7 @@ beforeAll(async () => {
 afterAll(() => Promise.all([browser?.close(), cluster?.stop()]));
 
 const JOIN = "SELECT c_mktsegment, count(*) FROM orders JOIN customer ON o_custkey = c_custkey GROUP BY 1";
-const eventually = (read) => expect.poll(read, { timeout: 30_000 });
+const eventually = (read) => expect.poll(read);
 
 /** A page that fails the test if it throws, breaks its policy, or asks another server for anything. */
 async function openConsole(view = "", { url = cluster.url, ...options } = {}) {

@@ -1,8 +1,9 @@
 /** What PostgreSQL, MariaDB and MySQL must all do. The warehouse holds the same rows, and gives the right answers. */
 import fc from "fast-check";
-import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { newSession } from "../../src/coordinator/session.ts";
 import { startEngine } from "../support/engine.ts";
+import { eventually } from "../support/eventually.ts";
 import { expectSameAnswers, planOf, stagedFiles } from "../support/remote.ts";
 import { PASSWORD, startMysql, startPostgres } from "./servers/databases.ts";
 
@@ -196,7 +197,7 @@ describe.each(Object.entries(FLAVOURS))("%s", (_, flavour) => {
     const { rows, query } = await db(sql("orders"));
     expect(rows).toEqual((await db(sql("tpch.tiny.orders"))).rows);
     expect(query.tasks.reduce((sum, { splits }) => sum + splits, 0)).toBe(8);
-    await vi.waitFor(() => expect(stagedFiles()).toEqual([]), 10_000);
+    await eventually(() => expect(stagedFiles()).toEqual([]));
   });
 
   test("reads a row by its key in one split", async () => {
@@ -296,15 +297,15 @@ describe.each(Object.entries(FLAVOURS))("%s", (_, flavour) => {
   test("stops the server's work when the query is cancelled", async () => {
     await server.run(flavour.slow);
     const query = engine.coordinator.submit("SELECT * FROM db.s.slow", newSession({ user: "test" }));
-    await vi.waitFor(async () => expect(await server.run(flavour.running)).toHaveLength(1), 20_000);
+    await eventually(async () => expect(await server.run(flavour.running)).toHaveLength(1));
     query.cancel();
-    await vi.waitFor(async () => expect(await server.run(flavour.running)).toHaveLength(0), 20_000);
-    await vi.waitFor(() => expect(query.error?.errorName).toBe("USER_CANCELED"), 20_000);
+    await eventually(async () => expect(await server.run(flavour.running)).toHaveLength(0));
+    await eventually(() => expect(query.error?.errorName).toBe("USER_CANCELED"));
   });
 
   test("fails a query whose connection the server ends, and goes on with the next", async () => {
     const failed = db("SELECT * FROM slow").catch((error) => error);
-    await vi.waitFor(async () => expect(await server.run(flavour.running)).toHaveLength(1), 20_000);
+    await eventually(async () => expect(await server.run(flavour.running)).toHaveLength(1));
     const [[id]] = await server.run(flavour.running.replace("1", server.connector === "mysql" ? "id" : "pid"));
     await server.run(server.connector === "mysql" ? `KILL ${id}` : `SELECT pg_terminate_backend(${id})`);
     expect((await failed).message).toContain("Catalog 'db'");

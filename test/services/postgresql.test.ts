@@ -1,6 +1,7 @@
 import pg from "pg";
-import { afterAll, beforeAll, expect, test, vi } from "vitest";
+import { afterAll, beforeAll, expect, test } from "vitest";
 import { startEngine } from "../support/engine.ts";
+import { eventually } from "../support/eventually.ts";
 import { planOf } from "../support/remote.ts";
 import { PASSWORD, startPostgres } from "./servers/databases.ts";
 
@@ -125,7 +126,7 @@ test("reads all splits and all tables on one snapshot while money moves", async 
   }
   expect(moves).toBeGreaterThan(8);
   const open = "SELECT 1 FROM pg_stat_activity WHERE application_name = 'skein' AND state <> 'idle'";
-  await vi.waitFor(async () => expect(await server.run(open)).toEqual([]), 10_000);
+  await eventually(async () => expect(await server.run(open)).toEqual([]));
 });
 
 test("keeps a join that multiplies rows, unless it is aggregated", async () => {

@@ -2,10 +2,11 @@ import { randomBytes } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { inspect } from "node:util";
-import { afterAll, describe, expect, test, vi } from "vitest";
+import { afterAll, describe, expect, test } from "vitest";
 import { ObjectCache } from "../../src/storage/object-cache.ts";
 import { S3Bucket } from "../../src/storage/s3-bucket.ts";
 import { s3Settings } from "../../src/storage/s3-settings.ts";
+import { eventually } from "../support/eventually.ts";
 import { S3_KEYS, startS3Mock } from "../support/s3-mock.ts";
 import { temporaryFolder } from "../support/temporary-folder.ts";
 
@@ -86,6 +87,6 @@ describe("the cache", () => {
     }
     expect(paths.map(existsSync)).toEqual([true, true, true, true]);
     for (const user of users.slice(1)) user.abort();
-    await vi.waitFor(() => expect(paths.map(existsSync)).toEqual([true, false, false, true]));
+    await eventually(() => expect(paths.map(existsSync)).toEqual([true, false, false, true]));
   });
 });

@@ -7,14 +7,12 @@ import { startNodeProcess } from "../../bench/server-process.ts";
 import { startCluster } from "../support/cluster.ts";
 import { temporaryFolder } from "../support/temporary-folder.ts";
 
-const PATIENTLY = { timeout: 60_000 };
 const SECRET = { SKEIN_CLUSTER_SECRET: "a secret for this test" };
 const SHUFFLE = "SELECT count(*) FROM (SELECT DISTINCT l_orderkey FROM tpch.sf1.lineitem)";
 
 const countOf = async (cluster, from) =>
   (await cluster.query(`SELECT count(*) FROM system.runtime.${from}`)).rows[0][0];
-const joined = (cluster, count) =>
-  expect.poll(() => countOf(cluster, "nodes WHERE NOT coordinator"), PATIENTLY).toBe(count);
+const joined = (cluster, count) => expect.poll(() => countOf(cluster, "nodes WHERE NOT coordinator")).toBe(count);
 
 async function startWithWorkers(count) {
   const temporary = join(temporaryFolder(), "tmp");
@@ -38,7 +36,6 @@ async function underWay(cluster, sql) {
   const outcome = cluster.query(sql).catch((error) => error);
   await expect
     .poll(() => countOf(cluster, "tasks WHERE state = 'RUNNING' AND node_id <> 'coordinator'"), {
-      ...PATIENTLY,
       interval: 5,
     })
     .toBeGreaterThan(0);
@@ -55,7 +52,7 @@ test("a killed worker costs time and not the query, and the next to start clears
   const leftBehind = () => readdirSync(temporary).filter((name) => name.includes(`-${workers[0].process.pid}-`));
   expect(leftBehind()).toHaveLength(1);
   await addWorker();
-  await expect.poll(leftBehind, PATIENTLY).toEqual([]);
+  await expect.poll(leftBehind).toEqual([]);
 });
 
 test("SIGTERM lets a worker finish its queries, and a user's error is not tried again", async () => {
@@ -73,7 +70,7 @@ test("cancelling stops the kernels and empties the spools", async () => {
   const { cluster, spooled } = await startWithWorkers(2);
   const endless = "SELECT count(*) FROM tpch.sf1000.lineitem JOIN tpch.tiny.supplier ON l_suppkey = s_suppkey";
   const { outcome } = await underWay(cluster, endless);
-  await expect.poll(() => spooled().filter((name) => name.includes("copy")), PATIENTLY).not.toEqual([]);
+  await expect.poll(() => spooled().filter((name) => name.includes("copy"))).not.toEqual([]);
   const { rows } = await cluster.query(
     "SELECT query_id FROM system.runtime.queries WHERE query LIKE '%sf1000%' ORDER BY 1",
   );
@@ -89,7 +86,7 @@ test("workers find a coordinator that has restarted, unless its secret differs",
   await cluster.stop();
   const stranger = await startCluster({ workers: 0, flags, env: { SKEIN_CLUSTER_SECRET: "another" } });
   onTestFinished(stranger.stop);
-  await expect.poll(workers[0].log, PATIENTLY).toContain("SKEIN_CLUSTER_SECRET");
+  await expect.poll(workers[0].log).toContain("SKEIN_CLUSTER_SECRET");
   await joined(stranger, 0);
   await stranger.stop();
   const restarted = await startCluster({ workers: 0, flags, env: SECRET });

@@ -1,10 +1,11 @@
 /** A second Skein server is the peer: it speaks Trino's protocol and Trino's SQL. */
-import { afterAll, beforeAll, expect, test, vi } from "vitest";
+import { afterAll, beforeAll, expect, test } from "vitest";
 import { parseType } from "../../../src/connectors/trino/types.ts";
 import { newSession } from "../../../src/coordinator/session.ts";
 import { formatType } from "../../../src/types/sql-type.ts";
 import { startCluster } from "../../support/cluster.ts";
 import { startEngine } from "../../support/engine.ts";
+import { eventually } from "../../support/eventually.ts";
 import { expectSameAnswers, planOf, stagedFiles } from "../../support/remote.ts";
 import { KINDS, WHOLE_QUERIES } from "./queries.ts";
 
@@ -62,7 +63,7 @@ test("brings every type over unchanged", async () => {
   expect((await remote("SELECT to_unixtime(p) FROM kept.public.kinds WHERE a AND random() < 2")).rows).toEqual([
     [1729992600],
   ]);
-  await vi.waitFor(() => expect(stagedFiles()).toEqual([]), 10_000);
+  await eventually(() => expect(stagedFiles()).toEqual([]));
 });
 
 test("reports a column that it cannot bring over", async () => {
@@ -89,9 +90,9 @@ test("cancels the server's query", async () => {
     "SELECT max(l_comment) FROM far.sf100.lineitem",
     newSession({ user: "test" }),
   );
-  await vi.waitFor(async () => expect(await states()).toEqual([["RUNNING"]]), 30_000);
+  await eventually(async () => expect(await states()).toEqual([["RUNNING"]]));
   query.cancel();
-  await vi.waitFor(async () => expect(await states()).toEqual([["FAILED"]]), 30_000);
+  await eventually(async () => expect(await states()).toEqual([["FAILED"]]));
 });
 
 test("reads the text of types", () => {

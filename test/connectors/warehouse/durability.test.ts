@@ -1,8 +1,9 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { openDatabaseFile } from "../../../src/kernel/database-file.ts";
 import { kernelInFolder } from "../../support/connector.ts";
+import { eventually } from "../../support/eventually.ts";
 import { inPublic, openWarehouse, parquetFiles } from "./driver.ts";
 
 const host = await kernelInFolder();
@@ -46,7 +47,7 @@ test("a statement reads its snapshot, whose files go when it ends", async () => 
     expect(await keysOf(warehouse)).toEqual([]);
     expect(await warehouse.scan(context, "t", ["k"])).toMatchObject([{ rows: { length: 3 } }]);
   });
-  await vi.waitFor(() => expect(parquetFiles(warehouse.location)).toEqual([]));
+  await eventually(() => expect(parquetFiles(warehouse.location)).toEqual([]));
 });
 
 test("of two attempts of a task, only the committed one leaves files", async () => {

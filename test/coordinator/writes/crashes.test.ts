@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { startNodeProcess } from "../../../bench/server-process.ts";
 import { startCluster } from "../../support/cluster.ts";
+import { eventually } from "../../support/eventually.ts";
 import { temporaryFolder } from "../../support/temporary-folder.ts";
 import { filesUnder, numbers, SEED, STRESS, sessionOf } from "./warehouse.ts";
 
@@ -121,7 +122,7 @@ test("a cluster that is killed amid writes loses nothing acknowledged, and keeps
     const listed = await session.value(
       `SELECT ${TABLES.map(([name]) => `(SELECT count(DISTINCT "$file") FROM ${name})`).join(" + ")}`,
     );
-    await vi.waitFor(() => expect(filesUnder(data)).toHaveLength(listed), { timeout: 20_000 });
+    await eventually(() => expect(filesUnder(data)).toHaveLength(listed));
   }
 
   for (const [round, chance] of chances.entries()) {

@@ -1,4 +1,5 @@
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
+import { eventually } from "../../support/eventually.ts";
 import { manyNumbers, numbers, warehouseCluster } from "./warehouse.ts";
 
 const { run, rows, value, failure, files, cluster } = await warehouseCluster(3);
@@ -128,10 +129,10 @@ describe("a write that fails leaves the table as it was, and no files", async ()
     const pages = (async () => {
       for await (const _ of cluster.client().execute(sql, { signal: controller.signal }));
     })();
-    await vi.waitFor(async () => expect(await files()).not.toEqual(before[2]), { timeout: 30_000 });
+    await eventually(async () => expect(await files()).not.toEqual(before[2]));
     controller.abort();
     await expect(pages).rejects.toThrow();
-    await vi.waitFor(async () => expect(await state()).toEqual(before), { timeout: 30_000 });
+    await eventually(async () => expect(await state()).toEqual(before));
   });
 
   test("but keys may be swapped within one statement", async () => {
@@ -145,12 +146,12 @@ test("an update rewrites only the files that hold its rows", async () => {
   const own = async () => (await files()).filter((file) => file.startsWith(folder));
   const before = await own();
   await run("UPDATE wide SET v = 1 WHERE k = 77");
-  await vi.waitFor(async () => expect(await own()).toHaveLength(12));
+  await eventually(async () => expect(await own()).toHaveLength(12));
   const after = await own();
   expect(before.filter((file) => !after.includes(file))).toHaveLength(1);
   expect(await rows("SELECT count(*), sum(v) FROM wide")).toEqual([[630000, 1]]);
   await run("TRUNCATE wide");
-  await vi.waitFor(async () => expect(await own()).toEqual([]));
+  await eventually(async () => expect(await own()).toEqual([]));
 });
 
 test("small files are merged as they gather", async () => {

@@ -1,5 +1,6 @@
 import fc from "fast-check";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
+import { eventually } from "../../support/eventually.ts";
 import { numbers, SEED, STRESS, warehouseCluster } from "./warehouse.ts";
 
 const { run, rows, value, connect, files } = await warehouseCluster(2);
@@ -74,7 +75,7 @@ test("writers that race with each other, with ALTER and with compaction agree wi
     ...Array.from({ length: dripped }, (_, k) => [9, k, 0]),
   ]);
   const listed = await value(`SELECT count(DISTINCT "$file") FROM t`);
-  await vi.waitFor(async () => expect(await files()).toHaveLength(listed));
+  await eventually(async () => expect(await files()).toHaveLength(listed));
 });
 
 test("inserts that race with compaction and updates are all there once", { timeout }, async () => {

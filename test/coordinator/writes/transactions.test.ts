@@ -1,4 +1,5 @@
-import { beforeEach, expect, test, vi } from "vitest";
+import { beforeEach, expect, test } from "vitest";
+import { eventually } from "../../support/eventually.ts";
 import { warehouseCluster } from "./warehouse.ts";
 
 const outside = await warehouseCluster(1);
@@ -37,7 +38,7 @@ test("a transaction keeps its snapshot through other writes, and its files go wh
   await outside.run("DROP TABLE t");
   expect(await total(inside)).toBe(3);
   await inside.run("COMMIT");
-  await vi.waitFor(async () => expect((await outside.files()).filter((file) => file.startsWith(folder))).toEqual([]));
+  await eventually(async () => expect((await outside.files()).filter((file) => file.startsWith(folder))).toEqual([]));
 });
 
 test.each([

@@ -226,7 +226,7 @@ describe("a connection", () => {
   test("is cancelled with its key", async () => {
     const client = await door.connect();
     const outcome = failure(client.query(ENDLESS));
-    await expect.poll(running, { timeout: 30_000 }).toHaveLength(1);
+    await expect.poll(running).toHaveLength(1);
     await door.cancel(client.processID, client.secretKey ^ 1);
     expect(await running()).toHaveLength(1);
     await door.cancel(client.processID, client.secretKey);
@@ -236,7 +236,7 @@ describe("a connection", () => {
 
   test("is cancelled by kill_query", async () => {
     const outcome = failure((await door.connect()).query(ENDLESS));
-    await expect.poll(running, { timeout: 30_000 }).toHaveLength(1);
+    await expect.poll(running).toHaveLength(1);
     const [[id]] = await running();
     const kill = () => door.cluster.query(`CALL system.runtime.kill_query(query_id => '${id}', message => 'enough')`);
     await kill();
@@ -249,10 +249,10 @@ describe("a connection", () => {
     await client.query("CREATE TABLE unfinished (a int)");
     await client.query("BEGIN; INSERT INTO unfinished VALUES 1");
     const outcome = failure(client.query(ENDLESS));
-    await expect.poll(running, { timeout: 30_000 }).toHaveLength(1);
+    await expect.poll(running).toHaveLength(1);
     client.connection.stream.destroy();
     await outcome;
-    await expect.poll(running, { timeout: 30_000 }).toHaveLength(0);
+    await expect.poll(running).toHaveLength(0);
     expect((await door.cluster.query("TABLE unfinished")).rows).toEqual([]);
   });
 });

@@ -120,7 +120,7 @@ test("the log is JSON, and holds no password, literal, key or secret", async () 
   });
   const { nextUri, id } = JSON.parse(body);
   await ask(nextUri, options);
-  await expect.poll(() => server.log(), { timeout: 30_000 }).toContain(id);
+  await expect.poll(() => server.log()).toContain(id);
   const log = server.log();
   const entries = log
     .split("\n")

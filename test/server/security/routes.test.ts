@@ -78,7 +78,7 @@ test("every route but the public ones refuses a caller without good credentials"
   const strangers = [{}, { "x-trino-user": "ann" }, basic("ann", "wrong"), basic("eve", passwordOf("admin"))];
   for (const { url, name, status } of everyRoute()) {
     for (const headers of [...strangers, { authorization: "Bearer wrong" }]) {
-      if (PUBLIC.includes(url)) await expect.poll(() => status(headers), { message: name, timeout: 10_000 }).toBe(200);
+      if (PUBLIC.includes(url)) await expect.poll(() => status(headers), { message: name }).toBe(200);
       else expect(await status(headers), name).toBe(401);
     }
   }
@@ -108,7 +108,7 @@ test("the owner reads a result; an administrator may see and cancel the query, b
   expect((await call(result.nextUri, "GET", basic("admin"))).status).toBe(403);
   expect(JSON.parse((await call(result.infoUri, "GET", basic("admin"))).body).session.user).toBe("ann");
   expect((await call(result.infoUri, "DELETE", basic("admin"))).status).toBe(204);
-  await expect.poll(() => node.coordinator.find(result.id).state, { timeout: 30_000 }).toBe("FAILED");
+  await expect.poll(() => node.coordinator.find(result.id).state).toBe("FAILED");
 });
 
 test("metrics count the queries before and after the first request", async () => {

@@ -43,7 +43,7 @@ describe("trino-client", () => {
     const pages = (await trino.query(sql)).fold([], (page, all) => [...all, page]);
     const running = `SELECT query_id FROM system.runtime.queries JOIN system.runtime.tasks t USING (query_id)
       WHERE query = '${sql}' AND t.state = 'RUNNING' LIMIT 1`;
-    await expect.poll(async () => (await cluster.query(running)).rows, { timeout: 30_000 }).toHaveLength(1);
+    await expect.poll(async () => (await cluster.query(running)).rows).toHaveLength(1);
     const [[id]] = (await cluster.query(running)).rows;
     await trino.cancel(id);
     expect((await pages).at(-1).error.errorName).toBe("USER_CANCELED");

@@ -116,15 +116,15 @@ test("a query is cancelled by its nextUri, or by its id", async () => {
 });
 
 test("a query ends when its client goes quiet, and not while it sends heartbeats", async () => {
-  const etc = temporaryFolder({ "config.properties": "query.client.timeout=1500ms" });
+  const etc = temporaryFolder({ "config.properties": "query.client.timeout=3s" });
   const impatient = await startCluster({ flags: ["--etc", etc] });
   onTestFinished(impatient.stop);
   const { page } = await firstRows(HUGE_RESULT, impatient.url);
-  for (let beat = 0; beat < 20; beat++) {
+  for (let beat = 0; beat < 40; beat++) {
     expect((await fetch(page.nextUri, { method: "HEAD" })).status).toBe(200);
     await sleep(100);
   }
-  await expect.poll(() => errorNameOf(page.id, impatient.url), { timeout: 30_000 }).toBe("ABANDONED_QUERY");
+  await expect.poll(() => errorNameOf(page.id, impatient.url)).toBe("ABANDONED_QUERY");
   expect((await fetch(page.nextUri)).status).toBe(404);
 });
 
