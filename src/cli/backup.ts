@@ -1,6 +1,8 @@
 /** `skein backup` and `skein restore`. A backup is itself a warehouse, in a folder. */
+
 import path from "node:path";
 import { readEtcFolder } from "../config/etc-folder.ts";
+import { counted } from "../config/units.ts";
 import { copyWarehouse } from "../connectors/warehouse/copy.ts";
 import { LOCATION, warehouseAt } from "../connectors/warehouse/location.ts";
 import { filesOf, rowCount } from "../connectors/warehouse/model.ts";
@@ -9,7 +11,6 @@ import { makeNodeFolder, removeFolder } from "../server/node-folder.ts";
 import { present } from "../types/errors.ts";
 import { engineOptions } from "./engine-options.ts";
 import type { EngineFlags } from "./flags.ts";
-import { counted } from "./output/terminal-text.ts";
 
 export async function runCopy(
   direction: "backup" | "restore",
@@ -26,7 +27,7 @@ export async function runCopy(
     const { relations } = await (direction === "backup" ? copyWarehouse(live, saved) : copyWarehouse(saved, live));
     const tables = [...relations.values()].filter(({ kind }) => kind === "table");
     const [rows, views] = [rowCount(tables.flatMap(filesOf)), relations.size - tables.length];
-    const copied = `${counted(tables.length, "table")} with ${counted(rows, "row")}, and ${counted(views, "view")}`;
+    const copied = `${counted(tables.length, "table")} with ${counted(rows, "row", String)}, and ${counted(views, "view")}`;
     process.stdout.write(`Copied ${copied}\n`);
     return 0;
   } finally {

@@ -1,10 +1,10 @@
 import { once } from "node:events";
 import { readEtcFolder, readSettings } from "../config/etc-folder.ts";
+import { counted } from "../config/units.ts";
 import { SkeinError } from "../types/errors.ts";
 import { clusterSecret, engineOptions, nodeOptions } from "./engine-options.ts";
 import type { EngineFlags, ListenFlags, NodeFlags } from "./flags.ts";
 import { ENDING_SIGNALS, interruptible } from "./interrupts.ts";
-import { counted } from "./output/terminal-text.ts";
 
 const DEFAULT_PORT = 8080;
 const DEFAULT_HTTPS_PORT = 8443;

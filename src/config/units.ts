@@ -21,5 +21,13 @@ export const formatBytes = (bytes: number): string => formatAmount(bytes, BYTES)
 export const parseDuration = (text: string): number | undefined => parseAmount(text, MILLISECONDS);
 export const formatDuration = (milliseconds: number): string => formatAmount(milliseconds, MILLISECONDS);
 
+/** Rounded, with commas between the thousands. `toLocaleString` would slow a command's start by loading locales. */
+export const formatCount = (count: number): string =>
+  count >= 1e15 ? count.toExponential(1) : String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
+
+/** `1 row`, `1,500 rows`. */
+export const counted = (count: number, noun: string, format = formatCount): string =>
+  `${format(count)} ${noun}${Math.round(count) === 1 ? "" : "s"}`;
+
 export const parsePort = (text: string): number | undefined =>
   /^\d+$/.test(text) && Number(text) <= 65_535 ? Number(text) : undefined;

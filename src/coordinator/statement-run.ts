@@ -1,3 +1,4 @@
+import { parseRow } from "../types/json-text.ts";
 import { type Analysis, beginAnalysis } from "../analyzer/analysis.ts";
 import type { Settings } from "../config/session-properties.ts";
 import type { RowSink } from "../execution/task-runner.ts";
@@ -110,9 +111,8 @@ export class StatementRun {
   /** A small result, as values of Trino's protocol. An integer too long for a double is text. */
   async rows(plan: QueryPlan): Promise<Json[][]> {
     const rows: Json[][] = [];
-    const exact = (token: string): string => (/^-?\d{16,}$/.test(token) ? `"${token}"` : token);
     await this.execute(plan, async (batch) => {
-      for (const row of batch) rows.push(JSON.parse(row.replace(/"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*/g, exact)));
+      for (const row of batch) rows.push(parseRow(row));
     });
     return rows;
   }

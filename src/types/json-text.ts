@@ -1,4 +1,5 @@
 /** Takes JSON apart as text, because `JSON.parse` would round a bigint to a double. */
+import type { Json } from "./json.ts";
 
 function closingQuote(text: string, open: number): number {
   for (let quote = text.indexOf('"', open + 1); quote >= 0; quote = text.indexOf('"', quote + 1)) {
@@ -51,3 +52,9 @@ export function plainText(value: string): string | null {
   if (value[0] !== '"') return value === "null" ? null : value;
   return value.includes("\\") ? JSON.parse(value) : value.slice(1, -1);
 }
+
+/** A row's values. An integer too long for a double becomes text. */
+export const parseRow = (text: string): Json[] =>
+  JSON.parse(
+    text.replace(/"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*/g, (token) => (/^-?\d{16,}$/.test(token) ? `"${token}"` : token)),
+  );

@@ -1,12 +1,10 @@
+import { counted, formatCount } from "../config/units.ts";
 import { type Child, h } from "./dom.ts";
 
 const COMPACT = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
 
-export const whole = (count: number): string => Math.round(count).toLocaleString("en-US");
 export const compact = (count: number): string =>
-  count < 100_000 ? whole(count) : count < 1e15 ? COMPACT.format(count) : count.toExponential(1);
-export const counted = (count: number, noun: string, format = whole): string =>
-  `${format(count)} ${noun}${Math.round(count) === 1 ? "" : "s"}`;
+  count < 100_000 ? formatCount(count) : count < 1e15 ? COMPACT.format(count) : count.toExponential(1);
 export const sum = (numbers: readonly number[]): number => numbers.reduce((total, number) => total + number, 0);
 
 export const badge = (state: string): HTMLElement =>
@@ -103,6 +101,6 @@ export const workerBars = (shares: readonly number[], most = Math.max(1, ...shar
     shares.map((rows, index) => [
       h("span", { class: "muted" }, `worker ${index}`),
       bar("width", rows / most),
-      h("span", { class: "number" }, whole(rows)),
+      h("span", { class: "number" }, formatCount(rows)),
     ]),
   );

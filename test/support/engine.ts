@@ -5,8 +5,8 @@ import { applyChanges, newSession, type Session } from "../../src/coordinator/se
 import { type CoordinatorOptions, startCoordinator } from "../../src/server/coordinator-node.ts";
 import { startWorker } from "../../src/server/worker-node.ts";
 import { present } from "../../src/types/errors.ts";
+import { parseRow } from "../../src/types/json-text.ts";
 import { formatType } from "../../src/types/sql-type.ts";
-import { parseRow } from "./rows.ts";
 
 const RESOURCES = { threads: 1, memoryBytes: 2 ** 29 };
 

@@ -4,8 +4,8 @@ import { defaultSettings } from "../../src/config/session-properties.ts";
 import { Kernel } from "../../src/kernel/kernel.ts";
 import { clientQuery } from "../../src/kernel/statements.ts";
 import { parseStatement } from "../../src/sql/parser.ts";
+import { parseRow } from "../../src/types/json-text.ts";
 import { formatType } from "../../src/types/sql-type.ts";
-import { parseRow } from "./rows.ts";
 
 const MEMORY = 2 ** 30;
 let opened;

@@ -1,7 +1,7 @@
 /** The advisor's answer for a terminal. */
 import type { Advice, Spread, TableAdvice } from "../../advisor/answer/advice.ts";
-import { formatBytes } from "../../config/units.ts";
-import { counted, harmless, wrap } from "./terminal-text.ts";
+import { counted, formatBytes, formatCount } from "../../config/units.ts";
+import { harmless, wrap } from "./terminal-text.ts";
 
 const BAR_WIDTH = 30;
 /** Of more nodes than this, only the fullest and the emptiest get a bar. */
@@ -18,7 +18,7 @@ function bars(label: string, { skew, rowsPerNode }: Spread, scale: number): stri
     `  ${label}: skew ${skew.toFixed(2)}${shown.length < nodes.length ? " (the fullest and the emptiest nodes)" : ""}`,
     ...shown.map(([node, rows]) => {
       const bar = "█".repeat(Math.round((BAR_WIDTH * rows) / scale)).padEnd(BAR_WIDTH, "·");
-      return `    node ${String(node).padStart(String(nodes.length - 1).length)} ${bar} ${rows.toLocaleString("en-US")}`;
+      return `    node ${String(node).padStart(String(nodes.length - 1).length)} ${bar} ${formatCount(rows)}`;
     }),
   ];
 }

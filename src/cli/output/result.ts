@@ -1,7 +1,7 @@
+import { counted } from "../../config/units.ts";
 import type { ResultPage } from "../client/client.ts";
 import { createFormatter, type Formatter, type OutputFormat } from "./formats.ts";
 import { type Sink, terminalWidth } from "./sink.ts";
-import { counted } from "./terminal-text.ts";
 
 /** Writes a result as it arrives. If the reader goes away, the statement is cancelled. */
 export async function printResult(pages: AsyncIterable<ResultPage>, format: OutputFormat, sink: Sink): Promise<void> {
@@ -18,7 +18,7 @@ export async function printResult(pages: AsyncIterable<ResultPage>, format: Outp
     if (last?.updateType === undefined) await sink.write(formatter?.end() ?? "");
     else {
       const { updateType, updateCount } = last;
-      const report = `${updateType}${updateCount === undefined ? "" : `: ${counted(updateCount, "row")}`}\n`;
+      const report = `${updateType}${updateCount === undefined ? "" : `: ${counted(updateCount, "row", String)}`}\n`;
       // Programs read the other formats, so those hold nothing but results.
       if (format === "table") await sink.write(report);
       else process.stderr.write(report);

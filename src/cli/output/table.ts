@@ -1,6 +1,7 @@
+import { counted } from "../../config/units.ts";
 import { type Column, cellsOf } from "../client/client.ts";
 import type { Formatter } from "./formats.ts";
-import { counted, visibleLines, widthOf, wrap } from "./terminal-text.ts";
+import { visibleLines, widthOf, wrap } from "./terminal-text.ts";
 
 /** The lines of one value. */
 type Cell = readonly string[];
@@ -81,6 +82,6 @@ export function tableFormatter(columns: readonly Column[], width: number): Forma
       count += rows.length;
       return waiting.length < BATCH_ROWS ? "" : flush();
     },
-    end: () => `${flush()}(${counted(count, "row")})\n`,
+    end: () => `${flush()}(${counted(count, "row", String)})\n`,
   };
 }

@@ -43,5 +43,3 @@ export function wrap(line: string, width: number): string[] {
   }
   return [...pieces, piece];
 }
-
-export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;

@@ -1,6 +1,5 @@
-import { formatDuration } from "../../config/units.ts";
+import { counted, formatDuration } from "../../config/units.ts";
 import type { Progress } from "../../server/trino/status.ts";
-import { counted } from "../output/terminal-text.ts";
 
 const REDRAW_MS = 250;
 const ERASE_LINE = "\r\x1b[K";

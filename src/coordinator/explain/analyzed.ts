@@ -1,9 +1,9 @@
-import { formatBytes, formatDuration } from "../../config/units.ts";
+import { counted, formatBytes, formatDuration } from "../../config/units.ts";
 import { type FragmentOutput, type OperatorActual, operatorsOf } from "../../plan/fragment.ts";
 import type { PlanNode } from "../../plan/nodes.ts";
 import { listed, printExpression } from "../../plan/printing.ts";
 import { bytesOf, type FinishedStage } from "../scheduling/stage.ts";
-import { counted, estimateText, treeLines } from "./tree-lines.ts";
+import { estimateText, treeLines } from "./tree-lines.ts";
 
 const total = (numbers: readonly number[]): number => numbers.reduce((sum, number) => sum + number, 0);
 

@@ -1,10 +1,11 @@
+import { counted } from "../../config/units.ts";
 import { isOneTask } from "../../optimizer/exchanges/placement.ts";
 import type { Planning } from "../../optimizer/planning.ts";
 import { distributionOf, isPartitioned } from "../../plan/distribution.ts";
 import type { PlanNode, QueryPlan } from "../../plan/nodes.ts";
 import { listed, printSortKeys } from "../../plan/printing.ts";
 import { present } from "../../types/errors.ts";
-import { counted, estimateText, treeLines } from "./tree-lines.ts";
+import { estimateText, treeLines } from "./tree-lines.ts";
 
 /** The plan fragment by fragment, from the one that answers the client down. A logical plan has no exchanges to cut at. */
 export function planText(plan: QueryPlan, { estimator, workers }: Planning, isDistributed: boolean): string {

@@ -1,14 +1,9 @@
-import { formatBytes } from "../../config/units.ts";
+import { counted, formatBytes } from "../../config/units.ts";
 import type { Estimator } from "../../optimizer/stats/estimator.ts";
 import { isPassThrough } from "../../plan/node-builders.ts";
 import type { PlanNode } from "../../plan/nodes.ts";
 import { operatorDetail, operatorName } from "../../plan/printing.ts";
 import { childrenOf } from "../../plan/traversal.ts";
-
-export const counted = (count: number, noun: string): string => {
-  const whole = Math.round(count);
-  return `${whole >= 1e15 ? whole.toExponential(1) : whole.toLocaleString("en-US")} ${noun}${whole === 1 ? "" : "s"}`;
-};
 
 export function estimateText(node: PlanNode, estimator: Estimator): string {
   const volume = estimator.volumeOf(node);

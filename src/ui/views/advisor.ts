@@ -1,12 +1,12 @@
 import type { Advice, QueryAdvice, Spread, TableAdvice } from "../../advisor/answer/advice.ts";
 import { cellsOf } from "../../cli/client/client.ts";
-import { formatBytes } from "../../config/units.ts";
+import { formatBytes, formatCount } from "../../config/units.ts";
 import { MAX_ADVISED_NODES } from "../../sql/limits.ts";
 import { quoteString } from "../../sql/quoting.ts";
 import { SkeinError } from "../../types/errors.ts";
 import { button, type Child, fill, h } from "../dom.ts";
 import type { ViewContext } from "../view.ts";
-import { badge, empty, figures, heading, problem, scroller, skewText, table, whole, workerBars } from "../widgets.ts";
+import { badge, empty, figures, heading, problem, scroller, skewText, table, workerBars } from "../widgets.ts";
 
 function tableCard({ table: name, distribution, current, keep, reasons, runnerUp, before, after }: TableAdvice): Child {
   const most = Math.max(1, ...(before?.rowsPerNode ?? []), ...(after?.rowsPerNode ?? []));
@@ -40,7 +40,7 @@ const trafficTable = (queries: readonly QueryAdvice[]): HTMLElement =>
     "Predicted bytes",
     [
       { title: "Statement", class: "statement", cell: ({ sql }) => sql },
-      { title: "Runs", class: "number", cell: ({ weight }) => whole(weight) },
+      { title: "Runs", class: "number", cell: ({ weight }) => formatCount(weight) },
       { title: "Now", class: "number", cell: ({ bytesBefore }) => formatBytes(bytesBefore) },
       { title: "Advised", class: "number", cell: ({ bytesAfter }) => formatBytes(bytesAfter) },
     ],
@@ -56,7 +56,7 @@ function report(advice: Advice, edit: ViewContext["edit"]): Child {
       "div",
       { class: "toolbar" },
       figures({
-        Workers: whole(nodes),
+        Workers: formatCount(nodes),
         "Exchanged now": formatBytes(bytesBefore),
         "As advised": formatBytes(bytesAfter),
       }),

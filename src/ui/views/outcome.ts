@@ -1,10 +1,10 @@
 import { type Column, cellsOf, type ResultPage } from "../../cli/client/client.ts";
 import { NUMERIC } from "../../cli/output/table.ts";
-import { formatDuration } from "../../config/units.ts";
+import { counted, formatCount, formatDuration } from "../../config/units.ts";
 import { present } from "../../types/errors.ts";
 import { csvLines } from "../csv.ts";
 import { button, type Child, h } from "../dom.ts";
-import { counted, table, whole } from "../widgets.ts";
+import { table } from "../widgets.ts";
 
 const MAX_SHOWN_ROWS = 1000;
 const MAX_SHOWN_CELLS = 30_000;
@@ -76,7 +76,7 @@ export class Outcome {
     const tools = h(
       "span",
       { class: "rows toolbar end" },
-      shown.length < rows.length && h("span", { class: "muted" }, `The first ${whole(shown.length)} are shown`),
+      shown.length < rows.length && h("span", { class: "muted" }, `The first ${formatCount(shown.length)} are shown`),
       button(isWhole ? "Download CSV" : "Download these as CSV", save),
     );
     return h(

@@ -1,9 +1,9 @@
-import { formatBytes, formatDuration } from "../../config/units.ts";
+import { formatBytes, formatDuration, formatCount } from "../../config/units.ts";
 import type { StageRecord, TaskRecord } from "../../coordinator/query.ts";
 import type { QueryDetail } from "../../server/console/messages.ts";
 import { button, type Child, h } from "../dom.ts";
 import { live, type ViewContext } from "../view.ts";
-import { badge, empty, figures, heading, problem, scroller, table, whole } from "../widgets.ts";
+import { badge, empty, figures, heading, problem, scroller, table } from "../widgets.ts";
 import { stageGraph } from "./stage-graph.ts";
 
 const MAX_SHOWN_SQL = 100_000;
@@ -16,9 +16,9 @@ const taskTable = (label: string, tasks: readonly TaskRecord[], now: number): HT
       { title: "Task", cell: ({ stage, partition }) => `${stage}.${partition}` },
       { title: "Node", cell: ({ nodeId }) => nodeId },
       { title: "State", cell: ({ state }) => badge(state) },
-      { title: "Splits", class: "number", cell: ({ splits }) => whole(splits) },
-      { title: "Rows from stages", class: "number", cell: ({ inputRows }) => whole(inputRows) },
-      { title: "Rows out", class: "number", cell: ({ outputRows }) => whole(outputRows) },
+      { title: "Splits", class: "number", cell: ({ splits }) => formatCount(splits) },
+      { title: "Rows from stages", class: "number", cell: ({ inputRows }) => formatCount(inputRows) },
+      { title: "Rows out", class: "number", cell: ({ outputRows }) => formatCount(outputRows) },
       { title: "Bytes out", class: "number", cell: ({ outputBytes }) => formatBytes(outputBytes) },
       { title: "Time", class: "number", cell: ({ createdAt, endedAt = now }) => formatDuration(endedAt - createdAt) },
     ],
@@ -34,7 +34,7 @@ function runSections({ stages, now, endedAt, hasMoreStages }: QueryDetail): Chil
     return [
       h("h2", {}, `Stages${suffix}`),
       stageGraph(`Stage graph${suffix}`, own, now),
-      h("h2", {}, `Tasks${suffix}`, tasks.length > MAX_SHOWN_TASKS && `: the first ${whole(MAX_SHOWN_TASKS)}`),
+      h("h2", {}, `Tasks${suffix}`, tasks.length > MAX_SHOWN_TASKS && `: the first ${formatCount(MAX_SHOWN_TASKS)}`),
       taskTable(`Tasks${suffix}`, tasks, now),
     ];
   };

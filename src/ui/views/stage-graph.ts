@@ -1,9 +1,9 @@
-import { formatBytes, formatDuration } from "../../config/units.ts";
+import { counted, formatBytes, formatDuration } from "../../config/units.ts";
 import type { StageInput, StageRecord } from "../../coordinator/query.ts";
 import { present } from "../../types/errors.ts";
 import { type Child, fill, h, svg } from "../dom.ts";
 import { layOut } from "../stage-layout.ts";
-import { badge, compact, counted, scroller, skewText, sparkBars, sum } from "../widgets.ts";
+import { badge, compact, scroller, skewText, sparkBars, sum } from "../widgets.ts";
 
 /** An estimate that is off by this factor can lead to another plan. */
 const BAD_ESTIMATE = 10;

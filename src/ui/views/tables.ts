@@ -1,7 +1,8 @@
+import { counted } from "../../config/units.ts";
 import { quoteIdentifier } from "../../sql/quoting.ts";
 import { button, type Child, h } from "../dom.ts";
 import { live, type ViewContext } from "../view.ts";
-import { counted, empty, heading, skewText, sum, workerBars } from "../widgets.ts";
+import { empty, heading, skewText, sum, workerBars } from "../widgets.ts";
 
 type Spread = Record<"schema" | "table" | "diststyle" | "rows_per_worker", string>;
 

@@ -1,9 +1,9 @@
-import { formatBytes } from "../../config/units.ts";
+import { formatBytes, formatCount } from "../../config/units.ts";
 import { LOOKUP_SOURCE } from "../../server/console/messages.ts";
 import { quoteString } from "../../sql/quoting.ts";
 import { button, type Child, h } from "../dom.ts";
 import { live, onActivity, type ViewContext } from "../view.ts";
-import { badge, heading, table, whole } from "../widgets.ts";
+import { badge, heading, table } from "../widgets.ts";
 
 type Figure = "running" | "tasks" | "splits" | "output_rows" | "output_bytes";
 type Node = Record<"node_id" | "http_uri" | "node_version" | "state" | Figure, string>;
@@ -21,7 +21,7 @@ const NODES_SQL = `
   ORDER BY coordinator DESC, node_id`;
 
 export function workersView({ client, signal }: ViewContext): HTMLElement[] {
-  const figure = (title: string, name: Figure, format = whole) => ({
+  const figure = (title: string, name: Figure, format = formatCount) => ({
     title,
     class: "number",
     cell: (node: Node) => format(Number(node[name])),

@@ -5,9 +5,9 @@ import { clientQuery, copyToFile } from "../../../src/kernel/statements.ts";
 import { isSplittable, splitCall } from "../../../src/plan/aggregates.ts";
 import { FALSE } from "../../../src/plan/expression-builders.ts";
 import { nodesOf, transformUp } from "../../../src/plan/traversal.ts";
+import { parseRow } from "../../../src/types/json-text.ts";
 import { formatType } from "../../../src/types/sql-type.ts";
 import { analyzed } from "../../support/evaluate.ts";
-import { parseRow } from "../../support/rows.ts";
 
 const aggregateIn = (plan) => nodesOf(plan.root).find(({ kind }) => kind === "aggregate");
 
