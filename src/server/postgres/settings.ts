@@ -10,6 +10,7 @@ import { PostgresError } from "./errors.ts";
 /** The release whose catalog `pg_catalog` follows. Clients choose their queries by it. */
 const POSTGRES_VERSION = 14;
 const RUN_TIME = "query_max_run_time";
+const WEAKER_ISOLATION = /^(read (un)?committed|repeatable read)$/i;
 
 export interface Setting {
   readonly name: string;
@@ -70,7 +71,11 @@ const SETTINGS: readonly Setting[] = [
   fixed("integer_datetimes", "on"),
   fixed("standard_conforming_strings", "on"),
   fixed("server_version_num", `${POSTGRES_VERSION}0000`, undefined, false),
-  fixed("transaction_isolation", "repeatable read", undefined, false),
+  // By these, a client with several hosts to choose from finds one that takes writes.
+  fixed("default_transaction_read_only", "off"),
+  fixed("in_hot_standby", "off"),
+  fixed("transaction_isolation", "repeatable read", WEAKER_ISOLATION, false),
+  fixed("default_transaction_isolation", "repeatable read", WEAKER_ISOLATION, false),
   // Any positive value asks for the shortest exact text.
   fixed("extra_float_digits", "1", /^[23]$/, false),
   fixed("client_min_messages", "warning", /^(debug\d?|log|notice|warning|error)$/i, false),

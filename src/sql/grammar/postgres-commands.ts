@@ -1,8 +1,11 @@
+import { SESSION_PROPERTIES } from "../../config/session-properties.ts";
 import { type Cursor, isName } from "../cursor.ts";
 import type { PostgresStatement } from "../syntax/postgres-commands.ts";
+import { notSupported } from "../syntax-errors.ts";
 import { copy } from "./copy.ts";
 import { isString, stringValue } from "./literals.ts";
 import { identifier } from "./names.ts";
+import { transactionModes } from "./session.ts";
 import { SHOW_SUBJECTS } from "./show.ts";
 import { statement } from "./statements.ts";
 
@@ -22,6 +25,10 @@ export function postgresStatement(cursor: Cursor): PostgresStatement {
   if (cursor.acceptAll("SHOW", "TRANSACTION", "ISOLATION", "LEVEL")) {
     return { kind: "showParameter", name: "transaction_isolation", at };
   }
+  if (cursor.sees("SAVEPOINT") || cursor.sees("RELEASE") || cursor.sees("ROLLBACK", "TO")) {
+    throw notSupported("SAVEPOINT", at, "transactions cannot be nested, and roll back only as a whole");
+  }
+  if (cursor.sees("SET")) return set(cursor);
   const word = cursor.peek();
   if (!isName(word)) return statement(cursor);
   const isOwnShow = SHOW_SUBJECTS.some((subject) => subject.toUpperCase() === word.key) || word.key === "ALL";
@@ -29,10 +36,36 @@ export function postgresStatement(cursor: Cursor): PostgresStatement {
     if (cursor.acceptAll("SHOW")) return { kind: "showParameter", name: identifier(cursor), at };
     if (cursor.acceptAll("RESET")) return { kind: "setParameter", name: identifier(cursor), at };
   }
-  if (!["=", "TO"].includes(cursor.peek(2).key) || !cursor.acceptAll("SET")) return statement(cursor);
+  return statement(cursor);
+}
+
+function set(cursor: Cursor): PostgresStatement {
+  const { at } = cursor;
+  const setting = (name: string, values?: readonly string[]): PostgresStatement => ({
+    kind: "setParameter",
+    name,
+    values,
+    at,
+  });
+  if (
+    cursor.acceptAll("SET", "TRANSACTION") ||
+    cursor.acceptAll("SET", "SESSION", "CHARACTERISTICS", "AS", "TRANSACTION")
+  ) {
+    const { isolation = "repeatable read", readOnly } = transactionModes(cursor, at);
+    if (readOnly) throw notSupported("Setting READ ONLY", at, "start the transaction with BEGIN READ ONLY");
+    return setting("transaction_isolation", [isolation]);
+  }
+  if (cursor.acceptAll("SET", "TIME", "ZONE", "DEFAULT")) return setting("timezone");
+  if (cursor.acceptAll("SET", "NAMES")) return setting("client_encoding", [settingValue(cursor)]);
+  const assigns = (distance: number): boolean =>
+    isName(cursor.peek(distance)) && ["=", "TO"].includes(cursor.peek(distance + 1).key);
+  // After SESSION, one of Skein's own properties takes an expression, as in Trino.
+  const isOwn = SESSION_PROPERTIES.some(({ name }) => name.toUpperCase() === cursor.peek(2).key);
+  const isSetting = assigns(1) ? cursor.acceptAll("SET") : assigns(2) && !isOwn && cursor.acceptAll("SET", "SESSION");
+  if (!isSetting) return statement(cursor);
   const name = identifier(cursor);
   cursor.advance();
-  return { kind: "setParameter", name, values: cursor.accept("DEFAULT") ? undefined : cursor.list(settingValue), at };
+  return setting(name, cursor.accept("DEFAULT") ? undefined : cursor.list(settingValue));
 }
 
 /** A string, a number, or any word, reserved or not. */

@@ -43,7 +43,7 @@ export function begin(cursor: Cursor, at: Position): StartTransaction {
 }
 
 /** Trino puts commas between the modes, and PostgreSQL need not. */
-function transactionModes(cursor: Cursor, at: Position): StartTransaction {
+export function transactionModes(cursor: Cursor, at: Position): StartTransaction {
   let isolation: IsolationLevel | undefined;
   let access: "only" | "write" | undefined;
   for (let required = false; ; required = cursor.accept(",")) {

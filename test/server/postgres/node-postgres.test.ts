@@ -168,11 +168,20 @@ describe("errors", () => {
       "INSERT INTO keyed VALUES (1, 'a')": "23505",
       "INSERT INTO keyed VALUES (NULL, 'a')": "23502",
       "INSERT INTO keyed VALUES (2, 'ab')": "22001",
-      "SAVEPOINT a": "0A000",
+      "SET TRANSACTION ISOLATION LEVEL SERIALIZABLE": "0A000",
+      "SET SESSION CHARACTERISTICS AS TRANSACTION READ ONLY": "0A000",
       "SET client_encoding = latin1": "0A000",
       "SHOW nonsense": "42704",
     };
     for (const [sql, code] of Object.entries(states)) expect((await failure(client.query(sql)))?.code, sql).toBe(code);
+  });
+
+  test("say why there are no savepoints", async () => {
+    const client = await door.connect();
+    for (const sql of ['SAVEPOINT "_pg3_1"', "RELEASE SAVEPOINT a", "ROLLBACK TO a"]) {
+      const message = expect.stringMatching(/^SAVEPOINT is not supported; transactions cannot be nested/);
+      expect(await failure(client.query(sql))).toMatchObject({ code: "0A000", message });
+    }
   });
 
   test("refuse a connection to a catalog that is not there", async () => {
@@ -213,6 +222,21 @@ describe("a connection", () => {
     await client.query("DISCARD ALL");
     expect(await shown()).toEqual(["automatic", "UTC", "mine", "0"]);
     expect((await failure(client.query("TABLE scratch"))).code).toBe("42P01");
+  });
+
+  test("takes the forms of SET that drivers send", async () => {
+    const client = await door.connect();
+    await client.query(`
+      SET SESSION CHARACTERISTICS AS TRANSACTION ISOLATION LEVEL READ UNCOMMITTED; SET NAMES 'utf8';
+      BEGIN; SET TRANSACTION ISOLATION LEVEL READ COMMITTED, READ WRITE; COMMIT;
+      SET SESSION search_path TO 'shop', public; SET SESSION timezone = 'Asia/Tokyo';
+      SET SESSION max_recursion_depth = 3 + 4`);
+    const shown = async (name) => (await client.rows(`SHOW ${name}`))[0][0];
+    expect(await shown("search_path")).toBe("shop");
+    expect(await shown("max_recursion_depth")).toBe("7");
+    expect(await shown("timezone")).toBe("Asia/Tokyo");
+    await client.query("SET TIME ZONE DEFAULT");
+    expect(await shown("timezone")).toBe("UTC");
   });
 
   const ENDLESS = "SELECT max(l_comment) FROM tpch.sf1000.lineitem";
