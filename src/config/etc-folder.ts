@@ -28,6 +28,8 @@ export interface Configuration {
   readonly catalogs: readonly CatalogFile[];
 }
 
+export const DEFAULT_CLIENT_TIMEOUT_MS = 5 * 60_000;
+
 const PORT = "http-server.http.port";
 const HTTPS_PORT = "http-server.https.port";
 const CLIENT_TIMEOUT = "query.client.timeout";

@@ -184,11 +184,11 @@ export class Coordinator {
     this.running.delete(query.id);
     for (const observer of this.observers) observer(query);
     this.history.set(query.id, query);
-    this.historyCharacters += query.sql.length;
-    for (const [id, { sql }] of this.history) {
+    this.historyCharacters += query.characters;
+    for (const [id, oldest] of this.history) {
       if (this.history.size <= MAX_HISTORY && this.historyCharacters <= MAX_HISTORY_CHARACTERS) break;
       this.history.delete(id);
-      this.historyCharacters -= sql.length;
+      this.historyCharacters -= oldest.characters;
     }
   }
 

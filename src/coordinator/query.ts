@@ -1,3 +1,4 @@
+import { formatDuration } from "../config/units.ts";
 import { setMaxListeners } from "node:events";
 import { asSkeinError, SkeinError } from "../types/errors.ts";
 import type { SqlType } from "../types/sql-type.ts";
@@ -49,6 +50,12 @@ export interface StageRecord {
   readonly tasks: TaskRecord[];
 }
 
+export const abandonedFor = (milliseconds: number): SkeinError =>
+  new SkeinError(
+    "ABANDONED_QUERY",
+    `Query was abandoned by its client, which did not ask for results for ${formatDuration(milliseconds)}`,
+  );
+
 /** One statement's life, from its arrival until its last row is taken. */
 export class Query {
   readonly id: string;
@@ -92,6 +99,14 @@ export class Query {
   /** It has ended, and has no rows left to take. */
   get done(): boolean {
     return this.output.drained;
+  }
+
+  /** The size of the texts that it holds and that a client can make long. */
+  get characters(): number {
+    const { user, source, catalog, schema, properties, prepared } = this.session;
+    const settings = [...Object.entries(properties), ...prepared].flat();
+    const texts = [this.sql, this.error?.message, user, source, catalog, schema, ...settings];
+    return texts.reduce((sum, text = "") => sum + text.length, 0);
   }
 
   /** Rows in the encoding that it was submitted with. There may be none yet when `waitMs` is over. */

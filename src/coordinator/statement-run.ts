@@ -1,4 +1,3 @@
-import { parseRow } from "../types/json-text.ts";
 import { type Analysis, beginAnalysis } from "../analyzer/analysis.ts";
 import type { Settings } from "../config/session-properties.ts";
 import type { RowSink } from "../execution/task-runner.ts";
@@ -13,6 +12,7 @@ import type { StatementContext, WriteResult } from "../spi/connector.ts";
 import type { AdvisorStatement } from "../sql/syntax/advice.ts";
 import { present } from "../types/errors.ts";
 import type { Json } from "../types/json.ts";
+import { parseRow } from "../types/json-text.ts";
 import { type Cell, lineOf } from "../types/postgres-text.ts";
 import type { Admission } from "./admission.ts";
 import type { Query, ResultColumn } from "./query.ts";
@@ -97,6 +97,8 @@ export class StatementRun {
   async answer(plan: QueryPlan): Promise<void> {
     if (!this.profiles) this.query.columns = plan.outputs.map(({ name, column }) => ({ name, type: column.type }));
     await this.execute(plan, (rows) => (this.profiles ? Promise.resolve() : this.query.emit(rows)), this.encoding);
+    // A cancel that came after the last row has dropped the unread ones, and the rest must not pass for the whole.
+    this.context.signal.throwIfAborted();
   }
 
   /** Sends the client rows that are known already, as values of Trino's protocol. */

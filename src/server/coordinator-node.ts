@@ -127,7 +127,8 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Coo
     if (serve?.pgPort !== undefined) {
       const { listenForPostgres } = await import("./postgres/listener.ts");
       const { catalogs } = engine.runtime;
-      const postgres = await listenForPostgres({ coordinator, catalogs, security, host, port: serve.pgPort });
+      const { pgPort: port, clientTimeoutMs } = serve;
+      const postgres = await listenForPostgres({ coordinator, catalogs, security, host, port, clientTimeoutMs });
       closers.push(postgres.close);
       postgresUri = postgres.uri;
     }

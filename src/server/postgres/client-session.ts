@@ -56,6 +56,13 @@ export class ClientSession {
     this.awaited?.cancel();
   }
 
+  /** Stops the queries that wait for the client to read on, since each holds a place in the queue. */
+  abandon(reason: SkeinError): void {
+    for (const query of this.coordinator.queries()) {
+      if (query.session.connectionId === this.session.connectionId && query.endedAt === undefined) query.cancel(reason);
+    }
+  }
+
   /** A request to cancel that arrived while the connection was idle means nothing. */
   beginMessage(): void {
     this.isCanceled = this.wire.socket.destroyed;
@@ -128,7 +135,7 @@ export class ClientSession {
     this.portals.delete(name);
   }
 
-  private closePortals(): void {
+  closePortals(): void {
     for (const name of this.portals.keys()) this.closePortal(name);
   }
 

@@ -6,6 +6,8 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Socket } from "node:net";
+import { DEFAULT_CLIENT_TIMEOUT_MS } from "../../config/etc-folder.ts";
+import { abandonedFor } from "../../coordinator/query.ts";
 import { explainingFailure } from "../listening.ts";
 import { cannotListen, NEEDS_TLS } from "../security/security.ts";
 import { ClientSession } from "./client-session.ts";
@@ -18,6 +20,7 @@ import { ConnectionEnded, Wire } from "./wire.ts";
 export interface PostgresOptions extends Door {
   readonly host: string;
   readonly port: number;
+  readonly clientTimeoutMs?: number;
 }
 
 export interface PostgresListener {
@@ -34,7 +37,8 @@ function newCancelKey(): Buffer {
   return key.fill(key.readUInt8() >> 1, 0, 1);
 }
 
-export async function listenForPostgres({ host, port, ...door }: PostgresOptions): Promise<PostgresListener> {
+export async function listenForPostgres(options: PostgresOptions): Promise<PostgresListener> {
+  const { host, port, clientTimeoutMs = DEFAULT_CLIENT_TIMEOUT_MS, ...door } = options;
   const { coordinator, security } = door;
   if (security.isExposed && !security.tls)
     throw cannotListen(host, [`${NEEDS_TLS}. An HTTP proxy does not cover --pg-port`]);
@@ -48,11 +52,13 @@ export async function listenForPostgres({ host, port, ...door }: PostgresOptions
     const [client, key] = [new ClientSession(coordinator, opening.session, wire), newCancelKey()];
     byCancelKey.set(key.toString("hex"), client);
     wire.socket.once("close", () => client.cancel());
+    wire.patience = { milliseconds: clientTimeoutMs, runOut: () => client.abandon(abandonedFor(clientTimeoutMs)) };
     wire.send(backendKey(key));
     try {
       await serve(client);
     } finally {
       byCancelKey.delete(key.toString("hex"));
+      client.closePortals();
       await coordinator.disconnect(client.session);
     }
   }

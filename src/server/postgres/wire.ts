@@ -79,9 +79,16 @@ export class ConnectionEnded extends Error {
   }
 }
 
+/** What to do once the client has neither read nor written for this long. */
+export interface Patience {
+  readonly milliseconds: number;
+  runOut(): void;
+}
+
 /** A client's socket as messages. Replies are held back until there are many, or until the client must be waited for. */
 export class Wire {
   socket: Duplex;
+  patience: Patience | undefined;
   private incoming: Buffer[] = [];
   private incomingBytes = 0;
   private outgoing: Buffer[] = [];
@@ -182,8 +189,12 @@ export class Wire {
 
   private change(): Promise<void> {
     if (this.socket.destroyed) throw new ConnectionEnded();
+    const timer = this.patience && setTimeout(this.patience.runOut, this.patience.milliseconds);
     return new Promise((resolve) => {
-      this.wake = resolve;
+      this.wake = () => {
+        clearTimeout(timer);
+        resolve();
+      };
     });
   }
 }

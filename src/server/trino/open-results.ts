@@ -1,5 +1,4 @@
-import { formatDuration } from "../../config/units.ts";
-import { SkeinError } from "../../types/errors.ts";
+import { abandonedFor } from "../../coordinator/query.ts";
 import { ProtocolError } from "./headers.ts";
 import type { Page, ResultPages } from "./result-pages.ts";
 
@@ -48,7 +47,7 @@ export class OpenResults {
     entry.waitingRequests++;
     try {
       const page = await entry.pages.page(number);
-      if (page.last) this.retire(key, page.body.length + entry.pages.query.sql.length);
+      if (page.last) this.retire(key, page.body.length + entry.pages.query.characters);
       return page;
     } finally {
       entry.waitingRequests--;
@@ -59,9 +58,9 @@ export class OpenResults {
   cancel(key: string): void {
     const query = this.entries.get(key)?.pages.query;
     if (!query || this.ended.has(key)) return;
-    // Dropping the unread rows of a finished query would make a part of its result pass for the whole.
+    // Cancelling drops the unread rows, and what is left of a finished query's result must not pass for the whole.
     if (query.state === "FINISHED") this.remove(key);
-    else query.cancel();
+    query.cancel();
   }
 
   close(): void {
@@ -71,8 +70,7 @@ export class OpenResults {
   private expire(key: string): void {
     const entry = this.entries.get(key);
     if (!entry || entry.waitingRequests > 0) return;
-    const reason = `Query was abandoned by its client, which did not ask for results for ${formatDuration(this.timeoutMs)}`;
-    entry.pages.query.cancel(new SkeinError("ABANDONED_QUERY", reason));
+    entry.pages.query.cancel(abandonedFor(this.timeoutMs));
     this.remove(key);
   }
 

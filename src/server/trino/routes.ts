@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { FastifyError, FastifyInstance, FastifyRequest } from "fastify";
+import { DEFAULT_CLIENT_TIMEOUT_MS } from "../../config/etc-folder.ts";
 import { formatBytes, formatDuration } from "../../config/units.ts";
 import { PRODUCT_VERSION } from "../../config/version.ts";
 import type { Query } from "../../coordinator/query.ts";
@@ -21,7 +22,6 @@ type ResultRequest = { Params: { key: string; page: string } };
 type QueryRequest = { Params: { id: string } };
 
 const RESULT_URL = "/v1/statement/executing/:id/:key/:page";
-const DEFAULT_CLIENT_TIMEOUT_MS = 5 * 60_000;
 /** UTF-8 takes at most three bytes for one of JavaScript's characters. The parser checks the exact limit. */
 const MAX_BODY_BYTES = 3 * MAX_STATEMENT_LENGTH;
 const TOO_LARGE = `A statement may have at most ${MAX_STATEMENT_LENGTH} characters, in ${formatBytes(MAX_BODY_BYTES)}`;

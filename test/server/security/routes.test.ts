@@ -3,6 +3,7 @@ import { rmSync } from "node:fs";
 import type { FastifyInstance } from "fastify";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { readSettings } from "../../../src/config/etc-folder.ts";
+import { newSession } from "../../../src/coordinator/session.ts";
 import { startCoordinator } from "../../../src/server/coordinator-node.ts";
 import { startWorker } from "../../../src/server/worker-node.ts";
 import { ask, basic, newAuthority, passwordLines, passwordOf, writeEtc } from "../../support/security.ts";
@@ -125,4 +126,21 @@ test("a worker that has drained is alive, but not ready", async () => {
   await worker.drain();
   expect((await call(`${worker.uri}/ready`, "GET")).status).toBe(503);
   expect((await call(`${worker.uri}/health`, "GET")).status).toBe(200);
+});
+
+test("a finished result that its client closes is not kept", async () => {
+  const { id, nextUri } = await submit("ann", "SHOW CATALOGS");
+  const query = node.coordinator.find(id);
+  await expect.poll(() => query.state).toBe("FINISHED");
+  await call(nextUri, "DELETE", basic("ann"));
+  expect(await query.take(0)).toEqual([]);
+  expect((await call(nextUri, "GET", basic("ann"))).status).toBe(404);
+});
+
+test("a query that is cancelled after its last row, and loses it, does not pass for finished", async () => {
+  const query = node.coordinator.submit("SELECT 1", newSession({ user: "ann" }));
+  const addTask = query.tasks.push.bind(query.tasks);
+  query.tasks.push = (task) => addTask(Object.defineProperty(task, "endedAt", { set: () => query.cancel() }));
+  await expect.poll(() => query.state).toBe("FAILED");
+  expect([query.tasks[0].state, query.error.errorName]).toEqual(["FINISHED", "USER_CANCELED"]);
 });

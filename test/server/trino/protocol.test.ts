@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import pg from "pg";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { MAX_STATEMENT_LENGTH } from "../../../src/sql/limits.ts";
 import { startCluster } from "../../support/cluster.ts";
@@ -117,8 +118,12 @@ test("a query is cancelled by its nextUri, or by its id", async () => {
 
 test("a query ends when its client goes quiet, and not while it sends heartbeats", async () => {
   const etc = temporaryFolder({ "config.properties": "query.client.timeout=3s" });
-  const impatient = await startCluster({ flags: ["--etc", etc] });
+  const impatient = await startCluster({ flags: ["--etc", etc, "--pg-port", "0"] });
   onTestFinished(impatient.stop);
+  const stalled = new pg.Client(impatient.postgresUrl.replace("//", "//stalled@"));
+  await stalled.connect();
+  stalled.connection.stream.pause();
+  const unread = stalled.query(HUGE_RESULT).catch((error) => error);
   const { page } = await firstRows(HUGE_RESULT, impatient.url);
   for (let beat = 0; beat < 40; beat++) {
     expect((await fetch(page.nextUri, { method: "HEAD" })).status).toBe(200);
@@ -126,6 +131,22 @@ test("a query ends when its client goes quiet, and not while it sends heartbeats
   }
   await expect.poll(() => errorNameOf(page.id, impatient.url)).toBe("ABANDONED_QUERY");
   expect((await fetch(page.nextUri)).status).toBe(404);
+
+  const stalledError = async () =>
+    (await impatient.query(`SELECT error_code FROM system.runtime.queries WHERE "user" = 'stalled'`)).rows;
+  await expect.poll(stalledError).toEqual([["ABANDONED_QUERY"]]);
+  stalled.connection.stream.resume();
+  expect(await unread).toMatchObject({ code: "57014", message: expect.stringContaining("abandoned") });
+  expect((await stalled.query("SELECT 1 AS a")).rows).toEqual([{ a: 1 }]);
+  await stalled.end();
+});
+
+test("the prepared statements that came with a query count towards the history's limit", async () => {
+  const heavy = { ...USER, "X-Trino-Prepared-Statement": `p=${"x".repeat(3_000_000)}` };
+  const ids = [];
+  while (ids.length < 7) ids.push((await run("SHOW CATALOGS", heavy)).last.id);
+  const status = async (id) => (await fetch(`${cluster.url}/v1/query/${id}`, { headers: USER })).status;
+  expect([await status(ids[0]), await status(ids[1])]).toEqual([410, 200]);
 });
 
 test("a web page can neither run a query nor guess a result's URL", async () => {
