@@ -5,6 +5,8 @@ import { harmless } from "../output/terminal-text.ts";
 
 /** What a shell exits with when it cannot find the command. */
 const NOT_FOUND = 127;
+/** A pipe takes up to 1 MB that nobody reads, so no more than that needs keeping for a missing pager. */
+const MAX_HELD = 2 ** 20;
 
 const pagerCommand = (): string =>
   process.env.SKEIN_PAGER ?? process.env.PAGER ?? (process.platform === "win32" ? "more" : "less -FX");
@@ -36,9 +38,8 @@ export function pagedOutput(): Sink {
   return {
     async write(text) {
       if (missing) return standardOutput.write(text);
-      // A pipe takes up to 1 MB that nobody reads, so no more than that needs keeping for a missing pager.
-      if (held.length < 2 ** 20) held += text;
-      if (!pager && held.split("\n").length < process.stdout.rows) return true;
+      if (held.length < MAX_HELD) held += text;
+      if (!pager && held.length < MAX_HELD && held.split("\n").length < process.stdout.rows) return true;
       const unsent = pager ? text : held;
       pager ??= startPager(command);
       if (await writeTo(pager.input, harmless(unsent))) return true;
