@@ -4,7 +4,7 @@ import type { QueueLimits } from "../config/etc-folder.ts";
 import { applyProperties, defaultSettings, type PropertyValues, type Settings } from "../config/session-properties.ts";
 import { formatDuration } from "../config/units.ts";
 import type { RowEncoding } from "../plan/fragment.ts";
-import { type Access, accessDenied, FULL_ACCESS } from "../spi/access.ts";
+import { type Access, accessDenied, FULL_ACCESS, noticingLoans } from "../spi/access.ts";
 import { parseStatement } from "../sql/parser.ts";
 import type { Expression } from "../sql/syntax/expressions.ts";
 import type { Statement } from "../sql/syntax/statements.ts";
@@ -165,13 +165,16 @@ export class Coordinator {
       [query.state, query.startedAt] = ["PLANNING", Date.now()];
       const environment = { user, catalog, schema, timeZone: sessionZone(zone), startTime: query.startedAt };
       const partitions = Math.max(1, this.nodes.workerCount);
+      const hideSizes = (): void => {
+        query.hidesSizes = true;
+      };
       const context = {
         queryId: query.id,
         environment,
         partitions,
         transactionId,
         connectionId,
-        access,
+        access: access && noticingLoans(access, hideSizes),
         signal: query.signal,
       };
       return await work(new StatementRun(this.host, query, context, settings));

@@ -1,5 +1,5 @@
-import { formatDuration } from "../config/units.ts";
 import { setMaxListeners } from "node:events";
+import { formatDuration } from "../config/units.ts";
 import { asSkeinError, SkeinError } from "../types/errors.ts";
 import type { SqlType } from "../types/sql-type.ts";
 import { OutputBuffer } from "./output-buffer.ts";
@@ -81,6 +81,8 @@ export class Query {
   planningMs = 0;
   queuedMs = 0;
   exchangedBytes = 0;
+  /** It reads a table that is open to its user only through a view. Its stages' sizes would tell what the view hides. */
+  hidesSizes = false;
   private readonly output = new OutputBuffer();
   private readonly controller = new AbortController();
 

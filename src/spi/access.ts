@@ -36,5 +36,21 @@ export const accessOf = (context: { readonly access?: Access }): Access => conte
 /** For statements that show what lies under a view, such as its plan or statistics: the view lends them no rights. */
 export const ownRightsOnly = (access: Access): Access => ({ ...access, throughViewOf: () => access });
 
+/** Calls `notice` when a view reads, with its owner's rights, a table that the user may not read. */
+export const noticingLoans = (access: Access, notice: () => void): Access => ({
+  ...access,
+  throughViewOf(owner) {
+    const lent = access.throughViewOf(owner);
+    return {
+      ...lent,
+      privileges(...table) {
+        const held = lent.privileges(...table);
+        if (held.includes("SELECT") && !access.privileges(...table).includes("SELECT")) notice();
+        return held;
+      },
+    };
+  },
+});
+
 export const accessDenied = (action: string): SkeinError =>
   new SkeinError("PERMISSION_DENIED", `Access Denied: Cannot ${action}`);

@@ -35,6 +35,7 @@ export interface QueryView {
   readonly queuedMs: number;
   readonly planningMs: number;
   readonly exchangedBytes: number;
+  readonly hidesSizes: boolean;
   readonly error: SkeinError | undefined;
   readonly tasks: readonly TaskView[];
 }
@@ -99,7 +100,7 @@ const runtimeTables = (cluster: () => ClusterView): Record<string, InlineTable> 
         end: moment(query.endedAt),
         error_type: query.error?.errorType,
         error_code: query.error?.errorName,
-        exchanged_bytes: query.exchangedBytes,
+        exchanged_bytes: query.hidesSizes ? undefined : query.exchangedBytes,
       })),
   },
   tasks: {
@@ -115,7 +116,7 @@ const runtimeTables = (cluster: () => ClusterView): Record<string, InlineTable> 
       },
     },
     rows: (context, constraint) =>
-      chosenQueries(cluster(), context, constraint).flatMap(({ id, tasks }) =>
+      chosenQueries(cluster(), context, constraint).flatMap(({ id, tasks, hidesSizes }) =>
         tasks.map((task) => ({
           node_id: task.nodeId,
           task_id: `${id}.${task.stage}.${task.partition}`,
@@ -123,9 +124,9 @@ const runtimeTables = (cluster: () => ClusterView): Record<string, InlineTable> 
           query_id: id,
           state: task.state,
           splits: task.splits,
-          input_rows: task.inputRows,
-          output_bytes: task.outputBytes,
-          output_rows: task.outputRows,
+          ...(hidesSizes
+            ? {}
+            : { input_rows: task.inputRows, output_bytes: task.outputBytes, output_rows: task.outputRows }),
           created: moment(task.createdAt),
           end: moment(task.endedAt),
         })),

@@ -19,7 +19,8 @@ export interface QueryDetail {
   readonly createdAt: number;
   readonly endedAt: number | undefined;
   readonly planningMs: number;
-  readonly exchangedBytes: number;
+  /** Absent, as the stages are, if the query hides its sizes. */
+  readonly exchangedBytes: number | undefined;
   readonly stages: readonly StageRecord[];
   readonly hasMoreStages: boolean;
 }

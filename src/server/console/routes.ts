@@ -39,7 +39,8 @@ const HEADERS = {
 function detailOf(query: Query): QueryDetail {
   const { sql, state, createdAt, endedAt, planningMs, exchangedBytes, stages, error } = query;
   return {
-    ...{ sql, state, createdAt, endedAt, planningMs, exchangedBytes, stages },
+    ...{ sql, state, createdAt, endedAt, planningMs },
+    ...(query.hidesSizes ? { exchangedBytes: undefined, stages: [] } : { exchangedBytes, stages }),
     now: Date.now(),
     hasMoreStages: stages.length === MAX_STAGE_RECORDS,
     error: error && `${error.errorName}: ${error.message}`,

@@ -78,7 +78,7 @@ export function queryInfo(query: Query, self: string): Json {
       createTime: new Date(query.createdAt).toISOString(),
       endTime: query.endedAt === undefined ? undefined : new Date(query.endedAt).toISOString(),
       totalTasks: query.tasks.length,
-      exchangedBytes: query.exchangedBytes,
+      exchangedBytes: query.hidesSizes ? undefined : query.exchangedBytes,
     },
     errorType: failure?.errorType,
     errorCode: failure && { code: failure.errorCode, name: failure.errorName, type: failure.errorType },

@@ -71,7 +71,11 @@ export function queriesView({ client, signal }: ViewContext): HTMLElement[] {
           { title: "User", cell: ({ user }) => user },
           { title: "Started", class: "number", cell: ({ created_ms }) => startTime(Number(created_ms)) },
           { title: "Time", class: "number", cell: elapsed },
-          { title: "Exchanged", class: "number", cell: ({ exchanged_bytes }) => formatBytes(Number(exchanged_bytes)) },
+          {
+            title: "Exchanged",
+            class: "number",
+            cell: ({ exchanged_bytes }) => (exchanged_bytes === "" ? "–" : formatBytes(Number(exchanged_bytes))),
+          },
           { title: h("span", { class: "unseen" }, "Actions"), cell: cancel },
         ],
         queries,

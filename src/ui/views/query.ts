@@ -1,4 +1,4 @@
-import { formatBytes, formatDuration, formatCount } from "../../config/units.ts";
+import { formatBytes, formatCount, formatDuration } from "../../config/units.ts";
 import type { StageRecord, TaskRecord } from "../../coordinator/query.ts";
 import type { QueryDetail } from "../../server/console/messages.ts";
 import { button, type Child, h } from "../dom.ts";
@@ -25,7 +25,9 @@ const taskTable = (label: string, tasks: readonly TaskRecord[], now: number): HT
     tasks.slice(0, MAX_SHOWN_TASKS),
   );
 
-function runSections({ stages, now, endedAt, hasMoreStages }: QueryDetail): Child {
+function runSections({ stages, now, endedAt, hasMoreStages, exchangedBytes }: QueryDetail): Child {
+  if (exchangedBytes === undefined)
+    return empty("The stages are not shown: a view here reads a table that you may not.");
   if (stages.length === 0)
     return empty(endedAt === undefined ? "No stage has started yet." : "This statement ran no stages.");
   const runs = [...new Set(stages.map(({ run }) => run))];
@@ -64,7 +66,7 @@ export function queryView(id: string, { client, signal, edit }: ViewContext): HT
           Started: new Date(createdAt).toLocaleString(),
           Time: formatDuration((endedAt ?? now) - createdAt),
           Planning: formatDuration(planningMs),
-          Exchanged: formatBytes(exchangedBytes),
+          Exchanged: exchangedBytes === undefined ? "–" : formatBytes(exchangedBytes),
         }),
         button("Open in the editor", () => edit(sql), { id: "edit", class: "end" }),
         isRunning && button("Cancel", () => client.cancel(id).then(view.refresh, view.refresh), { id: "cancel" }),

@@ -197,6 +197,19 @@ test("a view lends its owner's tables only with GRANT_SELECT, and only for readi
   ]) {
     expect(await outcome(ann, sql), sql).toEqual(DENIED);
   }
+  const sizesSeen = async (run) => {
+    const { id, session } = (await run("TABLE paid")).query;
+    const get = async (url) =>
+      (await fetch(engine.uri + url + id, { headers: { "X-Trino-User": session.user } })).json();
+    const { rows } = await run(`
+      SELECT count(exchanged_bytes), count(output_rows), count(input_rows), count(output_bytes)
+      FROM system.runtime.queries JOIN system.runtime.tasks USING (query_id) WHERE query_id = '${id}'`);
+    const [detail, { queryStats }] = [await get("/ui/api/queries/"), await get("/v1/query/")];
+    return new Set(
+      [...rows[0], detail.stages.length, "exchangedBytes" in detail, "exchangedBytes" in queryStats].map(Boolean),
+    );
+  };
+  expect([await sizesSeen(ann), await sizesSeen(admin)]).toEqual([new Set([false]), new Set([true])]);
   await admin("DROP VIEW paid");
   await admin("DROP VIEW paid_as_me");
 });
