@@ -28,13 +28,16 @@ const OWN_SCHEMAS = new Map<string, readonly Privilege[]>([
   ),
 ]);
 
+/** PostgreSQL and MySQL keep samples of every table's values, and of everyone's statements, in these. */
+const SERVER_SCHEMAS = ["pg_catalog", "performance_schema"];
+
 const matches = (pattern: RegExp | undefined, name: string | undefined): boolean =>
   !pattern || name === undefined || pattern.test(name);
 
 const covers = (rule: Patterns, { catalog, schema, table }: Names): boolean =>
   matches(rule.catalog, catalog) && matches(rule.schema, schema) && matches(rule.table, table);
 
-const isForAllTables = ({ table }: Patterns): boolean => !table || table.source === "^(?:.*)$";
+const isForAll = (pattern: RegExp | undefined): boolean => !pattern || pattern.source === "^(?:.*)$";
 
 export function ruleAccess(rules: Rules, groups: Groups, user: string): Access {
   const applying = <Rule extends { user?: RegExp; group?: RegExp }>(section: readonly Rule[]): Rule[] =>
@@ -52,7 +55,7 @@ export function ruleAccess(rules: Rules, groups: Groups, user: string): Access {
     catalogs.find((rule) => covers(rule, { catalog }))?.allow ?? (catalog === "system" ? "all" : "none");
   const isOwner = (names: Names): boolean => schemas.find((rule) => covers(rule, names))?.owner ?? false;
   const mayUseSomeTable = (names: Names): boolean => {
-    const decisive = tables.find((rule) => covers(rule, names) && (rule.privileges.length > 0 || isForAllTables(rule)));
+    const decisive = tables.find((rule) => covers(rule, names) && (rule.privileges.length > 0 || isForAll(rule.table)));
     return decisive !== undefined && decisive.privileges.length > 0;
   };
   const seesCatalog = (catalog: string): boolean =>
@@ -71,7 +74,12 @@ export function ruleAccess(rules: Rules, groups: Groups, user: string): Access {
     ownsSchema: (catalog, schema) => level(catalog) === "all" && isOwner({ catalog, schema }),
     privileges(catalog, schema, table) {
       if (!seesCatalog(catalog)) return [];
-      const rule = tables.find((candidate) => covers(candidate, { catalog, schema, table }));
+      const needsOwnRule = rules.tables !== undefined && SERVER_SCHEMAS.includes(schema);
+      const rule = tables.find(
+        (candidate) =>
+          covers(candidate, { catalog, schema, table }) &&
+          !(needsOwnRule && isForAll(candidate.schema) && candidate.privileges.length > 0),
+      );
       const granted = OWN_SCHEMAS.get(`${catalog}.${schema}`) ?? rule?.privileges ?? [];
       return level(catalog) === "all" ? granted : granted.filter((privilege) => privilege.endsWith("SELECT"));
     },

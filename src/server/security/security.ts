@@ -30,6 +30,7 @@ export interface NodeIdentity {
 
 /** Nothing limits how often a stranger may guess it. */
 const MIN_SECRET_LENGTH = 16;
+const NEEDS_SECRET = `a SKEIN_CLUSTER_SECRET of at least ${MIN_SECRET_LENGTH} characters`;
 
 export const NEEDS_TLS = `TLS: set ${HTTPS}=true and ${KEYSTORE}`;
 
@@ -46,7 +47,7 @@ function requireProtection({ role, host, secret }: NodeIdentity, settings: Secur
     !passwords &&
       role === "coordinator" &&
       `passwords: set ${AUTHENTICATION}=PASSWORD in ETC/config.properties, and write ETC/password-authenticator.properties`,
-    secret.length < MIN_SECRET_LENGTH && `a SKEIN_CLUSTER_SECRET of at least ${MIN_SECRET_LENGTH} characters`,
+    secret.length < MIN_SECRET_LENGTH && NEEDS_SECRET,
   ].filter((need) => need !== false);
   if (needs.length > 0) throw cannotListen(host, needs);
 }
@@ -63,6 +64,12 @@ function policyOf(settings: SecuritySettings): Security["accessOf"] {
 export async function openSecurity(node: NodeIdentity, settings: SecuritySettings = {}): Promise<Security> {
   const [isExposed, behindProxy] = [!isLoopback(node.host), settings.behindProxy ?? false];
   if (isExposed) requireProtection(node, settings);
+  if (behindProxy && node.secret.length < MIN_SECRET_LENGTH) {
+    throw new SkeinError(
+      "CONFIGURATION_INVALID",
+      `A proxy lets others reach the node, so ${PROXY} needs ${NEEDS_SECRET}`,
+    );
+  }
   const tls = settings.tls && loadTls(settings.tls);
   const passwords = settings.passwords && new (await import("./passwords.ts")).Passwords(settings.passwords, complain);
   const transport = { tls: tls?.toOtherNodes, behindProxy };

@@ -49,6 +49,10 @@ test.each(["0.0.0.0", "::", ""])("the address '%s' needs TLS, passwords and a lo
   await expect(listenForPostgres(door)).rejects.toThrow("An HTTP proxy does not cover --pg-port");
 });
 
+test("a node behind a proxy needs a long secret even on loopback", async () => {
+  await expect(opened({ passwords, config: [PROXY] }, { secret: "short" })).rejects.toThrow("at least 16 characters");
+});
+
 test("an exposed worker without passwords serves no user", async () => {
   const url = await served({ keystore }, { host: "0.0.0.0", role: "worker" });
   expect((await ask(url, { ca: authority.certificate })).status).toBe(403);
@@ -126,6 +130,22 @@ test("a pattern matches whole names", () => {
   const sees = (user, catalog) => ruleAccess(rules, new Map(), user).seesCatalog(catalog);
   expect([sees("ann", "lake"), sees("a-b", "lake\nside"), sees("eve", "system")]).toEqual([true, true, true]);
   expect([sees("anna", "lake"), sees("Ann", "lake"), sees("ann", "flake")]).toEqual([false, false, false]);
+});
+
+test("a database's own statistics are open only by a rule that names their schema", () => {
+  const tables = [
+    { table: "salaries", privileges: [] },
+    { schema: ".*", privileges: ["SELECT"] },
+    { user: "admin", schema: "pg_catalog|performance_schema", privileges: ["SELECT"] },
+  ];
+  const reads = (user, schema, rules: object = { tables }) =>
+    ruleAccess(parseRules(JSON.stringify(rules), "f"), new Map(), user)
+      .privileges("db", schema, "t")
+      .includes("SELECT");
+  for (const schema of ["pg_catalog", "performance_schema"]) {
+    expect([reads("ann", schema), reads("admin", schema), reads("ann", schema, {})]).toEqual([false, true, true]);
+  }
+  expect(reads("ann", "public")).toBe(true);
 });
 
 test("a logged statement does not depend on its literals and comments", () => {
