@@ -37,6 +37,21 @@ test("a gain that is small beside the table's size is not worth a rewrite", asyn
   expect((await advise(`-- weight: 100\n${sql}`)).layouts.wide).toBe("BY (bucket)");
 });
 
+test("a replicated table is kept if it is unused, or too small for a key to matter", async () => {
+  const { create, advise } = await newSchema();
+  await create("tiny", 25, "n AS id, n % 5 AS region", "DISTRIBUTED REPLICATED");
+  await create("unused", 20_000, "n AS id, lpad('', 500, 'x') AS filler", "DISTRIBUTED REPLICATED");
+  for (const workload of [
+    "",
+    "SELECT sum(region) FROM tiny",
+    "-- weight: 100000\nSELECT sum(region) FROM tiny",
+    "-- weight: 100000\nSELECT * FROM tiny WHERE id = 3",
+  ]) {
+    expect((await advise(workload)).statements, workload).toEqual([]);
+  }
+  expect((await advise("", "replication_budget = '1kB'")).layouts).toEqual({ tiny: "REPLICATED", unused: "BY (id)" });
+});
+
 test("changes that pay only together are one group", async () => {
   const { create, advise } = await newSchema();
   await create("facts", 50_000, `n AS id, ${scattered(1, 2000)} AS dim, n * 3 AS amount`, "DISTRIBUTED BY (id)");

@@ -23,7 +23,7 @@ const SMALL_ROWS = 100_000;
 export interface OwnCosts {
   /** The work of the table's scans, with every node as busy as the busiest that they reach. */
   readonly reading: number;
-  /** Storing the further copies of a replicated table, and writing to them. */
+  /** Making the further copies of a table that is not replicated yet, and writing to them. */
   readonly copies: number;
   /** What a change has to earn. */
   readonly change: number;
@@ -49,6 +49,13 @@ export interface TableOptions {
 
 type Choice = Pick<LayoutOption, "layout" | "candidate">;
 
+interface Scanning {
+  readonly use: ScanUse;
+  readonly weight: number;
+  /** Its statement reads nothing else. */
+  readonly isAlone: boolean;
+}
+
 const hashedChoice = (candidate: Candidate): Choice => ({ layout: hashedOn(candidate.key), candidate });
 
 /** Keys that are within this of even count as even, so that chance does not decide between them. */
@@ -72,9 +79,10 @@ function partitionedChoices(table: TableFacts, candidates: readonly Candidate[],
 const mayBeRandom = ({ uniqueKeys }: TableFacts, { hasRandom, enforcesUniqueKeys }: Situation["dialect"]): boolean =>
   hasRandom && !(enforcesUniqueKeys && uniqueKeys.length > 0);
 
-function readingCost(use: ScanUse, { layout, candidate }: Choice, { nodes, facts }: Situation): number {
+/** A statement that only looks rows up in a replicated table is one task, which does all the work. */
+function readingCost({ use, isAlone }: Scanning, { layout, candidate }: Choice, { nodes, facts }: Situation): number {
   const work = READING * scannedBytes(use, facts);
-  if (layout.kind === "replicated") return nodes * (work + TASK_BYTES);
+  if (layout.kind === "replicated") return nodes * work + (isAlone && use.lookups.size > 0 ? 1 : nodes) * TASK_BYTES;
   if (!candidate) return work + nodes * TASK_BYTES;
   const keys = candidate.key.reduce((product, name) => product * (use.lookups.get(name) ?? Infinity), 1);
   const reached = keys < Infinity ? 1 - (1 - 1 / nodes) ** keys : 1;
@@ -98,7 +106,12 @@ export function optionsOf(
   const writers = forecasts.filter(({ query }) => query.write?.table === table.id);
   const writtenBytes = widthOf(table) * sum(writers.map((writer) => writer.query.weight * writer.writtenRows()));
   const writes = sum(writers.map(({ query }) => query.weight));
-  const hurdle = Math.max(STORING * table.bytes, Math.min(MIN_GAIN * presentCost, table.bytes), 1);
+  const scannings = queries.flatMap(({ scans, weight }) =>
+    scans.flatMap((use): Scanning[] => (use.table === table.id ? [{ use, weight, isAlone: scans.length === 1 }] : [])),
+  );
+  // However small the table, a gain that is lost among the tasks of its scans is none.
+  const noticeable = MIN_GAIN * nodes * TASK_BYTES * sum(scannings.map(({ weight }) => weight));
+  const hurdle = Math.max(STORING * table.bytes, Math.min(MIN_GAIN * presentCost, table.bytes), noticeable, 1);
   const presumedJoin = !canKeep && isPresumedJoined(table, situation) ? nodes * (table.bytes + TASK_BYTES) : 0;
 
   const stored = candidates.find(({ key }) => sameLayout(hashedOn(key), table.present));
@@ -108,12 +121,11 @@ export function optionsOf(
   const option = (choice: Choice, isAllowed: boolean): LayoutOption => {
     const isReplicated = choice.layout.kind === "replicated";
     const isKept = sameLayout(choice.layout, table.present) && (isListed || !stored);
-    const scans = queries.flatMap(({ scans: uses, weight }) =>
-      uses.flatMap((use) => (use.table === table.id ? [weight * readingCost(use, choice, situation)] : [])),
-    );
+    const scans = scannings.map((scanning) => scanning.weight * readingCost(scanning, choice, situation));
+    const storing = canKeep && isKept ? 0 : STORING * table.bytes;
     const costs = {
       reading: sum(scans) + (isReplicated ? 0 : presumedJoin),
-      copies: isReplicated ? (nodes - 1) * (STORING * table.bytes + writtenBytes + writes * TASK_BYTES) : 0,
+      copies: isReplicated ? (nodes - 1) * (storing + writtenBytes + writes * TASK_BYTES) : 0,
       change: canKeep && !isKept ? hurdle : 0,
     };
     return { ...choice, isAllowed, costs };
