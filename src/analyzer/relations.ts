@@ -97,10 +97,9 @@ function planView(
     throw new SkeinError(error.errorName, `View '${fullName}' cannot be read: ${error.reason}`, at);
   }
   const types = view.columns.map(({ type }) => type);
-  if (
-    plan.fields.length !== types.length ||
-    !plan.fields.every(({ column }, index) => canCoerce(column.type, present(types[index])))
-  ) {
+  const isAsCreated = (field: Field, index: number): boolean =>
+    (field.name ?? null) === view.queryNames[index] && canCoerce(field.column.type, present(types[index]));
+  if (plan.fields.length !== types.length || !plan.fields.every(isAsCreated)) {
     throw new SkeinError(
       "TYPE_MISMATCH",
       `View '${fullName}' is stale: its query no longer gives the columns that it was created with`,

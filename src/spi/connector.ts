@@ -75,6 +75,8 @@ export interface TableMetadata {
 export interface ViewMetadata {
   readonly kind: "view";
   readonly columns: readonly ColumnMetadata[];
+  /** What the query itself called them. Once it gives other names, its `*` stands for other columns. */
+  readonly queryNames: readonly (string | null)[];
   readonly sql: string;
   /** Where the view's unqualified names are looked up. */
   readonly catalog: string | undefined;

@@ -3,6 +3,7 @@
  * and INSERT; a `TableManager` gives the rest. A failure named TRANSACTION_CONFLICT makes the statement start over.
  */
 import type { WriteTarget } from "../plan/nodes.ts";
+import type { Position } from "../types/errors.ts";
 import type { SqlType } from "../types/sql-type.ts";
 import type { StatementContext, TableMetadata, ViewMetadata, WriteResult } from "./connector.ts";
 
@@ -29,10 +30,16 @@ export interface ColumnDefinition {
   readonly comment?: string;
 }
 
-export type Distribution =
-  { readonly kind: "hash"; readonly columns: readonly string[] } | { readonly kind: "random" | "replicated" | "auto" };
+interface Clause {
+  /** Where the statement has it, for errors. */
+  readonly at?: Position;
+}
 
-export interface UniqueKey {
+export type Distribution =
+  | (Clause & { readonly kind: "hash"; readonly columns: readonly string[] })
+  | (Clause & { readonly kind: "random" | "replicated" | "auto" });
+
+export interface UniqueKey extends Clause {
   readonly kind: "primaryKey" | "unique";
   readonly name?: string;
   readonly columns: readonly string[];
@@ -74,6 +81,7 @@ export interface TableWrite {
 }
 
 export interface TableLoader {
+  /** With `replace` it may wait for other writers, and the statement's next read then sees what they wrote. */
   create(
     context: StatementContext,
     table: TableName,

@@ -132,11 +132,11 @@ export function asSkeinError(error: unknown): SkeinError {
 }
 
 /** Runs `work`, and gives `position` to any error of ours that has none. */
-export function locatedAt<T>(position: Position, work: () => T): T {
+export function locatedAt<T>(position: Position | undefined, work: () => T): T {
   try {
     return work();
   } catch (error) {
-    if (error instanceof SkeinError && !error.position) throw error.at(position);
+    if (position && error instanceof SkeinError && !error.position) throw error.at(position);
     throw error;
   }
 }

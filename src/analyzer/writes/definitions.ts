@@ -1,7 +1,7 @@
 /** What CREATE and ALTER declare, as a connector takes it. The connector judges keys and distribution. */
 import type { QueryPlan } from "../../plan/nodes.ts";
 import type { ViewMetadata } from "../../spi/connector.ts";
-import type { ColumnDefinition, Distribution, TableDefinition } from "../../spi/writes.ts";
+import type { ColumnDefinition, TableDefinition } from "../../spi/writes.ts";
 import type * as syntax from "../../sql/syntax/definitions.ts";
 import type { Query } from "../../sql/syntax/queries.ts";
 import { SkeinError } from "../../types/errors.ts";
@@ -19,14 +19,12 @@ export function refuseProperties([property]: readonly syntax.Property[]): void {
 }
 
 export function declaredColumn(declared: syntax.ColumnDefinition, analysis: Analysis): ColumnDefinition {
+  checkColumns([declared]);
   const { name, type, notNull, comment } = declared;
   const column = { name, type, notNull, comment, default: declared.default?.text };
   if (declared.default) translateDefault(declared.default.expression, column, analysis);
   return column;
 }
-
-export const declaredDistribution = (declared: syntax.Distribution | undefined): Distribution | undefined =>
-  declared && (declared.kind === "hash" ? { kind: "hash", columns: declared.columns } : { kind: declared.kind });
 
 function checkColumns(columns: readonly Pick<syntax.ColumnDefinition, "name" | "type" | "at">[]): void {
   const seen = new Set<string>();
@@ -44,7 +42,7 @@ function namedRows(
   query: Query,
   names: readonly string[] | undefined,
   scope: Scope,
-): { columns: ColumnDefinition[]; rows: QueryPlan } {
+): { columns: ColumnDefinition[]; rows: QueryPlan; queryNames: (string | null)[] } {
   const { at } = query;
   const { node, fields } = planQuery(query, scope);
   const aliases = names?.map((name) => ({ name, written: name, at }));
@@ -54,7 +52,8 @@ function namedRows(
   });
   checkColumns(columns.map((column) => ({ ...column, at })));
   const values = fields.map(({ column }) => column);
-  return { columns, rows: planOf(node, values, scope.analysis.shared) };
+  const queryNames = fields.map(({ name }) => name ?? null);
+  return { columns, rows: planOf(node, values, scope.analysis.shared), queryNames };
 }
 
 /** The table's definition, and the rows that it starts with, if any. */
@@ -63,16 +62,15 @@ export function analyzeCreateTable(
   analysis: Analysis,
 ): { definition: TableDefinition; rows?: QueryPlan } {
   refuseProperties(statement.properties);
-  const { comment, sortKey = [] } = statement;
-  const options = { comment, sortKey, distribution: declaredDistribution(statement.distribution) };
+  const { comment, distribution, sortKey = [] } = statement;
+  const options = { comment, sortKey, distribution };
   if (statement.kind === "createTableAs") {
     const { columns, rows } = namedRows(statement.query, statement.columnNames, Scope.root(analysis));
     return { definition: { ...options, columns, keys: [] }, rows: statement.withData ? rows : undefined };
   }
   checkColumns(statement.columns);
   const columns = statement.columns.map((column) => declaredColumn(column, analysis));
-  const keys = statement.constraints.map(({ kind, name, columns }) => ({ kind, name, columns }));
-  return { definition: { ...options, columns, keys } };
+  return { definition: { ...options, columns, keys: statement.constraints } };
 }
 
 /** The query is analyzed as its readers will analyze it. `fullName` is the view's, which it must not read. */
@@ -84,6 +82,6 @@ export async function analyzeView(
   const { catalog, schema, user } = analysis.environment;
   const namespace = { kind: "view", catalog, schema, owner: security === "invoker" ? undefined : user } as const;
   await analysis.tables.load(query, namespace);
-  const { columns } = namedRows(query, columnNames, Scope.root(analysis, namespace, [fullName]));
-  return { ...namespace, columns, sql: queryText, comment };
+  const { columns, queryNames } = namedRows(query, columnNames, Scope.root(analysis, namespace, [fullName]));
+  return { ...namespace, columns, queryNames, sql: queryText, comment };
 }

@@ -13,7 +13,7 @@ export interface StoredColumn extends ColumnDefinition {
 export type Placement =
   { readonly kind: "hash"; readonly columns: readonly number[] } | { readonly kind: "random" | "replicated" };
 
-export interface StoredKey extends Omit<UniqueKey, "columns"> {
+export interface StoredKey extends Omit<UniqueKey, "columns" | "at"> {
   readonly columns: readonly number[];
 }
 

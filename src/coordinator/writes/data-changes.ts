@@ -1,5 +1,6 @@
 /** The statements that write rows. */
 
+import { isDeepStrictEqual } from "node:util";
 import { qualify, type TableName } from "../../analyzer/names.ts";
 import { type Changes, planChanges } from "../../analyzer/writes/changes.ts";
 import { analyzeCreateTable } from "../../analyzer/writes/definitions.ts";
@@ -15,7 +16,7 @@ import type { Delete, Insert, Merge, Update } from "../../sql/syntax/statements.
 import { locatedAt, SkeinError } from "../../types/errors.ts";
 import type { StatementRun } from "../statement-run.ts";
 import { privilegesFor } from "./rights.ts";
-import { findRelation, ignoring, localName, writerOf } from "./targets.ts";
+import { findRelation, ignoring, localName, refusedAt, writerOf } from "./targets.ts";
 import { checkKeys, closing, maintain, rowsIn, sendRows, startingOver } from "./write-rows.ts";
 
 async function addRows(run: StatementRun, table: TableName, write: TableWrite, rows: QueryPlan): Promise<number> {
@@ -32,24 +33,37 @@ export function newTableName({ name, temporary }: CreateTable | CreateTableAs, r
   throw new SkeinError("NOT_SUPPORTED", "A TEMP table has a schema of its own, so its name takes none", name.at);
 }
 
+async function fillNewTable(
+  statement: CreateTable | CreateTableAs,
+  run: StatementRun,
+  table: TableName,
+): Promise<number> {
+  const { name, orReplace } = statement;
+  const loader = await refusedAt(name.at, async () => writerOf(run, table, "loader", ["OWNERSHIP"]));
+  const first = analyzeCreateTable(statement, await run.analysis(statement));
+  const begun = await refusedAt(name.at, () =>
+    loader.create(run.context, localName(table), first.definition, orReplace),
+  );
+  return closing(begun, async (write) => {
+    // The query may read the table that it replaces, and must see what was written while it waited for its turn.
+    const { definition, rows } = orReplace ? analyzeCreateTable(statement, await run.analysis(statement)) : first;
+    if (!isDeepStrictEqual(definition, first.definition)) {
+      throw new SkeinError("TRANSACTION_CONFLICT", "The query's columns were changed by a concurrent write");
+    }
+    if (rows) return addRows(run, table, write, rows);
+    await write.commit([]);
+    return 0;
+  });
+}
+
 export async function createTable(
   statement: CreateTable | CreateTableAs,
   run: StatementRun,
 ): Promise<number | undefined> {
   const table = newTableName(statement, run);
-  const loader = writerOf(run, table, "loader", ["OWNERSHIP"]);
   let count = 0;
   await ignoring(["TABLE_ALREADY_EXISTS"], statement.ifNotExists, async () => {
-    await startingOver(run, async () => {
-      const { definition, rows } = analyzeCreateTable(statement, await run.analysis(statement));
-      await closing(
-        await loader.create(run.context, localName(table), definition, statement.orReplace),
-        async (write) => {
-          if (rows) count = await addRows(run, table, write, rows);
-          else await write.commit([]);
-        },
-      );
-    });
+    count = await startingOver(run, () => fillNewTable(statement, run, table));
     await maintain(run, table);
   });
   return statement.kind === "createTableAs" ? count : undefined;
@@ -63,10 +77,9 @@ async function writeTo<W extends TableWrite>(
   work: (table: TableName, write: W) => Promise<number>,
 ): Promise<number> {
   const table = await findRelation(run, name, "table");
-  let count = 0;
-  await startingOver(run, async () => {
-    count = await closing(await begin(table), (write) => work(table, write));
-  });
+  const count = await startingOver(run, async () =>
+    closing(await refusedAt(name.at, () => begin(table)), (write) => work(table, write)),
+  );
   await maintain(run, table);
   return count;
 }

@@ -1,16 +1,11 @@
 /** The statements that define schemas and views, and that change or drop tables. */
 
 import { qualify, qualifySchema, type TableName } from "../../analyzer/names.ts";
-import {
-  analyzeView,
-  declaredColumn,
-  declaredDistribution,
-  refuseProperties,
-} from "../../analyzer/writes/definitions.ts";
-import type { Alteration, CatalogChange } from "../../spi/writes.ts";
+import { analyzeView, declaredColumn, refuseProperties } from "../../analyzer/writes/definitions.ts";
+import type { Alteration, CatalogChange, TableRewrite } from "../../spi/writes.ts";
 import type * as syntax from "../../sql/syntax/definitions.ts";
 import type { QualifiedName } from "../../sql/syntax/names.ts";
-import { locatedAt, SkeinError } from "../../types/errors.ts";
+import { locatedAt, type Position, SkeinError } from "../../types/errors.ts";
 import type { StatementRun } from "../statement-run.ts";
 import { requireRightTo } from "./rights.ts";
 import {
@@ -20,20 +15,21 @@ import {
   ignoring,
   localName,
   type RelationKind,
+  refusedAt,
   unlessAbsent,
   writerOf,
 } from "./targets.ts";
 import { rewrite, startingOver } from "./write-rows.ts";
 
-async function change(run: StatementRun, catalog: string, what: CatalogChange): Promise<void> {
+async function change(run: StatementRun, catalog: string, what: CatalogChange, at: Position): Promise<void> {
   await requireRightTo(run, catalog, what);
   const part = run.catalogs.get(catalog)?.loader?.change ? "loader" : "manager";
-  await catalogWriter(run, catalog, part).change?.(run.context, what);
+  await refusedAt(at, async () => catalogWriter(run, catalog, part).change?.(run.context, what));
 }
 
 function changeSchema(run: StatementRun, name: QualifiedName, what: (schema: string) => CatalogChange): Promise<void> {
   const { catalog, schema } = locatedAt(name.at, () => qualifySchema(name.parts, run.context.environment));
-  return change(run, catalog, what(schema));
+  return change(run, catalog, what(schema), name.at);
 }
 
 export async function createSchema(
@@ -57,7 +53,7 @@ export async function createView(statement: syntax.CreateView, run: StatementRun
   const table = locatedAt(name.at, () => qualify(name.parts, run.context.environment));
   const view = await analyzeView(statement, fullName(table), await run.analysis([], []));
   await startingOver(run, () =>
-    change(run, table.catalog, { kind: "createView", table: localName(table), view, replace }),
+    change(run, table.catalog, { kind: "createView", table: localName(table), view, replace }, name.at),
   );
 }
 
@@ -66,10 +62,11 @@ function changeRelation(
   name: QualifiedName,
   kind: RelationKind | undefined,
   what: (table: TableName) => CatalogChange,
+  at = name.at,
 ): Promise<void> {
   return startingOver(run, async () => {
     const table = await findRelation(run, name, kind);
-    await change(run, table.catalog, what(table));
+    await change(run, table.catalog, what(table), at);
   });
 }
 
@@ -90,7 +87,7 @@ function renaming(table: TableName, { parts, at }: QualifiedName): CatalogChange
 }
 
 export const renameView = ({ name, to }: syntax.RenameView, run: StatementRun): Promise<void> =>
-  changeRelation(run, name, "view", (view) => renaming(view, to));
+  changeRelation(run, name, "view", (view) => renaming(view, to), to.at);
 
 export async function comment({ target, name, comment }: syntax.Comment, run: StatementRun): Promise<void> {
   const column = target === "column" ? name.parts.at(-1) : undefined;
@@ -104,37 +101,36 @@ export async function comment({ target, name, comment }: syntax.Comment, run: St
   }));
 }
 
-async function alter(run: StatementRun, name: QualifiedName, alteration: Alteration): Promise<void> {
+async function alter(run: StatementRun, name: QualifiedName, alteration: Alteration, at: Position): Promise<void> {
   const table = await findRelation(run, name, "table");
-  const manager = writerOf(run, table, "manager", ["OWNERSHIP"]);
-  await startingOver(run, async () =>
-    rewrite(run, table, await manager.alter(run.context, localName(table), alteration)),
-  );
+  const begin = (): Promise<TableRewrite> =>
+    writerOf(run, table, "manager", ["OWNERSHIP"]).alter(run.context, localName(table), alteration);
+  await startingOver(run, async () => rewrite(run, table, await refusedAt(at, begin)));
 }
 
 async function changeTable(run: StatementRun, name: QualifiedName, change: syntax.TableChange): Promise<void> {
   switch (change.kind) {
     case "rename":
-      return changeRelation(run, name, "table", (table) => renaming(table, change.to));
+      return changeRelation(run, name, "table", (table) => renaming(table, change.to), change.to.at);
     case "renameColumn": {
       const { kind, column, to } = change;
       return ignoring(["COLUMN_NOT_FOUND"], change.ifExists, () =>
-        changeRelation(run, name, "table", (table) => ({ kind, table: localName(table), column, to })),
+        changeRelation(run, name, "table", (table) => ({ kind, table: localName(table), column, to }), change.at),
       );
     }
     case "addColumn": {
       const column = declaredColumn(change.column, await run.analysis(change));
       return ignoring(["COLUMN_ALREADY_EXISTS"], change.ifNotExists, () =>
-        alter(run, name, { kind: "addColumn", column }),
+        alter(run, name, { kind: "addColumn", column }, change.column.at),
       );
     }
     case "dropColumn":
       return ignoring(["COLUMN_NOT_FOUND"], change.ifExists, () =>
-        alter(run, name, { kind: "dropColumn", column: change.column }),
+        alter(run, name, { kind: "dropColumn", column: change.column }, change.at),
       );
     case "setDistribution": {
-      const distribution = declaredDistribution(change.distribution);
-      return alter(run, name, { kind: "distribute", distribution, reorganize: change.reorganize });
+      const { distribution, reorganize, at } = change;
+      return alter(run, name, { kind: "distribute", distribution, reorganize }, at);
     }
   }
 }

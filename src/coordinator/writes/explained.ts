@@ -11,7 +11,7 @@ import { present } from "../../types/errors.ts";
 import type { StatementRun } from "../statement-run.ts";
 import { newTableName } from "./data-changes.ts";
 import { privilegesFor } from "./rights.ts";
-import { findRelation, fullName, localName, writerOf } from "./targets.ts";
+import { findRelation, fullName, localName, refusedAt, writerOf } from "./targets.ts";
 import { closing } from "./write-rows.ts";
 
 const aimedAt = (table: TableName, rows: QueryPlan, placement: WriteTarget["placement"]): QueryPlan => ({
@@ -28,11 +28,10 @@ export async function firstPlanOf(statement: Write | CreateTableAs, run: Stateme
   if (statement.kind === "createTableAs") {
     const table = newTableName(statement, run);
     const { definition, rows } = analyzeCreateTable({ ...statement, withData: true }, await run.analysis(statement));
-    const begun = await writerOf(run, table, "loader", ["OWNERSHIP"]).create(
-      context,
-      localName(table),
-      definition,
-      true,
+    // Nothing is committed, so a table of that name is no obstacle in a catalog that could replace it.
+    const replace = statement.orReplace || run.catalogs.get(table.catalog)?.manager !== undefined;
+    const begun = await refusedAt(statement.name.at, () =>
+      writerOf(run, table, "loader", ["OWNERSHIP"]).create(context, localName(table), definition, replace),
     );
     return closing(begun, async (write) => addedTo(table, write, present(rows)));
   }

@@ -4,7 +4,7 @@ import { catalogNamed, type TableName } from "../../analyzer/names.ts";
 import { type LoadedTable, Tables } from "../../analyzer/tables.ts";
 import type { Connector } from "../../spi/connector.ts";
 import type { QualifiedName } from "../../sql/syntax/names.ts";
-import { type ErrorName, SkeinError } from "../../types/errors.ts";
+import { type ErrorName, type Position, SkeinError } from "../../types/errors.ts";
 import type { StatementRun } from "../statement-run.ts";
 import { requirePrivileges, type WritePrivilege } from "./rights.ts";
 
@@ -25,6 +25,26 @@ export async function findRelation(run: StatementRun, name: QualifiedName, kind?
   const found = tables.describe(name, environment);
   if (kind === undefined || found.metadata.kind === kind) return found;
   throw new SkeinError("NOT_SUPPORTED", `'${fullName(found)}' is a ${found.metadata.kind}, not a ${kind}`, name.at);
+}
+
+/** These come from other clients, or from what the user did later, and not from the statement's text. */
+const INTERRUPTIONS: readonly ErrorName[] = [
+  "TRANSACTION_CONFLICT",
+  "UNKNOWN_TRANSACTION",
+  "USER_CANCELED",
+  "ABANDONED_QUERY",
+  "ADMINISTRATIVELY_KILLED",
+];
+
+/** Asks something of a connector. If it refuses without naming a place in the statement, the place is `at`. */
+export async function refusedAt<T>(at: Position, request: () => Promise<T>): Promise<T> {
+  try {
+    return await request();
+  } catch (error) {
+    const isRefusal =
+      error instanceof SkeinError && error.errorType === "USER_ERROR" && !INTERRUPTIONS.includes(error.errorName);
+    throw isRefusal && !error.position ? error.at(at) : error;
+  }
 }
 
 /** For IF EXISTS and IF NOT EXISTS: these errors mean that there is nothing to do. */

@@ -31,7 +31,7 @@ export async function closing<W extends TableWrite, T>(write: W, work: (write: W
 }
 
 /** Outside a transaction, a statement that conflicts with another starts over on a new snapshot. */
-export async function startingOver(run: StatementRun, attempt: () => Promise<void>): Promise<void> {
+export async function startingOver<T>(run: StatementRun, attempt: () => Promise<T>): Promise<T> {
   for (let attempts = 1; ; attempts++) {
     try {
       return await attempt();

@@ -41,6 +41,39 @@ test.each([
   expect(await failure("TABLE refused")).toContain("TABLE_NOT_FOUND");
 });
 
+test.each([
+  ["CREATE TABLE ^placed (a int)", "TABLE_ALREADY_EXISTS"],
+  ["CREATE VIEW ^placed AS SELECT 1 a", "TABLE_ALREADY_EXISTS"],
+  ["CREATE TABLE ^nowhere.t (a int)", "SCHEMA_NOT_FOUND"],
+  ["CREATE TABLE ^tpch.tiny.t (a int)", "NOT_SUPPORTED"],
+  ["CREATE TABLE other (a int) ^DISTRIBUTED BY (b)", "COLUMN_NOT_FOUND"],
+  ["CREATE TABLE other (a int, b int UNIQUE) ^DISTKEY (a)", "INVALID_TABLE_PROPERTY"],
+  ["CREATE TABLE other (a int, ^UNIQUE (b))", "COLUMN_NOT_FOUND"],
+  ["CREATE TABLE other (a int PRIMARY KEY, ^PRIMARY KEY (a))", "INVALID_TABLE_PROPERTY"],
+  ["ALTER TABLE placed SET ^DISTRIBUTED RANDOMLY", "INVALID_TABLE_PROPERTY"],
+  ["ALTER TABLE placed ADD COLUMN ^a int", "COLUMN_ALREADY_EXISTS"],
+  ["ALTER TABLE placed ADD COLUMN ^b unknown", "COLUMN_TYPE_UNKNOWN"],
+  ["ALTER TABLE placed ^DROP COLUMN b", "COLUMN_NOT_FOUND"],
+  ["ALTER TABLE placed ^RENAME COLUMN b TO c", "COLUMN_NOT_FOUND"],
+  ["ALTER TABLE placed RENAME TO ^placed", "TABLE_ALREADY_EXISTS"],
+  ["COMMENT ON COLUMN ^placed.b IS 'none'", "COLUMN_NOT_FOUND"],
+  ["CREATE SCHEMA IF NOT EXISTS ^pg_mine", "NOT_SUPPORTED"],
+  ["DROP SCHEMA ^public", "SCHEMA_NOT_EMPTY"],
+  ["TRUNCATE ^tpch.tiny.nation", "NOT_SUPPORTED"],
+])("%s is refused at the mark", async (marked, errorName) => {
+  await run("CREATE TABLE IF NOT EXISTS placed (a int PRIMARY KEY)");
+  expect(await failure(marked.replace("^", ""))).toContain(`${errorName}: line 1:${marked.indexOf("^") + 1}: `);
+});
+
+test("a view never shows one column under the name of another", async () => {
+  await run("CREATE TABLE shifting AS SELECT 1 a, 2 b, 3 c", "CREATE VIEW starred AS TABLE shifting");
+  await run("CREATE VIEW aliased (x, y, z) AS TABLE shifting", "CREATE VIEW listed AS SELECT c FROM shifting");
+  await run("ALTER TABLE shifting DROP COLUMN b", "ALTER TABLE shifting ADD COLUMN d int");
+  expect(await failure("SELECT b FROM starred")).toContain("is stale");
+  expect(await failure("SELECT y FROM aliased")).toContain("is stale");
+  expect(await rows("TABLE listed")).toEqual([[3]]);
+});
+
 test("SHOW CREATE TABLE gives a statement that makes the same table", async () => {
   await run(
     `CREATE TABLE "odd name" ("select" decimal(5,2) DEFAULT 1 + 1 COMMENT 'it''s', b row(x int) NOT NULL,

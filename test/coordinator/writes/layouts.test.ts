@@ -116,6 +116,16 @@ test("every change of layout keeps the rows, and places them by the new one", as
   expect(joined).toMatchObject({ rows: [[15000]], moved: 0 });
 });
 
+test("REORGANIZE evens out a random table", async () => {
+  await run(`CREATE TABLE lopsided AS SELECT n FROM ${numbers(1, 3000)} DISTRIBUTED RANDOMLY`);
+  await run("DELETE FROM lopsided WHERE gp_segment_id = 0", "ALTER TABLE lopsided SET WITH (REORGANIZE=true)");
+  expect(await rows("SELECT count(*) BETWEEN 650 AND 685 FROM lopsided GROUP BY gp_segment_id")).toEqual([
+    [true],
+    [true],
+    [true],
+  ]);
+});
+
 test("tables written on three workers are whole and colocated on one and on five", async () => {
   const flags = ["--data", temporaryFolder()];
   for (const workers of [3, 1, 5]) {

@@ -93,6 +93,18 @@ test("inserts that race with compaction and updates are all there once", { timeo
   expect(await value(`SELECT count(DISTINCT "$file") FROM log`)).toBeLessThan(expected / 2);
 });
 
+test("a busy table can be replaced by a query of itself, and loses no write", { timeout }, async () => {
+  await run("CREATE TABLE busy AS SELECT 1 k, 0 v");
+  let updates = 0;
+  const update = async () => {
+    await run("UPDATE busy SET v = v + 1");
+    updates++;
+  };
+  const replacing = "CREATE OR REPLACE TABLE busy AS SELECT k + 1 k, v FROM busy";
+  await beside([connect().run("UPDATE busy SET v = v", replacing, replacing)], update, update);
+  expect(await rows("TABLE busy")).toEqual([[3, updates]]);
+});
+
 test("of writers that race for a key, in transactions or not, exactly one gets it", { timeout }, async () => {
   await run("CREATE TABLE claims (k int PRIMARY KEY, owner int)");
   const winners = [];

@@ -47,6 +47,9 @@ test.each([
   ["INSERT INTO t VALUES (3, 10)", "ALTER TABLE t SET DISTRIBUTED REPLICATED", 3],
   ["ALTER TABLE t SET DISTRIBUTED REPLICATED", "INSERT INTO t VALUES (3, 20)", 23],
   ["DROP TABLE t", "INSERT INTO t VALUES (3, 20)", 23],
+  ["DROP SCHEMA public CASCADE", "INSERT INTO t VALUES (3, 20)", 23],
+  ["DROP SCHEMA public CASCADE", "CREATE TABLE unseen AS TABLE t", 3],
+  ["CREATE OR REPLACE TABLE contested AS SELECT 1 v", "CREATE TABLE contested AS TABLE t", 3],
 ])("%s cannot commit after %s", async (mine, theirs, expected) => {
   const inside = await begin(mine);
   await outside.run(theirs);

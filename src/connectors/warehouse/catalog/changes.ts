@@ -43,6 +43,16 @@ export function requireSameRows(snapshot: Snapshot, seen: Relation): void {
   if (now.length !== then.length || filesNotIn(now, then).length > 0) throw conflict(seen, "was changed");
 }
 
+/** `now` are about to go: the statement must have seen each of them, with all its rows. */
+export function requireAllSeen(snapshot: Snapshot, now: readonly Relation[], seen: readonly Relation[]): void {
+  const byId = new Map(seen.map((relation) => [relation.id, relation]));
+  for (const relation of now) {
+    const then = byId.get(relation.id);
+    if (!then) throw conflict(relation, "was created");
+    requireSameRows(snapshot, then);
+  }
+}
+
 function requireFreeName(snapshot: Snapshot, name: TableName): void {
   if (!isTemporary(name)) requireSchema(snapshot, name.schema);
   const other = findRelation(snapshot, name);
@@ -61,7 +71,7 @@ export function addRelation(snapshot: Snapshot, relation: Relation, replace: boo
 
 function addSchema(snapshot: Snapshot, schema: string): Snapshot {
   if (isReservedSchema(schema)) {
-    throw new SkeinError("SCHEMA_ALREADY_EXISTS", `The schema name '${schema}' is reserved for system tables`);
+    throw new SkeinError("NOT_SUPPORTED", `The schema name '${schema}' is reserved for system tables`);
   }
   if (snapshot.schemas.has(schema)) throw new SkeinError("SCHEMA_ALREADY_EXISTS", `Schema '${schema}' already exists`);
   return { ...snapshot, schemas: new Set(snapshot.schemas).add(schema) };
@@ -95,10 +105,12 @@ export function catalogChange(context: StatementContext, seen: Snapshot, change:
       return (snapshot) => addSchema(snapshot, change.schema);
     case "dropSchema":
       return (snapshot) => {
-        if (change.cascade || relationsIn(snapshot, change.schema).length === 0) {
-          return removeSchema(snapshot, change.schema);
+        const contents = relationsIn(snapshot, change.schema);
+        if (contents.length > 0 && !change.cascade) {
+          throw new SkeinError("SCHEMA_NOT_EMPTY", `Cannot drop non-empty schema '${change.schema}' without CASCADE`);
         }
-        throw new SkeinError("SCHEMA_NOT_EMPTY", `Cannot drop non-empty schema '${change.schema}' without CASCADE`);
+        if (context.transactionId !== undefined) requireAllSeen(snapshot, contents, relationsIn(seen, change.schema));
+        return removeSchema(snapshot, change.schema);
       };
     case "renameSchema":
       return (snapshot) => {

@@ -9,7 +9,7 @@ import {
   type TableDefinition,
   type TableName,
 } from "../../../spi/writes.ts";
-import { SkeinError } from "../../../types/errors.ts";
+import { locatedAt, SkeinError } from "../../../types/errors.ts";
 import { formatType, isHashable, isOrderable, type SqlType } from "../../../types/sql-type.ts";
 import { columnNames, type Placement, rowCount, type StoredColumn, type Table } from "../model.ts";
 import { requireColumn } from "./names.ts";
@@ -87,10 +87,8 @@ function placementOf(table: Shape, distribution: Distribution | undefined): Plac
   if (!distribution) return defaultPlacement(table);
   if (distribution.kind === "auto") return automaticPlacement(table);
   if (distribution.kind === "replicated") return { kind: "replicated" };
-  const columns =
-    distribution.kind === "hash"
-      ? keyColumnIds(table.columns, distribution.columns, "distribution key", isHashable)
-      : [];
+  const names = distribution.kind === "hash" ? distribution.columns : [];
+  const columns = locatedAt(distribution.at, () => keyColumnIds(table.columns, names, "distribution key", isHashable));
   const broken = table.keys.find((key) => columns.length === 0 || columns.some((id) => !key.columns.includes(id)));
   if (!broken) return columns.length > 0 ? { kind: "hash", columns } : { kind: "random" };
   const clash =
@@ -98,13 +96,14 @@ function placementOf(table: Shape, distribution: Distribution | undefined): Plac
   throw new SkeinError(
     "INVALID_TABLE_PROPERTY",
     `${KEY_WORDS[broken.kind]} and ${clash}: the distribution key must be part of every primary or unique key`,
+    distribution.at,
   );
 }
 
 export function newTable(name: TableName, definition: TableDefinition): Table {
   checkColumnCount(definition.columns.length);
   const [primary, second] = definition.keys.filter(({ kind }) => kind === "primaryKey");
-  if (second) throw new SkeinError("INVALID_TABLE_PROPERTY", "A table can have only one primary key");
+  if (second) throw new SkeinError("INVALID_TABLE_PROPERTY", "A table can have only one primary key", second.at);
   const columns: StoredColumn[] = [];
   for (const column of definition.columns) {
     checkNewColumnName(columns, column.name);
@@ -114,9 +113,9 @@ export function newTable(name: TableName, definition: TableDefinition): Table {
       notNull: column.notNull || primary?.columns.includes(column.name),
     });
   }
-  const keys = definition.keys.map((key) => ({
+  const keys = definition.keys.map(({ at, ...key }) => ({
     ...key,
-    columns: keyColumnIds(columns, key.columns, "primary or unique key", isHashable),
+    columns: locatedAt(at, () => keyColumnIds(columns, key.columns, "primary or unique key", isHashable)),
   }));
   const shape = { columns, keys, files: [] };
   return {

@@ -1,14 +1,15 @@
 import type { StatementContext, TableMetadata, WriteResult } from "../../../spi/connector.ts";
-import type {
-  ColumnDefinition,
-  Destination,
-  KeyCandidates,
-  ReplacedRows,
-  Scratch,
-  TableDefinition,
-  TableModification,
-  TableRewrite,
-  UniqueKey,
+import {
+  type ColumnDefinition,
+  type Destination,
+  type KeyCandidates,
+  type ReplacedRows,
+  type Scratch,
+  SLOT_COLUMN,
+  type TableDefinition,
+  type TableModification,
+  type TableRewrite,
+  type UniqueKey,
 } from "../../../spi/writes.ts";
 import { SkeinError } from "../../../types/errors.ts";
 import type { Json } from "../../../types/json.ts";
@@ -30,6 +31,8 @@ export interface WritePlan {
   readonly before?: Table;
   /** The same with the definition that it will have. */
   readonly after: Table;
+  /** The rewritten rows of a random table get new slots, which evens it out. */
+  readonly dealsAgain?: boolean;
   /** Called at the moment of commit. */
   change(added: readonly DataFile[], removed: readonly DataFile[]): Change;
   /** Lets the next writer in. */
@@ -85,7 +88,9 @@ export class WarehouseWrite implements TableModification, TableRewrite {
     const table = this.plan.before ?? this.plan.after;
     const only = files === "all" ? undefined : files;
     this.removed = only ? only.flatMap((position) => table.files[position] ?? []) : table.files;
-    this.replaced = { table: this.metadataOf(table, only), rows: rowCount(this.removed) };
+    const metadata = this.metadataOf(table, only);
+    const columns = metadata.columns.filter(({ name }) => !(this.plan.dealsAgain && name === SLOT_COLUMN));
+    this.replaced = { table: { ...metadata, columns }, rows: rowCount(this.removed) };
     return this.replaced;
   }
 

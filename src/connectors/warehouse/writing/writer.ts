@@ -8,13 +8,13 @@ import type {
   TableManager,
   TableName,
 } from "../../../spi/writes.ts";
-import { addRelation, catalogChange, conflict, edited, requireSameRows } from "../catalog/changes.ts";
+import { addRelation, catalogChange, conflict, edited, requireAllSeen } from "../catalog/changes.ts";
 import { alteredTable, automaticPlacement, definitionOf, newTable, samePlacement } from "../catalog/definitions.ts";
 import { requireTable, tempSchemaOf, writableName } from "../catalog/names.ts";
 import type { Sessions } from "../catalog/sessions.ts";
 import { Turns } from "../catalog/turns.ts";
 import { hashFingerprint } from "../files/slots.ts";
-import { findRelation, nameKey, relationsIn, type Table } from "../model.ts";
+import { findRelation, nameKey, type Relation, relationsIn, type Snapshot, type Table } from "../model.ts";
 import { isForeign } from "../reading/handles.ts";
 import { filesToCompact, MERGE_WIDTH } from "./compaction.ts";
 import { changeLayout, changeRows, swapFiles } from "./conflicts.ts";
@@ -61,18 +61,21 @@ export class Writer implements TableLoader, TableManager {
     replace: boolean,
   ): Promise<WarehouseWrite> {
     const after = newTable(writableName(context, table), definition);
-    const seen = await this.sessions.snapshot(context);
-    addRelation(seen, after, replace);
-    const old = findRelation(seen, after);
-    return new WarehouseWrite(this.sessions, context, {
-      fingerprint: await hashFingerprint(this.kernel),
-      after,
-      finish: old && (await this.takeTurn(context, old, true)),
-      change: (files) => (snapshot) => {
-        if (old) requireSameRows(snapshot, old);
-        return addRelation(snapshot, { ...after, files }, replace);
-      },
-    });
+    const begin = async (finish?: () => void): Promise<WarehouseWrite> => {
+      const seen = await this.sessions.snapshot(context);
+      addRelation(seen, after, replace);
+      const replacedIn = (snapshot: Snapshot): Relation[] => [findRelation(snapshot, after) ?? []].flat();
+      return new WarehouseWrite(this.sessions, context, {
+        fingerprint: await hashFingerprint(this.kernel),
+        after,
+        finish,
+        change: (files) => (snapshot) => {
+          if (replace) requireAllSeen(snapshot, replacedIn(snapshot), replacedIn(seen));
+          return addRelation(snapshot, { ...after, files }, replace);
+        },
+      });
+    };
+    return replace ? this.inTurn(context, table, true, begin) : begin();
   }
 
   async insert(context: StatementContext, table: TableName): Promise<WarehouseWrite> {
@@ -93,7 +96,7 @@ export class Writer implements TableLoader, TableManager {
   }
 
   modify(context: StatementContext, table: TableName): Promise<WarehouseWrite> {
-    return this.inTurn(context, table, false, (basis) => {
+    return this.onTableInTurn(context, table, false, (basis) => {
       const { before } = basis;
       const change: WritePlan["change"] = (added, removed) => changeRows(before, added, removed);
       return new WarehouseWrite(this.sessions, context, { ...basis, after: before, change });
@@ -101,11 +104,12 @@ export class Writer implements TableLoader, TableManager {
   }
 
   alter(context: StatementContext, table: TableName, alteration: Alteration): Promise<WarehouseWrite> {
-    return this.inTurn(context, table, true, (basis) => {
+    return this.onTableInTurn(context, table, true, (basis) => {
       const { before, fingerprint } = basis;
       const after = alteredTable(before, alteration);
       const change: WritePlan["change"] = (added, removed) => changeLayout(before, after, added, removed);
-      const write = new WarehouseWrite(this.sessions, context, { ...basis, after, change });
+      const dealsAgain = alteration.kind === "distribute";
+      const write = new WarehouseWrite(this.sessions, context, { ...basis, after, change, dealsAgain });
       const rewrites =
         !samePlacement(before.placement, after.placement) ||
         (alteration.kind === "addColumn" && alteration.column.default !== undefined) ||
@@ -127,7 +131,7 @@ export class Writer implements TableLoader, TableManager {
     const due = filesToCompact(table, context.partitions, await hashFingerprint(this.kernel));
     const mustWait = (): boolean => this.sessions.hasOpenTransactions && due.length < OVERDUE_FILES;
     if (due.length === 0 || mustWait() || this.turns.isTaken(nameKey(table))) return undefined;
-    return this.inTurn(context, name, false, (basis) => {
+    return this.onTableInTurn(context, name, false, (basis) => {
       const { before, fingerprint } = basis;
       const change: WritePlan["change"] = (added, removed) => {
         if (mustWait()) throw conflict(before, "may be in use");
@@ -179,24 +183,31 @@ export class Writer implements TableLoader, TableManager {
     };
   }
 
-  /** Waits for the table's turn, and begins a write on the latest snapshot. */
+  /** Waits for the name's turn, and begins a write on the latest snapshot. */
   private async inTurn(
+    context: StatementContext,
+    table: TableName,
+    altersLayout: boolean,
+    begin: (finish: () => void) => Promise<WarehouseWrite>,
+  ): Promise<WarehouseWrite> {
+    const finish = await this.takeTurn(context, writableName(context, table), altersLayout);
+    try {
+      this.sessions.refresh(context);
+      return await begin(finish);
+    } catch (error) {
+      finish();
+      throw error;
+    }
+  }
+
+  private onTableInTurn(
     context: StatementContext,
     table: TableName,
     altersLayout: boolean,
     begin: (basis: Basis) => WarehouseWrite,
   ): Promise<WarehouseWrite> {
-    const finish = await this.takeTurn(context, writableName(context, table), altersLayout);
-    try {
-      this.sessions.refresh(context);
-      return begin({
-        before: await this.lookUp(context, table),
-        fingerprint: await hashFingerprint(this.kernel),
-        finish,
-      });
-    } catch (error) {
-      finish();
-      throw error;
-    }
+    return this.inTurn(context, table, altersLayout, async (finish) =>
+      begin({ before: await this.lookUp(context, table), fingerprint: await hashFingerprint(this.kernel), finish }),
+    );
   }
 }
