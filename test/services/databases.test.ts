@@ -254,6 +254,7 @@ describe.each(Object.entries(FLAVOURS))("%s", (_, flavour) => {
     );
     const unstorable = server.connector === "mysql" ? "TIMESTAMP '1900-01-01 00:00:00 UTC'" : "chr(0)";
     await expect(db(`CREATE TABLE half AS SELECT ${unstorable} a`)).rejects.toThrow("Catalog 'db'");
+    await db("EXPLAIN CREATE TABLE half AS SELECT 1 a");
     expect((await db("SHOW TABLES")).rows).toEqual(before);
   });
 
