@@ -118,6 +118,8 @@ test("statements that cannot be used are skipped with their lines, and repeats a
   expect(skipped.map(({ line }) => line)).toEqual([2, 5, 7, 8, 9]);
   expect(skipped[1].reason).toContain("'amont' cannot be resolved");
   expect(queries).toMatchObject([{ line: 1, weight: 2 }]);
+  const commented = await advise("-- weight: 7\n-- The daily report\nSELECT * FROM facts;\n-- Seldom\nTABLE dims");
+  expect(commented.queries.map(({ weight }) => weight)).toEqual([7, 1]);
 });
 
 test("without a workload it goes by the data, and says so", async () => {

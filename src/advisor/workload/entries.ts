@@ -35,9 +35,12 @@ export function skipped(error: unknown, at: Position | undefined): Skipped {
 const WEIGHT_COMMENT = /^\s*--\s*weight\s*[:=]\s*(.*?)\s*$/i;
 const MAX_WEIGHT = 1e12;
 
-/** From a comment on the line above the statement. */
+/** From any of the comment lines right above the statement. */
 function weightAbove(lines: readonly string[], { line }: Position): number {
-  const written = WEIGHT_COMMENT.exec(lines[line - 2] ?? "")?.[1];
+  let written: string | undefined;
+  for (let index = line - 2; written === undefined && lines[index]?.trimStart().startsWith("--"); index--) {
+    written = WEIGHT_COMMENT.exec(lines[index] ?? "")?.[1];
+  }
   if (written === undefined) return 1;
   const weight = Number(written);
   if (weight > 0 && weight <= MAX_WEIGHT) return weight;
