@@ -1,3 +1,4 @@
+import { guardedByFilter } from "../plan/aggregates.ts";
 import { type Column, type ColumnId, type Expression, mapArguments, newColumn } from "../plan/expression.ts";
 import { caseWhen, constant } from "../plan/expression-builders.ts";
 import { fingerprint, sameExpression } from "../plan/expression-traits.ts";
@@ -100,7 +101,7 @@ export class Aggregation {
   plan(source: PlanNode): Grouped {
     const input = applySteps(source, this.before.steps);
     const { node: keyed, columns } = materialize(input, this.keys);
-    const calls = [...this.calls.values()];
+    const calls = [...this.calls.values()].map(guardedByFilter);
     const { node, keys } =
       this.sets.length > 1
         ? planGroupingSets(keyed, columns, this.sets, this.setNumber, calls)

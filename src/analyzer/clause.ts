@@ -1,4 +1,5 @@
 import type { Expression } from "../plan/expression.ts";
+import { extend } from "../plan/node-builders.ts";
 import type { PlanNode } from "../plan/nodes.ts";
 import { freeColumnsOf, mapChildren, outputIds } from "../plan/traversal.ts";
 import type { NamedWindow } from "../sql/syntax/queries.ts";
@@ -11,7 +12,7 @@ export interface Clause {
   readonly name: string;
   readonly scope: Scope;
   /**
-   * The joins and windows that compute the columns that the clause's expressions read, in order. Each waits for its
+   * The joins, windows and projections that compute the columns that the clause's expressions read, in order. Each waits for its
    * first input. Absent where subqueries cannot stand.
    */
   readonly steps?: PlanNode[];
@@ -28,6 +29,7 @@ export const clause = (name: string, scope: Scope): OpenClause => ({ name, scope
 
 export function applySteps(input: PlanNode, steps: readonly PlanNode[]): PlanNode {
   return steps.reduce((node, step) => {
+    if (step.kind === "project") return extend(node, step.assignments);
     if (step.kind !== "join") return mapChildren(step, () => node);
     return { ...step, left: node, dependent: dependsOn(step.right, node) };
   }, input);

@@ -1,5 +1,6 @@
 import { type Expression, isCall } from "../plan/expression.ts";
 import { and, call, callWith, cast, not, nullOf, or, text } from "../plan/expression-builders.ts";
+import { isVolatile } from "../plan/expression-traits.ts";
 import type { ComparisonOperator } from "../sql/syntax/expressions.ts";
 import { commonType } from "../types/coercion.ts";
 import { present, SkeinError } from "../types/errors.ts";
@@ -50,7 +51,8 @@ export function compare(
 
 export function isIn(value: Expression, list: readonly Expression[], scope: Scope): Expression {
   const items = list.map((item) => adapted(item, value, scope));
-  if (items.length === 1 || isCall(value, "$row")) return or(items.map((item) => compare("=", value, item, scope)));
+  if (items.length === 1 || (isCall(value, "$row") && !isVolatile(value)))
+    return or(items.map((item) => compare("=", value, item, scope)));
   sharedType([value, ...items], "IN value and list items");
   return callWith("$in", [value, ...items]);
 }

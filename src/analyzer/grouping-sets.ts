@@ -1,4 +1,4 @@
-import { isSplittable, splitCall } from "../plan/aggregates.ts";
+import { guardedByFilter, isSplittable, splitCall } from "../plan/aggregates.ts";
 import { type Column, copyColumn, type Expression, newColumn } from "../plan/expression.ts";
 import { and, callWith, caseWhen, constant, nullOf, TRUE } from "../plan/expression-builders.ts";
 import { copyTree, extend, join, unionOf } from "../plan/node-builders.ts";
@@ -86,7 +86,8 @@ export function planGroupingSets(
   if (emptySets.length > 0) {
     const isRow = newColumn("is_row", BOOLEAN);
     rows = withPadding(extend(rows, [{ column: isRow, value: TRUE }]), setNumber, emptySets);
-    if (input === source) calls = calls.map((call) => ({ ...call, filter: and([isRow, call.filter ?? TRUE]) }));
+    if (input === source)
+      calls = calls.map((call) => guardedByFilter({ ...call, filter: and([isRow, call.filter ?? TRUE]) }));
   }
   return { node: { kind: "aggregate", input: rows, keys: [...keys, setNumber], calls }, keys };
 }

@@ -13,6 +13,7 @@ import {
   nullOf,
   or,
 } from "../plan/expression-builders.ts";
+import { isVolatile } from "../plan/expression-traits.ts";
 import { join, keepColumns, materialize, ONE_ROW, project } from "../plan/node-builders.ts";
 import type { AggregateCall, PlanNode, SortKey } from "../plan/nodes.ts";
 import { freeColumnsOf } from "../plan/traversal.ts";
@@ -50,8 +51,16 @@ export function translateSubquery(node: Subquery, clause: Clause, nullMeans: Nul
   return result;
 }
 
+/** A volatile value gets a column, so that every row of the subquery is compared with the same one. */
+function settled(value: Expression, { steps }: OpenClause): Expression {
+  if (!isVolatile(value)) return value;
+  const column = newColumn("value", value.type);
+  steps.push(project(ONE_ROW, [{ column, value }]));
+  return column;
+}
+
 function planSubquery(node: Subquery, clause: OpenClause, nullMeans: NullMeaning): Expression {
-  const value = "value" in node ? translate(node.value, clause) : UNKNOWN_TRUTH;
+  const value = "value" in node ? settled(translate(node.value, clause), clause) : UNKNOWN_TRUTH;
   const plan = planQuery(node.query, clause.scope);
   const rows = { node: plan.node, columns: plan.fields.map(({ column }) => column) };
   switch (node.kind) {

@@ -1,4 +1,5 @@
 import { overloadsOf } from "../functions/table.ts";
+import { guardedByFilter } from "../plan/aggregates.ts";
 import type { Expression } from "../plan/expression.ts";
 import { call, caseWhen, cast, constant, failure } from "../plan/expression-builders.ts";
 import { fingerprint } from "../plan/expression-traits.ts";
@@ -32,7 +33,7 @@ export function translateWindowCall(node: syntax.Call, written: syntax.Window, c
     ...(window.frame ? framed(window.frame, orderBy, inner) : { orderBy }),
     ignoreNulls: node.nullTreatment === "ignore",
   };
-  return addCall(clause.steps, partitionBy, windowCall);
+  return addCall(clause.steps, partitionBy, guardedByFilter(windowCall));
 }
 
 function checkModifiers({ name, distinct, orderBy, nullTreatment, filter }: syntax.Call): void {

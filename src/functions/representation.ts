@@ -2,7 +2,7 @@
  * How values live in the kernel. Every form here survives Parquet unchanged, so it is also how they travel between
  * workers and how the warehouse stores them.
  */
-import { containsType, type SqlType } from "../types/sql-type.ts";
+import { containsType, isFloating, type SqlType } from "../types/sql-type.ts";
 import type { Value } from "../types/values.ts";
 import { type FormContext, type Operand, operand } from "./definition.ts";
 
@@ -93,6 +93,9 @@ export const rowField = (row: string | Operand, index: number): string => `struc
 /** Whether equal values of the type can look different to the kernel. */
 export const needsKeyForm = (type: SqlType): boolean =>
   containsType(type, ({ kind }) => kind === "timestamptz" || kind === "map");
+
+/** Whether an expression can tell equal values of the type apart: 0 and -0, or one instant in two zones. */
+export const hasEqualVariants = (type: SqlType): boolean => needsKeyForm(type) || containsType(type, isFloating);
 
 /** What to group, sort, hash or match a value by: the instant without its zone, and a map's entries in order. */
 export function keyForm(context: Pick<FormContext, "variable">, value: Operand): string {

@@ -2,7 +2,7 @@ import { type FormContext, type Operand, operand } from "../functions/definition
 import { kernelLiteral, keyForm, quoteText, typed } from "../functions/representation.ts";
 import { type Call, type Column, type ColumnId, type Expression, type Lambda, newColumn } from "../plan/expression.ts";
 import { callWith, cast, constant } from "../plan/expression-builders.ts";
-import { definitionOf, isVolatile } from "../plan/expression-traits.ts";
+import { definitionOf, isVolatile, mayFail } from "../plan/expression-traits.ts";
 import { present } from "../types/errors.ts";
 import type { SqlType } from "../types/sql-type.ts";
 import type { Environment } from "../types/values.ts";
@@ -13,6 +13,23 @@ export type ColumnSql = (id: ColumnId) => string | undefined;
 
 /** Up to this length an argument is simply repeated: the kernel computes repeats once, and binding is slower. */
 const REPEATABLE_LENGTH = 160;
+
+/** A term that may fail can hold guards of its own, so repeating longer ones would grow the text exponentially. */
+const MAX_GUARD_LENGTH = 10_000;
+
+/** The kernel computes every term of an AND or OR, so one that may fail goes in a CASE behind the others. */
+function shortCircuit({ name, args }: Call, written: readonly Operand[], whole: string): string {
+  const terms = args.map((term, index) => ({ term, sql: present(written[index]).sql }));
+  const failing = terms.filter(({ term }) => mayFail(term));
+  if (failing.length === 0) return whole;
+  const guards = [
+    ...terms.filter(({ term }) => !mayFail(term)),
+    ...failing.slice(0, -1).filter(({ sql }) => sql.length <= MAX_GUARD_LENGTH),
+  ].filter(({ term }) => !isVolatile(term));
+  const decisive = name === "$or" ? "TRUE" : "FALSE";
+  const exits = guards.map(({ sql }) => `WHEN ${sql} IS ${decisive} THEN ${decisive}`);
+  return exits.length === 0 ? whole : `CASE ${exits.join(" ")} ELSE ${whole} END`;
+}
 
 /** Writes expressions as kernel SQL, through the forms of the function table. */
 export class ExpressionWriter {
@@ -88,6 +105,8 @@ export class ExpressionWriter {
     const { type } = expression;
     const context = this.context(type);
     const args = expression.args.map((argument) => this.write(argument, columns));
+    if (expression.name === "$and" || expression.name === "$or")
+      return operand(`(${shortCircuit(expression, args, form(context, ...args))})`, type);
     if (lazy) return operand(`(${form(context, ...args)})`, type);
     const bindable = args.map(({ sql }, index) => ({
       sql,

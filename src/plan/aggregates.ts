@@ -4,8 +4,8 @@ import { overloadsOf } from "../functions/table.ts";
 import { present } from "../types/errors.ts";
 import { type SqlType, tupleOf } from "../types/sql-type.ts";
 import { type Expression, newColumn } from "./expression.ts";
-import { coerce } from "./expression-builders.ts";
-import { asArgument } from "./expression-traits.ts";
+import { caseWhen, coerce, nullOf } from "./expression-builders.ts";
+import { asArgument, isVolatile, mayFail } from "./expression-traits.ts";
 import type { AggregateCall, FunctionUse, SortKey, WindowCall } from "./nodes.ts";
 
 export function aggregateDefinition({ name, overload }: FunctionUse): AggregateFunction {
@@ -24,6 +24,17 @@ export function functionUse(name: string, args: readonly Expression[]): Function
 export function aggregateCall(name: string, ...args: Expression[]): AggregateCall {
   const use = functionUse(name, args);
   return { ...use, step: "single", argumentTypes: use.args.map(({ type }) => type), distinct: false, orderBy: [] };
+}
+
+/** The kernel computes a call's arguments for every row, so those that may fail are kept from rows that FILTER drops. */
+export function guardedByFilter<C extends AggregateCall | WindowCall>(call: C): C {
+  const { filter } = call;
+  if (!filter || isVolatile(filter)) return call;
+  const guarded = (value: Expression): Expression =>
+    value.kind === "call" && mayFail(value) ? caseWhen([[filter, value]], nullOf(value.type)) : value;
+  // A window's order is that of all its rows.
+  const orderBy = "step" in call ? call.orderBy.map((key) => ({ ...key, value: guarded(key.value) })) : call.orderBy;
+  return { ...call, args: call.args.map(guarded), orderBy };
 }
 
 export const rankingCall = (name: "row_number" | "rank", orderBy: readonly SortKey[]): WindowCall => ({

@@ -2,8 +2,8 @@
 import { hashAlike, isLosslessCast } from "../types/coercion.ts";
 import { present } from "../types/errors.ts";
 import { isFloating, isNested } from "../types/sql-type.ts";
-import { type Column, cached, type Expression, isCall, readsOnly, substitute } from "./expression.ts";
-import { isVolatile, sameExpression } from "./expression-traits.ts";
+import { type Column, cached, type Expression, isCall, readsAny, readsOnly, substitute } from "./expression.ts";
+import { isNullWhen, isVolatile, sameExpression } from "./expression-traits.ts";
 import { isNullExtended, keepsUnmatched, splitConditions } from "./joins.ts";
 import { passThrough } from "./node-builders.ts";
 import type {
@@ -153,7 +153,13 @@ function joined(join: Join): Distribution {
       positions[index] = [...(positions[index] ?? []), ...own, ...equal];
     }
   }
-  return hashed(positions.map((position) => position.filter(({ value }) => readsOnly(value, outputIds(join)))));
+  // Only NULL may be out of its place, and a key such as `coalesce(k, 0)` has another value in a padded row.
+  const padded = (["left", "right"] as const).flatMap((side) =>
+    isNullExtended(join.type, side) ? [outputIds(join[side])] : [],
+  );
+  const holds = ({ value }: HashKey): boolean =>
+    readsOnly(value, outputIds(join)) && padded.every((ids) => !readsAny(value, ids) || isNullWhen(value, ids));
+  return hashed(positions.map((position) => position.filter(holds)));
 }
 
 /** It is hashed on the columns that every branch is hashed on. */

@@ -4,6 +4,7 @@ import { startEngine } from "../support/engine.ts";
 const TABLES = [
   "CREATE TABLE t (k integer, j bigint) DISTRIBUTED BY (k)",
   "INSERT INTO t VALUES (1, 1), (2, 1), (3, NULL), (NULL, 2)",
+  "CREATE TABLE n AS SELECT k FROM generate_series(0, 19) k DISTRIBUTED BY (k)",
 ];
 
 /** Queries that tempt a rewrite, Skein's or the kernel's, to go wrong; each with its rows, in any order. */
@@ -55,6 +56,52 @@ const CASES = [
       [3, 2],
       [null, 2],
     ],
+  ],
+  [
+    "a key that is not NULL in a padded row is not taken to be in place",
+    "SELECT count(*) FROM n a LEFT JOIN t ON a.k = coalesce(t.k, 0) JOIN n c ON c.k = coalesce(t.k, 0)",
+    [[20]],
+  ],
+  [
+    "one instant in two zones is two bindings of a subquery",
+    "SELECT (SELECT count(*) FROM n WHERE k < hour(z)) FROM (VALUES TIMESTAMP '2020-01-01 03:00 UTC', TIMESTAMP '2020-01-01 12:00 Asia/Tokyo') v(z)",
+    [[3], [12]],
+  ],
+  [
+    "0 and -0 are two bindings of a subquery",
+    "SELECT (SELECT count(*) FROM n WHERE k < 1 / f) FROM (VALUES 0e0, -0e0) v(f)",
+    [[20], [0]],
+  ],
+  [
+    "a volatile value is the same for every row that it is compared with",
+    "SELECT count_if(random(2) IN (SELECT k FROM n WHERE k < 2)), count_if(random(2) = ALL (VALUES 0, 1)), count_if((random(2), 1) IN ((0, 1), (1, 1))) FROM n",
+    [[20, 0, 20]],
+  ],
+  ["a term of OR guards a later one", "SELECT k FROM n WHERE k = 0 OR 6 / k > 2", [[0], [1], [2]]],
+  [
+    "a term of AND guards a later one, and NULL stays NULL",
+    "SELECT k <> 1 AND 6 / (k - 1) > 3 FROM t",
+    [[false], [true], [false], [null]],
+  ],
+  [
+    "a guard that may fail itself still comes before a join's key",
+    "SELECT a.k FROM n a JOIN t ON a.k % (a.k + 1) > 0 AND 3 / a.k = t.j",
+    [[2], [2], [3], [3]],
+  ],
+  [
+    "FILTER guards an aggregate's argument",
+    "SELECT sum(6 / k) FILTER (WHERE k > 0), array_agg(DISTINCT 2 / k ORDER BY 2 / k) FILTER (WHERE k > 0) FROM n",
+    [[14, [0, 1, 2]]],
+  ],
+  [
+    "no argument is computed for the row that an empty grouping set is owed",
+    "SELECT count(DISTINCT 6 / coalesce(k, 0)) FROM t WHERE k = 1 GROUP BY ROLLUP (j)",
+    [[1], [1]],
+  ],
+  [
+    "a series between constants is not built as a list",
+    "SELECT count(*) FROM (SELECT * FROM generate_series(3000000000, 1, -2) LIMIT 5)",
+    [[5]],
   ],
 ];
 

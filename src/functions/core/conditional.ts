@@ -18,6 +18,7 @@ export const CONDITIONAL_FUNCTIONS: readonly ScalarFunction[] = [
   scalar("$or(boolean...): boolean", "OR", (_, ...terms) => terms.join(" OR "), LAZY),
   scalar("$not(boolean): boolean", "NOT", (_, term) => `NOT ${term}`, { fold: ([term]) => !term?.value }),
   scalar("$is_null(any): boolean", "IS NULL", (_, value) => `${value} IS NULL`, { calledOnNull: true }),
+  scalar("$variant(any): varchar", "Text that tells equal values apart", (_, value) => `CAST(${value} AS VARCHAR)`),
   scalar("$case(any...): any", "CASE", (_, ...args) => searchedCase(args), {
     ...LAZY,
     returns: (types) => types.at(-1) ?? UNKNOWN,

@@ -3,8 +3,10 @@
  * the outer row, those comparisons become the join's conditions. Otherwise it is computed once for each distinct
  * binding of the outer columns, as in Neumann and Kemper, "Unnesting Arbitrary Queries" (2015).
  */
+import { hasEqualVariants } from "../../functions/representation.ts";
 import { hasExactlyOneRow } from "../../plan/cardinality.ts";
 import { type Column, nextId } from "../../plan/expression.ts";
+import { call } from "../../plan/expression-builders.ts";
 import {
   type Copy,
   copyTree,
@@ -14,6 +16,7 @@ import {
   isOneEmptyRow,
   isPassThrough,
   join,
+  materialize,
   referenceTo,
 } from "../../plan/node-builders.ts";
 import type { Join, PlanNode, QueryPlan } from "../../plan/nodes.ts";
@@ -41,12 +44,20 @@ function independent(dependent: Join, shared: Map<number, PlanNode>): PlanNode {
   }
   const pulled = pullCorrelation(right, outputIds(left));
   if (pulled) return { ...node, right: pulled.node, conditions: [...conditions, ...pulled.predicates] };
-  const { kept, copy } = twice(left, outer, shared);
-  const bound = bindToDomain(right, outer, () => {
+  // Equal values that the subquery could tell apart must be different bindings.
+  const variants = outer.flatMap((column) => (hasEqualVariants(column.type) ? [call("$variant", column)] : []));
+  const { node: bindable, columns: binding } = materialize(left, [...outer, ...variants]);
+  const { kept, copy } = twice(bindable, binding, shared);
+  const bound = bindToDomain(right, binding, () => {
     const { node: rows, renamed } = copy();
-    return { node: distinct(rows, outer.map(renamed)), columns: outer.map(renamed) };
+    return { node: distinct(rows, binding.map(renamed)), columns: binding.map(renamed) };
   });
-  return { ...node, left: kept, right: bound.node, conditions: [...sameBinding(outer, bound.columns), ...conditions] };
+  return {
+    ...node,
+    left: kept,
+    right: bound.node,
+    conditions: [...sameBinding(binding, bound.columns), ...conditions],
+  };
 }
 
 /** Moves the top of a subquery above its inner join, where it can read the outer row directly. */

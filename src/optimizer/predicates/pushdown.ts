@@ -1,3 +1,4 @@
+import { hasEqualVariants } from "../../functions/representation.ts";
 import {
   type Column,
   type ColumnId,
@@ -15,7 +16,6 @@ import { filter, noRows } from "../../plan/node-builders.ts";
 import type { PlanNode, QueryPlan } from "../../plan/nodes.ts";
 import { mapChildren, outputIds, outputsOf } from "../../plan/traversal.ts";
 import { present } from "../../types/errors.ts";
-import { containsType, isFloating } from "../../types/sql-type.ts";
 import { substitutionOf } from "../rules/merge-projects.ts";
 import { simplified } from "../rules/simplify-expressions.ts";
 import { impliedOn } from "./implied.ts";
@@ -122,9 +122,7 @@ const sizeOf: (expression: Expression) => typeof MAX_PUSHED = cached((expression
 
 /** The members of a group are equal, but 0 and -0, or one instant in two zones, can still be told apart. */
 function keepsWholeGroups(keys: readonly Column[] | undefined): (predicate: Expression) => boolean {
-  const exact = keys?.filter(
-    ({ type }) => !containsType(type, (inner) => isFloating(inner) || inner.kind === "timestamptz"),
-  );
+  const exact = keys?.filter(({ type }) => !hasEqualVariants(type));
   const ids = exact && idsOf(exact);
   return (predicate) => ids !== undefined && readsOnly(predicate, ids) && !isVolatile(predicate);
 }

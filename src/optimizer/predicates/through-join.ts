@@ -1,6 +1,6 @@
 import { type Expression, isCall, readsAny, readsOnly } from "../../plan/expression.ts";
 import { constant, nullOf } from "../../plan/expression-builders.ts";
-import { isVolatile, rejectsNulls, uniqueExpressions } from "../../plan/expression-traits.ts";
+import { isVolatile, mayFail, rejectsNulls, uniqueExpressions } from "../../plan/expression-traits.ts";
 import { asJoinKey, isNullExtended, keepsUnmatched, type Side, splitConditions } from "../../plan/joins.ts";
 import { extend, filter } from "../../plan/node-builders.ts";
 import type { Join, PlanNode } from "../../plan/nodes.ts";
@@ -39,8 +39,23 @@ export function pushThroughJoin(original: Join, predicates: readonly Expression[
   const matchesOnly = (side: Side): boolean => !keepsUnmatched(join.type, side);
   const isVisible = (side: Side): boolean =>
     !isNullExtended(join.type, side) && (side === "left" || !["semi", "anti", "mark"].includes(join.type));
-  const own = join.conditions.filter((condition) => !hand(condition, matchesOnly));
-  const left = predicates.filter((predicate) => !hand(predicate, isVisible));
+  /** A key that may fail is computed for all the rows of a side, so that side's own terms before it must go first. */
+  const guardsKey = (
+    predicate: Expression,
+    later: readonly Expression[],
+    accepts: (side: Side) => boolean,
+  ): boolean => {
+    const side = SIDES.find((each) => accepts(each) && readsOnly(predicate, ids[each]));
+    if (!side || isVolatile(predicate)) return false;
+    const keys = later.flatMap((term) => asJoinKey(term, ids.left, ids.right) ?? []);
+    if (!keys.some((key) => mayFail(key[side]))) return false;
+    pushed[side].push(predicate);
+    return true;
+  };
+  const notHanded = (terms: readonly Expression[], accepts: (side: Side) => boolean): Expression[] =>
+    terms.filter((term, index) => !hand(term, accepts) && !guardsKey(term, terms.slice(index + 1), accepts));
+  const own = notHanded(join.conditions, matchesOnly);
+  const left = notHanded(predicates, isVisible);
   // Without a key the join would be a cross product, so a key moves into it even if it may fail.
   const joins = (predicate: Expression): boolean =>
     join.type === "inner" &&

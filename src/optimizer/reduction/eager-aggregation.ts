@@ -3,7 +3,7 @@
  * treats all rows alike that agree on the columns which it and the grouping read, so their state can stand for them.
  */
 
-import { needsKeyForm } from "../../functions/representation.ts";
+import { hasEqualVariants } from "../../functions/representation.ts";
 import { isSplittable, splitCall } from "../../plan/aggregates.ts";
 import {
   type Column,
@@ -26,7 +26,6 @@ import {
   outputIds,
   transformUp,
 } from "../../plan/traversal.ts";
-import { containsType, isFloating } from "../../types/sql-type.ts";
 import { groupingCost, lookupCost, outputCost } from "../joins/cost.ts";
 import type { Planning } from "../planning.ts";
 import { isMovable } from "../predicates/implied.ts";
@@ -92,7 +91,7 @@ function placesBelow({ node, calls, keys, path }: Place): Place[] {
 }
 
 /** Values that are equal as keys, yet that an expression can tell apart, must not be merged early. */
-const isExactKey = ({ type }: Column): boolean => !needsKeyForm(type) && !containsType(type, isFloating);
+const isExactKey = ({ type }: Column): boolean => !hasEqualVariants(type);
 
 function costShare(aggregate: Aggregate, { node, keys, path }: Place, estimator: Estimator): number {
   const [input, top, groups] = [estimator.of(node), estimator.of(aggregate.input), estimator.of(aggregate)];
