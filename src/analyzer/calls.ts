@@ -6,24 +6,39 @@ import { asArgument } from "../plan/expression-traits.ts";
 import { ONE_ROW } from "../plan/node-builders.ts";
 import type { FunctionUse } from "../plan/nodes.ts";
 import type * as syntax from "../sql/syntax/expressions.ts";
-import { present, SkeinError } from "../types/errors.ts";
+import { locatedAt, present, SkeinError } from "../types/errors.ts";
 import { formatType, isInteger, type SqlType } from "../types/sql-type.ts";
 import type { Clause } from "./clause.ts";
+import { withDatesRead } from "./comparisons.ts";
 import { dateArgument } from "./date-arguments.ts";
 import { translate, translateCondition } from "./expressions.ts";
 import { regclassName } from "./tables.ts";
 import { translateWindowCall } from "./windows.ts";
 
+const CHAINED_OPERATORS = new Set(["$add", "$subtract", "$multiply", "$divide", "$modulus", "concat"]);
+
+/** These give one of their arguments. */
+const CHOOSING_FUNCTIONS = new Set(["coalesce", "nvl", "nullif", "greatest", "least"]);
+
+const hasAggregateClause = ({ distinct, star, filter, orderBy, nullTreatment }: syntax.Call): boolean =>
+  Boolean(distinct || star || filter || orderBy?.length || nullTreatment);
+
 export function translateCall(node: syntax.Call, clause: Clause): Expression {
   const { name } = node;
+  if (name === "unnest") return rowsOf(unnestedArray(node, clause), clause);
   if (name === "$regclass") return objectId(node, clause);
   if (name === "grouping") return aggregationOf(node, clause).grouping(node);
   const kind = overloadsOf(name)[0]?.kind;
   if (node.window && kind) return translateWindowCall(node, node.window, clause);
   if (kind === "window") throw new SkeinError("MISSING_OVER", `Window function ${name} requires an OVER clause`);
   if (kind === "aggregate") return aggregationOf(node, clause).add(node);
-  if (kind && (node.distinct || node.star || node.filter || node.orderBy?.length || node.nullTreatment)) {
+  if (kind && hasAggregateClause(node)) {
     throw new SkeinError("FUNCTION_NOT_AGGREGATE", `${name} is not an aggregate or window function`);
+  }
+  if (CHAINED_OPERATORS.has(name)) return chain(node, clause);
+  if (CHOOSING_FUNCTIONS.has(name)) {
+    const values = node.args.map((argument) => translate(argument, clause));
+    return resolvedCall(name, withDatesRead(values, clause.scope).map(computed));
   }
   const value = scalarCall(node, clause);
   return name === "generate_series" && clause.windows ? rowsOf(value, clause) : value;
@@ -37,7 +52,28 @@ function aggregationOf({ name }: syntax.Call, clause: Clause): NonNullable<Claus
 
 export function scalarCall(node: Pick<syntax.Call, "name" | "args">, clause: Clause): Expression {
   const { name } = node;
-  const args = node.args.map((argument, index) => pending(dateArgument(name, index, argument), clause));
+  return resolvedCall(
+    name,
+    node.args.map((argument, index) => pending(dateArgument(name, index, argument), clause)),
+  );
+}
+
+const isChained = (node: syntax.Expression | undefined): node is syntax.Call =>
+  node?.kind === "call" && CHAINED_OPERATORS.has(node.name) && !node.window && !hasAggregateClause(node);
+
+/** `a + b + c` nests to the left, and can be too deep for recursion. */
+function chain(last: syntax.Call, clause: Clause): Expression {
+  const links = [last];
+  for (let link = last.args[0]; isChained(link); link = link.args[0]) links.push(link);
+  const first = present(links.pop());
+  return links.reduceRight(
+    (left, { name, args: [, ...others], at }) =>
+      locatedAt(at, () => resolvedCall(name, [computed(left), ...others.map((other) => pending(other, clause))])),
+    locatedAt(first.at, () => scalarCall(first, clause)),
+  );
+}
+
+function resolvedCall(name: string, args: readonly Pending[]): Expression {
   const [first, second] = args.map(({ value }) => value);
   if (name === "$subscript" && first?.type.kind === "row" && second) return rowSubscript(first, second);
   // Its signature takes any two types, so this is where they are found to be comparable.
@@ -77,11 +113,14 @@ function resolveUse(name: string, args: readonly Pending[]): FunctionUse {
   };
 }
 
+const computed = (value: Expression): Pending => ({
+  argument: asArgument(value),
+  value,
+  as: (parameter) => coerce(value, parameter),
+});
+
 function pending(node: syntax.Expression, clause: Clause): Pending {
-  if (node.kind !== "lambda") {
-    const value = translate(node, clause);
-    return { argument: asArgument(value), value, as: (parameter) => coerce(value, parameter) };
-  }
+  if (node.kind !== "lambda") return computed(translate(node, clause));
   if (new Set(node.parameters).size < node.parameters.length) {
     throw new SkeinError("AMBIGUOUS_NAME", "A lambda's parameters must have different names", node.at);
   }
@@ -126,10 +165,19 @@ function objectId(node: syntax.Call, { scope }: Clause): Expression {
   );
 }
 
+function unnestedArray({ args: [argument, ...others] }: syntax.Call, clause: Clause): Expression {
+  const array = clause.windows && argument && others.length === 0 ? translate(argument, clause) : undefined;
+  if (array?.type.kind === "array") return array;
+  throw new SkeinError(
+    "INVALID_FUNCTION_ARGUMENT",
+    "Outside FROM, unnest takes one array and stands in the select list",
+  );
+}
+
 /** PostgreSQL's set-returning functions repeat the row for each element, side by side. */
 function rowsOf(array: Expression, { steps }: Clause): Expression {
   if (!steps || array.type.kind !== "array") return array;
-  const element = { column: newColumn("generate_series", array.type.element), value: array };
+  const element = { column: newColumn("element", array.type.element), value: array };
   const earlier = steps.at(-1);
   if (earlier?.kind === "unnest") steps[steps.length - 1] = { ...earlier, elements: [...earlier.elements, element] };
   else steps.push({ kind: "unnest", input: ONE_ROW, elements: [element], outer: false });

@@ -35,6 +35,12 @@ function adapted(value: Expression, { type }: Expression, scope: Scope): Express
   return typedLiteral({ typeName, text: value.value }, scope.analysis.environment.timeZone);
 }
 
+/** Likewise among values of which one is chosen, as in `coalesce(ended, '9999-12-31')`. */
+export function withDatesRead(values: readonly Expression[], scope: Scope): readonly Expression[] {
+  const dated = values.find(({ type }) => ["date", "timestamp", "timestamptz"].includes(type.kind));
+  return dated ? values.map((value) => adapted(value, dated, scope)) : values;
+}
+
 export function compare(
   operator: ComparisonOperator | "distinct",
   a: Expression,

@@ -7,7 +7,7 @@ import { BOOLEAN, formatType, UNKNOWN } from "../types/sql-type.ts";
 import { didYouMean } from "../types/suggestions.ts";
 import { translateCall } from "./calls.ts";
 import type { Clause } from "./clause.ts";
-import { compare, isIn, unified } from "./comparisons.ts";
+import { compare, isIn, unified, withDatesRead } from "./comparisons.ts";
 import { literal } from "./literals.ts";
 import { Scope } from "./scope.ts";
 import { translateSubquery } from "./subqueries.ts";
@@ -35,6 +35,7 @@ function translateNode(node: syntax.Expression, clause: Clause, nullMeans: NullM
   const inner = (child: syntax.Expression): Expression => translate(child, clause);
   switch (node.kind) {
     case "name": {
+      if (node.parts.join(".") === "sysdate" && !scope.knows(node)) return call("getdate");
       const { field, path } = scope.resolve(node);
       return path.reduce(rowField, field.column);
     }
@@ -116,16 +117,14 @@ export function evaluatedOnce(value: Expression, use: (value: Expression) => Exp
   return operator("$let", [value, { kind: "lambda", parameters: [bound], body, type }], body.type);
 }
 
-function translateCase({ operand, branches, otherwise }: syntax.Case, clause: Clause): Expression {
+function translateCase({ operand, nullMatches, branches, otherwise }: syntax.Case, clause: Clause): Expression {
   const build = (condition: (when: syntax.Expression) => Expression): Expression => {
     const conditions = branches.map(({ when }) => locatedAt(when.at, () => condition(when)));
-    const results = unified(
-      [
-        ...branches.map(({ result }) => translate(result, clause)),
-        otherwise ? translate(otherwise, clause) : nullOf(UNKNOWN),
-      ],
-      "All CASE results",
-    );
+    const written = [
+      ...branches.map(({ result }) => translate(result, clause)),
+      otherwise ? translate(otherwise, clause) : nullOf(UNKNOWN),
+    ];
+    const results = unified(withDatesRead(written, clause.scope), "All CASE results");
     return caseWhen(
       conditions.map((when, index) => [when, present(results[index])]),
       present(results.at(-1)),
@@ -133,6 +132,11 @@ function translateCase({ operand, branches, otherwise }: syntax.Case, clause: Cl
   };
   if (!operand) return build((when) => translateCondition(when, clause, false));
   return evaluatedOnce(translate(operand, clause), (value) =>
-    build((when) => compare("=", value, translate(when, clause), clause.scope)),
+    build((when) => {
+      const other = translate(when, clause);
+      return nullMatches
+        ? not(compare("distinct", value, other, clause.scope))
+        : compare("=", value, other, clause.scope);
+    }),
   );
 }

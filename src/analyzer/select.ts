@@ -1,4 +1,6 @@
+import { rankingCall } from "../plan/aggregates.ts";
 import { type Expression, idsOf, mapArguments, newColumn, readsOnly, uniqueColumns } from "../plan/expression.ts";
+import { bigint, call } from "../plan/expression-builders.ts";
 import { fingerprint, mayFail } from "../plan/expression-traits.ts";
 import { distinct, extend, filter, keepColumns, materialize, ONE_ROW } from "../plan/node-builders.ts";
 import type { Assignment, PlanNode, SortKey } from "../plan/nodes.ts";
@@ -68,6 +70,13 @@ export function planSelect(select: Select, sortItems: readonly SortItem[], outer
   const sortKeys = select.distinct
     ? keysAmongOutputs(sortItems, outputs, { ...selecting, scope: sorting.scope })
     : translateOrderBy(sortItems, sorting);
+  const distinctOn = translateOrderBy(
+    (select.distinctOn ?? []).map((expression) => ({ expression, descending: false, at: expression.at })),
+    sorting,
+  );
+  const aliases = fields.filter(({ name }) => !from.fields.some((field) => field.name === name));
+  const qualifying = { ...after("QUALIFY clause"), scope: scope.inner(aliases), windows: select.windows };
+  const qualifies = select.qualify && translateCondition(select.qualify, qualifying, false);
 
   const {
     regroup,
@@ -90,14 +99,24 @@ export function planSelect(select: Select, sortItems: readonly SortItem[], outer
     values.map((output, index) => (isComputed(output, index) ? output.column : output.value)),
   );
   const keys = sortKeys.map((key, index) => ({ ...key, value: regroup(key.value, present(sortItems[index]).at) }));
-  const rows = select.distinct ? distinct(projected, uniqueColumns(columns)) : computed(projected, sorting);
-  const { node, orderBy } = withSortColumns(rows, keys);
+  const qualified = qualifies
+    ? filter(computed(projected, qualifying), [regroup(qualifies, present(select.qualify).at)])
+    : projected;
+  const rows = select.distinct ? distinct(qualified, uniqueColumns(columns)) : computed(qualified, sorting);
+  const { node: sortable, orderBy } = withSortColumns(rows, keys);
+  const groups = distinctOn.map(({ value }) => regroup(value, select.at));
+  const node = groups.length > 0 ? firstOfEach(sortable, groups, orderBy) : sortable;
   const sortColumns = orderBy.flatMap(({ value }) => (value.kind === "column" ? [value] : []));
   return {
     node: keepColumns(node, uniqueColumns([...columns, ...sortColumns])),
     fields: fields.map((field, index) => ({ ...field, column: present(columns[index]) })),
     orderBy,
   };
+}
+
+function firstOfEach(input: PlanNode, partitionBy: readonly Expression[], orderBy: readonly SortKey[]): PlanNode {
+  const number = rankingCall("row_number", orderBy);
+  return filter({ kind: "window", input, partitionBy, calls: [number] }, [call("$equal", number.output, bigint(1))]);
 }
 
 const ungrouped = (node: PlanNode): Grouped => ({

@@ -105,6 +105,76 @@ const CASES = [
   ],
 ];
 
+/** Forms of PostgreSQL and Redshift that are rewritten to Trino's. */
+const SPELLINGS = [
+  [
+    "DISTINCT ON keeps the first row of each group",
+    "SELECT DISTINCT ON (k % 3) k % 3 AS g, k FROM n ORDER BY g, k DESC",
+    [
+      [0, 18],
+      [1, 19],
+      [2, 17],
+    ],
+  ],
+  [
+    "DISTINCT ON comes after grouping and before LIMIT",
+    "SELECT DISTINCT ON (count(*)) j FROM t GROUP BY j ORDER BY count(*), j LIMIT 2",
+    [[2], [1]],
+  ],
+  [
+    "QUALIFY filters by a window",
+    "SELECT k FROM n QUALIFY row_number() OVER (PARTITION BY k % 2 ORDER BY k DESC) = 1",
+    [[18], [19]],
+  ],
+  [
+    "QUALIFY reads aliases, and comes before DISTINCT",
+    "SELECT DISTINCT rank() OVER (ORDER BY count(*)) r FROM t GROUP BY j QUALIFY r < 3",
+    [[1]],
+  ],
+  [
+    "QUALIFY and MINUS are still names",
+    "SELECT qualify.a, k minus FROM (VALUES 1) qualify (a), (VALUES 2) minus (k)",
+    [[1, 2]],
+  ],
+  ["MINUS is EXCEPT", "WITH w AS MATERIALIZED (SELECT k FROM t) SELECT k FROM w MINUS SELECT j FROM t", [[3]]],
+  [
+    "exact percentiles",
+    "SELECT percentile_cont(0.25) WITHIN GROUP (ORDER BY k), percentile_cont(0.25) WITHIN GROUP (ORDER BY k DESC), percentile_disc(0.5) WITHIN GROUP (ORDER BY k), percentile_disc(0.5) WITHIN GROUP (ORDER BY k DESC), percentile_disc(0) WITHIN GROUP (ORDER BY k DESC), percentile_disc(1) WITHIN GROUP (ORDER BY k DESC) FROM n",
+    [[4.75, 14.25, 9, 10, 19, 0]],
+  ],
+  [
+    "DECODE matches NULL with NULL",
+    "SELECT decode(j, 1, 'one', NULL, 'none', 'other'), nvl2(j, k, 0) FROM t",
+    [
+      ["one", 1],
+      ["one", 2],
+      ["none", 0],
+      ["other", null],
+    ],
+  ],
+  [
+    "unnest in the select list repeats the row",
+    "SELECT k, unnest(ARRAY[k, 5]) FROM t WHERE k = 1",
+    [
+      [1, 1],
+      [1, 5],
+    ],
+  ],
+  [
+    "IGNORE NULLS inside the parentheses",
+    "SELECT DISTINCT first_value(j IGNORE NULLS) OVER (ORDER BY k DESC ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING) FROM t",
+    [[1]],
+  ],
+  [
+    "a string beside a date is a date",
+    "SELECT coalesce(d, '9999-12-31'), CASE WHEN d < sysdate THEN d ELSE '2000-01-01' END FROM (VALUES DATE '2020-01-01', NULL) v(d)",
+    [
+      ["2020-01-01", "2020-01-01"],
+      ["9999-12-31", "2000-01-01"],
+    ],
+  ],
+];
+
 const sorted = (rows) => rows.map((row) => JSON.stringify(row)).sort();
 
 describe.each([1, 3])("on %i workers", (workers) => {
@@ -115,7 +185,7 @@ describe.each([1, 3])("on %i workers", (workers) => {
   });
   afterAll(() => engine.stop());
 
-  test.each(CASES)("%s", async (_, sql, rows) => {
+  test.each([...CASES, ...SPELLINGS])("%s", async (_, sql, rows) => {
     for (const mode of workers === 1 ? ["automatic"] : ["automatic", "repartitioned", "replicated"]) {
       const query = engine.connect({ properties: { join_distribution_type: mode } });
       expect(sorted((await query(sql)).rows), mode).toEqual(sorted(rows));

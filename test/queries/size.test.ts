@@ -31,6 +31,12 @@ describe.each([1, 3])("on %i workers", (workers) => {
     await expect(engine.run(nested(600, "SELECT k"))).rejects.toThrow(/200/);
   });
 
+  test("a chain of operators is planned up to the limit, and is refused by name past it", async () => {
+    const explain = (length) => engine.run(`EXPLAIN SELECT k${" + k".repeat(length)} FROM ring`);
+    expect(String((await explain(1000)).rows)).toContain("ring");
+    await expect(explain(1001)).rejects.toThrow("more than 1000 operators");
+  });
+
   test("a chain of CTEs too long to plan is refused, and the server goes on", async () => {
     const chain = SIZE_CASES.find(({ name }) => name === "chained CTEs");
     await expect(engine.run(chain.sql(5000))).rejects.toThrow("nested too deeply");

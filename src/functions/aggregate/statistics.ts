@@ -1,6 +1,7 @@
 /** Statistics from central moments. Sums of raw powers would lose every digit on values far from zero. */
 import { asDecimal } from "../../types/coercion.ts";
-import { BIGINT, DOUBLE, MAX_DECIMAL_PRECISION } from "../../types/sql-type.ts";
+import { SkeinError } from "../../types/errors.ts";
+import { BIGINT, DOUBLE, isNested, MAX_DECIMAL_PRECISION } from "../../types/sql-type.ts";
 import { transformed } from "../collection/lists.ts";
 import {
   type AggregateContext,
@@ -11,12 +12,23 @@ import {
 } from "../definition.ts";
 import { cappedDecimal, castTo } from "../numeric/decimals.ts";
 import { FLOAT_KINDS } from "../numeric/overloads.ts";
+import { needsKeyForm } from "../representation.ts";
 import { exportedState, firstType, kernelAggregate, totalCount } from "./steps.ts";
 
 /** The layouts of the kernel's own states of `var_pop` and `corr`. */
 const SPREAD = "count BIGINT, mean DOUBLE, dsquared DOUBLE";
 const JOINT_SPREAD = `cov_pop STRUCT(count BIGINT, meanx DOUBLE, meany DOUBLE, co_moment DOUBLE),
   dev_pop_x STRUCT(${SPREAD}), dev_pop_y STRUCT(${SPREAD})`;
+
+/** The kernel counts a negative fraction from the top; its 0 has no sign, so the top itself is asked for as 1. */
+const exactPercentile =
+  (name: string) =>
+  (k: AggregateContext, value: Operand, fraction: Operand, descending: Operand): string => {
+    const share = Number(fraction.constant ?? Number.NaN);
+    if (!(share >= 0 && share <= 1))
+      throw new SkeinError("INVALID_FUNCTION_ARGUMENT", "A percentile must be a constant from 0 to 1");
+    return k.aggregate(name, value, `CAST(${descending.constant ? -share || 1 : share} AS DOUBLE)`);
+  };
 
 const fieldsOf = (struct: string, paths: readonly string[]): string[] => paths.map((path) => `(${struct}).${path}`);
 
@@ -176,4 +188,11 @@ export const STATISTICAL_AGGREGATES: readonly AggregateFunction[] = [
     sql: (k, value) => k.aggregate("median", castTo(value, k.result)),
   }),
   aggregate("median(double): double", MEDIAN, { sql: kernelAggregate("median") }),
+  aggregate("$percentile_cont(double, double, boolean): double", "PERCENTILE_CONT", {
+    sql: exactPercentile("quantile_cont"),
+  }),
+  aggregate("$percentile_disc(T, double, boolean): T", "PERCENTILE_DISC", {
+    accepts: ([type]) => type !== undefined && !isNested(type) && !needsKeyForm(type),
+    sql: exactPercentile("quantile_disc"),
+  }),
 ];

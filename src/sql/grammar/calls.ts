@@ -18,6 +18,7 @@ export function functionCall(cursor: Cursor, name: string, at: Position): Call {
   let result = call(name, cursor.sees(")") && !distinct ? [] : cursor.list(expression), at);
   if (distinct) result = { ...result, distinct };
   if (cursor.sees("ORDER")) result = { ...result, orderBy: orderBy(cursor) };
+  result = withNullTreatment(cursor, result);
   cursor.expect(")");
   return callClauses(cursor, result);
 }
@@ -29,8 +30,7 @@ export function callClauses(cursor: Cursor, plain: Call): Call {
     cursor.advance();
     result = { ...result, filter: cursor.parenthesized(filterCondition) };
   }
-  if (cursor.acceptAll("IGNORE", "NULLS")) result = { ...result, nullTreatment: "ignore" };
-  else if (cursor.acceptAll("RESPECT", "NULLS")) result = { ...result, nullTreatment: "respect" };
+  result = withNullTreatment(cursor, result);
   if (!cursor.sees("OVER") || !(cursor.peek().key === "(" || isName(cursor.peek()))) {
     return result.nullTreatment ? cursor.fail("OVER") : result;
   }
@@ -39,6 +39,12 @@ export function callClauses(cursor: Cursor, plain: Call): Call {
   const { at } = cursor;
   if (startsClause(cursor)) cursor.fail("a window");
   return { ...result, window: { base: identifier(cursor), partitionBy: [], orderBy: [], at } };
+}
+
+/** Trino puts it after the parentheses, and Redshift inside. */
+function withNullTreatment(cursor: Cursor, plain: Call): Call {
+  if (cursor.acceptAll("IGNORE", "NULLS")) return { ...plain, nullTreatment: "ignore" };
+  return cursor.acceptAll("RESPECT", "NULLS") ? { ...plain, nullTreatment: "respect" } : plain;
 }
 
 function filterCondition(cursor: Cursor): Expression {

@@ -2,6 +2,8 @@ import { type Cursor, isName } from "../cursor.ts";
 import type { QualifiedName, SpelledName } from "../syntax/names.ts";
 import { A_NAME, syntaxError } from "../syntax-errors.ts";
 
+const AFTER_OPERAND = ["(", ".", "=", "<>", "!=", "<", "<=", ">", ">=", "IN", "IS", "BETWEEN"];
+
 export function spelledName(cursor: Cursor): SpelledName {
   if (!isName(cursor.token)) cursor.fail(A_NAME);
   const { text, at } = cursor.advance();
@@ -52,6 +54,12 @@ export function startsClause(cursor: Cursor): boolean {
       return isName(next) && cursor.peek(2).key === "AS";
     case "TABLESAMPLE":
       return isName(next) && cursor.peek(2).key === "(";
+    case "MINUS":
+      return (next.key === "(" ? cursor.peek(2) : next).key === "SELECT";
+    case "QUALIFY": {
+      const operand = next.key === "(" ? cursor.peek(2) : next;
+      return (isName(operand) || operand.kind === "number") && AFTER_OPERAND.includes(cursor.after(operand).key);
+    }
     case "DISTRIBUTED":
       return ["BY", "RANDOMLY", "REPLICATED"].includes(next.key);
     default:

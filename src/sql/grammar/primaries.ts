@@ -17,7 +17,7 @@ import { scalarType } from "./types.ts";
 
 /** The symbols and reserved words that an expression can start with. */
 const EXPRESSION_START =
-  /^(?:[-+(]|NOT|NULL|TRUE|FALSE|CASE|CAST|EXISTS|EXTRACT|GROUPING|LISTAGG|NORMALIZE|TRIM|LEFT|RIGHT|(?:CURRENT_|JSON_|LOCALTIME)\w*)$/;
+  /^(?:[-+(]|NOT|NULL|TRUE|FALSE|CASE|CAST|EXISTS|EXTRACT|GROUPING|LISTAGG|NORMALIZE|TRIM|UNNEST|LEFT|RIGHT|(?:CURRENT_|JSON_|LOCALTIME)\w*)$/;
 
 const LONG_TYPE_NAMES = [
   ["DOUBLE", "PRECISION"],

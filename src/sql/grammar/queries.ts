@@ -21,7 +21,7 @@ export function startsQuery({ key }: Token): boolean {
 /** Whether the parenthesized query just read is only the start of a larger one. */
 export function continuesQuery(cursor: Cursor): boolean {
   const { key } = cursor.token;
-  if (["LIMIT", "OFFSET", "FETCH"].includes(key)) return startsClause(cursor);
+  if (["LIMIT", "OFFSET", "FETCH", "MINUS"].includes(key)) return startsClause(cursor);
   return ["UNION", "INTERSECT", "EXCEPT", "ORDER"].includes(key);
 }
 
@@ -64,7 +64,8 @@ function namedQuery(cursor: Cursor): NamedQuery {
   const name = identifier(cursor);
   const columns = columnAliases(cursor);
   cursor.expect("AS");
-  cursor.refuse(["MATERIALIZED", "NOT MATERIALIZED"], "AS");
+  // A hint of PostgreSQL's, which changes no result.
+  if (!cursor.acceptAll("MATERIALIZED")) cursor.acceptAll("NOT", "MATERIALIZED");
   cursor.refuse(WRITES, "WITH that holds", cursor.peek());
   return { name, columns, query: cursor.parenthesized(query), at };
 }
@@ -89,7 +90,8 @@ function setOperations(
   let open: (SetOperation & { readonly inputs: QueryBody[] }) | undefined;
   for (;;) {
     const { at } = cursor;
-    const operator = cursor.acceptOneOf(...operators);
+    const isMinus = operators.includes("except") && cursor.acceptAll("MINUS");
+    const operator = isMinus ? "except" : cursor.acceptOneOf(...operators);
     if (!operator) break;
     const distinct = cursor.acceptOneOf("all", "distinct") !== "all";
     cursor.refuse(["CORRESPONDING"]);

@@ -11,20 +11,22 @@ import { relationList } from "./relations.ts";
 
 /** What follows the word SELECT, up to the query's ORDER BY. */
 export function select(cursor: Cursor, at: Position): Select {
-  cursor.refuse(["DISTINCT ON"]);
   if (cursor.sees("TOP") && cursor.peek().kind === "number") throw notSupported("SELECT TOP", cursor.at, "use LIMIT");
-  const distinct = isDistinct(cursor);
+  const distinctOn = cursor.acceptAll("DISTINCT", "ON") ? cursor.parenthesizedList(expression) : undefined;
+  const distinct = !distinctOn && isDistinct(cursor);
   const items = cursor.list(selectItem);
   cursor.refuse(["INTO"], "SELECT");
   return {
     kind: "select",
     distinct,
+    distinctOn,
     items,
     from: cursor.accept("FROM") ? relationList(cursor) : undefined,
     where: where(cursor),
     groupBy: groupBy(cursor),
     having: cursor.accept("HAVING") ? expression(cursor) : undefined,
     windows: cursor.accept("WINDOW") ? cursor.list(namedWindow) : [],
+    qualify: cursor.acceptAll("QUALIFY") ? expression(cursor) : undefined,
     at,
   };
 }

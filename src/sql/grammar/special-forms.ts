@@ -1,14 +1,14 @@
-import { type Position, SkeinError } from "../../types/errors.ts";
+import { type Position, present, SkeinError } from "../../types/errors.ts";
 import { didYouMean } from "../../types/suggestions.ts";
 import type { Cursor } from "../cursor.ts";
 import type { Expression } from "../syntax/expressions.ts";
-import { excerpt, notSupported } from "../syntax-errors.ts";
+import { excerpt, notSupported, syntaxError } from "../syntax-errors.ts";
 import { callClauses, functionCall } from "./calls.ts";
 import { expression, valueExpression } from "./expressions.ts";
 import { jsonConstructor, jsonExists, jsonQuery, jsonValue } from "./json-forms.ts";
 import { isString, stringValue } from "./literals.ts";
 import { identifier } from "./names.ts";
-import { call, cast, one, stringNode } from "./nodes.ts";
+import { call, cast, not, one, stringNode } from "./nodes.ts";
 import { startsExpression } from "./primaries.ts";
 import { orderBy } from "./queries.ts";
 import { isDistinct } from "./select.ts";
@@ -89,6 +89,14 @@ function formOf(cursor: Cursor): Form | undefined {
       return jsonConstructor;
     case "LISTAGG":
       return listagg;
+    case "NVL2":
+      return nvl2;
+    case "DECODE":
+      return decode;
+    case "PERCENTILE_CONT":
+    case "PERCENTILE_DISC":
+      return percentile;
+    case "UNNEST":
     case "GROUPING":
     case "LEFT":
     case "RIGHT":
@@ -153,6 +161,33 @@ function normalizeArguments(cursor: Cursor, name: string, at: Position): Express
   const value = expression(cursor);
   const form = cursor.accept(",") ? cursor.expectOneOf("nfc", "nfd", "nfkc", "nfkd") : "nfc";
   return call(name, [value, stringNode(form.toUpperCase(), at)], at);
+}
+
+function nvl2(cursor: Cursor, _name: string, at: Position): Expression {
+  const [value, result, otherwise, ...others] = cursor.parenthesizedList(expression);
+  if (!value || !result || !otherwise || others.length > 0) throw syntaxError("NVL2 takes three arguments", at);
+  return { kind: "case", branches: [{ when: not(call("$is_null", [value], at), at), result }], otherwise, at };
+}
+
+/** Redshift's `decode(value, search, result, ..., default)`. */
+function decode(cursor: Cursor, name: string, at: Position): Expression {
+  const args = cursor.parenthesizedList(expression);
+  const [operand, ...rest] = args;
+  if (rest.length < 2) return call(name, args, at);
+  const otherwise = rest.length % 2 === 1 ? rest.pop() : undefined;
+  const branches = rest.flatMap((result, index) =>
+    index % 2 === 1 ? [{ when: present(rest[index - 1]), result }] : [],
+  );
+  return { kind: "case", operand, nullMatches: true, branches, otherwise, at };
+}
+
+function percentile(cursor: Cursor, name: string, at: Position): Expression {
+  const fraction = cursor.parenthesized(expression);
+  cursor.expect("WITHIN", "GROUP");
+  const [key, ...others] = cursor.parenthesized(orderBy);
+  if (!key || others.length > 0) throw syntaxError("A percentile is ordered by one value", at);
+  const descending: Expression = { kind: "boolean", value: key.descending, at };
+  return callClauses(cursor, call(`$${name}`, [key.expression, fraction, descending], at));
 }
 
 function listagg(cursor: Cursor, name: string, at: Position): Expression {

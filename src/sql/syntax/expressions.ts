@@ -191,6 +191,8 @@ export interface Case extends Located {
   readonly kind: "case";
   /** In a simple CASE, the value that each `when` is compared with. */
   readonly operand?: Expression;
+  /** A NULL operand matches WHEN NULL, as in DECODE. */
+  readonly nullMatches?: boolean;
   readonly branches: readonly { readonly when: Expression; readonly result: Expression }[];
   readonly otherwise?: Expression;
 }

@@ -36,6 +36,7 @@ export interface SortItem extends Located {
 export interface Select extends Located {
   readonly kind: "select";
   readonly distinct: boolean;
+  readonly distinctOn?: readonly Expression[];
   readonly items: readonly SelectItem[];
   /** A comma list is a left-deep chain of cross joins. */
   readonly from?: Relation;
@@ -43,6 +44,7 @@ export interface Select extends Located {
   readonly groupBy?: GroupBy;
   readonly having?: Expression;
   readonly windows: readonly NamedWindow[];
+  readonly qualify?: Expression;
 }
 
 export type SelectItem = SelectExpression | SelectAll;
