@@ -8,7 +8,7 @@ import type { Kernel } from "../kernel.ts";
 import { kernelType, quoteText } from "../relations.ts";
 import { type Encoding, linesOf } from "./lines.ts";
 import { type Compression, type FileColumn, type FileReader, type FileShape, readFiles } from "./shape.ts";
-import type { Spelling } from "./spellings.ts";
+import { printsAs, SPELLINGS, type Spelling, spells } from "./spellings.ts";
 import { inUtc } from "./stored-types.ts";
 
 export const HIVE_DELIMITER = "\x01";
@@ -67,28 +67,44 @@ function rowFilter({ skipsBlankRows, skipsTotalRows }: CsvDialect, cells: readon
   return tests.join(" AND ") || undefined;
 }
 
-function fileColumn({ name, type, unreadable, spelling }: CsvColumn, text: string): FileColumn {
-  const inType = (sql: string, target: SqlType): string =>
-    kernelType(target) === kernelType(type) ? sql : `CAST(${sql} AS ${kernelType(target)})`;
-  if (!spelling)
-    return {
-      name,
-      type,
-      unreadable,
-      read: (target) => (target.kind === "varchar" ? text : `CAST(${text} AS ${kernelType(target)})`),
-    };
+/** The cast would round. */
+function fitsScale(plain: string, value: string, scale: number): string {
+  const isSame = `TRY_CAST(${plain} AS DOUBLE) = CAST(CAST(${value} AS VARCHAR) AS DOUBLE)`;
+  return `CASE WHEN contains(lower(${plain}), 'e') THEN ${isSame} ELSE strlen(rtrim(split_part(${plain}, '.', 2), '0')) <= ${scale} END`;
+}
+
+/** The value of `text`, or `otherwise` if it is not spelled so. */
+function converted(text: string, type: SqlType, spelling: Spelling | undefined, otherwise: string): string {
   const cast = (sql: string): string =>
     `TRY_CAST(${sql} AS ${type.kind === "timestamptz" ? "TIMESTAMPTZ" : kernelType(type)})`;
-  const careful = `CASE WHEN regexp_matches(${text}, ${quoteText(spelling.pattern)}, 'i') THEN ${cast(spelling.plain(`trim(${text})`))} END`;
-  const quick = spelling.quickTest ? `CASE WHEN ${spelling.quickTest(text, cast(text))} THEN ${cast(text)} END, ` : "";
+  if (!spelling) return `CAST(${otherwise} AS ${kernelType(type)})`;
+  const plain = spelling.plain(`trim(${text})`);
+  const fits = [`regexp_matches(${text}, ${quoteText(spelling.pattern)}, 'i')`];
+  let quick = spelling.quickTests?.(text, cast(text)) ?? [];
+  if (type.kind === "decimal") fits.push(fitsScale(plain, cast(plain), type.scale));
+  if (spelling.quickTests && kernelType(type) !== kernelType(spelling.type)) quick = [printsAs(text, cast(text))];
+  const careful = `coalesce(CASE WHEN ${fits.join(" AND ")} THEN ${cast(plain)} END, ${otherwise})`;
+  if (quick.length === 0) return careful;
+  return `CASE ${quick.map((test) => `WHEN ${test} THEN ${cast(text)}`).join(" ")} ELSE ${careful} END`;
+}
+
+function fileColumn({ name, type, unreadable, spelling }: CsvColumn, text: string): FileColumn {
   const isFilled = `trim(${text}, ' \t') <> ''`;
-  const complaint = `${ERROR_START}CORRUPT_FILE:Column '${name}' holds a value that is no ${formatType(type)}${ERROR_END}`;
-  const value = `coalesce(${quick}${careful}, CASE WHEN ${isFilled} THEN error(${quoteText(complaint)}) END)`;
-  return {
-    ...{ name, type, unreadable },
-    read: (target) => (target.kind === "timestamptz" ? inUtc(value) : inType(value, target)),
-    misfit: `CASE WHEN ${isFilled} AND coalesce(${quick}${careful}) IS NULL THEN ${text} END`,
-  };
+  function checked(as: SqlType, spelled: Spelling | undefined): string {
+    const complaint = `${ERROR_START}CORRUPT_FILE:Column '${name}' holds a value that is no ${formatType(as)}${ERROR_END}`;
+    return converted(text, as, spelled, `CASE WHEN ${isFilled} THEN error(${quoteText(complaint)}) END`);
+  }
+  function read(target: SqlType): string {
+    if (!spelling && target.kind === "varchar") return text;
+    // A column that was empty as far as it was surveyed can get its type from a file of another format.
+    const usual = SPELLINGS.find((candidate) => spells(candidate, target));
+    const value = spelling ? checked(type, spelling) : checked(target, usual);
+    if (target.kind === "timestamptz") return inUtc(value);
+    return kernelType(target) === kernelType(type) ? value : `CAST(${value} AS ${kernelType(target)})`;
+  }
+  const misfit =
+    spelling && `CASE WHEN ${isFilled} AND ${converted(text, type, spelling, "NULL")} IS NULL THEN ${text} END`;
+  return { name, type, unreadable, read, misfit };
 }
 
 export function csvShape(dialect: CsvDialect, compression: Compression, columns: readonly CsvColumn[]): FileShape {

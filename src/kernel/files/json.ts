@@ -78,7 +78,8 @@ export async function surveyJson(
 ): Promise<Footer> {
   const layout = `format = '${format}', compression = '${compression}'`;
   const [row] = await kernel.run(
-    `SELECT json_group_structure(json) AS structure, count(*) AS records, bool_or(regexp_matches(json, '${HUGE_INTEGER}')) AS huge
+    `SELECT json_group_structure(json) AS structure, count(*) AS records, bool_or(prefix(json, 'null')) AS nulls,
+       bool_or(regexp_matches(json, '${HUGE_INTEGER}')) AS huge
      FROM read_json_objects(${quotePath(path)}, hive_partitioning = false, ${layout})`,
     { signal },
   );
@@ -87,7 +88,7 @@ export async function surveyJson(
   // Behind a byte order mark, the kernel does not see that the file is an array.
   if (Array.isArray(structure) && rows === 1 && format === "auto")
     return surveyJson(kernel, path, compression, signal, "array");
-  if (typeof structure === "string" || Array.isArray(structure))
+  if (typeof structure === "string" || Array.isArray(structure) || row?.nulls)
     throw refusal("its records must be JSON objects, and not all are");
   const keys = Object.keys(structure);
   const awkward = awkwardKey(keys);

@@ -4,6 +4,7 @@ import {
   BOOLEAN,
   DATE,
   DOUBLE,
+  isInteger,
   MAX_TIME_PRECISION,
   type SqlType,
   timestamp,
@@ -18,8 +19,11 @@ export interface Spelling {
   fits(text: string): boolean;
   /** Rewrites text that fits, and has no spaces around it, into what the kernel's cast reads. */
   plain(text: string): string;
-  /** A test that is quicker than the pattern. If it holds and a cast succeeds, the cast lost nothing. */
-  quickTest?(text: string, value: string): string;
+  /**
+   * Tests that are quicker than the pattern, tried in turn. If one holds, the cast gave `value` and lost nothing. Each
+   * starts with `value`, since only then does the kernel cast once.
+   */
+  quickTests?(text: string, value: string): readonly string[];
   /** The option that chooses between this spelling and its rivals, and the value that chooses this one. */
   readonly setting?: "decimal-mark" | "date-order";
   readonly convention?: "point" | "comma" | "dmy" | "mdy";
@@ -49,11 +53,31 @@ const POINTED = `(?:${fraction("\\.")}|${grouped(",", "\\.")})`;
 const OWED = String.raw`(?:\d+|[1-9]\d{0,2}(?:,\d{3})+)\.\d+`;
 const SPACES = " \u00a0\u202f";
 
+export const printsAs = (text: string, value: string): string => `CAST(${value} AS VARCHAR) = ${text}`;
+
+const LEAST_OF_LENGTH = `[0, ${Array.from({ length: 18 }, (_, zeros) => `10${"0".repeat(zeros)}`).join(", ")}]`;
+
+/** A fraction or padding makes the text longer than the value has digits. Hexadecimal may not, but starts with 0. */
+const integerTests = (text: string, value: string): string[] => [
+  `${value} >= ${LEAST_OF_LENGTH}[strlen(${text})] AND ${text} >= '1'`,
+  printsAs(text, value),
+];
+
+/** The cast would take `007`, `+49`, `2024_01`, and a code such as `123e456`, as infinity. */
+const doubleTests = (text: string, value: string): string[] =>
+  [
+    `${value} >= 1 AND ${value} < 1e15 AND ${text} >= '1'`,
+    `${value} >= 0 AND ${value} < 1 AND prefix(${text}, '0.')`,
+    `${value} > -1e15 AND ${value} < 0 AND (${text} BETWEEN '-1' AND '-:' OR prefix(${text}, '-0.'))`,
+  ]
+    .map((test) => `${test} AND NOT contains(${text}, '_')`)
+    .concat(`${text} = '0'`);
+
 const NUMBERS = [
-  spelling(BIGINT, INTEGER, { quickTest: (text, value) => `CAST(${value} AS VARCHAR) = ${text}` }),
+  spelling(BIGINT, INTEGER, { quickTests: integerTests }),
   spelling(DOUBLE, `-?(?:${fraction("\\.")}|inf|infinity)|nan`, {
     ...{ setting: "decimal-mark", convention: "point", isUsual: true },
-    quickTest: (text) => `(${text} >= '0:' OR ${text} < '00') AND strlen(${text}) < 16`,
+    quickTests: doubleTests,
   }),
   spelling(DOUBLE, `[-\u2212]?${POINTED}|\\(${OWED}\\)|${OWED}-`, {
     ...{ setting: "decimal-mark", convention: "point" },
@@ -92,19 +116,28 @@ const DAYS: readonly (readonly [string, Partial<Spelling>])[] = [
 ];
 
 const TIMESTAMP = timestamp(MAX_TIME_PRECISION);
-const hasLength = (length: number) => (text: string) => `strlen(${text}) = ${length}`;
+
+/** The cast would take a year of any length, `infinity` and `epoch`. */
+const momentTests =
+  (hasShape: (text: string) => string) =>
+  (text: string, value: string): string[] => [
+    `${value} >= '1000-01-01' AND ${value} < '9999-12-31' AND ${value} <> '1970-01-01' AND ${hasShape(text)}`,
+  ];
+const dateTests = momentTests((text) => `strlen(${text}) = 10`);
+const timestampTests = momentTests((text) => `${text} LIKE '____-__-_____:__:__' AND NOT suffix(${text}, 'Z')`);
 
 /** Of those that fit a column, the first is taken. */
 export const SPELLINGS: readonly Spelling[] = [
   spelling(BOOLEAN, "true|false"),
   ...NUMBERS,
-  ...DAYS.map(([day, rest]) => spelling(DATE, day, day === YEAR_FIRST ? { quickTest: hasLength(10) } : rest)),
+  ...DAYS.map(([day, rest]) => spelling(DATE, day, day === YEAR_FIRST ? { quickTests: dateTests } : rest)),
   ...DAYS.map(([day, rest]) =>
-    spelling(
-      TIMESTAMP,
-      `${day}(?:${TIME})?`,
-      day === YEAR_FIRST ? { quickTest: (text) => `${text} LIKE '____-__-_____:__:__'` } : rest,
-    ),
+    spelling(TIMESTAMP, `${day}(?:${TIME})?`, day === YEAR_FIRST ? { quickTests: timestampTests } : rest),
   ),
   spelling(timestamptz(MAX_TIME_PRECISION), String.raw`${YEAR_FIRST}${TIME}(?:Z| UTC|[+-]\d\d(?::?\d\d)?)`),
 ];
+
+/** Whether a value of the type can be written in this spelling. */
+export function spells({ type: { kind } }: Spelling, type: SqlType): boolean {
+  return kind === (isInteger(type) ? "bigint" : type.kind === "decimal" || type.kind === "real" ? "double" : type.kind);
+}

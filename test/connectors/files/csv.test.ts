@@ -92,6 +92,12 @@ describe("types", () => {
     expect([columns[1], rows.map((row) => row[1])]).toEqual([`v ${type}`, expected]);
   });
 
+  test("a stated decimal is exact, and a stated NULL may follow a space", async () => {
+    const content = csv("n, v", "1, 1.500", "2, 1.255e1", "3, 12345678901234567.89", "4, n/a");
+    const { rows } = await read(content, { options: "types=v: decimal(20,2)\nnull=n/a" });
+    expect(rows.map((row) => row[1])).toEqual(["1.50", "12.55", "12345678901234567.89", null]);
+  });
+
   test("a header alone is a table without rows, and every column gets a name of its own", async () => {
     expect(await read(",a,A,a_2\n")).toEqual({
       columns: ["_col0", "a", "a_3", "a_2"].map((name) => `${name} varchar`),
@@ -125,6 +131,8 @@ describe("what is in doubt is refused, and the option named settles it", () => {
       [[1, 1234]],
     ],
     ["n;v\n1;1.234", /'1.234' on line 2 .* decimal-mark/, "decimal-mark=comma", [[1, 1234]]],
+    ["n\tv\n1,5\t1.234", /'1.234' on line 2 .* decimal-mark/, "decimal-mark=comma", [[1.5, 1234]]],
+    ["n,v\nn,v", /line 2: this row repeats the header.* header-line=1/, "header-line=1", [["n", "v"]]],
     ['n,v\n1,"1,5"', /types=v: varchar/, "types=v: varchar, n: decimal(4, 1)", [["1.0", "1,5"]]],
     [
       "1,a\n2,b",
@@ -196,6 +204,9 @@ describe("what is in doubt is refused, and the option named settles it", () => {
   test.each([
     ["n,v\n1,2\n3,4,5\n6,7", "", "line 3: the table has 2 columns, but this row has 3"],
     ["n,d\n1,2024-02-30", "", "line 2: '2024-02-30' does not fit column 'd', which is date"],
+    ["n,v\n1,1.005", "types=v: decimal(9,2)", "line 2: '1.005' does not fit column 'v'"],
+    ["n,v\n1,1e-3", "types=v: decimal(9,2)", "line 2: '1e-3' does not fit column 'v'"],
+    ["n;v\n1;1,005", "types=v: decimal(9,2)\ndecimal-mark=comma", "line 2: '1,005' does not fit column 'v'"],
     ["", "", "it is empty"],
     [CLEAN, "delimeter=;", ".properties:1: Unknown key 'delimeter'. Did you mean 'delimiter'?"],
     [CLEAN, "types=amont: double", "'amont', which is no column"],
@@ -222,6 +233,36 @@ describe("past the part that was surveyed", () => {
   ])("%s is an error", async (line, message) => {
     const table = save(`${start}${line}\n`);
     await expect(total(table)).rejects.toThrow(new RegExp(`Cannot read ${table}.csv: .*${message}`));
+  });
+
+  test.each([
+    ["bigint", ["+49", "1_000", "0xFFFFF", "0b1", "15e-1", "-07", " 07"]],
+    [
+      "double",
+      ["+4930123", "2024_01", "1.2_3", "-007", " 007", "00.5", "123e456", "1e-999", "nan(1)", "1234567890123456"],
+    ],
+    ["date", ["24-01-02  ", "1-2-3 4:05", "infinity  ", "epoch     ", "12024-1-12", "-024-01-02"]],
+    ["timestamp", ["-024-01-02 03:04:05", "2024-01-02 03:04:5Z"]],
+  ])("what only the kernel's cast takes for a %s is an error", async (type, texts) => {
+    for (const text of texts) {
+      await expect(read(`n,v\n1,${text}`, { options: `types=v: ${type}\ndata-line=2` })).rejects.toThrow(
+        `'${text}' does not fit`,
+      );
+    }
+  });
+
+  test("numbers of every size and sign come back", async () => {
+    const pairs = fc.sample(fc.tuple(fc.integer(), fc.integer({ min: -9, max: 5 })), { seed: 1, numRuns: 300 });
+    const rows = pairs.map(([n, power], index) => [index, n, n * 10 ** power]);
+    expect((await read(csv("i,n,v", ...rows.map(String)))).rows).toEqual(rows);
+  });
+
+  test("a column that seemed empty is not rounded to the type of another file's", async () => {
+    write("s/mixed/a.csv", `t,n\n${`${"x".repeat(1000)},\n`.repeat(COUNT)}x,1.5\n`);
+    await parquet("s/mixed/b.parquet", "SELECT 1 AS n");
+    await expect(query("SELECT sum(n) FROM s.mixed")).rejects.toThrow(
+      /a\.csv: Column 'n' holds a value that is no integer/,
+    );
   });
 
   test("TRY does not hide it, and options mend it", async () => {

@@ -52,6 +52,7 @@ test.each([
   ['{"a": 1}\n{"a": 2}\n{"a": x}\n', /t\d+\.jsonl: record 3 is not valid JSON/],
   ['{"a": 1}\n{"a":', "record 2 is not valid JSON"],
   ['{"a": 1}\n2\n', "must be JSON objects"],
+  ['{"a": 1}\n null\n', "must be JSON objects"],
   ['{"a": 1}\n{"A": 2}\n', "'A' is also written in another letter case"],
   ['{"a": 1, "a": 2}\n', /t\d+\.jsonl: .*duplicate key/i],
   ["[]", "it is empty"],

@@ -2,9 +2,9 @@
 import { configurationError } from "../../../config/properties.ts";
 import { type CsvColumn, csvShape } from "../../../kernel/files/csv.ts";
 import type { FileShape } from "../../../kernel/files/shape.ts";
-import { SPELLINGS, type Spelling } from "../../../kernel/files/spellings.ts";
+import { SPELLINGS, type Spelling, spells } from "../../../kernel/files/spellings.ts";
 import { present } from "../../../types/errors.ts";
-import { type SqlType, UNKNOWN, VARCHAR } from "../../../types/sql-type.ts";
+import { UNKNOWN, VARCHAR } from "../../../types/sql-type.ts";
 import { didYouMean } from "../../../types/suggestions.ts";
 import { compressionOf } from "../layout.ts";
 import type { CsvOptions } from "./options.ts";
@@ -12,17 +12,17 @@ import type { CsvSurvey, SurveyedColumn } from "./survey.ts";
 
 type Sighting = SurveyedColumn & { readonly survey: CsvSurvey };
 
-const isOfType = (spelling: Spelling, { kind }: SqlType): boolean =>
-  spelling.type.kind === (kind === "decimal" ? "double" : kind);
-
 /**
- * Whether the values can be read in two ways. `1.234` is in doubt only between semicolons, which are the delimiter
- * where the comma is the decimal mark. `1,5` is in doubt only between commas, where it may well be a list.
+ * Whether the values can be read in two ways. `1.234` is in doubt only where something speaks for decimal commas:
+ * semicolons, or another column. `1,5` is in doubt only between commas, where it may well be a list.
  */
-function isInDoubt([first, ...others]: readonly Spelling[], delimiter: string): boolean {
+function isInDoubt([first, ...others]: readonly Spelling[], { dialect, columns }: CsvSurvey): boolean {
   const hasRival = others.some(({ convention, type }) => type === first?.type && convention !== first.convention);
-  if (first?.convention === "comma") return delimiter === ",";
-  return hasRival && (!first?.isUsual || delimiter === ";");
+  if (first?.convention === "comma") return dialect.delimiter === ",";
+  const hasCommas = (): boolean =>
+    dialect.delimiter === ";" ||
+    (dialect.delimiter !== "," && columns.some(({ spellings }) => spellings[0]?.convention === "comma"));
+  return hasRival && (!first?.isUsual || hasCommas());
 }
 
 function settle(name: string, sightings: readonly Sighting[], options: CsvOptions): CsvColumn {
@@ -32,7 +32,7 @@ function settle(name: string, sightings: readonly Sighting[], options: CsvOption
     SPELLINGS.some((other) => other.setting === setting && options.conventions.includes(other.convention ?? ""));
   const allowed = SPELLINGS.filter(
     (spelling) =>
-      (!stated || isOfType(spelling, stated)) &&
+      (!stated || spells(spelling, stated)) &&
       (!isSettled(spelling) || options.conventions.includes(spelling.convention ?? "")),
   );
   const fitting = allowed.filter((spelling) => filled.every(({ spellings }) => spellings.includes(spelling)));
@@ -42,7 +42,7 @@ function settle(name: string, sightings: readonly Sighting[], options: CsvOption
     return { name, type: stated ?? (sighting ? VARCHAR : UNKNOWN), spelling: stated && spelling };
   const column = { name, type: stated ?? spelling.type, spelling };
   const isWholeNumbers = filled.every(({ spellings }) => spellings[0]?.type.kind === "bigint");
-  if (isSettled(spelling) || isWholeNumbers || !isInDoubt(fitting, sighting.survey.dialect.delimiter)) return column;
+  if (isSettled(spelling) || isWholeNumbers || !isInDoubt(fitting, sighting.survey)) return column;
   const { line, text } = present(sighting.example);
   const choices = new Set(
     SPELLINGS.filter(({ setting }) => setting === spelling.setting).map(

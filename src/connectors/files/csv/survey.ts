@@ -78,6 +78,13 @@ function refuseMisshapen(rows: readonly CsvRecord[], width: number, options: Csv
   }
 }
 
+/** As when files have been joined end to end. It would turn every column into text. */
+function refuseRepeatedHeader(header: CsvRecord, rows: readonly CsvRecord[], doubt: Doubt): void {
+  const isSame = ({ cells }: CsvRecord): boolean => header.cells.every((cell, at) => cells[at]?.trim() === cell.trim());
+  const repeat = filledWidth(header) > 1 && rows.find(isSame);
+  if (repeat) throw doubt(repeat.line, "this row repeats the header", `header-line=${header.line} if it is data`);
+}
+
 export function surveyCsv({ path, lines, isWhole, bytes, lastLine }: CsvSample, given: CsvOptions): CsvSurvey {
   const doubt: Doubt = (line, problem, remedy) =>
     new SkeinError(
@@ -88,7 +95,6 @@ export function surveyCsv({ path, lines, isWhole, bytes, lastLine }: CsvSample, 
   const isHive = delimiter === HIVE_DELIMITER;
   const options: CsvOptions = isHive ? { ...given, headerLine: given.headerLine ?? 0 } : given;
   const quoting = quotingOf(delimiter, options);
-  const nulls = [isHive ? "\\N" : "", ...options.nulls];
 
   const records = [...splitRecords(lines, delimiter, quoting)];
   if (!isWhole && records.length > 1 && records.at(-1)?.fault !== "stray") records.pop();
@@ -105,6 +111,7 @@ export function surveyCsv({ path, lines, isWhole, bytes, lastLine }: CsvSample, 
   if (width > MAX_COLUMNS)
     throw doubt(header?.line ?? 1, `there are more than ${MAX_COLUMNS} columns`, "the right delimiter");
   refuseMisshapen(rows, width, options, doubt);
+  if (header && options.headerLine === undefined) refuseRepeatedHeader(header, rows, doubt);
 
   const lastCells = (isWhole ? rows.at(-1)?.cells : lastLine?.replaceAll('"', "").split(delimiter)) ?? ["?"];
   const isOnlyTotal = width > 1 && isTotal(lastCells) && !rows.slice(0, -1).some(({ cells }) => isTotal(cells));
@@ -122,13 +129,18 @@ export function surveyCsv({ path, lines, isWhole, bytes, lastLine }: CsvSample, 
   const mayHaveBlankRows = hasBlankRows || (!isWhole && bytes <= MAX_BYTES_ALWAYS_SIFTED);
   const sampledBytes = lines.reduce((sum, line) => sum + line.length + 1, 0);
   const spaced = header?.cells.slice(1, width) ?? [];
+  const hasSpaceAfterDelimiter = spaced.length > 0 && spaced.every((cell) => cell.startsWith(" "));
+  const nulls = [
+    isHive ? "\\N" : "",
+    ...options.nulls.flatMap((text) => (hasSpaceAfterDelimiter ? [text, ` ${text}`] : text)),
+  ];
   return {
     path,
     dialect: {
       ...{ delimiter, quoting, nulls, width, encoding: options.encoding, padsShortRows: options.padsShortRows },
       skip: records.length - body.length,
       isWellFormed: isWhole,
-      hasSpaceAfterDelimiter: spaced.length > 0 && spaced.every((cell) => cell.startsWith(" ")),
+      hasSpaceAfterDelimiter,
       skipsBlankRows: options.blankRows ? options.blankRows === "skip" : mayHaveBlankRows && !isHive,
       skipsTotalRows: options.totalRows === "skip",
     },
