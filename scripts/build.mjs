@@ -1,18 +1,43 @@
 // Bundles the command into one file: loading hundreds of modules would take most of the start-up time.
-import { copyFileSync, cpSync } from "node:fs";
+import { copyFileSync, cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 
-await build({
-  entryPoints: { cli: "src/cli/main.ts", library: "src/library/index.ts" },
+const FOR_NODE = {
   outdir: "dist",
   outExtension: { ".js": ".cjs" },
   bundle: true,
   platform: "node",
   target: "node20",
   format: "cjs",
+  supported: { "dynamic-import": false },
+  logLevel: "warning",
+};
+
+// The AWS SDK's releases from 2027 need Node 22, and pinning it would not pin its own dependencies. So the package
+// carries the versions of the lock file, in a file that is loaded only for S3.
+const { metafile } = await build({ ...FOR_NODE, entryPoints: { s3: "@aws-sdk/client-s3" }, metafile: true });
+const bundledS3 = {
+  name: "bundled-s3",
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /^@aws-sdk\/client-s3$/ }, () => ({ path: "./s3.cjs", external: true })),
+};
+
+const folders = new Set(Object.keys(metafile.inputs).map((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)[0]));
+const licenses = [...folders].map((folder) => {
+  const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
+  const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+  return [`${name} ${version} (${license})`, ...files.map((file) => readFileSync(`${folder}/${file}`, "utf8"))].join(
+    "\n\n",
+  );
+});
+writeFileSync("dist/s3.licenses.txt", licenses.join("\n\n"));
+
+await build({
+  ...FOR_NODE,
+  entryPoints: { cli: "src/cli/main.ts", library: "src/library/index.ts" },
+  plugins: [bundledS3],
   // These stay outside so that they load only when a command needs them.
   external: [
-    "@aws-sdk/client-s3",
     "@duckdb/node-bindings",
     "@redis/client",
     "bcrypt",
@@ -24,8 +49,6 @@ await build({
     "prom-client",
     "zod",
   ],
-  supported: { "dynamic-import": false },
-  logLevel: "warning",
 });
 
 copyFileSync("src/library/api.ts", "dist/library.d.cts");

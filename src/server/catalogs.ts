@@ -2,6 +2,7 @@
 import path from "node:path";
 import type { ConnectorFactory } from "../connectors/factory.ts";
 import { filesConnector } from "../connectors/files/index.ts";
+import { MODULE_PREFIX, moduleFactory } from "../connectors/modules.ts";
 import { mysqlConnector } from "../connectors/mysql/index.ts";
 import { postgresqlConnector } from "../connectors/postgresql/index.ts";
 import { redisConnector } from "../connectors/redis/index.ts";
@@ -34,6 +35,7 @@ export function factoryOf({ name, connector }: Pick<CatalogDefinition, "name" | 
     );
   }
   if (factory) return factory;
+  if (connector.startsWith(MODULE_PREFIX)) return moduleFactory(connector.slice(MODULE_PREFIX.length));
   const known = didYouMean(connector, FACTORIES.keys()) || `. There are ${[...FACTORIES.keys()].join(", ")}`;
   throw new SkeinError("CONFIGURATION_INVALID", `There is no connector '${connector}'${known}`);
 }

@@ -49,7 +49,7 @@ function reasonOf({ name, code, $metadata }: Failure): string {
 }
 
 async function connect({ endpoint, region, pathStyle, credentials }: S3Settings): Promise<Connection> {
-  // The warning is about later releases of the SDK than the one that Skein pins.
+  // The warning is about later releases of the SDK than the one that Skein carries.
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
   const sdk = await import("@aws-sdk/client-s3");
   const client = new sdk.S3Client({

@@ -1,15 +1,19 @@
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { startS3Mock } from "../support/s3-mock.ts";
 import { launchChromium } from "./servers/browser.ts";
 
 const root = mkdtempSync(path.join(tmpdir(), "skein-install-"));
 afterAll(() => rmSync(root, { recursive: true, force: true }));
+
+const s3 = await startS3Mock();
+s3.objects.set("t.csv", Buffer.from("n\n7\n"));
 
 const run = async (cwd, program, ...args) => (await promisify(execFile)(program, args, { cwd })).stdout;
 
@@ -43,6 +47,29 @@ describe.each(Object.keys(sources))("installed from %s", (source) => {
 
   test("npx skein demo runs", async () => {
     expect(await run(folder, "npx", "--no", "skein", "demo")).toMatch(/repartitioned +\| +\d+.*\n replicated +\| +\d+/);
+  });
+
+  test("S3 is read, without a warning and without installing the AWS SDK", async () => {
+    const properties = Object.entries({ "connector.name": "files", "files.root": "s3://bucket", ...s3.properties });
+    mkdirSync(path.join(folder, "etc/catalog"), { recursive: true });
+    writeFileSync(
+      path.join(folder, "etc/catalog/lake.properties"),
+      properties.map((pair) => pair.join("=")).join("\n"),
+    );
+    const flags = ["--etc", "etc", "--output-format", "csv", "-e", "SELECT n FROM lake.default.t"];
+    const output = await promisify(execFile)("node_modules/.bin/skein", flags, { cwd: folder });
+    expect(output).toEqual({ stdout: "n\n7\n", stderr: "" });
+    expect(existsSync(path.join(folder, "node_modules/@aws-sdk"))).toBe(false);
+  });
+
+  test("a connector's types are found", async () => {
+    const code = `import type { ConnectorModule } from "skein-sql/connector";
+      export const kindOf = ({ BIGINT }: Parameters<ConnectorModule>[0]): string => BIGINT.kind;
+      // @ts-expect-error
+      export const incomplete: ConnectorModule = () => ({ properties: [] });`;
+    writeFileSync(path.join(folder, "c.mts"), code);
+    const flags = ["--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext", "c.mts"];
+    expect(await run(folder, path.resolve("node_modules/.bin/tsc"), ...flags)).toBe("");
   });
 
   test("the console runs a query", async () => {

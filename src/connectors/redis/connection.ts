@@ -1,5 +1,4 @@
-import { type Address, CONNECT_TIMEOUT_MS } from "../remote/address.ts";
-import type { Connection } from "../remote/connections.ts";
+import { type Address, CONNECT_TIMEOUT_MS, type Connection } from "../sdk.ts";
 
 export interface RedisConnection extends Connection {
   /** Commands that are sent together travel together. Strings come back as bytes. */

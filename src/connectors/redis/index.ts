@@ -1,10 +1,18 @@
 /** The `redis` connector: the hashes and JSON objects under a key prefix are a table. docs/redis.md says more. */
-import type { ColumnMetadata, ScanRequest } from "../../spi/connector.ts";
-import { JSON_TYPE, VARCHAR } from "../../types/sql-type.ts";
-import type { ConnectorFactory } from "../factory.ts";
-import { addressOf, CONNECTION_PROPERTIES, misconfigured } from "../remote/address.ts";
-import { Connections, QUESTION_CONNECTIONS, TRANSFER_CONNECTIONS } from "../remote/connections.ts";
-import type { TextRow } from "../staging.ts";
+import {
+  addressOf,
+  CONNECTION_PROPERTIES,
+  type ColumnMetadata,
+  Connections,
+  type ConnectorFactory,
+  JSON_TYPE,
+  misconfigured,
+  QUESTION_CONNECTIONS,
+  type ScanRequest,
+  type TextRow,
+  TRANSFER_CONNECTIONS,
+  VARCHAR,
+} from "../sdk.ts";
 import { connectToRedis, type RedisConnection } from "./connection.ts";
 import { belongsTo, fieldValue, type RedisRecord, recordAt, recordsAt, SEPARATOR, scan } from "./records.ts";
 

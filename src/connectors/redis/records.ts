@@ -1,6 +1,6 @@
 /** Keys and their values, as the rows of tables. */
 import { isUtf8 } from "node:buffer";
-import { jsonItems, plainText } from "../../types/json-text.ts";
+import { jsonMembers, plainText } from "../sdk.ts";
 import type { RedisConnection } from "./connection.ts";
 
 export const SEPARATOR = ":";
@@ -69,10 +69,7 @@ function jsonRecord(key: Buffer, bytes: Buffer | null): RedisRecord | undefined 
   } catch {
     throw new Error(`the key '${key}' holds a value that starts like a JSON object but is not valid JSON`);
   }
-  const fields = jsonItems(json).map((member) => {
-    const [, name = "", value = ""] = /^("(?:[^"\\]|\\.)*")\s*:\s*(.*)$/s.exec(member) ?? [];
-    return [JSON.parse(name) as string, plainText(value)] as const;
-  });
+  const fields = jsonMembers(json).map(([name, value]) => [name, plainText(value)] as const);
   return { key: textOf(key, key), fields, json: () => json };
 }
 

@@ -5,6 +5,9 @@ import { CreateBucketCommand, PutObjectCommand, S3Client } from "@aws-sdk/client
 import { S3_KEYS } from "../../support/s3-mock.ts";
 import { condaProgram, freePort, runServer } from "./conda.ts";
 
+// The warning is about later releases of the SDK than the lock file's.
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = "true";
+
 /** An S3 server that checks signatures, with one empty bucket. `properties` are those of a catalog. */
 export async function startSeaweedFs(bucket: string) {
   const program = await condaProgram("seaweedfs=4.18", "weed");
