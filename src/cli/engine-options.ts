@@ -35,7 +35,10 @@ function definitionOf({ name, connector, properties }: CatalogFile): CatalogDefi
   };
 }
 
-/** `defaultFiles` is mounted when neither a flag nor a properties file says what the `files` catalog is. */
+/**
+ * `defaultFiles` is mounted when neither a flag nor a properties file says what the `files` catalog is. Only the
+ * shell gives one, and there the folder is the user's own to write to.
+ */
 export function engineOptions(flags: EngineFlags, etc: Configuration, defaultFiles?: string): CoordinatorOptions {
   const catalogs = etc.catalogs.map(definitionOf);
   const configured = etc.catalogs.find(({ name }) => name === "files");
@@ -45,7 +48,8 @@ export function engineOptions(flags: EngineFlags, etc: Configuration, defaultFil
   const root = flags.files ?? defaultFiles;
   if (root !== undefined && !configured) {
     if (!isFolder(root)) throw configurationError(`--files ${root}`, "There is no such folder");
-    catalogs.push({ name: "files", connector: "files", properties: { "files.root": path.resolve(root) } });
+    const properties = { "files.root": path.resolve(root), "files.allow-writes": String(defaultFiles !== undefined) };
+    catalogs.push({ name: "files", connector: "files", properties });
   }
   const { sessionDefaults, queue } = etc;
   return { ...nodeOptions(flags), catalogs, sessionDefaults, queue, workers: flags.workers, secret: clusterSecret() };

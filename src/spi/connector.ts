@@ -9,6 +9,7 @@ import type { Json } from "../types/json.ts";
 import type { SqlType } from "../types/sql-type.ts";
 import type { Environment, Value } from "../types/values.ts";
 import type { Access } from "./access.ts";
+import type { FileCopies } from "./file-copies.ts";
 import type { Pushdown } from "./pushdown.ts";
 import type { TableLoader, TableManager } from "./writes.ts";
 
@@ -21,6 +22,7 @@ export interface Connector {
   readonly sink?: DataSink;
   readonly loader?: TableLoader;
   readonly manager?: TableManager;
+  readonly copies?: FileCopies;
   /** For storage that all nodes must share: what this node finds there. A worker must find what its coordinator does. */
   probe?(): Promise<readonly string[]>;
   close?(): Promise<void>;

@@ -13,7 +13,7 @@ export function refuse(error: Error, message = error.message): never {
   });
 }
 
-async function sync(path: string, flags: "r" | "r+"): Promise<void> {
+export async function sync(path: string, flags: "r" | "r+"): Promise<void> {
   const handle = await open(path, flags);
   await handle.sync().finally(() => handle.close());
 }

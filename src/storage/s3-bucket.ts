@@ -40,9 +40,9 @@ function isTransient({ name, code = "", $metadata }: Failure): boolean {
 }
 
 /** Only codes are passed on: a server's message may quote the request, with its access key. */
-function reasonOf({ name, code, $metadata }: Failure): string {
+function reasonOf({ name, code, $metadata }: Failure, verb: string): string {
   const status = $metadata?.httpStatusCode;
-  if (status === 412) return "it changed while the query ran. Run it again";
+  if (status === 412) return verb === "write" ? "it exists already" : "it changed while the query ran. Run it again";
   if (name === "CredentialsProviderError")
     return "there are no credentials. Set s3.aws-access-key and s3.aws-secret-key";
   return status && status >= 300 ? `${name} (HTTP ${status})` : (code ?? name);
@@ -114,8 +114,9 @@ export class S3Bucket {
   }
 
   /** Uploads a local file in one request, for which S3 allows 5 GB. */
-  async put(key: string, localPath: string, signal?: AbortSignal): Promise<void> {
-    const input = { ...this.address(key), ContentLength: (await stat(localPath)).size };
+  async put(key: string, localPath: string, signal?: AbortSignal, overwrite = true): Promise<void> {
+    const { size } = await stat(localPath);
+    const input = { ...this.address(key), ContentLength: size, IfNoneMatch: overwrite ? undefined : "*" };
     await this.request("write", key, signal, ({ sdk, client }) => {
       const Body = createReadStream(localPath);
       const command = new sdk.PutObjectCommand({ ...input, Body });
@@ -153,7 +154,7 @@ export class S3Bucket {
         signal?.throwIfAborted();
         if (attempt === ATTEMPTS || !isTransient(error as Failure)) {
           const place = `s3://${this.settings.bucket}/${this.settings.prefix}${key}`;
-          const reason = reasonOf(error as Failure);
+          const reason = reasonOf(error as Failure, verb);
           const Kind = /^(TimeoutError|ETIMEDOUT|EHOSTUNREACH|ENETUNREACH)$/.test(reason)
             ? StorageUnreachable
             : SkeinError;

@@ -83,6 +83,11 @@ test("flags and config.properties set up the session", async () => {
   }
 });
 
+test("the embedded shell may write to its own folder", async () => {
+  const sql = "COPY (SELECT 7 AS n) TO 'seven.csv'; TABLE files.default.seven";
+  expect((await skein([...CSV, "-e", sql])).stdout).toContain("n\n7\n");
+});
+
 test("a catalog's unknown key is named with its file and line, and without its value", async () => {
   const etc = temporaryFolder({ "catalog/lake.properties": "connector.name=files\nfiles.rot=hunter2" });
   expect(await skein(["--etc", etc, "-e", "SELECT 1"])).toMatchObject({

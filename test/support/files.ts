@@ -5,7 +5,9 @@ import { startEngine } from "./engine.ts";
 /** An engine whose default schema is a new folder of files, until the test file ends. */
 export async function engineOnFiles(workers = 1) {
   const files = await kernelInFolder();
-  const catalogs = [{ name: "files", connector: "files", properties: { "files.root": files.folder } }];
+  const catalogs = [
+    { name: "files", connector: "files", properties: { "files.root": files.folder, "files.allow-writes": "true" } },
+  ];
   const engine = await startEngine({ workers, catalogs, session: { catalog: "files", schema: "default" } });
   afterAll(engine.stop);
   let tables = 0;

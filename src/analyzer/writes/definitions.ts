@@ -26,7 +26,7 @@ export function declaredColumn(declared: syntax.ColumnDefinition, analysis: Anal
   return column;
 }
 
-function checkColumns(columns: readonly Pick<syntax.ColumnDefinition, "name" | "type" | "at">[]): void {
+export function checkColumns(columns: readonly Pick<syntax.ColumnDefinition, "name" | "type" | "at">[]): void {
   const seen = new Set<string>();
   for (const { name, type, at } of columns) {
     if (seen.has(name)) throw new SkeinError("DUPLICATE_COLUMN_NAME", `Column '${name}' is given more than once`, at);

@@ -5,6 +5,7 @@ import type { ScanRequest } from "../../spi/connector.ts";
 import { isS3, S3_PROPERTIES, s3Settings } from "../../storage/s3-settings.ts";
 import { SkeinError } from "../../types/errors.ts";
 import type { ConnectorFactory } from "../factory.ts";
+import { ALLOW_WRITES, fileCopies } from "./copies.ts";
 import { findTable, schemaNames, tableName, tableNames } from "./layout.ts";
 import { type FileScan, findUnreadable, openRanges } from "./source.ts";
 import { type FileRange, splitsOf } from "./splits.ts";
@@ -27,16 +28,21 @@ const scanOf = ({ handle, splits, fields }: ScanRequest): FileScan => ({
 });
 
 export const filesConnector: ConnectorFactory = {
-  properties: ["files.root", ...S3_PROPERTIES],
+  properties: ["files.root", ALLOW_WRITES, ...S3_PROPERTIES],
   folders: (catalog) => [rootOf(catalog)].filter((root) => !isS3(root)),
-  create(catalog, { kernel, cacheFolder }) {
+  create(catalog, host) {
+    const { kernel, cacheFolder } = host;
     const { name: catalogName, properties } = catalog;
     const root = rootOf(catalog);
     const store = isS3(root)
       ? s3Store(catalogName, s3Settings(catalogName, root, properties), join(cacheFolder, catalogName))
       : folderStore(root);
     const tables = new Tables(store, kernel);
+    const allowsWrites = properties[ALLOW_WRITES] ?? "false";
+    if (allowsWrites !== "true" && allowsWrites !== "false")
+      throw new SkeinError("CONFIGURATION_INVALID", `Catalog '${catalogName}': ${ALLOW_WRITES} must be true or false`);
     return {
+      ...fileCopies(catalogName, allowsWrites === "true", store, tables, host),
       metadata: {
         listSchemas: ({ signal }) => schemaNames(store, signal),
         listTables: async ({ signal }, schema) =>

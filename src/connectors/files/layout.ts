@@ -13,7 +13,7 @@ export interface TableEntry extends Entry {
 
 export const OPTIONS_EXTENSION = ".properties";
 
-const DEFAULT_SCHEMA = "default";
+export const DEFAULT_SCHEMA = "default";
 
 const FORMATS = new Map<string, Format>([
   ["parquet", "parquet"],
@@ -48,7 +48,7 @@ export const compressionOf = (path: string): Compression =>
 /** Besides that of its compression. */
 export const hasExtension = (path: string): boolean => /\.\w+$/.test(path.replace(/\.(gz|zst)$/i, ""));
 
-const isVisible = ({ name }: Entry): boolean => !IGNORED.test(name);
+export const isVisible = ({ name }: Pick<Entry, "name">): boolean => !IGNORED.test(name);
 
 export const tableName = ({ name, isFolder }: Entry): string =>
   (isFolder ? name : name.replace(EXTENSION, "")).toLowerCase();

@@ -8,7 +8,7 @@ import { present, SkeinError } from "../../types/errors.ts";
 import { mergeColumns, settledType } from "./columns.ts";
 import { type Contents, type Reader, readContents, readOptions, surveyLength } from "./contents.ts";
 import type { CsvOptions } from "./csv/options.ts";
-import { csvShapes } from "./csv/shapes.ts";
+import { csvShapes, type Types } from "./csv/shapes.ts";
 import { filesOfTable, optionsFile, type TableEntry } from "./layout.ts";
 import { partitionType, partitionValues } from "./partitions.ts";
 import type { FileStore, StoredFile } from "./stores/store.ts";
@@ -94,15 +94,15 @@ export class Tables {
     this.kernel = kernel;
   }
 
-  /** Undefined for a folder that holds no data. */
-  async current(entry: TableEntry, signal: AbortSignal): Promise<Table | undefined> {
+  /** Undefined for a folder that holds no data. `expected` has types for the CSV columns that the options give none. */
+  async current(entry: TableEntry, signal: AbortSignal, expected: Types = new Map()): Promise<Table | undefined> {
     const files = await filesOfTable(this.store, entry, signal);
     if (files.length === 0) return undefined;
     const options = await optionsFile(this.store, entry, signal);
     const version = createHash("sha256")
-      .update(JSON.stringify([entry.path, files, options]))
+      .update(JSON.stringify([entry.path, files, options, [...expected]]))
       .digest("base64url");
-    const table = this.recent.get(version) ?? (await this.load(entry, version, files, options, signal));
+    const table = this.recent.get(version) ?? (await this.load(entry, version, files, options, expected, signal));
     this.recent.delete(version);
     this.recent.set(version, table);
     this.inUse.set(signal, (this.inUse.get(signal) ?? new Map()).set(version, table));
@@ -120,6 +120,7 @@ export class Tables {
     version: string,
     stored: readonly StoredFile[],
     options: StoredFile | undefined,
+    expected: Types,
     signal: AbortSignal,
   ): Promise<Table> {
     const reader: Reader = { store: this.store, kernel: this.kernel, signal };
@@ -133,7 +134,7 @@ export class Tables {
     const changed = keyed.filter(({ key }) => !earlier?.contents.has(key));
     const read = (await readContents(reader, changed, csvOptions)).values();
     const contents = new Map(keyed.map(({ key }) => [key, earlier?.contents.get(key) ?? present(read.next().value)]));
-    const footers = await asFooters([...contents.values()], csvOptions);
+    const footers = await asFooters([...contents.values()], csvOptions, expected);
     const files = stored.map((file, place) => {
       const footer = present(footers[place]);
       const rows = footer.groups.reduce((sum, group) => sum + group.rows, 0);
@@ -156,9 +157,13 @@ export class Tables {
 }
 
 /** A CSV file counts as one row group of which only the size is known. */
-async function asFooters(contents: readonly Contents[], csvOptions: () => Promise<CsvOptions>): Promise<Footer[]> {
+async function asFooters(
+  contents: readonly Contents[],
+  csvOptions: () => Promise<CsvOptions>,
+  expected: Types,
+): Promise<Footer[]> {
   const surveys = contents.filter((found) => "dialect" in found);
-  const shapes = (surveys.length > 0 ? csvShapes(surveys, await csvOptions()) : []).values();
+  const shapes = (surveys.length > 0 ? csvShapes(surveys, await csvOptions(), expected) : []).values();
   return contents.map((found) =>
     "dialect" in found ? { shape: present(shapes.next().value), groups: [{ rows: found.rows, chunks: [] }] } : found,
   );

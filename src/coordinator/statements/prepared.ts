@@ -109,7 +109,9 @@ export async function describeOutput(command: PreparedStatementCommand, run: Sta
   run.parameters = new Map();
   const plan = statement.kind === "query" ? await analyzedPlan(statement, run) : undefined;
   if (!plan) {
-    const counts = ["insert", "update", "delete", "merge", "createTableAs"].includes(statement.kind);
+    const counts = ["insert", "update", "delete", "merge", "createTableAs", "copyFrom", "copyTo"].includes(
+      statement.kind,
+    );
     return run.reply(OUTPUT_COLUMNS, counts ? [["rows", "", "", "", "bigint", typeSize(BIGINT), false]] : []);
   }
   const nodes = treesOf(plan).flatMap(nodesOf);

@@ -19,7 +19,12 @@ import { privilegesFor } from "./rights.ts";
 import { findRelation, ignoring, localName, refusedAt, writerOf } from "./targets.ts";
 import { checkKeys, closing, maintain, rowsIn, sendRows, startingOver } from "./write-rows.ts";
 
-async function addRows(run: StatementRun, table: TableName, write: TableWrite, rows: QueryPlan): Promise<number> {
+export async function addRows(
+  run: StatementRun,
+  table: TableName,
+  write: TableWrite,
+  rows: QueryPlan,
+): Promise<number> {
   const results = await sendRows(run, table, rows, await write.destination(rowBounds(rows.root).max));
   await checkKeys(run, table, write, results, write.definition.keys);
   await write.commit(results);
@@ -70,7 +75,7 @@ export async function createTable(
 }
 
 /** Runs a write to a table that exists. The write begins before the analysis, so that both see the same snapshot. */
-async function writeTo<W extends TableWrite>(
+export async function writeTo<W extends TableWrite>(
   run: StatementRun,
   name: QualifiedName,
   begin: (table: TableName) => Promise<W>,

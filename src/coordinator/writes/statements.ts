@@ -1,10 +1,18 @@
 /** The statements that change tables, and those that make a transaction of several. */
 import { accessDenied } from "../../spi/access.ts";
 import type { Definition } from "../../sql/syntax/definitions.ts";
-import type { Analyze, EndTransaction, StartTransaction, Write } from "../../sql/syntax/statements.ts";
+import type {
+  Analyze,
+  CopyFrom,
+  CopyTo,
+  EndTransaction,
+  StartTransaction,
+  Write,
+} from "../../sql/syntax/statements.ts";
 import { SkeinError } from "../../types/errors.ts";
 import { BIGINT } from "../../types/sql-type.ts";
 import { StatementRun } from "../statement-run.ts";
+import { copyFrom, copyTo } from "./copies.ts";
 import { createTable, insert, modify, truncate } from "./data-changes.ts";
 import {
   alterTable,
@@ -19,7 +27,7 @@ import {
 import { findRelation } from "./targets.ts";
 import { maintain } from "./write-rows.ts";
 
-type WritingStatement = Definition | Write | Analyze | StartTransaction | EndTransaction;
+type WritingStatement = Definition | Write | CopyFrom | CopyTo | Analyze | StartTransaction | EndTransaction;
 
 /** A handler that resolves with a number has counted rows. */
 type Handler<S> = (statement: S, run: StatementRun) => Promise<unknown>;
@@ -42,6 +50,8 @@ const HANDLERS: { readonly [S in WritingStatement as S["kind"]]: readonly [strin
   update: ["UPDATE", modify],
   delete: ["DELETE", modify],
   merge: ["MERGE", modify],
+  copyFrom: ["COPY", copyFrom],
+  copyTo: ["COPY", copyTo],
   analyze: ["ANALYZE", analyze],
   startTransaction: ["START TRANSACTION", startTransaction],
   commit: ["COMMIT", endTransaction],

@@ -3,9 +3,10 @@ import type { Cursor } from "../cursor.ts";
 import type { SpelledName } from "../syntax/names.ts";
 import type { CopyFormat, CopyIn, CopyOut } from "../syntax/postgres-commands.ts";
 import type { Query, SelectItem, Table } from "../syntax/queries.ts";
+import type { CopyFrom, CopyTo } from "../syntax/statements.ts";
 import { notSupported, syntaxError } from "../syntax-errors.ts";
-import { isString } from "./literals.ts";
-import { columnAliases } from "./names.ts";
+import { isString, stringValue } from "./literals.ts";
+import { columnAliases, identifier } from "./names.ts";
 import { settingValue } from "./postgres-commands.ts";
 import { query, selectAllFrom } from "./queries.ts";
 import { table } from "./relations.ts";
@@ -15,19 +16,52 @@ const REFUSED = ["BINARY", "FORCE", "FORCE_QUOTE", "FORCE_NULL", "FORCE_NOT_NULL
 
 type Options = Map<(typeof OPTIONS)[number], string>;
 
-export function copy(cursor: Cursor, at: Position): CopyIn | CopyOut {
+/** With a file, or with the STDIN or STDOUT of a client on PostgreSQL's protocol. */
+export function copy(cursor: Cursor, at: Position): CopyIn | CopyOut | CopyFrom | CopyTo {
   const target = cursor.sees("(") ? undefined : table(cursor);
-  const rows = target ? columnsOf(target, columnAliases(cursor)) : cursor.parenthesized(query);
+  const columns = target && columnAliases(cursor);
+  const rows = target ? columnsOf(target, columns) : cursor.parenthesized(query);
   const reads = target !== undefined && cursor.accept("FROM");
   if (!reads) cursor.expect("TO");
-  if (isString(cursor.token) || cursor.sees("PROGRAM")) {
-    throw notSupported("COPY with a file or program on the server", cursor.at, "use STDIN, STDOUT or psql's \\copy");
+  cursor.refuse(["PROGRAM"], "COPY with");
+  if (isString(cursor.token)) {
+    const file = { path: stringValue(cursor), ...fileOptions(cursor, reads), at };
+    return reads
+      ? { kind: "copyFrom", table: target, columns: columns?.map(({ name }) => name), ...file }
+      : { kind: "copyTo", query: rows, ...file };
   }
   cursor.expect(reads ? "STDIN" : "STDOUT");
   const format = formatOf(options(cursor), at);
   return reads
     ? { kind: "copyIn", table: target, query: rows, format, at }
     : { kind: "copyOut", query: rows, format, at };
+}
+
+export function copyFile(cursor: Cursor, at: Position): CopyFrom | CopyTo {
+  const statement = copy(cursor, at);
+  if (statement.kind === "copyFrom" || statement.kind === "copyTo") return statement;
+  throw notSupported("COPY with STDIN or STDOUT", at, "name a file, or connect through PostgreSQL's protocol");
+}
+
+function fileOptions(cursor: Cursor, reads: boolean): Pick<CopyTo, "catalog" | "overwrite"> {
+  const given = { catalog: "files", overwrite: false };
+  const refuseFormat = (): void => {
+    if (!OPTIONS.some((name) => cursor.sees(name.toUpperCase()))) return;
+    const advice = "its name gives the format, and the .properties file beside it says how CSV is read";
+    throw notSupported(`${cursor.token.key} in the COPY of a file`, cursor.at, advice);
+  };
+  const hasWith = cursor.acceptAll("WITH");
+  refuseFormat();
+  if (!hasWith && !cursor.sees("(")) return given;
+  cursor.parenthesizedList(() => {
+    refuseFormat();
+    if (!reads && cursor.accept("OVERWRITE")) given.overwrite = true;
+    else {
+      cursor.expect("CATALOG");
+      given.catalog = identifier(cursor);
+    }
+  });
+  return given;
 }
 
 function columnsOf(from: Table, columns: readonly SpelledName[] | undefined): Query {

@@ -5,6 +5,7 @@ import { notSupported } from "../syntax-errors.ts";
 import { UNSUPPORTED_STATEMENTS } from "../unsupported.ts";
 import { advise } from "./advice.ts";
 import { alter, comment, drop, truncate } from "./alter.ts";
+import { copyFile } from "./copy.ts";
 import { create } from "./create.ts";
 import { expression } from "./expressions.ts";
 import { isString, stringValue } from "./literals.ts";
@@ -21,6 +22,7 @@ const RULES: Readonly<Record<string, (cursor: Cursor, at: Position) => Statement
   UPDATE: update,
   DELETE: deleteFrom,
   MERGE: merge,
+  COPY: copyFile,
   CREATE: create,
   ALTER: alter,
   DROP: drop,

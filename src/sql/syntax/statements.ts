@@ -8,6 +8,8 @@ export type Statement =
   | Query
   | Definition
   | Write
+  | CopyFrom
+  | CopyTo
   | Show
   | Explain
   | Analyze
@@ -32,6 +34,24 @@ export interface Insert extends Located {
   readonly columns?: readonly string[];
   /** Absent for DEFAULT VALUES. */
   readonly query?: Query;
+}
+
+interface FileCopy extends Located {
+  /** Under the root of the catalog. */
+  readonly path: string;
+  readonly catalog: string;
+}
+
+export interface CopyFrom extends FileCopy {
+  readonly kind: "copyFrom";
+  readonly table: Table;
+  readonly columns?: readonly string[];
+}
+
+export interface CopyTo extends FileCopy {
+  readonly kind: "copyTo";
+  readonly query: Query;
+  readonly overwrite: boolean;
 }
 
 export interface Assignment extends Located {

@@ -1,4 +1,4 @@
-import { readFileSync, symlinkSync } from "node:fs";
+import { readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
@@ -41,6 +41,66 @@ describe.each([1, 3])("on %i workers", async (workers) => {
       "SELECT name, sum(v * rate) FROM s.facts JOIN names USING (k) JOIN rates USING (k) GROUP BY 1",
     );
     expect(rows).toEqual([["two", 180]]);
+  });
+
+  const TYPED = `SELECT 7 AS id, '007' AS zip, 'a,"b"' || chr(10) || 'é' AS note, DECIMAL '12345678901234567.89' AS price,
+    0.1e0 AS ratio, DATE '2024-01-02' AS day, TIMESTAMP '2024-01-02 03:04:05.678' AS seen, TIME '01:02:03' AS clock,
+    TIMESTAMP '2024-01-02 03:04:05 UTC' AS instant, true AS flag, CAST(NULL AS bigint) AS nothing`;
+  const NESTED = "CAST(ROW(1, ARRAY['x']) AS row(a bigint, b array(varchar))) AS nested";
+
+  test.each(workers === 1 ? ["parquet", "csv", "tsv.gz", "json", "jsonl.zst"] : ["csv"])(
+    "COPY to %s and back gives the same row",
+    async (extension) => {
+      const select = /sv/.test(extension) ? TYPED : `${TYPED}, ${NESTED}`;
+      await query(`CREATE OR REPLACE TABLE warehouse.public.typed AS ${select} WITH NO DATA`);
+      expect((await query(`COPY (${select}) TO 'out/Typed.${extension}'`)).rows).toEqual([[1]]);
+      expect((await query(`COPY warehouse.public.typed FROM 'out/Typed.${extension}'`)).rows).toEqual([[1]]);
+      expect((await query("TABLE warehouse.public.typed")).rows).toEqual((await query(select)).rows);
+    },
+  );
+
+  test("COPY TO keeps the query's order, and replaces a file only when told to and when it succeeds", async () => {
+    write("unsorted.csv", CSV);
+    const text = () => readFileSync(place("sorted.csv"), "utf8");
+    await query("COPY (SELECT n AS f1 FROM unsorted ORDER BY -n) TO 'sorted.csv'");
+    const sorted = `f1\n${LINES.map((_, n) => `${LINES.length - 1 - n}\n`).join("")}`;
+    await expect(query("COPY (SELECT 1) TO 'Sorted.csv'")).rejects.toThrow("sorted.csv exists already");
+    await expect(query("COPY (SELECT 1 / n FROM unsorted) TO 'sorted.csv' (OVERWRITE)")).rejects.toThrow("by zero");
+    expect(text() === sorted).toBe(true);
+    await query("COPY (SELECT n FROM unsorted WHERE false) TO 'sorted.csv' (OVERWRITE)");
+    expect(text()).toBe("n\n");
+    write("other.csv.json", "{}");
+    await query("COPY (SELECT 1) TO 'other.csv' (OVERWRITE)");
+    expect(readFileSync(place("other.csv.json"), "utf8")).toBe("{}");
+  });
+
+  test("COPY FROM matches columns by name, and loses no value", async () => {
+    await query(
+      "CREATE TABLE warehouse.public.loaded (id integer, price decimal(4,2), tag varchar DEFAULT 'x', r row(a bigint, b bigint))",
+    );
+    const load = (name, content, columns = "") => {
+      write(name, content);
+      return query(`COPY warehouse.public.loaded ${columns} FROM '${name}'`);
+    };
+    await expect(load("in.csv", "id,price\n1,2\n2,1.005")).rejects.toThrow("line 3: '1.005' does not fit");
+    await expect(load("in.csv", "id\n3000000000")).rejects.toThrow("line 2: '3000000000' does not fit");
+    await expect(load("in.csv", "id,more\n1,2")).rejects.toThrow("Column 'more' does not exist");
+    await expect(load("in.csv", "id\n1", "(id, price)")).rejects.toThrow("in.csv has no column 'price'");
+    await expect(load("in.json", '{"r": {"b": 1, "a": 2}}')).rejects.toThrow("the file's is row(b bigint, a bigint)");
+    await load("in.csv", "Price;more;ID\n1,5;y;1", "(id, price)");
+    expect((await query("TABLE warehouse.public.loaded")).rows).toEqual([[1, "1.50", "x", null]]);
+  });
+
+  test("COPY writes nothing outside the root, and nothing but data", async () => {
+    const outside = temporaryFolder({ "kept.csv": "kept" });
+    symlinkSync(outside, place("exit"));
+    symlinkSync(join(outside, "kept.csv"), place("kept.csv"));
+    for (const path of [`${outside}/x.csv`, "../x.csv", "s/../../x.csv", ".x.csv", "x.properties"]) {
+      await expect(query(`COPY (SELECT 1) TO '${path}'`)).rejects.toMatchObject({ errorName: "INVALID_ARGUMENTS" });
+    }
+    await expect(query("COPY (SELECT 1) TO 'exit/x.csv'")).rejects.toMatchObject({ errorName: "PERMISSION_DENIED" });
+    await query("COPY (SELECT 1) TO 'kept.csv' (OVERWRITE)");
+    expect([readdirSync(outside), readFileSync(join(outside, "kept.csv"), "utf8")]).toEqual([["kept.csv"], "kept"]);
   });
 
   test("nothing outside the root is read, by name or by link", async () => {

@@ -124,3 +124,12 @@ test("a server that is down fails only the queries that use it", async () => {
   );
   expect(await rows("SELECT count(*) FROM tpch.tiny.region")).toEqual([[5]]);
 });
+
+test("COPY writes an object only if the catalog allows it", async () => {
+  const sql = "COPY (SELECT 7 AS n) TO 's/copied.parquet' (CATALOG lake)";
+  await expect((await openLake()).rows(sql)).rejects.toThrow("read-only without files.allow-writes=true");
+  const { rows } = await openLake(1, { "files.allow-writes": "true" });
+  await rows(sql);
+  expect(await rows("TABLE copied")).toEqual([[7]]);
+  await expect(rows(sql)).rejects.toThrow("exists already");
+});

@@ -87,9 +87,8 @@ test("a COPY of several batches is all or nothing", async () => {
   expect((await door.cluster.query("SELECT count(*), sum(length(filler)) FROM large")).rows).toEqual([[100, 1e7]]);
 });
 
-test("COPY reaches no file or program on the server", async () => {
+test("COPY reaches no program, and no file outside a catalog of files", async () => {
   const client = await door.connect();
-  for (const sql of ["COPY large FROM 'rows.csv'", "COPY (SELECT 1) TO PROGRAM 'true'"]) {
-    await expect(client.query(sql)).rejects.toMatchObject({ code: "0A000" });
-  }
+  await expect(client.query("COPY large FROM '/rows.csv' (CATALOG warehouse)")).rejects.toThrow("holds no files");
+  await expect(client.query("COPY (SELECT 1) TO PROGRAM 'true'")).rejects.toMatchObject({ code: "0A000" });
 });

@@ -4,11 +4,13 @@ import { type CsvColumn, csvShape } from "../../../kernel/files/csv.ts";
 import type { FileShape } from "../../../kernel/files/shape.ts";
 import { SPELLINGS, type Spelling, spells } from "../../../kernel/files/spellings.ts";
 import { present } from "../../../types/errors.ts";
-import { UNKNOWN, VARCHAR } from "../../../types/sql-type.ts";
+import { isInteger, type SqlType, UNKNOWN, VARCHAR } from "../../../types/sql-type.ts";
 import { didYouMean } from "../../../types/suggestions.ts";
 import { compressionOf } from "../layout.ts";
 import type { CsvOptions } from "./options.ts";
 import type { CsvSurvey, SurveyedColumn } from "./survey.ts";
+
+export type Types = ReadonlyMap<string, SqlType>;
 
 type Sighting = SurveyedColumn & { readonly survey: CsvSurvey };
 
@@ -25,8 +27,16 @@ function isInDoubt([first, ...others]: readonly Spelling[], { dialect, columns }
   return hasRival && (!first?.isUsual || hasCommas());
 }
 
-function settle(name: string, sightings: readonly Sighting[], options: CsvOptions): CsvColumn {
-  const stated = options.types.get(name) ?? options.types.get("*");
+/** The type to read a column as, for its values to be cast to `type`. */
+function readAs(type: SqlType): SqlType | undefined {
+  // The file may give offsets, or leave the zone to the session.
+  if (type.kind === "timestamptz") return undefined;
+  const spelled = SPELLINGS.find((spelling) => spells(spelling, type));
+  return !spelled ? VARCHAR : type.kind === "decimal" || isInteger(type) ? type : spelled.type;
+}
+
+function settle(name: string, sightings: readonly Sighting[], options: CsvOptions, expected?: SqlType): CsvColumn {
+  const stated = options.types.get(name) ?? options.types.get("*") ?? (expected && readAs(expected));
   const filled = sightings.filter(({ example }) => example);
   const isSettled = ({ setting }: Spelling): boolean =>
     SPELLINGS.some((other) => other.setting === setting && options.conventions.includes(other.convention ?? ""));
@@ -57,7 +67,7 @@ function settle(name: string, sightings: readonly Sighting[], options: CsvOption
 }
 
 /** The shape of each file, in order. */
-export function csvShapes(surveys: readonly CsvSurvey[], options: CsvOptions): FileShape[] {
+export function csvShapes(surveys: readonly CsvSurvey[], options: CsvOptions, expected: Types): FileShape[] {
   const sightings = new Map<string, Sighting[]>();
   for (const survey of surveys) {
     for (const column of survey.columns) {
@@ -72,7 +82,9 @@ export function csvShapes(surveys: readonly CsvSurvey[], options: CsvOptions): F
       `types names '${stray}', which is no column${didYouMean(stray, sightings.keys())}`,
     );
   }
-  const settled = new Map([...sightings].map(([name, seen]) => [name, settle(name, seen, options)]));
+  const settled = new Map(
+    [...sightings].map(([name, seen]) => [name, settle(name, seen, options, expected.get(name))]),
+  );
   return surveys.map(({ path, dialect, columns }) =>
     csvShape(
       dialect,

@@ -1,9 +1,22 @@
 /** A folder on this machine, out of which no path or link may lead. */
+import { randomUUID } from "node:crypto";
 import { realpathSync, type Stats } from "node:fs";
-import { access as checkAccess, constants, readdir, realpath, stat } from "node:fs/promises";
-import { dirname, join, resolve, sep } from "node:path";
+import {
+  access as checkAccess,
+  constants,
+  copyFile,
+  mkdir,
+  readdir,
+  realpath,
+  rename,
+  rm,
+  stat,
+  writeFile,
+} from "node:fs/promises";
+import { basename, dirname, join, resolve, sep } from "node:path";
+import { sync, syncFolder } from "../../../storage/folder-store.ts";
 import { SkeinError } from "../../../types/errors.ts";
-import { byName, type Entry, type FileStore, type StoredFile } from "./store.ts";
+import { alreadyThere, byName, type Entry, type FileStore, type StoredFile } from "./store.ts";
 
 /** A root that is not there yet has no links to resolve; the queries that use it say that it is missing. */
 export function realRoot(root: string): string {
@@ -17,15 +30,16 @@ export function realRoot(root: string): string {
 export function folderStore(root: string): FileStore {
   const inside = root.endsWith(sep) ? root : root + sep;
 
-  async function access<T>(path: string, work: (local: string) => Promise<T>): Promise<T> {
+  async function access<T>(path: string, work: (local: string) => Promise<T>, verb = "read"): Promise<T> {
     try {
       const local = await realpath(join(root, path));
       if ((local + sep).startsWith(inside)) return await work(local);
     } catch (error) {
+      if (error instanceof SkeinError) throw error;
       const [reason] = (error as Error).message.split(",");
-      throw new SkeinError("STORAGE_ERROR", `Cannot read ${path || root}: ${reason}`, undefined, { cause: error });
+      throw new SkeinError("STORAGE_ERROR", `Cannot ${verb} ${path || root}: ${reason}`, undefined, { cause: error });
     }
-    throw new SkeinError("PERMISSION_DENIED", `Cannot read ${path}: it leads out of the catalog's folder`);
+    throw new SkeinError("PERMISSION_DENIED", `Cannot ${verb} ${path}: it leads out of the catalog's folder`);
   }
 
   async function refuseCycle(folder: string, local: string): Promise<void> {
@@ -63,7 +77,30 @@ export function folderStore(root: string): FileStore {
     ).flat();
   }
 
+  /** The draft is hidden from queries. Renaming it replaces a link, and never what the link leads to. */
+  async function put(path: string, source: string, overwrite: boolean, signal: AbortSignal): Promise<void> {
+    async function place(folder: string): Promise<void> {
+      const [draft, target] = [join(folder, `.skein-${randomUUID()}`), join(folder, basename(path))];
+      try {
+        await copyFile(source, draft);
+        await sync(draft, "r+");
+        signal.throwIfAborted();
+        // Of two writers, only one can claim the name.
+        if (!overwrite) await writeFile(target, "", { flag: "wx" });
+        await rename(draft, target);
+        await syncFolder(folder);
+      } catch (error) {
+        throw (error as NodeJS.ErrnoException).code === "EEXIST" ? alreadyThere(path) : error;
+      } finally {
+        await rm(draft, { force: true });
+      }
+    }
+    await access("", (local) => mkdir(join(local, dirname(path)), { recursive: true }), "write in");
+    await access(dirname(path), place, "write in");
+  }
+
   return {
+    put,
     isRemote: false,
     list: (folder) => access(folder, (local) => list(folder, local)),
     files,

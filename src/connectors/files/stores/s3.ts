@@ -32,6 +32,7 @@ export function s3Store(catalog: string, settings: S3Settings, cacheFolder: stri
         .map(({ key, size, version }) => ({ path: key, size, version }));
     },
     localPath: ({ path, size, version }, signal, ranges) => cache.fetch({ key: path, size, version }, signal, ranges),
+    put: (path, source, overwrite, signal) => bucket.put(path, source, signal, overwrite),
     close: () => bucket.close(),
   };
 }

@@ -1,5 +1,6 @@
 /** Where a catalog's files lie. Paths are relative to the root, with `/`. */
 import type { ByteRange } from "../../../storage/object-cache.ts";
+import { SkeinError } from "../../../types/errors.ts";
 
 export interface Entry {
   readonly name: string;
@@ -23,7 +24,12 @@ export interface FileStore {
   files(entry: Entry, isWanted: (name: string) => boolean, signal: AbortSignal): Promise<StoredFile[]>;
   /** Where the kernel can read the file until `signal` aborts. Given `ranges`, its other bytes may be missing. */
   localPath(file: StoredFile, signal: AbortSignal, ranges?: readonly ByteRange[]): Promise<string>;
+  /** Makes a copy of a local file appear whole, or not at all. */
+  put(path: string, source: string, overwrite: boolean, signal: AbortSignal): Promise<void>;
   close?(): Promise<void>;
 }
 
 export const byName = (a: Entry, b: Entry): number => (a.name < b.name ? -1 : 1);
+
+export const alreadyThere = (path: string): SkeinError =>
+  new SkeinError("ALREADY_EXISTS", `${path} exists already. To replace a file, add (OVERWRITE)`);

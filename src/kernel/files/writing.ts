@@ -1,0 +1,82 @@
+/** Writes rows as a file for others to read: from Skein's representation to the types that the formats know. */
+import { rowField } from "../../functions/representation.ts";
+import { SkeinError } from "../../types/errors.ts";
+import { containsType, formatType, isNested, type SqlType } from "../../types/sql-type.ts";
+import { quoteName, quoteText } from "../relations.ts";
+import type { TextField } from "../text-rows.ts";
+import type { Compression, FileReader } from "./shape.ts";
+
+export interface FileTarget {
+  readonly format: FileReader["format"];
+  readonly compression: Compression;
+  readonly delimiter: string;
+  /** For JSON: one array, and not an object on each line. */
+  readonly isArray: boolean;
+}
+
+/** Readers take a JSON number for a double. */
+const DIGITS_OF_DOUBLE = 15;
+
+function exported(sql: string, type: SqlType, format: FileTarget["format"], depth = 0): string {
+  const item = `item${depth}`;
+  const inner = (value: string, innerType: SqlType): string => exported(value, innerType, format, depth + 1);
+  switch (type.kind) {
+    case "char":
+      return `rpad(${sql}, ${type.length}, ' ')`;
+    case "json":
+      return `CAST(${sql} AS JSON)`;
+    case "timestamptz":
+      return `CAST(struct_extract(${sql}, 'utc') AS TIMESTAMPTZ)`;
+    case "decimal":
+      return format === "json" && type.precision > DIGITS_OF_DOUBLE ? `CAST(${sql} AS VARCHAR)` : sql;
+    case "array":
+      return `list_transform(${sql}, lambda ${item}: ${inner(item, type.element)})`;
+    case "map": {
+      const [key, value] = [
+        inner(`struct_extract(${item}, 'key')`, type.key),
+        inner(`struct_extract(${item}, 'value')`, type.value),
+      ];
+      return `map_from_entries(list_transform(map_entries(${sql}), lambda ${item}: {k: ${key}, v: ${value}}))`;
+    }
+    case "row": {
+      const fields = type.fields.map(
+        ({ name, type: fieldType }, index) =>
+          `${quoteName(name ?? `field${index}`)} := ${inner(rowField(sql, index), fieldType)}`,
+      );
+      return `CASE WHEN ${sql} IS NOT NULL THEN struct_pack(${fields.join(", ")}) END`;
+    }
+    default:
+      return sql;
+  }
+}
+
+export function refuseUnwritable(fields: readonly TextField[], { format }: FileTarget): void {
+  const hasNoForm = (type: SqlType): boolean =>
+    type.kind.startsWith("interval") ||
+    (type.kind === "varbinary" && format !== "parquet") ||
+    (isNested(type) && format === "csv");
+  const field = fields.find(({ type }) => containsType(type, hasNoForm));
+  if (!field) return;
+  const reason = `Column '${field.name}' is ${formatType(field.type)}, which a ${format} file cannot hold. Convert it in the query`;
+  throw new SkeinError("NOT_SUPPORTED", reason);
+}
+
+/** `rows` has the columns `f0`, `f1`, ..., and if `isOrdered` one more to sort them by. */
+export function writeFileSql(
+  rows: string,
+  fields: readonly TextField[],
+  isOrdered: boolean,
+  path: string,
+  { format, compression, delimiter, isArray }: FileTarget,
+): string {
+  const values = fields.map(
+    ({ name, type }, index) => `${exported(`source.f${index}`, type, format)} AS ${quoteName(name)}`,
+  );
+  const order = isOrdered ? ` ORDER BY source.f${fields.length}` : "";
+  const options = {
+    parquet: "COMPRESSION snappy",
+    csv: `COMPRESSION '${compression}', HEADER true, DELIMITER ${quoteText(delimiter)}`,
+    json: `COMPRESSION '${compression}', ARRAY ${isArray}`,
+  }[format];
+  return `COPY (SELECT ${values.join(", ")} FROM (${rows}) source${order}) TO ${quoteText(path)} (FORMAT ${format}, ${options})`;
+}
