@@ -60,10 +60,10 @@ async function openContenders(contenders: Contender[], options: QueriesOptions, 
   const { warehouse } = options;
   if (warehouse === undefined || files === undefined || dataset === undefined) return;
   await loadWarehouse(warehouse, files, dataset);
+  // The run that is not timed fills the cache. Filling it when idle would slow the engine whose turn it is.
+  const session = { schema: dataset, properties: { warehouse_caching: "eager", ...properties } };
   for (const workers of options.warehouseWorkers) {
-    contenders.push(
-      await onCopyOf(warehouse, (data) => start(workers, [...flags, ...data], { schema: dataset, properties })),
-    );
+    contenders.push(await onCopyOf(warehouse, (data) => start(workers, [...flags, ...data], session)));
   }
 }
 

@@ -2,6 +2,9 @@ import { SkeinError } from "../types/errors.ts";
 import { didYouMean } from "../types/suggestions.ts";
 import { formatBytes, formatDuration, parseBytes, parseDuration } from "./units.ts";
 
+/** Whether a worker copies the files that it reads into a faster format: when it has time, at once, or never. */
+export type Caching = "automatic" | "eager" | "off";
+
 /** What the session properties come to, for one statement. */
 export interface Settings {
   readonly joinDistribution: "automatic" | "repartitioned" | "replicated";
@@ -12,6 +15,7 @@ export interface Settings {
   readonly connectorPushdown: boolean;
   readonly maxRunTime: number | undefined;
   readonly maxRecursionDepth: number;
+  readonly caching: Caching;
 }
 
 export interface SessionProperty {
@@ -127,6 +131,13 @@ export const SESSION_PROPERTIES: readonly SessionProperty[] = [
         : undefined,
     show: ({ smallTableCoefficient }) => String(smallTableCoefficient),
   },
+  {
+    name: "warehouse_caching",
+    configKey: "warehouse-caching",
+    type: "varchar",
+    description: "When workers copy the files that they read into a faster format: automatic (when idle), eager or off",
+    ...oneOf("caching", { automatic: "automatic", eager: "eager", off: "off" }),
+  },
 ];
 
 /** Values as users wrote them, by session property name. Of two spellings of one setting, the later wins. */
@@ -165,4 +176,5 @@ export const defaultSettings = (workerMemory: number): Settings => ({
   connectorPushdown: true,
   maxRunTime: undefined,
   maxRecursionDepth: 10,
+  caching: "automatic",
 });

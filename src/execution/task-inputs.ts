@@ -31,6 +31,7 @@ export async function openInputs(
       handle: table.handle,
       splits,
       partition: task.partition,
+      caching: task.caching,
       fields: fields.map(({ column, field }) => ({ name: field, type: column.type })),
     };
     requests.push({ source, request });

@@ -2,10 +2,12 @@ import { setMaxListeners } from "node:events";
 import { readFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import path from "node:path";
+import { arrayBitsFor } from "../kernel/array-aggregates.ts";
 import type { Kernel, RunOptions } from "../kernel/kernel.ts";
 import { operatorActuals } from "../kernel/profile.ts";
 import { clientQuery, copyToFile, copyToPartitions, type FragmentInputs, rowsQuery } from "../kernel/statements.ts";
 import { writtenFile } from "../kernel/written-files.ts";
+import { rowBounds } from "../plan/cardinality.ts";
 import type { Catalogs } from "../spi/catalog.ts";
 import type { StatementContext } from "../spi/connector.ts";
 import { present, SkeinError } from "../types/errors.ts";
@@ -77,7 +79,7 @@ export class TaskRunner implements TaskService {
     signal: AbortSignal,
     sink: RowSink | undefined,
   ): Promise<TaskResult> {
-    const { queryId, fragment, environment, partitions } = task;
+    const { queryId, fragment, environment, partitions, memoryBytes } = task;
     const context = { queryId, environment, partitions, signal };
     if (!execution.hasFolder && (!sink || task.inputs.length > 0 || task.profiles)) {
       this.spool.prepare(task.execution);
@@ -97,7 +99,12 @@ export class TaskRunner implements TaskService {
         task,
         { fragment, leaves, environment },
         context,
-        { signal, profileFile, memoryBytes: task.memoryBytes },
+        {
+          signal,
+          profileFile,
+          memoryBytes,
+          arrayBits: arrayBitsFor(fragment, leaves, this.kernel.threads, memoryBytes),
+        },
         sink,
       );
       return profileFile
@@ -120,7 +127,8 @@ export class TaskRunner implements TaskService {
     const types = columns.map(({ type }) => type);
     if (output.kind === "client") {
       let rows = 0;
-      for await (const batch of this.kernel.stream(clientQuery(inputs, output.orderBy, task.encoding), options)) {
+      const sql = clientQuery(inputs, output.orderBy, task.encoding);
+      for await (const batch of this.kernel.stream(sql, options, rowBounds(task.fragment.root).max)) {
         rows += batch.length;
         await unlessAborted(present(sink)(batch), context.signal);
       }

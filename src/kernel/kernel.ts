@@ -1,5 +1,6 @@
 import { type DuckDBConnection, DuckDBInstance, type DuckDBType, type JS } from "@duckdb/node-api";
 import { quoteText } from "../functions/representation.ts";
+import { Activity } from "./activity.ts";
 import { translateKernelError } from "./errors.ts";
 import { missingHostedFunctions } from "./hosted-functions.ts";
 import { checkLambdaNesting } from "./lambda-limit.ts";
@@ -19,6 +20,10 @@ export interface RunOptions {
   readonly profileFile?: string;
   /** Past this, the statement's joins, aggregates and sorts spill to disk. */
   readonly memoryBytes?: number;
+  /** An aggregate whose keys span at most 2^n values uses an array in place of a hash table. */
+  readonly arrayBits?: number;
+  /** It does not count as activity. */
+  readonly isBackground?: boolean;
 }
 
 export type KernelRow = Record<string, JS>;
@@ -29,13 +34,18 @@ const DISABLED_OPTIMIZERS = "join_order,build_side_probe_side,partial_aggregate_
 /** An interrupt that arrives before its statement starts is lost, so it is repeated. */
 const INTERRUPT_INTERVAL_MS = 20;
 
+const MAX_WHOLE_ROWS = 2048;
+
 /** The DuckDB instance that runs a node's share of every query. */
 export class Kernel {
+  readonly activity = new Activity();
   private readonly hostedNames = new Set<string>();
+  readonly threads: number;
   private readonly instance: DuckDBInstance;
 
-  private constructor(instance: DuckDBInstance) {
+  private constructor(instance: DuckDBInstance, threads: number) {
     this.instance = instance;
+    this.threads = threads;
   }
 
   static async open({ threads, memoryBytes, folders, spillFolder }: KernelOptions): Promise<Kernel> {
@@ -51,7 +61,7 @@ export class Kernel {
       disable_database_invalidation: "true",
       max_expression_depth: "10000",
     });
-    const kernel = new Kernel(instance);
+    const kernel = new Kernel(instance, threads);
     await kernel.run(
       [
         `SET GLOBAL disabled_optimizers = '${DISABLED_OPTIMIZERS}'`,
@@ -60,7 +70,7 @@ export class Kernel {
         "SET GLOBAL dynamic_or_filter_threshold = 1",
         "SET GLOBAL TimeZone = 'UTC'",
         `SET allowed_directories = [${folders.map(quoteText).join(", ")}]`,
-        "SET allowed_configs = ['enable_profiling', 'profiling_output', 'operator_memory_limit']",
+        "SET allowed_configs = ['enable_profiling', 'profiling_output', 'operator_memory_limit', 'perfect_ht_threshold']",
         "SET enable_external_access = false",
         "SET lock_configuration = true",
       ].join(";"),
@@ -82,11 +92,14 @@ export class Kernel {
     });
   }
 
-  /** Streams a result of one text column without NULLs. The kernel computes only a bounded amount ahead of the reader. */
-  async *stream(sql: string, options: RunOptions = {}): AsyncGenerator<string[]> {
+  /**
+   * Streams a result of one text column without NULLs. The kernel computes only a bounded amount ahead of the reader.
+   * It binds a streamed statement twice, so a result that is known to be small is computed whole.
+   */
+  async *stream(sql: string, options: RunOptions = {}, maxRows = Infinity): AsyncGenerator<string[]> {
     const { connection, release } = await this.connect(sql, options);
     try {
-      const result = await connection.stream(sql);
+      const result = await (maxRows <= MAX_WHOLE_ROWS ? connection.run(sql) : connection.stream(sql));
       try {
         for await (const chunk of result) yield textColumn(chunk);
       } finally {
@@ -121,7 +134,7 @@ export class Kernel {
 
   private async connect(
     sql: string,
-    { signal, profileFile, memoryBytes }: RunOptions,
+    { signal, profileFile, memoryBytes, arrayBits, isBackground }: RunOptions,
   ): Promise<{ connection: DuckDBConnection; release: () => void }> {
     signal?.throwIfAborted();
     checkLambdaNesting(sql);
@@ -129,9 +142,11 @@ export class Kernel {
     for (const missing of missingHostedFunctions(sql, this.hostedNames)) connection.registerScalarFunction(missing);
     const settings = [
       ...(memoryBytes ? [`SET operator_memory_limit = '${Math.ceil(memoryBytes)}B'`] : []),
+      ...(arrayBits ? [`SET perfect_ht_threshold = ${arrayBits}`] : []),
       ...(profileFile ? ["SET enable_profiling = 'json'", `SET profiling_output = ${quoteText(profileFile)}`] : []),
     ];
     if (settings.length > 0) await connection.run(settings.join(";"));
+    const ended = isBackground ? undefined : this.activity.begin();
     let timer: NodeJS.Timeout | undefined;
     const interrupt = (): void => {
       connection.interrupt();
@@ -142,6 +157,7 @@ export class Kernel {
     const release = (): void => {
       signal?.removeEventListener("abort", interrupt);
       clearInterval(timer);
+      ended?.();
       connection.closeSync();
     };
     return { connection, release };

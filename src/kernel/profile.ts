@@ -25,9 +25,15 @@ const KERNEL_TYPES: Partial<Record<PlanNode["kind"], RegExp>> = {
 const totalSeconds = ({ timing, children = [] }: Operator): number =>
   children.reduce((sum, child) => sum + totalSeconds(child), timing);
 
+/** The kernel counts nothing for a union, through which its branches' rows only pass. */
+const outputOf = (operator: Operator, figure: "intermediate_rows" | "intermediate_size_bytes"): number =>
+  operator.type === "UNION"
+    ? (operator.children ?? []).reduce((sum, child) => sum + outputOf(child, figure), 0)
+    : operator[figure];
+
 const actualOf = (operator: Operator, seconds: number): OperatorActual => ({
-  rows: operator.intermediate_rows,
-  bytes: operator.intermediate_size_bytes,
+  rows: outputOf(operator, "intermediate_rows"),
+  bytes: outputOf(operator, "intermediate_size_bytes"),
   milliseconds: seconds * 1000,
 });
 

@@ -22,6 +22,13 @@ export function readParquet(paths: readonly string[], options = ""): string {
   return `read_parquet([${paths.map(quotePath).join(", ")}], hive_partitioning = false, can_have_nan = true${options && `, ${options}`})`;
 }
 
+/** More footers than this take longer to read up front than their statistics are worth. */
+const MAX_SUMMARIZED_FILES = 256;
+
+/** The same for a table's files. Matching them by name makes the kernel merge their bounds, which narrow its keys and sums. */
+export const scanParquet = (paths: readonly string[]): string =>
+  readParquet(paths, paths.length > 1 && paths.length <= MAX_SUMMARIZED_FILES ? "union_by_name = true" : "");
+
 /** An expression over columns that `sqlOf` says how to read. */
 export function expressionSql(
   expression: Expression,

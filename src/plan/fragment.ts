@@ -24,6 +24,8 @@ export interface Fragment {
   readonly output: FragmentOutput;
   /** Shared subplans that run inside the fragment's own statement, by id. */
   readonly shared: readonly (readonly [number, PlanNode])[];
+  /** About how many rows each task gives to its largest grouping. */
+  readonly groupedRows?: number;
 }
 
 /** What was written of one column. Bounds are known for whole numbers and dates. */

@@ -3,6 +3,7 @@
  * Handles and splits are JSON that only their connector reads.
  */
 
+import type { Caching } from "../config/session-properties.ts";
 import type { Constraint } from "../plan/constraint.ts";
 import type { TableLayout } from "../plan/nodes.ts";
 import type { Json } from "../types/json.ts";
@@ -151,6 +152,7 @@ export interface ScanRequest {
   readonly splits: readonly Json[];
   readonly fields: readonly { readonly name: string; readonly type: SqlType }[];
   readonly partition: number;
+  readonly caching: Caching;
 }
 
 /** Rows as kernel SQL: `SELECT columns FROM from WHERE where`. */

@@ -1,3 +1,8 @@
+export interface StoredFile {
+  readonly key: string;
+  readonly bytes: number;
+}
+
 /** Durable, immutable files, named by keys such as `tables/17/a.parquet`. Every node sees the same ones. */
 export interface FileStore {
   /** A new local folder for the kernel to write in. It is the key `staging/NAME` until it is removed. */
@@ -5,10 +10,7 @@ export interface FileStore {
   /** Moves staged files into a folder of the store. Once it resolves, they survive a power cut. */
   publish(folder: string, files: readonly { readonly path: string; readonly name: string }[]): Promise<void>;
   /** Where the kernel can read these files, until `signal` aborts. */
-  localPaths(
-    files: readonly { readonly key: string; readonly bytes: number }[],
-    signal: AbortSignal,
-  ): Promise<readonly string[]>;
+  localPaths(files: readonly StoredFile[], signal: AbortSignal): Promise<readonly string[]>;
   /** The names directly in a folder. A missing folder has none. */
   list(folder: string): Promise<readonly string[]>;
   /** Removes a file, or a folder with all that is in it, if it is there. Only files' names have an extension. */

@@ -1,4 +1,5 @@
 /** What a coordinator asks of a worker, and what it gets back. Nodes of one cluster run the same release. */
+import type { Caching } from "../config/session-properties.ts";
 import type { ColumnId } from "../plan/expression.ts";
 import type { ColumnOutcome, Fragment, OperatorActuals, RowEncoding } from "../plan/fragment.ts";
 import type { Remote } from "../plan/nodes.ts";
@@ -46,6 +47,7 @@ export interface Task {
   /** For the task that answers the client. */
   readonly encoding?: RowEncoding;
   readonly memoryBytes: number;
+  readonly caching: Caching;
 }
 
 export interface TaskResult {

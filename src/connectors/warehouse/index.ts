@@ -2,11 +2,12 @@
  * Skein's own tables: immutable Parquet files, listed in a metadata store that only the coordinator opens.
  * `catalog/` holds snapshots and commits, `files/` what is in a file, and `reading/` and `writing/` the interfaces.
  */
+import { NativeCache } from "../../kernel/native-cache.ts";
 import type { ConnectorFactory } from "../factory.ts";
 import { readMarks } from "./catalog/identity.ts";
 import { Sessions } from "./catalog/sessions.ts";
 import { warehouseSink } from "./files/sink.ts";
-import { folderOf, WAREHOUSE_PROPERTIES, warehouseAt } from "./location.ts";
+import { cacheBytesOf, folderOf, WAREHOUSE_PROPERTIES, warehouseAt } from "./location.ts";
 import { warehouseReader, warehouseSource } from "./reading/reader.ts";
 import { Writer } from "./writing/writer.ts";
 
@@ -18,9 +19,10 @@ export const warehouseConnector: ConnectorFactory = {
     const { files, history } = warehouseAt(catalog, host);
     const sessions = new Sessions(history);
     const writer = new Writer(kernel, sessions);
+    const cache = new NativeCache(kernel, host.cacheFolder, cacheBytesOf(catalog));
     return {
       ...warehouseReader(kernel, files, sessions),
-      source: warehouseSource(kernel, files),
+      source: warehouseSource(kernel, files, cache),
       sink: warehouseSink(kernel, files),
       loader: writer,
       manager: writer,
@@ -31,7 +33,10 @@ export const warehouseConnector: ConnectorFactory = {
         (await history.pin()).release();
         return readMarks(files);
       },
-      close: () => sessions.close(),
+      async close() {
+        await cache.close();
+        await sessions.close();
+      },
     };
   },
 };

@@ -1,5 +1,7 @@
 /** Where a warehouse's files and its metadata are, by its catalog's properties. */
 import { join, resolve } from "node:path";
+import { configurationError } from "../../config/properties.ts";
+import { parseBytes } from "../../config/units.ts";
 import type { CatalogDefinition } from "../../spi/catalog.ts";
 import type { FileStore } from "../../storage/file-store.ts";
 import { folderStore } from "../../storage/folder-store.ts";
@@ -14,9 +16,10 @@ import { sharedStore } from "./catalog/shared-store.ts";
 
 export const LOCATION = "warehouse.location";
 const METADATA_URL = "warehouse.metadata-url";
+const CACHE_SIZE = "warehouse.cache-size";
 const PORTS = { postgresql: 5432, postgres: 5432 };
 
-export const WAREHOUSE_PROPERTIES = [LOCATION, METADATA_URL, ...S3_PROPERTIES];
+export const WAREHOUSE_PROPERTIES = [LOCATION, METADATA_URL, CACHE_SIZE, ...S3_PROPERTIES];
 
 export interface Warehouse {
   readonly files: FileStore;
@@ -29,6 +32,12 @@ export function folderOf({ name, properties }: CatalogDefinition): string | unde
   if (isS3(location)) return undefined;
   if (location && !/^\w+:\/\//.test(location)) return resolve(location);
   throw new SkeinError("CONFIGURATION_INVALID", `Catalog '${name}' needs a folder or s3://... as its ${LOCATION}`);
+}
+
+export function cacheBytesOf({ name, properties }: CatalogDefinition): number {
+  const bytes = parseBytes(properties[CACHE_SIZE] ?? "10GB");
+  if (bytes === undefined) throw configurationError(`Catalog '${name}'`, `${CACHE_SIZE} must be a size such as 20GB`);
+  return bytes;
 }
 
 /** Opens nothing yet. */

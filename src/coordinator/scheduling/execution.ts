@@ -158,7 +158,7 @@ class Execution {
   ): Promise<TaskResult> {
     const { query, context, sink, encoding, profiles = false } = this.request;
     const { queryId, environment, partitions } = context;
-    const memoryBytes = this.request.plan.planning.settings.maxMemoryPerNode;
+    const { maxMemoryPerNode: memoryBytes, caching } = this.request.plan.planning.settings;
     const task = {
       ...work,
       queryId,
@@ -168,6 +168,7 @@ class Execution {
       environment,
       profiles,
       memoryBytes,
+      caching,
       encoding,
     };
     const splits = Object.values(work.splits).reduce((sum, list) => sum + list.length, 0);

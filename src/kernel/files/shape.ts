@@ -1,6 +1,6 @@
 /** What the readers of every file format have in common. */
 import type { SqlType } from "../../types/sql-type.ts";
-import { quotePath, readParquet } from "../relations.ts";
+import { quotePath, scanParquet } from "../relations.ts";
 import type { Encoding } from "./lines.ts";
 
 export type Compression = "none" | "gzip" | "zstd";
@@ -45,7 +45,7 @@ export const ROW_NUMBER = "file_row_number";
 export const FILE_INDEX = "file_index";
 
 export function readFiles(reader: FileReader, paths: readonly string[]): string {
-  if (reader.format === "parquet") return readParquet(paths);
+  if (reader.format === "parquet") return scanParquet(paths);
   return `read_${reader.format}([${paths.map(quotePath).join(", ")}], hive_partitioning = false, ${reader.options})`;
 }
 

@@ -4,7 +4,7 @@
  */
 import { distributionOf, hashedOn, isPartitioned, SINGLE } from "../../plan/distribution.ts";
 import type { Column } from "../../plan/expression.ts";
-import type { Fragment, FragmentOutput, StageOutcome } from "../../plan/fragment.ts";
+import { type Fragment, type FragmentOutput, operatorsOf, type StageOutcome } from "../../plan/fragment.ts";
 import type { Exchange, Join, PlanNode, QueryPlan, Remote } from "../../plan/nodes.ts";
 import { childrenOf, mapChildren, mapTrees, nodesOf, outputsOf, transformUp } from "../../plan/traversal.ts";
 import { present } from "../../types/errors.ts";
@@ -203,8 +203,12 @@ export class StagePlanner {
   ): Fragment {
     const tuned = (tree: PlanNode): PlanNode => withFilteringKeys(tree, this.planning);
     const shared = parts.shared.map(([id, tree]) => [id, tuned(tree)] as const);
-    const fragment = { ...parts, root: tuned(parts.root), shared, id: this.fragments.length, columns };
-    const { estimator } = this.planning;
+    const { estimator, workers } = this.planning;
+    const grouped = operatorsOf(parts).map((node) =>
+      node.kind === "aggregate" && node.keys.length > 0 ? (estimator.of(node.input)?.rows ?? 0) : 0,
+    );
+    const groupedRows = grouped.reduce((a, b) => Math.max(a, b)) / (parts.tasks === "partitioned" ? workers : 1);
+    const fragment = { ...parts, root: tuned(parts.root), shared, id: this.fragments.length, columns, groupedRows };
     this.fragments.push(fragment);
     if (parts.output.kind === "spool" || parts.output.kind === "repartition")
       this.estimates.set(fragment.id, estimator.of(parts.root));

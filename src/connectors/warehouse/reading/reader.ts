@@ -1,4 +1,5 @@
 import type { Kernel } from "../../../kernel/kernel.ts";
+import type { NativeCache } from "../../../kernel/native-cache.ts";
 import { constantRelation } from "../../../kernel/relations.ts";
 import type { Constraint } from "../../../plan/constraint.ts";
 import { accessOf } from "../../../spi/access.ts";
@@ -22,11 +23,11 @@ import { tableStatistics } from "./statistics.ts";
 /** A report's handle is its name, and its one split its rows. */
 const reportOf = (handle: Json): SkewReport | undefined => SKEW_REPORTS.find(({ name }) => name === handle);
 
-export function warehouseSource(kernel: Kernel, store: FileStore): DataSource {
+export function warehouseSource(kernel: Kernel, store: FileStore, cache: NativeCache): DataSource {
   return {
     async open(context, request) {
       const report = reportOf(request.handle);
-      if (!report) return openFiles(kernel, store, context, request);
+      if (!report) return openFiles(kernel, store, cache, context, request);
       const positions = request.fields.map(({ name }) => report.columns.findIndex((column) => column.name === name));
       const rows = (request.splits[0] as Value[][]).map((row) => positions.map((position) => row[position] ?? null));
       return [

@@ -1,0 +1,28 @@
+import { setTimeout as sleep } from "node:timers/promises";
+
+/** Tells background work when a kernel has nothing else to do. */
+export class Activity {
+  private running = 0;
+  private lastEnded = performance.now();
+  private lull: AbortController | undefined;
+
+  /** Counts a statement as running, until the function that it gives is called. */
+  begin(): () => void {
+    this.running++;
+    this.lull?.abort();
+    this.lull = undefined;
+    return () => {
+      this.running--;
+      this.lastEnded = performance.now();
+    };
+  }
+
+  /** Waits until nothing has run for that long, and gives a signal that aborts as soon as something does. */
+  async quietFor(milliseconds: number, signal: AbortSignal): Promise<AbortSignal> {
+    while (this.running > 0 || performance.now() - this.lastEnded < milliseconds) {
+      await sleep(milliseconds / 4, undefined, { signal, ref: false });
+    }
+    this.lull ??= new AbortController();
+    return this.lull.signal;
+  }
+}

@@ -1,0 +1,198 @@
+/** Copies of immutable Parquet files in the kernel's own format, which it scans about three times as fast. */
+import { randomUUID } from "node:crypto";
+import { mkdir, rm, stat, statfs } from "node:fs/promises";
+import { join } from "node:path";
+import type { Kernel, RunOptions } from "./kernel.ts";
+import { quoteText, readParquet } from "./relations.ts";
+
+export interface CacheableFile {
+  /** Never names other bytes. */
+  readonly key: string;
+  readonly bytes: number;
+  /** Where the kernel can read it, until `signal` aborts. */
+  locate(signal: AbortSignal): Promise<string>;
+}
+
+interface Copy {
+  /** Of the attached database, and of its file. */
+  readonly name: string;
+  readonly bytes: number;
+}
+
+/** A file that has been read lately. Times are on the cache's own clock, which counts reads. */
+interface Entry {
+  readonly file: CacheableFile;
+  readonly expiry: NodeJS.Timeout;
+  lastRead: number;
+  /** Undefined until it is read twice, and again after a copy has failed. */
+  readBefore?: number;
+  readers: number;
+  copy?: Copy;
+}
+
+/** A smaller file is scanned in less time than its copy would add to planning. */
+const MIN_FILE_BYTES = 2 * 2 ** 20;
+
+/** Each is an open file, and a branch of a union. */
+const MAX_COPIES = 256;
+
+/** So go the copies of files that no longer exist, of which no one tells a worker. */
+const EXPIRY_MS = 60 * 60_000;
+
+/** Copying starts after this long without a statement, and after twice as long each time that one cuts it short. */
+const QUIET_MS = 2000;
+const MAX_QUIET_MS = 60_000;
+
+export class NativeCache {
+  /** Least recently read first. */
+  private readonly entries = new Map<string, Entry>();
+  private readonly closing = new AbortController();
+  private readonly kernel: Kernel;
+  private readonly folder: string;
+  private readonly maxBytes: number;
+  private clock = 0;
+  /** Copies are made and removed one at a time. */
+  private turn: Promise<unknown> = Promise.resolve();
+  private isFilling = false;
+
+  constructor(kernel: Kernel, folder: string, maxBytes: number) {
+    this.kernel = kernel;
+    this.folder = folder;
+    this.maxBytes = maxBytes;
+  }
+
+  /**
+   * The table that has the file's rows, if there is one. It stays until `signal` aborts. A file that is asked for twice
+   * is copied when the kernel is idle, and one that is asked for `eagerly` at once.
+   */
+  async tableOf(file: CacheableFile, signal: AbortSignal, eagerly: boolean): Promise<string | undefined> {
+    if (file.bytes < MIN_FILE_BYTES || file.bytes > this.maxBytes) return undefined;
+    const entry = this.noteRead(file);
+    if (!entry.copy && eagerly) await this.inTurn(() => this.tryCopy(entry, Infinity, { signal }));
+    if (!entry.copy) {
+      if (entry.readBefore !== undefined) void this.fillWhileIdle();
+      return undefined;
+    }
+    signal.throwIfAborted();
+    entry.readers++;
+    signal.addEventListener("abort", () => entry.readers--, { once: true });
+    return `${entry.copy.name}.main.copied`;
+  }
+
+  async close(): Promise<void> {
+    this.closing.abort();
+    for (const { expiry } of this.entries.values()) clearTimeout(expiry);
+    await this.turn;
+  }
+
+  private noteRead(file: CacheableFile): Entry {
+    const known = this.entries.get(file.key);
+    const entry: Entry = known ?? {
+      file,
+      expiry: setTimeout(() => this.expire(entry), EXPIRY_MS).unref(),
+      lastRead: 0,
+      readers: 0,
+    };
+    entry.readBefore = known?.lastRead;
+    entry.lastRead = ++this.clock;
+    entry.expiry.refresh();
+    this.entries.delete(file.key);
+    this.entries.set(file.key, entry);
+    return entry;
+  }
+
+  private expire(entry: Entry): void {
+    if (entry.readers > 0) return void entry.expiry.refresh();
+    this.entries.delete(entry.file.key);
+    void this.inTurn(() => this.dropCopy(entry));
+  }
+
+  private inTurn(work: () => Promise<void>): Promise<void> {
+    const done = this.turn.then(work);
+    this.turn = done.catch(() => undefined);
+    return done;
+  }
+
+  private async fillWhileIdle(): Promise<void> {
+    if (this.isFilling) return;
+    this.isFilling = true;
+    const wanted = (): Entry | undefined =>
+      [...this.entries.values()].findLast(({ copy, readBefore }) => !copy && readBefore !== undefined);
+    let quietMs = QUIET_MS;
+    while (wanted() && !this.closing.signal.aborted) {
+      try {
+        const lull = await this.kernel.activity.quietFor(quietMs, this.closing.signal);
+        const options = { signal: AbortSignal.any([lull, this.closing.signal]), isBackground: true };
+        const entry = wanted();
+        if (entry) await this.inTurn(() => this.tryCopy(entry, entry.readBefore ?? 0, options));
+        quietMs = QUIET_MS;
+      } catch {
+        quietMs = Math.min(quietMs * 2, MAX_QUIET_MS);
+      }
+    }
+    this.isFilling = false;
+  }
+
+  /** Fails only when it is aborted: a file that cannot be copied, for want of disk or memory, is read as it is. */
+  private async tryCopy(entry: Entry, staleBefore: number, options: RunOptions & { signal: AbortSignal }) {
+    if (entry.copy) return;
+    try {
+      if (await this.makeRoom(entry.file.bytes, staleBefore)) entry.copy = await this.copyOf(entry.file, options);
+    } catch {
+      options.signal.throwIfAborted();
+    }
+    entry.readBefore = undefined;
+  }
+
+  /** Only stale copies give way, so that scanning more than fits does not replace each copy before its next use. */
+  private async makeRoom(bytes: number, staleBefore: number): Promise<boolean> {
+    const copied = [...this.entries.values()].filter(({ copy }) => copy);
+    const fits = (): boolean => {
+      const sizes = copied.flatMap(({ copy }) => copy?.bytes ?? []);
+      return sizes.length < MAX_COPIES && sizes.reduce((sum, size) => sum + size, bytes) <= this.maxBytes;
+    };
+    for (const entry of copied) {
+      if (!fits() && entry.readers === 0 && entry.lastRead < staleBefore) await this.dropCopy(entry);
+    }
+    await mkdir(this.folder, { recursive: true, mode: 0o700 });
+    const { bavail, blocks, bsize } = await statfs(this.folder);
+    // The disk's last tenth is left to writes and spills.
+    return fits() && (bavail - blocks / 10) * bsize > bytes;
+  }
+
+  private async copyOf(file: CacheableFile, options: RunOptions & { signal: AbortSignal }): Promise<Copy> {
+    const name = `native_${randomUUID().replaceAll("-", "")}`;
+    const path = join(this.folder, name);
+    const copying = new AbortController();
+    try {
+      const source = await file.locate(AbortSignal.any([options.signal, copying.signal]));
+      const statements = [
+        `ATTACH ${quoteText(path)} AS ${name} (STORAGE_VERSION 'latest', RECOVERY_MODE no_wal_writes)`,
+        `CREATE TABLE ${name}.main.copied AS FROM ${readParquet([source])}`,
+        `CHECKPOINT ${name}`,
+        `DETACH ${name}`,
+        `ATTACH ${quoteText(path)} AS ${name} (READ_ONLY)`,
+      ];
+      await this.kernel.run(statements.join(";"), options);
+      return { name, bytes: (await stat(path)).size };
+    } catch (error) {
+      await this.remove(name);
+      throw error;
+    } finally {
+      copying.abort();
+    }
+  }
+
+  private async dropCopy(entry: Entry): Promise<void> {
+    const { copy } = entry;
+    entry.copy = undefined;
+    entry.readBefore = undefined;
+    if (copy) await this.remove(copy.name);
+  }
+
+  /** What cannot be removed now goes with the folder, when the node stops. */
+  private async remove(name: string): Promise<void> {
+    await this.kernel.run(`DETACH DATABASE IF EXISTS ${name}`, { isBackground: true }).catch(() => undefined);
+    await rm(join(this.folder, name), { force: true }).catch(() => undefined);
+  }
+}
