@@ -170,16 +170,14 @@ function unnestedArray({ args: [argument, ...others] }: syntax.Call, clause: Cla
   if (array?.type.kind === "array") return array;
   throw new SkeinError(
     "INVALID_FUNCTION_ARGUMENT",
-    "Outside FROM, unnest takes one array and stands in the select list",
+    "Outside FROM, unnest takes one array, and stands in the select list but not in GROUP BY",
   );
 }
 
-/** PostgreSQL's set-returning functions repeat the row for each element, side by side. */
+/** PostgreSQL's set-returning functions repeat the row for each element. */
 function rowsOf(array: Expression, { steps }: Clause): Expression {
   if (!steps || array.type.kind !== "array") return array;
   const element = { column: newColumn("element", array.type.element), value: array };
-  const earlier = steps.at(-1);
-  if (earlier?.kind === "unnest") steps[steps.length - 1] = { ...earlier, elements: [...earlier.elements, element] };
-  else steps.push({ kind: "unnest", input: ONE_ROW, elements: [element], outer: false });
+  steps.push({ kind: "unnest", input: ONE_ROW, elements: [element], outer: false });
   return element.column;
 }

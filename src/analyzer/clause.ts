@@ -1,6 +1,6 @@
 import type { Expression } from "../plan/expression.ts";
 import { extend } from "../plan/node-builders.ts";
-import type { PlanNode } from "../plan/nodes.ts";
+import type { PlanNode, Unnest } from "../plan/nodes.ts";
 import { freeColumnsOf, mapChildren, outputIds } from "../plan/traversal.ts";
 import type { NamedWindow } from "../sql/syntax/queries.ts";
 import type { Aggregation } from "./aggregation.ts";
@@ -27,8 +27,23 @@ export type OpenClause = Clause & { readonly steps: PlanNode[] };
 
 export const clause = (name: string, scope: Scope): OpenClause => ({ name, scope, steps: [], subqueries: new Map() });
 
+/** Set-returning functions advance side by side, and come after every step that does not read them. */
+function withUnnestsLast(steps: readonly PlanNode[]): PlanNode[] {
+  const ordered: PlanNode[] = [];
+  let waiting: Unnest | undefined;
+  for (const step of steps) {
+    if (waiting && dependsOn(step, waiting)) {
+      ordered.push(waiting);
+      waiting = undefined;
+    }
+    if (step.kind === "unnest") waiting = { ...step, elements: [...(waiting?.elements ?? []), ...step.elements] };
+    else ordered.push(step);
+  }
+  return waiting ? [...ordered, waiting] : ordered;
+}
+
 export function applySteps(input: PlanNode, steps: readonly PlanNode[]): PlanNode {
-  return steps.reduce((node, step) => {
+  return withUnnestsLast(steps).reduce((node, step) => {
     if (step.kind === "project") return extend(node, step.assignments);
     if (step.kind !== "join") return mapChildren(step, () => node);
     return { ...step, left: node, dependent: dependsOn(step.right, node) };

@@ -108,6 +108,15 @@ const CASES = [
 /** Forms of PostgreSQL and Redshift that are rewritten to Trino's. */
 const SPELLINGS = [
   [
+    "set-returning functions advance side by side, after windows",
+    "SELECT unnest(ARRAY[1, 2]), (SELECT 7), count(*) OVER (), generate_series(3, 4)",
+    [
+      [1, 7, 1, 3],
+      [2, 7, 1, 4],
+    ],
+  ],
+  ["one set-returning function reads another", "SELECT generate_series(1, generate_series(1, 2))", [[1], [1], [2]]],
+  [
     "DISTINCT ON keeps the first row of each group",
     "SELECT DISTINCT ON (k % 3) k % 3 AS g, k FROM n ORDER BY g, k DESC",
     [
