@@ -36,8 +36,10 @@ export function taskRoutes(routes: FastifyInstance, runner: () => TaskRunner): v
 
   routes.get<{ Params: Params }>("/executions/:execution/pieces/*", async ({ params }, reply) => {
     const file = await open(runner().spool.pathOf(params.execution, params["*"]));
-    reply.header("content-length", (await file.stat()).size).type("application/octet-stream");
-    return reply.send(file.createReadStream({ highWaterMark: SEND_BUFFER_BYTES }));
+    const { size } = await file.stat();
+    reply.header("content-length", size).type("application/octet-stream");
+    // With an end, no buffer is larger than what is left to read.
+    return reply.send(file.createReadStream({ highWaterMark: SEND_BUFFER_BYTES, end: size - 1 }));
   });
 
   routes.delete<{ Params: Params }>("/executions/:execution", async ({ params }) => {
