@@ -50,8 +50,8 @@ class Lane {
 }
 
 /**
- * Decides when a plan may run. Short plans have a lane of their own, so they are never stuck behind long ones, and one
- * that reads no stored table does not wait at all: a busy cluster can still be looked at, and its queries killed.
+ * Decides when a plan may run. Short plans have a lane of their own, so they are never stuck behind long ones, and a short
+ * one that reads no stored table does not wait at all: a busy cluster can still be looked at, and its queries killed.
  */
 export class Admission {
   private readonly lanes: Readonly<Record<"short" | "long", Lane>>;
@@ -78,9 +78,10 @@ export class Admission {
 
   private laneOf({ plan, planning: { estimator, workers } }: OptimizedPlan): Lane | undefined {
     const nodes = treesOf(plan).flatMap(nodesOf);
-    if (!plan.target && !nodes.some(isStoredTable)) return undefined;
-    return nodes.every((node) => (estimator.of(node)?.rows ?? Infinity) <= SHORT_ROWS * workers)
-      ? this.lanes.short
-      : this.lanes.long;
+    const isStored = plan.target !== undefined || nodes.some(isStoredTable);
+    // The system's own tables have no statistics, and are small.
+    const unknown = isStored ? Infinity : 0;
+    if (nodes.some((node) => (estimator.of(node)?.rows ?? unknown) > SHORT_ROWS * workers)) return this.lanes.long;
+    return isStored ? this.lanes.short : undefined;
   }
 }

@@ -2,11 +2,11 @@ import { kernelLiteral, needsKeyForm, typed } from "../functions/representation.
 import { type Column, type ColumnId, type Expression, isCall } from "../plan/expression.ts";
 import { isVolatile, mayFail } from "../plan/expression-traits.ts";
 import { type JoinKey, splitConditions } from "../plan/joins.ts";
-import { isOneEmptyRow } from "../plan/node-builders.ts";
 import type { Aggregate, Join, JoinType, PlanNode, Remote, Scan, Union, Unnest, Values } from "../plan/nodes.ts";
+import { constantSeries, type Series } from "../plan/series.ts";
 import { outputsOf } from "../plan/traversal.ts";
 import { present } from "../types/errors.ts";
-import { BIGINT, isFloating, isInteger } from "../types/sql-type.ts";
+import { BIGINT, isFloating } from "../types/sql-type.ts";
 import type { Environment, Value } from "../types/values.ts";
 import { aggregateSql, orderBySql, windowSql } from "./aggregate-sql.ts";
 import { type ColumnSql, ExpressionWriter } from "./expression-writer.ts";
@@ -115,8 +115,10 @@ export class PlanWriter {
       }
       case "union":
         return this.union(node);
-      case "unnest":
-        return this.series(node) ?? this.unnest(node);
+      case "unnest": {
+        const series = constantSeries(node);
+        return series ? this.series(series) : this.unnest(node);
+      }
       case "exchange":
         throw new Error("A fragment holds no exchange");
     }
@@ -235,13 +237,8 @@ export class PlanWriter {
   }
 
   /** A series between constants streams from the kernel's table function, and is never a list. */
-  private series({ input, elements: [element, ...others], ordinality, outer }: Unnest): Select | undefined {
-    if (!element || others.length > 0 || ordinality || outer || !isOneEmptyRow(input)) return undefined;
-    const { column, value } = element;
-    if (!isCall(value, "generate_series") || !isInteger(column.type)) return undefined;
-    const bounds = value.args.map((bound) => (bound.kind === "constant" ? bound.value : null));
-    if (bounds.includes(null) || bounds[2] === "0") return undefined;
-    const from = `generate_series(${bounds.map((bound) => kernelLiteral(bound, BIGINT)).join(", ")})`;
+  private series({ column, start, stop, step }: Series): Select {
+    const from = `generate_series(${[start, stop, step].map((bound) => kernelLiteral(String(bound), BIGINT)).join(", ")})`;
     return this.relations([{ from, columns: [typed("generate_series", column.type)] }], [column]);
   }
 

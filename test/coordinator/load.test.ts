@@ -19,6 +19,9 @@ async function submitted(state, sql = LONG) {
 test("long queries queue, a full queue refuses, short ones pass, and a killed one makes room", async () => {
   const [running, queued] = [await submitted("RUNNING"), await submitted("QUEUED")];
   await expect(engine.query(LONG)).rejects.toMatchObject({ errorName: "QUERY_QUEUE_FULL" });
+  const series = (length) => engine.query(`SELECT count(*) FROM generate_series(1, ${length})`);
+  await expect(series(1e10)).rejects.toMatchObject({ errorName: "QUERY_QUEUE_FULL" });
+  expect((await series(100)).rows).toEqual([[100]]);
   expect((await engine.query("SELECT count(*) FROM tpch.tiny.orders")).rows).toEqual([[15_000]]);
 
   await engine.query(`CALL system.runtime.kill_query(query_id => '${running.id}', message => 'too slow')`);

@@ -3,6 +3,7 @@ import { underlyingColumn } from "../../plan/constraint.ts";
 import type { Column, ColumnId } from "../../plan/expression.ts";
 import { isNullExtended, keepsUnmatched, splitConditions } from "../../plan/joins.ts";
 import type { Aggregate, Join, PlanNode, Reference, Scan, Union, Values } from "../../plan/nodes.ts";
+import { constantSeries, lengthOfSeries } from "../../plan/series.ts";
 import { outputsOf } from "../../plan/traversal.ts";
 import type { TableStatistics } from "../../spi/connector.ts";
 import { present } from "../../types/errors.ts";
@@ -106,8 +107,10 @@ function unaryEstimate(node: Extract<PlanNode, { input: PlanNode }>, input: Esti
       return aggregateEstimate(node, input);
     case "limit":
       return withRows(input, Math.min(Math.max(input.rows - node.offset, 1), node.count ?? Infinity));
-    case "unnest":
-      return withRows(input, input.rows * ELEMENTS_PER_ARRAY);
+    case "unnest": {
+      const series = constantSeries(node);
+      return withRows(input, series ? lengthOfSeries(series) : input.rows * ELEMENTS_PER_ARRAY);
+    }
     case "window":
     case "exchange":
       return input;
