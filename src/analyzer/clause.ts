@@ -19,6 +19,8 @@ export interface Clause {
   /** Subqueries that are planned already, by their text. */
   readonly subqueries?: Map<string, Expression>;
   readonly aggregation?: Aggregation;
+  /** The value of the select list that has this name, where one may stand in for a column. */
+  readonly alias?: (name: string) => Expression | undefined;
   /** Present where window functions may stand. */
   readonly windows?: readonly NamedWindow[];
 }

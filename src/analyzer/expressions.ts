@@ -35,7 +35,8 @@ function translateNode(node: syntax.Expression, clause: Clause, nullMeans: NullM
   const inner = (child: syntax.Expression): Expression => translate(child, clause);
   switch (node.kind) {
     case "name": {
-      if (node.parts.join(".") === "sysdate" && !scope.knows(node)) return call("getdate");
+      const other = node.parts.length === 1 && !scope.knows(node) && notAColumn(present(node.parts[0]), clause);
+      if (other) return other;
       const { field, path } = scope.resolve(node);
       return path.reduce(rowField, field.column);
     }
@@ -81,6 +82,17 @@ function translateNode(node: syntax.Expression, clause: Clause, nullMeans: NullM
     default:
       return literal(node, scope.analysis.environment.timeZone);
   }
+}
+
+/** Trino reserves none of these words, so a column of that name comes first. */
+const BARE_FUNCTIONS = new Map([
+  ["sysdate", "getdate"],
+  ["session_user", "current_user"],
+]);
+
+function notAColumn(name: string, { alias }: Clause): Expression | undefined {
+  const bare = BARE_FUNCTIONS.get(name);
+  return alias?.(name) ?? (bare === undefined ? undefined : call(bare));
 }
 
 function parameter(index: number, scope: Scope): Expression {

@@ -1,7 +1,7 @@
 import { rankingCall } from "../plan/aggregates.ts";
 import { type Expression, idsOf, mapArguments, newColumn, readsOnly, uniqueColumns } from "../plan/expression.ts";
 import { bigint, call } from "../plan/expression-builders.ts";
-import { fingerprint, mayFail } from "../plan/expression-traits.ts";
+import { fingerprint, isVolatile, mayFail } from "../plan/expression-traits.ts";
 import { distinct, extend, filter, keepColumns, materialize, ONE_ROW } from "../plan/node-builders.ts";
 import type { Assignment, PlanNode, SortKey } from "../plan/nodes.ts";
 import type * as syntax from "../sql/syntax/expressions.ts";
@@ -65,7 +65,8 @@ export function planSelect(select: Select, sortItems: readonly SortItem[], outer
   const fields = items.map(
     ({ name, written }, index): Field => ({ name, written, qualifier: [], column: present(outputs[index]).column }),
   );
-  const predicate = select.having && translateCondition(select.having, having, false);
+  const alias = (name: string): Expression | undefined => aliasedValue(name, select, items, having);
+  const predicate = select.having && translateCondition(select.having, { ...having, alias }, false);
   const sorting = { ...after("ORDER BY clause"), scope: scope.inner(fields), windows: select.windows };
   const sortKeys = select.distinct
     ? keysAmongOutputs(sortItems, outputs, { ...selecting, scope: sorting.scope })
@@ -132,6 +133,22 @@ function translateKey(key: syntax.Expression, items: readonly Item[], before: Op
     atPosition(key, items, "GROUP BY") ??
     (name === undefined ? undefined : items.find((output) => output.name === name));
   return item ? item.translate(before) : translate(key, before);
+}
+
+/** As in Redshift, HAVING may name an output. It is computed there a second time, so it must come out the same. */
+function aliasedValue(
+  name: string,
+  select: Select,
+  items: readonly Item[],
+  having: OpenClause,
+): Expression | undefined {
+  const [item, other] = items.filter((output) => output.name === name);
+  if (other) throw new SkeinError("AMBIGUOUS_NAME", `Column '${name}' is ambiguous`);
+  const value = item?.translate(having);
+  // A constant key is NULL outside its grouping sets.
+  const mayBeKey = value?.kind === "constant" && select.groupBy?.elements.some(({ kind }) => kind !== "simple");
+  if (!value || !(mayBeKey || isVolatile(value))) return value;
+  throw new SkeinError("NOT_SUPPORTED", `HAVING cannot read the alias '${name}'. Filter in an outer query`);
 }
 
 /** After DISTINCT only the outputs are left to sort by. */

@@ -25,6 +25,9 @@ export function translateWindowCall(node: syntax.Call, written: syntax.Window, c
   }
   checkModifiers(node);
   const window = withBase(written, clause.windows);
+  if (name === "ratio_to_report" && (window.orderBy.length > 0 || window.frame)) {
+    throw new SkeinError("INVALID_WINDOW_FRAME", `${name} takes no ORDER BY and no frame`, window.at);
+  }
   const inner: Clause = { ...clause, name: "argument of a window function", windows: undefined };
   const orderBy = window.orderBy.map((item) => sortKey(item, translate(item.expression, inner)));
   const partitionBy = window.partitionBy.map((key) => translate(key, inner));

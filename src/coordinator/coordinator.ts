@@ -12,6 +12,7 @@ import { type Position, SkeinError } from "../types/errors.ts";
 import type { SqlType } from "../types/sql-type.ts";
 import { Admission } from "./admission.ts";
 import type { Nodes } from "./nodes.ts";
+import { shownSettings } from "./postgres-settings.ts";
 import { Query } from "./query.ts";
 import { type Session, TIME_ZONE_PROPERTY } from "./session.ts";
 import { type StatementHost, StatementRun } from "./statement-run.ts";
@@ -150,11 +151,12 @@ export class Coordinator {
   }
 
   private async run<T>(query: Query, work: (run: StatementRun) => Promise<T>): Promise<T> {
-    const { user, catalog, schema, transactionId, connectionId, properties } = query.session;
+    const { user, catalog, schema, transactionId, connectionId, backendPid, properties } = query.session;
     const access = this.parts.accessOf?.(user);
     if (access && !access.mayExecute()) throw accessDenied("execute query");
     const { [TIME_ZONE_PROPERTY]: zone = query.session.timeZone, ...chosen } = properties;
-    const settings = applyProperties(this.defaults(), chosen);
+    const defaults = this.defaults();
+    const settings = applyProperties(defaults, chosen);
     const { maxRunTime = Infinity } = settings;
     const expire = (): void =>
       query.cancel(
@@ -163,7 +165,15 @@ export class Coordinator {
     const timer = maxRunTime <= MAX_TIMER_MS ? setTimeout(expire, maxRunTime) : undefined;
     try {
       [query.state, query.startedAt] = ["PLANNING", Date.now()];
-      const environment = { user, catalog, schema, timeZone: sessionZone(zone), startTime: query.startedAt };
+      const environment = {
+        user,
+        catalog,
+        schema,
+        timeZone: sessionZone(zone),
+        startTime: query.startedAt,
+        backendPid,
+        settings: shownSettings(query.session, defaults),
+      };
       const partitions = Math.max(1, this.nodes.workerCount);
       const hideSizes = (): void => {
         query.hidesSizes = true;

@@ -15,6 +15,8 @@ export interface Session {
   readonly transactionId?: string;
   /** Set by a client with a lasting connection, which TEMP tables can end with. */
   readonly connectionId?: string;
+  /** What a client on PostgreSQL's protocol was told is its server process. */
+  readonly backendPid?: number;
 }
 
 /** In each map, `undefined` removes the entry. */

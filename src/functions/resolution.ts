@@ -194,6 +194,7 @@ export const OPERATOR_SYMBOLS: Readonly<Record<string, string>> = {
   $not_distinct: "IS NOT DISTINCT FROM",
   $like: "LIKE",
   $ilike: "ILIKE",
+  $similar: "SIMILAR TO",
   $and: "AND",
   $or: "OR",
 };

@@ -1,6 +1,6 @@
 /** What COPY asks of a catalog of files. Paths are under its root, as the statement spells them. */
 import type { SqlType } from "../types/sql-type.ts";
-import type { StatementContext, TableMetadata } from "./connector.ts";
+import type { StatementContext, TableMetadata, WriteResult } from "./connector.ts";
 import type { ColumnDefinition, Destination, TableName } from "./writes.ts";
 
 export interface NewFile {
@@ -8,12 +8,15 @@ export interface NewFile {
   /** If so, each row ends with one more value: its place in the file. */
   readonly isOrdered: boolean;
   readonly overwrite: boolean;
+  /** For a folder, the extension of its files. */
+  readonly format?: string;
 }
 
-/** Nothing shows until `commit`. What is left over goes when the statement ends. */
+/** Nothing shows until `commit`. `close` always follows, and removes what is left over. */
 export interface FileWrite {
   readonly destination: Destination;
-  commit(): Promise<void>;
+  commit(results: readonly WriteResult[]): Promise<void>;
+  close(): Promise<void>;
 }
 
 export interface FileCopies {

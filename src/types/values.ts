@@ -49,4 +49,7 @@ export interface Environment {
   readonly timeZone: string;
   /** Milliseconds since 1970. */
   readonly startTime: number;
+  /** What `current_setting` gives, by lower-case name. */
+  readonly settings?: Readonly<Record<string, string>>;
+  readonly backendPid?: number;
 }

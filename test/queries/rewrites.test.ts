@@ -151,6 +151,47 @@ const SPELLINGS = [
     "SELECT percentile_cont(0.25) WITHIN GROUP (ORDER BY k), percentile_cont(0.25) WITHIN GROUP (ORDER BY k DESC), percentile_disc(0.5) WITHIN GROUP (ORDER BY k), percentile_disc(0.5) WITHIN GROUP (ORDER BY k DESC), percentile_disc(0) WITHIN GROUP (ORDER BY k DESC), percentile_disc(1) WITHIN GROUP (ORDER BY k DESC) FROM n",
     [[4.75, 14.25, 9, 10, 19, 0]],
   ],
+  ["TOP is LIMIT", "SELECT TOP 2 * FROM n ORDER BY k DESC", [[19], [18]]],
+  [
+    "TOP comes after DISTINCT, and is still a name",
+    "(SELECT TOP 2 DISTINCT k / 5 FROM n ORDER BY 1) UNION ALL SELECT top FROM (VALUES 7) v(top)",
+    [[0], [1], [7]],
+  ],
+  [
+    "SIMILAR TO matches the whole text",
+    `SELECT 'abc' SIMILAR TO '%(b|d)_', 'abc' NOT SIMILAR TO 'a|b', 'abc' SIMILAR TO 'a.c', 'a' || chr(10) SIMILAR TO 'a_',
+      'a%12' SIMILAR TO 'a\\%\\d{2}', 'a_\\' SIMILAR TO '_#_\\' ESCAPE '#', 'x' SIMILAR TO '[[:digit:]%]', '(' SIMILAR TO '[](]',
+      '?' SIMILAR TO '[](]', NULL SIMILAR TO 'a'`,
+    [[true, true, false, true, true, true, false, true, false, null]],
+  ],
+  ["SIMILAR TO reads a pattern from a column", "SELECT k similar FROM t WHERE '13' SIMILAR TO '%' || k::text", [[3]]],
+  [
+    "ratio_to_report",
+    "SELECT k, ratio_to_report(k) OVER (PARTITION BY k % 2), ratio_to_report(k - 2) OVER () FROM t",
+    [
+      [1, 0.25, null],
+      [2, 1, null],
+      [3, 0.75, null],
+      [null, null, null],
+    ],
+  ],
+  [
+    "ratio_to_report of aggregates",
+    "SELECT j, ratio_to_report(count(*)) OVER () FROM t GROUP BY j",
+    [
+      [1, 0.5],
+      [2, 0.25],
+      [null, 0.25],
+    ],
+  ],
+  [
+    "mode settles a tie by its order",
+    `SELECT mode() WITHIN GROUP (ORDER BY j DESC), mode() WITHIN GROUP (ORDER BY k::text), mode(k * 0.5e0), mode(k * 1.5),
+      mode() WITHIN GROUP (ORDER BY k DESC), mode() WITHIN GROUP (ORDER BY k) FILTER (WHERE k > 9) FROM t`,
+    [[1, "1", 0.5, "1.5", 3, null]],
+  ],
+  ["HAVING reads aliases", "SELECT j + 1 AS g, count(*) AS c FROM t GROUP BY g HAVING c > 1 AND g = 2", [[2, 2]]],
+  ["in HAVING a column comes before an alias", "SELECT count(*) AS j FROM t GROUP BY t.j HAVING j = 2", [[1]]],
   [
     "DECODE matches NULL with NULL",
     "SELECT decode(j, 1, 'one', NULL, 'none', 'other'), nvl2(j, k, 0) FROM t",
@@ -193,6 +234,18 @@ describe.each([1, 3])("on %i workers", (workers) => {
     for (const statement of TABLES) await engine.query(statement);
   });
   afterAll(() => engine.stop());
+
+  test.each([
+    ["SELECT TOP 1 k FROM t UNION SELECT 2", "line 1:8: TOP here"],
+    ["SELECT 2 UNION SELECT TOP 1 k FROM t", "line 1:23: TOP here"],
+    ["SELECT TOP 1 k FROM t LIMIT 2", "line 1:8: TOP here"],
+    ["SELECT TOP 1 PERCENT k FROM t", "TOP with PERCENT"],
+    ["SELECT 'a' SIMILAR TO '\\ma'", "'m' cannot be escaped"],
+    ["SELECT 'a' SIMILAR TO '(a'", "missing )"],
+    ["SELECT ratio_to_report(k) OVER (ORDER BY k) FROM t", "takes no ORDER BY"],
+    ["SELECT random() AS r FROM t GROUP BY k HAVING r < 0.5", "HAVING cannot read the alias 'r'"],
+    ["SELECT min(k) AS m, max(k) AS m FROM t HAVING m = 1", "ambiguous"],
+  ])("%s is refused", (sql, message) => expect(engine.query(sql)).rejects.toThrow(message));
 
   test.each([...CASES, ...SPELLINGS])("%s", async (_, sql, rows) => {
     for (const mode of workers === 1 ? ["automatic"] : ["automatic", "repartitioned", "replicated"]) {

@@ -63,12 +63,15 @@ export function planCopyFrom(
   return planOf(node, row, analysis.shared);
 }
 
-export function planCopyTo({ query, overwrite }: CopyTo, analysis: Analysis): { file: NewFile; rows: QueryPlan } {
+export function planCopyTo(
+  { query, overwrite, format }: CopyTo,
+  analysis: Analysis,
+): { file: NewFile; rows: QueryPlan } {
   const { root, outputs, orderBy, shared } = analyzeQuery(query, analysis);
   const columns = outputs.map(({ name, column: { type } }) => ({ name, type }));
   checkColumns(columns.map(({ name, type }) => ({ name: name.toLowerCase(), type, at: query.at })));
   const values = outputs.map(({ column }) => column);
-  const file = { columns, overwrite, isOrdered: orderBy.length > 0 };
+  const file = { columns, overwrite, format, isOrdered: orderBy.length > 0 };
   if (!file.isOrdered) return { file, rows: planOf(root, values, shared) };
   const place = rankingCall("row_number", orderBy);
   const numbered = { kind: "window", input: root, partitionBy: [], calls: [place] } as const;

@@ -1,7 +1,11 @@
-/** COPY from and to the catalog's files. One is written on the coordinator's disk, and put in its place when whole. */
+/** COPY from and to the catalog's files. What is written stays out of sight, and is put in its place when whole. */
 import { randomUUID } from "node:crypto";
-import { type FileTarget, refuseUnwritable, writeFileSql } from "../../kernel/files/writing.ts";
-import type { Connector } from "../../spi/connector.ts";
+import { existsSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { type FileTarget, noRows, refuseUnwritable, writeFileSql } from "../../kernel/files/writing.ts";
+import type { Connector, StatementContext, WriteRequest, WriteResult } from "../../spi/connector.ts";
+import type { FileWrite, NewFile } from "../../spi/file-copies.ts";
 import type { TableName } from "../../spi/writes.ts";
 import { present, SkeinError } from "../../types/errors.ts";
 import type { ConnectorHost } from "../factory.ts";
@@ -30,6 +34,25 @@ function tableNames(path: string): [TableName, TableName] {
   ];
 }
 
+/** What a task needs to write one file. */
+type WriteHandle = {
+  /** The file, or the folder in which each task makes one of its own. */
+  readonly local: string;
+  readonly isFolder: boolean;
+  /** Its ending gives the format. */
+  readonly name: string;
+  readonly columnNames: readonly string[];
+  readonly isOrdered: boolean;
+};
+
+const handleOf = (local: string, isFolder: boolean, name: string, { columns, isOrdered }: NewFile): WriteHandle => ({
+  local,
+  isFolder,
+  name,
+  isOrdered,
+  columnNames: columns.map((column) => column.name),
+});
+
 function targetOf(name: string): FileTarget {
   const [format, compression] = [formatOf(name), compressionOf(name)];
   if (!format || !/^.+\.(parquet|(csv|tsv|json|jsonl|ndjson)(\.gz|\.zst)?)$/i.test(name)) {
@@ -47,15 +70,79 @@ export function fileCopies(
   tables: Tables,
   { kernel, staging }: ConnectorHost,
 ): Pick<Connector, "copies" | "sink"> {
-  /** The statement that writes each file under way, given its rows. */
-  const open = new Map<string, (rows: string) => string>();
-
   /** In any letter case, but with its whole name: `a.csv` is not `a.csv.json`. */
   async function entryAt(path: string, signal: AbortSignal): Promise<TableEntry | undefined> {
     const { schema, entry } = placeOf(path);
     const name = entry.name.toLowerCase();
     const found = await findTable(store, schema, name, signal);
     return found?.name.toLowerCase() === name ? found : undefined;
+  }
+
+  async function writeRows({ signal }: StatementContext, request: WriteRequest): Promise<WriteResult> {
+    const { local, isFolder, name, columnNames, isOrdered } = request.handle as WriteHandle;
+    if (isFolder && !existsSync(local)) {
+      const reason = `Catalog '${catalog}': a worker does not see the coordinator's files.root, which all nodes must share`;
+      throw new SkeinError("STORAGE_ERROR", reason);
+    }
+    // Each attempt at a task has a name of its own.
+    const part = `${String(request.partition).padStart(5, "0")}-${randomUUID()}-${name}`;
+    const fields = columnNames.map((column, index) => ({ name: column, type: present(request.types[index]) }));
+    const sql = writeFileSql(request.rows, fields, isOrdered, isFolder ? join(local, part) : local, targetOf(name));
+    const [result] = await kernel.run(sql, { signal });
+    return { rows: Number(present(result).Count), written: part };
+  }
+
+  /** The coordinator writes it, on its own disk first. */
+  async function writeFile(context: StatementContext, path: string, file: NewFile): Promise<FileWrite> {
+    const { entry } = placeOf(path);
+    refuseUnwritable(file.columns, targetOf(entry.name));
+    const existing = await entryAt(path, context.signal);
+    if (existing?.isFolder) throw new SkeinError("ALREADY_EXISTS", `${existing.path} is a folder`);
+    if (existing && !file.overwrite) throw alreadyThere(existing.path);
+    const staged = staging.newPath(context);
+    return {
+      destination: { handle: handleOf(staged, false, entry.name, file), placement: { kind: "coordinator" } },
+      commit: () => store.put((existing ?? entry).path, staged, file.overwrite, context.signal),
+      close: () => rm(staged, { force: true }),
+    };
+  }
+
+  /** Each task writes a part, where its rows are. */
+  async function writeFolder(context: StatementContext, path: string, file: NewFile): Promise<FileWrite> {
+    const { schema, entry } = placeOf(path);
+    if (!store.draftFolder) {
+      throw new SkeinError("NOT_SUPPORTED", "S3 cannot make a folder appear all at once. COPY to one file");
+    }
+    if (entry.path === entry.name) {
+      const reason = `A folder directly under the root is a schema. Name a table's, such as ${DEFAULT_SCHEMA}/${entry.name}/`;
+      throw new SkeinError("INVALID_ARGUMENTS", reason);
+    }
+    const { columns, isOrdered, overwrite, format = "parquet" } = file;
+    if (!/^(parquet|(csv|tsv|json|jsonl)(\.gz|\.zst)?)$/.test(format)) {
+      const reason = "FORMAT must be parquet, or csv, tsv, json or jsonl and perhaps .gz or .zst";
+      throw new SkeinError("INVALID_ARGUMENTS", reason);
+    }
+    const name = `part.${format}`;
+    refuseUnwritable(columns, targetOf(name));
+    const existing = await findTable(store, schema, entry.name.toLowerCase(), context.signal);
+    if (existing?.isFolder === false) throw new SkeinError("ALREADY_EXISTS", `${existing.path} is that table already`);
+    if (existing && !overwrite) throw alreadyThere(existing.path);
+    const draft = await store.draftFolder((existing ?? entry).path);
+    const handle = handleOf(draft.local, true, name, file);
+    // Without a file, the folder would have no columns.
+    const emptyPart = (): Promise<WriteResult> => {
+      const types = columns.map(({ type }) => type);
+      return writeRows(context, { handle: { ...handle, isOrdered: false }, rows: noRows(types), types, partition: 0 });
+    };
+    return {
+      destination: { handle, placement: { kind: isOrdered ? "coordinator" : "anywhere" } },
+      async commit(results) {
+        const filled = results.filter(({ rows }) => rows > 0);
+        const parts = (filled.length > 0 ? filled : [await emptyPart()]).map(({ written }) => written as string);
+        await draft.publish(parts, existing !== undefined, context.signal);
+      },
+      close: draft.discard,
+    };
   }
 
   return {
@@ -69,30 +156,13 @@ export function fileCopies(
         throw new SkeinError("TABLE_NOT_FOUND", `Catalog '${catalog}' has no table at ${path}`);
       },
 
-      async write(context, path, { columns, isOrdered, overwrite }) {
+      async write(context, path, file) {
         if (!allowsWrites) {
           throw new SkeinError("PERMISSION_DENIED", `Catalog '${catalog}' is read-only without ${ALLOW_WRITES}=true`);
         }
-        const { signal } = context;
-        const { entry } = placeOf(path);
-        const target = targetOf(entry.name);
-        refuseUnwritable(columns, target);
-        const existing = await entryAt(path, signal);
-        if (existing && (!overwrite || existing.isFolder)) throw alreadyThere(existing.path);
-        const [handle, staged] = [randomUUID(), staging.newPath(context)];
-        open.set(handle, (rows) => writeFileSql(rows, columns, isOrdered, staged, target));
-        signal.addEventListener("abort", () => open.delete(handle), { once: true });
-        return {
-          destination: { handle, placement: { kind: "coordinator" } },
-          commit: () => store.put((existing ?? entry).path, staged, overwrite, signal),
-        };
+        return (path.endsWith("/") ? writeFolder : writeFile)(context, path, file);
       },
     },
-    sink: {
-      async write({ signal }, { handle, rows }) {
-        const [result] = await kernel.run(present(open.get(handle as string))(rows), { signal });
-        return { rows: Number(present(result).Count), written: null };
-      },
-    },
+    sink: { write: writeRows },
   };
 }

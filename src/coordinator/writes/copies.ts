@@ -7,8 +7,8 @@ import type { CopyFrom, CopyTo } from "../../sql/syntax/statements.ts";
 import { SkeinError } from "../../types/errors.ts";
 import type { StatementRun } from "../statement-run.ts";
 import { addRows, writeTo } from "./data-changes.ts";
-import { findRelation, fullName, localName, writerOf } from "./targets.ts";
-import { rowsIn, sendRows } from "./write-rows.ts";
+import { findRelation, fullName, localName, refusedAt, writerOf } from "./targets.ts";
+import { closing, rowsIn, sendRows } from "./write-rows.ts";
 
 function fileOf(
   { catalog, path, at }: CopyFrom | CopyTo,
@@ -50,8 +50,10 @@ export async function copyTo(statement: CopyTo, run: StatementRun): Promise<numb
   const { copies, name } = fileOf(statement, run, "OWNERSHIP");
   run.host.transactions.admitWrite(run.query, name.catalog);
   const { file, rows } = planCopyTo(statement, await run.analysis(statement));
-  const write = await copies.write(run.context, statement.path, file);
-  const results = await sendRows(run, name, rows, write.destination);
-  await write.commit();
-  return rowsIn(results);
+  const begun = await refusedAt(statement.at, () => copies.write(run.context, statement.path, file));
+  return closing(begun, async (write) => {
+    const results = await sendRows(run, name, rows, write.destination);
+    await write.commit(results);
+    return rowsIn(results);
+  });
 }

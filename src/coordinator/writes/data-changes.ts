@@ -15,6 +15,7 @@ import type { QualifiedName } from "../../sql/syntax/names.ts";
 import type { Delete, Insert, Merge, Update } from "../../sql/syntax/statements.ts";
 import { locatedAt, SkeinError } from "../../types/errors.ts";
 import type { StatementRun } from "../statement-run.ts";
+import { tryDefaults } from "./definitions.ts";
 import { privilegesFor } from "./rights.ts";
 import { findRelation, ignoring, localName, refusedAt, writerOf } from "./targets.ts";
 import { checkKeys, closing, maintain, rowsIn, sendRows, startingOver } from "./write-rows.ts";
@@ -46,6 +47,7 @@ async function fillNewTable(
   const { name, orReplace } = statement;
   const loader = await refusedAt(name.at, async () => writerOf(run, table, "loader", ["OWNERSHIP"]));
   const first = analyzeCreateTable(statement, await run.analysis(statement));
+  if (statement.kind === "createTable") await tryDefaults(run, statement.columns);
   const begun = await refusedAt(name.at, () =>
     loader.create(run.context, localName(table), first.definition, orReplace),
   );

@@ -2,6 +2,10 @@
 
 import { qualify, qualifySchema, type TableName } from "../../analyzer/names.ts";
 import { analyzeView, declaredColumn, refuseProperties } from "../../analyzer/writes/definitions.ts";
+import { planOf } from "../../analyzer/writes/rows.ts";
+import { translateDefault } from "../../analyzer/writes/stored-values.ts";
+import { isVolatile } from "../../plan/expression-traits.ts";
+import { ONE_ROW } from "../../plan/node-builders.ts";
 import type { Alteration, CatalogChange, TableRewrite } from "../../spi/writes.ts";
 import type * as syntax from "../../sql/syntax/definitions.ts";
 import type { QualifiedName } from "../../sql/syntax/names.ts";
@@ -101,6 +105,16 @@ export async function comment({ target, name, comment }: syntax.Comment, run: St
   }));
 }
 
+/** A default that cannot be computed is refused now, and not at some later INSERT. */
+export async function tryDefaults(run: StatementRun, columns: readonly syntax.ColumnDefinition[]): Promise<void> {
+  for (const { name, type, default: declared } of columns) {
+    if (!declared) continue;
+    const value = translateDefault(declared.expression, { name, type }, await run.analysis(declared));
+    if (value.kind === "constant" || isVolatile(value)) continue;
+    await refusedAt(declared.expression.at, () => run.rows(planOf(ONE_ROW, [value])));
+  }
+}
+
 async function alter(run: StatementRun, name: QualifiedName, alteration: Alteration, at: Position): Promise<void> {
   const table = await findRelation(run, name, "table");
   const begin = (): Promise<TableRewrite> =>
@@ -120,6 +134,7 @@ async function changeTable(run: StatementRun, name: QualifiedName, change: synta
     }
     case "addColumn": {
       const column = declaredColumn(change.column, await run.analysis(change));
+      await tryDefaults(run, [change.column]);
       return ignoring(["COLUMN_ALREADY_EXISTS"], change.ifNotExists, () =>
         alter(run, name, { kind: "addColumn", column }, change.column.at),
       );

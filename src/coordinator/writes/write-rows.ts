@@ -22,7 +22,10 @@ export function sendRows(
   return run.write({ ...rows, target: { catalog: table.catalog, table: fullName(table), ...destination } });
 }
 
-export async function closing<W extends TableWrite, T>(write: W, work: (write: W) => Promise<T>): Promise<T> {
+export async function closing<W extends Pick<TableWrite, "close">, T>(
+  write: W,
+  work: (write: W) => Promise<T>,
+): Promise<T> {
   try {
     return await work(write);
   } finally {

@@ -1,5 +1,5 @@
-/** Approximate counts. Each is exact on one worker, and approximates only to keep the states that travel small. */
-import { arrayOf, BIGINT, mapOf } from "../../types/sql-type.ts";
+/** How often values occur. An approximate count is exact on one worker, and approximates only to keep the states that travel small. */
+import { arrayOf, BIGINT, isNested, mapOf } from "../../types/sql-type.ts";
 import { transformed } from "../collection/lists.ts";
 import {
   type AggregateContext,
@@ -77,9 +77,22 @@ const frequentValues: AggregateSteps = {
   finish: mostFrequent,
 };
 
+/** The kernel's own `mode` settles a tie by the order in which rows arrive. */
+const mode = (name: string, description: string, end: "min" | "max"): AggregateFunction =>
+  aggregate(`${name}(T): T`, description, {
+    accepts: (types) => !types.some(isNested),
+    sql(k, value) {
+      const rank = (item: string): string =>
+        `{rank: ${end === "min" ? "-" : ""}CAST(${item}.value AS BIGINT), key: ${item}.key}`;
+      return `struct_extract(list_${end}(${transformed(k, `map_entries(${histogram(k, value)})`, rank)}), 'key')`;
+    },
+  });
+
 const DISTINCT = { sql: countDistinct, steps: smallestHashes, empty: "0" };
 
 export const FREQUENCY_AGGREGATES: readonly AggregateFunction[] = [
+  mode("mode", "The most frequent value; of several, the least", "min"),
+  mode("$mode_descending", "MODE in descending order", "max"),
   aggregate(
     "approx_distinct(any): bigint",
     "The number of distinct values, with a standard error below 2.3%",

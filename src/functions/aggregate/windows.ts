@@ -30,6 +30,11 @@ export const WINDOW_FUNCTIONS: readonly WindowFunction[] = [
   likeKernel("dense_rank", "(): bigint", "The row's rank, without gaps"),
   likeKernel("percent_rank", "(): double", "The row's rank, scaled to lie from 0 to 1"),
   likeKernel("cume_dist", "(): double", "The share of rows that come before this one or tie with it"),
+  windowFunction(
+    "ratio_to_report(double): double",
+    "The value's share of its partition's sum; NULL if that is 0",
+    (k, value) => `${value} / nullif(${k.aggregate("sum", value)}, 0)`,
+  ),
   windowFunction("ntile(bigint): bigint", "Which of this many equal parts of the partition holds the row", (k, parts) =>
     k.aggregate("ntile", bounded(k, parts, 1, Infinity, "Buckets must be at least 1")),
   ),

@@ -10,6 +10,7 @@ import { LIKE_OPERATORS } from "./like.ts";
 import { QUOTING_FUNCTIONS } from "./quoting.ts";
 import { REGEXP_FUNCTIONS } from "./regexp/functions.ts";
 import { SEARCHING_FUNCTIONS } from "./searching.ts";
+import { SIMILAR_TO } from "./similar-to.ts";
 import { SIMILARITY_FUNCTIONS } from "./similarity.ts";
 import { SLICING_FUNCTIONS } from "./slicing.ts";
 import { SPLITTING_FUNCTIONS } from "./splitting.ts";
@@ -25,6 +26,7 @@ export const TEXT_FUNCTIONS: FunctionFamilies = {
     ...SIMILARITY_FUNCTIONS,
     ...QUOTING_FUNCTIONS,
     ...LIKE_OPERATORS,
+    SIMILAR_TO,
   ],
   "Regular expression": REGEXP_FUNCTIONS,
   Formatting: FORMAT_FUNCTIONS,

@@ -1,5 +1,5 @@
 /** Writes rows as a file for others to read: from Skein's representation to the types that the formats know. */
-import { rowField } from "../../functions/representation.ts";
+import { kernelLiteral, rowField } from "../../functions/representation.ts";
 import { SkeinError } from "../../types/errors.ts";
 import { containsType, formatType, isNested, type SqlType } from "../../types/sql-type.ts";
 import { quoteName, quoteText } from "../relations.ts";
@@ -60,6 +60,9 @@ export function refuseUnwritable(fields: readonly TextField[], { format }: FileT
   const reason = `Column '${field.name}' is ${formatType(field.type)}, which a ${format} file cannot hold. Convert it in the query`;
   throw new SkeinError("NOT_SUPPORTED", reason);
 }
+
+export const noRows = (types: readonly SqlType[]): string =>
+  `SELECT ${types.map((type, index) => `${kernelLiteral(null, type)} AS f${index}`).join(", ")} WHERE false`;
 
 /** `rows` has the columns `f0`, `f1`, ..., and if `isOrdered` one more to sort them by. */
 export function writeFileSql(

@@ -35,7 +35,7 @@ export function commandsIn(text: string): Command[] {
   }));
 }
 
-const WRITES = /^(insert|update|delete|merge|truncate|comment|copyIn|execute|create|alter|drop|rename)/;
+const WRITES = /^(insert|update|delete|merge|truncate|comment|copyIn|copyFrom|execute|create|alter|drop|rename)/;
 
 export const mayWrite = (statement: PostgresStatement): boolean =>
   statement.kind === "explain" ? statement.analyze && mayWrite(statement.statement) : WRITES.test(statement.kind);

@@ -1,4 +1,6 @@
 /** Parse, Bind, Describe, Execute and Close. */
+
+import { zoneOf } from "../../coordinator/postgres-settings.ts";
 import type { ResultColumn } from "../../coordinator/query.ts";
 import { present } from "../../types/errors.ts";
 import { POSTGRES_TYPES, type PostgresType, postgresType } from "../../types/postgres-types.ts";
@@ -9,7 +11,6 @@ import { type Command, commandsIn, describeCommand, endsTransaction, mayWrite } 
 import { PostgresError, protocolViolation, restated } from "./errors.ts";
 import { binaryFlags, Portal } from "./portal.ts";
 import * as replies from "./replies.ts";
-import { zoneOf } from "./settings.ts";
 import { literalOf } from "./values.ts";
 import { type Fields, utf8 } from "./wire.ts";
 

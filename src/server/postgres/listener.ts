@@ -49,7 +49,8 @@ export async function listenForPostgres(options: PostgresOptions): Promise<Postg
     const timer = setTimeout(() => wire.socket.destroy(), STARTUP_TIMEOUT_MS);
     const opening = await greet(wire, door).finally(() => clearTimeout(timer));
     if ("cancelKey" in opening) return byCancelKey.get(opening.cancelKey.toString("hex"))?.cancel();
-    const [client, key] = [new ClientSession(coordinator, opening.session, wire), newCancelKey()];
+    const key = newCancelKey();
+    const client = new ClientSession(coordinator, { ...opening.session, backendPid: key.readInt32BE() }, wire);
     byCancelKey.set(key.toString("hex"), client);
     wire.socket.once("close", () => client.cancel());
     wire.patience = { milliseconds: clientTimeoutMs, runOut: () => client.abandon(abandonedFor(clientTimeoutMs)) };

@@ -21,6 +21,7 @@ interface UntypedColumn extends Located {
 export interface TableElements {
   readonly columns: ColumnDefinition[];
   readonly constraints: KeyConstraint[];
+  readonly constraintNames: Set<string>;
   readonly untyped: UntypedColumn[];
   readonly layout: TableLayout;
 }
@@ -28,13 +29,14 @@ export interface TableElements {
 export const noElements = (): TableElements => ({
   columns: [],
   constraints: [],
+  constraintNames: new Set(),
   untyped: [],
   layout: new TableLayout(),
 });
 
 export function tableElement(cursor: Cursor, elements: TableElements): void {
   const { at } = cursor;
-  const name = cursor.acceptAll("CONSTRAINT") ? identifier(cursor) : undefined;
+  const name = nameOfConstraint(cursor, elements);
   cursor.refuse(["FOREIGN KEY", "CHECK (", "EXCLUDE USING"]);
   cursor.refuse(["LIKE"], "CREATE TABLE with");
   if (name !== undefined || cursor.sees("PRIMARY", "KEY") || cursor.sees("UNIQUE", "(")) {
@@ -43,6 +45,17 @@ export function tableElement(cursor: Cursor, elements: TableElements): void {
   } else {
     elements.columns.push(columnDefinition(cursor, elements));
   }
+}
+
+function nameOfConstraint(cursor: Cursor, { constraintNames }: TableElements): string | undefined {
+  if (!cursor.acceptAll("CONSTRAINT")) return undefined;
+  const { at } = cursor;
+  const name = identifier(cursor);
+  if (constraintNames.has(name)) {
+    throw new SkeinError("ALREADY_EXISTS", `Constraint ${excerpt(name)} is given more than once`, at);
+  }
+  constraintNames.add(name);
+  return name;
 }
 
 function keyKind(cursor: Cursor): KeyConstraint["kind"] | undefined {
@@ -57,7 +70,7 @@ function columnDefinition(cursor: Cursor, elements: TableElements): ColumnDefini
   let nullable = false;
   for (;;) {
     const optionAt = cursor.at;
-    const constraintName = cursor.acceptAll("CONSTRAINT") ? identifier(cursor) : undefined;
+    const constraintName = nameOfConstraint(cursor, elements);
     cursor.refuse(UNSUPPORTED_COLUMN_OPTIONS, "The column option");
     const kind = keyKind(cursor);
     if (kind) elements.constraints.push({ kind, name: constraintName, columns: [name], at: optionAt });

@@ -25,7 +25,8 @@ export function copy(cursor: Cursor, at: Position): CopyIn | CopyOut | CopyFrom 
   if (!reads) cursor.expect("TO");
   cursor.refuse(["PROGRAM"], "COPY with");
   if (isString(cursor.token)) {
-    const file = { path: stringValue(cursor), ...fileOptions(cursor, reads), at };
+    const path = stringValue(cursor);
+    const file = { path, ...fileOptions(cursor, reads, path), at };
     return reads
       ? { kind: "copyFrom", table: target, columns: columns?.map(({ name }) => name), ...file }
       : { kind: "copyTo", query: rows, ...file };
@@ -43,8 +44,8 @@ export function copyFile(cursor: Cursor, at: Position): CopyFrom | CopyTo {
   throw notSupported("COPY with STDIN or STDOUT", at, "name a file, or connect through PostgreSQL's protocol");
 }
 
-function fileOptions(cursor: Cursor, reads: boolean): Pick<CopyTo, "catalog" | "overwrite"> {
-  const given = { catalog: "files", overwrite: false };
+function fileOptions(cursor: Cursor, reads: boolean, path: string): Pick<CopyTo, "catalog" | "overwrite" | "format"> {
+  const given: { catalog: string; overwrite: boolean; format?: string } = { catalog: "files", overwrite: false };
   const refuseFormat = (): void => {
     if (!OPTIONS.some((name) => cursor.sees(name.toUpperCase()))) return;
     const advice = "its name gives the format, and the .properties file beside it says how CSV is read";
@@ -54,9 +55,10 @@ function fileOptions(cursor: Cursor, reads: boolean): Pick<CopyTo, "catalog" | "
   refuseFormat();
   if (!hasWith && !cursor.sees("(")) return given;
   cursor.parenthesizedList(() => {
-    refuseFormat();
-    if (!reads && cursor.accept("OVERWRITE")) given.overwrite = true;
+    if (!reads && path.endsWith("/") && cursor.accept("FORMAT")) given.format = settingValue(cursor).toLowerCase();
+    else if (!reads && cursor.accept("OVERWRITE")) given.overwrite = true;
     else {
+      refuseFormat();
       cursor.expect("CATALOG");
       given.catalog = identifier(cursor);
     }

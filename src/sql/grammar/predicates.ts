@@ -47,11 +47,13 @@ function test(cursor: Cursor, value: Expression): Expression | undefined {
       return regexpMatch(cursor, value);
     case "NOT":
       // In a column definition, NOT NULL may follow a default value.
-      if (["NULL", "SIMILAR"].includes(cursor.peek().key)) return undefined;
+      if (cursor.peek().key === "NULL") return undefined;
       cursor.advance();
       return not(negatableTest(cursor, value, at), at);
     case "ILIKE":
       return startsExpression(cursor.peek()) ? negatableTest(cursor, value, at) : undefined;
+    case "SIMILAR":
+      return cursor.peek().key === "TO" ? negatableTest(cursor, value, at) : undefined;
     case "BETWEEN":
     case "IN":
     case "LIKE":
@@ -62,6 +64,11 @@ function test(cursor: Cursor, value: Expression): Expression | undefined {
 }
 
 function negatableTest(cursor: Cursor, value: Expression, at: Position): Expression {
+  if (cursor.acceptAll("SIMILAR", "TO")) {
+    const pattern = valueExpression(cursor);
+    const marker = cursor.accept("ESCAPE") ? valueExpression(cursor) : stringNode("\\", at);
+    return call("$similar", [value, pattern, marker], at);
+  }
   const keyword = cursor.expectOneOf("in", "between", "like", "ilike");
   if (keyword === "in") {
     const inner = queryOrExpressions(cursor);

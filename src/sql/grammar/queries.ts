@@ -4,10 +4,12 @@ import type { Token } from "../lexer.ts";
 import type { NamedQuery, Query, QueryBody, SetOperation, SortItem, Table, With } from "../syntax/queries.ts";
 import { notSupported } from "../syntax-errors.ts";
 import { expression, valueExpression } from "./expressions.ts";
+import { numberLiteral } from "./literals.ts";
 import { columnAliases, identifier, startsClause } from "./names.ts";
 import { one } from "./nodes.ts";
+import { startsExpression } from "./primaries.ts";
 import { table } from "./relations.ts";
-import { select } from "./select.ts";
+import { misplacedTop, select } from "./select.ts";
 
 type Paging = Pick<Query, "offset" | "limit" | "withTies">;
 
@@ -28,7 +30,21 @@ export function continuesQuery(cursor: Cursor): boolean {
 export function query(cursor: Cursor): Query {
   const { at } = cursor;
   const named = cursor.accept("WITH") ? withClause(cursor, at) : undefined;
+  if (cursor.sees("SELECT", "TOP") && cursor.peek(2).kind === "number") return topQuery(cursor, at, named);
   return queryClauses(cursor, unions(cursor), at, named);
+}
+
+/** Redshift's `SELECT TOP n` is a LIMIT. */
+function topQuery(cursor: Cursor, at: Position, named: With | undefined): Query {
+  const [selectAt, topAt] = [cursor.advance().at, cursor.advance().at];
+  const count = numberLiteral(cursor);
+  if (cursor.sees("PERCENT") && (startsExpression(cursor.peek()) || cursor.peek().key === "*")) {
+    throw notSupported("TOP with PERCENT", topAt);
+  }
+  const body = select(cursor, selectAt);
+  const parsed: Query = { kind: "query", with: named, body, orderBy: orderBy(cursor), ...offset(cursor), at };
+  if (continuesQuery(cursor)) throw misplacedTop(topAt);
+  return { ...parsed, limit: count };
 }
 
 /** The rest of a query whose first, parenthesized operand has been read. */

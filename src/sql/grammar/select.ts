@@ -1,4 +1,4 @@
-import type { Position } from "../../types/errors.ts";
+import type { Position, SkeinError } from "../../types/errors.ts";
 import type { Cursor } from "../cursor.ts";
 import type { Expression } from "../syntax/expressions.ts";
 import type { GroupBy, GroupingElement, NamedWindow, Select, SelectItem } from "../syntax/queries.ts";
@@ -9,9 +9,12 @@ import { identifier, optionalAlias, spelledName } from "./names.ts";
 import { startsExpression } from "./primaries.ts";
 import { relationList } from "./relations.ts";
 
+export const misplacedTop = (at: Position): SkeinError =>
+  notSupported("TOP here", at, "it follows SELECT, in a query without LIMIT; beside UNION, put that in parentheses");
+
 /** What follows the word SELECT, up to the query's ORDER BY. */
 export function select(cursor: Cursor, at: Position): Select {
-  if (cursor.sees("TOP") && cursor.peek().kind === "number") throw notSupported("SELECT TOP", cursor.at, "use LIMIT");
+  if (cursor.sees("TOP") && cursor.peek().kind === "number") throw misplacedTop(cursor.at);
   const distinctOn = cursor.acceptAll("DISTINCT", "ON") ? cursor.parenthesizedList(expression) : undefined;
   const distinct = !distinctOn && isDistinct(cursor);
   const items = cursor.list(selectItem);

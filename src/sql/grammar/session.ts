@@ -42,7 +42,7 @@ export function begin(cursor: Cursor, at: Position): StartTransaction {
   return transactionModes(cursor, at);
 }
 
-/** Trino puts commas between the modes, and PostgreSQL need not. */
+/** Trino puts commas between the modes, and PostgreSQL need not. DEFERRABLE matters only to SERIALIZABLE. */
 export function transactionModes(cursor: Cursor, at: Position): StartTransaction {
   let isolation: IsolationLevel | undefined;
   let access: "only" | "write" | undefined;
@@ -54,7 +54,7 @@ export function transactionModes(cursor: Cursor, at: Position): StartTransaction
     } else if (cursor.accept("READ")) {
       if (access) throw syntaxError("The access mode is given twice", modeAt);
       access = cursor.expectOneOf("only", "write");
-    } else {
+    } else if (!cursor.acceptAll("NOT", "DEFERRABLE") && !cursor.acceptAll("DEFERRABLE")) {
       return required ? cursor.fail() : { kind: "startTransaction", isolation, readOnly: access === "only", at };
     }
   }

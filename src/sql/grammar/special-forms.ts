@@ -2,6 +2,7 @@ import { type Position, present, SkeinError } from "../../types/errors.ts";
 import { didYouMean } from "../../types/suggestions.ts";
 import type { Cursor } from "../cursor.ts";
 import type { Expression } from "../syntax/expressions.ts";
+import type { SortItem } from "../syntax/queries.ts";
 import { excerpt, notSupported, syntaxError } from "../syntax-errors.ts";
 import { callClauses, functionCall } from "./calls.ts";
 import { expression, valueExpression } from "./expressions.ts";
@@ -96,6 +97,8 @@ function formOf(cursor: Cursor): Form | undefined {
     case "PERCENTILE_CONT":
     case "PERCENTILE_DISC":
       return percentile;
+    case "MODE":
+      return cursor.peek(2).key === ")" ? mode : undefined;
     case "UNNEST":
     case "GROUPING":
     case "LEFT":
@@ -181,11 +184,22 @@ function decode(cursor: Cursor, name: string, at: Position): Expression {
   return { kind: "case", operand, nullMatches: true, branches, otherwise, at };
 }
 
-function percentile(cursor: Cursor, name: string, at: Position): Expression {
-  const fraction = cursor.parenthesized(expression);
+function withinGroup(cursor: Cursor, name: string, at: Position): SortItem {
   cursor.expect("WITHIN", "GROUP");
   const [key, ...others] = cursor.parenthesized(orderBy);
-  if (!key || others.length > 0) throw syntaxError("A percentile is ordered by one value", at);
+  if (!key || others.length > 0) throw syntaxError(`${name} is ordered by one value`, at);
+  return key;
+}
+
+function mode(cursor: Cursor, name: string, at: Position): Expression {
+  cursor.expect("(", ")");
+  const key = withinGroup(cursor, name, at);
+  return callClauses(cursor, call(key.descending ? "$mode_descending" : name, [key.expression], at));
+}
+
+function percentile(cursor: Cursor, name: string, at: Position): Expression {
+  const fraction = cursor.parenthesized(expression);
+  const key = withinGroup(cursor, name, at);
   const descending: Expression = { kind: "boolean", value: key.descending, at };
   return callClauses(cursor, call(`$${name}`, [key.expression, fraction, descending], at));
 }

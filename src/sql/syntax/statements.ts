@@ -52,6 +52,8 @@ export interface CopyTo extends FileCopy {
   readonly kind: "copyTo";
   readonly query: Query;
   readonly overwrite: boolean;
+  /** Only for a folder, whose path ends in `/`. */
+  readonly format?: string;
 }
 
 export interface Assignment extends Located {

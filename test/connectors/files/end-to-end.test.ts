@@ -1,8 +1,9 @@
-import { readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { filesConnector } from "../../../src/connectors/files/index.ts";
+import { folderStore, realRoot } from "../../../src/connectors/files/stores/folder.ts";
 import { driveConnector } from "../../support/connector.ts";
 import { engineOnFiles } from "../../support/files.ts";
 import { temporaryFolder } from "../../support/temporary-folder.ts";
@@ -74,6 +75,44 @@ describe.each([1, 3])("on %i workers", async (workers) => {
     expect(readFileSync(place("other.csv.json"), "utf8")).toBe("{}");
   });
 
+  test.each(["parquet", "csv.gz", "jsonl"])("COPY to a folder of %s and back runs on every worker", async (format) => {
+    const path = `parts/${format.replace(".", "_")}/`;
+    await query("CREATE OR REPLACE TABLE warehouse.public.back (k bigint)");
+    const copies = [
+      `COPY (SELECT orderkey AS k FROM tpch.tiny.lineitem GROUP BY 1) TO '${path}' (FORMAT '${format}')`,
+      `COPY warehouse.public.back FROM '${path}'`,
+    ];
+    for (const sql of copies) expect((await query(sql)).rows).toEqual([[15_000]]);
+    expect(readdirSync(place(path)).map((name) => name.endsWith(format))).toEqual(Array(workers).fill(true));
+    const readers = `SELECT count(DISTINCT node_id) FROM system.runtime.tasks JOIN system.runtime.queries USING (query_id)
+      WHERE splits > 0 AND query LIKE 'COPY%FROM ''${path}'''`;
+    expect((await query(readers)).rows).toEqual([[workers]]);
+    const missing = "SELECT orderkey FROM tpch.tiny.orders EXCEPT TABLE warehouse.public.back";
+    expect((await query(missing)).rows).toEqual([]);
+  });
+
+  test("COPY to a folder is all or nothing, and replaces one only when told to", async () => {
+    const copy = (rows, options = "") => query(`COPY (SELECT ${rows}) TO 'whole/t/' ${options}`);
+    const failing = "1 / (orderkey - 60000) AS k FROM tpch.tiny.orders";
+    await expect(copy(failing)).rejects.toThrow("by zero");
+    expect(readdirSync(folder)).not.toContain("whole");
+    const race = await Promise.allSettled([copy("1 AS k"), copy("1 AS k")]);
+    expect(race.flatMap(({ reason }) => reason?.errorName ?? [])).toEqual(["ALREADY_EXISTS"]);
+    await expect(copy("2 AS k")).rejects.toThrow("whole/t exists already");
+    await expect(copy(failing, "(OVERWRITE)")).rejects.toThrow("by zero");
+    expect((await query("TABLE whole.t")).rows).toEqual([[1]]);
+    await copy("orderkey FROM tpch.tiny.orders WHERE orderkey < 4 ORDER BY 1 DESC", "(OVERWRITE, FORMAT csv)");
+    const texts = readdirSync(place("whole/t")).map((name) => readFileSync(place(`whole/t/${name}`), "utf8"));
+    expect(texts).toEqual(["orderkey\n3\n2\n1\n"]);
+    await copy("orderdate, ARRAY[1] AS a FROM tpch.tiny.orders WHERE orderkey < 0", "(OVERWRITE)");
+    expect(await query("TABLE whole.t")).toMatchObject({ types: ["date", "array(integer)"], rows: [] });
+    expect(readdirSync(place("whole"))).toEqual(["t"]);
+    write("whole/file.csv", "a\n1\n");
+    await expect(query("COPY (SELECT 1) TO 'whole/file/' (OVERWRITE)")).rejects.toThrow("is that table already");
+    await expect(query("COPY (SELECT 1) TO 'whole/' (OVERWRITE)")).rejects.toThrow("is a schema");
+    await expect(copy("1", "(FORMAT orc)")).rejects.toThrow("FORMAT must be");
+  });
+
   test("COPY FROM matches columns by name, and loses no value", async () => {
     await query(
       "CREATE TABLE warehouse.public.loaded (id integer, price decimal(4,2), tag varchar DEFAULT 'x', r row(a bigint, b bigint))",
@@ -99,6 +138,7 @@ describe.each([1, 3])("on %i workers", async (workers) => {
       await expect(query(`COPY (SELECT 1) TO '${path}'`)).rejects.toMatchObject({ errorName: "INVALID_ARGUMENTS" });
     }
     await expect(query("COPY (SELECT 1) TO 'exit/x.csv'")).rejects.toMatchObject({ errorName: "PERMISSION_DENIED" });
+    await expect(query("COPY (SELECT 1) TO 'exit/x/'")).rejects.toMatchObject({ errorName: "PERMISSION_DENIED" });
     await query("COPY (SELECT 1) TO 'kept.csv' (OVERWRITE)");
     expect([readdirSync(outside), readFileSync(join(outside, "kept.csv"), "utf8")]).toEqual([["kept.csv"], "kept"]);
   });
@@ -117,6 +157,15 @@ describe.each([1, 3])("on %i workers", async (workers) => {
       await expect(query(`SELECT * FROM ${table}`)).rejects.toThrow("does not exist");
     }
   });
+});
+
+test("a draft shows only the files of accepted attempts", async () => {
+  const root = realRoot(temporaryFolder());
+  const draft = await folderStore(root).draftFolder("s/t");
+  for (const name of ["lost.csv", "retried.csv"]) writeFileSync(join(draft.local, name), "a\n1\n");
+  await draft.publish(["retried.csv"], false, new AbortController().signal);
+  await draft.discard();
+  expect(readdirSync(root, { recursive: true }).sort()).toEqual(["s", join("s", "t"), join("s", "t", "retried.csv")]);
 });
 
 describe("statistics of text", async () => {

@@ -43,6 +43,10 @@ test.each([
 
 test.each([
   ["CREATE TABLE ^placed (a int)", "TABLE_ALREADY_EXISTS"],
+  ["CREATE TABLE other (a int DEFAULT ^'abc')", "INVALID_CAST_ARGUMENT"],
+  ["CREATE TABLE other (a tinyint DEFAULT ^300)", "NUMERIC_VALUE_OUT_OF_RANGE"],
+  ["ALTER TABLE placed ADD COLUMN day date DEFAULT ^'2024-13-01'", "INVALID_CAST_ARGUMENT"],
+  ["CREATE TABLE other (a int CONSTRAINT c PRIMARY KEY, b int, CONSTRAINT ^C UNIQUE (a, b))", "ALREADY_EXISTS"],
   ["CREATE VIEW ^placed AS SELECT 1 a", "TABLE_ALREADY_EXISTS"],
   ["CREATE TABLE ^nowhere.t (a int)", "SCHEMA_NOT_FOUND"],
   ["CREATE TABLE ^tpch.tiny.t (a int)", "NOT_SUPPORTED"],

@@ -280,3 +280,27 @@ describe("a connection", () => {
     expect((await door.cluster.query("TABLE unfinished")).rows).toEqual([]);
   });
 });
+
+test("a session can ask about itself", async () => {
+  const client = await door.connect({ application_name: "it's me" });
+  await client.query("BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE NOT DEFERRABLE; SET search_path = sales");
+  const { rows } = await client.query(
+    "SELECT session_user, pg_backend_pid(), pg_catalog.current_schemas(true), current_schemas(false) AS named",
+  );
+  expect(rows).toEqual([
+    {
+      session_user: "test",
+      pg_backend_pid: client.processID,
+      current_schemas: ["pg_catalog", "sales"],
+      named: ["sales"],
+    },
+  ]);
+  await client.query("COMMIT; SET TimeZone = 'Europe/Oslo'");
+  expect(await client.rows("SELECT current_setting($1), current_setting('no', true)", ["TIMEZONE"])).toEqual([
+    ["Europe/Oslo", null],
+  ]);
+  const each = "SELECT current_setting(name) FROM (VALUES 'application_name', 'server_version_num') v(name) ORDER BY 1";
+  expect(await client.rows(each)).toEqual([["140000"], ["it's me"]]);
+  await expect(client.query("SELECT current_setting('no')")).rejects.toMatchObject({ code: "42704" });
+  expect(await client.rows("SELECT session_user FROM (VALUES 1) v(session_user)")).toEqual([[1]]);
+});

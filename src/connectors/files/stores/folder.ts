@@ -16,6 +16,7 @@ import {
 import { basename, dirname, join, resolve, sep } from "node:path";
 import { sync, syncFolder } from "../../../storage/folder-store.ts";
 import { SkeinError } from "../../../types/errors.ts";
+import { draftFolder } from "./draft-folder.ts";
 import { alreadyThere, byName, type Entry, type FileStore, type StoredFile } from "./store.ts";
 
 /** A root that is not there yet has no links to resolve; the queries that use it say that it is missing. */
@@ -101,6 +102,7 @@ export function folderStore(root: string): FileStore {
 
   return {
     put,
+    draftFolder: (path) => draftFolder((folder, work) => access(folder, work, "write in"), path),
     isRemote: false,
     list: (folder) => access(folder, (local) => list(folder, local)),
     files,

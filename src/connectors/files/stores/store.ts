@@ -15,6 +15,15 @@ export interface StoredFile {
   readonly version: string;
 }
 
+export interface DraftFolder {
+  /** Where the kernel of any node can write files. */
+  readonly local: string;
+  /** Makes the folder appear, with just these of its files. */
+  publish(files: readonly string[], replace: boolean, signal: AbortSignal): Promise<void>;
+  /** Removes all that was not published. */
+  discard(): Promise<void>;
+}
+
 export interface FileStore {
   /** Whether reading means downloading, so that it pays to say which bytes are needed. */
   readonly isRemote: boolean;
@@ -26,10 +35,12 @@ export interface FileStore {
   localPath(file: StoredFile, signal: AbortSignal, ranges?: readonly ByteRange[]): Promise<string>;
   /** Makes a copy of a local file appear whole, or not at all. */
   put(path: string, source: string, overwrite: boolean, signal: AbortSignal): Promise<void>;
+  /** Absent where a folder cannot be made to appear whole. */
+  draftFolder?(path: string): Promise<DraftFolder>;
   close?(): Promise<void>;
 }
 
 export const byName = (a: Entry, b: Entry): number => (a.name < b.name ? -1 : 1);
 
 export const alreadyThere = (path: string): SkeinError =>
-  new SkeinError("ALREADY_EXISTS", `${path} exists already. To replace a file, add (OVERWRITE)`);
+  new SkeinError("ALREADY_EXISTS", `${path} exists already. To replace it, add (OVERWRITE)`);

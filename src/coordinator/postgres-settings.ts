@@ -1,0 +1,120 @@
+/** PostgreSQL's run-time parameters, as far as Skein has their like, and Skein's own session properties. */
+import { sessionZone } from "../analyzer/time-zones.ts";
+import { applyProperties, SESSION_PROPERTIES, type Settings } from "../config/session-properties.ts";
+import { PRODUCT_VERSION } from "../config/version.ts";
+import { SkeinError } from "../types/errors.ts";
+import { applyChanges, type Session, TIME_ZONE_PROPERTY } from "./session.ts";
+
+/** The release whose catalog `pg_catalog` follows. Clients choose their queries by it. */
+const POSTGRES_VERSION = 14;
+const RUN_TIME = "query_max_run_time";
+const WEAKER_ISOLATION = /^(read (un)?committed|repeatable read)$/i;
+
+export interface Setting {
+  readonly name: string;
+  /** The client is told its value at the start, and whenever it changes. */
+  readonly reported?: boolean;
+  show(session: Session, defaults: Settings): string;
+  set(session: Session, value: string, defaults: Settings): Session;
+  reset(session: Session, initial: Session): Session;
+}
+
+export const zoneOf = (session: Session): string => session.properties[TIME_ZONE_PROPERTY] ?? session.timeZone;
+
+const withProperty = (session: Session, name: string, value: string | undefined): Session =>
+  applyChanges(session, { properties: new Map([[name, value]]) });
+
+const resetting =
+  (name: string): Setting["reset"] =>
+  (session, initial) =>
+    withProperty(session, name, initial.properties[name]);
+
+/** It has one value here. Setting it to a value that `harmless` matches changes nothing. */
+const fixed = (name: string, value: string, harmless = /^$/, reported = true): Setting => ({
+  name,
+  reported,
+  show: () => value,
+  set(session, given) {
+    if (given === value || harmless.test(given)) return session;
+    throw new SkeinError("NOT_SUPPORTED", `${name} is always ${value}, and cannot be '${given}'`);
+  },
+  reset: (session) => session,
+});
+
+/** In PostgreSQL a bare number is hours east of Greenwich, and any other offset counts westward, as in POSIX. */
+function zoneNamed(text: string): string {
+  if (/^[+-]?\d{1,2}(\.\d+)?$/.test(text)) return sessionZone(Number(text) * 3_600_000);
+  const [, sign, offset] = /^(?:gmt|utc)?([+-])([\d:]+)$/i.exec(text) ?? [];
+  return sessionZone(offset ? `${sign === "-" ? "+" : "-"}${offset}` : text);
+}
+
+const setOwn =
+  (name: string): Setting["set"] =>
+  (session, value, defaults) => {
+    applyProperties(defaults, { [name]: value });
+    return withProperty(session, name, value);
+  };
+
+const ownProperty = ({ name, show }: (typeof SESSION_PROPERTIES)[number]): Setting => ({
+  name,
+  show({ properties: { [TIME_ZONE_PROPERTY]: _, ...chosen } }, defaults) {
+    return show(applyProperties(defaults, chosen));
+  },
+  set: setOwn(name),
+  reset: resetting(name),
+});
+
+export const POSTGRES_SETTINGS: readonly Setting[] = [
+  fixed("server_version", `${POSTGRES_VERSION}.0 (Skein ${PRODUCT_VERSION})`),
+  fixed("server_encoding", "UTF8"),
+  fixed("client_encoding", "UTF8", /^'?(utf-?8|unicode|sql_ascii)'?$/i),
+  fixed("DateStyle", "ISO, MDY", /^iso\b/i),
+  fixed("IntervalStyle", "postgres"),
+  fixed("integer_datetimes", "on"),
+  fixed("standard_conforming_strings", "on"),
+  fixed("server_version_num", `${POSTGRES_VERSION}0000`, undefined, false),
+  // By these, a client with several hosts to choose from finds one that takes writes.
+  fixed("default_transaction_read_only", "off"),
+  fixed("in_hot_standby", "off"),
+  fixed("transaction_isolation", "repeatable read", WEAKER_ISOLATION, false),
+  fixed("default_transaction_isolation", "repeatable read", WEAKER_ISOLATION, false),
+  // Any positive value asks for the shortest exact text.
+  fixed("extra_float_digits", "1", /^[23]$/, false),
+  fixed("client_min_messages", "warning", /^(debug\d?|log|notice|warning|error)$/i, false),
+  {
+    name: "application_name",
+    reported: true,
+    show: ({ source }) => source ?? "",
+    set: (session, source) => ({ ...session, source }),
+    reset: (session, { source }) => ({ ...session, source }),
+  },
+  {
+    name: "TimeZone",
+    reported: true,
+    show: zoneOf,
+    set: (session, value) => withProperty(session, TIME_ZONE_PROPERTY, zoneNamed(value)),
+    reset: resetting(TIME_ZONE_PROPERTY),
+  },
+  {
+    name: "search_path",
+    show: ({ schema }) => schema ?? "",
+    set(session, value) {
+      const names = value.split(",").map((name) => name.trim().replaceAll('"', "").toLowerCase());
+      return { ...session, schema: names.find((name) => !["", "$user", "pg_catalog", "pg_temp"].includes(name)) };
+    },
+    reset: (session, { catalog, schema }) => ({ ...session, catalog, schema }),
+  },
+  {
+    name: "statement_timeout",
+    show: ({ properties }) => properties[RUN_TIME] ?? "0",
+    set(session, value, defaults) {
+      if (Number.parseFloat(value) === 0) return withProperty(session, RUN_TIME, undefined);
+      return setOwn(RUN_TIME)(session, value.replace(/^\d+$/, "$&ms").replace(/min$/, "m"), defaults);
+    },
+    reset: resetting(RUN_TIME),
+  },
+  ...SESSION_PROPERTIES.map(ownProperty),
+];
+
+export const shownSettings = (session: Session, defaults: Settings): Record<string, string> =>
+  Object.fromEntries(POSTGRES_SETTINGS.map(({ name, show }) => [name.toLowerCase(), show(session, defaults)]));
