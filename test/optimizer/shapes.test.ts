@@ -1,6 +1,8 @@
 /** Whole plans for the shapes of query that TPC-H and TPC-DS are made of. A change here should be an improvement. */
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { describedCatalog, outlineOf } from "../support/planning.ts";
+import { StagePlanner } from "../../src/optimizer/stages/stage-planner.ts";
+import { describedCatalog, optimizeQuery, outlineOf } from "../support/planning.ts";
 
 const TPCH = {
   "a filtered chain with a top-N": `SELECT o_orderkey, sum(l_extendedprice) FROM customer, orders, lineitem
@@ -15,6 +17,8 @@ const TPCH = {
     "SELECT c_custkey, count(o_orderkey) FROM customer LEFT JOIN orders ON c_custkey = o_custkey GROUP BY 1",
   "a correlated average": `SELECT count(*) FROM part JOIN lineitem l ON p_partkey = l.l_partkey
     WHERE p_brand = 'Brand#11' AND p_size = 3 AND l.l_tax > (SELECT avg(l_tax) FROM lineitem WHERE l_partkey = p_partkey)`,
+  "a correlated sum on two keys": `SELECT count(*) FROM partsupp WHERE ps_partkey IN (SELECT p_partkey FROM part WHERE p_size = 7)
+    AND ps_availqty > (SELECT sum(l_quantity) FROM lineitem WHERE l_partkey = ps_partkey AND l_suppkey = ps_suppkey AND l_tax = 0)`,
   "a semi and an anti join of one table": `SELECT count(*) FROM lineitem a JOIN supplier ON s_suppkey = a.l_suppkey WHERE s_nationkey = 3
     AND EXISTS (SELECT 1 FROM lineitem b WHERE b.l_orderkey = a.l_orderkey AND b.l_partkey <> a.l_partkey)
     AND NOT EXISTS (SELECT 1 FROM lineitem c WHERE c.l_orderkey = a.l_orderkey AND c.l_tax > a.l_tax)`,
@@ -58,4 +62,25 @@ describe.each([1, 4])("on %i workers", (workers) => {
   test.each(Object.entries(STARS))("%s", async (_, sql) => {
     expect(await outlineOf(sql, { workers, catalog: stars })).toMatchSnapshot();
   });
+});
+
+test.each([
+  ...Object.entries(TPCH).map(([name, sql]) => [name, sql, undefined]),
+  ...Object.entries(STARS).map(([name, sql]) => [name, sql, stars]),
+])("whatever the sizes of its stages, %s comes to its last", async (_, sql, catalog) => {
+  const optimized = await optimizeQuery(sql, { workers: 2, catalog });
+  const size = fc.constantFrom(0, 1, 900, 20_000, 70_000, 100_000, 3e6, 1e8);
+  const property = fc.property(fc.array(size, { minLength: 1, maxLength: 6 }), (sizes) => {
+    const planner = new StagePlanner(optimized);
+    for (let stages = planner.next(); stages.every(({ fragment }) => fragment.output.kind !== "client"); ) {
+      expect(stages).not.toEqual([]);
+      for (const { id, columns } of stages.map(({ fragment }) => fragment)) {
+        const rows = sizes[Math.min(id, sizes.length - 1)];
+        const outcomes = new Map(columns.map((column) => [column.id, { bytes: rows * 8 }]));
+        planner.finished(id, { rows, bytes: rows * 8 * columns.length, columns: outcomes });
+      }
+      stages = planner.next();
+    }
+  });
+  fc.assert(property, { seed: 20, numRuns: 60 });
 });

@@ -50,8 +50,8 @@ function withLayouts(connector, layouts) {
   return { ...connector, metadata: { ...connector.metadata, getTable } };
 }
 
-/** The distributed plan of a query, on the TPC-H tables unless another catalog is given. Workers have 10 GB. */
-export async function planQuery(
+/** A query's plan without exchanges, on the TPC-H tables unless another catalog is given. Workers have 10 GB. */
+export async function optimizeQuery(
   sql,
   { workers = 1, session = {}, layouts = {}, schema = "sf10", catalog = tpchConnector.create() } = {},
 ) {
@@ -62,8 +62,13 @@ export async function planQuery(
   const query = parseStatement(sql);
   const analyzed = analyzeQuery(query, await beginAnalysis(query, catalogs, context, settings));
   const statistics = (rewritten) => loadStatistics(rewritten, catalogs, context);
-  const { plan, planning } = await optimize(analyzed, { settings, workers, isLocal: workers === 1, statistics });
-  return { ...placeExchanges(plan, planning), estimator: planning.estimator, workers };
+  return optimize(analyzed, { settings, workers, isLocal: workers === 1, statistics });
+}
+
+/** The same with its exchanges. */
+export async function planQuery(sql, options = {}) {
+  const { plan, planning } = await optimizeQuery(sql, options);
+  return { ...placeExchanges(plan, planning), estimator: planning.estimator, workers: planning.workers };
 }
 
 export const nodesIn = (plan, kind) =>

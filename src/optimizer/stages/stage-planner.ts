@@ -6,7 +6,7 @@ import { distributionOf, hashedOn, isPartitioned, SINGLE } from "../../plan/dist
 import type { Column } from "../../plan/expression.ts";
 import { type Fragment, type FragmentOutput, operatorsOf, type StageOutcome } from "../../plan/fragment.ts";
 import type { Exchange, Join, PlanNode, QueryPlan, Remote } from "../../plan/nodes.ts";
-import { childrenOf, mapChildren, mapTrees, nodesOf, outputsOf, transformUp } from "../../plan/traversal.ts";
+import { childrenOf, mapChildren, mapTrees, nodesOf, outputsOf, transformUp, treesOf } from "../../plan/traversal.ts";
 import { present } from "../../types/errors.ts";
 import { withoutExchanges } from "../exchanges/moves.ts";
 import { endsOnCoordinator, isOneTask, placeExchanges } from "../exchanges/placement.ts";
@@ -38,6 +38,9 @@ const MIN_SPARED_BYTES = 8 * 2 ** 20;
 
 const MAX_MERGED_ROWS = 60_000;
 
+/** More than any plan needs. Past it, re-deciding has gone round in a circle, and would fill the disk. */
+const MAX_STAGES_PER_NODE = 8;
+
 const FREE: Probing = { waits: false, filters: [] };
 
 /** Gathering or broadcasting a stage's pieces needs no stage of its own: the readers fetch them all. */
@@ -61,11 +64,13 @@ export class StagePlanner {
   private readonly fragments: Fragment[] = [];
   /** Stages that were to repartition so few groups that they have not, in the hope that one task can take them all. */
   private readonly mergeable = new Set<number>();
+  private readonly maxStages: number;
   private ready: PlannedStage[] = [];
 
   constructor({ plan, planning }: OptimizedPlan) {
     this.plan = plan;
     this.planning = planning;
+    this.maxStages = (treesOf(plan).flatMap(nodesOf).length + 1) * MAX_STAGES_PER_NODE;
   }
 
   /** The stages that can start now, each given once. The last of all has the plan's own output. */
@@ -125,8 +130,11 @@ export class StagePlanner {
     if (rebuilt.kind !== "exchange" || isDelivery(rebuilt) || !this.isComplete(rebuilt.input)) return rebuilt;
     if (rebuilt.type !== "repartition") return this.spooled(rebuilt.input, rowsEnoughFor(reader));
     if (probing.waits) return rebuilt;
-    const root = withDynamicFilters(rebuilt.input, probing.filters, this.outcomes, this.planning);
-    if ((reader?.kind === "aggregate" || reader?.kind === "window") && root.kind !== "remote" && this.isSmall(root)) {
+    const { input } = rebuilt;
+    // A stage that was too large to merge has been filtered already, and is now only repartitioned.
+    const wasTried = input.kind === "remote" && this.mergeable.has(input.stage);
+    const root = wasTried ? input : withDynamicFilters(input, probing.filters, this.outcomes, this.planning);
+    if ((reader?.kind === "aggregate" || reader?.kind === "window") && input.kind !== "remote" && this.isSmall(root)) {
       const remote = this.spooled(root);
       this.mergeable.add(remote.stage);
       return remote;
@@ -209,7 +217,7 @@ export class StagePlanner {
     );
     const groupedRows = grouped.reduce((a, b) => Math.max(a, b)) / (parts.tasks === "partitioned" ? workers : 1);
     const fragment = { ...parts, root: tuned(parts.root), shared, id: this.fragments.length, columns, groupedRows };
-    this.fragments.push(fragment);
+    if (this.fragments.push(fragment) > this.maxStages) throw new Error("The plan keeps asking for more stages");
     if (parts.output.kind === "spool" || parts.output.kind === "repartition")
       this.estimates.set(fragment.id, estimator.of(parts.root));
     this.ready.push({ fragment, estimator, enoughRows });
