@@ -9,6 +9,7 @@ import { distributeJoin } from "../exchanges/join-distribution.ts";
 import type { Planning } from "../planning.ts";
 import { bytesPerRow, type Volume } from "../stats/estimate.ts";
 import { matchingCost, networkCost, outputCost } from "./cost.ts";
+import { filteringKeyOf } from "./filtering-key.ts";
 import type { JoinGraph } from "./graph.ts";
 import { finished, joinOf, type Part, type Step, stepBetween } from "./steps.ts";
 import { only, type VertexSet } from "./vertex-set.ts";
@@ -88,12 +89,13 @@ export class Candidates {
     let best: Option | undefined;
     for (const flipped of mayFlip ? [false, true] : [false]) {
       const [probe, build] = flipped ? [right, left] : [left, right];
-      let cost =
-        left.cost +
-        right.cost +
-        matchingCost(keys, probe, build, flipped || !keepsUnmatched(step.type, "left") ? matched : Infinity);
-      if (cost >= (best?.cost ?? bound)) continue;
       let outline = flipped ? flipJoin(written) : written;
+      const filtering = keys > 1 && outline && build.rows < probe.rows && filteringKeyOf(outline, this.planning);
+      const matching = filtering
+        ? matchingCost(1, probe, build, filtering.pairs)
+        : matchingCost(keys, probe, build, flipped || !keepsUnmatched(step.type, "left") ? matched : Infinity);
+      let cost = left.cost + right.cost + matching;
+      if (cost >= (best?.cost ?? bound)) continue;
       if (outline && workers > 1) {
         const placed = distributeJoin(
           outline,

@@ -10,6 +10,7 @@ import { childrenOf, mapChildren, mapTrees, nodesOf, outputsOf, transformUp, tre
 import { present } from "../../types/errors.ts";
 import { withoutExchanges } from "../exchanges/moves.ts";
 import { endsOnCoordinator, isOneTask, placeExchanges } from "../exchanges/placement.ts";
+import { filteringKeyOf } from "../joins/filtering-key.ts";
 import type { OptimizedPlan } from "../optimizer.ts";
 import type { Planning } from "../planning.ts";
 import type { Estimate } from "../stats/estimate.ts";
@@ -17,7 +18,6 @@ import { Estimator } from "../stats/estimator.ts";
 import { measured } from "../stats/measured.ts";
 import { withTrueBuildSides } from "./build-sides.ts";
 import { type DynamicFilter, filtersBelow, filtersOf, withDynamicFilters } from "./dynamic-filters.ts";
-import { withFilteringKeys } from "./filtering-keys.ts";
 
 export interface PlannedStage {
   readonly fragment: Fragment;
@@ -209,7 +209,11 @@ export class StagePlanner {
     columns: readonly Column[] = outputsOf(parts.root),
     enoughRows?: number,
   ): Fragment {
-    const tuned = (tree: PlanNode): PlanNode => withFilteringKeys(tree, this.planning);
+    const tuned = (tree: PlanNode): PlanNode =>
+      transformUp(tree, (node) => {
+        const key = node.kind === "join" && filteringKeyOf(node, this.planning);
+        return key ? { ...node, filteringKey: key.position } : node;
+      });
     const shared = parts.shared.map(([id, tree]) => [id, tuned(tree)] as const);
     const { estimator, workers } = this.planning;
     const grouped = operatorsOf(parts).map((node) =>
