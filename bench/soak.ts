@@ -37,19 +37,24 @@ const STATEMENTS: readonly ((client: number) => string)[] = [
 const QUEUE = "query.max-concurrent-queries=4\nquery.max-queued-queries=20\n";
 /** Idle connections between nodes close after 30 seconds. */
 const REST_MS = 40_000;
-/** Allocators keep some of what they are given back, and the history of queries fills up to its bound. */
+/** Allocators keep some of what they are given back. */
 const TOLERANCE = 1.25;
 
-type Levels = Record<"memory, MB" | "open files" | "disk, MB", number>;
+/** These grow and start over: the query history's two files of 4 MB, and the metadata with its log of 16 MB. */
+const LOGS = /^history|metadata\.duckdb/;
+const MAX_LOGS_MB = 32;
+
+type Levels = Record<"memory, MB" | "open files" | "disk, MB" | "logs, MB", number>;
 
 const sum = (numbers: readonly number[]): number => numbers.reduce((total, number) => total + number, 0);
 
-const bytesUnder = (folder: string): number =>
+const megabytesUnder = (folder: string, isLog: boolean): number =>
   sum(
-    readdirSync(folder, { recursive: true, encoding: "utf8" }).map(
-      (name) => statSync(path.join(folder, name), { throwIfNoEntry: false })?.size ?? 0,
-    ),
-  );
+    readdirSync(folder, { recursive: true, encoding: "utf8" })
+      .filter((name) => LOGS.test(name) === isLog)
+      .map((name) => statSync(path.join(folder, name), { throwIfNoEntry: false })?.size ?? 0),
+  ) /
+  2 ** 20;
 
 /** Of all the nodes together. It reads Linux's /proc. */
 function levelsOf(nodes: readonly NodeProcess[], folder: string): Levels {
@@ -58,7 +63,8 @@ function levelsOf(nodes: readonly NodeProcess[], folder: string): Levels {
   return {
     "memory, MB": sum(kilobytes) / 1024,
     "open files": sum(processes.map((own) => readdirSync(`${own}/fd`).length)),
-    "disk, MB": bytesUnder(folder) / 2 ** 20,
+    "disk, MB": megabytesUnder(folder, false),
+    "logs, MB": megabytesUnder(folder, true),
   };
 }
 
@@ -122,7 +128,9 @@ export async function benchSoak(options: SoakOptions): Promise<number> {
     );
     saveJson(options.json, { outcomes: Object.fromEntries(outcomes), before, after });
     const isExpected = (outcome: string): boolean => outcome === "succeeded" || outcome === "queue full";
-    const isLevel = names.every((name) => after[name] <= before[name] * TOLERANCE);
+    const isLevel = names.every(
+      (name) => after[name] <= (name === "logs, MB" ? MAX_LOGS_MB : before[name] * TOLERANCE),
+    );
     return isLevel && [...warming.keys(), ...outcomes.keys()].every(isExpected) ? 0 : 1;
   } finally {
     await Promise.all(nodes.map((node) => node.stop()));

@@ -10,6 +10,11 @@ const TABLES = [
 /** Queries that tempt a rewrite, Skein's or the kernel's, to go wrong; each with its rows, in any order. */
 const CASES = [
   [
+    "a file's bounds leave nothing but NULL of a text that is compared",
+    "SELECT CASE WHEN k > 99 THEN 'a' END = 'b', if(k > 99, X'00') <> X'01', nullif('a', if(k > 99, 'x', 'a')) = 'b' FROM n WHERE k % 20 = 1",
+    [[null, null, null]],
+  ],
+  [
     "a lateral subquery reads one constant row",
     "SELECT k FROM (VALUES 1) v(x) CROSS JOIN LATERAL (SELECT k FROM t WHERE j = x) r",
     [[1], [2]],

@@ -1,6 +1,7 @@
 import type { ErrorName } from "../../types/errors.ts";
-import { UNKNOWN } from "../../types/sql-type.ts";
-import { type Operand, type ScalarFunction, scalar } from "../definition.ts";
+import { isText, UNKNOWN } from "../../types/sql-type.ts";
+import { type Operand, operand, type ScalarFunction, scalar } from "../definition.ts";
+import { kernelLiteral } from "../representation.ts";
 
 const LAZY = { lazy: true, calledOnNull: true } as const;
 
@@ -10,8 +11,14 @@ function searchedCase(args: readonly Operand[]): string {
     if (index === args.length - 1) return `ELSE ${arg}`;
     return index % 2 === 0 ? `WHEN ${arg}` : `THEN ${arg}`;
   });
-  return `CASE ${branches.join(" ")} END`;
+  const sql = `CASE ${branches.join(" ")} END`;
+  // The kernel fails to plan a comparison of strings once its statistics have reduced one of them to NULL.
+  const isNullString = ({ constant, type }: Operand): boolean =>
+    constant === null && (isText(type) || type.kind === "varbinary" || type.kind === "json");
+  return args.some(isNullString) ? `__internal_barrier(${sql})` : sql;
 }
+
+const nullLike = ({ type }: Operand): Operand => operand(kernelLiteral(null, type), type, null);
 
 export const CONDITIONAL_FUNCTIONS: readonly ScalarFunction[] = [
   scalar("$and(boolean...): boolean", "AND", (_, ...terms) => terms.join(" AND "), LAZY),
@@ -26,7 +33,7 @@ export const CONDITIONAL_FUNCTIONS: readonly ScalarFunction[] = [
   scalar(
     "if(boolean, T): T",
     "The value if the condition holds, else NULL",
-    (_, condition, value) => `CASE WHEN ${condition} THEN ${value} END`,
+    (_, condition, value) => searchedCase([condition, value, nullLike(value)]),
     LAZY,
   ),
   scalar(
@@ -44,7 +51,7 @@ export const CONDITIONAL_FUNCTIONS: readonly ScalarFunction[] = [
   scalar(
     "nullif(any, any): any",
     "NULL if the arguments are equal, else the first",
-    (k, value, other) => `CASE WHEN ${k.call("$equal", value, other)} THEN NULL ELSE ${value} END`,
+    (k, value, other) => searchedCase([k.call("$equal", value, other), nullLike(value), value]),
     { calledOnNull: true, returns: ([type]) => type ?? UNKNOWN },
   ),
   scalar(
