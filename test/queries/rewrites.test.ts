@@ -10,6 +10,19 @@ const TABLES = [
 /** Queries that tempt a rewrite, Skein's or the kernel's, to go wrong; each with its rows, in any order. */
 const CASES = [
   [
+    "an outer row's own term guards the key of NOT EXISTS",
+    "SELECT k FROM t o WHERE NOT EXISTS (SELECT 1 FROM n WHERE o.k <> 2 AND 6 / (o.k - 2) = n.k GROUP BY n.k)",
+    [[1], [2], [null]],
+  ],
+  [
+    "the terms of both sides guard the keys of a full join",
+    "SELECT a.k, b.k FROM t a FULL JOIN t b ON a.k <> 2 AND b.k <> 1 AND 2 / (a.k - 2) = 2 / (b.k - 1) WHERE a.k + b.k > 0 OR a.k = 2",
+    [
+      [2, null],
+      [3, 2],
+    ],
+  ],
+  [
     "a file's bounds leave nothing but NULL of a text that is compared",
     "SELECT CASE WHEN k > 99 THEN 'a' END = 'b', if(k > 99, X'00') <> X'01', nullif('a', if(k > 99, 'x', 'a')) = 'b' FROM n WHERE k % 20 = 1",
     [[null, null, null]],

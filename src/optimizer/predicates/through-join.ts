@@ -6,6 +6,7 @@ import { extend, filter } from "../../plan/node-builders.ts";
 import type { Join, PlanNode } from "../../plan/nodes.ts";
 import { outputIds, outputsOf } from "../../plan/traversal.ts";
 import { BOOLEAN } from "../../types/sql-type.ts";
+import { withGuardedKeys } from "./guarded-keys.ts";
 import { impliedOn, isMovable, knownComparisons, restated } from "./implied.ts";
 import { narrowedType } from "./outer-joins.ts";
 
@@ -54,7 +55,11 @@ export function pushThroughJoin(original: Join, predicates: readonly Expression[
   };
   const notHanded = (terms: readonly Expression[], accepts: (side: Side) => boolean): Expression[] =>
     terms.filter((term, index) => !hand(term, accepts) && !guardsKey(term, terms.slice(index + 1), accepts));
-  const own = notHanded(join.conditions, matchesOnly);
+  const own = withGuardedKeys(
+    withGuardedKeys(notHanded(join.conditions, matchesOnly), ids.left, ids.right),
+    ids.right,
+    ids.left,
+  );
   const left = notHanded(predicates, isVisible);
   // Without a key the join would be a cross product, so a key moves into it even if it may fail.
   const joins = (predicate: Expression): boolean =>
