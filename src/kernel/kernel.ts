@@ -22,6 +22,8 @@ export interface RunOptions {
   readonly memoryBytes?: number;
   /** An aggregate whose keys span at most 2^n values uses an array in place of a hash table. */
   readonly arrayBits?: number;
+  /** Keeps the footers of the files that it reads, until memory runs short. Not for files that are read once. */
+  readonly keepsFooters?: boolean;
   /** It does not count as activity. */
   readonly isBackground?: boolean;
 }
@@ -65,12 +67,11 @@ export class Kernel {
     await kernel.run(
       [
         `SET GLOBAL disabled_optimizers = '${DISABLED_OPTIMIZERS}'`,
-        "SET GLOBAL parquet_metadata_cache = true",
         // Up to this many keys, a join filters a scan only by row group, and not by row.
         "SET GLOBAL dynamic_or_filter_threshold = 1",
         "SET GLOBAL TimeZone = 'UTC'",
         `SET allowed_directories = [${folders.map(quoteText).join(", ")}]`,
-        "SET allowed_configs = ['enable_profiling', 'profiling_output', 'operator_memory_limit', 'perfect_ht_threshold']",
+        "SET allowed_configs = ['enable_profiling', 'profiling_output', 'operator_memory_limit', 'perfect_ht_threshold', 'parquet_metadata_cache']",
         "SET enable_external_access = false",
         "SET lock_configuration = true",
       ].join(";"),
@@ -134,7 +135,7 @@ export class Kernel {
 
   private async connect(
     sql: string,
-    { signal, profileFile, memoryBytes, arrayBits, isBackground }: RunOptions,
+    { signal, profileFile, memoryBytes, arrayBits, keepsFooters, isBackground }: RunOptions,
   ): Promise<{ connection: DuckDBConnection; release: () => void }> {
     signal?.throwIfAborted();
     checkLambdaNesting(sql);
@@ -143,6 +144,7 @@ export class Kernel {
     const settings = [
       ...(memoryBytes ? [`SET operator_memory_limit = '${Math.ceil(memoryBytes)}B'`] : []),
       ...(arrayBits ? [`SET perfect_ht_threshold = ${arrayBits}`] : []),
+      ...(keepsFooters ? ["SET SESSION parquet_metadata_cache = true"] : []),
       ...(profileFile ? ["SET enable_profiling = 'json'", `SET profiling_output = ${quoteText(profileFile)}`] : []),
     ];
     if (settings.length > 0) await connection.run(settings.join(";"));
