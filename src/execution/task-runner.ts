@@ -103,6 +103,7 @@ export class TaskRunner implements TaskService {
           signal,
           profileFile,
           memoryBytes,
+          keepsFooters: task.inputs.length === 0,
           arrayBits: arrayBitsFor(fragment, leaves, this.kernel.threads, memoryBytes),
         },
         sink,
