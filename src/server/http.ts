@@ -1,8 +1,8 @@
 import type { AddressInfo } from "node:net";
 import fastify, { type FastifyBaseLogger, type FastifyInstance, LogController } from "fastify";
 import { type Addresses, advertisedHost } from "../config/addresses.ts";
+import { log } from "../config/log.ts";
 import { explainingFailure } from "./listening.ts";
-import { log } from "./log.ts";
 import { mountGate } from "./security/gate.ts";
 import type { Security } from "./security/security.ts";
 

@@ -1,14 +1,25 @@
 /** Prometheus metrics. No label holds a user's name or text, so their number is bounded and they reveal nothing. */
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
+import { backgroundFailures } from "../config/background-failures.ts";
 import type { Coordinator } from "../coordinator/coordinator.ts";
 import type { Query } from "../coordinator/query.ts";
 
 const DURATION_BUCKETS = [0.01, 0.05, 0.25, 1, 5, 15, 60, 300, 1800];
 
-/** Memory, processor time, open files and the event loop's delay. */
+/** Memory, processor time, open files, the event loop's delay, and failures in the background. */
 export function processMetrics(): Registry {
   const register = new Registry();
   collectDefaultMetrics({ register });
+  new Counter({
+    name: "skein_background_failures_total",
+    help: "Failures of work that no client waits for",
+    labelNames: ["activity"],
+    registers: [register],
+    collect() {
+      this.reset();
+      for (const [activity, count] of backgroundFailures) this.inc({ activity }, count);
+    },
+  });
   return register;
 }
 

@@ -1,6 +1,6 @@
+import { log } from "../config/log.ts";
 import type { Query } from "../coordinator/query.ts";
 import { Lexer, type TokenKind } from "../sql/lexer.ts";
-import { log } from "./log.ts";
 
 const MAX_LOGGED_CHARACTERS = 2000;
 

@@ -1,10 +1,10 @@
 /** A node's certificates, passwords and rules, and the conditions on which it may face a network. */
 import { isLoopback } from "../../config/addresses.ts";
+import { log } from "../../config/log.ts";
 import { AUTHENTICATION, HTTPS, KEYSTORE, PROXY, type SecuritySettings } from "../../config/security-settings.ts";
 import type { Access } from "../../spi/access.ts";
 import { SkeinError } from "../../types/errors.ts";
 import type { Transport } from "../../wire/cluster-client.ts";
-import { log } from "../log.ts";
 import type { Passwords } from "./passwords.ts";
 import { refreshedFile } from "./refreshed-file.ts";
 import { type Groups, NO_RULES, ruleAccess } from "./rule-access.ts";
