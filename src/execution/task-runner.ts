@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import { readFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import path from "node:path";
+import { unlessAborted } from "../config/abort.ts";
 import { arrayBitsFor } from "../kernel/array-aggregates.ts";
 import type { Kernel, RunOptions } from "../kernel/kernel.ts";
 import { operatorActuals } from "../kernel/profile.ts";
@@ -166,12 +167,3 @@ export class TaskRunner implements TaskService {
 
 const mayBeUnreadable = ({ errorName }: SkeinError): boolean =>
   ["CORRUPT_FILE", "STORAGE_ERROR", "GENERIC_INTERNAL_ERROR"].includes(errorName);
-
-function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    if (signal.aborted) abort();
-    signal.addEventListener("abort", abort, { once: true });
-    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
-  });
-}

@@ -8,7 +8,11 @@ export interface FileStore {
   /** A new local folder for the kernel to write in. It is the key `staging/NAME` until it is removed. */
   stage(name: string): Promise<string>;
   /** Moves staged files into a folder of the store. Once it resolves, they survive a power cut. */
-  publish(folder: string, files: readonly { readonly path: string; readonly name: string }[]): Promise<void>;
+  publish(
+    folder: string,
+    files: readonly { readonly path: string; readonly name: string }[],
+    signal?: AbortSignal,
+  ): Promise<void>;
   /** Where the kernel can read these files, until `signal` aborts. */
   localPaths(files: readonly StoredFile[], signal: AbortSignal): Promise<readonly string[]>;
   /** The names directly in a folder. A missing folder has none. */

@@ -1,23 +1,27 @@
-/** Maps `items` with at most `width` calls at a time. After a failure it starts no more, and waits for the others. */
+import { pMapSettled, pMapStop } from "p-map";
+
+/**
+ * `pMap` for work that is cleaned up after. On a failure `pMap` rejects while other calls still run; this starts no
+ * more, waits for them, and throws the error of the first item that failed.
+ */
 export async function inParallel<T, R>(
   items: readonly T[],
-  width: number,
+  concurrency: number,
   work: (item: T, index: number) => Promise<R>,
 ): Promise<R[]> {
-  const results: R[] = [];
-  const failures = new Map<number, unknown>();
-  const queue = items.entries();
-  async function lane(): Promise<void> {
-    for (const [index, item] of queue) {
-      if (failures.size > 0) return;
-      try {
-        results[index] = await work(item, index);
-      } catch (error) {
-        failures.set(index, error);
-      }
+  let hasFailed = false;
+  async function attempt(item: T, index: number): Promise<R | typeof pMapStop> {
+    if (hasFailed) return pMapStop;
+    try {
+      return await work(item, index);
+    } catch (error) {
+      hasFailed = true;
+      throw error;
     }
   }
-  await Promise.all(Array.from({ length: Math.min(width, items.length) }, lane));
-  if (failures.size > 0) throw failures.get(Math.min(...failures.keys()));
-  return results;
+  const outcomes = await pMapSettled(items, attempt, { concurrency });
+  return outcomes.map((outcome) => {
+    if (outcome.status === "rejected") throw outcome.reason;
+    return outcome.value as R;
+  });
 }

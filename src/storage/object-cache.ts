@@ -1,6 +1,9 @@
 import { constants } from "node:fs";
 import { mkdir, open, rm } from "node:fs/promises";
 import { join } from "node:path";
+import { Mutex } from "async-mutex";
+import { unlessAborted } from "../config/abort.ts";
+import { reportFailure } from "../config/background-failures.ts";
 import { SkeinError } from "../types/errors.ts";
 import { refuse } from "./folder-store.ts";
 import { inParallel } from "./in-parallel.ts";
@@ -14,8 +17,8 @@ interface Copy {
   /** The numbers of the blocks that are on disk. */
   readonly blocks: Set<number>;
   users: number;
-  /** Downloads into one copy take turns, so that no block is fetched twice. */
-  turn: Promise<unknown>;
+  /** One download into a copy runs at a time, so that no block is fetched twice. */
+  readonly mutex: Mutex;
 }
 
 const BLOCK_BYTES = 16 * 1024;
@@ -45,7 +48,7 @@ function missingRuns({ blocks }: Copy, ranges: readonly ByteRange[]): number[][]
  * Past `maxBytes`, those least recently used are removed; one that is in use stays until it is not.
  */
 export class ObjectCache {
-  /** Least recently used first. */
+  /** Least recently used first. `lru-cache` cannot keep an entry that is in use from being evicted. */
   private readonly copies = new Map<string, Copy>();
   /** The copies that each signal holds. */
   private readonly held = new Map<AbortSignal, Set<Copy>>();
@@ -75,14 +78,13 @@ export class ObjectCache {
     this.hold(copy, signal);
     const within = ranges.map(([start, end]): ByteRange => [Math.max(start, 0), Math.min(end, object.size)]);
     if (copy.blocks.size > 0 && missingRuns(copy, within).length === 0) return copy.path;
-    const download = copy.turn.then(() => this.download(object, copy, within, signal));
-    copy.turn = download.catch(() => undefined);
-    await download;
+    const download = copy.mutex.runExclusive(() => this.download(object, copy, within, signal));
+    await unlessAborted(download, signal);
     return copy.path;
   }
 
   private newCopy(): Copy {
-    return { path: join(this.folder, String(this.made++)), blocks: new Set(), users: 0, turn: Promise.resolve() };
+    return { path: join(this.folder, String(this.made++)), blocks: new Set(), users: 0, mutex: new Mutex() };
   }
 
   private hold(copy: Copy, signal: AbortSignal): void {
@@ -135,7 +137,7 @@ export class ObjectCache {
       this.copies.delete(id);
       this.bytes -= copy.blocks.size * BLOCK_BYTES;
       // What cannot be removed now goes with the folder, when the node stops.
-      copy.turn.then(() => rm(copy.path, { force: true })).catch(() => undefined);
+      copy.mutex.runExclusive(() => rm(copy.path, { force: true })).catch(reportFailure("evicting a cached object"));
     }
   }
 }

@@ -1,9 +1,7 @@
-import { createReadStream } from "node:fs";
-import { stat } from "node:fs/promises";
-import { setTimeout as sleep } from "node:timers/promises";
-import type * as Sdk from "@aws-sdk/client-s3";
-import { present, SkeinError, StorageUnreachable } from "../types/errors.ts";
+import { present } from "../types/errors.ts";
+import { RetryingS3Client } from "./s3-client.ts";
 import type { S3Settings } from "./s3-settings.ts";
+import { S3Upload } from "./s3-upload.ts";
 
 export interface S3Object {
   /** Relative to the prefix of the settings. */
@@ -19,78 +17,25 @@ export interface S3Listing {
   readonly folders: readonly string[];
 }
 
-interface Connection {
-  readonly sdk: typeof Sdk;
-  readonly client: Sdk.S3Client;
-}
-
-type Failure = Error & { readonly code?: string; readonly $metadata?: { readonly httpStatusCode?: number } };
-
-const ATTEMPTS = 4;
-const FIRST_PAUSE_MS = 100;
-const CONNECT_TIMEOUT_MS = 3000;
-const SILENCE_TIMEOUT_MS = 10_000;
-/** Requests wait here and not for a socket, since the wait for a socket counts against the time to connect. */
-const MAX_REQUESTS = 32;
-
-function isTransient({ name, code = "", $metadata }: Failure): boolean {
-  const status = $metadata?.httpStatusCode ?? 0;
-  const isNetwork = /^(ECONNRESET|ECONNREFUSED|EPIPE|ETIMEDOUT|EAI_AGAIN)$/.test(code);
-  return status >= 500 || status === 429 || isNetwork || name === "TimeoutError" || name === "RequestTimeout";
-}
-
-/** Only codes are passed on: a server's message may quote the request, with its access key. */
-function reasonOf({ name, code, $metadata }: Failure, verb: string): string {
-  const status = $metadata?.httpStatusCode;
-  if (status === 412) return verb === "write" ? "it exists already" : "it changed while the query ran. Run it again";
-  if (name === "CredentialsProviderError")
-    return "there are no credentials. Set s3.aws-access-key and s3.aws-secret-key";
-  return status && status >= 300 ? `${name} (HTTP ${status})` : (code ?? name);
-}
-
-async function connect({ endpoint, region, pathStyle, credentials }: S3Settings): Promise<Connection> {
-  // The warning is about later releases of the SDK than the one that Skein carries.
-  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
-  const sdk = await import("@aws-sdk/client-s3");
-  const client = new sdk.S3Client({
-    endpoint,
-    credentials,
-    region: region ?? process.env.AWS_REGION ?? "us-east-1",
-    followRegionRedirects: true,
-    forcePathStyle: pathStyle,
-    // The SDK would retry neither an upload from a stream nor a download that breaks off.
-    maxAttempts: 1,
-    // Many compatible servers lack the newer checksums.
-    requestChecksumCalculation: "WHEN_REQUIRED",
-    responseChecksumValidation: "WHEN_REQUIRED",
-    // Without a logger, the SDK prints warnings about failures that are retried here.
-    logger: { debug() {}, info() {}, warn() {}, error() {} },
-    requestHandler: { connectionTimeout: CONNECT_TIMEOUT_MS, socketTimeout: SILENCE_TIMEOUT_MS },
-  });
-  return { sdk, client };
-}
-
-/** The objects under one prefix of a bucket. The SDK is loaded at the first request. */
+/** The objects under one prefix of a bucket. */
 export class S3Bucket {
   private readonly settings: S3Settings;
-  private readonly catalog: string;
-  private connection: Promise<Connection> | undefined;
-  private running = 0;
-  private readonly waiting: (() => void)[] = [];
+  private readonly s3: RetryingS3Client;
 
   constructor(catalog: string, settings: S3Settings) {
-    this.catalog = catalog;
     this.settings = settings;
+    this.s3 = new RetryingS3Client(catalog, settings);
   }
 
   /** What lies directly in a folder, or with `isDeep` every object below it. `folder` is empty or ends in `/`. */
   async list(folder: string, isDeep: boolean, signal?: AbortSignal): Promise<S3Listing> {
     const { bucket, prefix } = this.settings;
-    const [objects, folders]: [S3Object[], string[]] = [[], []];
+    const objects: S3Object[] = [];
+    const folders: string[] = [];
     let token: string | undefined;
     do {
       const input = { Bucket: bucket, Prefix: prefix + folder, Delimiter: isDeep ? undefined : "/" };
-      const page = await this.request("list", folder, signal, ({ sdk, client }) =>
+      const page = await this.s3.request({ verb: "list", key: folder, signal }, ({ sdk, client }) =>
         client.send(new sdk.ListObjectsV2Command({ ...input, ContinuationToken: token }), { abortSignal: signal }),
       );
       for (const { Key, Size, ETag } of page.Contents ?? []) {
@@ -105,75 +50,36 @@ export class S3Bucket {
   /** The bytes from `start` up to but not including `end`. Fails if the object is no longer of that version. */
   get({ key, version }: S3Object, start: number, end: number, signal?: AbortSignal): Promise<Uint8Array> {
     const input = { ...this.address(key), Range: `bytes=${start}-${end - 1}`, IfMatch: version || undefined };
-    return this.request("read", key, signal, async ({ sdk, client }) => {
-      const { Body } = await client.send(new sdk.GetObjectCommand(input), { abortSignal: signal });
+    return this.s3.request({ verb: "read", key, signal }, async ({ sdk, client }) => {
+      const { Body, ContentLength } = await client.send(new sdk.GetObjectCommand(input), { abortSignal: signal });
       const bytes = await present(Body).transformToByteArray();
       if (bytes.length === end - start) return bytes;
-      throw Object.assign(new Error(), { code: `${bytes.length} bytes came for a range of ${end - start}` });
+      // A reply that is as long as it says would be the same on a retry.
+      const isCut = bytes.length < end - start && bytes.length !== ContentLength;
+      const code = isCut ? "IncompleteBody" : `${bytes.length} bytes came for a range of ${end - start}`;
+      throw Object.assign(new Error(), { code });
     });
   }
 
-  /** Uploads a local file in one request, for which S3 allows 5 GB. */
-  async put(key: string, localPath: string, signal?: AbortSignal, overwrite = true): Promise<void> {
-    const { size } = await stat(localPath);
-    const input = { ...this.address(key), ContentLength: size, IfNoneMatch: overwrite ? undefined : "*" };
-    await this.request("write", key, signal, ({ sdk, client }) => {
-      const Body = createReadStream(localPath);
-      const command = new sdk.PutObjectCommand({ ...input, Body });
-      return client.send(command, { abortSignal: signal }).finally(() => Body.destroy());
-    });
+  /** Uploads a local file. Without `overwrite`, fails if another has written the key. */
+  put(key: string, localPath: string, signal?: AbortSignal, overwrite = true): Promise<void> {
+    const request = { verb: "write", key, signal } as const;
+    const { partBytes } = this.settings;
+    return new S3Upload(this.s3, { request, address: this.address(key), localPath, overwrite, partBytes }).run();
   }
 
   /** Succeeds if there is no such object. */
   async delete(key: string, signal?: AbortSignal): Promise<void> {
-    await this.request("delete", key, signal, ({ sdk, client }) =>
+    await this.s3.request({ verb: "delete", key, signal }, ({ sdk, client }) =>
       client.send(new sdk.DeleteObjectCommand(this.address(key)), { abortSignal: signal }),
     );
   }
 
-  async close(): Promise<void> {
-    (await this.connection)?.client.destroy();
+  close(): Promise<void> {
+    return this.s3.close();
   }
 
   private address(key: string): { Bucket: string; Key: string } {
     return { Bucket: this.settings.bucket, Key: this.settings.prefix + key };
-  }
-
-  private async request<T>(
-    verb: string,
-    key: string,
-    signal: AbortSignal | undefined,
-    send: (connection: Connection) => Promise<T>,
-  ): Promise<T> {
-    this.connection ??= connect(this.settings);
-    const connection = await this.connection;
-    for (let attempt = 1; ; attempt++) {
-      try {
-        return await this.inTurn(() => send(connection));
-      } catch (error) {
-        signal?.throwIfAborted();
-        if (attempt === ATTEMPTS || !isTransient(error as Failure)) {
-          const place = `s3://${this.settings.bucket}/${this.settings.prefix}${key}`;
-          const reason = reasonOf(error as Failure, verb);
-          const Kind = /^(TimeoutError|ETIMEDOUT|EHOSTUNREACH|ENETUNREACH)$/.test(reason)
-            ? StorageUnreachable
-            : SkeinError;
-          throw new Kind("STORAGE_ERROR", `Catalog '${this.catalog}' cannot ${verb} ${place}: ${reason}`);
-        }
-      }
-      await sleep(FIRST_PAUSE_MS * 2 ** attempt * Math.random());
-    }
-  }
-
-  private async inTurn<T>(work: () => Promise<T>): Promise<T> {
-    if (this.running < MAX_REQUESTS) this.running++;
-    else await new Promise<void>((resolve) => this.waiting.push(resolve));
-    try {
-      return await work();
-    } finally {
-      const next = this.waiting.shift();
-      if (next) next();
-      else this.running--;
-    }
   }
 }

@@ -8,6 +8,8 @@ export const S3_PROPERTIES = [
   "s3.path-style-access",
   "s3.aws-access-key",
   "s3.aws-secret-key",
+  "s3.max-error-retries",
+  "s3.streaming.part-size",
   "s3.cache-size",
 ];
 
@@ -20,8 +22,15 @@ export interface S3Settings {
   readonly pathStyle: boolean;
   /** Without them, the SDK looks in its usual places. */
   readonly credentials?: { readonly accessKeyId: string; readonly secretAccessKey: string };
+  readonly maxRetries: number;
+  /** A larger file is uploaded in parts of this size. */
+  readonly partBytes: number;
   readonly cacheBytes: number;
 }
+
+/** The sizes that S3 allows a part. */
+const MIN_PART_BYTES = 5 * 2 ** 20;
+const MAX_PART_BYTES = 5 * 2 ** 30;
 
 const LOCATION = /^s3a?:\/\/([\w.-]+)(?:\/+(.*?)\/*)?$/;
 
@@ -51,6 +60,12 @@ export function s3Settings(
   if (pathStyle !== "true" && pathStyle !== "false") throw invalid("s3.path-style-access must be true or false");
   const cacheBytes = parseBytes(properties["s3.cache-size"] ?? "10GB");
   if (cacheBytes === undefined) throw invalid("s3.cache-size must be a size such as 500MB or 20GB");
+  const maxRetries = properties["s3.max-error-retries"] ?? "20";
+  if (!/^\d+$/.test(maxRetries)) throw invalid("s3.max-error-retries must be a whole number");
+  const partBytes = parseBytes(properties["s3.streaming.part-size"] ?? "64MB");
+  if (partBytes === undefined || partBytes < MIN_PART_BYTES || partBytes > MAX_PART_BYTES) {
+    throw invalid("s3.streaming.part-size must be a size from 5MB to 5GB");
+  }
   return {
     bucket,
     prefix: folder ? `${folder}/` : "",
@@ -58,6 +73,8 @@ export function s3Settings(
     region: properties["s3.region"],
     pathStyle: pathStyle === "true",
     credentials: accessKeyId && secretAccessKey ? { accessKeyId, secretAccessKey } : undefined,
+    maxRetries: Number(maxRetries),
+    partBytes: Math.floor(partBytes),
     cacheBytes,
   };
 }

@@ -1,4 +1,5 @@
 import { extname, join } from "node:path";
+import pMap from "p-map";
 import { type FileStore, STAGING } from "./file-store.ts";
 import { folderStore } from "./folder-store.ts";
 import { inParallel } from "./in-parallel.ts";
@@ -15,9 +16,9 @@ export function s3FileStore(catalog: string, settings: S3Settings, localFolder: 
   const local = folderStore(localFolder);
   return {
     stage: local.stage,
-    async publish(folder, files) {
+    async publish(folder, files, signal) {
       await inParallel(files, FILES_AT_A_TIME, ({ path, name }) =>
-        bucket.put(folder ? `${folder}/${name}` : name, path),
+        bucket.put(folder ? `${folder}/${name}` : name, path, signal),
       );
     },
     // A key is never written twice, so its object needs no version.
@@ -33,7 +34,7 @@ export function s3FileStore(catalog: string, settings: S3Settings, localFolder: 
     async remove(key) {
       if (key.startsWith(`${STAGING}/`)) return local.remove(key);
       const objects = extname(key) ? [{ key }] : (await bucket.list(`${key}/`, true)).objects;
-      await inParallel(objects, FILES_AT_A_TIME, (object) => bucket.delete(object.key));
+      await pMap(objects, (object) => bucket.delete(object.key), { concurrency: FILES_AT_A_TIME });
     },
     close: () => bucket.close(),
   };

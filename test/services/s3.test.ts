@@ -1,6 +1,7 @@
+import { randomBytes } from "node:crypto";
+import pMap from "p-map";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { tpchConnector } from "../../src/connectors/tpch/index.ts";
-import { inParallel } from "../../src/storage/in-parallel.ts";
 import { S3Bucket } from "../../src/storage/s3-bucket.ts";
 import { s3Settings } from "../../src/storage/s3-settings.ts";
 import { startCluster } from "../support/cluster.ts";
@@ -15,7 +16,7 @@ let bucket;
 
 beforeAll(async () => {
   server = await startSeaweedFs("lake");
-  bucket = new S3Bucket("lake", s3Settings("lake", ROOT, server.properties));
+  bucket = new S3Bucket("lake", s3Settings("lake", ROOT, { ...server.properties, "s3.streaming.part-size": "5MB" }));
   const tpch = driveConnector(tpchConnector, kernel);
   const rowsOf = async (name) => `FROM ${await (await tpch.table(`tiny.${name}`)).sql()}`;
   await parquet("lineitem.parquet", await rowsOf("lineitem"), "ROW_GROUP_SIZE 8192");
@@ -53,10 +54,20 @@ describe("a bucket", () => {
     expect((await bucket.list("odd/", true)).objects).toEqual([]);
   });
 
+  test.each([0, 1000, 11 * 2 ** 20])("writes %i bytes, and only once unless told to overwrite", async (size) => {
+    const bytes = randomBytes(size);
+    write("upload", bytes);
+    await bucket.put(`once/${size}/x`, place("upload"), undefined, false);
+    await expect(bucket.put(`once/${size}/x`, place("upload"), undefined, false)).rejects.toThrow("exists already");
+    const [object] = (await bucket.list(`once/${size}/`, true)).objects;
+    expect(object.size).toBe(size);
+    if (size > 0) expect(bytes.equals(await bucket.get(object, 0, size))).toBe(true);
+  });
+
   test("lists more objects than fit a page", async () => {
     write("one", "1");
     const keys = Array.from({ length: 1100 }, (_, index) => `many/${index}`).sort();
-    await inParallel(keys, 16, (key) => bucket.put(key, place("one")));
+    await pMap(keys, (key) => bucket.put(key, place("one")), { concurrency: 16 });
     expect((await bucket.list("many/", true)).objects.map(({ key }) => key)).toEqual(keys);
   });
 });

@@ -11,7 +11,10 @@ import { S3_KEYS, startS3Mock } from "../support/s3-mock.ts";
 import { temporaryFolder } from "../support/temporary-folder.ts";
 
 const mock = await startS3Mock();
-const bucket = new S3Bucket("lake", s3Settings("lake", "s3://bucket/top/", mock.properties));
+const bucket = new S3Bucket(
+  "lake",
+  s3Settings("lake", "s3://bucket/top/", { ...mock.properties, "s3.max-error-retries": "3" }),
+);
 afterAll(() => bucket.close());
 
 async function stored(key, bytes) {
@@ -23,6 +26,7 @@ describe("a bucket", () => {
   test("lists every page", async () => {
     const keys = [..."abcdefg"].map((name) => `paged/${name}`);
     for (const key of [...keys, "paged/h/i"]) mock.objects.set(`top/${key}`, Buffer.from("x"));
+    mock.faults.push(undefined, "cut", 503);
     const { objects, folders } = await bucket.list("paged/", false);
     expect([objects.map(({ key }) => key), folders]).toEqual([keys, ["paged/h/"]]);
   });
@@ -56,6 +60,8 @@ describe("a bucket", () => {
     ["s3://key:hunter2@bucket/x", {}, "s3://bucket/prefix"],
     ["s3://b", { "s3.endpoint": "hunter2" }, "s3.endpoint must be"],
     ["s3://b", { "s3.aws-secret-key": "hunter2" }, "go together"],
+    ["s3://b", { "s3.max-error-retries": "hunter2" }, "whole number"],
+    ["s3://b", { "s3.streaming.part-size": "1MB" }, "from 5MB"],
     ["s3://b", { "s3.cache-size": "hunter2" }, "must be a size"],
   ])("refuses %s with %j, without repeating it", (location, properties, message) => {
     expect(() => s3Settings("lake", location, properties)).toThrow(new RegExp(`^(?!.*hunter2).*${message}`));
@@ -76,6 +82,17 @@ describe("the cache", () => {
     expect(mock.bytesSent).toBeLessThan(SIZE / 10);
     await Promise.all([cache.fetch(object, signal), cache.fetch(object, signal)]);
     expect([readFileSync(path).equals(bytes), mock.bytesSent]).toEqual([true, SIZE]);
+  });
+
+  test("a cancelled reader does not wait for another's download", async () => {
+    const object = await stored("awaited", randomBytes(100));
+    const cache = new ObjectCache(bucket, temporaryFolder(), SIZE);
+    mock.faults.push(503, 503);
+    let hasEnded = false;
+    const first = cache.fetch(object, new AbortController().signal).then(() => (hasEnded = true));
+    await expect(cache.fetch(object, AbortSignal.timeout(1))).rejects.toThrow("timeout");
+    expect(hasEnded).toBe(false);
+    await first;
   });
 
   test("drops the copies least recently used, but none that is in use", async () => {

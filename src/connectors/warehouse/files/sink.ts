@@ -82,7 +82,7 @@ export function warehouseSink(kernel: Kernel, store: FileStore): DataSink {
         const named = staged.map((file, index) => ({ ...file, name: `${attempt}-${index}.parquet` }));
         await inParallel(named, FILES_AT_ONCE, async (file) => {
           written.push({ name: file.name, ...(await summarize(kernel, file, handle, context.signal)) });
-          await store.publish(tableFolder(handle.tableId), [file]);
+          await store.publish(tableFolder(handle.tableId), [file], context.signal);
         });
         // The coordinator may have given up on the write, and cleaned up, before these files arrived.
         context.signal.throwIfAborted();
