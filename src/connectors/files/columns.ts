@@ -1,73 +1,114 @@
 /** A table's columns, from those of its files. */
-import type { FileShape } from "../../kernel/files/shape.ts";
+import { mergeTypes } from "../../kernel/files/merge-types.ts";
+import type { Footer } from "../../kernel/files/parquet.ts";
 import type { ColumnMetadata } from "../../spi/connector.ts";
-import { commonType, isLosslessCast } from "../../types/coercion.ts";
-import { arrayOf, formatType, mapOf, type RowField, rowOf, type SqlType, VARCHAR } from "../../types/sql-type.ts";
+import {
+  arrayOf,
+  decimal,
+  formatType,
+  isNested,
+  JSON_TYPE,
+  MAX_DECIMAL_PRECISION,
+  mapOf,
+  rowOf,
+  type SqlType,
+  typeArguments,
+  UNKNOWN,
+  VARCHAR,
+} from "../../types/sql-type.ts";
 
-/** A type for the values of both. Unlike in a UNION, the fields of rows are matched by name. */
-function mergedType(a: SqlType, b: SqlType): SqlType | undefined {
-  if (a.kind === "array" && b.kind === "array") {
-    const element = mergedType(a.element, b.element);
-    return element && arrayOf(element);
-  }
-  if (a.kind === "map" && b.kind === "map") {
-    const [key, value] = [mergedType(a.key, b.key), mergedType(a.value, b.value)];
-    return key && value && mapOf(key, value);
-  }
-  if (a.kind === "row" && b.kind === "row") return mergedRow(a.fields, b.fields);
-  const common = commonType(a, b);
-  if (common?.kind === "real" && a.kind !== b.kind && a.kind !== "unknown" && b.kind !== "unknown")
-    return { kind: "double" };
-  const fits = (type: SqlType): boolean =>
-    type.kind === "unknown" || common?.kind !== "decimal" || isLosslessCast(type, common);
-  return fits(a) && fits(b) ? common : undefined;
+type NamedFooter = Footer & { readonly path: string };
+
+/** What the files say of one column. */
+interface Occurrences {
+  /** The types of its values, each with a file that has it. */
+  readonly valueTypes: Map<SqlType, string>;
+  readonly declaredTypes: Set<SqlType>;
+  isOnlyInJson: boolean;
+  unreadable?: string;
 }
 
-function mergedRow(a: readonly RowField[], b: readonly RowField[]): SqlType | undefined {
-  const fields = new Map(a.map((field) => [field.name, field]));
-  for (const { name, type } of b) {
-    const merged = mergedType(fields.get(name)?.type ?? type, type);
-    if (!merged) return undefined;
-    fields.set(name, { name, type: merged });
-  }
-  return rowOf([...fields.values()]);
-}
-
-/** Whatever is NULL in every file is text. */
-export function settledType(type: SqlType): SqlType {
+/** Whatever is NULL in every file has the type that one of them `declares` for it, or else is text. */
+export function settledType(type: SqlType, declares: readonly SqlType[] = []): SqlType {
+  const alike = declares.filter(({ kind }) => kind === type.kind);
+  const settlePart = (part: SqlType, index: number): SqlType =>
+    settledType(
+      part,
+      alike.flatMap((other) => typeArguments(other)[index] ?? []),
+    );
   switch (type.kind) {
-    case "unknown":
-      return VARCHAR;
+    case "unknown": {
+      const merged = declares.reduce((known, other) => mergeTypes(known, other) ?? known, UNKNOWN);
+      return merged.kind === "unknown" ? VARCHAR : settledType(merged);
+    }
     case "array":
-      return arrayOf(settledType(type.element));
+      return arrayOf(settlePart(type.element, 0));
     case "map":
-      return mapOf(settledType(type.key), settledType(type.value));
-    case "row":
-      return rowOf(type.fields.map((field) => ({ ...field, type: settledType(field.type) })));
+      return mapOf(settlePart(type.key, 0), settlePart(type.value, 1));
+    case "row": {
+      const declared = alike.flatMap((other) => (other.kind === "row" ? other.fields : []));
+      const typesOf = (name?: string): SqlType[] =>
+        declared.flatMap((field) => (field.name === name ? field.type : []));
+      return rowOf(type.fields.map((field) => ({ ...field, type: settledType(field.type, typesOf(field.name)) })));
+    }
     default:
       return type;
   }
 }
 
-/** The columns of all the shapes, matched by name. `examples` has a file of each shape. */
-export function mergeColumns(examples: ReadonlyMap<FileShape, string>): ColumnMetadata[] {
-  const merged = new Map<string, { type: SqlType; unreadable?: string; path: string }>();
-  for (const [shape, path] of examples) {
-    for (const column of shape.columns) {
-      const known = merged.get(column.name);
-      if (known?.unreadable) continue;
-      if (!known || known.type.kind === "unknown" || column.unreadable) {
-        merged.set(column.name, { type: column.type, unreadable: column.unreadable, path });
-        continue;
+const hasValues = (type: SqlType): boolean =>
+  isNested(type) ? typeArguments(type).some(hasValues) : type.kind !== "unknown";
+
+function mergeOccurrences({ valueTypes, isOnlyInJson, unreadable }: Occurrences): Omit<ColumnMetadata, "name"> {
+  let type = UNKNOWN;
+  let example = "";
+  const valuesFirst = [...valueTypes].sort(([a], [b]) => Number(hasValues(b)) - Number(hasValues(a)));
+  for (const [other, path] of valuesFirst) {
+    const merged = mergeTypes(type, other, isOnlyInJson ? JSON_TYPE : undefined);
+    if (!merged && hasValues(other)) {
+      return { type, unreadable: `it is ${formatType(type)} in ${example} but ${formatType(other)} in ${path}` };
+    }
+    type = merged ?? type;
+    example ||= path;
+  }
+  return unreadable ? { type, unreadable } : { type };
+}
+
+/** Where 38 digits are too few for all the files' types, the scale gives way to the largest value in their bounds. */
+function fitScale(type: SqlType, name: string, files: readonly NamedFooter[]): SqlType {
+  if (type.kind !== "decimal" || type.precision < MAX_DECIMAL_PRECISION) return type;
+  let digits = 0;
+  for (const { shape, groups } of files) {
+    const place = shape.columns.findIndex((column) => column.name === name);
+    for (const { chunks } of groups) {
+      for (const bound of [chunks[place]?.min, chunks[place]?.max]) {
+        digits = Math.max(digits, /^-?0*(\d*)/.exec(bound ?? "")?.[1]?.length ?? 0);
       }
-      const type = mergedType(known.type, column.type);
-      const conflict = `it is ${formatType(known.type)} in ${known.path} but ${formatType(column.type)} in ${path}`;
-      merged.set(column.name, type ? { ...known, type } : { ...known, unreadable: conflict });
     }
   }
-  return [...merged].map(([name, { type, unreadable }]) => ({
-    name,
-    type: settledType(type),
-    ...(unreadable && { unreadable }),
-  }));
+  return decimal(type.precision, Math.min(type.scale, type.precision - digits));
+}
+
+/** The columns of all the files, matched by name. */
+export function mergeColumns(files: readonly NamedFooter[]): ColumnMetadata[] {
+  const columns = new Map<string, Occurrences>();
+  for (const { shape, valueTypes, path } of files) {
+    for (const [place, { name, type, unreadable }] of shape.columns.entries()) {
+      const found: Occurrences = columns.get(name) ?? {
+        valueTypes: new Map(),
+        declaredTypes: new Set(),
+        isOnlyInJson: true,
+      };
+      columns.set(name, found);
+      const valueType = valueTypes?.[place] ?? type;
+      if (!found.valueTypes.has(valueType)) found.valueTypes.set(valueType, path);
+      found.declaredTypes.add(type);
+      found.isOnlyInJson &&= shape.reader.format === "json";
+      found.unreadable ??= unreadable;
+    }
+  }
+  return [...columns].map(([name, found]) => {
+    const merged = mergeOccurrences(found);
+    return { ...merged, name, type: settledType(fitScale(merged.type, name, files), [...found.declaredTypes]) };
+  });
 }

@@ -51,10 +51,8 @@ const chunkCount = ({ files }: Table): number =>
   files.reduce((sum, { groups, shape }) => sum + Math.max(1, groups.length) * shape.columns.length, 0);
 
 function assemble(path: string, version: string, files: readonly TableFile[], contents: Table["contents"]): Table {
-  const examples = new Map<FileShape, string>();
-  for (const file of files) if (!examples.has(file.shape)) examples.set(file.shape, file.path);
   const partitionKeys = [...new Set(files.flatMap(({ partition }) => [...partition.keys()]))];
-  const stored = mergeColumns(examples).filter(({ name }) => !partitionKeys.includes(name));
+  const stored = mergeColumns(files).filter(({ name }) => !partitionKeys.includes(name));
   const partitioned = partitionKeys.map((name) => ({
     name,
     type: settledType(partitionType(files.map(({ partition }) => partition.get(name)))),
@@ -62,12 +60,13 @@ function assemble(path: string, version: string, files: readonly TableFile[], co
   if (stored.length + partitioned.length === 0)
     throw new SkeinError("CORRUPT_FILE", `Cannot read ${path}: it is empty, so it has no columns`);
   const readable = new Map(stored.filter(({ unreadable }) => !unreadable).map(({ name, type }) => [name, type]));
-  const shapes = [...examples.keys()];
+  const shapes = [...new Set(files.map(({ shape }) => shape))];
+  const suspects = new Set(files.flatMap((file) => file.suspectColumns ?? []));
   const described = shapes.map(({ reader, columns }) => ({
     reader,
     columns: columns.map(({ name, read, misfit }) => {
       const type = readable.get(name);
-      return [name, type ? read(type) : "NULL", misfit ?? null] as const;
+      return [name, type ? read(type, suspects.has(name)) : "NULL", misfit ?? null] as const;
     }),
   }));
   return {

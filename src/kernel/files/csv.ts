@@ -7,9 +7,9 @@ import { ERROR_END, ERROR_START } from "../errors.ts";
 import type { Kernel } from "../kernel.ts";
 import { kernelType, quoteText } from "../relations.ts";
 import { type Encoding, linesOf } from "./lines.ts";
+import { inUtc } from "./scalar-conversions.ts";
 import { type Compression, type FileColumn, type FileReader, type FileShape, readFiles } from "./shape.ts";
 import { printsAs, SPELLINGS, type Spelling, spells } from "./spellings.ts";
-import { inUtc } from "./stored-types.ts";
 
 export const HIVE_DELIMITER = "\x01";
 /** The first cell of a row that sums up the others. */

@@ -2,7 +2,7 @@
 import { present } from "../../types/errors.ts";
 import type { Kernel } from "../kernel.ts";
 import { quotePath } from "../relations.ts";
-import { SCHEMA_ELEMENTS, topColumns } from "./parquet.ts";
+import { SCHEMA_ELEMENTS, topColumns } from "./parquet-schema.ts";
 
 export interface ParquetRead {
   /** In lower case. */
@@ -34,8 +34,12 @@ export async function neededRanges(
 ): Promise<[start: number, end: number][]> {
   const [row] = await kernel.run(layoutSql(path), { signal });
   const leaves: Leaf[] = JSON.parse(String(row?.leaves)) ?? [];
-  const isRead = topColumns(JSON.parse(String(row?.elements))).flatMap((column) =>
-    Array<boolean>(column.leaves).fill(columns.includes(column.name.toLowerCase())),
+  const schema = topColumns(JSON.parse(String(row?.elements)));
+  const names = new Set(schema.map(({ name }) => name.toLowerCase()));
+  // The kernel makes up names for columns that have none or share one.
+  const isRenamed = names.size < schema.length || names.has("");
+  const isRead = schema.flatMap((column) =>
+    column.leaves.map(() => isRenamed || columns.includes(column.name.toLowerCase())),
   );
   const startsOf = ([, chunk, , bloom]: Leaf): number[] => (bloom === null ? [chunk] : [chunk, bloom]);
   // A part is taken to reach to the next one, since old writers understate sizes.

@@ -25,8 +25,8 @@ export interface FileColumn {
   /** `unknown` if the file holds nothing but NULL in it. */
   readonly type: SqlType;
   readonly unreadable?: string;
-  /** The column as a value of `target`, a type that holds all of its values. */
-  read(target: SqlType): string;
+  /** The column as a value of `target`, its type in the table. With `isSuspect`, the kernel must not rely on footers. */
+  read(target: SqlType, isSuspect?: boolean): string;
   /** If reading can meet text that is not of the type: that text, or NULL. */
   readonly misfit?: string;
 }

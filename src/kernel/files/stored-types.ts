@@ -1,6 +1,6 @@
 /** From the types that the kernel finds in files to Skein's types and their representation. */
 import { type DuckDBType, DuckDBTypeId } from "@duckdb/node-api";
-import { kernelLiteral, kernelType, packRow, quoteName } from "../../functions/representation.ts";
+import { kernelLiteral, packRow, quoteName } from "../../functions/representation.ts";
 import {
   arrayOf,
   BIGINT,
@@ -26,6 +26,7 @@ import {
   VARBINARY,
   VARCHAR,
 } from "../../types/sql-type.ts";
+import { convertScalar } from "./scalar-conversions.ts";
 import type { FileColumn } from "./shape.ts";
 
 const SCALAR_TYPES: Partial<Record<DuckDBTypeId, SqlType>> = {
@@ -82,44 +83,68 @@ function sqlTypeOf(stored: DuckDBType): SqlType | undefined {
   }
 }
 
-/** Returns `sql` itself if it is already in the representation of `target`. `depth` keeps lambdas' variables apart. */
-function convert(sql: string, stored: DuckDBType, target: SqlType, depth: number): string {
-  const item = `item${depth}`;
-  const inner = (value: string, from: DuckDBType, to: SqlType): string => convert(value, from, to, depth + 1);
-  if (stored.typeId === DuckDBTypeId.SQLNULL) return kernelLiteral(null, target);
-  if (stored.typeId === DuckDBTypeId.LIST && target.kind === "array") {
-    const element = inner(item, stored.valueType, target.element);
-    return element === item ? sql : `list_transform(${sql}, lambda ${item}: ${element})`;
-  }
-  if (stored.typeId === DuckDBTypeId.MAP && target.kind === "map") {
-    const [key, value] = [`struct_extract(${item}, 'key')`, `struct_extract(${item}, 'value')`];
-    const [newKey, newValue] = [inner(key, stored.keyType, target.key), inner(value, stored.valueType, target.value)];
-    if (newKey === key && newValue === value) return sql;
-    return `map_from_entries(list_transform(map_entries(${sql}), lambda ${item}: ${packRow([newKey, newValue])}))`;
-  }
-  if (stored.typeId === DuckDBTypeId.STRUCT && target.kind === "row") {
-    const fields = target.fields.map(({ name, type }) => {
-      const index = stored.entryNames.findIndex((entry) => entry.toLowerCase() === name);
-      const entry = stored.entryTypes[index];
-      return entry ? inner(`struct_extract_at(${sql}, ${index + 1})`, entry, type) : kernelLiteral(null, type);
-    });
-    return `(CASE WHEN ${sql} IS NOT NULL THEN ${packRow(fields)} END)`;
-  }
-  if (target.kind === "timestamptz") return inUtc(sql);
-  if (target.kind === "json") return `CAST(json(CAST(${sql} AS JSON)) AS VARCHAR)`;
-  return stored.toString() === kernelType(target) ? sql : `CAST(${sql} AS ${kernelType(target)})`;
+/** Corrects the stored values of a column's leaf, which are counted depth first. */
+export type LeafCorrection = (sql: string, leaf: number) => string;
+
+function countLeaves(stored: DuckDBType): number {
+  if (stored.typeId === DuckDBTypeId.LIST) return countLeaves(stored.valueType);
+  if (stored.typeId === DuckDBTypeId.MAP) return countLeaves(stored.keyType) + countLeaves(stored.valueType);
+  return stored.typeId === DuckDBTypeId.STRUCT ? sumLeaves(stored.entryTypes) : 1;
 }
 
-/** An instant as a timestamp with time zone. The kernel's own zone is UTC. */
-export const inUtc = (instant: string): string =>
-  `(CASE WHEN ${instant} IS NOT NULL THEN struct_pack(utc := CAST(${instant} AS TIMESTAMP), tz := 'UTC') END)`;
+const sumLeaves = (types: readonly DuckDBType[]): number => types.reduce((sum, type) => sum + countLeaves(type), 0);
 
-export function storedColumn(name: string, stored: DuckDBType): FileColumn {
+/** Returns `value` itself if it is already in the representation of `type`. */
+function convertColumn(
+  column: string,
+  value: string,
+  from: DuckDBType,
+  type: SqlType,
+  correct: LeafCorrection,
+): string {
+  /** `leaf` is the first of this value's. `depth` keeps lambdas' variables apart. */
+  function convert(sql: string, stored: DuckDBType, target: SqlType, leaf: number, depth: number): string {
+    const item = `item${depth}`;
+    if (stored.typeId === DuckDBTypeId.LIST && target.kind === "array") {
+      const element = convert(item, stored.valueType, target.element, leaf, depth + 1);
+      return element === item ? sql : `list_transform(${sql}, lambda ${item}: ${element})`;
+    }
+    if (stored.typeId === DuckDBTypeId.MAP && target.kind === "map") {
+      const [key, value] = [`struct_extract(${item}, 'key')`, `struct_extract(${item}, 'value')`];
+      const newKey = convert(key, stored.keyType, target.key, leaf, depth + 1);
+      const newValue = convert(value, stored.valueType, target.value, leaf + countLeaves(stored.keyType), depth + 1);
+      if (newKey === key && newValue === value) return sql;
+      return `map_from_entries(list_transform(map_entries(${sql}), lambda ${item}: ${packRow([newKey, newValue])}))`;
+    }
+    if (stored.typeId === DuckDBTypeId.STRUCT && target.kind === "row") {
+      const fields = target.fields.map(({ name, type }) => {
+        const index = stored.entryNames.findIndex((entry) => entry.toLowerCase() === name);
+        const entry = stored.entryTypes[index];
+        if (!entry) return kernelLiteral(null, type);
+        const first = leaf + sumLeaves(stored.entryTypes.slice(0, index));
+        return convert(`struct_extract_at(${sql}, ${index + 1})`, entry, type, first, depth + 1);
+      });
+      return `(CASE WHEN ${sql} IS NOT NULL THEN ${packRow(fields)} END)`;
+    }
+    return convertScalar(column, correct(sql, leaf), stored, sqlTypeOf(stored) ?? UNKNOWN, target);
+  }
+  return convert(value, from, type, 0, 0);
+}
+
+/**
+ * The same value, of which the kernel knows nothing from the footer: no bound or count of NULLs passes through this
+ * function, and it tries a Bloom filter only on a bare column.
+ */
+const withoutStatistics = (sql: string): string => `list_extract(list_resize([${sql}], 1), 1)`;
+
+export function storedColumn(name: string, stored: DuckDBType, correct: LeafCorrection = (sql) => sql): FileColumn {
   const type = sqlTypeOf(stored);
+  const column = quoteName(name);
   return {
     name: name.toLowerCase(),
     type: type ?? UNKNOWN,
     unreadable: type ? undefined : `its type, ${stored.toString().toLowerCase()}, has no counterpart in Skein`,
-    read: (target) => convert(quoteName(name), stored, target, 0),
+    read: (target, isSuspect) =>
+      convertColumn(name.toLowerCase(), isSuspect ? withoutStatistics(column) : column, stored, target, correct),
   };
 }
