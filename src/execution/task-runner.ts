@@ -5,6 +5,7 @@ import path from "node:path";
 import { unlessAborted } from "../config/abort.ts";
 import { arrayBitsFor } from "../kernel/array-aggregates.ts";
 import type { Kernel, RunOptions } from "../kernel/kernel.ts";
+import { writePartitions } from "../kernel/parquet-writes.ts";
 import { operatorActuals } from "../kernel/profile.ts";
 import { clientQuery, copyToFile, copyToPartitions, type FragmentInputs, rowsQuery } from "../kernel/statements.ts";
 import { writtenFile } from "../kernel/written-files.ts";
@@ -125,7 +126,7 @@ export class TaskRunner implements TaskService {
     options: RunOptions,
     sink: RowSink | undefined,
   ): Promise<TaskResult> {
-    const { output, columns } = task.fragment;
+    const { output, columns, rowBytes } = task.fragment;
     const types = columns.map(({ type }) => type);
     if (output.kind === "client") {
       let rows = 0;
@@ -138,17 +139,21 @@ export class TaskRunner implements TaskService {
     }
     if (output.kind === "write") {
       const { catalog, handle } = output.target;
-      const request = { handle, rows: rowsQuery(inputs), types, partition: task.partition };
+      const request = { handle, rows: rowsQuery(inputs), types, rowBytes, partition: task.partition };
       return { ...(await present(this.catalogs.get(catalog)?.sink).write(context, request)), pieces: [], columns: [] };
     }
     const place = this.spool.pathOf(task.execution, taskName(task));
-    const sql =
+    const { kernel } = this;
+    const { partitions } = task;
+    const written =
       output.kind === "repartition"
-        ? copyToPartitions(inputs, place, output.keys, task.partitions)
-        : copyToFile(inputs, `${place}.parquet`);
-    const files = (await this.kernel.run(sql, options))
-      .map((row) => writtenFile(row, types))
-      .filter(({ rows }) => rows > 0);
+        ? writePartitions(
+            kernel,
+            { sql: copyToPartitions(kernel, inputs, place, output.keys, partitions), partitions, rowBytes },
+            options,
+          )
+        : kernel.run(copyToFile(kernel, inputs, `${place}.parquet`), options);
+    const files = (await written).map((row) => writtenFile(row, types)).filter(({ rows }) => rows > 0);
     const nameOf = (file: string): string => path.relative(path.dirname(place), file).replaceAll(path.sep, "/");
     const isTiny = files.reduce((sum, { bytes }) => sum + bytes, 0) <= MAX_INLINE_BYTES;
     return {

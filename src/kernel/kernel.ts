@@ -24,6 +24,8 @@ export interface RunOptions {
   readonly arrayBits?: number;
   /** Keeps the footers of the files that it reads, until memory runs short. Not for files that are read once. */
   readonly keepsFooters?: boolean;
+  /** A partitioned write flushes when its partitions average twice this many rows. */
+  readonly flushRows?: number;
   /** It does not count as activity. */
   readonly isBackground?: boolean;
 }
@@ -38,15 +40,20 @@ const INTERRUPT_INTERVAL_MS = 20;
 
 const MAX_WHOLE_ROWS = 2048;
 
+/** Prefetching holds a whole row group, which may be a gigabyte. A thread with less memory reads a page at a time. */
+const MIN_PREFETCH_BYTES = 2 * 2 ** 30;
+
 /** The DuckDB instance that runs a node's share of every query. */
 export class Kernel {
   readonly activity = new Activity();
   private readonly hostedNames = new Set<string>();
   readonly threads: number;
+  readonly memoryBytes: number;
   private readonly instance: DuckDBInstance;
 
-  private constructor(instance: DuckDBInstance, threads: number) {
+  private constructor(instance: DuckDBInstance, threads: number, memoryBytes: number) {
     this.instance = instance;
+    this.memoryBytes = memoryBytes;
     this.threads = threads;
   }
 
@@ -63,15 +70,16 @@ export class Kernel {
       disable_database_invalidation: "true",
       max_expression_depth: "10000",
     });
-    const kernel = new Kernel(instance, threads);
+    const kernel = new Kernel(instance, threads, memoryBytes);
     await kernel.run(
       [
         `SET GLOBAL disabled_optimizers = '${DISABLED_OPTIMIZERS}'`,
         // Up to this many keys, a join filters a scan only by row group, and not by row.
         "SET GLOBAL dynamic_or_filter_threshold = 1",
+        `SET GLOBAL disable_parquet_prefetching = ${memoryBytes / threads < MIN_PREFETCH_BYTES}`,
         "SET GLOBAL TimeZone = 'UTC'",
         `SET allowed_directories = [${folders.map(quoteText).join(", ")}]`,
-        "SET allowed_configs = ['enable_profiling', 'profiling_output', 'operator_memory_limit', 'perfect_ht_threshold', 'parquet_metadata_cache']",
+        "SET allowed_configs = ['enable_profiling', 'profiling_output', 'operator_memory_limit', 'perfect_ht_threshold', 'parquet_metadata_cache', 'partitioned_write_flush_threshold']",
         "SET enable_external_access = false",
         "SET lock_configuration = true",
       ].join(";"),
@@ -135,7 +143,7 @@ export class Kernel {
 
   private async connect(
     sql: string,
-    { signal, profileFile, memoryBytes, arrayBits, keepsFooters, isBackground }: RunOptions,
+    { signal, profileFile, memoryBytes, arrayBits, keepsFooters, flushRows, isBackground }: RunOptions,
   ): Promise<{ connection: DuckDBConnection; release: () => void }> {
     signal?.throwIfAborted();
     checkLambdaNesting(sql);
@@ -145,6 +153,7 @@ export class Kernel {
       ...(memoryBytes ? [`SET operator_memory_limit = '${Math.ceil(memoryBytes)}B'`] : []),
       ...(arrayBits ? [`SET perfect_ht_threshold = ${arrayBits}`] : []),
       ...(keepsFooters ? ["SET SESSION parquet_metadata_cache = true"] : []),
+      ...(flushRows ? [`SET SESSION partitioned_write_flush_threshold = ${flushRows}`] : []),
       ...(profileFile ? ["SET enable_profiling = 'json'", `SET profiling_output = ${quoteText(profileFile)}`] : []),
     ];
     if (settings.length > 0) await connection.run(settings.join(";"));

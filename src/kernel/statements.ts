@@ -9,6 +9,8 @@ import { VARCHAR } from "../types/sql-type.ts";
 import type { Environment } from "../types/values.ts";
 import { orderBySql } from "./aggregate-sql.ts";
 import { clientJsonArray } from "./client-encoding.ts";
+import type { Kernel } from "./kernel.ts";
+import { rowGroupLimit } from "./parquet-writes.ts";
 import { type LeafRelations, PlanWriter, readerOf } from "./plan-writer.ts";
 import { postgresLine } from "./postgres-encoding.ts";
 import { type Select, selectSql, sqlOf } from "./select-builder.ts";
@@ -54,11 +56,12 @@ const PIECE_FORMAT =
   "FORMAT parquet, COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 0, WRITE_BLOOM_FILTER false, RETURN_STATS true";
 
 /** Writes all rows to one file. */
-export const copyToFile = (inputs: FragmentInputs, file: string): string =>
-  `COPY (${rowsQuery(inputs)}) TO ${quoteText(file)} (${PIECE_FORMAT})`;
+export const copyToFile = (kernel: Kernel, inputs: FragmentInputs, file: string): string =>
+  `COPY (${rowsQuery(inputs)}) TO ${quoteText(file)} (${PIECE_FORMAT}, ${rowGroupLimit(kernel)})`;
 
 /** Writes the rows of each partition that has any under `folder/piece=N/`. Without keys, rows are dealt out evenly. */
 export function copyToPartitions(
+  kernel: Kernel,
   inputs: FragmentInputs,
   folder: string,
   keys: readonly Expression[],
@@ -76,5 +79,5 @@ export function copyToPartitions(
       `${expressions.write(piece, readerOf(select))} AS piece`,
     ]);
   });
-  return `COPY (${query}) TO ${quoteText(folder)} (${PIECE_FORMAT}, PARTITION_BY (piece))`;
+  return `COPY (${query}) TO ${quoteText(folder)} (${PIECE_FORMAT}, ${rowGroupLimit(kernel)}, PARTITION_BY (piece), OVERWRITE)`;
 }

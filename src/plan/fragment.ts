@@ -26,6 +26,8 @@ export interface Fragment {
   readonly shared: readonly (readonly [number, PlanNode])[];
   /** About how many rows each task gives to its largest grouping. */
   readonly groupedRows?: number;
+  /** About how many bytes a row of its output has. */
+  readonly rowBytes?: number;
 }
 
 /** What was written of one column. Bounds are known for whole numbers and dates. */

@@ -173,9 +173,11 @@ export interface DataSource {
 export interface WriteRequest {
   /** The handle of the plan's write target. */
   readonly handle: Json;
-  /** A kernel query for this task's rows. Its columns are `f0`, `f1`, ... It may be run only once. */
+  /** A kernel query for this task's rows. Its columns are `f0`, `f1`, ... A second run may give other rows. */
   readonly rows: string;
   readonly types: readonly SqlType[];
+  /** An estimate of a row's size. */
+  readonly rowBytes?: number;
   readonly partition: number;
 }
 

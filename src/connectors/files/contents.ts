@@ -32,6 +32,9 @@ const MAX_OPTIONS_BYTES = 2 ** 20;
 /** Typical of gzip and zstd on tables. It serves only to estimate the number of rows. */
 const COMPRESSION_RATIO = 4;
 
+export const textBytes = ({ path, size }: Pick<StoredFile, "path" | "size">): number =>
+  size * (compressionOf(path) === "none" ? 1 : COMPRESSION_RATIO);
+
 export const surveyLength = (place: number): number => Math.max(FIRST_SURVEY / 2 ** place, LEAST_SURVEY);
 
 export async function readOptions(
@@ -80,8 +83,7 @@ async function sampleCsv(reader: Reader, file: StoredFile, length: number, encod
   const { lines, isWhole } = await namingFile(file.path, path, () =>
     readLines(kernel, { path, compression, encoding }, length, signal),
   );
-  const bytes = file.size * (compression === "none" ? 1 : COMPRESSION_RATIO);
-  const sample = { path: file.path, lines, isWhole: isWhole && start === file, bytes };
+  const sample = { path: file.path, lines, isWhole: isWhole && start === file, bytes: textBytes(file) };
   if (sample.isWhole || !isPlain) return sample;
   const tail = await readBytes(store, file, -TAIL_BYTES, TAIL_BYTES, signal);
   return {

@@ -87,7 +87,14 @@ export function fileCopies(
     // Each attempt at a task has a name of its own.
     const part = `${String(request.partition).padStart(5, "0")}-${randomUUID()}-${name}`;
     const fields = columnNames.map((column, index) => ({ name: column, type: present(request.types[index]) }));
-    const sql = writeFileSql(request.rows, fields, isOrdered, isFolder ? join(local, part) : local, targetOf(name));
+    const sql = writeFileSql(
+      kernel,
+      request.rows,
+      fields,
+      isOrdered,
+      isFolder ? join(local, part) : local,
+      targetOf(name),
+    );
     const [result] = await kernel.run(sql, { signal });
     return { rows: Number(present(result).Count), written: part };
   }

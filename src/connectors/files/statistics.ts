@@ -5,11 +5,11 @@ import { present } from "../../types/errors.ts";
 import { isFloating, isInteger, isNested, type SqlType } from "../../types/sql-type.ts";
 import { magnitudeOf, type Value } from "../../types/values.ts";
 import { type Bounds, compare } from "./bounds.ts";
-import type { Reader } from "./contents.ts";
+import { type Reader, textBytes } from "./contents.ts";
 import { BLOCKS, estimateDistinct, hasLongRuns, rowsOf, sampleBlocks } from "./sampling.ts";
 import { openRanges } from "./source.ts";
 import { fileRange } from "./splits.ts";
-import type { Table } from "./table.ts";
+import type { Table, TableFile } from "./table.ts";
 import { type Zone, zoneReader } from "./zones.ts";
 
 interface Sample extends ValueCounts {
@@ -28,12 +28,30 @@ const REMOTE_BLOCKS = 2;
 const SAMPLE_ROWS = 65_536;
 /** Long runs are stored in a few bytes, so many more of their rows can be read in the same time. */
 const SAMPLE_ROWS_OF_RUNS = 2_000_000;
+/** A sample is held in memory, so one of wide rows has fewer. */
+const SAMPLE_BYTES = 16 * 2 ** 20;
+const MIN_SAMPLE_ROWS = 4 * BLOCKS;
 /** Below this, a value's share of a sample is mostly chance. */
 const MIN_ROWS_OF_COMMON = 20;
 
 const sum = (numbers: readonly number[]): number => numbers.reduce((total, number) => total + number, 0);
 
 const isParquet = ({ shapes }: Table): boolean => shapes.every(({ reader }) => reader.format === "parquet");
+
+/** The bytes of a row's values in these columns. In text, any column may be most of the row. */
+function rowBytes(table: Table, columns: readonly ColumnMetadata[]): number {
+  const bytesOf = ({ shape, groups, size, path }: TableFile): number => {
+    if (shape.reader.format !== "parquet") return textBytes({ path, size });
+    const places = shape.columns.flatMap(({ name }, place) =>
+      columns.some((column) => column.name === name) ? place : [],
+    );
+    return sum(groups.flatMap(({ chunks }) => places.map((place) => chunks[place]?.bytes ?? 0)));
+  };
+  return sum(table.files.map(bytesOf)) / Math.max(rowsOf(table), 1);
+}
+
+const affordableRows = (table: Table, columns: readonly ColumnMetadata[], wanted: number): number =>
+  Math.min(wanted, Math.max(Math.floor(SAMPLE_BYTES / rowBytes(table, columns)), MIN_SAMPLE_ROWS));
 
 async function parquetSample(
   reader: Reader,
@@ -194,11 +212,11 @@ export async function tableStatistics(
   const wanted = table.columns.filter(({ name, unreadable }) => names.includes(name) && !unreadable);
   const missing = wanted.filter(({ name }) => !table.statistics.has(name));
   const stored = missing.filter(({ name, type }) => !isNested(type) && !table.handle.partitionKeys.includes(name));
-  const samples = await sample(reader, table, stored, SAMPLE_ROWS);
+  const samples = await sample(reader, table, stored, affordableRows(table, stored, SAMPLE_ROWS));
   const inRuns = [...samples]
     .filter(([, counts]) => isParquet(table) && counts.rows < rows && hasLongRuns(counts))
     .map(([column]) => column);
-  const larger = await sample(reader, table, inRuns, SAMPLE_ROWS_OF_RUNS);
+  const larger = await sample(reader, table, inRuns, affordableRows(table, inRuns, SAMPLE_ROWS_OF_RUNS));
   for (const column of missing) {
     table.statistics.set(column.name, columnStatistics(table, column, larger.get(column) ?? samples.get(column)));
   }

@@ -2,6 +2,8 @@
 import { kernelLiteral, rowField } from "../../functions/representation.ts";
 import { SkeinError } from "../../types/errors.ts";
 import { containsType, formatType, isNested, type SqlType } from "../../types/sql-type.ts";
+import type { Kernel } from "../kernel.ts";
+import { rowGroupLimit } from "../parquet-writes.ts";
 import { quoteName, quoteText } from "../relations.ts";
 import type { TextField } from "../text-rows.ts";
 import type { Compression, FileReader } from "./shape.ts";
@@ -66,6 +68,7 @@ export const noRows = (types: readonly SqlType[]): string =>
 
 /** `rows` has the columns `f0`, `f1`, ..., and if `isOrdered` one more to sort them by. */
 export function writeFileSql(
+  kernel: Kernel,
   rows: string,
   fields: readonly TextField[],
   isOrdered: boolean,
@@ -77,7 +80,7 @@ export function writeFileSql(
   );
   const order = isOrdered ? ` ORDER BY source.f${fields.length}` : "";
   const options = {
-    parquet: "COMPRESSION snappy",
+    parquet: `COMPRESSION snappy, ${rowGroupLimit(kernel)}`,
     csv: `COMPRESSION '${compression}', HEADER true, DELIMITER ${quoteText(delimiter)}`,
     json: `COMPRESSION '${compression}', ARRAY ${isArray}`,
   }[format];

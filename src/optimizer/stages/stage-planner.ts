@@ -13,7 +13,7 @@ import { endsOnCoordinator, isOneTask, placeExchanges } from "../exchanges/place
 import { filteringKeyOf } from "../joins/filtering-key.ts";
 import type { OptimizedPlan } from "../optimizer.ts";
 import type { Planning } from "../planning.ts";
-import type { Estimate } from "../stats/estimate.ts";
+import { bytesPerRow, type Estimate } from "../stats/estimate.ts";
 import { Estimator } from "../stats/estimator.ts";
 import { measured } from "../stats/measured.ts";
 import { withTrueBuildSides } from "./build-sides.ts";
@@ -220,7 +220,10 @@ export class StagePlanner {
       node.kind === "aggregate" && node.keys.length > 0 ? (estimator.of(node.input)?.rows ?? 0) : 0,
     );
     const groupedRows = grouped.reduce((a, b) => Math.max(a, b)) / (parts.tasks === "partitioned" ? workers : 1);
-    const fragment = { ...parts, root: tuned(parts.root), shared, id: this.fragments.length, columns, groupedRows };
+    const estimate = parts.output.kind === "client" ? undefined : estimator.of(parts.root);
+    const rowBytes = estimate && bytesPerRow(estimate, columns);
+    const id = this.fragments.length;
+    const fragment = { ...parts, root: tuned(parts.root), shared, id, columns, groupedRows, rowBytes };
     if (this.fragments.push(fragment) > this.maxStages) throw new Error("The plan keeps asking for more stages");
     if (parts.output.kind === "spool" || parts.output.kind === "repartition")
       this.estimates.set(fragment.id, estimator.of(parts.root));

@@ -20,9 +20,9 @@ export const COMMON_SHARE = 0.01;
 export function sampleSql(columns: readonly string[], rows: number): string {
   // Hashing the row's number keeps the sample out of step with the data.
   const isSampled = `hash(file_row_number) % ${Math.ceil(rows / SAMPLE_ROWS)} = 0`;
-  const sample = `list(struct_pack(${columns.join(", ")})) FILTER (${isSampled})`;
-  const texts = columns.map((column) => `left(CAST(r.${column} AS VARCHAR), ${MAX_VALUE_LENGTH + 1})`);
-  const table = `list_transform(${sample}, lambda r: [${texts.join(", ")}])`;
+  // Long values are cut before they are kept. The others' rows are not cast at all.
+  const texts = columns.map((column) => `left(CAST(${column} AS VARCHAR), ${MAX_VALUE_LENGTH + 1})`);
+  const table = `list(CASE WHEN ${isSampled} THEN [${texts.join(", ")}] END) FILTER (${isSampled})`;
   const counts = "map_entries(list_aggregate(list_transform(t, lambda r: r[i]), 'histogram'))";
   const shares = `list_transform(${counts}, lambda e: {text: e.key, share: e.value / len(t)})`;
   const common = `to_json(list_filter(${shares}, lambda e: e.share >= ${COMMON_SHARE}))`;

@@ -1,13 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
-import type { Kernel } from "../../../kernel/kernel.ts";
+import type { Kernel, KernelRow } from "../../../kernel/kernel.ts";
+import { rowGroupLimit, writePartitions } from "../../../kernel/parquet-writes.ts";
 import { quoteText, readParquet } from "../../../kernel/relations.ts";
 import type { DataSink, StatementContext, WriteRequest } from "../../../spi/connector.ts";
 import { type FileStore, STAGING } from "../../../storage/file-store.ts";
 import { inParallel } from "../../../storage/in-parallel.ts";
 import { SLOT_COUNT } from "../../../types/slots.ts";
 import { type DataFile, fileKey, rowCount, tableFolder } from "../model.ts";
-import { MAX_FILE_BYTES, rangeCount, SMALL_WRITE_ROWS } from "./sizes.ts";
+import { MAX_FILE_BYTES, rangeCount, SMALL_WRITE_BYTES, SMALL_WRITE_ROWS } from "./sizes.ts";
 import { type FileColumn, partitionSql, requireSameHash, type SlotRule, STORED_SLOT, storedName } from "./slots.ts";
 import { type StagedFile, stagedFile, summarize } from "./summaries.ts";
 
@@ -39,15 +40,17 @@ const ANY_SLOT = `floor(random() * ${SLOT_COUNT})`;
 async function writeFiles(
   kernel: Kernel,
   { partitions, signal }: StatementContext,
-  { rows, types, partition }: WriteRequest,
+  { rows, types, rowBytes, partition }: WriteRequest,
   { columns, rule, sortKey, small, dealt }: WriteHandle,
   folder: string,
 ): Promise<StagedFile[]> {
   const order = sortKey.length > 0 ? `, ORDER_BY (${sortKey.map(storedName).join(", ")})` : "";
-  async function copy(query: string, name: string, options = ""): Promise<StagedFile[]> {
-    const sql = `COPY (${query}) TO ${quoteText(join(folder, name))} (${PARQUET}${order}${options})`;
-    return (await kernel.run(sql, { signal })).map(stagedFile).filter((file) => file.rows > 0);
-  }
+  const copySql = (query: string, name: string, options = ""): string =>
+    `COPY (${query}) TO ${quoteText(join(folder, name))} (${PARQUET}, ${rowGroupLimit(kernel)}${order}${options})`;
+  const filled = (written: readonly KernelRow[]): StagedFile[] =>
+    written.map(stagedFile).filter((file) => file.rows > 0);
+  const copy = async (query: string, name: string): Promise<StagedFile[]> =>
+    filled(await kernel.run(copySql(query, name), { signal }));
 
   const keepsSlots = types.length > columns.length;
   const named = columns.map(({ id }, index) => `f${index} AS ${storedName(id)}`).join(", ");
@@ -63,8 +66,14 @@ async function writeFiles(
   if (small || rule.kind === "replicated") return copy(withSlots(nextSlot), "whole");
 
   const ranged = `SELECT *, ${partitionSql(rule, rangeCount(partitions))} AS part FROM (${withSlots(ANY_SLOT)})`;
-  const files = await copy(ranged, "ranges", ", PARTITION_BY (part)");
-  if (files.length < 2 || rowCount(files) >= SMALL_WRITE_ROWS) return files;
+  const sql = copySql(ranged, "ranges", ", PARTITION_BY (part), OVERWRITE");
+  const files = filled(
+    await writePartitions(kernel, { sql, partitions: rangeCount(partitions), rowBytes }, { signal }),
+  );
+  const bytes = files.reduce((sum, file) => sum + file.bytes, 0);
+  const isSmall =
+    rowCount(files) < SMALL_WRITE_ROWS && Math.max(bytes, rowCount(files) * (rowBytes ?? 0)) < SMALL_WRITE_BYTES;
+  if (files.length < 2 || !isSmall) return files;
   const dealAgain =
     rule.kind === "random" && !keepsSlots ? ` REPLACE (CAST(${nextSlot} AS INTEGER) AS ${STORED_SLOT})` : "";
   return copy(`SELECT *${dealAgain} FROM ${readParquet(files.map(({ path }) => path))}`, "whole");

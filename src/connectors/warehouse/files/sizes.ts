@@ -2,6 +2,8 @@
 
 /** A write of fewer rows is one file. Reading it whole and keeping one worker's share costs next to nothing. */
 export const SMALL_WRITE_ROWS = 200_000;
+/** Unless its rows are so wide that they make up this much. */
+export const SMALL_WRITE_BYTES = 64 * 2 ** 20;
 
 /** An UPDATE rewrites whole files, so they stop growing at about this size. */
 export const MAX_FILE_BYTES = 256 * 2 ** 20;
