@@ -46,6 +46,8 @@ export function settledType(type: SqlType, declares: readonly SqlType[] = []): S
     case "map":
       return mapOf(settlePart(type.key, 0), settlePart(type.value, 1));
     case "row": {
+      // Objects that are empty in every file.
+      if (type.fields.length === 0) return JSON_TYPE;
       const declared = alike.flatMap((other) => (other.kind === "row" ? other.fields : []));
       const typesOf = (name?: string): SqlType[] =>
         declared.flatMap((field) => (field.name === name ? field.type : []));

@@ -1,6 +1,6 @@
 /** What the readers of every file format have in common. */
 import type { SqlType } from "../../types/sql-type.ts";
-import { quotePath, scanParquet } from "../relations.ts";
+import { quoteName, quotePath, scanParquet } from "../relations.ts";
 import type { Encoding } from "./lines.ts";
 
 export type Compression = "none" | "gzip" | "zstd";
@@ -8,7 +8,12 @@ export type Compression = "none" | "gzip" | "zstd";
 /** How to read a kind of file. It is JSON, so that it can travel to workers. */
 export type FileReader =
   | { readonly format: "parquet" }
-  | { readonly format: "json"; readonly options: string }
+  | {
+      readonly format: "json";
+      readonly options: string;
+      /** Where the kernel's reader cannot take the records apart: each column's expression over `records.json`. */
+      readonly extracted?: readonly (readonly [name: string, sql: string])[];
+    }
   | {
       readonly format: "csv";
       readonly options: string;
@@ -46,7 +51,11 @@ export const FILE_INDEX = "file_index";
 
 export function readFiles(reader: FileReader, paths: readonly string[]): string {
   if (reader.format === "parquet") return scanParquet(paths);
-  return `read_${reader.format}([${paths.map(quotePath).join(", ")}], hive_partitioning = false, ${reader.options})`;
+  const parameters = `[${paths.map(quotePath).join(", ")}], hive_partitioning = false, ${reader.options}`;
+  if (reader.format === "csv" || !reader.extracted) return `read_${reader.format}(${parameters})`;
+  const columns = reader.extracted.map(([name, sql]) => `${sql} AS ${quoteName(name)}`);
+  if (!reader.extracted.some(([name]) => name.toLowerCase() === FILE_INDEX)) columns.push(FILE_INDEX);
+  return `(SELECT ${columns.join(", ")} FROM read_json_objects(${parameters}) records)`;
 }
 
 /** Keeps the rows from `start` up to but not including `end`. The kernel skips the other row groups. */

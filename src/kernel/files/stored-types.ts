@@ -76,7 +76,7 @@ function sqlTypeOf(stored: DuckDBType): SqlType | undefined {
         if (!type) return undefined;
         fields.push({ name: stored.entryNames[index]?.toLowerCase(), type });
       }
-      return fields.length > 0 ? rowOf(fields) : undefined;
+      return rowOf(fields);
     }
     default:
       return stored.alias === "JSON" ? JSON_TYPE : SCALAR_TYPES[stored.typeId];
