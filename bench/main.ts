@@ -2,6 +2,7 @@ import { Command, Option } from "commander";
 import { httpUrl, sessionPair, wholeNumber } from "../src/cli/flags.ts";
 import { benchAdvisor } from "./advisor.ts";
 import { drawChart } from "./chart.ts";
+import { benchChecksums } from "./checksums.ts";
 import { benchCsv } from "./csv.ts";
 import { benchFetch } from "./fetch.ts";
 import { benchLoad } from "./load.ts";
@@ -96,6 +97,16 @@ program
   .option("--inserts <n>", "how many single rows are inserted", wholeNumber(1, 20_000), 2000)
   .option("--json <file>", "also write every figure to this file")
   .action((files, options) => exitWith(benchLoad(files, options)));
+
+program
+  .command("checksums")
+  .description("time warm queries on warehouse tables with and without the verifying of files")
+  .argument("<queries>", "a folder of .sql files, or a suite in JSON")
+  .requiredOption("--files <dir>", "the Parquet data: DIR/dataset/table/*.parquet")
+  .option("--dataset <name>", "the folder under --files that the queries read (default: the suite's)")
+  .option("--runs <n>", "timed runs of each query, each way", runCount, 10)
+  .option("--json <file>", "also write every figure to this file")
+  .action((source, options) => exitWith(benchChecksums(source, options)));
 
 program
   .command("csv")

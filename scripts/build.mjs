@@ -42,6 +42,7 @@ await build({
     "@redis/client",
     "bcrypt",
     "fastify",
+    "fs-native-extensions",
     "mysql2",
     "pg",
     "pg-copy-streams",

@@ -83,6 +83,16 @@ for (const [direction, description] of [
 }
 
 program
+  .command("check")
+  .description("verify the warehouse or a backup: its metadata, and every file's size and checksum")
+  .argument("[folder]", "a backup, or any warehouse's folder (default: the warehouse)")
+  .option("--data <dir>", "where the warehouse is, unless --etc says otherwise", ".skein")
+  .option("--etc <dir>", "the folder that has catalog/warehouse.properties")
+  .option("--repair", "first add missing checksums, quarantine strays, and bring back files that are needed")
+  .option("--accept-loss", "repair, and go on without the commits that the metadata has lost")
+  .action(async (folder, flags) => exitWith(await (await import("./check.ts")).runCheck(folder, flags)));
+
+program
   .command("demo")
   .description("take a short tour of a local cluster of three workers")
   .action(async () => exitWith(await (await import("./demo.ts")).runDemo()));

@@ -1,5 +1,6 @@
 import { DuckDBInstance } from "@duckdb/node-api";
-import { translateKernelError } from "./errors.ts";
+import { SkeinError } from "../types/errors.ts";
+import { CORRUPT_BLOCK, translateKernelError } from "./errors.ts";
 
 /** One connection to a SQL database. Parameters are written `$1`, `$2`, ... */
 export interface SqlDatabase {
@@ -7,33 +8,45 @@ export interface SqlDatabase {
   close(): Promise<void>;
 }
 
-/** The file's lock keeps other processes out, but not this one. */
-const openPaths = new Set<string>();
+/** Holds the commits since the last `CHECKPOINT`. DuckDB replays as much of it as is whole, and drops the rest silently. */
+export const logFileOf = (path: string): string => `${path}.wal`;
 
-/** Opens or makes a DuckDB file, which syncs its log at each commit. Undefined if it is open elsewhere. */
-export async function openDatabaseFile(path: string): Promise<SqlDatabase | undefined> {
-  if (openPaths.has(path)) return undefined;
-  openPaths.add(path);
+/** DuckDB's reports of damage do not say which file has it. */
+function errorIn(path: string, error: unknown): SkeinError {
+  const [corruptBlock] = CORRUPT_BLOCK.exec(String(error)) ?? [];
+  if (corruptBlock) return new SkeinError("STORAGE_ERROR", `${path}: ${corruptBlock}`, undefined, { cause: error });
+  const { errorName, reason } = translateKernelError(error);
+  const name = errorName === "GENERIC_INSUFFICIENT_RESOURCES" ? errorName : "STORAGE_ERROR";
+  return new SkeinError(name, `${path}: ${reason}`, undefined, { cause: error });
+}
+
+/**
+ * Opens or makes a DuckDB file, which syncs its log at each commit. Undefined if DuckDB finds it open in another process.
+ * That is no guard to rely on: DuckDB's lock ends when anything in the holding process closes the file.
+ */
+export async function openDatabaseFile(path: string, isReadOnly = false): Promise<SqlDatabase | undefined> {
   try {
-    const instance = await DuckDBInstance.create(path, { threads: "1", enable_external_access: "false" });
+    const instance = await DuckDBInstance.create(path, {
+      threads: "1",
+      enable_external_access: "false",
+      access_mode: isReadOnly ? "READ_ONLY" : "READ_WRITE",
+    });
     const connection = await instance.connect();
     return {
       async query(sql, parameters) {
         try {
           return await (await connection.run(sql, parameters && [...parameters])).getRowObjectsJS();
         } catch (error) {
-          throw translateKernelError(error);
+          throw errorIn(path, error);
         }
       },
       async close() {
         connection.closeSync();
         instance.closeSync();
-        openPaths.delete(path);
       },
     };
   } catch (error) {
-    openPaths.delete(path);
     if (/Could not set lock on file|File is already open in/.test(String(error))) return undefined;
-    throw translateKernelError(error);
+    throw errorIn(path, error);
   }
 }

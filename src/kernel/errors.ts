@@ -27,6 +27,14 @@ const KINDS: readonly (readonly [RegExp, ErrorName])[] = [
   [/^Parser Error.*(depth|stack)/i, "QUERY_TEXT_TOO_LARGE"],
 ];
 
+/** It does not say in which file. A node's kernel has no database files but the copies in its cache. */
+export const CORRUPT_BLOCK = /Corrupt database file: computed checksum.*/;
+
+let corruptBlocks = 0;
+
+/** How often a block of one of the kernel's own database files has failed its checksum in this process. */
+export const corruptBlockCount = (): number => corruptBlocks;
+
 /** The kernel's error as one of ours, without the kernel's SQL, which users never wrote. */
 export function translateKernelError(error: unknown): SkeinError {
   const text = (error instanceof Error ? error.message : String(error)).replace(/^Failed to \w+ \w+: /, "");
@@ -36,6 +44,12 @@ export function translateKernelError(error: unknown): SkeinError {
     const marked = message.slice(start + ERROR_START.length, message.lastIndexOf(ERROR_END));
     const name = marked.slice(0, marked.indexOf(":"));
     if (name in ERROR_CODES) return new SkeinError(name as ErrorName, marked.slice(name.length + 1));
+  }
+  if (CORRUPT_BLOCK.test(message)) {
+    corruptBlocks++;
+    const problem =
+      "A node's cached copy of a table's file (cache/*/native_* under --data) is damaged, and will be dropped";
+    return new SkeinError("STORAGE_ERROR", `${problem}. Run the statement again`, undefined, { cause: error });
   }
   const errorName = KINDS.find(([pattern]) => pattern.test(message))?.[1];
   if (errorName === undefined) return new SkeinError("GENERIC_INTERNAL_ERROR", message, undefined, { cause: error });

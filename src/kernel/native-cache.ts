@@ -1,7 +1,10 @@
 /** Copies of immutable Parquet files in the kernel's own format, which it scans about three times as fast. */
 import { randomUUID } from "node:crypto";
+import { statSync } from "node:fs";
 import { mkdir, rm, stat, statfs } from "node:fs/promises";
 import { join } from "node:path";
+import { reportFailure } from "../config/background-failures.ts";
+import { corruptBlockCount } from "./errors.ts";
 import type { Kernel, RunOptions } from "./kernel.ts";
 import { quoteText, readParquet } from "./relations.ts";
 
@@ -17,6 +20,9 @@ interface Copy {
   /** Of the attached database, and of its file. */
   readonly name: string;
   readonly bytes: number;
+  /** When its file last changed, and the kernel's count of corrupt blocks, when it was made. */
+  readonly ctimeMs: number;
+  readonly corruptBlocks: number;
 }
 
 /** A file that has been read lately. Times are on the cache's own clock, which counts reads. */
@@ -68,6 +74,7 @@ export class NativeCache {
   async tableOf(file: CacheableFile, signal: AbortSignal, eagerly: boolean): Promise<string | undefined> {
     if (file.bytes < MIN_FILE_BYTES || file.bytes > this.maxBytes) return undefined;
     const entry = this.noteRead(file);
+    if (entry.copy) await this.dropIfSuspect(entry, entry.copy);
     if (!entry.copy && eagerly) await this.inTurn(() => this.tryCopy(entry, Infinity, { signal }));
     if (!entry.copy) {
       if (entry.readBefore !== undefined) void this.fillWhileIdle();
@@ -99,6 +106,19 @@ export class NativeCache {
     this.entries.delete(file.key);
     this.entries.set(file.key, entry);
     return entry;
+  }
+
+  /** The kernel verifies each block that it reads, but does not say which file had a bad one. Then every copy goes. */
+  private async dropIfSuspect(entry: Entry, copy: Copy): Promise<void> {
+    const path = join(this.folder, copy.name);
+    // The disk is local, and a trip through the thread pool for each file would show in a short query.
+    const now = statSync(path, { throwIfNoEntry: false });
+    const isWhole =
+      now?.size === copy.bytes && now.ctimeMs === copy.ctimeMs && copy.corruptBlocks === corruptBlockCount();
+    if (isWhole) return;
+    entry.copy = undefined;
+    await reportFailure("verifying a cached file")(`${path} may be damaged, and is dropped`);
+    await this.inTurn(() => this.remove(copy.name));
   }
 
   private expire(entry: Entry): void {
@@ -138,8 +158,9 @@ export class NativeCache {
     if (entry.copy) return;
     try {
       if (await this.makeRoom(entry.file.bytes, staleBefore)) entry.copy = await this.copyOf(entry.file, options);
-    } catch {
+    } catch (error) {
       options.signal.throwIfAborted();
+      await reportFailure("caching a file", { file: entry.file.key })(error);
     }
     entry.readBefore = undefined;
   }
@@ -174,7 +195,8 @@ export class NativeCache {
         `ATTACH ${quoteText(path)} AS ${name} (READ_ONLY)`,
       ];
       await this.kernel.run(statements.join(";"), options);
-      return { name, bytes: (await stat(path)).size };
+      const { size, ctimeMs } = await stat(path);
+      return { name, bytes: size, ctimeMs, corruptBlocks: corruptBlockCount() };
     } catch (error) {
       await this.remove(name);
       throw error;
@@ -192,7 +214,7 @@ export class NativeCache {
 
   /** What cannot be removed now goes with the folder, when the node stops. */
   private async remove(name: string): Promise<void> {
-    await this.kernel.run(`DETACH DATABASE IF EXISTS ${name}`, { isBackground: true }).catch(() => undefined);
-    await rm(join(this.folder, name), { force: true }).catch(() => undefined);
+    await this.kernel.run(`DETACH DATABASE IF EXISTS ${name}`, { isBackground: true }).catch(reportFailure("clean-up"));
+    await rm(join(this.folder, name), { force: true }).catch(reportFailure("clean-up"));
   }
 }

@@ -1,7 +1,12 @@
-import { mkdir, open, readdir, rename, rm } from "node:fs/promises";
+import { existsSync } from "node:fs";
+import { mkdir, open, readdir, rename, rm, rmdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { SkeinError } from "../types/errors.ts";
-import { type FileStore, STAGING } from "./file-store.ts";
+import { FileVerifier } from "./checksums.ts";
+import { type FileStore, MARK_CONTENT, STAGING } from "./file-store.ts";
+import { inParallel } from "./in-parallel.ts";
+
+const FILES_VERIFIED_AT_ONCE = 16;
 
 const codeOf = (error: unknown): string | undefined => (error as NodeJS.ErrnoException).code;
 
@@ -29,8 +34,19 @@ export async function makeFolder(path: string): Promise<void> {
   for (let made = path; made.length >= topmost.length; made = dirname(made)) await syncFolder(dirname(made));
 }
 
+/** False if there is nothing at `from`. */
+async function renameIfThere(from: string, to: string): Promise<boolean> {
+  try {
+    await rename(from, to);
+    return true;
+  } catch (error) {
+    return codeOf(error) === "ENOENT" ? false : refuse(error as Error);
+  }
+}
+
 /** A store in the folder `root`, an absolute path, which is made at the first write. */
 export function folderStore(root: string): FileStore {
+  const verifier = new FileVerifier();
   return {
     async stage(name) {
       const path = join(root, STAGING, name);
@@ -46,8 +62,34 @@ export function folderStore(root: string): FileStore {
       }
       await syncFolder(target);
     },
-    localPaths: async (files) => files.map(({ key }) => join(root, key)),
+    localPaths: (files, signal) =>
+      inParallel(files, FILES_VERIFIED_AT_ONCE, async (file) => {
+        signal.throwIfAborted();
+        const path = join(root, file.key);
+        await verifier.verify(path, file);
+        return path;
+      }),
     list: (folder) => readdir(join(root, folder)).catch((error) => (codeOf(error) === "ENOENT" ? [] : refuse(error))),
     remove: (key) => rm(join(root, key), { recursive: true, force: true, maxRetries: 3 }).catch(refuse),
+    removeIfEmpty: (folder) =>
+      rmdir(join(root, folder)).catch((error) => {
+        if (!["ENOENT", "ENOTEMPTY", "EEXIST"].includes(codeOf(error) ?? "")) refuse(error);
+      }),
+    async move(from, to) {
+      if (!existsSync(join(root, from))) return false;
+      const target = join(root, to);
+      await makeFolder(dirname(target));
+      const isMoved = await renameIfThere(join(root, from), target);
+      await syncFolder(dirname(target));
+      return isMoved;
+    },
+    async mark(key, replaces) {
+      const path = join(root, key);
+      // A rename costs a single sync, and needs no free space.
+      const isRenamed = replaces !== undefined && (await renameIfThere(join(root, replaces), path));
+      if (!isRenamed) await writeFile(path, MARK_CONTENT, { flush: true }).catch(refuse);
+      await syncFolder(dirname(path));
+    },
+    describe: (key) => join(root, key),
   };
 }

@@ -26,6 +26,8 @@ const BLOCK_BYTES = 16 * 1024;
 const MAX_BLOCKS_OF_REQUEST = 512;
 const REQUESTS_PER_OBJECT = 8;
 
+const idOf = ({ key, version, size }: S3Object): string => JSON.stringify([key, version, size]);
+
 /** Runs of adjacent blocks that the ranges touch and the copy lacks. */
 function missingRuns({ blocks }: Copy, ranges: readonly ByteRange[]): number[][] {
   const missing = new Set<number>();
@@ -71,7 +73,7 @@ export class ObjectCache {
     ranges: readonly ByteRange[] = [[0, object.size]],
   ): Promise<string> {
     signal.throwIfAborted();
-    const id = JSON.stringify([object.key, object.version, object.size]);
+    const id = idOf(object);
     const copy = this.copies.get(id) ?? this.newCopy();
     this.copies.delete(id);
     this.copies.set(id, copy);
@@ -81,6 +83,12 @@ export class ObjectCache {
     const download = copy.mutex.runExclusive(() => this.download(object, copy, within, signal));
     await unlessAborted(download, signal);
     return copy.path;
+  }
+
+  /** Forgets the copy at `path`, which has proved bad, so that the next fetch downloads the object again. */
+  discard(object: S3Object, path: string): void {
+    const copy = this.copies.get(idOf(object));
+    if (copy?.path === path) this.remove(idOf(object), copy);
   }
 
   private newCopy(): Copy {
@@ -133,11 +141,14 @@ export class ObjectCache {
   private trim(): void {
     for (const [id, copy] of this.copies) {
       if (this.bytes <= this.maxBytes) return;
-      if (copy.users > 0) continue;
-      this.copies.delete(id);
-      this.bytes -= copy.blocks.size * BLOCK_BYTES;
-      // What cannot be removed now goes with the folder, when the node stops.
-      copy.mutex.runExclusive(() => rm(copy.path, { force: true })).catch(reportFailure("evicting a cached object"));
+      if (copy.users === 0) this.remove(id, copy);
     }
+  }
+
+  private remove(id: string, copy: Copy): void {
+    this.copies.delete(id);
+    this.bytes -= copy.blocks.size * BLOCK_BYTES;
+    // What cannot be removed now goes with the folder, when the node stops.
+    copy.mutex.runExclusive(() => rm(copy.path, { force: true })).catch(reportFailure("evicting a cached object"));
   }
 }

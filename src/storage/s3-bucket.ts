@@ -68,6 +68,18 @@ export class S3Bucket {
     return new S3Upload(this.s3, { request, address: this.address(key), localPath, overwrite, partBytes }).run();
   }
 
+  /** Copies an object within the bucket, for which S3 allows 5 GB. False if there is no such object. */
+  copy(from: string, to: string): Promise<boolean> {
+    const { Bucket, Key } = this.address(from);
+    const input = { ...this.address(to), CopySource: `${Bucket}/${Key}`.split("/").map(encodeURIComponent).join("/") };
+    return this.s3.request({ verb: "write", key: to, signal: undefined }, ({ sdk, client }) =>
+      client.send(new sdk.CopyObjectCommand(input)).then(
+        () => true,
+        (error: Error) => (error.name === "NoSuchKey" ? false : Promise.reject(error)),
+      ),
+    );
+  }
+
   /** Succeeds if there is no such object. */
   async delete(key: string, signal?: AbortSignal): Promise<void> {
     await this.s3.request({ verb: "delete", key, signal }, ({ sdk, client }) =>

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { NativeCache } from "../../src/kernel/native-cache.ts";
+import { DAMAGE } from "../connectors/warehouse/damage.ts";
 import { kernelInFolder } from "../support/connector.ts";
 
 const { kernel, folder, parquet, place, write } = await kernelInFolder();
@@ -20,7 +21,7 @@ function openCache(maxBytes = 2 ** 30) {
     const brief = new AbortController();
     return cache.tableOf(cacheable, (reader ?? brief).signal, eagerly).finally(() => brief.abort());
   }
-  return { read, copies: () => (existsSync(own) ? readdirSync(own) : []) };
+  return { read, own, copies: () => (existsSync(own) ? readdirSync(own) : []) };
 }
 
 const rowsOf = async (table) => Number((await kernel.run(`SELECT count(DISTINCT n) AS n FROM ${table}`))[0].n);
@@ -58,4 +59,24 @@ test("a file that cannot be copied is left to be read as it is", async () => {
   write("broken.parquet", "not Parquet");
   expect(await read(file("broken", "broken.parquet"), true)).toBeUndefined();
   expect(copies()).toEqual([]);
+});
+
+test.each(Object.keys(DAMAGE))("a copy is made again after a %s", async (harm) => {
+  const { read, copies, own } = openCache();
+  const first = await read(file("rows"), true);
+  DAMAGE[harm](join(own, copies()[0]));
+  const second = await read(file("rows"), true);
+  expect(second).not.toBe(first);
+  expect(await rowsOf(second)).toBe(ROWS);
+  expect(copies()).toHaveLength(1);
+});
+
+test("a bad block is an error that names the cache, and then no copy is trusted", async () => {
+  const { read, copies, own } = openCache();
+  const damaged = await read(file("damaged"), true);
+  const [name] = copies();
+  const other = await read(file("other"), true);
+  DAMAGE.flip(join(own, name));
+  await expect(rowsOf(damaged)).rejects.toThrow("native_* under --data) is damaged");
+  expect(await read(file("other"), true)).not.toBe(other);
 });

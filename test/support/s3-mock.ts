@@ -55,6 +55,12 @@ function answer(mock, { method, headers }, key, parameters, body) {
     mock.uploads.delete(uploadId);
     return { body: tag("CompleteMultipartUploadResult", text("Key", key)) };
   }
+  if (headers["x-amz-copy-source"]) {
+    const source = mock.objects.get(decodeURIComponent(headers["x-amz-copy-source"]).replace(/^[^/]+./, ""));
+    if (!source) return { status: 404, code: "NoSuchKey" };
+    mock.objects.set(key, source);
+    return { body: tag("CopyObjectResult", text("ETag", etag(source))) };
+  }
   if (method === "PUT") {
     if (upload) upload.parts.set(parameters.get("partNumber"), body);
     else store(body, metadata);

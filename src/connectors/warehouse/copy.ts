@@ -1,12 +1,14 @@
-import { copyFile, stat } from "node:fs/promises";
+import { copyFile } from "node:fs/promises";
 import { join } from "node:path";
+import { computeChecksum, FileVerifier } from "../../storage/checksums.ts";
 import { STAGING } from "../../storage/file-store.ts";
 import { refuse } from "../../storage/folder-store.ts";
 import { inParallel } from "../../storage/in-parallel.ts";
 import { SkeinError } from "../../types/errors.ts";
 import { newRelationId } from "./catalog/definitions.ts";
 import type { Claim } from "./catalog/garbage.ts";
-import { marksIn } from "./catalog/identity.ts";
+import { requireWarehouse } from "./catalog/identity.ts";
+import { withFile } from "./files/locate.ts";
 import type { Warehouse } from "./location.ts";
 import { type DataFile, fileKey, type Relation, type Snapshot, type Table, tableFolder } from "./model.ts";
 
@@ -20,19 +22,19 @@ function requireEmpty({ relations }: Snapshot): void {
 /** The copies are named after the claim, like any write's files, so that no sweep takes them before their commit. */
 function copyFiles(from: Warehouse, to: Warehouse, table: Table, claim: Claim): Promise<DataFile[]> {
   return inParallel(table.files, FILES_AT_A_TIME, async (file, index) => {
-    const [key, attempt] = [fileKey(table.id, file.name), `${claim.id}-${String(index).padStart(9, "0")}`];
+    const attempt = `${claim.id}-${String(index).padStart(9, "0")}`;
     const name = `${attempt}-0.parquet`;
     const path = join(await to.files.stage(attempt), name);
-    const reading = new AbortController();
     try {
-      const [source = ""] = await from.files.localPaths([{ key, bytes: file.bytes }], reading.signal);
-      await copyFile(source, path).catch(refuse);
-      const { size } = await stat(path);
-      if (size !== file.bytes) throw new SkeinError("CORRUPT_FILE", `${key} has ${size} of its ${file.bytes} bytes`);
+      const checksum = await withFile(from.files, table, file, async (source) => {
+        await copyFile(source, path).catch(refuse);
+        return file.checksum ?? computeChecksum(source).catch(refuse);
+      });
+      const shownAs = `The copy of ${from.files.describe(fileKey(table.id, file.name))}`;
+      await new FileVerifier().verify(path, { key: name, bytes: file.bytes, checksum }, shownAs);
       await to.files.publish(tableFolder(claim.tableId), [{ path, name }]);
-      return { ...file, name };
+      return { ...file, name, checksum };
     } finally {
-      reading.abort();
       await to.files.remove(`${STAGING}/${attempt}`);
     }
   });
@@ -40,7 +42,7 @@ function copyFiles(from: Warehouse, to: Warehouse, table: Table, claim: Claim): 
 
 /** Copies one snapshot into an empty warehouse, in one commit, and resolves with what that now holds. */
 export async function copyWarehouse(from: Warehouse, to: Warehouse): Promise<Snapshot> {
-  if ((await marksIn(from.files)).length === 0) throw new SkeinError("NOT_FOUND", "The source is not a warehouse");
+  await requireWarehouse(from.files);
   const { snapshot, release } = await from.history.pin();
   const claims: Claim[] = [];
   let committed: Snapshot | undefined;

@@ -1,7 +1,7 @@
 /** Where a warehouse's files and its metadata are, by its catalog's properties. */
 import { join, resolve } from "node:path";
 import { configurationError } from "../../config/properties.ts";
-import { parseBytes } from "../../config/units.ts";
+import { parseBytes, parseDuration } from "../../config/units.ts";
 import type { CatalogDefinition } from "../../spi/catalog.ts";
 import type { FileStore } from "../../storage/file-store.ts";
 import { folderStore } from "../../storage/folder-store.ts";
@@ -12,14 +12,16 @@ import type { ConnectorHost } from "../factory.ts";
 import { addressOf } from "../remote/address.ts";
 import { embeddedStore } from "./catalog/embedded-store.ts";
 import { History } from "./catalog/history.ts";
+import type { Access } from "./catalog/metadata-store.ts";
 import { sharedStore } from "./catalog/shared-store.ts";
 
 export const LOCATION = "warehouse.location";
 const METADATA_URL = "warehouse.metadata-url";
 const CACHE_SIZE = "warehouse.cache-size";
+const QUARANTINE_TIME = "warehouse.quarantine-time";
 const PORTS = { postgresql: 5432, postgres: 5432 };
 
-export const WAREHOUSE_PROPERTIES = [LOCATION, METADATA_URL, CACHE_SIZE, ...S3_PROPERTIES];
+export const WAREHOUSE_PROPERTIES = [LOCATION, METADATA_URL, CACHE_SIZE, QUARANTINE_TIME, ...S3_PROPERTIES];
 
 export interface Warehouse {
   readonly files: FileStore;
@@ -40,10 +42,17 @@ export function cacheBytesOf({ name, properties }: CatalogDefinition): number {
   return bytes;
 }
 
+function quarantineMsOf({ name, properties }: CatalogDefinition): number {
+  const milliseconds = parseDuration(properties[QUARANTINE_TIME] ?? "7d");
+  if (milliseconds !== undefined) return milliseconds;
+  throw configurationError(`Catalog '${name}'`, `${QUARANTINE_TIME} must be a duration such as 7d`);
+}
+
 /** Opens nothing yet. */
 export function warehouseAt(
   catalog: CatalogDefinition,
   { isCoordinator, dataFolder, cacheFolder }: Pick<ConnectorHost, "isCoordinator" | "dataFolder" | "cacheFolder">,
+  access: Access = "write",
 ): Warehouse {
   const { name, properties } = catalog;
   const folder = folderOf(catalog);
@@ -53,7 +62,10 @@ export function warehouseAt(
   // A worker never opens the metadata, and need not have the certificate that its URL names.
   const store =
     isCoordinator && METADATA_URL in properties
-      ? sharedStore(addressOf(catalog, PORTS, METADATA_URL), files)
-      : embeddedStore(folder ?? join(dataFolder, "warehouse-metadata"), files, folder === undefined);
-  return { files, history: new History(files, store) };
+      ? sharedStore(addressOf(catalog, PORTS, METADATA_URL), files, access)
+      : embeddedStore(folder ?? join(dataFolder, "warehouse-metadata"), files, folder === undefined, access);
+  return {
+    files,
+    history: new History(files, store, { isReadOnly: access === "read", quarantineMs: quarantineMsOf(catalog) }),
+  };
 }

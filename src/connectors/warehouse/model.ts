@@ -33,6 +33,8 @@ export type DataFile = {
   readonly name: string;
   readonly rows: number;
   readonly bytes: number;
+  /** Of the whole file. One of format version 1 has none until it is added. */
+  readonly checksum?: string;
   /** The least and greatest slot of its rows. A replicated table has none. */
   readonly slots?: readonly [number, number];
   /** The fingerprint of the hash that gave those slots, if a hash did. */
@@ -112,3 +114,8 @@ export const TABLES_FOLDER = "tables";
 export const tableFolder = (tableId: number): string => `${TABLES_FOLDER}/${tableId}`;
 
 export const fileKey = (tableId: number, name: string): string => `${tableFolder(tableId)}/${name}`;
+
+export const fileKeysOf = ({ relations }: Snapshot): Set<string> =>
+  new Set(
+    [...relations.values()].flatMap((relation) => filesOf(relation).map(({ name }) => fileKey(relation.id, name))),
+  );

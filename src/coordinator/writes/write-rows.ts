@@ -1,6 +1,7 @@
 /** The steps that every write shares: sending rows to a table, checking its keys, starting over, and compaction. */
 import type { TableName } from "../../analyzer/names.ts";
 import { planCopy, planRepeatedKey } from "../../analyzer/writes/rewrites.ts";
+import { reportFailure } from "../../config/background-failures.ts";
 import type { QueryPlan } from "../../plan/nodes.ts";
 import type { WriteResult } from "../../spi/connector.ts";
 import type { Destination, TableRewrite, TableWrite, UniqueKey } from "../../spi/writes.ts";
@@ -10,6 +11,9 @@ import { fullName, localName } from "./targets.ts";
 
 /** A statement that has lost a race waits its turn the next time, so more than a few attempts are rare. */
 const MAX_ATTEMPTS = 20;
+
+const isConflict = (error: unknown): boolean =>
+  error instanceof SkeinError && error.errorName === "TRANSACTION_CONFLICT";
 
 export const rowsIn = (results: readonly WriteResult[]): number => results.reduce((sum, { rows }) => sum + rows, 0);
 
@@ -39,8 +43,7 @@ export async function startingOver<T>(run: StatementRun, attempt: () => Promise<
     try {
       return await attempt();
     } catch (error) {
-      const conflicted = error instanceof SkeinError && error.errorName === "TRANSACTION_CONFLICT";
-      if (!conflicted || attempts === MAX_ATTEMPTS || run.context.transactionId !== undefined) throw error;
+      if (!isConflict(error) || attempts === MAX_ATTEMPTS || run.context.transactionId !== undefined) throw error;
     }
   }
 }
@@ -84,5 +87,9 @@ export async function maintain(run: StatementRun, table: TableName): Promise<voi
     const due = await run.catalogs.get(table.catalog)?.manager?.maintain(run.context, localName(table));
     if (due) await rewrite(run, table, due);
   };
-  await Promise.allSettled([compact()]);
+  await compact().catch(async (error) => {
+    // Giving way to another write, or to the client's cancel, is no failure.
+    if (isConflict(error) || run.context.signal.aborted) return;
+    await reportFailure("compaction", { table: fullName(table) })(error);
+  });
 }

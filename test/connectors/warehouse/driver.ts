@@ -8,12 +8,23 @@ import { statementContext } from "../../support/connector.ts";
 
 export const inPublic = (name) => ({ schema: "public", name });
 
-export const parquetFiles = (location) =>
+const allParquetFiles = (location) =>
   existsSync(location) ? readdirSync(location, { recursive: true }).filter((name) => name.endsWith(".parquet")) : [];
 
+/** Those outside quarantine. */
+export const parquetFiles = (location) => allParquetFiles(location).filter((name) => !name.startsWith("quarantine"));
+
+/** By the keys that they had. */
+export const quarantinedFiles = (location) =>
+  allParquetFiles(join(location, "quarantine")).map((name) => name.slice(name.indexOf("tables")));
+
 /** A warehouse, driven through the connector interfaces as the engine drives it. */
-export function openWarehouse({ kernel, folder }, location = join(folder, randomUUID())) {
-  const catalog = { name: "warehouse", connector: "warehouse", properties: { "warehouse.location": location } };
+export function openWarehouse({ kernel, folder }, location = join(folder, randomUUID()), others = {}) {
+  const catalog = {
+    name: "warehouse",
+    connector: "warehouse",
+    properties: { "warehouse.location": location, ...others },
+  };
   const connector = warehouseConnector.create(catalog, { kernel, isCoordinator: true });
   onTestFinished(() => connector.close());
 

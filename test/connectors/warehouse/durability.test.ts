@@ -1,10 +1,22 @@
-import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { backgroundFailures } from "../../../src/config/background-failures.ts";
 import { openDatabaseFile } from "../../../src/kernel/database-file.ts";
+import { skein } from "../../support/command.ts";
 import { kernelInFolder } from "../../support/connector.ts";
 import { eventually } from "../../support/eventually.ts";
-import { inPublic, openWarehouse, parquetFiles } from "./driver.ts";
+import { temporaryFolder } from "../../support/temporary-folder.ts";
+import { inPublic, openWarehouse, parquetFiles, quarantinedFiles } from "./driver.ts";
 
 const host = await kernelInFolder();
 
@@ -72,7 +84,7 @@ test("rows that a worker wrote to a folder of its own are not committed", async 
   expect(await keysOf(warehouse)).toEqual([0, 1, 2]);
 });
 
-test("opening sweeps away what a killed process left, and nothing that is not the warehouse's", async () => {
+test("opening quarantines what a killed process left, and touches nothing that is not the warehouse's", async () => {
   const warehouse = await withTable();
   await warehouse.connector.close();
   const [kept] = parquetFiles(warehouse.location);
@@ -90,6 +102,61 @@ test("opening sweeps away what a killed process left, and nothing that is not th
   expect(await keysOf(reopened)).toEqual([0, 1, 2]);
   await reopened.connector.close();
   expect(parquetFiles(warehouse.location).sort()).toEqual([kept, foreign].sort());
+  const strays = [join(dirname(kept), "a-b-0.parquet"), "tables/7/a-b-0.parquet"];
+  expect(quarantinedFiles(warehouse.location).sort()).toEqual(strays.sort());
+  expect(existsSync(join(warehouse.location, "tables/7"))).toBe(false);
+});
+
+test("files stay in quarantine for 7 days, or as long as the catalog says", async () => {
+  const warehouse = await withTable();
+  await warehouse.connector.close();
+  for (const days of [1, 6, 8]) {
+    const batch = new Date(Date.now() - days * 86_400_000).toISOString().replace(/[-:]|\.\d+/g, "");
+    const folder = join(warehouse.location, "quarantine", batch, "tables/7");
+    mkdirSync(folder, { recursive: true });
+    writeFileSync(join(folder, `a-b-${days}.parquet`), "");
+  }
+  async function keptWith(properties) {
+    const reopened = openWarehouse(host, warehouse.location, properties);
+    await keysOf(reopened);
+    await reopened.connector.close();
+    return quarantinedFiles(warehouse.location).sort();
+  }
+  expect(await keptWith({})).toEqual(["tables/7/a-b-1.parquet", "tables/7/a-b-6.parquet"]);
+  expect(await keptWith({ "warehouse.quarantine-time": "36h" })).toEqual(["tables/7/a-b-1.parquet"]);
+  expect(() => openWarehouse(host, warehouse.location, { "warehouse.quarantine-time": "7" })).toThrow("a duration");
+});
+
+test("a failed clean-up is counted", async () => {
+  const warehouse = await withTable();
+  await warehouse.connector.close();
+  writeFileSync(join(warehouse.location, "tables/7"), "not a folder");
+  const before = backgroundFailures.get("clean-up") ?? 0;
+  expect(await keysOf(openWarehouse(host, warehouse.location))).toEqual([0, 1, 2]);
+  await expect.poll(() => backgroundFailures.get("clean-up")).toBe(before + 1);
+});
+
+test("commits soon leave the log for the database itself", async () => {
+  const { location } = await withTable();
+  const log = join(location, "metadata.duckdb.wal");
+  expect(statSync(log).size).toBeGreaterThan(0);
+  await expect.poll(() => statSync(log, { throwIfNoEntry: false })?.size ?? 0, { timeout: 20_000 }).toBe(0);
+});
+
+test("the hold on a warehouse survives its process reading every file in it", async () => {
+  const warehouse = await withTable();
+  for (const entry of readdirSync(warehouse.location, { withFileTypes: true })) {
+    if (entry.isFile()) readFileSync(join(warehouse.location, entry.name));
+  }
+  const alias = join(temporaryFolder(), "warehouse");
+  symlinkSync(warehouse.location, alias);
+  await expect(keysOf(openWarehouse(host, alias))).rejects.toThrow("Another Skein process");
+  for (const command of [["-e", "CREATE TABLE u (k int)"], ["check"]]) {
+    const exit = await skein([...command, "--data", dirname(alias)]);
+    expect(exit).toMatchObject({ code: 1, stderr: expect.stringContaining("Another Skein process") });
+  }
+  await warehouse.connector.close();
+  expect(await keysOf(openWarehouse(host, alias))).toEqual([0, 1, 2]);
 });
 
 test("a warehouse that has lost its metadata is refused, and keeps its files", async () => {
@@ -102,8 +169,8 @@ test("a warehouse that has lost its metadata is refused, and keeps its files", a
 });
 
 test("a newer format is refused", async () => {
-  const reopened = await reopenedAfter(await withTable(), "UPDATE skein_warehouse SET format_version = 2");
-  await expect(keysOf(reopened)).rejects.toThrow("format version 2, and this Skein reads up to version 1");
+  const reopened = await reopenedAfter(await withTable(), "UPDATE skein_warehouse SET format_version = 3");
+  await expect(keysOf(reopened)).rejects.toThrow("format version 3, and this Skein reads up to version 2");
 });
 
 test("files from another hash are read whole, without a layout, until they are rewritten", async () => {

@@ -69,7 +69,7 @@ test("files stay while another coordinator reads or writes them, and go afterwar
 });
 
 test("a coordinator whose lease has ended loses its new files, and cannot commit them", async () => {
-  const { coordinator, files, sweep, expireLeases } = await warehouse();
+  const { coordinator, files, sweep, expireLeases, bucket } = await warehouse();
   const frozen = await coordinator();
   await frozen.run("CREATE TABLE t AS SELECT 1 v", "START TRANSACTION", "INSERT INTO t VALUES 2");
   frozen.cluster.process.kill("SIGSTOP");
@@ -80,6 +80,7 @@ test("a coordinator whose lease has ended loses its new files, and cannot commit
     frozen.cluster.process.kill("SIGCONT");
   }
   expect(await files()).toHaveLength(1);
+  expect((await bucket.list("quarantine/", true)).objects).toHaveLength(1);
   expect(await frozen.failure("COMMIT")).toContain("TRANSACTION_CONFLICT: The coordinator was cut off");
   await expect.poll(() => frozen.connect().failure("INSERT INTO t VALUES 3"), PATIENTLY).toBe("no error");
   expect(await frozen.connect().rows("TABLE t ORDER BY 1")).toEqual([[1], [3]]);
@@ -92,6 +93,47 @@ test("a coordinator connects again after PostgreSQL has dropped it", async () =>
   await metadata("SELECT pg_terminate_backend(pid, 9000) FROM pg_stat_activity WHERE application_name = 'skein'");
   await expect.poll(() => failure("UPDATE t SET v = 2"), PATIENTLY).toBe("no error");
   expect(await value("TABLE t")).toBe(2);
+});
+
+test("metadata from an older dump is refused, also by a running coordinator, until the loss is accepted", async () => {
+  const { coordinator, metadata, files, bucket, etc } = await warehouse();
+  const running = await coordinator();
+  await running.run("CREATE TABLE t AS SELECT 1 v");
+  const tables = ["skein_commits", "skein_relation_commits", "skein_relations", "skein_files"];
+  await metadata(tables.map((table) => `CREATE TABLE old_${table} AS TABLE ${table}`).join(";"));
+  await running.run("CREATE TABLE u AS SELECT 2 v", "INSERT INTO t VALUES 3");
+  await metadata(tables.map((table) => `DELETE FROM ${table}; INSERT INTO ${table} TABLE old_${table}`).join(";"));
+  expect(await running.failure("INSERT INTO t VALUES 4")).toContain("lost commits 2 to 3");
+  expect((await csv("TABLE t", "--etc", etc)).stderr).toContain("lost commits 2 to 3");
+  expect(await skein(["check", "--etc", etc])).toMatchObject({ code: 1 });
+  expect(await files()).toHaveLength(3);
+
+  const accepted = await skein(["check", "--accept-loss", "--etc", etc]);
+  expect(accepted).toMatchObject({
+    code: 0,
+    stdout: "In quarantine: 2 files\nChecked 1 table with 1 file: no damage\n",
+  });
+  await running.cluster.stop();
+  expect((await bucket.list("quarantine/", true)).objects).toHaveLength(2);
+  expect(await csv("TABLE t", "--etc", etc)).toEqual({ code: 0, stdout: "v\n1\n", stderr: "" });
+});
+
+test("version 1 is backed up as it is, and migrates when coordinators open it", async () => {
+  const { coordinator, metadata, bucket, etc } = await warehouse();
+  await csv("CREATE TABLE t AS SELECT 1 v; INSERT INTO t VALUES 2", "--etc", etc);
+  // These are all that version 2 adds to a shared warehouse.
+  await bucket.delete("commit-2.witness");
+  await metadata("UPDATE skein_files SET description = (description::jsonb - 'checksum')::text");
+  expect((await csv("TABLE t", "--etc", etc)).stderr).toContain("commit-N.witness is missing");
+  await metadata("UPDATE skein_warehouse SET format_version = 1");
+
+  expect(await skein(["backup", temporaryFolder(), "--etc", etc])).toMatchObject({ code: 0 });
+  expect(await metadata("TABLE skein_warehouse")).toEqual([{ format_version: 1 }]);
+  const both = await Promise.all([coordinator(), coordinator()]);
+  expect(await Promise.all(both.map(({ value }) => value("SELECT sum(v) FROM t")))).toEqual([3, 3]);
+  expect(await metadata("TABLE skein_warehouse")).toEqual([{ format_version: 2 }]);
+  const check = async () => (await skein(["check", "--etc", etc])).stdout;
+  await expect.poll(check, PATIENTLY).toBe("Checked 1 table with 2 files: no damage\n");
 });
 
 test("a location is refused with any metadata but its own, and keeps its files", async () => {

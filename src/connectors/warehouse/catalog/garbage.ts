@@ -1,5 +1,8 @@
+import pLimit from "p-limit";
+import { reportFailure } from "../../../config/background-failures.ts";
 import { type FileStore, STAGING } from "../../../storage/file-store.ts";
 import { fileKey, filesNotIn, filesOf, type Snapshot, TABLES_FOLDER, tableFolder } from "../model.ts";
+import type { Quarantine } from "./quarantine.ts";
 
 /** A running write's claim on the files whose names start with its id. */
 export interface Claim {
@@ -13,6 +16,14 @@ export interface Claim {
 const OUR_FOLDER = /^[1-9]\d*$/;
 const OUR_FILE = /^\w+-\w+-\d+\.parquet$/;
 
+const REMOVALS_AT_ONCE = 16;
+
+/** What becomes of a key once no snapshot in use is older than `commit`. */
+interface Disposal {
+  readonly commit: number;
+  readonly action: "delete" | "quarantine" | "removeIfEmpty";
+}
+
 /** What was in the store a moment ago. */
 export interface Listing {
   readonly staged: readonly string[];
@@ -20,20 +31,28 @@ export interface Listing {
   readonly tables: ReadonlyMap<number, readonly string[]>;
 }
 
-/** Deletes each file once no snapshot in use and no running write covers it. */
+/**
+ * Disposes of each file once no snapshot in use and no running write covers it. Only a file that a commit dropped, or that
+ * a write of this process left over, is deleted. Any other goes to quarantine.
+ */
 export class Garbage {
   private readonly files: FileStore;
+  private readonly quarantine: Quarantine;
+  private readonly limit = pLimit(REMOVALS_AT_ONCE);
   private readonly claims = new Set<Claim>();
   /** For each snapshot in use, how many commits came before it. */
   private readonly pins = new Set<{ readonly commits: number }>();
-  /** Keys that a commit removed, by its number. */
-  private readonly dead = new Map<string, number>();
+  /** By key, in the order of their commits. */
+  private readonly dead = new Map<string, Disposal>();
+  /** Keys that are being deleted or moved, which a sweep must not take for strays. */
+  private readonly leaving = new Set<string>();
   private readonly removals = new Set<Promise<unknown>>();
   private commits = 0;
   /** The oldest commit that another coordinator may be reading. */
   private oldestElsewhere = Infinity;
 
-  constructor(files: FileStore) {
+  constructor(files: FileStore, quarantine: Quarantine) {
+    this.quarantine = quarantine;
     this.files = files;
   }
 
@@ -62,10 +81,8 @@ export class Garbage {
     for (const [id, before] of previous.relations) {
       const after = next.relations.get(id);
       if (before === after || before.kind === "view") continue;
-      const keys = after
-        ? filesNotIn(before.files, filesOf(after)).map(({ name }) => fileKey(id, name))
-        : [tableFolder(id)];
-      for (const key of keys) this.dead.set(key, this.commits);
+      for (const { name } of filesNotIn(before.files, filesOf(after))) this.schedule(fileKey(id, name), "delete");
+      if (!after) this.schedule(tableFolder(id), "removeIfEmpty");
     }
     this.collect();
   }
@@ -80,7 +97,7 @@ export class Garbage {
     const table = committed?.relations.get(claim.tableId);
     const kept = new Set(filesOf(table).map(({ name }) => name));
     const isLeftOver = (name: string): boolean => name.startsWith(claim.id) && !kept.has(name);
-    await Promise.allSettled([
+    await Promise.all([
       this.removeFrom(STAGING, isLeftOver),
       claim.isNewTable && !table
         ? this.remove(tableFolder(claim.tableId))
@@ -102,26 +119,23 @@ export class Garbage {
     return { staged: await this.files.list(STAGING), tables };
   }
 
-  /** Removes what killed processes left behind. `leases` are read after the listing, and `latest` after those. */
+  /** Clears away what killed processes left behind. `leases` are read after the listing, and `latest` after those. */
   sweep({ staged, tables }: Listing, leases: readonly string[], latest: Snapshot): void {
     const isLeased = (name: string): boolean => leases.some((lease) => name.includes(`${lease}-`));
     const isUnclaimed = (name: string): boolean =>
       !isLeased(name) && ![...this.claims].some(({ id }) => name.startsWith(id));
     for (const name of staged.filter(isUnclaimed)) void this.remove(`${STAGING}/${name}`);
     for (const [id, names] of tables) {
-      if (this.dead.has(tableFolder(id))) continue;
       const table = latest.relations.get(id);
       const live = new Set(filesOf(table).map(({ name }) => name));
-      const isStray = (name: string): boolean =>
-        OUR_FILE.test(name) && !live.has(name) && isUnclaimed(name) && !this.dead.has(fileKey(id, name));
+      const isStray = (name: string): boolean => OUR_FILE.test(name) && !live.has(name) && isUnclaimed(name);
+      // Another coordinator may still read it, in a snapshot that this one never saw.
+      for (const name of names.filter(isStray)) this.schedule(fileKey(id, name), "quarantine");
       const mayBeTheirs = names.length === 0 ? leases.length > 0 : names.some(isLeased);
       const inUse = table || mayBeTheirs || [...this.claims].some(({ tableId }) => tableId === id);
-      for (const key of inUse ? names.filter(isStray).map((name) => fileKey(id, name)) : [tableFolder(id)]) {
-        // Another coordinator may still read it, in a snapshot that this one never saw.
-        if (this.oldestElsewhere < Infinity) this.dead.set(key, this.commits);
-        else void this.remove(key);
-      }
+      if (!inUse) this.schedule(tableFolder(id), "removeIfEmpty");
     }
+    this.collect();
   }
 
   /** Waits for the removals under way. */
@@ -129,26 +143,46 @@ export class Garbage {
     await Promise.all(this.removals);
   }
 
+  private schedule(key: string, action: Disposal["action"]): void {
+    if (!this.dead.has(key) && !this.leaving.has(key)) this.dead.set(key, { commit: this.commits, action });
+  }
+
   private collect(): void {
     if (this.dead.size === 0) return;
     const oldest = Math.min(this.oldest, this.oldestElsewhere);
-    for (const [key, commit] of this.dead) {
+    const due: Record<Disposal["action"], string[]> = { delete: [], quarantine: [], removeIfEmpty: [] };
+    for (const [key, { commit, action }] of this.dead) {
       if (commit > oldest) break;
       this.dead.delete(key);
-      void this.remove(key);
+      due[action].push(key);
+    }
+    for (const key of due.delete) void this.remove(key);
+    if (due.quarantine.length > 0) void this.track(due.quarantine, this.quarantine.add(due.quarantine));
+    if (due.removeIfEmpty.length === 0) return;
+    const emptied = this.settled();
+    for (const key of due.removeIfEmpty) {
+      const removal = emptied.then(() => this.files.removeIfEmpty(key));
+      void this.track([key], removal);
     }
   }
 
   private async removeFrom(folder: string, test: (name: string) => boolean): Promise<void> {
-    const names = (await this.files.list(folder)).filter(test);
-    await Promise.all(names.map((name) => this.remove(`${folder}/${name}`)));
+    const names = await this.files.list(folder).catch(reportFailure("clean-up"));
+    await Promise.all((names ?? []).filter(test).map((name) => this.remove(`${folder}/${name}`)));
   }
 
-  /** A file that cannot be removed now fails no statement: the next sweep tries again. */
-  private async remove(key: string): Promise<void> {
-    const removal = Promise.allSettled([this.files.remove(key)]);
+  private remove(key: string): Promise<void> {
+    const removal = this.limit(() => this.files.remove(key));
+    return this.track([key], removal);
+  }
+
+  /** A file that cannot be cleared away now fails no statement: the next sweep tries again. */
+  private async track(keys: readonly string[], work: Promise<void>): Promise<void> {
+    const removal = work.catch(reportFailure("clean-up"));
     this.removals.add(removal);
+    for (const key of keys) this.leaving.add(key);
     await removal;
     this.removals.delete(removal);
+    for (const key of keys) this.leaving.delete(key);
   }
 }

@@ -1,12 +1,15 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { reportFailure } from "../../../config/background-failures.ts";
 import type { FileStore } from "../../../storage/file-store.ts";
 import { present, SkeinError } from "../../../types/errors.ts";
 import { type DataFile, NEW_WAREHOUSE, type Snapshot, tableFolder } from "../model.ts";
 import { type Change, edited } from "./changes.ts";
 import { type Claim, Garbage } from "./garbage.ts";
 import type { MetadataStore, OpenMetadataStore, Stored } from "./metadata-store.ts";
+import { addMissingChecksums, lacksChecksums } from "./missing-checksums.ts";
 import { isTemporary } from "./names.ts";
+import { Quarantine } from "./quarantine.ts";
 import { Turns } from "./turns.ts";
 
 const SWEEP_INTERVAL_MS = 10 * 60_000;
@@ -18,9 +21,17 @@ export interface PinnedSnapshot {
   readonly release: () => void;
 }
 
+export interface HistoryOptions {
+  /** It does no upkeep, and leaves every file where it is. */
+  readonly isReadOnly: boolean;
+  readonly quarantineMs: number;
+}
+
 /** The line of commits: it holds the latest snapshot in memory, and makes the next one durable. */
 export class History {
   readonly garbage: Garbage;
+  readonly quarantine: Quarantine;
+  private readonly isReadOnly: boolean;
   private readonly files: FileStore;
   private readonly openStore: OpenMetadataStore;
   private readonly turns = new Turns();
@@ -30,11 +41,15 @@ export class History {
   /** The stored snapshot with this coordinator's TEMP tables. */
   private head = NEW_WAREHOUSE;
   private sweeping: Promise<unknown> = Promise.resolve();
+  private addingChecksums: Promise<unknown> | undefined;
+  private readonly closing = new AbortController();
   private readonly timers: NodeJS.Timeout[] = [];
   private closed = false;
 
-  constructor(files: FileStore, openStore: OpenMetadataStore) {
-    this.garbage = new Garbage(files);
+  constructor(files: FileStore, openStore: OpenMetadataStore, { isReadOnly, quarantineMs }: HistoryOptions) {
+    this.quarantine = new Quarantine(files, quarantineMs);
+    this.garbage = new Garbage(files, this.quarantine);
+    this.isReadOnly = isReadOnly;
     this.files = files;
     this.openStore = openStore;
   }
@@ -60,7 +75,7 @@ export class History {
     if (!peers) return () => {};
     const ticket = await this.exclusively(() => peers.queue(name));
     const leave = (): void =>
-      void Promise.allSettled([this.exclusively(async () => this.store && peers.leave(ticket))]);
+      void this.exclusively(async () => this.store && peers.leave(ticket)).catch(reportFailure("ending a turn"));
     try {
       while (!(await this.exclusively(() => peers.isFirst(name, ticket)))) {
         await sleep(TURN_POLL_MS);
@@ -96,8 +111,8 @@ export class History {
   }
 
   /** Applies the changes to the latest snapshot, all or none. `claims` cover the files that they add. */
-  commit(changes: readonly Change[], claims: readonly Claim[] = []): Promise<Snapshot> {
-    return this.exclusively(async () => {
+  async commit(changes: readonly Change[], claims: readonly Claim[] = []): Promise<Snapshot> {
+    const { snapshot, witnessed } = await this.exclusively(async () => {
       await this.open(true);
       const store = present(this.store);
       let isWriting = false;
@@ -114,19 +129,34 @@ export class History {
       });
       this.stored = stored;
       this.advance(stored.snapshot, stored.commits);
+      // The commit has taken effect, so it must not be reported as failed. The next witness covers it too.
+      const witnessed = store.witness.record(stored.commits).catch(reportFailure("witnessing a commit"));
       await this.renew();
-      return stored.snapshot;
+      return { snapshot: stored.snapshot, witnessed };
     });
+    await witnessed;
+    return snapshot;
+  }
+
+  /** Waits for the sweep, and for the checksums that are being added. */
+  async finishUpkeep(): Promise<void> {
+    await this.addingChecksums;
+    await this.sweeping;
+    await this.exclusively(() => this.renew());
+    await this.garbage.settled();
   }
 
   async close(): Promise<void> {
     for (const timer of this.timers) clearInterval(timer);
+    this.closing.abort();
+    await this.addingChecksums;
     await this.sweeping;
     await this.exclusively(async () => {
       this.closed = true;
       await this.renew();
       this.advance(edited(this.head, [], [...this.head.relations.values()].filter(isTemporary)), this.stored?.commits);
       await this.garbage.settled();
+      await this.store?.witness.flush().catch(reportFailure("witnessing a commit"));
       await this.store?.close();
       this.store = undefined;
       await this.files.close?.();
@@ -158,7 +188,11 @@ export class History {
     for (const claim of claims) this.garbage.abandon(claim);
     if (store.peers) return this.sweep();
     this.store = undefined;
-    await Promise.allSettled([store.close().then(() => this.open(false))]);
+    await store.witness.flush().catch(reportFailure("witnessing a commit"));
+    await store
+      .close()
+      .then(() => this.open(false))
+      .catch(reportFailure("reopening the warehouse"));
   }
 
   private async open(create: boolean): Promise<void> {
@@ -175,6 +209,10 @@ export class History {
     this.store = store;
     this.sweep();
     if (this.timers.length > 0) return;
+    if (!this.isReadOnly && lacksChecksums(this.head)) {
+      const adding = addMissingChecksums(this, this.files, this.closing.signal);
+      this.addingChecksums = adding.catch(reportFailure("adding a checksum"));
+    }
     this.timers.push(setInterval(() => this.sweep(), SWEEP_INTERVAL_MS).unref());
     if (store.peers) this.timers.push(setInterval(() => this.keepUp(), RENEWAL_INTERVAL_MS).unref());
   }
@@ -183,16 +221,18 @@ export class History {
   private keepUp(): void {
     if (this.turns.isTaken("keeping up")) return;
     const follow = (): Promise<void> => this.exclusively(() => this.catchUp().then(() => this.renew()));
-    void Promise.allSettled([this.turns.run("keeping up", follow)]);
+    this.turns.run("keeping up", follow).catch(reportFailure("following commits"));
   }
 
   /** A renewal that fails only keeps files for longer. */
   private async renew(): Promise<void> {
-    const oldest = await this.store?.peers?.renew(this.garbage.oldest).catch(() => undefined);
-    if (oldest !== undefined) this.garbage.heardFromPeers(oldest);
+    const oldest = await this.store?.peers?.renew(this.garbage.oldest).catch(reportFailure("renewing a lease"));
+    // One that only reads never learns that a file may go.
+    if (typeof oldest === "number" && !this.isReadOnly) this.garbage.heardFromPeers(oldest);
   }
 
   private sweep(): void {
+    if (this.isReadOnly) return;
     const sweep = async (): Promise<void> => {
       const listing = await this.garbage.list();
       await this.exclusively(async () => {
@@ -201,7 +241,9 @@ export class History {
         await this.catchUp();
         this.garbage.sweep(listing, leases, this.head);
       });
+      await this.quarantine.expire(this.head);
+      await this.store?.witness.flush();
     };
-    this.sweeping = Promise.allSettled([this.sweeping.then(sweep)]);
+    this.sweeping = this.sweeping.then(sweep).catch(reportFailure("clean-up"));
   }
 }

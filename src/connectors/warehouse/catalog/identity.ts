@@ -9,6 +9,7 @@ import type { SqlDatabase } from "../../../kernel/database-file.ts";
 import { type FileStore, STAGING } from "../../../storage/file-store.ts";
 import { present, SkeinError } from "../../../types/errors.ts";
 import { TABLES_FOLDER } from "../model.ts";
+import { WITNESS } from "./witness.ts";
 
 /** An embedded store that lies among its files is their mark. */
 export const METADATA_FILE = "metadata.duckdb";
@@ -20,7 +21,14 @@ const MARK_TEXT = "This folder is a Skein warehouse.\n";
 export const marksIn = async (files: FileStore): Promise<string[]> =>
   (await files.list("")).filter((name) => name === METADATA_FILE || MARK.test(name)).sort();
 
-/** The same, once they have proved readable: S3 grants listing and reading apart. */
+/** One that has lost its metadata still counts, so that opening it can say so. */
+export async function requireWarehouse(files: FileStore): Promise<void> {
+  const isOwn = (name: string): boolean => name === METADATA_FILE || MARK.test(name) || WITNESS.test(name);
+  if ((await files.list("")).some(isOwn)) return;
+  throw new SkeinError("NOT_FOUND", `${files.describe("")} is not a warehouse: it has no ${METADATA_FILE}`);
+}
+
+/** The marks, once they have proved readable: S3 grants listing and reading apart. */
 export async function readMarks(files: FileStore): Promise<string[]> {
   const [marks, reading] = [await marksIn(files), new AbortController()];
   const stored = marks.filter((name) => MARK.test(name)).map((key) => ({ key, bytes: MARK_TEXT.length }));

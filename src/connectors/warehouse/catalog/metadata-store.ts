@@ -1,14 +1,16 @@
 import type { SqlDatabase } from "../../../kernel/database-file.ts";
-import { present, SkeinError } from "../../../types/errors.ts";
-import { type DataFile, filesNotIn, filesOf, NEW_WAREHOUSE, type Relation, type Snapshot } from "../model.ts";
+import { present } from "../../../types/errors.ts";
+import { type DataFile, filesOf, NEW_WAREHOUSE, type Relation, type Snapshot } from "../model.ts";
 import { isTemporary } from "./names.ts";
+import type { Witness } from "./witness.ts";
 
-export const FORMAT_VERSION = 1;
+/** `read` neither migrates nor sweeps. `acceptLoss` writes, and opens metadata that has lost commits. */
+export type Access = "read" | "write" | "acceptLoss";
 
 export interface Stored {
   readonly snapshot: Snapshot;
-  /** How many commits came before it, in a store that several coordinators share. */
-  readonly commits?: number;
+  /** The number of the commit that made it. */
+  readonly commits: number;
 }
 
 /** The other coordinators of a shared store, as one of them deals with them. */
@@ -29,6 +31,7 @@ export interface Peers {
 export interface MetadataStore {
   /** Absent if no other process can commit. */
   readonly peers?: Peers;
+  readonly witness: Witness;
   /** Gives the same object as the last `read` or `commit`, unless there has been another commit since. */
   read(): Promise<Stored>;
   /** Stores what `change` makes of the latest snapshot, wholly or not at all. It adds the files of these writes. */
@@ -79,6 +82,15 @@ export async function inTransaction<T>(database: SqlDatabase, work: () => Promis
 const definitionText = (relation: Relation | undefined): string | undefined =>
   relation && JSON.stringify({ ...relation, files: undefined });
 
+/** A file's description changes only when it gains its checksum. */
+function descriptionsNotIn(files: readonly DataFile[], others: readonly DataFile[]): DataFile[] {
+  const byName = new Map(others.map((file) => [file.name, file]));
+  return files.filter(({ name, checksum }) => {
+    const other = byName.get(name);
+    return !other || other.checksum !== checksum;
+  });
+}
+
 /** What `snapshot` has and `other` lacks, as rows of each table. */
 function surplus(
   snapshot: Snapshot,
@@ -93,10 +105,9 @@ function surplus(
       (relation) => definitionText(relation) !== definitionText(other.relations.get(relation.id)),
     ),
     files: changed.flatMap((relation) =>
-      filesNotIn(filesOf(relation), filesOf(other.relations.get(relation.id))).map((file): [number, DataFile] => [
-        relation.id,
-        file,
-      ]),
+      descriptionsNotIn(filesOf(relation), filesOf(other.relations.get(relation.id))).map(
+        (file): [number, DataFile] => [relation.id, file],
+      ),
     ),
   };
 }
@@ -150,26 +161,19 @@ export async function readSnapshot(database: SqlDatabase, unchanged: readonly Re
   return { schemas: new Set(schemas.map(({ name }) => String(name))), relations };
 }
 
-export async function isInitialized(database: SqlDatabase): Promise<boolean> {
+export async function hasTable(database: SqlDatabase, name: string): Promise<boolean> {
   const found = await database.query(
-    "SELECT 1 FROM information_schema.tables WHERE table_schema = current_schema() AND table_name = 'skein_warehouse'",
+    "SELECT 1 FROM information_schema.tables WHERE table_schema = current_schema() AND table_name = $1",
+    [name],
   );
   return found.length > 0;
 }
 
+export const isInitialized = (database: SqlDatabase): Promise<boolean> => hasTable(database, "skein_warehouse");
+
+/** As format version 1. A new warehouse then migrates like any other. */
 export async function createTables(database: SqlDatabase): Promise<void> {
   for (const table of TABLES) await database.query(table);
-  await database.query("INSERT INTO skein_warehouse VALUES ($1)", [FORMAT_VERSION]);
+  await database.query("INSERT INTO skein_warehouse VALUES (1)");
   await writeDifference(database, { schemas: new Set(), relations: new Map() }, NEW_WAREHOUSE);
-}
-
-export async function requireKnownFormat(database: SqlDatabase): Promise<void> {
-  const [row] = await database.query("SELECT format_version FROM skein_warehouse");
-  const version = Number(present(row, "the format version").format_version);
-  if (version > FORMAT_VERSION) {
-    throw new SkeinError(
-      "STORAGE_ERROR",
-      `The warehouse has format version ${version}, and this Skein reads up to version ${FORMAT_VERSION}. Upgrade Skein`,
-    );
-  }
 }

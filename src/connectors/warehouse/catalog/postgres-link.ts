@@ -9,6 +9,8 @@ const ANSWER_TIMEOUT_MS = 60_000;
 
 /** One connection to the metadata's PostgreSQL, which is made again after it breaks. Calls come one at a time. */
 export class PostgresLink implements SqlDatabase {
+  /** How many connections it has made. */
+  connections = 0;
   private readonly address: Address;
   private connection: PostgresConnection | undefined;
   private isInTransaction = false;
@@ -17,12 +19,23 @@ export class PostgresLink implements SqlDatabase {
     this.address = address;
   }
 
+  /** For messages. */
+  get place(): string {
+    return `its metadata at ${this.address.host}:${this.address.port}`;
+  }
+
+  /** Connects again if the connection has broken. */
+  async connect(): Promise<void> {
+    if (!this.connection?.isOpen) await this.query("SELECT 1");
+  }
+
   async query(sql: string, parameters?: readonly unknown[]): Promise<Record<string, unknown>[]> {
     const timer = setTimeout(() => this.connection?.close(), ANSWER_TIMEOUT_MS);
     try {
       // What is left of a transaction must not run on a new connection.
       if (!this.connection || !(this.connection.isOpen || this.isInTransaction)) {
         this.connection = await PostgresConnection.open(this.address);
+        this.connections++;
       }
       return await this.connection.query(sql, parameters);
     } catch (error) {

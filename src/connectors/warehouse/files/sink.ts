@@ -1,10 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
+import { reportFailure } from "../../../config/background-failures.ts";
 import type { Kernel, KernelRow } from "../../../kernel/kernel.ts";
 import { rowGroupLimit, writePartitions } from "../../../kernel/parquet-writes.ts";
 import { quoteText, readParquet } from "../../../kernel/relations.ts";
 import type { DataSink, StatementContext, WriteRequest } from "../../../spi/connector.ts";
+import { computeChecksum } from "../../../storage/checksums.ts";
 import { type FileStore, STAGING } from "../../../storage/file-store.ts";
+import { refuse } from "../../../storage/folder-store.ts";
 import { inParallel } from "../../../storage/in-parallel.ts";
 import { SLOT_COUNT } from "../../../types/slots.ts";
 import { type DataFile, fileKey, rowCount, tableFolder } from "../model.ts";
@@ -90,14 +93,16 @@ export function warehouseSink(kernel: Kernel, store: FileStore): DataSink {
         const staged = await writeFiles(kernel, context, request, handle, await store.stage(attempt));
         const named = staged.map((file, index) => ({ ...file, name: `${attempt}-${index}.parquet` }));
         await inParallel(named, FILES_AT_ONCE, async (file) => {
-          written.push({ name: file.name, ...(await summarize(kernel, file, handle, context.signal)) });
+          const checksum = await computeChecksum(file.path).catch(refuse);
+          written.push({ name: file.name, checksum, ...(await summarize(kernel, file, handle, context.signal)) });
           await store.publish(tableFolder(handle.tableId), [file], context.signal);
         });
         // The coordinator may have given up on the write, and cleaned up, before these files arrived.
         context.signal.throwIfAborted();
         return { rows: rowCount(written), written };
       } catch (error) {
-        await Promise.allSettled(written.map(({ name }) => store.remove(fileKey(handle.tableId, name))));
+        const removals = written.map(({ name }) => store.remove(fileKey(handle.tableId, name)));
+        await Promise.all(removals.map((removal) => removal.catch(reportFailure("clean-up"))));
         throw error;
       } finally {
         await store.remove(`${STAGING}/${attempt}`);

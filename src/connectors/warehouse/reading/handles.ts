@@ -2,13 +2,13 @@ import type { ColumnMetadata, TableMetadata } from "../../../spi/connector.ts";
 import { FILE_COLUMN, ROW_COLUMN, SLOT_COLUMN } from "../../../spi/writes.ts";
 import type { Json } from "../../../types/json.ts";
 import { BIGINT, INTEGER } from "../../../types/sql-type.ts";
+import { labelOf, type TableLabel } from "../files/locate.ts";
 import { type SlotRule, slotRuleOf } from "../files/slots.ts";
 import { type DataFile, hashColumns, type Table } from "../model.ts";
 
 export const SEGMENT_COLUMN = "gp_segment_id";
 
-export interface TableHandle {
-  readonly tableId: number;
+export interface TableHandle extends TableLabel {
   /** By this the coordinator finds the table as the statement saw it. */
   readonly version: number;
   /** Which of its files to read, by position. Without it, all. */
@@ -21,6 +21,7 @@ export interface TableHandle {
 export type FileSplit = {
   readonly name: string;
   readonly bytes: number;
+  readonly checksum?: string;
   /** Its place in the table's list. */
   readonly position: number;
   /** It also holds rows of other partitions. */
@@ -68,7 +69,7 @@ export function tableMetadata(
   only?: readonly number[],
 ): TableMetadata {
   const handle: TableHandle = {
-    tableId: table.id,
+    ...labelOf(table),
     version,
     only,
     columnIds: table.columns.map(({ name, id }) => [name, id]),

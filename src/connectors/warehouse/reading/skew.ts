@@ -6,8 +6,9 @@ import type { FileStore } from "../../../storage/file-store.ts";
 import { BIGINT, DOUBLE, decimal, JSON_TYPE, VARCHAR } from "../../../types/sql-type.ts";
 import type { Value } from "../../../types/values.ts";
 import { shownSchema } from "../catalog/names.ts";
+import { labelOf, locateFiles } from "../files/locate.ts";
 import { hashFingerprint, partitionSql, slotRuleOf } from "../files/slots.ts";
-import { columnNames, fileKey, hashColumns, rowCount, type Table } from "../model.ts";
+import { columnNames, type DataFile, hashColumns, rowCount, type Table } from "../model.ts";
 import { partitionSpan } from "./splits.ts";
 
 /** A table with a row for each table of the warehouse. */
@@ -107,14 +108,14 @@ export async function rowsPerPartition(
   const rule = slotRuleOf(table, await hashFingerprint(kernel));
   const counts = new Array<number>(partitions).fill(0);
   if (rule.kind === "replicated") return counts.fill(rowCount(table.files));
-  const straddling: { key: string; bytes: number }[] = [];
+  const straddling: DataFile[] = [];
   for (const file of table.files) {
     const [first, last] = partitionSpan(file, rule, partitions);
     if (first === last) counts[first] = (counts[first] ?? 0) + file.rows;
-    else straddling.push({ key: fileKey(table.id, file.name), bytes: file.bytes });
+    else straddling.push(file);
   }
   if (straddling.length === 0) return counts;
-  const from = readParquet(await store.localPaths(straddling, signal));
+  const from = readParquet(await locateFiles(store, labelOf(table), straddling, signal));
   const sql = `SELECT ${partitionSql(rule, partitions)} AS part, count(*) AS total FROM ${from} GROUP BY ALL`;
   for (const { part, total } of await kernel.run(sql, { signal })) {
     counts[Number(part)] = (counts[Number(part)] ?? 0) + Number(total);

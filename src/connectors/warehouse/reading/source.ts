@@ -3,8 +3,9 @@ import type { NativeCache } from "../../../kernel/native-cache.ts";
 import { kernelLiteral, scanParquet } from "../../../kernel/relations.ts";
 import type { ScanRequest, SourceRelation, StatementContext } from "../../../spi/connector.ts";
 import { FILE_COLUMN, ROW_COLUMN, SLOT_COLUMN } from "../../../spi/writes.ts";
-import type { FileStore, StoredFile } from "../../../storage/file-store.ts";
+import type { FileStore } from "../../../storage/file-store.ts";
 import { present } from "../../../types/errors.ts";
+import { locateFiles } from "../files/locate.ts";
 import { partitionSql, requireSameHash, STORED_SLOT, storedName } from "../files/slots.ts";
 import { fileKey } from "../model.ts";
 import { asTableHandle, type FileSplit, SEGMENT_COLUMN } from "./handles.ts";
@@ -35,10 +36,10 @@ export async function openFiles(
   { partitions, signal }: StatementContext,
   { handle, splits, fields, partition, caching }: ScanRequest,
 ): Promise<SourceRelation[]> {
-  const { tableId, columnIds, rule } = asTableHandle(handle);
+  const label = asTableHandle(handle);
+  const { tableId, columnIds, rule } = label;
   await requireSameHash(kernel, rule);
   const ids = new Map(columnIds);
-  const storedFile = ({ name, bytes }: FileSplit): StoredFile => ({ key: fileKey(tableId, name), bytes });
 
   function relationOf(group: readonly FileSplit[], from: string): SourceRelation {
     const { straddles, lacks } = present(group[0]);
@@ -55,8 +56,9 @@ export async function openFiles(
   const copies: SourceRelation[] = [];
   const groups = new Map<string, FileSplit[]>();
   for (const split of splits as readonly FileSplit[]) {
-    const file = storedFile(split);
-    const locate = async (until: AbortSignal): Promise<string> => present((await store.localPaths([file], until))[0]);
+    const file = { key: fileKey(tableId, split.name), bytes: split.bytes };
+    const locate = async (until: AbortSignal): Promise<string> =>
+      present((await locateFiles(store, label, [split], until))[0]);
     const table = mayUseCopies ? await cache.tableOf({ ...file, locate }, signal, caching === "eager") : undefined;
     if (table) {
       copies.push(relationOf([split], table));
@@ -68,7 +70,7 @@ export async function openFiles(
     groups.set(key, group);
   }
   const originals = [...groups.values()].map(async (group) =>
-    relationOf(group, scanParquet(await store.localPaths(group.map(storedFile), signal))),
+    relationOf(group, scanParquet(await locateFiles(store, label, group, signal))),
   );
   return [...copies, ...(await Promise.all(originals))];
 }

@@ -84,7 +84,8 @@ export async function tableSplits(
 
   return candidates.flatMap(({ file, position }): Split[] => {
     const lacks = table.columns.filter(({ id }) => !file.columns[id]).map(({ id }) => id);
-    const data: FileSplit = { name: file.name, bytes: file.bytes, position, lacks, straddles: false };
+    const { name, bytes, checksum } = file;
+    const data: FileSplit = { name, bytes, checksum, position, lacks, straddles: false };
     if (rule.kind === "replicated") return [{ data, weight: file.bytes }];
     const [first, last] = partitionSpan(file, rule, partitions);
     const share = { data: { ...data, straddles: last > first }, weight: file.bytes / (last - first + 1) };

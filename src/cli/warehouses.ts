@@ -1,0 +1,36 @@
+import path from "node:path";
+import { readEtcFolder } from "../config/etc-folder.ts";
+import type { Access } from "../connectors/warehouse/catalog/metadata-store.ts";
+import { LOCATION, type Warehouse, warehouseAt } from "../connectors/warehouse/location.ts";
+import { allCatalogs } from "../server/catalogs.ts";
+import { makeNodeFolder, removeFolder } from "../server/node-folder.ts";
+import { present } from "../types/errors.ts";
+import { engineOptions } from "./engine-options.ts";
+import type { EngineFlags } from "./flags.ts";
+
+/** Gives the warehouse in `folder`, or without one, the warehouse that the flags name. */
+type OpenWarehouse = (access: Access, folder?: string) => Warehouse;
+
+/** For commands that work on warehouses without an engine. It closes those that `work` opens. */
+export async function withWarehouses<T>(
+  flags: Pick<EngineFlags, "data" | "etc">,
+  work: (open: OpenWarehouse) => Promise<T>,
+): Promise<T> {
+  const { catalogs, dataFolder } = engineOptions({ ...flags, workers: 1 }, readEtcFolder(flags.etc));
+  const catalog = present(allCatalogs(catalogs, dataFolder).find(({ name }) => name === "warehouse"));
+  const host = { isCoordinator: true, dataFolder, cacheFolder: makeNodeFolder() };
+  const opened: Warehouse[] = [];
+  try {
+    return await work((access, folder) => {
+      // Each file is read once, so none is kept.
+      const own = { ...catalog.properties, "s3.cache-size": "1MB" };
+      const properties = folder === undefined ? own : { [LOCATION]: path.resolve(folder) };
+      const warehouse = warehouseAt({ ...catalog, properties }, host, access);
+      opened.push(warehouse);
+      return warehouse;
+    });
+  } finally {
+    await Promise.all(opened.map(({ history }) => history.close()));
+    await removeFolder(host.cacheFolder);
+  }
+}
