@@ -51,6 +51,14 @@ export function engineOptions(flags: EngineFlags, etc: Configuration, defaultFil
     const properties = { "files.root": path.resolve(root), "files.allow-writes": String(defaultFiles !== undefined) };
     catalogs.push({ name: "files", connector: "files", properties });
   }
-  const { sessionDefaults, queue } = etc;
-  return { ...nodeOptions(flags), catalogs, sessionDefaults, queue, workers: flags.workers, secret: clusterSecret() };
+  const { sessionDefaults, queue, transactionIdleMs } = etc;
+  return {
+    ...nodeOptions(flags),
+    catalogs,
+    sessionDefaults,
+    queue,
+    transactionIdleMs,
+    workers: flags.workers,
+    secret: clusterSecret(),
+  };
 }

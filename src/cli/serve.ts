@@ -35,6 +35,8 @@ export async function runServer(flags: EngineFlags & ListenFlags): Promise<numbe
     etc: flags.etc,
     pgPort: flags.pgPort,
     clientTimeoutMs: etc.clientTimeoutMs,
+    maxHttpConnections: etc.maxHttpConnections,
+    maxPostgresConnections: etc.maxPostgresConnections,
   };
   const { startCoordinator } = await import("../server/coordinator-node.ts");
   const node = await startCoordinator({ ...engineOptions(flags, etc), serve });
@@ -52,10 +54,21 @@ export async function runWorker(flags: NodeFlags & ListenFlags & { readonly coor
     throw new SkeinError("CONFIGURATION_INVALID", "Set SKEIN_CLUSTER_SECRET to the secret that the coordinator has");
   }
   const { host, advertise, port = 0, etc } = flags;
-  const security = etc === undefined ? undefined : readSettings(etc).security;
+  const { security, maxHttpConnections } = etc === undefined ? {} : readSettings(etc);
+  const id = process.env.SKEIN_LOCAL_WORKER_ID;
   const coordinator = flags.coordinator.origin;
   const { startWorker } = await import("../server/worker-node.ts");
-  const node = await startWorker({ ...nodeOptions(flags), coordinator, host, advertise, port, secret, security });
+  const node = await startWorker({
+    ...nodeOptions(flags),
+    coordinator,
+    host,
+    advertise,
+    port,
+    secret,
+    security,
+    maxHttpConnections,
+    id,
+  });
   await serveUntilStopped(node, `Skein worker at ${node.uri} is joining ${coordinator}`, flags);
   return 0;
 }

@@ -3,7 +3,7 @@ import path from "node:path";
 import { checked, configurationError, type Property, readProperties, refuseUnknownKeys } from "./properties.ts";
 import { HTTPS, readSecurity, SECURITY_KEYS, type SecuritySettings } from "./security-settings.ts";
 import { type PropertyValues, SESSION_PROPERTIES } from "./session-properties.ts";
-import { parseDuration, parsePort } from "./units.ts";
+import { parseBytes, parseDuration, parsePort } from "./units.ts";
 
 /** One `ETC/catalog/NAME.properties`. Only its connector knows which keys it may hold. */
 export interface CatalogFile {
@@ -16,6 +16,8 @@ export interface CatalogFile {
 export interface QueueLimits {
   readonly running?: number;
   readonly queued?: number;
+  /** Of all results that are kept on disk for slow clients. */
+  readonly spooledBytes?: number;
 }
 
 export interface Configuration {
@@ -23,6 +25,9 @@ export interface Configuration {
   readonly port?: number;
   /** How long a query waits for a client that has stopped asking for its results. */
   readonly clientTimeoutMs?: number;
+  readonly transactionIdleMs?: number;
+  readonly maxHttpConnections?: number;
+  readonly maxPostgresConnections?: number;
   readonly security?: SecuritySettings;
   readonly sessionDefaults: PropertyValues;
   readonly catalogs: readonly CatalogFile[];
@@ -35,6 +40,10 @@ const HTTPS_PORT = "http-server.https.port";
 const CLIENT_TIMEOUT = "query.client.timeout";
 const MAX_RUNNING = "query.max-concurrent-queries";
 const MAX_QUEUED = "query.max-queued-queries";
+const MAX_SPOOLED = "query.max-spooled-results";
+const TRANSACTION_IDLE = "transaction.idle-timeout";
+const MAX_HTTP_CONNECTIONS = "http-server.max-connections";
+const MAX_POSTGRES_CONNECTIONS = "postgres.max-connections";
 const CONNECTOR = "connector.name";
 const EXTENSION = ".properties";
 /** Longer timers overflow in Node, and fire at once. */
@@ -59,6 +68,10 @@ export function readSettings(folder: string): Omit<Configuration, "catalogs"> {
     ...SECURITY_KEYS,
     MAX_RUNNING,
     MAX_QUEUED,
+    MAX_SPOOLED,
+    TRANSACTION_IDLE,
+    MAX_HTTP_CONNECTIONS,
+    MAX_POSTGRES_CONNECTIONS,
     ...SESSION_PROPERTIES.map(({ configKey }) => configKey),
   ]);
   const sessionDefaults: Record<string, string> = {};
@@ -70,23 +83,32 @@ export function readSettings(folder: string): Omit<Configuration, "catalogs"> {
   }
   const security = readSecurity(folder, properties);
   const ports = security?.tls ? [HTTPS_PORT, PORT] : [PORT, HTTPS_PORT];
-  const [port, unused, timeout] = [...ports, CLIENT_TIMEOUT].map((wanted) =>
-    properties.find(({ key }) => key === wanted),
-  );
+  const [port, unused] = ports.map((wanted) => properties.find(({ key }) => key === wanted));
   if (unused)
     throw configurationError(unused.place, `A node has one port. With ${HTTPS}=${!!security?.tls}, set ${ports[0]}`);
-  const count = (wanted: string, least: number): number | undefined => {
+  const read = (wanted: string, expected: string, parse: (text: string) => number | undefined): number | undefined => {
     const property = properties.find(({ key }) => key === wanted);
-    const parse = (text: string): number | undefined =>
-      /^\d{1,6}$/.test(text) && Number(text) >= least ? Number(text) : undefined;
-    return property && checked(property, `a whole number from ${least} to 999999`, parse);
+    return property && checked(property, expected, parse);
   };
+  const count = (key: string, least: number): number | undefined =>
+    read(key, `a whole number from ${least} to 999999`, (text) =>
+      /^\d{1,6}$/.test(text) && Number(text) >= least ? Number(text) : undefined,
+    );
+  const timeout = (key: string): number | undefined =>
+    read(key, "a duration such as 30s or 5m, of at most 24d", parseTimeout);
   return {
     security,
     sessionDefaults,
-    queue: { running: count(MAX_RUNNING, 1), queued: count(MAX_QUEUED, 0) },
+    queue: {
+      running: count(MAX_RUNNING, 1),
+      queued: count(MAX_QUEUED, 0),
+      spooledBytes: read(MAX_SPOOLED, "a size such as 500MB or 20GB", parseBytes),
+    },
     port: port && checked(port, "a number from 0 to 65535", parsePort),
-    clientTimeoutMs: timeout && checked(timeout, "a duration such as 30s or 5m, of at most 24d", parseTimeout),
+    clientTimeoutMs: timeout(CLIENT_TIMEOUT),
+    transactionIdleMs: timeout(TRANSACTION_IDLE),
+    maxHttpConnections: count(MAX_HTTP_CONNECTIONS, 1),
+    maxPostgresConnections: count(MAX_POSTGRES_CONNECTIONS, 1),
   };
 }
 

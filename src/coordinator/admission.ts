@@ -9,6 +9,16 @@ const DEFAULT_LIMITS = { running: 6, queued: 200 };
 /** A plan is short if no operator of it is expected to handle more rows than this on one worker. */
 const SHORT_ROWS = 2_000_000;
 
+/** A running plan's place in its lane. */
+export interface Slot {
+  /** Lets another plan have it. */
+  release(): void;
+  /** Takes it back at once, even from a full lane: those that fill the lane may be waiting for what this plan holds. */
+  resume(): void;
+}
+
+const NO_SLOT: Slot = { release() {}, resume() {} };
+
 /** Plans that run at most `capacity` at a time, and the others in the order of their arrival. */
 class Lane {
   readonly waiting: (() => void)[] = [];
@@ -19,7 +29,7 @@ class Lane {
   }
 
   get isFull(): boolean {
-    return this.free === 0;
+    return this.free <= 0;
   }
 
   enter(signal: AbortSignal): Promise<void> {
@@ -42,8 +52,12 @@ class Lane {
     });
   }
 
+  enterAtOnce(): void {
+    this.free--;
+  }
+
   leave(): void {
-    const next = this.waiting.shift();
+    const next = this.free < 0 ? undefined : this.waiting.shift();
     if (next) next();
     else this.free++;
   }
@@ -63,9 +77,14 @@ export class Admission {
   }
 
   /** A statement that `hasBegun` with an earlier plan is not refused halfway. */
-  async within<T>(plan: OptimizedPlan, hasBegun: boolean, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+  async within<T>(
+    plan: OptimizedPlan,
+    hasBegun: boolean,
+    signal: AbortSignal,
+    work: (slot: Slot) => Promise<T>,
+  ): Promise<T> {
     const lane = this.laneOf(plan);
-    if (!lane) return work();
+    if (!lane) return work(NO_SLOT);
     if (lane.isFull && !hasBegun && lane.waiting.length >= this.maxQueued) {
       throw new SkeinError(
         "QUERY_QUEUE_FULL",
@@ -73,7 +92,21 @@ export class Admission {
       );
     }
     await lane.enter(signal);
-    return work().finally(() => lane.leave());
+    let state: "held" | "released" | "ended" = "held";
+    const release = (): void => {
+      if (state !== "held") return;
+      state = "released";
+      lane.leave();
+    };
+    const resume = (): void => {
+      if (state !== "released") return;
+      state = "held";
+      lane.enterAtOnce();
+    };
+    return work({ release, resume }).finally(() => {
+      release();
+      state = "ended";
+    });
   }
 
   private laneOf({ plan, planning: { estimator, workers } }: OptimizedPlan): Lane | undefined {

@@ -11,17 +11,22 @@ import type { Statement } from "../sql/syntax/statements.ts";
 import { type Position, SkeinError } from "../types/errors.ts";
 import type { SqlType } from "../types/sql-type.ts";
 import { Admission } from "./admission.ts";
+import { Backpressure } from "./backpressure.ts";
 import type { Nodes } from "./nodes.ts";
 import { shownSettings } from "./postgres-settings.ts";
 import { Query } from "./query.ts";
+import { ResultSpool } from "./result-spool.ts";
 import { type Session, TIME_ZONE_PROPERTY } from "./session.ts";
 import { type StatementHost, StatementRun } from "./statement-run.ts";
 import { type Description, describe } from "./statements/description.ts";
 import { runStatement } from "./statements.ts";
 import { Transactions } from "./writes/transactions.ts";
 
-export interface CoordinatorParts extends Omit<StatementHost, "defaults" | "transactions" | "admission" | "findQuery"> {
+export interface CoordinatorParts
+  extends Omit<StatementHost, "defaults" | "transactions" | "admission" | "backpressure" | "findQuery"> {
   readonly queue?: QueueLimits;
+  readonly transactionIdleMs?: number;
+  readonly threads: number;
   readonly sessionDefaults: PropertyValues;
   /** This node's own, which stands for a worker's while there is none. */
   readonly memoryBytes: number;
@@ -63,11 +68,13 @@ export class Coordinator {
   constructor(parts: CoordinatorParts) {
     this.parts = parts;
     this.nodes = parts.nodes;
+    const results = new ResultSpool(parts.runner.spool.pathOf("results"));
     this.host = {
       ...parts,
       defaults: () => this.defaults(),
-      transactions: new Transactions(parts.catalogs),
+      transactions: new Transactions(parts.catalogs, parts.transactionIdleMs),
       admission: new Admission(parts.queue),
+      backpressure: new Backpressure(parts, results, parts.queue?.spooledBytes),
       findQuery: (id) => this.find(id),
     };
   }
@@ -112,6 +119,11 @@ export class Coordinator {
 
   queries(): Query[] {
     return [...this.history.values(), ...[...this.running.values()].map(({ query }) => query)];
+  }
+
+  /** Notes that the session's client is at work, so that its transaction is not idle. */
+  keepAlive(session: Session): void {
+    this.host.transactions.keepAlive(session);
   }
 
   /** Ends what belongs to a lasting connection. */

@@ -1,4 +1,5 @@
 import { EventEmitter, once, setMaxListeners } from "node:events";
+import { reportFailure } from "../config/background-failures.ts";
 import { formatDuration } from "../config/units.ts";
 import { SkeinError } from "../types/errors.ts";
 import { HEARTBEAT_INTERVAL_MS, NodeLost } from "../wire/cluster-client.ts";
@@ -82,13 +83,19 @@ export class Nodes {
       this.arrivals.emit("arrival");
     }
     Object.assign(member, { draining, missed: 0 });
-    if (draining && member.node.executions.size === 0) this.drop(joining.id, "it has shut down");
+    if (draining && member.node.executions.size === 0) this.remove(joining.id, "it has shut down");
     return member.node;
   }
 
   /** If the node is alive after all, its next heartbeat admits it again. */
   drop(id: string, cause: string): void {
-    if (id === this.id) return;
+    if (id === this.id || !this.has(id)) return;
+    void reportFailure("worker", { worker: id })(cause);
+    this.remove(id, cause);
+  }
+
+  /** Drops a node without reporting it. */
+  remove(id: string, cause: string): void {
     this.members.get(id)?.controller.abort(new NodeLost(id, cause));
     this.members.delete(id);
   }

@@ -1,8 +1,12 @@
-/** The producer waits once this many characters are unread. */
+import type { ResultSpool, SpooledRows } from "./result-spool.ts";
+
+/** The buffer is full once this many characters are unread in memory. */
 const CAPACITY = 2 * 2 ** 20;
 
-/** Holds the rows between the last stage and the client, so that a slow client slows the query and nothing piles up. */
+/** Holds the rows between the last stage and the client. */
 export class OutputBuffer {
+  /** These come before the rows in memory. */
+  private readonly spooled: SpooledRows[] = [];
   private batches: (readonly string[])[] = [];
   private size = 0;
   private closed = false;
@@ -11,25 +15,50 @@ export class OutputBuffer {
 
   /** No more rows will be added, and all have been taken. */
   get drained(): boolean {
-    return this.closed && this.batches.length === 0;
+    return this.closed && this.batches.length === 0 && !this.hasSpooled;
   }
 
-  /** Resolves when there is room for more. */
-  async add(rows: readonly string[]): Promise<void> {
+  get isFull(): boolean {
+    return this.size >= CAPACITY;
+  }
+
+  get hasSpooled(): boolean {
+    return this.spooled.length > 0;
+  }
+
+  add(rows: readonly string[]): void {
     if (this.dropping || rows.length === 0) return;
     this.batches.push(rows);
     for (const row of rows) this.size += row.length;
     this.wake();
-    while (this.size >= CAPACITY) await this.change();
   }
 
-  /** All the rows that are there, after waiting for the first for at most `waitMs`. */
+  async waitForRoom(waitMs?: number): Promise<void> {
+    if (waitMs === undefined) while (this.isFull) await this.change();
+    else if (this.isFull) await this.change(waitMs);
+  }
+
+  /** Makes room by moving the rows in memory to disk. */
+  moveTo(spool: ResultSpool): Promise<void> {
+    const rows = spool.add(this.takeFromMemory());
+    this.spooled.push(rows);
+    return rows.written;
+  }
+
+  /** The next rows, after waiting for the first for at most `waitMs`. */
   async take(waitMs: number): Promise<string[]> {
-    if (this.batches.length === 0 && !this.closed && waitMs > 0) await this.change(waitMs);
-    const rows = this.batches.flat();
-    [this.batches, this.size] = [[], 0];
-    if (rows.length > 0) this.wake();
-    return rows;
+    if (this.batches.length === 0 && !this.hasSpooled && !this.closed && waitMs > 0) await this.change(waitMs);
+    const [oldest] = this.spooled;
+    if (!oldest) return this.takeFromMemory();
+    try {
+      const rows = await oldest.read();
+      if (this.dropping) return [];
+      this.spooled.shift()?.remove();
+      return rows;
+    } catch (error) {
+      if (this.dropping) return [];
+      throw error;
+    }
   }
 
   close(): void {
@@ -39,8 +68,17 @@ export class OutputBuffer {
 
   /** Throws away the rows that are here, and any that are still to come. */
   drop(): void {
-    [this.batches, this.size, this.dropping] = [[], 0, true];
-    this.wake();
+    this.dropping = true;
+    for (const rows of this.spooled.splice(0)) rows.remove();
+    this.takeFromMemory();
+  }
+
+  private takeFromMemory(): string[] {
+    const rows = this.batches.flat();
+    this.batches = [];
+    this.size = 0;
+    if (rows.length > 0) this.wake();
+    return rows;
   }
 
   private change(waitMs?: number): Promise<void> {

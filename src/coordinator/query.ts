@@ -50,6 +50,8 @@ export interface StageRecord {
   readonly tasks: TaskRecord[];
 }
 
+const canceled = (): SkeinError => new SkeinError("USER_CANCELED", "Query was canceled");
+
 export const abandonedFor = (milliseconds: number): SkeinError =>
   new SkeinError(
     "ABANDONED_QUERY",
@@ -83,7 +85,9 @@ export class Query {
   exchangedBytes = 0;
   /** It reads a table that is open to its user only through a view. Its stages' sizes would tell what the view hides. */
   hidesSizes = false;
-  private readonly output = new OutputBuffer();
+  /** Called whenever its client asks for rows. */
+  onTake: (() => void) | undefined;
+  readonly output = new OutputBuffer();
   private readonly controller = new AbortController();
 
   constructor(id: string, sql: string, session: Session) {
@@ -103,6 +107,11 @@ export class Query {
     return this.output.drained;
   }
 
+  /** It still holds memory or disk, beyond a buffer of rows. */
+  get isActive(): boolean {
+    return this.endedAt === undefined || this.output.hasSpooled;
+  }
+
   /** The size of the texts that it holds and that a client can make long. */
   get characters(): number {
     const { user, source, catalog, schema, properties, prepared } = this.session;
@@ -112,13 +121,14 @@ export class Query {
   }
 
   /** Rows in the encoding that it was submitted with. There may be none yet when `waitMs` is over. */
-  take(waitMs: number): Promise<string[]> {
-    return this.output.take(waitMs);
-  }
-
-  /** Resolves when the client has room for more. */
-  emit(rows: readonly string[]): Promise<void> {
-    return this.output.add(rows);
+  async take(waitMs: number): Promise<string[]> {
+    this.onTake?.();
+    try {
+      return await this.output.take(waitMs);
+    } catch (error) {
+      this.abandon(asSkeinError(error));
+      return [];
+    }
   }
 
   /** Nobody will take its rows. */
@@ -127,9 +137,18 @@ export class Query {
   }
 
   /** Asks the statement to stop. It ends, as failed, once its work has; a write that has committed still finishes. */
-  cancel(reason = new SkeinError("USER_CANCELED", "Query was canceled")): void {
+  cancel(reason = canceled()): void {
     this.controller.abort(reason);
     this.output.drop();
+  }
+
+  /** Cancels, and fails even a statement that has finished, so that the rows read so far do not pass for all. */
+  abandon(reason = canceled()): void {
+    if (this.state === "FINISHED" && !this.done) {
+      this.state = "FAILED";
+      this.error = reason;
+    }
+    this.cancel(reason);
   }
 
   end(error?: unknown): void {

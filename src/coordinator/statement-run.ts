@@ -14,7 +14,8 @@ import { present } from "../types/errors.ts";
 import type { Json } from "../types/json.ts";
 import { parseRow } from "../types/json-text.ts";
 import { type Cell, lineOf } from "../types/postgres-text.ts";
-import type { Admission } from "./admission.ts";
+import type { Admission, Slot } from "./admission.ts";
+import type { Backpressure } from "./backpressure.ts";
 import type { Query, ResultColumn } from "./query.ts";
 import { type ExecutionHost, execute } from "./scheduling/execution.ts";
 import type { FinishedStage } from "./scheduling/stage.ts";
@@ -27,6 +28,7 @@ export interface StatementHost extends ExecutionHost {
   readonly transactions: Transactions;
   advise(statement: AdvisorStatement, run: StatementRun): Promise<void>;
   readonly admission: Admission;
+  readonly backpressure: Backpressure;
   findQuery(queryId: string): Query | undefined;
   /** Scales each estimate at random; tests use it to reach plans that true statistics would not choose. */
   readonly distortion?: () => number;
@@ -50,6 +52,8 @@ export class StatementRun {
   encoding: RowEncoding = "trino";
   /** Set by EXPLAIN ANALYZE, which shows the stages of each plan that has run in place of the result. */
   profiles: FinishedStage[][] | undefined;
+  /** That of the latest plan to run. */
+  private slot: Slot | undefined;
 
   constructor(host: StatementHost, query: Query, context: StatementContext, settings: Settings) {
     this.host = host;
@@ -96,7 +100,8 @@ export class StatementRun {
   /** Runs the plan, and sends its rows to the client. */
   async answer(plan: QueryPlan): Promise<void> {
     if (!this.profiles) this.query.columns = plan.outputs.map(({ name, column }) => ({ name, type: column.type }));
-    await this.execute(plan, (rows) => (this.profiles ? Promise.resolve() : this.query.emit(rows)), this.encoding);
+    const emit: RowSink = (rows) => this.host.backpressure.emit(this.query, rows, present(this.slot));
+    await this.execute(plan, this.profiles ? async () => {} : emit, this.encoding);
     // A cancel that came after the last row has dropped the unread ones, and the rest must not pass for the whole.
     this.context.signal.throwIfAborted();
   }
@@ -105,7 +110,7 @@ export class StatementRun {
   async reply(columns: readonly ResultColumn[], rows: readonly (readonly Json[])[]): Promise<void> {
     if (this.profiles) return;
     this.query.columns = columns;
-    await this.query.emit(
+    this.query.output.add(
       rows.map((row) => (this.encoding === "trino" ? JSON.stringify(row) : lineOf(row.map(cellOf)))),
     );
   }
@@ -131,7 +136,8 @@ export class StatementRun {
     const hasBegun = query.state !== "PLANNING";
     const planned = Date.now();
     if (!hasBegun) [query.state, query.planningMs] = ["QUEUED", planned - present(query.startedAt)];
-    const stages = await this.host.admission.within(plan, hasBegun, context.signal, () => {
+    const stages = await this.host.admission.within(plan, hasBegun, context.signal, (slot) => {
+      this.slot = slot;
       query.queuedMs += Date.now() - planned;
       query.state = "RUNNING";
       return execute(this.host, { plan, query, context, sink, encoding, profiles: profiles !== undefined });

@@ -37,7 +37,7 @@ export async function hostEngine(): Promise<void> {
     nextPage: async (queryId) => (await present(results.get(queryId)).pages.next()).value,
     async cancel(queryId) {
       const query = results.get(queryId)?.query;
-      if (query?.endedAt === undefined) query?.cancel();
+      if (query?.isActive) query.abandon();
     },
     async finish(queryId) {
       const { query, pages } = present(results.get(queryId));

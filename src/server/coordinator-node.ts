@@ -3,12 +3,16 @@ import type { Addresses } from "../config/addresses.ts";
 import type { Resources } from "../config/resources.ts";
 import type { SecuritySettings } from "../config/security-settings.ts";
 import type { PropertyValues } from "../config/session-properties.ts";
+import { counted } from "../config/units.ts";
 import type { Coordinator } from "../coordinator/coordinator.ts";
 import type { CatalogDefinition } from "../spi/catalog.ts";
 import { type Engine, type EngineOptions, openEngine } from "./engine.ts";
+import type { LocalWorkers } from "./local-workers.ts";
 import type { Security } from "./security/security.ts";
 
-export interface CoordinatorOptions extends Resources, Pick<EngineOptions, "distortion" | "queue"> {
+export interface CoordinatorOptions
+  extends Resources,
+    Pick<EngineOptions, "distortion" | "queue" | "transactionIdleMs"> {
   readonly dataFolder: string;
   readonly catalogs: readonly CatalogDefinition[];
   readonly sessionDefaults: PropertyValues;
@@ -23,6 +27,8 @@ export interface ServeOptions extends Addresses {
   readonly port: number;
   readonly pgPort?: number;
   readonly clientTimeoutMs?: number;
+  readonly maxHttpConnections?: number;
+  readonly maxPostgresConnections?: number;
   readonly security?: SecuritySettings;
   /** The folder that those settings came from, for local workers to read too. */
   readonly etc?: string;
@@ -42,25 +48,36 @@ export interface CoordinatorNode {
 /** What has been opened, to be closed in reverse. */
 type Closers = (() => Promise<unknown>)[];
 
+interface Status {
+  isStarting: boolean;
+  local?: LocalWorkers;
+}
+
+function unreadiness({ isStarting, local }: Status, { nodes }: Coordinator): string | undefined {
+  if (isStarting || nodes.workerCount === 0) return "Waiting for workers";
+  return local?.missing ? `Waiting for ${counted(local.missing, "local worker")} to return` : undefined;
+}
+
 async function startListening(
   engine: Engine,
   serve: ServeOptions | undefined,
   security: Security,
-  isStarting: () => boolean,
+  status: Status,
   closers: Closers,
 ): Promise<string> {
   const { createHttpServer, listen } = await import("./http.ts");
   const { mountClusterRoutes } = await import("./cluster-routes.ts");
-  const app = createHttpServer(security);
+  const app = createHttpServer(security, serve?.maxHttpConnections);
   closers.push(() => app.close());
   await mountClusterRoutes(app, engine);
   if (serve) {
     const { clientProtocol } = await import("./trino/routes.ts");
     const { coordinator } = engine;
+    const isStarting = (): boolean => status.isStarting;
     await app.register(clientProtocol, { coordinator, isStarting, clientTimeoutMs: serve.clientTimeoutMs });
     const { mountOperatorRoutes } = await import("./operator-routes.ts");
     mountOperatorRoutes(app, {
-      unreadiness: () => (isStarting() || coordinator.nodes.workerCount === 0 ? "Waiting for workers" : undefined),
+      unreadiness: () => unreadiness(status, coordinator),
       metrics: async () => (await import("./metrics.ts")).coordinatorMetrics(coordinator),
     });
     coordinator.observers.push((await import("./query-log.ts")).logQuery);
@@ -103,15 +120,15 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Coo
   if (!security) return { coordinator, uri: undefined, close };
 
   try {
-    let starting = true;
-    const uri = await startListening(engine, serve, security, () => starting, closers);
+    const status: Status = { isStarting: true };
+    const uri = await startListening(engine, serve, security, status, closers);
     coordinator.nodes.uri = uri;
     if (children > 0) {
       // Workers would be refused for ever if the warehouse cannot be reached.
       await engine.runtime.probe();
-      const { startLocalWorkers } = await import("./local-workers.ts");
+      const { LocalWorkers } = await import("./local-workers.ts");
       const share = { threads: Math.ceil(threads / children), memoryBytes };
-      const local = startLocalWorkers(children, {
+      const local = new LocalWorkers(children, coordinator.nodes, {
         coordinator: uri,
         dataFolder,
         secret,
@@ -120,19 +137,28 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Coo
         etc: serve?.etc,
         ...share,
       });
-      closers.push(local.stop);
-      await coordinator.nodes.waitForWorkers(children, local.lost);
+      closers.push(() => local.stop());
+      status.local = local;
+      await local.start();
     }
     let postgresUri: string | undefined;
     if (serve?.pgPort !== undefined) {
       const { listenForPostgres } = await import("./postgres/listener.ts");
       const { catalogs } = engine.runtime;
-      const { pgPort: port, clientTimeoutMs } = serve;
-      const postgres = await listenForPostgres({ coordinator, catalogs, security, host, port, clientTimeoutMs });
+      const { pgPort: port, clientTimeoutMs, maxPostgresConnections: maxConnections } = serve;
+      const postgres = await listenForPostgres({
+        coordinator,
+        catalogs,
+        security,
+        host,
+        port,
+        clientTimeoutMs,
+        maxConnections,
+      });
       closers.push(postgres.close);
       postgresUri = postgres.uri;
     }
-    starting = false;
+    status.isStarting = false;
     return { coordinator, uri, postgresUri, close };
   } catch (error) {
     await close();

@@ -10,7 +10,9 @@ import { allCatalogs, SYSTEM_CATALOG } from "./catalogs.ts";
 import { QueryHistory } from "./query-history.ts";
 import { openRuntime, type Runtime } from "./runtime.ts";
 
-export interface EngineOptions extends Resources, Pick<CoordinatorParts, "distortion" | "queue" | "accessOf"> {
+export interface EngineOptions
+  extends Resources,
+    Pick<CoordinatorParts, "distortion" | "queue" | "transactionIdleMs" | "accessOf"> {
   readonly dataFolder: string;
   readonly catalogs: readonly CatalogDefinition[];
   readonly sessionDefaults: PropertyValues;
@@ -62,7 +64,9 @@ export async function openEngine(options: EngineOptions): Promise<Engine> {
     runner,
     sessionDefaults,
     memoryBytes,
+    threads,
     queue,
+    transactionIdleMs: options.transactionIdleMs,
     distortion,
   });
   const close = async (): Promise<void> => {

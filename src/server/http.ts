@@ -1,7 +1,9 @@
-import type { AddressInfo } from "node:net";
-import fastify, { type FastifyBaseLogger, type FastifyInstance, LogController } from "fastify";
+import type { AddressInfo, Socket } from "node:net";
+import fastify, { type FastifyBaseLogger, type FastifyInstance, type FastifyRequest, LogController } from "fastify";
 import { type Addresses, advertisedHost } from "../config/addresses.ts";
 import { log } from "../config/log.ts";
+import { CLUSTER_PATH } from "../wire/cluster-client.ts";
+import { ConnectionLimit } from "./connection-limit.ts";
 import { explainingFailure } from "./listening.ts";
 import { mountGate } from "./security/gate.ts";
 import type { Security } from "./security/security.ts";
@@ -9,22 +11,63 @@ import type { Security } from "./security/security.ts";
 /** Clients send every prepared statement of their session, whole, in a header. */
 const MAX_HEADER_BYTES = 4 * 2 ** 20;
 
+const DEFAULT_MAX_CONNECTIONS = 2000;
+
+const TIMEOUTS = { handshakeTimeout: 20_000, headersTimeout: 20_000, connectionsCheckingInterval: 5000 };
+/** For a request with its body. */
+const REQUEST_TIMEOUT_MS = 120_000;
+/** For a socket on which nothing moves. No route is silent for this long. */
+const SILENCE_TIMEOUT_MS = 60_000;
+
+/** Under TLS a request has another socket than the one that was accepted, but the same ends. */
+const endsOf = ({ remoteAddress, remotePort, localAddress }: Socket): string =>
+  `${remoteAddress} ${remotePort} ${localAddress}`;
+
+/** Other nodes are not counted, and probes are answered however many clients there are. */
+function limitConnections(app: FastifyInstance, limit: ConnectionLimit): void {
+  const accepted = new Map<string, Socket>();
+  const socketOf = ({ socket }: FastifyRequest): Socket => accepted.get(endsOf(socket)) ?? socket;
+  app.server.on("connection", (socket: Socket) => {
+    const ends = endsOf(socket);
+    accepted.set(ends, socket);
+    socket.once("close", () => accepted.get(ends) === socket && accepted.delete(ends));
+    limit.accept(socket);
+  });
+  // By now the caller has shown the cluster's secret.
+  app.addHook("preParsing", (request, _reply, payload, next) => {
+    if (request.routeOptions.url?.startsWith(`${CLUSTER_PATH}/`)) limit.exempt(socketOf(request));
+    next(null, payload);
+  });
+  app.addHook("preHandler", (request, reply, next) => {
+    if (request.routeOptions.config.isPublic || limit.markBusy(socketOf(request))) return next();
+    const reason = `Too many connections: http-server.max-connections is ${limit.max}. Try again`;
+    reply.code(503).headers({ "retry-after": "1", connection: "close" }).send(reason);
+  });
+  app.addHook("onSend", (request, _reply, payload, next) => {
+    limit.markIdle(socketOf(request));
+    next(null, payload);
+  });
+}
+
 /** The HTTP server of any node. */
-export function createHttpServer(security: Security): FastifyInstance {
+export function createHttpServer(security: Security, maxConnections = DEFAULT_MAX_CONNECTIONS): FastifyInstance {
   const { tls, behindProxy, passwords } = security;
-  const limits = { maxHeaderSize: MAX_HEADER_BYTES };
+  const limits = { maxHeaderSize: MAX_HEADER_BYTES, ...TIMEOUTS };
   const app = fastify({
     ...(tls ? { https: { ...limits, ...tls.server } } : { http: limits }),
     loggerInstance: log as FastifyBaseLogger,
     logController: new LogController({ disableRequestLogging: !log.isLevelEnabled("debug") }),
     // Without passwords, only the true Host header keeps web pages out.
     trustProxy: behindProxy && passwords !== undefined,
+    requestTimeout: REQUEST_TIMEOUT_MS,
+    connectionTimeout: SILENCE_TIMEOUT_MS,
     forceCloseConnections: true,
   });
   // Fastify logs a route's faults only along with each request.
   app.addHook("onError", async (request, _reply, error) => {
     if ((error.statusCode ?? 500) >= 500 && !log.isLevelEnabled("debug")) request.log.error(error);
   });
+  limitConnections(app, new ConnectionLimit(maxConnections));
   mountGate(app, security);
   app.setNotFoundHandler((_request, reply) => reply.code(404).send("Not found"));
   return app;

@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { appendFile, mkdir, readFile, rename, stat } from "node:fs/promises";
 import path from "node:path";
 import type { WorkloadEntry } from "../advisor/workload/entries.ts";
+import { reportFailure } from "../config/background-failures.ts";
 import type { Query } from "../coordinator/query.ts";
 import type { Expression } from "../sql/syntax/expressions.ts";
 import type { Statement } from "../sql/syntax/statements.ts";
@@ -87,7 +88,7 @@ export class QueryHistory {
   save(): Promise<void> {
     clearTimeout(this.timer);
     this.timer = undefined;
-    this.saving = this.saving.then(() => this.append()).catch(() => undefined);
+    this.saving = this.saving.then(() => this.append()).catch(reportFailure("saving the query history"));
     return this.saving;
   }
 

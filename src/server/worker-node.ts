@@ -19,6 +19,9 @@ export interface WorkerNodeOptions extends Resources, Addresses {
   readonly dataFolder: string;
   readonly secret: string;
   readonly security?: SecuritySettings;
+  readonly maxHttpConnections?: number;
+  /** Chosen by the coordinator that started it, if one did. */
+  readonly id?: string;
 }
 
 export interface WorkerProcess {
@@ -39,13 +42,14 @@ export async function startWorker({
   dataFolder,
   threads,
   memoryBytes,
+  maxHttpConnections,
+  id = `worker-${randomBytes(4).toString("hex")}`,
 }: WorkerNodeOptions): Promise<WorkerProcess> {
-  const id = `worker-${randomBytes(4).toString("hex")}`;
   const security = await openSecurity({ role: "worker", host, secret }, settings);
   const refusal = transportRefusal(coordinator, security.transport);
   if (refusal) throw new SkeinError("CONFIGURATION_INVALID", refusal);
   const client = new ClusterClient(secret, security.transport);
-  const app = createHttpServer(security);
+  const app = createHttpServer(security, maxHttpConnections);
   const worker = new Worker({
     ...{ id, coordinator, client, memoryBytes },
     open: (definitions) => openRuntime({ nodeId: id, dataFolder, definitions, client, threads, memoryBytes }),

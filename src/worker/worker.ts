@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { reportFailure } from "../config/background-failures.ts";
 import { PRODUCT_VERSION } from "../config/version.ts";
 import type { TaskRunner } from "../execution/task-runner.ts";
 import { SkeinError } from "../types/errors.ts";
@@ -109,7 +110,7 @@ export class Worker {
     this.isDrained = draining && executions.length === 0;
     for (const execution of held)
       if (!executions.includes(execution))
-        runtime?.runner.release(execution).catch(({ message }) => this.options.warn(message));
+        runtime?.runner.release(execution).catch(reportFailure("removing a query's files", { execution }));
     if (!catalogs || draining) return false;
     [this.runtime, this.found] = [undefined, undefined];
     await runtime?.close();

@@ -1,8 +1,9 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { startNodeProcess } from "../../bench/server-process.ts";
 import { startCluster } from "../support/cluster.ts";
 import { skein } from "../support/command.ts";
+import { eventually } from "../support/eventually.ts";
 import { temporaryFolder } from "../support/temporary-folder.ts";
 
 const WORKERS = "SELECT http_uri FROM system.runtime.nodes WHERE NOT coordinator";
@@ -63,4 +64,25 @@ test("the demo shows that replicating moves fewer bytes, cures a skewed table, a
   expect(cured).toHaveLength(3);
   expect(Math.max(...cured) / Math.min(...cured)).toBeLessThan(1.2);
   expect(readdirSync(cwd)).toEqual([]);
+});
+
+test.runIf(process.platform === "linux")("a killed local worker is logged, counted and restarted", async () => {
+  const cluster = await startCluster({ workers: 2 });
+  onTestFinished(cluster.stop);
+  const { pid } = cluster.process;
+  const status = async () => (await fetch(`${cluster.url}/ready`)).status;
+  for (const [count, restartInMs] of [
+    [1, 500],
+    [2, 1000],
+  ]) {
+    const children = readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").trim().split(" ");
+    process.kill(Number(children.at(-1)), "SIGKILL");
+    await eventually(async () => expect(await status()).toBe(503));
+    expect((await cluster.query("SELECT count(*) FROM tpch.tiny.orders")).rows).toEqual([[15_000]]);
+    await eventually(async () => expect(await status()).toBe(200));
+    expect((await cluster.query(WORKERS)).rows).toHaveLength(2);
+    expect(cluster.log()).toContain(`"restartInMs":${restartInMs},"error":"A worker process ended: SIGKILL"`);
+    const metrics = await (await fetch(`${cluster.url}/metrics`)).text();
+    expect(metrics).toContain(`skein_background_failures_total{activity="local worker"} ${count}`);
+  }
 });

@@ -1,12 +1,13 @@
 import { get } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
 import { createHttpServer, listen } from "../../src/server/http.ts";
+import { PUBLIC } from "../../src/server/security/gate.ts";
 import { openSecurity } from "../../src/server/security/security.ts";
 
 const host = "127.0.0.1";
 
-async function server() {
-  const app = createHttpServer(await openSecurity({ role: "worker", host, secret: "" }));
+async function server(maxConnections?) {
+  const app = createHttpServer(await openSecurity({ role: "worker", host, secret: "" }), maxConnections);
   app.get("/", async () => "hello");
   onTestFinished(() => app.close());
   return app;
@@ -44,4 +45,16 @@ test("closes while a request is waiting", async () => {
   await arrived;
   await app.close();
   expect(await request).toBe("ECONNRESET");
+});
+
+test("past the limit of busy connections, a client is told to retry and a probe is answered", async () => {
+  const app = await server(1);
+  app.get("/health", PUBLIC, async () => "alive");
+  const arrived = new Promise((resolve) => app.get("/slow", () => new Promise((answer) => resolve(answer))));
+  const url = await listen(app, { host, port: 0 });
+  const slow = statusOf(`${url}/slow`, {});
+  const answer = await arrived;
+  expect([await statusOf(url, {}), await statusOf(`${url}/health`, {})]).toEqual([503, 200]);
+  answer("done");
+  expect([await slow, await statusOf(url, {})]).toEqual([200, 200]);
 });

@@ -11,7 +11,7 @@ const PROGRESS_INTERVAL_MS = 200;
 /** However the reading stops, the query has ended by the time this does. */
 export async function* pagesOf(query: Query, signal?: AbortSignal): AsyncGenerator<ResultPage, undefined> {
   const cancel = (): void => {
-    if (query.endedAt === undefined) query.cancel();
+    if (query.isActive) query.abandon();
   };
   signal?.addEventListener("abort", cancel);
   try {

@@ -1,5 +1,6 @@
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
+import { setTimeout as sleep } from "node:timers/promises";
 import { isLoopback } from "../../config/addresses.ts";
 import { certificatesIn } from "../../config/certificates.ts";
 import { applyChanges, type Session } from "../../coordinator/session.ts";
@@ -12,6 +13,8 @@ import { errorOf, pageOf, parseReply, type Reply } from "./reply.ts";
 const HEARTBEAT_MS = 30_000;
 /** The server answers within seconds even when it has no rows, so a longer silence means that it is gone. */
 const SILENCE_LIMIT_MS = 120_000;
+const MAX_RETRIES = 10;
+const RETRY_AFTER_MS = 1000;
 /** A prepared statement comes back whole in a header. */
 const MAX_HEADER_BYTES = 16 * 2 ** 20;
 
@@ -78,10 +81,12 @@ export class RemoteClient implements Client {
 
   private async exchange(method: string, uri: string, sql?: string): Promise<Reply> {
     const { origin } = this.server;
-    const { response, body } = await this.send(method, uri, sql).catch(({ message, code }: NodeJS.ErrnoException) => {
-      const hint = UNKNOWN_AUTHORITY.test(code ?? "") ? ". Name the certificate's authority with --ca-file" : "";
-      throw new SkeinError("NO_NODES_AVAILABLE", `Cannot reach ${origin}: ${message || code}${hint}`);
-    });
+    const { response, body } = await this.sendWithRetry(method, uri, sql).catch(
+      ({ message, code }: NodeJS.ErrnoException) => {
+        const hint = UNKNOWN_AUTHORITY.test(code ?? "") ? ". Name the certificate's authority with --ca-file" : "";
+        throw new SkeinError("NO_NODES_AVAILABLE", `Cannot reach ${origin}: ${message || code}${hint}`);
+      },
+    );
     if (response.statusCode === 401) {
       const reason = this.authorization ? "refused the password of" : "needs a password. Set SKEIN_PASSWORD to that of";
       throw new SkeinError("PERMISSION_DENIED", `${origin} ${reason} the user ${this.session.user}`);
@@ -98,6 +103,16 @@ export class RemoteClient implements Client {
   /** If this does not get through, the server's own timeout ends the query. */
   private async notify(method: string, uri: string | undefined): Promise<void> {
     if (uri !== undefined) await this.send(method, uri).catch(() => undefined);
+  }
+
+  /** A server with too many connections answers 503 before it does anything, so even a statement may be sent again. */
+  private async sendWithRetry(...request: Parameters<RemoteClient["send"]>): ReturnType<RemoteClient["send"]> {
+    for (let retry = 0; ; retry++) {
+      const answer = await this.send(...request);
+      const { statusCode, headers } = answer.response;
+      if (statusCode !== 503 || !headers["retry-after"] || retry === MAX_RETRIES) return answer;
+      await sleep(RETRY_AFTER_MS);
+    }
   }
 
   private send(method: string, uri: string, sql?: string): Promise<{ response: IncomingMessage; body: string }> {

@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { setMaxListeners } from "node:events";
+import { reportFailure } from "../../config/background-failures.ts";
 import type { RowSink, TaskRunner } from "../../execution/task-runner.ts";
 import { isStoredTable } from "../../optimizer/exchanges/placement.ts";
 import type { OptimizedPlan } from "../../optimizer/optimizer.ts";
@@ -47,6 +48,7 @@ class Execution {
   private readonly controller = new AbortController();
   /** The last task has fetched all of its input before its first row, so from then on it needs no worker. */
   private isAnswering = false;
+  private readonly reportUnreleased = reportFailure("removing a query's files", { execution: this.id });
   private readonly host: ExecutionHost;
   private readonly request: ExecutionRequest;
   private readonly workers: readonly WorkerNode[];
@@ -192,6 +194,8 @@ class Execution {
     const answering: RowSink = (rows) => {
       // The kernel may have had rows ready when a worker was lost, and the next attempt will send them.
       signal.throwIfAborted();
+      // A worker that is draining need not wait for a slow client.
+      if (!this.isAnswering) void this.releaseWorkers();
       this.isAnswering = true;
       return present(sink)(rows);
     };
@@ -207,12 +211,15 @@ class Execution {
     }
   }
 
-  /** A worker that misses this learns from its next heartbeat that the execution is over. */
   private async release(): Promise<void> {
-    const reachable = [...this.used].filter(({ lost }) => !lost.aborted);
-    await Promise.allSettled(
-      [this.host.runner, ...reachable.map(({ tasks }) => tasks)].map((service) => service.release(this.id)),
-    );
+    await Promise.all([this.host.runner.release(this.id).catch(this.reportUnreleased), this.releaseWorkers()]);
+  }
+
+  /** A worker that misses this learns from its next heartbeat that the execution is over. */
+  private async releaseWorkers(): Promise<void> {
+    const reachable = [...this.used].filter(({ lost, tasks }) => !lost.aborted && tasks !== this.host.runner);
+    this.used.clear();
+    await Promise.all(reachable.map(({ tasks }) => tasks.release(this.id).catch(this.reportUnreleased)));
     for (const { executions } of this.workers) executions.delete(this.id);
   }
 }

@@ -1,13 +1,15 @@
 import { randomUUID } from "node:crypto";
 import type { TableName } from "../../analyzer/names.ts";
+import { reportFailure } from "../../config/background-failures.ts";
+import { formatDuration } from "../../config/units.ts";
 import type { Catalogs } from "../../spi/catalog.ts";
 import type { TableManager } from "../../spi/writes.ts";
 import { SkeinError } from "../../types/errors.ts";
 import type { Query } from "../query.ts";
 import type { Session } from "../session.ts";
 
-/** As in Trino. Without a connection, nothing else tells that a client has gone. */
-const IDLE_MINUTES = 5;
+/** As in Trino. An open transaction keeps its snapshot's files from being removed. */
+const DEFAULT_IDLE_MS = 5 * 60_000;
 
 interface Transaction {
   readonly id: string;
@@ -27,9 +29,11 @@ interface Transaction {
 /** The transactions that clients have open. What each has read and written is kept by its connector. */
 export class Transactions {
   private readonly catalogs: Catalogs;
+  private readonly idleMs: number;
   private readonly open = new Map<string, Transaction>();
 
-  constructor(catalogs: Catalogs) {
+  constructor(catalogs: Catalogs, idleMs = DEFAULT_IDLE_MS) {
+    this.idleMs = idleMs;
     this.catalogs = catalogs;
   }
 
@@ -53,6 +57,9 @@ export class Transactions {
     const transaction = this.find(query.session);
     if (!transaction) return work();
     clearTimeout(transaction.idleTimer);
+    transaction.idleTimer = undefined;
+    // Its rows may be read long after it has ended.
+    query.onTake = () => this.keepAlive(query.session);
     const outcome = work().catch((error) => {
       // A client may stop reading a result that it has seen enough of.
       const wasClosed = query.signal.reason?.errorName === "USER_CANCELED" && !transaction.writers.has(query);
@@ -66,11 +73,15 @@ export class Transactions {
     });
   }
 
+  keepAlive(session: Session): void {
+    this.find(session)?.idleTimer?.refresh();
+  }
+
   /** For every statement that does not end its transaction. */
   requireUsable(session: Session): void {
     if (session.transactionId === undefined) return;
     const transaction = this.find(session);
-    if (!transaction) throw unknownTransaction();
+    if (!transaction) throw this.notOpen(session);
     if (transaction.failed) {
       throw new SkeinError("TRANSACTION_ALREADY_ABORTED", "The transaction has failed. End it with ROLLBACK");
     }
@@ -98,7 +109,7 @@ export class Transactions {
   /** Resolves with the tables that it wrote to. Whether or not it succeeds, the transaction is over. */
   async commit(query: Query): Promise<TableName[]> {
     const transaction = this.find(query.session);
-    if (!transaction) throw unknownTransaction();
+    if (!transaction) throw this.notOpen(query.session);
     await this.end(transaction, "commit", query);
     if (!transaction.failed) return [...transaction.written.values()];
     throw new SkeinError("TRANSACTION_ALREADY_ABORTED", "The transaction had failed, and has been rolled back");
@@ -140,15 +151,18 @@ export class Transactions {
   }
 
   private expireWhenIdle(transaction: Transaction): void {
-    const { id, owner, running } = transaction;
-    if (owner.connectionId !== undefined || running.size > 0 || !this.open.has(id)) return;
-    const expire = (): unknown => Promise.allSettled([this.end(transaction, "rollback")]);
-    transaction.idleTimer = setTimeout(expire, IDLE_MINUTES * 60_000).unref();
+    if (transaction.running.size > 0 || !this.open.has(transaction.id)) return;
+    const expire = (): unknown => this.end(transaction, "rollback").catch(reportFailure("ending an idle transaction"));
+    transaction.idleTimer = setTimeout(expire, this.idleMs).unref();
+  }
+
+  /** A connection does not outlast the server, so its transaction can only have been idle. */
+  private notOpen({ connectionId }: Session): SkeinError {
+    const idle = `idle for ${formatDuration(this.idleMs)} (transaction.idle-timeout)`;
+    const reason =
+      connectionId === undefined
+        ? `The transaction is not open. One is rolled back when the server restarts, and when it has been ${idle}`
+        : `The transaction was rolled back, because it had been ${idle}`;
+    return new SkeinError("UNKNOWN_TRANSACTION", reason);
   }
 }
-
-const unknownTransaction = (): SkeinError =>
-  new SkeinError(
-    "UNKNOWN_TRANSACTION",
-    `The transaction is not open. One is rolled back when the server restarts, and after ${IDLE_MINUTES} idle minutes`,
-  );

@@ -1,7 +1,7 @@
 import type { Coordinator, SubmitOptions } from "../../coordinator/coordinator.ts";
 import type { Query, ResultColumn } from "../../coordinator/query.ts";
 import { applyChanges, type Session } from "../../coordinator/session.ts";
-import { SkeinError } from "../../types/errors.ts";
+import { present, SkeinError } from "../../types/errors.ts";
 import type { PreparedStatement } from "./extended-query.ts";
 import type { Portal } from "./portal.ts";
 import { parameterStatus, readyForQuery, type TransactionStatus } from "./replies.ts";
@@ -35,6 +35,8 @@ export class ClientSession {
   isImplicit = false;
   /** The open transaction can only be rolled back. */
   hasFailed = false;
+  /** Its settings return if the open transaction does not commit. */
+  private beforeTransaction: Session | undefined;
   private awaited: Query | undefined;
   private isCanceled = false;
   private readonly reported = new Map<string, string>();
@@ -56,10 +58,10 @@ export class ClientSession {
     this.awaited?.cancel();
   }
 
-  /** Stops the queries that wait for the client to read on, since each holds a place in the queue. */
+  /** Stops the queries that wait for the client to read on, since each holds memory or disk. */
   abandon(reason: SkeinError): void {
     for (const query of this.coordinator.queries()) {
-      if (query.session.connectionId === this.session.connectionId && query.endedAt === undefined) query.cancel(reason);
+      if (query.session.connectionId === this.session.connectionId && query.isActive) query.abandon(reason);
     }
   }
 
@@ -95,6 +97,7 @@ export class ClientSession {
       };
       return { query, next };
     } finally {
+      if (!this.inTransaction) this.beforeTransaction = this.session;
       this.session = applyChanges(this.session, query.changes);
     }
   }
@@ -110,7 +113,15 @@ export class ClientSession {
     const command = this.hasFailed ? "ROLLBACK" : wanted;
     this.closePortals();
     [this.isImplicit, this.hasFailed] = [false, false];
-    if (this.inTransaction) await this.submit(command);
+    if (!this.inTransaction) return command;
+    let hasCommitted = false;
+    try {
+      await this.submit(command);
+      hasCommitted = command === "COMMIT";
+    } finally {
+      const { prepared, transactionId } = this.session;
+      if (!hasCommitted) this.session = { ...present(this.beforeTransaction), prepared, transactionId };
+    }
     return command;
   }
 

@@ -1,7 +1,7 @@
 /** A connection's messages, one after the other. */
 import type { ClientSession } from "./client-session.ts";
 import { commandsIn, mayWrite } from "./commands.ts";
-import { protocolViolation, reportOf } from "./errors.ts";
+import { PostgresError, protocolViolation, reportOf } from "./errors.ts";
 import { bind, close, describe, execute, parse } from "./extended-query.ts";
 import { Portal } from "./portal.ts";
 import { commandComplete, EMPTY_QUERY, report, rowDescription } from "./replies.ts";
@@ -60,13 +60,14 @@ async function attempt(client: ClientSession, work: () => unknown): Promise<bool
   }
 }
 
-/** Resolves when the client says goodbye. */
-export async function serve(client: ClientSession): Promise<void> {
+/** Resolves when the client says goodbye. Fails at the first message after its user has been removed. */
+export async function serve(client: ClientSession, isUserKnown: () => boolean): Promise<void> {
   client.sendReady();
   for (let skipsToSync = false; ; ) {
     await client.wire.pace();
     const { type, fields } = await client.wire.read();
     if (type === "X") return;
+    if (!isUserKnown()) throw new PostgresError("28000", "The user has been removed from the password file");
     const handler = HANDLERS[type];
     if (!handler) throw protocolViolation(`There is no message of type ${JSON.stringify(type)}`);
     if (skipsToSync && type !== "S") continue;

@@ -8,11 +8,12 @@ import { once } from "node:events";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import { DEFAULT_CLIENT_TIMEOUT_MS } from "../../config/etc-folder.ts";
 import { abandonedFor } from "../../coordinator/query.ts";
+import { ConnectionLimit } from "../connection-limit.ts";
 import { explainingFailure } from "../listening.ts";
 import { cannotListen, NEEDS_TLS } from "../security/security.ts";
 import { ClientSession } from "./client-session.ts";
 import { serve } from "./connection.ts";
-import { reportOf } from "./errors.ts";
+import { PostgresError, reportOf } from "./errors.ts";
 import { backendKey, report } from "./replies.ts";
 import { type Door, greet } from "./startup.ts";
 import { ConnectionEnded, Wire } from "./wire.ts";
@@ -21,6 +22,7 @@ export interface PostgresOptions extends Door {
   readonly host: string;
   readonly port: number;
   readonly clientTimeoutMs?: number;
+  readonly maxConnections?: number;
 }
 
 export interface PostgresListener {
@@ -28,7 +30,7 @@ export interface PostgresListener {
   close(): Promise<void>;
 }
 
-const MAX_CONNECTIONS = 1000;
+const DEFAULT_MAX_CONNECTIONS = 1000;
 const STARTUP_TIMEOUT_MS = 60_000;
 
 /** Where PostgreSQL has a process id, which is positive, and a secret, all of this is random. */
@@ -38,27 +40,40 @@ function newCancelKey(): Buffer {
 }
 
 export async function listenForPostgres(options: PostgresOptions): Promise<PostgresListener> {
-  const { host, port, clientTimeoutMs = DEFAULT_CLIENT_TIMEOUT_MS, ...door } = options;
+  const {
+    host,
+    port,
+    clientTimeoutMs = DEFAULT_CLIENT_TIMEOUT_MS,
+    maxConnections = DEFAULT_MAX_CONNECTIONS,
+    ...door
+  } = options;
   const { coordinator, security } = door;
   if (security.isExposed && !security.tls)
     throw cannotListen(host, [`${NEEDS_TLS}. An HTTP proxy does not cover --pg-port`]);
   const byCancelKey = new Map<string, ClientSession>();
   const open = new Map<Socket, Promise<void>>();
+  const limit = new ConnectionLimit(maxConnections);
 
-  async function converse(wire: Wire): Promise<void> {
+  /** A session is refused only after its greeting, so that the client learns why, and a cancel request gets through. */
+  async function converse(wire: Wire, socket: Socket): Promise<void> {
     const timer = setTimeout(() => wire.socket.destroy(), STARTUP_TIMEOUT_MS);
     const opening = await greet(wire, door).finally(() => clearTimeout(timer));
     if ("cancelKey" in opening) return byCancelKey.get(opening.cancelKey.toString("hex"))?.cancel();
+    if (!limit.markBusy(socket)) {
+      throw new PostgresError("53300", `Too many connections: postgres.max-connections is ${maxConnections}`);
+    }
     const key = newCancelKey();
     const client = new ClientSession(coordinator, { ...opening.session, backendPid: key.readInt32BE() }, wire);
     byCancelKey.set(key.toString("hex"), client);
     wire.socket.once("close", () => client.cancel());
     wire.patience = { milliseconds: clientTimeoutMs, runOut: () => client.abandon(abandonedFor(clientTimeoutMs)) };
+    wire.onActivity = () => coordinator.keepAlive(client.session);
     wire.send(backendKey(key));
     try {
-      await serve(client);
+      await serve(client, () => security.passwords?.knows(opening.session.user) ?? true);
     } finally {
       byCancelKey.delete(key.toString("hex"));
+      limit.markIdle(socket);
       client.closePortals();
       await coordinator.disconnect(client.session);
     }
@@ -67,7 +82,7 @@ export async function listenForPostgres(options: PostgresOptions): Promise<Postg
   async function accept(socket: Socket): Promise<void> {
     const wire = new Wire(socket);
     try {
-      await converse(wire);
+      await converse(wire, socket);
     } catch (error) {
       const reason = error instanceof ConnectionEnded ? error.reason : error;
       if (reason) wire.send(report("FATAL", reportOf(reason)));
@@ -76,11 +91,11 @@ export async function listenForPostgres(options: PostgresOptions): Promise<Postg
   }
 
   const server = createServer({ noDelay: true, keepAlive: true }, (socket) => {
+    limit.accept(socket);
     const closed = new Promise((resolve) => socket.once("close", resolve));
     const ended = Promise.all([accept(socket), closed]).then(() => void open.delete(socket));
     open.set(socket, ended);
   });
-  server.maxConnections = MAX_CONNECTIONS;
   await explainingFailure(host, port, "--pg-port", () => once(server.listen(port, host), "listening"));
   const bound = server.address() as AddressInfo;
   return {

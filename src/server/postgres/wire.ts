@@ -89,6 +89,8 @@ export interface Patience {
 export class Wire {
   socket: Duplex;
   patience: Patience | undefined;
+  /** Called when the client has sent or read something. */
+  onActivity = (): void => {};
   private incoming: Buffer[] = [];
   private incomingBytes = 0;
   private outgoing: Buffer[] = [];
@@ -119,6 +121,7 @@ export class Wire {
       this.incomingBytes += chunk.length;
       if (this.incomingBytes > READ_AHEAD_BYTES) socket.pause();
     });
+    for (const event of ["data", "drain"]) socket.on(event, () => this.onActivity());
     // An error is followed by "close".
     for (const event of ["data", "drain", "close", "error"]) socket.on(event, () => this.wake());
   }

@@ -1,5 +1,6 @@
 /** A node's certificates, passwords and rules, and the conditions on which it may face a network. */
 import { isLoopback } from "../../config/addresses.ts";
+import { reportFailure } from "../../config/background-failures.ts";
 import { log } from "../../config/log.ts";
 import { AUTHENTICATION, HTTPS, KEYSTORE, PROXY, type SecuritySettings } from "../../config/security-settings.ts";
 import type { Access } from "../../spi/access.ts";
@@ -52,7 +53,7 @@ function requireProtection({ role, host, secret }: NodeIdentity, settings: Secur
   if (needs.length > 0) throw cannotListen(host, needs);
 }
 
-const complain = (message: string): void => log.error(message);
+const complain = (message: string): void => void reportFailure("reloading a security file")(message);
 
 function policyOf(settings: SecuritySettings): Security["accessOf"] {
   if (!settings.rules && !settings.passwords) return undefined;

@@ -102,7 +102,7 @@ export async function clientProtocol(app: FastifyInstance, options: ClientProtoc
   app.delete<QueryRequest>("/v1/query/:id", needsUser, (request, reply) => {
     const query = coordinator.find(request.params.id);
     if (query && !request.access.mayKillQueryOf(query.session.user)) throw denied("kill query");
-    if (query && query.endedAt === undefined) query.cancel();
+    if (query?.isActive) query.abandon();
     return reply.code(204).send();
   });
 
