@@ -50,13 +50,26 @@ export function renamed<T>(
   }));
 }
 
+/** As in Trino, where a relation with nothing but the columns of a USING is not found at all. */
+function noColumns(fields: Scope["fields"], at: Position): SkeinError {
+  const joined = fields.filter(({ qualifiedOnly }) => qualifiedOnly);
+  const name = joined.length > 0 && joined.length === fields.length ? "TABLE_NOT_FOUND" : "COLUMN_NOT_FOUND";
+  const hint = joined.length > 0 ? " but those of USING, which belong to the join. Select them by name" : "";
+  return new SkeinError(name, `SELECT * is not allowed from a relation that has no columns${hint}`, at);
+}
+
 function expandStar({ target, at }: SelectAll, select: Select, scope: Scope): Item[] {
   const fields = target ? target.kind === "name" && scope.relation(target.parts) : scope.fields;
   if (!target && !select.from) throw new SkeinError("COLUMN_NOT_FOUND", "SELECT * needs a FROM clause", at);
   if (fields) {
-    return fields
-      .filter(({ hidden }) => !hidden)
-      .map((field) => ({ name: field.name, written: field.written, at, translate: () => readable(field, at).column }));
+    const visible = fields.filter(({ hidden }) => !hidden);
+    if (visible.length === 0) throw noColumns(fields, at);
+    return visible.map((field) => ({
+      name: field.name,
+      written: field.written,
+      at,
+      translate: () => readable(field, at).column,
+    }));
   }
   if (!target || (target.kind === "name" && !scope.knows(target))) {
     throw new SkeinError("TABLE_NOT_FOUND", `No relation or row is named '${target?.parts.join(".")}'`, at);

@@ -20,7 +20,7 @@ function textRows(lines: readonly string[], columns: number): Buffer {
   const target = Buffer.allocUnsafe(source.length + lines.length * (7 + 4 * columns));
   const view = new DataView(target.buffer, target.byteOffset);
   let [from, to] = [0, 0];
-  while (from < source.length) {
+  for (let line = 0; line < lines.length; line++) {
     const row = to;
     target[row] = DATA_ROW;
     view.setInt16(row + 5, columns);
@@ -55,7 +55,9 @@ export function dataRows(
     return binary[index] ? (text) => toBinary(text, sent) : (text) => Buffer.from(text);
   });
   const row = (line: string): Buffer => {
-    const values = cellsInLine(line).map((cell, index) => (cell === null ? null : present(encoders[index])(cell)));
+    const values = cellsInLine(line)
+      .slice(0, columns.length)
+      .map((cell, index) => (cell === null ? null : present(encoders[index])(cell)));
     return message("D", [int16(values.length), ...values.flatMap(valueField)]);
   };
   return Buffer.concat(lines.map(row));
