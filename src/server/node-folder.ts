@@ -2,12 +2,13 @@
 import { randomUUID } from "node:crypto";
 import { mkdtempSync, realpathSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
-import { hostname, tmpdir } from "node:os";
+import { tmpdir } from "node:os";
 import path from "node:path";
+import { reportFailure } from "../config/background-failures.ts";
+import { hasProcessEnded, PROCESS_TAG } from "../storage/process-tag.ts";
 
-const PREFIX = `skein-node-${hostname().replace(/\W/g, "_")}-`;
-/** A restarted container gives its process the id that the last one had, so the start tells them apart. */
-const OWN_PREFIX = `${PREFIX}${process.pid}-${Math.round(performance.timeOrigin)}-`;
+const PREFIX = "skein-node-";
+const OWN_PREFIX = PREFIX + PROCESS_TAG;
 
 export const makeNodeFolder = (): string => realpathSync(mkdtempSync(path.join(tmpdir(), OWN_PREFIX)));
 
@@ -16,20 +17,14 @@ export const ownFolderIn = (parent: string): string => path.resolve(parent, OWN_
 
 export const removeFolder = (folder: string): Promise<void> => rm(folder, { recursive: true, force: true });
 
-function isAbandoned(name: string): boolean {
-  const pid = Number.parseInt(name.slice(PREFIX.length), 10);
-  if (pid === process.pid) return !name.startsWith(OWN_PREFIX);
-  try {
-    process.kill(pid, 0);
-    return false;
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === "ESRCH";
-  }
-}
-
 /** Removes the folders of this machine's nodes that were killed. Those of other users cannot be removed, and stay. */
 export async function removeAbandonedFolders(parent = tmpdir()): Promise<void> {
   const names = await readdir(parent).catch(() => []);
-  const abandoned = names.filter((name) => name.startsWith(PREFIX) && isAbandoned(name));
-  await Promise.allSettled(abandoned.map((name) => removeFolder(path.join(parent, name))));
+  const abandoned = names.filter((name) => name.startsWith(PREFIX) && hasProcessEnded(name.slice(PREFIX.length)));
+  const remove = (folder: string): Promise<void> =>
+    removeFolder(folder).catch(async (error) => {
+      if (error.code === "EACCES" || error.code === "EPERM") return;
+      await reportFailure("removing a killed node's folder", { folder })(error);
+    });
+  await Promise.all(abandoned.map((name) => remove(path.join(parent, name))));
 }

@@ -36,7 +36,7 @@ export const filesConnector: ConnectorFactory = {
     const root = rootOf(catalog);
     const store = isS3(root)
       ? s3Store(catalogName, s3Settings(catalogName, root, properties), join(cacheFolder, catalogName))
-      : folderStore(root);
+      : folderStore(root, host.isCoordinator && properties[ALLOW_WRITES] === "true");
     const tables = new Tables(store, kernel);
     const allowsWrites = properties[ALLOW_WRITES] ?? "false";
     if (allowsWrites !== "true" && allowsWrites !== "false")

@@ -140,6 +140,8 @@ test("a changed password file locks out the old password", async () => {
   const status = async (user) =>
     (await ask(`${byName(server.url)}/v1/query/none`, { ca: authority.certificate, headers: basic(user) })).status;
   expect([await status("ann"), await status("bob")]).toEqual([410, 401]);
+  const connected = (await postgres()).on("error", () => {});
   writeFileSync(path.join(etc, "password.db"), passwordLines("bob"));
+  await expect(connected.query("SELECT 1")).rejects.toMatchObject({ code: "28000" });
   expect([await status("ann"), await status("bob")]).toEqual([401, 410]);
 });

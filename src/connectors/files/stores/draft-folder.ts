@@ -1,8 +1,8 @@
 /** A folder that many nodes fill while queries pass over it, and that one rename then shows whole. */
-import { randomUUID } from "node:crypto";
-import { mkdir, rename, rm, rmdir } from "node:fs/promises";
+import { mkdir, rename, rmdir } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { sync, syncFolder } from "../../../storage/folder-store.ts";
+import { ACCEPTED, newDraftName, REPLACED, removeDraft } from "./drafts.ts";
 import { alreadyThere, type DraftFolder } from "./store.ts";
 
 /** Does some work in a folder under the root, and names its failures. */
@@ -11,14 +11,18 @@ export type Within = <T>(path: string, work: (local: string) => Promise<T>) => P
 const codeOf = (error: unknown): string => (error as NodeJS.ErrnoException).code ?? "";
 
 export async function draftFolder(within: Within, path: string): Promise<DraftFolder> {
-  const [parent, name] = [dirname(path), `.skein-${randomUUID()}`];
+  const parent = dirname(path);
+  const name = newDraftName();
   const isParentNew = await within("", (root) => mkdir(join(root, parent), { recursive: true }));
   const draft = await within(parent, (local) => mkdir(join(local, name)).then(() => join(local, name)));
-  const [accepted, replaced, target] = [join(draft, "new"), join(draft, "old"), join(dirname(draft), basename(path))];
+  const accepted = join(draft, ACCEPTED);
+  const replaced = join(draft, REPLACED, basename(path));
+  const target = join(dirname(draft), basename(path));
 
   /** An abandoned task may still be writing, so the accepted files move away from the rest. */
   async function publish(files: readonly string[], replace: boolean, signal: AbortSignal): Promise<void> {
     await mkdir(accepted);
+    await mkdir(dirname(replaced));
     for (const file of files) {
       await sync(join(draft, file), "r+");
       await rename(join(draft, file), join(accepted, file));
@@ -42,8 +46,8 @@ export async function draftFolder(within: Within, path: string): Promise<DraftFo
     local: draft,
     publish: (files, replace, signal) => within(parent, () => publish(files, replace, signal)),
     async discard() {
-      // What cannot be removed stays hidden, and must not change the statement's outcome.
-      await rm(draft, { recursive: true, force: true, maxRetries: 3 }).catch(() => undefined);
+      await removeDraft(draft);
+      // This fails, as it should, if anything is in the folder.
       if (isParentNew) await rmdir(dirname(draft)).catch(() => undefined);
     },
   };

@@ -1,5 +1,4 @@
 /** A folder on this machine, out of which no path or link may lead. */
-import { randomUUID } from "node:crypto";
 import { realpathSync, type Stats } from "node:fs";
 import {
   access as checkAccess,
@@ -17,6 +16,7 @@ import { basename, dirname, join, resolve, sep } from "node:path";
 import { sync, syncFolder } from "../../../storage/folder-store.ts";
 import { SkeinError } from "../../../types/errors.ts";
 import { draftFolder } from "./draft-folder.ts";
+import { newDraftName, removeAbandonedDrafts } from "./drafts.ts";
 import { alreadyThere, byName, type Entry, type FileStore, type StoredFile } from "./store.ts";
 
 /** A root that is not there yet has no links to resolve; the queries that use it say that it is missing. */
@@ -28,7 +28,8 @@ export function realRoot(root: string): string {
   }
 }
 
-export function folderStore(root: string): FileStore {
+/** With `removesDrafts`, a listing clears away what a killed COPY has left in the folder. */
+export function folderStore(root: string, removesDrafts = false): FileStore {
   const inside = root.endsWith(sep) ? root : root + sep;
 
   async function access<T>(path: string, work: (local: string) => Promise<T>, verb = "read"): Promise<T> {
@@ -54,7 +55,10 @@ export function folderStore(root: string): FileStore {
   async function list(folder: string, local: string): Promise<Entry[]> {
     const entries: Entry[] = [];
     if (local !== join(root, folder)) await refuseCycle(folder, local);
-    for (const entry of await readdir(local, { withFileTypes: true })) {
+    let found = await readdir(local, { withFileTypes: true });
+    if (removesDrafts && (await removeAbandonedDrafts(local, found)))
+      found = await readdir(local, { withFileTypes: true });
+    for (const entry of found) {
       const { name } = entry;
       const target = entry.isSymbolicLink() ? await stat(join(local, name)).catch(() => undefined) : entry;
       const isFolder = target?.isDirectory() ?? false;
@@ -81,7 +85,7 @@ export function folderStore(root: string): FileStore {
   /** The draft is hidden from queries. Renaming it replaces a link, and never what the link leads to. */
   async function put(path: string, source: string, overwrite: boolean, signal: AbortSignal): Promise<void> {
     async function place(folder: string): Promise<void> {
-      const [draft, target] = [join(folder, `.skein-${randomUUID()}`), join(folder, basename(path))];
+      const [draft, target] = [join(folder, newDraftName()), join(folder, basename(path))];
       try {
         await copyFile(source, draft);
         await sync(draft, "r+");
