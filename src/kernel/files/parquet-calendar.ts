@@ -29,12 +29,13 @@ const UTC = /^(Etc\/)?(UTC|GMT|UCT|Z|Zulu|Universal|(GMT|UTC)?[+-]00?(:00)?)$/;
 
 /** How the values of a leaf must be rebased, if they are in the legacy calendar. */
 export function rebaseOf(
-  { type, physicalType }: SchemaNode,
+  { type, physicalType, isLocal }: SchemaNode,
   metadata: ReadonlyMap<string, string>,
   createdBy: string,
 ): Rebase | undefined {
   const isInt96 = physicalType === "INT96";
-  if (type !== "DATE" && type !== "TIMESTAMP WITH TIME ZONE" && !isInt96) return undefined;
+  const isInstant = /^TIMESTAMP( WITH TIME ZONE)?$/.test(type) && !isLocal;
+  if (type !== "DATE" && !isInstant) return undefined;
   // Spark has stated its version since 2.4.
   const isEarlySpark = metadata.has(SPARK_SCHEMA) && createdBy.startsWith("parquet-mr");
   const version = Number.parseFloat(metadata.get(SPARK_VERSION) ?? (isEarlySpark ? "2" : ""));

@@ -9,6 +9,8 @@ export interface SchemaNode {
   /** Of a leaf: `INT32`, `BYTE_ARRAY` and so on. */
   readonly physicalType: string | null;
   readonly isFloat16: boolean;
+  /** Whether it is stated to be a time on a wall clock, and no instant. */
+  readonly isLocal: boolean | null;
   /** Of a decimal. */
   readonly precision: number | null;
 }
@@ -26,6 +28,7 @@ type SchemaElement = SchemaNode & { readonly children: number };
 export const SCHEMA_ELEMENTS = `to_json([
   {name: e.name, type: coalesce(e.duckdb_type, ''), physicalType: e.type, children: coalesce(e.num_children, 0),
     isFloat16: e.type = 'FIXED_LEN_BYTE_ARRAY' AND e.duckdb_type = 'FLOAT',
+    isLocal: contains(e.logical_type, 'isAdjustedToUTC=0'),
     "precision": CASE WHEN e.converted_type = 'DECIMAL' OR e.logical_type LIKE 'Decimal%'
       THEN coalesce(TRY_CAST(regexp_extract(e.logical_type, 'precision=(\\d+)', 1) AS BIGINT), e.precision) END}
   FOR e IN parquet_schema
