@@ -4,6 +4,7 @@ import { configurationError, type Property, refuseUnknownKeys } from "../config/
 import { machineResources, type Resources } from "../config/resources.ts";
 import { factoryOf } from "../server/catalogs.ts";
 import type { CoordinatorOptions } from "../server/coordinator-node.ts";
+import { configurationPlaces } from "../server/private-places.ts";
 import type { CatalogDefinition } from "../spi/catalog.ts";
 import type { EngineFlags, NodeFlags } from "./flags.ts";
 
@@ -58,6 +59,7 @@ export function engineOptions(flags: EngineFlags, etc: Configuration, defaultFil
     sessionDefaults,
     queue,
     transactionIdleMs,
+    privatePlaces: configurationPlaces(flags.etc, etc.security),
     workers: flags.workers,
     secret: clusterSecret(),
   };

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { readEtcFolder, readSettings } from "../config/etc-folder.ts";
 import { counted } from "../config/units.ts";
+import { configurationPlaces } from "../server/private-places.ts";
 import { SkeinError } from "../types/errors.ts";
 import { clusterSecret, engineOptions, nodeOptions } from "./engine-options.ts";
 import type { EngineFlags, ListenFlags, NodeFlags } from "./flags.ts";
@@ -57,6 +58,7 @@ export async function runWorker(flags: NodeFlags & ListenFlags & { readonly coor
   const { security, maxHttpConnections } = etc === undefined ? {} : readSettings(etc);
   const id = process.env.SKEIN_LOCAL_WORKER_ID;
   const coordinator = flags.coordinator.origin;
+  const privatePlaces = configurationPlaces(etc, security);
   const { startWorker } = await import("../server/worker-node.ts");
   const node = await startWorker({
     ...nodeOptions(flags),
@@ -68,6 +70,7 @@ export async function runWorker(flags: NodeFlags & ListenFlags & { readonly coor
     security,
     maxHttpConnections,
     id,
+    privatePlaces,
   });
   await serveUntilStopped(node, `Skein worker at ${node.uri} is joining ${coordinator}`, flags);
   return 0;

@@ -1,6 +1,7 @@
 import type { Kernel } from "../kernel/kernel.ts";
 import type { CatalogDefinition } from "../spi/catalog.ts";
 import type { Connector } from "../spi/connector.ts";
+import type { PrivatePlace } from "./private-places.ts";
 import type { Staging } from "./staging.ts";
 
 /** What the node that a connector runs on lends to it. */
@@ -11,6 +12,8 @@ export interface ConnectorHost {
   readonly dataFolder: string;
   /** For copies of remote files. The kernel may read it. It is not made until needed, and goes when the node stops. */
   readonly cacheFolder: string;
+  /** What a connector that reads files must leave out. */
+  readonly privatePlaces: readonly PrivatePlace[];
 }
 
 export interface ConnectorFactory {

@@ -12,7 +12,7 @@ import type { Security } from "./security/security.ts";
 
 export interface CoordinatorOptions
   extends Resources,
-    Pick<EngineOptions, "distortion" | "queue" | "transactionIdleMs"> {
+    Pick<EngineOptions, "distortion" | "queue" | "transactionIdleMs" | "privatePlaces"> {
   readonly dataFolder: string;
   readonly catalogs: readonly CatalogDefinition[];
   readonly sessionDefaults: PropertyValues;

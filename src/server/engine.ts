@@ -8,10 +8,11 @@ import { ClusterClient, type Transport } from "../wire/cluster-client.ts";
 import { advisorStatements } from "./advisor-statements.ts";
 import { allCatalogs, SYSTEM_CATALOG } from "./catalogs.ts";
 import { QueryHistory } from "./query-history.ts";
-import { openRuntime, type Runtime } from "./runtime.ts";
+import { openRuntime, type Runtime, type RuntimeOptions } from "./runtime.ts";
 
 export interface EngineOptions
   extends Resources,
+    Pick<RuntimeOptions, "privatePlaces">,
     Pick<CoordinatorParts, "distortion" | "queue" | "transactionIdleMs" | "accessOf"> {
   readonly dataFolder: string;
   readonly catalogs: readonly CatalogDefinition[];
@@ -46,6 +47,7 @@ export async function openEngine(options: EngineOptions): Promise<Engine> {
   const runtime = await openRuntime({
     nodeId: nodes.id,
     dataFolder: options.dataFolder,
+    privatePlaces: options.privatePlaces,
     definitions,
     client,
     cluster,

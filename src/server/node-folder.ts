@@ -5,10 +5,10 @@ import { readdir, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { reportFailure } from "../config/background-failures.ts";
+import { NODE_FOLDER_PREFIX } from "../connectors/private-places.ts";
 import { hasProcessEnded, PROCESS_TAG } from "../storage/process-tag.ts";
 
-const PREFIX = "skein-node-";
-const OWN_PREFIX = PREFIX + PROCESS_TAG;
+const OWN_PREFIX = NODE_FOLDER_PREFIX + PROCESS_TAG;
 
 export const makeNodeFolder = (): string => realpathSync(mkdtempSync(path.join(tmpdir(), OWN_PREFIX)));
 
@@ -20,7 +20,7 @@ export const removeFolder = (folder: string): Promise<void> => rm(folder, { recu
 /** Removes the folders of this machine's nodes that were killed. Those of other users cannot be removed, and stay. */
 export async function removeAbandonedFolders(parent = tmpdir()): Promise<void> {
   const names = await readdir(parent).catch(() => []);
-  const abandoned = names.filter((name) => name.startsWith(PREFIX) && hasProcessEnded(name.slice(PREFIX.length)));
+  const abandoned = names.filter((name) => name.startsWith(NODE_FOLDER_PREFIX) && hasProcessEnded(name.slice(NODE_FOLDER_PREFIX.length)));
   const remove = (folder: string): Promise<void> =>
     removeFolder(folder).catch(async (error) => {
       if (error.code === "EACCES" || error.code === "EPERM") return;

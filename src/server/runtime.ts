@@ -1,6 +1,7 @@
 import path from "node:path";
 import type { Resources } from "../config/resources.ts";
 import { guarded } from "../connectors/guarded.ts";
+import type { PrivatePlace } from "../connectors/private-places.ts";
 import { Staging } from "../connectors/staging.ts";
 import { type ClusterView, systemConnector } from "../connectors/system/index.ts";
 import { withInformationSchema } from "../connectors/system/information-schema.ts";
@@ -15,10 +16,13 @@ import type { ClusterClient } from "../wire/cluster-client.ts";
 import type { WorkerRuntime } from "../worker/worker.ts";
 import { factoryOf, SYSTEM_CATALOG } from "./catalogs.ts";
 import { makeNodeFolder, ownFolderIn, removeAbandonedFolders, removeFolder } from "./node-folder.ts";
+import { dataPlaces } from "./private-places.ts";
 
 export interface RuntimeOptions extends Resources {
   readonly nodeId: string;
   readonly dataFolder: string;
+  /** The configuration's folder and files, which no catalog may show. */
+  readonly privatePlaces?: readonly PrivatePlace[];
   readonly definitions: readonly CatalogDefinition[];
   readonly client: ClusterClient;
   /** Given on the coordinator. */
@@ -33,6 +37,7 @@ export interface Runtime extends WorkerRuntime {
 export async function openRuntime({
   nodeId,
   dataFolder,
+  privatePlaces = [],
   definitions,
   client,
   cluster,
@@ -50,7 +55,14 @@ export async function openRuntime({
     folders: [...folders, folder, cacheFolder],
     spillFolder: path.join(folder, "spill"),
   });
-  const host = { kernel, isCoordinator: cluster !== undefined, staging: new Staging(folder), dataFolder, cacheFolder };
+  const host = {
+    kernel,
+    isCoordinator: cluster !== undefined,
+    staging: new Staging(folder),
+    dataFolder,
+    cacheFolder,
+    privatePlaces: [...privatePlaces, ...dataPlaces(dataFolder, definitions)],
+  };
   const connectors = new Map(
     definitions.map((definition) => [definition.name, factoryOf(definition).create(definition, host)]),
   );

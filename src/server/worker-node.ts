@@ -10,10 +10,10 @@ import { taskRoutes } from "../worker/task-routes.ts";
 import { Worker } from "../worker/worker.ts";
 import { createHttpServer, listen } from "./http.ts";
 import { mountOperatorRoutes } from "./operator-routes.ts";
-import { openRuntime } from "./runtime.ts";
+import { openRuntime, type RuntimeOptions } from "./runtime.ts";
 import { openSecurity } from "./security/security.ts";
 
-export interface WorkerNodeOptions extends Resources, Addresses {
+export interface WorkerNodeOptions extends Resources, Addresses, Pick<RuntimeOptions, "privatePlaces"> {
   readonly coordinator: string;
   readonly port: number;
   readonly dataFolder: string;
@@ -40,6 +40,7 @@ export async function startWorker({
   port,
   secret,
   dataFolder,
+  privatePlaces,
   threads,
   memoryBytes,
   maxHttpConnections,
@@ -52,7 +53,8 @@ export async function startWorker({
   const app = createHttpServer(security, maxHttpConnections);
   const worker = new Worker({
     ...{ id, coordinator, client, memoryBytes },
-    open: (definitions) => openRuntime({ nodeId: id, dataFolder, definitions, client, threads, memoryBytes }),
+    open: (definitions) =>
+      openRuntime({ nodeId: id, dataFolder, privatePlaces, definitions, client, threads, memoryBytes }),
     warn: (message) => app.log.warn(message),
   });
   const cluster = async (routes: FastifyInstance): Promise<void> => {

@@ -41,7 +41,7 @@ export async function kernelInFolder() {
 export function driveConnector(factory, kernel, properties = {}, cacheFolder = "") {
   const connector = factory.create(
     { name: "test", connector: "test", properties },
-    { kernel, isCoordinator: true, cacheFolder },
+    { kernel, isCoordinator: true, cacheFolder, privatePlaces: [] },
   );
 
   async function table(name, partitions = 1) {

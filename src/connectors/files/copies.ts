@@ -9,7 +9,16 @@ import type { FileWrite, NewFile } from "../../spi/file-copies.ts";
 import type { TableName } from "../../spi/writes.ts";
 import { present, SkeinError } from "../../types/errors.ts";
 import type { ConnectorHost } from "../factory.ts";
-import { compressionOf, DEFAULT_SCHEMA, findTable, formatOf, isVisible, type TableEntry, tableName } from "./layout.ts";
+import {
+  compressionOf,
+  DEFAULT_SCHEMA,
+  findTable,
+  formatOf,
+  isVisible,
+  refuseLakeTable,
+  type TableEntry,
+  tableName,
+} from "./layout.ts";
 import { alreadyThere, type Entry, type FileStore } from "./stores/store.ts";
 import type { Tables } from "./table.ts";
 
@@ -133,6 +142,7 @@ export function fileCopies(
     refuseUnwritable(columns, targetOf(name));
     const existing = await findTable(store, schema, entry.name.toLowerCase(), context.signal);
     if (existing?.isFolder === false) throw new SkeinError("ALREADY_EXISTS", `${existing.path} is that table already`);
+    if (existing) await refuseLakeTable(store, existing, context.signal);
     if (existing && !overwrite) throw alreadyThere(existing.path);
     const draft = await store.draftFolder((existing ?? entry).path);
     const handle = handleOf(draft.local, true, name, file);

@@ -1,5 +1,5 @@
 /** The `files` connector: a folder, or a prefix in S3, whose files are tables. docs/files.md says what it reads. */
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import type { CatalogDefinition } from "../../spi/catalog.ts";
 import type { ScanRequest } from "../../spi/connector.ts";
 import { isS3, S3_PROPERTIES, s3Settings } from "../../storage/s3-settings.ts";
@@ -10,7 +10,8 @@ import { findTable, schemaNames, tableName, tableNames } from "./layout.ts";
 import { type FileScan, findUnreadable, openRanges } from "./source.ts";
 import { type FileRange, splitsOf } from "./splits.ts";
 import { tableStatistics } from "./statistics.ts";
-import { folderStore, realRoot } from "./stores/folder.ts";
+import { folderStore } from "./stores/folder.ts";
+import { realPath } from "./stores/privacy.ts";
 import { s3Store } from "./stores/s3.ts";
 import { type Handle, Tables } from "./table.ts";
 
@@ -18,7 +19,7 @@ function rootOf({ name, properties }: CatalogDefinition): string {
   const root = properties["files.root"];
   if (!root)
     throw new SkeinError("CONFIGURATION_INVALID", `Catalog '${name}' needs files.root, the folder that it reads`);
-  return isS3(root) ? root : realRoot(root);
+  return isS3(root) ? root : realPath(resolve(root));
 }
 
 const scanOf = ({ handle, splits, fields }: ScanRequest): FileScan => ({
@@ -31,12 +32,12 @@ export const filesConnector: ConnectorFactory = {
   properties: ["files.root", ALLOW_WRITES, ...S3_PROPERTIES],
   folders: (catalog) => [rootOf(catalog)].filter((root) => !isS3(root)),
   create(catalog, host) {
-    const { kernel, cacheFolder } = host;
+    const { kernel, cacheFolder, privatePlaces } = host;
     const { name: catalogName, properties } = catalog;
     const root = rootOf(catalog);
     const store = isS3(root)
-      ? s3Store(catalogName, s3Settings(catalogName, root, properties), join(cacheFolder, catalogName))
-      : folderStore(root, host.isCoordinator && properties[ALLOW_WRITES] === "true");
+      ? s3Store(catalogName, s3Settings(catalogName, root, properties), join(cacheFolder, catalogName), privatePlaces)
+      : folderStore(root, privatePlaces, host.isCoordinator && properties[ALLOW_WRITES] === "true");
     const tables = new Tables(store, kernel);
     const allowsWrites = properties[ALLOW_WRITES] ?? "false";
     if (allowsWrites !== "true" && allowsWrites !== "false")

@@ -1,6 +1,10 @@
 /** Which folders and files are schemas and tables. */
+import { posix } from "node:path";
+import pMap from "p-map";
 import type { Compression } from "../../kernel/files/shape.ts";
 import { SkeinError } from "../../types/errors.ts";
+import { type LakeTable, lakeTableIn, lakeTableOf, lakeTableRefusal, listIfReadable } from "./lake-tables.ts";
+import { privateRefusal } from "./stores/privacy.ts";
 import type { Entry, FileStore, StoredFile } from "./stores/store.ts";
 
 export type Format = "parquet" | "csv" | "json";
@@ -33,11 +37,7 @@ const EXTENSION = /\.(?:(?:snappy|gz|zstd|lz4)\.(?=parquet$))?(\w+?)(?:\.(?:gz|z
 /** What writers, editors and desktops leave beside the data. A partition's key may start with `_`. */
 const IGNORED = /^(\.|_[^=]*$|~\$)|^(readme(\.md|\.txt)?|thumbs\.db|desktop\.ini)$|_\$folder\$$/i;
 
-/** Their logs say which files count, so reading them all would bring back deleted rows. */
-const TABLE_FORMATS = new Map([
-  ["_delta_log", "Delta Lake"],
-  [".hoodie", "Hudi"],
-]);
+const FOLDERS_AT_ONCE = 16;
 
 export const formatOf = (name: string): Format | undefined =>
   FORMATS.get(EXTENSION.exec(name)?.[1]?.toLowerCase() ?? "");
@@ -53,18 +53,56 @@ export const isVisible = ({ name }: Pick<Entry, "name">): boolean => !IGNORED.te
 export const tableName = ({ name, isFolder }: Entry): string =>
   (isFolder ? name : name.replace(EXTENSION, "")).toLowerCase();
 
-export async function schemaNames(store: FileStore, signal: AbortSignal): Promise<string[]> {
-  const folders = (await store.list("", signal)).filter((entry) => entry.isFolder && isVisible(entry));
-  return [...new Set([DEFAULT_SCHEMA, ...folders.map(tableName)])];
+/** A folder directly under the root. It is a schema, unless it is a table of a lake format. */
+interface TopFolder {
+  readonly folder: Entry;
+  readonly entries: readonly Entry[];
+  readonly lakeTable?: LakeTable;
 }
 
-async function tableEntries(store: FileStore, schema: string, signal: AbortSignal): Promise<TableEntry[] | undefined> {
-  const top = (await store.list("", signal)).filter(isVisible);
-  const folders = top.filter((entry) => entry.isFolder && tableName(entry) === schema);
-  if (folders.length === 0 && schema !== DEFAULT_SCHEMA) return undefined;
-  const entries = (await Promise.all(folders.map(({ path }) => store.list(path, signal)))).flat().filter(isVisible);
+/** What lies directly under the root. If the root is itself a table of a lake format, that is only `lakeTable`. */
+async function listRoot(store: FileStore, signal: AbortSignal): Promise<{ top: Entry[]; lakeTable?: LakeTable }> {
+  const entries = await store.list("", signal);
+  const lakeTable = await lakeTableIn(store, entries, signal);
+  return lakeTable ? { top: [], lakeTable } : { top: entries.filter(isVisible) };
+}
+
+function openFolders(
+  store: FileStore,
+  entries: readonly Entry[],
+  signal: AbortSignal,
+  list: (folder: string) => Promise<Entry[]> = (folder) => listIfReadable(store, folder, signal),
+): Promise<TopFolder[]> {
+  async function open(folder: Entry): Promise<TopFolder> {
+    const entries = await list(folder.path);
+    return { folder, entries, lakeTable: await lakeTableIn(store, entries, signal) };
+  }
+  const folders = entries.filter(({ isFolder }) => isFolder);
+  return pMap(folders, open, { concurrency: FOLDERS_AT_ONCE });
+}
+
+export async function schemaNames(store: FileStore, signal: AbortSignal): Promise<string[]> {
+  const folders = await openFolders(store, (await listRoot(store, signal)).top, signal);
+  const schemas = folders.filter(({ lakeTable }) => !lakeTable).map(({ folder }) => tableName(folder));
+  return [...new Set([DEFAULT_SCHEMA, ...schemas])];
+}
+
+/** Undefined if there is no such schema. The lake formats' tables directly under the root are not among them. */
+async function tableEntries(
+  store: FileStore,
+  top: readonly Entry[],
+  schema: string,
+  signal: AbortSignal,
+): Promise<TableEntry[] | undefined> {
+  const named = top.filter((entry) => tableName(entry) === schema);
+  const folders = await openFolders(store, named, signal, (folder) => store.list(folder, signal));
+  const schemas = folders.filter(({ lakeTable }) => !lakeTable);
+  if (schemas.length === 0 && schema !== DEFAULT_SCHEMA) {
+    if (folders[0]?.lakeTable) throw lakeTableRefusal(folders[0].lakeTable);
+    return undefined;
+  }
   const loose = schema === DEFAULT_SCHEMA ? top.filter(({ isFolder }) => !isFolder) : [];
-  const all = [...loose, ...entries];
+  const all = [...loose, ...schemas.flatMap(({ entries }) => entries).filter(isVisible)];
   const paths = new Map(all.filter(({ isFolder }) => !isFolder).map(({ path }) => [path.toLowerCase(), path]));
   return all
     .filter(({ name, isFolder }) => isFolder || formatOf(name))
@@ -77,14 +115,22 @@ async function tableEntries(store: FileStore, schema: string, signal: AbortSigna
 
 /** Files that would share a name keep their extensions. */
 export async function tableNames(store: FileStore, schema: string, signal: AbortSignal): Promise<string[] | undefined> {
-  const entries = await tableEntries(store, schema, signal);
+  const { top } = await listRoot(store, signal);
+  const entries = await tableEntries(store, top, schema, signal);
   if (!entries) return undefined;
   const uses = new Map<string, number>();
   for (const name of entries.map(tableName)) uses.set(name, (uses.get(name) ?? 0) + 1);
   const names = entries.map((entry) =>
     uses.get(tableName(entry)) === 1 ? tableName(entry) : entry.name.toLowerCase(),
   );
-  return [...new Set(names)];
+  const folders = schema === DEFAULT_SCHEMA ? await openFolders(store, top, signal) : [];
+  const lakeTables = folders.filter(({ lakeTable }) => lakeTable).map(({ folder }) => tableName(folder));
+  return [...new Set([...names, ...lakeTables])];
+}
+
+export async function refuseLakeTable(store: FileStore, entry: Entry, signal: AbortSignal): Promise<void> {
+  const [opened] = await openFolders(store, [entry], signal);
+  if (opened?.lakeTable) throw lakeTableRefusal(opened.lakeTable);
 }
 
 /** A file's whole name, such as `"sales.csv"`, names it too. */
@@ -94,9 +140,15 @@ export async function findTable(
   table: string,
   signal: AbortSignal,
 ): Promise<TableEntry | undefined> {
-  const entries = (await tableEntries(store, schema, signal)) ?? [];
+  if (store.isPrivate) throw privateRefusal("use", "the catalog's root");
+  const { top, lakeTable } = await listRoot(store, signal);
+  if (lakeTable) throw lakeTableRefusal(lakeTable);
+  const entries = (await tableEntries(store, top, schema, signal)) ?? [];
   const exact = entries.filter(({ name }) => name.toLowerCase() === table);
   const [first, second] = exact.length > 0 ? exact : entries.filter((entry) => tableName(entry) === table);
+  if (!first && schema === DEFAULT_SCHEMA) {
+    for (const folder of top) if (tableName(folder) === table) await refuseLakeTable(store, folder, signal);
+  }
   if (!first || !second) return first;
   const remedy = exact.length > 0 ? "Rename one of them" : `Write the whole name in quotes: "${first.name}"`;
   throw new SkeinError("AMBIGUOUS_NAME", `Table '${table}' could be ${first.path} or ${second.path}. ${remedy}`);
@@ -104,9 +156,10 @@ export async function findTable(
 
 /** Hive leaves an empty file, with no extension, for a bucket without rows. */
 export async function filesOfTable(store: FileStore, table: Entry, signal: AbortSignal): Promise<StoredFile[]> {
-  function isData(name: string): boolean {
-    const format = TABLE_FORMATS.get(name);
-    if (format) throw new SkeinError("NOT_SUPPORTED", `${table.path} is a ${format} table, which Skein cannot read`);
+  function isData(path: string): boolean {
+    const lakeTable = lakeTableOf(path);
+    if (lakeTable) throw lakeTableRefusal(lakeTable);
+    const name = posix.basename(path);
     return !IGNORED.test(name) && !name.endsWith(OPTIONS_EXTENSION);
   }
   return (await store.files(table, isData, signal)).filter(({ path, size }) => size > 0 || formatOf(path));

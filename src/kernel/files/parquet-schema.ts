@@ -27,7 +27,7 @@ type SchemaElement = SchemaNode & { readonly children: number };
 
 export const SCHEMA_ELEMENTS = `to_json([
   {name: e.name, type: coalesce(e.duckdb_type, ''), physicalType: e.type, children: coalesce(e.num_children, 0),
-    isFloat16: e.type = 'FIXED_LEN_BYTE_ARRAY' AND e.duckdb_type = 'FLOAT',
+    isFloat16: e.type = 'FIXED_LEN_BYTE_ARRAY' AND e.duckdb_type LIKE 'FLOAT%',
     isLocal: contains(e.logical_type, 'isAdjustedToUTC=0'),
     "precision": CASE WHEN e.converted_type = 'DECIMAL' OR e.logical_type LIKE 'Decimal%'
       THEN coalesce(TRY_CAST(regexp_extract(e.logical_type, 'precision=(\\d+)', 1) AS BIGINT), e.precision) END}
@@ -50,7 +50,8 @@ export function topColumns(elements: readonly SchemaElement[]): TopColumn[] {
       if (!isInVariant) variantEnd = element.type === "VARIANT" ? open : Infinity;
       if (!isInVariant && element.type === "VARIANT") scalars.push(undefined);
       else if (!isInVariant && element.children === 0) scalars.push(leaves.length);
-      if (element.children === 0) leaves.push(element);
+      // A repeated leaf is a list by itself.
+      if (element.children === 0) leaves.push({ ...element, type: element.type.replace(/\[]$/, "") });
       open += element.children;
     }
     columns.push({ ...top, leaves, scalars, isNested: top.children > 0 || top.type.endsWith("]") });

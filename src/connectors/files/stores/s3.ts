@@ -2,12 +2,21 @@
 import { ObjectCache } from "../../../storage/object-cache.ts";
 import { S3Bucket } from "../../../storage/s3-bucket.ts";
 import type { S3Settings } from "../../../storage/s3-settings.ts";
+import type { PrivatePlace } from "../../private-places.ts";
+import { privateKeys, privateRefusal } from "./privacy.ts";
 import { byName, type FileStore } from "./store.ts";
 
-export function s3Store(catalog: string, settings: S3Settings, cacheFolder: string): FileStore {
+export function s3Store(
+  catalog: string,
+  settings: S3Settings,
+  cacheFolder: string,
+  places: readonly PrivatePlace[],
+): FileStore {
   const bucket = new S3Bucket(catalog, settings);
   const cache = new ObjectCache(bucket, cacheFolder, settings.cacheBytes);
+  const isPrivate = privateKeys(settings, places);
   return {
+    isPrivate: isPrivate(""),
     isRemote: true,
     async list(folder, signal) {
       const prefix = folder && `${folder}/`;
@@ -18,21 +27,25 @@ export function s3Store(catalog: string, settings: S3Settings, cacheFolder: stri
         ...folders.map((key) => entry(key.slice(0, -1), true)),
       ];
       // Consoles mark a folder with an empty object of its name.
-      return entries.filter(({ name }) => name !== "").sort(byName);
+      return entries.filter(({ name, path }) => name !== "" && !isPrivate(path)).sort(byName);
     },
     async files({ path, isFolder }, isWanted, signal) {
       const { objects } = await bucket.list(isFolder ? `${path}/` : path, isFolder, signal);
       const isBelow = (key: string): boolean =>
-        key
-          .slice(path.length + 1)
-          .split("/")
-          .every(isWanted) && !key.endsWith("/");
+        key === path || (isBelow(key.slice(0, key.lastIndexOf("/"))) && isWanted(key));
       return objects
-        .filter(({ key }) => (isFolder ? isBelow(key) : key === path))
+        .filter(({ key }) => !isPrivate(key))
+        .filter(({ key }) => (isFolder ? isBelow(key) && !key.endsWith("/") : key === path))
         .map(({ key, size, version }) => ({ path: key, size, version }));
     },
-    localPath: ({ path, size, version }, signal, ranges) => cache.fetch({ key: path, size, version }, signal, ranges),
-    put: (path, source, overwrite, signal) => bucket.put(path, source, signal, overwrite),
+    async localPath({ path, size, version }, signal, ranges) {
+      if (isPrivate(path)) throw privateRefusal("read", path);
+      return cache.fetch({ key: path, size, version }, signal, ranges);
+    },
+    async put(path, source, overwrite, signal) {
+      if (isPrivate(path)) throw privateRefusal("write", path);
+      await bucket.put(path, source, signal, overwrite);
+    },
     close: () => bucket.close(),
   };
 }

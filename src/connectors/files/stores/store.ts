@@ -25,12 +25,14 @@ export interface DraftFolder {
 }
 
 export interface FileStore {
+  /** Whether all of it is Skein's own, so that it shows nothing. */
+  readonly isPrivate: boolean;
   /** Whether reading means downloading, so that it pays to say which bytes are needed. */
   readonly isRemote: boolean;
   /** What lies directly in a folder, by name. */
   list(folder: string, signal: AbortSignal): Promise<Entry[]>;
-  /** The file itself, or all those below a folder, but for any with an unwanted name on the way to it. */
-  files(entry: Entry, isWanted: (name: string) => boolean, signal: AbortSignal): Promise<StoredFile[]>;
+  /** The file itself, or all those below a folder, but for any with an unwanted path on the way to it. */
+  files(entry: Entry, isWanted: (path: string) => boolean, signal: AbortSignal): Promise<StoredFile[]>;
   /** Where the kernel can read the file until `signal` aborts. Given `ranges`, its other bytes may be missing. */
   localPath(file: StoredFile, signal: AbortSignal, ranges?: readonly ByteRange[]): Promise<string>;
   /** Makes a copy of a local file appear whole, or not at all. */
