@@ -10,7 +10,7 @@ import { BIGINT, isFloating } from "../types/sql-type.ts";
 import type { Environment, Value } from "../types/values.ts";
 import { aggregateSql, orderBySql, windowSql } from "./aggregate-sql.ts";
 import { type ColumnSql, ExpressionWriter } from "./expression-writer.ts";
-import { constantRelation, type Relation } from "./relations.ts";
+import { constantRelation, isName, type Relation } from "./relations.ts";
 import { columnName, type Select, SelectBuilder, selectFrom, selectSql, sqlOf } from "./select-builder.ts";
 
 /** The rows of each scan and remote source, for one task. */
@@ -50,8 +50,6 @@ export const readerOf =
   (select: Select): ColumnSql =>
   (id) =>
     select.columns.get(id);
-
-const isName = (sql: string): boolean => /^(\w+|"[^"]*")$/.test(sql);
 
 /** Writes a plan without exchanges as one kernel statement, in the plan's own join order. */
 export class PlanWriter {

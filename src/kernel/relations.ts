@@ -14,6 +14,9 @@ export interface Relation {
   readonly where?: string;
 }
 
+/** Whether `sql` is a bare column. */
+export const isName = (sql: string): boolean => /^(\w+|"[^"]*")$/.test(sql);
+
 /** The kernel takes a path as a pattern, so its wildcards are escaped. */
 export const quotePath = (path: string): string => quoteText(path.replace(/[*?[]/g, "[$&]"));
 

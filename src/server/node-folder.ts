@@ -20,7 +20,9 @@ export const removeFolder = (folder: string): Promise<void> => rm(folder, { recu
 /** Removes the folders of this machine's nodes that were killed. Those of other users cannot be removed, and stay. */
 export async function removeAbandonedFolders(parent = tmpdir()): Promise<void> {
   const names = await readdir(parent).catch(() => []);
-  const abandoned = names.filter((name) => name.startsWith(NODE_FOLDER_PREFIX) && hasProcessEnded(name.slice(NODE_FOLDER_PREFIX.length)));
+  const abandoned = names.filter(
+    (name) => name.startsWith(NODE_FOLDER_PREFIX) && hasProcessEnded(name.slice(NODE_FOLDER_PREFIX.length)),
+  );
   const remove = (folder: string): Promise<void> =>
     removeFolder(folder).catch(async (error) => {
       if (error.code === "EACCES" || error.code === "EPERM") return;

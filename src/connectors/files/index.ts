@@ -1,5 +1,5 @@
 /** The `files` connector: a folder, or a prefix in S3, whose files are tables. docs/files.md says what it reads. */
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import type { CatalogDefinition } from "../../spi/catalog.ts";
 import type { ScanRequest } from "../../spi/connector.ts";
 import { isS3, S3_PROPERTIES, s3Settings } from "../../storage/s3-settings.ts";
@@ -10,8 +10,7 @@ import { findTable, schemaNames, tableName, tableNames } from "./layout.ts";
 import { type FileScan, findUnreadable, openRanges } from "./source.ts";
 import { type FileRange, splitsOf } from "./splits.ts";
 import { tableStatistics } from "./statistics.ts";
-import { folderStore } from "./stores/folder.ts";
-import { realPath } from "./stores/privacy.ts";
+import { folderStore, realRoot } from "./stores/folder.ts";
 import { s3Store } from "./stores/s3.ts";
 import { type Handle, Tables } from "./table.ts";
 
@@ -19,7 +18,7 @@ function rootOf({ name, properties }: CatalogDefinition): string {
   const root = properties["files.root"];
   if (!root)
     throw new SkeinError("CONFIGURATION_INVALID", `Catalog '${name}' needs files.root, the folder that it reads`);
-  return isS3(root) ? root : realPath(resolve(root));
+  return isS3(root) ? root : realRoot(root);
 }
 
 const scanOf = ({ handle, splits, fields }: ScanRequest): FileScan => ({

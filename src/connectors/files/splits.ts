@@ -1,6 +1,7 @@
 /** Cuts a table's files into splits. */
 import type { RowGroup } from "../../kernel/files/parquet.ts";
 import { ROW_NUMBER } from "../../kernel/files/shape.ts";
+import { isName } from "../../kernel/relations.ts";
 import type { Constraint } from "../../plan/constraint.ts";
 import type { Split } from "../../spi/connector.ts";
 import { mayOverlap } from "./bounds.ts";
@@ -76,10 +77,14 @@ function joined(pieces: readonly Piece[], target: number, isFree: boolean): Piec
 /**
  * A split weighs as many rows as it has in row groups that the constraint leaves. The splits of a file cover all of
  * it, so that a task with all of them reads it whole; the kernel skips the other row groups by itself. Those of a
- * remote file cover only the row groups that are left, since a task downloads whatever its splits cover.
+ * remote file cover only the row groups that are left, since a task downloads whatever its splits cover. So
+ * do those of a file whose constrained column is converted as it is read, which hides its bounds from the kernel.
  */
 export function splitsOf(table: Table, constraint: Constraint, workers: number, isRemote: boolean): Split[] {
   const matters = groupFilter(table, constraint);
+  const isConverted = table.handle.shapes.some(({ columns }) =>
+    columns.some(([name, sql]) => constraint.has(name) && !isName(sql)),
+  );
   const weighed = table.files.map((file) => {
     const groups = file.groups.map((group) => ({ rows: group.rows, weight: matters(file, group) ? group.rows : 0 }));
     return { file, groups, weight: groups.reduce((sum, group) => sum + group.weight, 0) };
@@ -92,7 +97,7 @@ export function splitsOf(table: Table, constraint: Constraint, workers: number, 
     return joined(
       groups.flatMap((group) => cutUp(group, target)),
       target,
-      !isRemote,
+      !isRemote && !isConverted,
     ).flatMap((piece) => {
       start += piece.rows;
       return piece.weight === 0

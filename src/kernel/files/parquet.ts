@@ -7,7 +7,7 @@ import { quotePath, quoteText, readParquet } from "../relations.ts";
 import { CALENDAR_KEYS, isModern, type Rebase, rebaseOf, rebaseSql } from "./parquet-calendar.ts";
 import { SCHEMA_ELEMENTS, type SchemaNode, type TopColumn, topColumns } from "./parquet-schema.ts";
 import { type LeafStatistics, trustOf, type Writer } from "./parquet-trust.ts";
-import { truncateTimestampText } from "./scalar-conversions.ts";
+import { refuseValue, truncateTimestampText } from "./scalar-conversions.ts";
 import type { FileColumn, FileShape } from "./shape.ts";
 import { storedColumn } from "./stored-types.ts";
 
@@ -47,12 +47,15 @@ interface LeafChunk extends LeafStatistics {
   readonly isMaxExact: boolean | null;
 }
 
+/** What the values of a leaf need before they are converted. */
+type Correction = Rebase | "refuseInfinity";
+
 /** One leaf in all the row groups of a file. */
 interface Leaf {
   readonly chunks: readonly Chunk[];
   readonly isSuspect: boolean;
   readonly isAllNull: boolean;
-  readonly rebase?: Rebase;
+  readonly correction?: Correction;
 }
 
 /** Sorts after every character. */
@@ -96,11 +99,17 @@ function studyLeaf(node: SchemaNode, stored: readonly LeafChunk[], writer: Write
     return legacy && !isModern(bounds.min) ? counts : { ...counts, ...bounds };
   });
   const isNull = stored.map(({ values, nulls }) => values === 0 || nulls === values);
+  const isOld = chunks.some(({ min }, group) => min === undefined && !isNull[group]);
+  // DuckDB writes infinite dates and timestamps, which SQL does not have.
+  const hasInfinity =
+    /^(DATE|TIMESTAMP( WITH TIME ZONE)?)$/.test(node.type) &&
+    stored.some(({ min, max }) => min === "-infinity" || min === "infinity" || max === "infinity");
+  const rebase = isOld ? legacy : undefined;
   return {
     chunks,
     isSuspect: trusts.some((trust) => trust !== "all"),
     isAllNull: isNull.every(Boolean),
-    rebase: chunks.some(({ min }, group) => min === undefined && !isNull[group]) ? legacy : undefined,
+    correction: hasInfinity ? "refuseInfinity" : rebase,
   };
 }
 
@@ -119,11 +128,13 @@ function valueTypeOf(type: SqlType, leaves: readonly (Leaf | undefined)[]): SqlT
 function parquetColumn(
   { name, type }: { readonly name: string; readonly type: DuckDBType },
   { leaves }: TopColumn,
-  rebases: readonly (Rebase | undefined)[],
+  corrections: readonly (Correction | undefined)[],
 ): FileColumn {
   const column = storedColumn(name, type, (sql, leaf) => {
-    const rebase = rebases[leaf];
-    return rebase ? rebaseSql(name.toLowerCase(), sql, rebase) : sql;
+    const correction = corrections[leaf];
+    if (correction !== "refuseInfinity") return correction ? rebaseSql(name.toLowerCase(), sql, correction) : sql;
+    const refusal = refuseValue(name.toLowerCase(), sql, "which is no date or timestamp in Skein");
+    return `(CASE WHEN isinf(${sql}) THEN ${refusal} ELSE ${sql} END)`;
   });
   // The kernel would read it as a double.
   const digits = leaves.find(({ precision }) => (precision ?? 0) > MAX_DECIMAL_PRECISION)?.precision;
@@ -150,13 +161,13 @@ async function parseFooter(kernel: Kernel, row: KernelRow, shapes: Map<string, F
     return { isNested: column.isNested, leaves, scalars };
   });
 
-  const rebases = columns.map(({ scalars }) => scalars.map((leaf) => leaf?.rebase));
-  const signature = JSON.stringify([row.elements, rebases]);
+  const corrections = columns.map(({ scalars }) => scalars.map((leaf) => leaf?.correction));
+  const signature = JSON.stringify([row.elements, corrections]);
   const shape = shapes.get(signature) ?? {
     signature,
     reader: { format: "parquet" },
     columns: (await kernel.describe(readParquet([String(row.path)]))).map((column, place) =>
-      parquetColumn(column, present(schema[place]), present(rebases[place])),
+      parquetColumn(column, present(schema[place]), present(corrections[place])),
     ),
   };
   shapes.set(signature, shape);

@@ -13,7 +13,7 @@ const DOUBLE_DIGITS = 15;
 const LAST_TIMESTAMP_NS = "2262-04-11 23:47:16.854775";
 const FIRST_TIMESTAMP_NS = "1677-09-21 00:12:43.145224";
 
-/** The kernel's text for nanoseconds as the value that is read. Other timestamps keep their text. */
+/** The value that is read of a timestamp in nanoseconds, from the kernel's text for it. */
 export function truncateTimestampText(text: string): string {
   if (text === "infinity") return LAST_TIMESTAMP_NS;
   return text === "-infinity" ? FIRST_TIMESTAMP_NS : text.replace(/(\.\d{6})\d+/, "$1");

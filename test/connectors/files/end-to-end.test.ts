@@ -161,7 +161,7 @@ describe.each([1, 3])("on %i workers", async (workers) => {
 
 test("a draft shows only the files of accepted attempts", async () => {
   const root = realRoot(temporaryFolder());
-  const draft = await folderStore(root).draftFolder("s/t");
+  const draft = await folderStore(root, []).draftFolder("s/t");
   for (const name of ["lost.csv", "retried.csv"]) writeFileSync(join(draft.local, name), "a\n1\n");
   await draft.publish(["retried.csv"], false, new AbortController().signal);
   await draft.discard();

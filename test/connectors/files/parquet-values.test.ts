@@ -205,6 +205,11 @@ test.each(PLACES)("a decimal of over 38 digits is refused within %s", async (nes
   expect(await column(`SELECT count(*) FROM ${name}`)).toEqual([1]);
 });
 
+test.each(["DATE 'infinity'", "TIMESTAMP '-infinity'", "[TIMESTAMPTZ 'infinity']"])("%s is refused", async (value) => {
+  await parquet("endless.parquet", `SELECT ${value} AS v`);
+  await expect(query("SELECT v FROM endless")).rejects.toThrow(/endless.parquet: Column 'v' holds -?infinity/);
+});
+
 describe("types are merged across files", () => {
   let tables = 0;
   async function merged(...values) {

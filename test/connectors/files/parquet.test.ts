@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { filesConnector } from "../../../src/connectors/files/index.ts";
 import { kernelType } from "../../../src/kernel/relations.ts";
-import { BIGINT, DATE, decimal, VARCHAR } from "../../../src/types/sql-type.ts";
+import { BIGINT, DATE, decimal, timestamp, VARCHAR } from "../../../src/types/sql-type.ts";
 import { driveConnector, kernelInFolder } from "../../support/connector.ts";
 
 const { kernel, place, write, parquet } = await kernelInFolder();
@@ -170,6 +170,14 @@ describe("splits", async () => {
     const table = await files.table("big.t", 3);
     const splits = await table.splits({ n: [{ type: decimal(21, 2), values: ["5000.00"] }] });
     expect(splits.map(({ weight }) => weight)).toEqual([2048]);
+  });
+
+  test("row groups that only Skein can rule out are left out of the splits", async () => {
+    const seconds = "SELECT make_timestamp_ns(range * 1000000000 + 999) AS t FROM range(20480) ORDER BY t";
+    await parquet("root/nanos.parquet", seconds, "ROW_GROUP_SIZE 2048");
+    const table = await files.table("default.nanos");
+    const splits = await table.splits({ t: [{ type: timestamp(6), values: ["1970-01-01 01:00:00"] }] });
+    expect(splits.map(({ data }) => [data.start, data.end])).toEqual([[2048, 4096]]);
   });
 
   test("bounds are compared exactly, and text by code point", async () => {

@@ -134,3 +134,13 @@ test("COPY writes an object only if the catalog allows it", async () => {
   await expect(rows(sql)).rejects.toThrow("exists already");
   await expect(rows("COPY (SELECT 7) TO 's/parts/' (CATALOG lake)")).rejects.toThrow("COPY to one file");
 });
+
+test("columns that the kernel renames are downloaded", async () => {
+  await parquet("twins.parquet", "SELECT md5('' || range) AS twin_a, range AS twin_b FROM range(100000)");
+  put(
+    "s/twins.parquet",
+    Buffer.from(readFileSync(place("twins.parquet"), "latin1").replaceAll("twin_b", "TWIN_A"), "latin1"),
+  );
+  const { rows } = await openLake();
+  expect(await rows("SELECT sum(twin_a_1) FROM twins")).toEqual([[4_999_950_000]]);
+});

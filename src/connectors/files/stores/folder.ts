@@ -12,7 +12,7 @@ import {
   stat,
   writeFile,
 } from "node:fs/promises";
-import { basename, dirname, join, sep } from "node:path";
+import { basename, dirname, join, resolve, sep } from "node:path";
 import { sync, syncFolder } from "../../../storage/folder-store.ts";
 import { SkeinError } from "../../../types/errors.ts";
 import type { PrivatePlace } from "../../private-places.ts";
