@@ -2,9 +2,9 @@
 import { once } from "node:events";
 import { cpSync, existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import fc from "fast-check";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { backgroundFailures } from "../../../src/config/background-failures.ts";
 import { numbers, SEED, STRESS } from "../../coordinator/writes/warehouse.ts";
 import { startCluster } from "../../support/cluster.ts";
@@ -118,6 +118,24 @@ test.each(Object.keys(DAMAGE))("after a %s of the log, nothing changes until the
   expect(quarantinedFiles(location)).not.toEqual([]);
   expect([...parquetFiles(location), ...quarantinedFiles(location)].sort()).toEqual(files.sort());
   expect(await skein(["-e", create("t3"), "--data", dataFolder])).toMatchObject({ code: 0, stderr: "" });
+});
+
+test("what a commit dropped stays while that commit is only in the log, so the loss leaves whole tables", async () => {
+  const { dataFolder, location } = copyOf("stopped");
+  const crashed = join(temporaryFolder(), "warehouse");
+  // No checkpoint comes.
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const engine = await startEngine({ dataFolder, session });
+  for (const sql of ["UPDATE t0 SET m = 0", "DROP TABLE t1", "TABLE t2"]) await engine.query(sql);
+  cpSync(location, crashed, { recursive: true });
+  vi.useRealTimers();
+  await engine.stop();
+  expect(parquetFiles(location)).toHaveLength(3);
+
+  DAMAGE.remove(join(crashed, "metadata.duckdb.wal"));
+  expect(await skein(["check", crashed, "--accept-loss"])).toMatchObject({ code: 0 });
+  expect(await failuresIn(dirname(crashed))).toEqual([]);
 });
 
 test("older metadata is refused, and the latest gets its files back even after the loss was accepted", async () => {

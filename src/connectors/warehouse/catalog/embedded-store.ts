@@ -30,6 +30,11 @@ const LOCK_FILE = "metadata.lock";
 const CHECKPOINT_DELAY_MS = 1000;
 const CHECKPOINT_SHARE = 0.02;
 
+interface PendingCheckpoint {
+  readonly done: Promise<void>;
+  readonly finish: () => void;
+}
+
 class EmbeddedStore implements MetadataStore {
   readonly witness: Witness;
   private readonly database: SqlDatabase;
@@ -38,7 +43,7 @@ class EmbeddedStore implements MetadataStore {
   /** Keeps checkpoints out of transactions. */
   private readonly mutex = new Mutex();
   private latest: Stored;
-  private checkpointTimer: NodeJS.Timeout | undefined;
+  private nextCheckpoint: PendingCheckpoint | undefined;
   private checkpointMs = 0;
 
   constructor(database: SqlDatabase, path: string, lock: FileLock | undefined, witness: Witness, latest: Stored) {
@@ -63,30 +68,43 @@ class EmbeddedStore implements MetadataStore {
       });
       // DuckDB makes its log file anew after each checkpoint.
       await syncFolder(dirname(this.path));
-      this.latest = next;
-      const delay = Math.max(CHECKPOINT_DELAY_MS, this.checkpointMs / CHECKPOINT_SHARE);
-      this.checkpointTimer ??= setTimeout(() => this.checkpoint().catch(reportFailure("checkpoint")), delay).unref();
-      return next;
+      this.nextCheckpoint ??= this.scheduleCheckpoint();
+      this.latest = { ...next, checkpointed: this.nextCheckpoint.done };
+      return this.latest;
+    });
+  }
+
+  checkpoint(): Promise<void> {
+    return this.mutex.runExclusive(async () => {
+      if (!this.nextCheckpoint) return;
+      const start = performance.now();
+      await this.database.query("CHECKPOINT").catch(reportFailure("checkpoint"));
+      this.checkpointMs = performance.now() - start;
+      this.nextCheckpoint.finish();
     });
   }
 
   /** DuckDB checkpoints as it closes. */
   close(): Promise<void> {
     return this.mutex.runExclusive(async () => {
-      clearTimeout(this.checkpointTimer);
-      this.checkpointTimer = undefined;
       await this.database.close().finally(() => this.lock?.release());
+      this.nextCheckpoint?.finish();
     });
   }
 
-  private checkpoint(): Promise<void> {
-    return this.mutex.runExclusive(async () => {
-      if (!this.checkpointTimer) return;
-      this.checkpointTimer = undefined;
-      const start = performance.now();
-      await this.database.query("CHECKPOINT");
-      this.checkpointMs = performance.now() - start;
+  private scheduleCheckpoint(): PendingCheckpoint {
+    const delay = Math.max(CHECKPOINT_DELAY_MS, this.checkpointMs / CHECKPOINT_SHARE);
+    const timer = setTimeout(() => void this.checkpoint(), delay).unref();
+    let resolveDone = (): void => {};
+    const done = new Promise<void>((resolve) => {
+      resolveDone = resolve;
     });
+    const finish = (): void => {
+      clearTimeout(timer);
+      this.nextCheckpoint = undefined;
+      resolveDone();
+    };
+    return { done, finish };
   }
 }
 

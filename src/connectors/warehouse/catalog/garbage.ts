@@ -2,6 +2,7 @@ import pLimit from "p-limit";
 import { reportFailure } from "../../../config/background-failures.ts";
 import { type FileStore, STAGING } from "../../../storage/file-store.ts";
 import { fileKey, filesNotIn, filesOf, type Snapshot, TABLES_FOLDER, tableFolder } from "../model.ts";
+import { isTemporary } from "./names.ts";
 import type { Quarantine } from "./quarantine.ts";
 
 /** A running write's claim on the files whose names start with its id. */
@@ -22,6 +23,8 @@ const REMOVALS_AT_ONCE = 16;
 interface Disposal {
   readonly commit: number;
   readonly action: "delete" | "quarantine" | "removeIfEmpty";
+  /** No metadata has ever named it. */
+  readonly isTemporary: boolean;
 }
 
 /** What was in the store a moment ago. */
@@ -47,6 +50,8 @@ export class Garbage {
   /** Keys that are being deleted or moved, which a sweep must not take for strays. */
   private readonly leaving = new Set<string>();
   private readonly removals = new Set<Promise<unknown>>();
+  /** The commits that are only in a log. What they dropped stays, so that tables are whole if the log is lost. */
+  private readonly logged = new Set<number>();
   private commits = 0;
   /** The oldest commit that another coordinator may be reading. */
   private oldestElsewhere = Infinity;
@@ -76,13 +81,23 @@ export class Garbage {
     this.collect();
   }
 
+  keepUntilCheckpoint(commit: number, checkpointed: Promise<void>): void {
+    this.logged.add(commit);
+    void checkpointed.then(() => {
+      this.logged.delete(commit);
+      this.collect();
+    });
+  }
+
   committed(previous: Snapshot, next: Snapshot, commits = this.commits + 1): void {
     this.commits = commits;
     for (const [id, before] of previous.relations) {
       const after = next.relations.get(id);
       if (before === after || before.kind === "view") continue;
-      for (const { name } of filesNotIn(before.files, filesOf(after))) this.schedule(fileKey(id, name), "delete");
-      if (!after) this.schedule(tableFolder(id), "removeIfEmpty");
+      for (const { name } of filesNotIn(before.files, filesOf(after))) {
+        this.schedule(fileKey(id, name), "delete", isTemporary(before));
+      }
+      if (!after) this.schedule(tableFolder(id), "removeIfEmpty", isTemporary(before));
     }
     this.collect();
   }
@@ -143,16 +158,18 @@ export class Garbage {
     await Promise.all(this.removals);
   }
 
-  private schedule(key: string, action: Disposal["action"]): void {
-    if (!this.dead.has(key) && !this.leaving.has(key)) this.dead.set(key, { commit: this.commits, action });
+  private schedule(key: string, action: Disposal["action"], isTemporary = false): void {
+    if (this.dead.has(key) || this.leaving.has(key)) return;
+    this.dead.set(key, { commit: this.commits, action, isTemporary });
   }
 
   private collect(): void {
     if (this.dead.size === 0) return;
     const oldest = Math.min(this.oldest, this.oldestElsewhere);
     const due: Record<Disposal["action"], string[]> = { delete: [], quarantine: [], removeIfEmpty: [] };
-    for (const [key, { commit, action }] of this.dead) {
+    for (const [key, { commit, action, isTemporary }] of this.dead) {
       if (commit > oldest) break;
+      if (this.logged.has(commit) && !isTemporary) continue;
       this.dead.delete(key);
       due[action].push(key);
     }

@@ -128,6 +128,7 @@ export class History {
         throw error;
       });
       this.stored = stored;
+      if (stored.checkpointed) this.garbage.keepUntilCheckpoint(stored.commits, stored.checkpointed);
       this.advance(stored.snapshot, stored.commits);
       // The commit has taken effect, so it must not be reported as failed. The next witness covers it too.
       const witnessed = store.witness.record(stored.commits).catch(reportFailure("witnessing a commit"));
@@ -153,6 +154,7 @@ export class History {
     await this.sweeping;
     await this.exclusively(async () => {
       this.closed = true;
+      await this.store?.checkpoint?.();
       await this.renew();
       this.advance(edited(this.head, [], [...this.head.relations.values()].filter(isTemporary)), this.stored?.commits);
       await this.garbage.settled();

@@ -11,6 +11,8 @@ export interface Stored {
   readonly snapshot: Snapshot;
   /** The number of the commit that made it. */
   readonly commits: number;
+  /** Resolves once that commit no longer depends on a log file, or the attempt at that has failed. */
+  readonly checkpointed?: Promise<void>;
 }
 
 /** The other coordinators of a shared store, as one of them deals with them. */
@@ -36,6 +38,8 @@ export interface MetadataStore {
   read(): Promise<Stored>;
   /** Stores what `change` makes of the latest snapshot, wholly or not at all. It adds the files of these writes. */
   commit(writeIds: readonly string[], change: (latest: Stored) => Snapshot): Promise<Stored>;
+  /** Brings the next checkpoint forward, in a store that has them. */
+  checkpoint?(): Promise<void>;
   close(): Promise<void>;
 }
 
