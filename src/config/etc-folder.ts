@@ -12,7 +12,7 @@ export interface CatalogFile {
   readonly properties: readonly Property[];
 }
 
-/** How many short queries, and how many long ones, may run at once, and how many of each may wait. */
+/** How many queries may run at once in each lane, and how many may wait there. */
 export interface QueueLimits {
   readonly running?: number;
   readonly queued?: number;

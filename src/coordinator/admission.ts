@@ -9,6 +9,9 @@ const DEFAULT_LIMITS = { running: 6, queued: 200 };
 /** A plan is short if no operator of it is expected to handle more rows than this on one worker. */
 const SHORT_ROWS = 2_000_000;
 
+/** A result of more rows may not fit the buffer, so how long its plan runs depends on the client. */
+const BULK_ROWS = 10_000;
+
 /** A running plan's place in its lane. */
 export interface Slot {
   /** Lets another plan have it. */
@@ -64,15 +67,15 @@ class Lane {
 }
 
 /**
- * Decides when a plan may run. Short plans have a lane of their own, so they are never stuck behind long ones, and a short
- * one that reads no stored table does not wait at all: a busy cluster can still be looked at, and its queries killed.
+ * Decides when a plan may run. Short plans have a lane of their own, so they are never stuck behind long ones or large
+ * results. A short one that reads no stored table does not wait at all: a busy cluster can still be looked at, and its queries killed.
  */
 export class Admission {
-  private readonly lanes: Readonly<Record<"short" | "long", Lane>>;
+  private readonly lanes: Readonly<Record<"short" | "bulk" | "long", Lane>>;
   private readonly maxQueued: number;
 
   constructor({ running = DEFAULT_LIMITS.running, queued = DEFAULT_LIMITS.queued }: QueueLimits = {}) {
-    this.lanes = { short: new Lane(running), long: new Lane(running) };
+    this.lanes = { short: new Lane(running), bulk: new Lane(running), long: new Lane(running) };
     this.maxQueued = queued;
   }
 
@@ -115,6 +118,7 @@ export class Admission {
     // The system's own tables have no statistics, and are small.
     const unknown = isStored ? Infinity : 0;
     if (nodes.some((node) => (estimator.of(node)?.rows ?? unknown) > SHORT_ROWS * workers)) return this.lanes.long;
+    if (!plan.target && (estimator.of(plan.root)?.rows ?? 0) > BULK_ROWS) return this.lanes.bulk;
     return isStored ? this.lanes.short : undefined;
   }
 }

@@ -25,6 +25,15 @@ const MAX_FILE_BYTES = 4 * 2 ** 20;
 const MAX_ENTRY_CHARACTERS = 64 * 2 ** 10;
 const SAVE_DELAY_MS = 1000;
 
+async function readSaved(file: string): Promise<string> {
+  try {
+    return await readFile(file, "utf8");
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ENOENT") await reportFailure("reading the query history")(error);
+    return "";
+  }
+}
+
 /** A line may have been cut short by a crash. */
 function parseEntry(line: string, isOpen: (user: string) => boolean): WorkloadEntry[] {
   try {
@@ -78,7 +87,7 @@ export class QueryHistory {
   /** Oldest first, and only those of the users whose queries are open to the asker. */
   async entries(isOpen: (user: string) => boolean): Promise<WorkloadEntry[]> {
     await this.save();
-    const saved = await Promise.all([this.older, this.newer].map((file) => readFile(file, "utf8").catch(() => "")));
+    const saved = await Promise.all([this.older, this.newer].map(readSaved));
     return [...saved.flatMap((text) => text.split("\n")), ...this.unsaved]
       .filter((line) => line)
       .flatMap((line) => parseEntry(line, isOpen));

@@ -36,6 +36,14 @@ test.each([1, 2])("on %i workers, stalled clients let a lookup pass, and later g
   for (const each of stalled.reverse()) expect(String(await keysOf(each))).toBe(String(expected));
 });
 
+test("a lookup does not wait for large results that are being computed", async () => {
+  const { submit, query } = await engineWith(1, { running: 1 });
+  const large = Array.from({ length: 50 }, () => submit("SELECT * FROM tpch.sf1.orders"));
+  await eventually(() => expect(large.at(-1).planningMs).toBeGreaterThan(0));
+  await query(LOOKUP);
+  expect(large.at(-1).state).toBe("QUEUED");
+});
+
 test("a worker drains while a client stalls", async () => {
   const { submit, workers } = await engineWith(2, {});
   const stalled = submit(WIDE);
