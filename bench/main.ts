@@ -6,6 +6,7 @@ import { benchChecksums } from "./checksums.ts";
 import { benchCsv } from "./csv.ts";
 import { benchFetch } from "./fetch.ts";
 import { benchLoad } from "./load.ts";
+import { benchMemory } from "./memory.ts";
 import { benchPlanning } from "./planning.ts";
 import { benchPostgresql } from "./postgresql.ts";
 import { benchQueries } from "./queries.ts";
@@ -107,6 +108,16 @@ program
   .option("--runs <n>", "timed runs of each query, each way", runCount, 10)
   .option("--json <file>", "also write every figure to this file")
   .action((source, options) => exitWith(benchChecksums(source, options)));
+
+program
+  .command("memory")
+  .description("measure the peak memory of counting and loading files larger than it")
+  .option("--megabytes <n>", "the size of each file", wholeNumber(1, 1_000_000), 2048)
+  .option("--memory <megabytes>", "the memory that the engine may use", wholeNumber(100, 1_000_000), 500)
+  .option("--workers <n>", "the cluster's size", workerCount, 1)
+  .option("--only <pattern>", "only cases whose name matches; commas mean 'or'", namePattern)
+  .option("--json <file>", "also write every figure to this file")
+  .action((options) => exitWith(benchMemory(options)));
 
 program
   .command("csv")

@@ -11,6 +11,8 @@ import type { PlacedPiece, Task } from "../wire/tasks.ts";
 
 export interface TaskInputs {
   readonly leaves: LeafRelations;
+  /** After reading: throws if a source has changed since the query was planned. */
+  verify(): Promise<void>;
   /** After a failure to read: throws an error that names the file, if a connector can tell which it was. */
   diagnose(): Promise<void>;
 }
@@ -61,6 +63,9 @@ export async function openInputs(
   const relations = new Map(leaves.map((leaf, index) => [leaf, present(opened[index])]));
   return {
     leaves: (leaf) => present(relations.get(leaf)),
+    async verify() {
+      await Promise.all(requests.map(({ source, request }) => source.verify?.(context, request)));
+    },
     async diagnose() {
       for (const { source, request } of requests) await source.diagnose?.(context, request);
     },

@@ -93,7 +93,7 @@ export class TaskRunner implements TaskService {
       execution.pieces.set(piece.name, copy);
       return copy;
     };
-    const { leaves, diagnose } = await unlessAborted(openInputs(task, this.catalogs, context, fetch), signal);
+    const { leaves, verify, diagnose } = await unlessAborted(openInputs(task, this.catalogs, context, fetch), signal);
     const isProfiled = task.profiles && fragment.output.kind !== "write";
     const profileFile = isProfiled ? this.spool.pathOf(task.execution, `${taskName(task)}.json`) : undefined;
     try {
@@ -110,10 +110,12 @@ export class TaskRunner implements TaskService {
         },
         sink,
       );
+      await verify();
       return profileFile
         ? { ...result, operators: operatorActuals(fragment, await readFile(profileFile, "utf8")) }
         : result;
     } catch (error) {
+      if (!signal.aborted) await verify();
       if (error instanceof SkeinError && mayBeUnreadable(error) && !signal.aborted) await diagnose();
       throw error;
     }

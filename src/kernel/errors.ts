@@ -8,10 +8,7 @@ export const markedError = (error: SkeinError): string =>
   `${ERROR_START}${error.errorName}:${error.reason}${ERROR_END}`;
 
 const KINDS: readonly (readonly [RegExp, ErrorName])[] = [
-  [
-    /^Invalid Input Error: (CSV Error|The CSV Parser|File is not latin-1|(Malformed JSON|JSON transform error) in file)/,
-    "CORRUPT_FILE",
-  ],
+  [/^Invalid Input Error: (CSV Error|The CSV Parser|(Malformed JSON|JSON transform error) in file)/, "CORRUPT_FILE"],
   [/^Invalid Input Error: Division by zero/, "DIVISION_BY_ZERO"],
   [
     /^Out of Range Error|^Conversion Error: Type \w+ with value \S+ can.t be cast because the value is out of range/,

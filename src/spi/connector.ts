@@ -166,6 +166,8 @@ export interface SourceRelation {
 export interface DataSource {
   /** The scan reads all the rows of all the relations. */
   open(context: StatementContext, request: ScanRequest): Promise<readonly SourceRelation[]>;
+  /** Called when reading has ended, well or not: throws if the data changed meanwhile. */
+  verify?(context: StatementContext, request: ScanRequest): Promise<void>;
   /** Called when reading failed and the kernel did not say where: throws an error that names the place, if it can. */
   diagnose?(context: StatementContext, request: ScanRequest): Promise<void>;
 }

@@ -1,28 +1,27 @@
 /** The rows of COPY, from a file and to one. */
 import { rankingCall } from "../../plan/aggregates.ts";
 import type { Column, Expression } from "../../plan/expression.ts";
-import { call, cast } from "../../plan/expression-builders.ts";
 import type { QueryPlan } from "../../plan/nodes.ts";
 import type { TableMetadata } from "../../spi/connector.ts";
 import type { NewFile } from "../../spi/file-copies.ts";
 import type { ColumnDefinition } from "../../spi/writes.ts";
 import type { CopyFrom, CopyTo } from "../../sql/syntax/statements.ts";
 import { SkeinError } from "../../types/errors.ts";
-import { formatType, isNested, isText, type SqlType, typeArguments } from "../../types/sql-type.ts";
+import { formatType, isNested, type SqlType, typeArguments } from "../../types/sql-type.ts";
 import { didYouMean } from "../../types/suggestions.ts";
 import { type Analysis, analyzeQuery } from "../analysis.ts";
 import type { TableName } from "../names.ts";
 import { planScan } from "../relations.ts";
 import { checkColumns } from "./definitions.ts";
+import { exactValue } from "./exact-values.ts";
 import { planOf } from "./rows.ts";
-import { defaultOf, insertedColumns, storedValue } from "./stored-values.ts";
+import { defaultOf, insertedColumns } from "./stored-values.ts";
 
 const fieldNames = (type: SqlType): (string | undefined)[] => [
   ...(type.kind === "row" ? type.fields.map(({ name }) => name) : []),
   ...typeArguments(type).flatMap(fieldNames),
 ];
 
-/** As in INSERT, but text is read as the column's type. */
 function copiedValue(value: Column, column: ColumnDefinition): Expression {
   const [from, to] = [value.type, column.type];
   // A cast would match the fields of rows by their places.
@@ -30,9 +29,7 @@ function copiedValue(value: Column, column: ColumnDefinition): Expression {
     const reason = `Column '${column.name}' is of type ${formatType(to)}, but the file's is ${formatType(from)}`;
     throw new SkeinError("TYPE_MISMATCH", reason);
   }
-  const isParsed = from.kind === "varchar" && !isText(to) && !isNested(to) && to.kind !== "varbinary";
-  if (!isParsed) return storedValue(value, column);
-  return to.kind === "json" ? call("json_parse", value) : cast(value, to);
+  return exactValue(value, column);
 }
 
 /** The rows to add, with all the table's columns. The file's are matched by name. */

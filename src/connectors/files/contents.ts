@@ -1,11 +1,12 @@
 /** Finds out what files hold: Parquet from the footer, CSV from the first lines, JSON from every record. */
 import { fileText } from "../../config/text-file.ts";
 import { surveyJson } from "../../kernel/files/json.ts";
-import { type Encoding, readLines } from "../../kernel/files/lines.ts";
+import { readLines } from "../../kernel/files/lines.ts";
 import { type Footer, readFooters } from "../../kernel/files/parquet.ts";
 import type { Kernel } from "../../kernel/kernel.ts";
 import { inParallel } from "../../storage/in-parallel.ts";
 import { present, SkeinError } from "../../types/errors.ts";
+import { asUtf8, UTF_8 } from "./csv/decoding.ts";
 import { type CsvOptions, parseOptions } from "./csv/options.ts";
 import { type CsvSample, type CsvSurvey, surveyCsv } from "./csv/survey.ts";
 import { namingFile } from "./errors.ts";
@@ -14,9 +15,14 @@ import { briefly, readBytes } from "./stores/bytes.ts";
 import { withFooter } from "./stores/parquet-parts.ts";
 import type { FileStore, StoredFile } from "./stores/store.ts";
 
-export interface Reader {
+export interface FileAccess {
   readonly store: FileStore;
   readonly kernel: Kernel;
+  /** For copies that the kernel is to read. */
+  readonly scratchFolder: string;
+}
+
+export interface Reader extends FileAccess {
   readonly signal: AbortSignal;
 }
 
@@ -27,6 +33,8 @@ const FILES_AT_ONCE = 8;
 /** The first file of a table is surveyed up to this many characters, and each later one half as far. */
 const FIRST_SURVEY = 2 ** 22;
 const LEAST_SURVEY = 2 ** 16;
+/** It may go on for ten of the longest rows. */
+const SURVEY_OVERRUN = 20 * 2 ** 20;
 const TAIL_BYTES = 16_384;
 const MAX_OPTIONS_BYTES = 2 ** 20;
 /** Typical of gzip and zstd on tables. It serves only to estimate the number of rows. */
@@ -38,7 +46,7 @@ export const textBytes = ({ path, size }: Pick<StoredFile, "path" | "size">): nu
 export const surveyLength = (place: number): number => Math.max(FIRST_SURVEY / 2 ** place, LEAST_SURVEY);
 
 export async function readOptions(
-  { store, signal }: Reader,
+  { store, signal }: Pick<Reader, "store" | "signal">,
   path: string,
   file: StoredFile | undefined,
 ): Promise<CsvOptions> {
@@ -58,7 +66,7 @@ async function formatInside({ store, kernel, signal }: Reader, file: StoredFile)
   let start = (await readBytes(store, file, 0, 4, signal)).toString("latin1");
   if (compression !== "none") {
     const path = await store.localPath(file, signal);
-    const source = { path, compression, encoding: "utf-8" } as const;
+    const source = { path, compression };
     start = (await namingFile(file.path, path, () => readLines(kernel, source, 1, signal))).lines[0] ?? "";
   }
   if (start === "PAR1") return "parquet";
@@ -74,17 +82,14 @@ async function startOf({ store, signal }: Reader, file: StoredFile, length: numb
   return { ...file, size: 2 * length + last.findLastIndex((byte) => byte < 0x80) + 1 };
 }
 
-async function sampleCsv(reader: Reader, file: StoredFile, length: number, encoding: Encoding): Promise<CsvSample> {
+async function sampleCsv(reader: Reader, file: StoredFile, length: number, encoding: string): Promise<CsvSample> {
   const { store, kernel, signal } = reader;
-  const compression = compressionOf(file.path);
-  const isPlain = compression === "none" && encoding !== "utf-16";
+  const isPlain = compressionOf(file.path) === "none" && encoding === UTF_8;
   const start = isPlain ? await startOf(reader, file, length) : file;
-  const path = await store.localPath(start, signal);
-  const { lines, isWhole } = await namingFile(file.path, path, () =>
-    readLines(kernel, { path, compression, encoding }, length, signal),
-  );
+  const source = await asUtf8(reader, start, encoding, length + SURVEY_OVERRUN);
+  const { lines, isWhole } = await namingFile(file.path, source.path, () => readLines(kernel, source, length, signal));
   const sample = { path: file.path, lines, isWhole: isWhole && start === file, bytes: textBytes(file) };
-  if (sample.isWhole || !isPlain) return sample;
+  if (sample.isWhole || compressionOf(file.path) !== "none" || encoding.startsWith("utf-16")) return sample;
   const tail = await readBytes(store, file, -TAIL_BYTES, TAIL_BYTES, signal);
   return {
     ...sample,
@@ -109,11 +114,12 @@ async function footersOf({ store, kernel, signal }: Reader, files: readonly Stor
   }
 }
 
-/** The contents of each file, in order. `length` is how far a CSV file is surveyed. */
+/** The contents of each file, in order. `length` is how far a CSV file is surveyed. `jsonColumns` of JSON stay JSON. */
 export async function readContents(
   reader: Reader,
   files: readonly (StoredFile & { readonly length: number })[],
   csvOptions: () => Promise<CsvOptions>,
+  jsonColumns: readonly string[],
 ): Promise<Contents[]> {
   const texts = await inParallel(files, FILES_AT_ONCE, (file) =>
     briefly(reader.signal, async (signal): Promise<Contents | undefined> => {
@@ -124,7 +130,9 @@ export async function readContents(
         return surveyCsv(await sampleCsv({ ...reader, signal }, file, file.length, options.encoding), options);
       }
       const path = await reader.store.localPath(file, signal);
-      return namingFile(file.path, path, () => surveyJson(reader.kernel, path, compressionOf(file.path), signal));
+      return namingFile(file.path, path, () =>
+        surveyJson(reader.kernel, path, compressionOf(file.path), jsonColumns, signal),
+      );
     }),
   );
   const footers = (

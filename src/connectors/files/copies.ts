@@ -1,7 +1,7 @@
 /** COPY from and to the catalog's files. What is written stays out of sight, and is put in its place when whole. */
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
-import { rm } from "node:fs/promises";
+import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { type FileTarget, noRows, refuseUnwritable, writeFileSql } from "../../kernel/files/writing.ts";
 import type { Connector, StatementContext, WriteRequest, WriteResult } from "../../spi/connector.ts";
@@ -9,12 +9,15 @@ import type { FileWrite, NewFile } from "../../spi/file-copies.ts";
 import type { TableName } from "../../spi/writes.ts";
 import { present, SkeinError } from "../../types/errors.ts";
 import type { ConnectorHost } from "../factory.ts";
+import { readOptions } from "./contents.ts";
+import { EXACT_OPTIONS, needsOptions } from "./csv/written.ts";
 import {
   compressionOf,
   DEFAULT_SCHEMA,
   findTable,
   formatOf,
   isVisible,
+  optionsPathOf,
   refuseLakeTable,
   type TableEntry,
   tableName,
@@ -53,6 +56,8 @@ type WriteHandle = {
   readonly columnNames: readonly string[];
   readonly isOrdered: boolean;
 };
+
+type WrittenPart = { readonly part: string; readonly needsOptions: boolean };
 
 const handleOf = (local: string, isFolder: boolean, name: string, { columns, isOrdered }: NewFile): WriteHandle => ({
   local,
@@ -96,20 +101,45 @@ export function fileCopies(
     // Each attempt at a task has a name of its own.
     const part = `${String(request.partition).padStart(5, "0")}-${randomUUID()}-${name}`;
     const fields = columnNames.map((column, index) => ({ name: column, type: present(request.types[index]) }));
-    const sql = writeFileSql(
-      kernel,
-      request.rows,
-      fields,
-      isOrdered,
-      isFolder ? join(local, part) : local,
-      targetOf(name),
-    );
+    const path = isFolder ? join(local, part) : local;
+    const target = targetOf(name);
+    const sql = writeFileSql(kernel, request.rows, fields, isOrdered, path, target);
     const [result] = await kernel.run(sql, { signal });
-    return { rows: Number(present(result).Count), written: part };
+    const { format, compression, delimiter } = target;
+    const layout = { name, delimiter, width: fields.length };
+    const written: WrittenPart = {
+      part,
+      needsOptions: format === "csv" && (await needsOptions(kernel, { path, compression }, layout, signal)),
+    };
+    return { rows: Number(present(result).Count), written };
+  }
+
+  /** They go first: without the rows they do no harm. Options that are there already are the user's own. */
+  async function writeOptions(
+    context: StatementContext,
+    entry: Entry | TableEntry,
+    results: readonly WriteResult[],
+  ): Promise<void> {
+    if (!results.some(({ written }) => (written as WrittenPart).needsOptions)) return;
+    const { signal } = context;
+    const path = "optionsPath" in entry ? entry.optionsPath : optionsPathOf(entry);
+    const staged = staging.newPath(context);
+    await writeFile(staged, `${EXACT_OPTIONS.join("\n")}\n`);
+    try {
+      await store.put(path, staged, false, signal);
+    } catch (error) {
+      if (!(error instanceof SkeinError) || error.errorName !== "ALREADY_EXISTS") throw error;
+      const [file] = await store.files({ name: path, path, isFolder: false }, () => true, signal);
+      if ((await readOptions({ store, signal }, path, file)).blankRows === "keep") return;
+      const reason = `These rows can be read back only with options that ${path} lacks. Remove it, or set ${EXACT_OPTIONS.join(", ")}`;
+      throw new SkeinError("INVALID_ARGUMENTS", reason);
+    } finally {
+      await rm(staged, { force: true });
+    }
   }
 
   /** The coordinator writes it, on its own disk first. */
-  async function writeFile(context: StatementContext, path: string, file: NewFile): Promise<FileWrite> {
+  async function writeOneFile(context: StatementContext, path: string, file: NewFile): Promise<FileWrite> {
     const { entry } = placeOf(path);
     refuseUnwritable(file.columns, targetOf(entry.name));
     const existing = await entryAt(path, context.signal);
@@ -118,7 +148,10 @@ export function fileCopies(
     const staged = staging.newPath(context);
     return {
       destination: { handle: handleOf(staged, false, entry.name, file), placement: { kind: "coordinator" } },
-      commit: () => store.put((existing ?? entry).path, staged, file.overwrite, context.signal),
+      async commit(results) {
+        await writeOptions(context, existing ?? entry, results);
+        await store.put((existing ?? entry).path, staged, file.overwrite, context.signal);
+      },
       close: () => rm(staged, { force: true }),
     };
   }
@@ -155,7 +188,10 @@ export function fileCopies(
       destination: { handle, placement: { kind: isOrdered ? "coordinator" : "anywhere" } },
       async commit(results) {
         const filled = results.filter(({ rows }) => rows > 0);
-        const parts = (filled.length > 0 ? filled : [await emptyPart()]).map(({ written }) => written as string);
+        const parts = (filled.length > 0 ? filled : [await emptyPart()]).map(
+          ({ written }) => (written as WrittenPart).part,
+        );
+        await writeOptions(context, existing ?? entry, filled);
         await draft.publish(parts, existing !== undefined, context.signal);
       },
       close: draft.discard,
@@ -177,7 +213,7 @@ export function fileCopies(
         if (!allowsWrites) {
           throw new SkeinError("PERMISSION_DENIED", `Catalog '${catalog}' is read-only without ${ALLOW_WRITES}=true`);
         }
-        return (path.endsWith("/") ? writeFolder : writeFile)(context, path, file);
+        return (path.endsWith("/") ? writeFolder : writeOneFile)(context, path, file);
       },
     },
     sink: { write: writeRows },

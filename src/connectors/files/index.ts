@@ -5,6 +5,8 @@ import type { ScanRequest } from "../../spi/connector.ts";
 import { isS3, S3_PROPERTIES, s3Settings } from "../../storage/s3-settings.ts";
 import { SkeinError } from "../../types/errors.ts";
 import type { ConnectorFactory } from "../factory.ts";
+import { requireUnchanged } from "./changes.ts";
+import type { FileAccess } from "./contents.ts";
 import { ALLOW_WRITES, fileCopies } from "./copies.ts";
 import { findTable, schemaNames, tableName, tableNames } from "./layout.ts";
 import { type FileScan, findUnreadable, openRanges } from "./source.ts";
@@ -37,7 +39,8 @@ export const filesConnector: ConnectorFactory = {
     const store = isS3(root)
       ? s3Store(catalogName, s3Settings(catalogName, root, properties), join(cacheFolder, catalogName), privatePlaces)
       : folderStore(root, privatePlaces, host.isCoordinator && properties[ALLOW_WRITES] === "true");
-    const tables = new Tables(store, kernel);
+    const access: FileAccess = { store, kernel, scratchFolder: cacheFolder };
+    const tables = new Tables(access);
     const allowsWrites = properties[ALLOW_WRITES] ?? "false";
     if (allowsWrites !== "true" && allowsWrites !== "false")
       throw new SkeinError("CONFIGURATION_INVALID", `Catalog '${catalogName}': ${ALLOW_WRITES} must be true or false`);
@@ -56,15 +59,16 @@ export const filesConnector: ConnectorFactory = {
       },
       statistics: {
         tableStatistics: async ({ signal }, handle, columns) =>
-          tableStatistics({ store, kernel, signal }, tables.of(handle as Handle, signal), columns),
+          tableStatistics({ ...access, signal }, tables.of(handle as Handle, signal), columns),
       },
       splits: {
         splits: async ({ signal, partitions }, handle, constraint) =>
           splitsOf(tables.of(handle as Handle, signal), constraint, partitions, store.isRemote),
       },
       source: {
-        open: ({ signal }, request) => openRanges({ store, kernel, signal }, scanOf(request)),
-        diagnose: ({ signal }, request) => findUnreadable({ store, kernel, signal }, scanOf(request)),
+        open: ({ signal }, request) => openRanges({ ...access, signal }, scanOf(request)),
+        verify: ({ signal }, request) => requireUnchanged(store, scanOf(request).ranges, signal),
+        diagnose: ({ signal }, request) => findUnreadable({ ...access, signal }, scanOf(request)),
       },
       close: store.close,
     };

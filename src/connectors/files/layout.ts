@@ -53,6 +53,9 @@ export const isVisible = ({ name }: Pick<Entry, "name">): boolean => !IGNORED.te
 export const tableName = ({ name, isFolder }: Entry): string =>
   (isFolder ? name : name.replace(EXTENSION, "")).toLowerCase();
 
+export const optionsPathOf = ({ path, isFolder }: Entry): string =>
+  (isFolder ? path : path.replace(EXTENSION, "")) + OPTIONS_EXTENSION;
+
 /** A folder directly under the root. It is a schema, unless it is a table of a lake format. */
 interface TopFolder {
   readonly folder: Entry;
@@ -107,7 +110,7 @@ async function tableEntries(
   return all
     .filter(({ name, isFolder }) => isFolder || formatOf(name))
     .map((entry) => {
-      const wanted = (entry.isFolder ? entry.path : entry.path.replace(EXTENSION, "")) + OPTIONS_EXTENSION;
+      const wanted = optionsPathOf(entry);
       const found = paths.get(wanted.toLowerCase());
       return { ...entry, optionsPath: found ?? wanted, hasOptions: found !== undefined };
     });

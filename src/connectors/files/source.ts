@@ -1,14 +1,23 @@
 /** Turns splits into relations for the kernel. */
 
-import { stat } from "node:fs/promises";
 import { findMisfit } from "../../kernel/files/csv.ts";
-import { FILE_INDEX, readEverything, readFiles, rowsBetween, valueOfFile } from "../../kernel/files/shape.ts";
+import { fitsAllThreads, onOneThread } from "../../kernel/files/large-pages.ts";
+import {
+  FILE_INDEX,
+  readEverything,
+  readFiles,
+  rowsBetween,
+  valueOfFile,
+  versionedPath,
+} from "../../kernel/files/shape.ts";
 import { kernelLiteral } from "../../kernel/relations.ts";
 import type { ScanRequest, SourceRelation } from "../../spi/connector.ts";
 import { inParallel } from "../../storage/in-parallel.ts";
 import { present, SkeinError } from "../../types/errors.ts";
 import { formatType } from "../../types/sql-type.ts";
+import { requireUnchanged } from "./changes.ts";
 import type { Reader } from "./contents.ts";
+import { asUtf8 } from "./csv/decoding.ts";
 import { namingFile } from "./errors.ts";
 import { OPTIONS_EXTENSION } from "./layout.ts";
 import type { FileRange } from "./splits.ts";
@@ -39,20 +48,20 @@ function mergeAdjacent(ranges: readonly FileRange[]): FileRange[] {
   return merged;
 }
 
-/** What was learned of a file means nothing once it is written again, so that is an error. JSON Lines may grow. */
-function locate({ store, kernel, signal }: Reader, { handle, ranges, fields }: FileScan): Promise<LocalRange[]> {
+function locate(reader: Reader, { handle, ranges, fields }: FileScan): Promise<LocalRange[]> {
+  const { store, kernel, signal } = reader;
   const columns = fields.map(({ name }) => name);
-  return inParallel(mergeAdjacent(ranges), FILES_AT_ONCE, async (range) => {
-    const { format } = present(handle.shapes[range.shape]).reader;
-    const localPath = await (format === "parquet"
-      ? withChunks(store, kernel, range, { ...range, columns }, signal)
-      : store.localPath(range, signal));
-    const { size } = await stat(localPath);
-    if (format === "json" ? size < range.size : size !== range.size) {
-      throw new SkeinError("STORAGE_ERROR", `${range.path} changed while the query ran. Run it again`);
-    }
-    return { ...range, localPath };
-  });
+  async function localPathOf(range: FileRange): Promise<string> {
+    const fileReader = present(handle.shapes[range.shape]).reader;
+    if (fileReader.format === "parquet")
+      return versionedPath(await withChunks(store, kernel, range, { ...range, columns }, signal), range.version);
+    if (fileReader.format === "json") return store.localPath(range, signal);
+    return (await asUtf8(reader, range, fileReader.encoding)).path;
+  }
+  return inParallel(mergeAdjacent(ranges), FILES_AT_ONCE, async (range) => ({
+    ...range,
+    localPath: await localPathOf(range),
+  }));
 }
 
 /** One call of the reader: for whole files of one shape, or for part of one file. */
@@ -76,6 +85,7 @@ function relationOf(handle: Handle, ranges: readonly LocalRange[], fields: Field
 
 export async function openRanges(reader: Reader, scan: FileScan): Promise<SourceRelation[]> {
   const { handle, fields } = scan;
+  await requireUnchanged(reader.store, scan.ranges, reader.signal);
   const hidesFileIndex = handle.shapes.map(({ columns }) => columns.some(([name]) => name === FILE_INDEX));
   const calls = new Map<unknown, LocalRange[]>();
   for (const range of await locate(reader, scan)) {
@@ -84,7 +94,11 @@ export async function openRanges(reader: Reader, scan: FileScan): Promise<Source
     call.push(range);
     calls.set(key, call);
   }
-  return [...calls.values()].map((call) => relationOf(handle, call, fields));
+  const relations = [...calls.values()].map((call) => relationOf(handle, call, fields));
+  const chunkBytes = handle.largeChunks.flatMap(([name, bytes]) =>
+    fields.some((field) => field.name === name) ? bytes : [],
+  );
+  return fitsAllThreads(reader.kernel, chunkBytes) ? relations : relations.map(onOneThread);
 }
 
 /** Fails with the line of a CSV file's first value that is not of its column's type, if there is one. */

@@ -1,4 +1,5 @@
 /** Bounds and counts from footers; distinct and common values from a sample. */
+import { fitsAllThreads } from "../../kernel/files/large-pages.ts";
 import { countValues, firstRows, type SampledRelation, type ValueCounts } from "../../kernel/files/sample.ts";
 import type { ColumnMetadata, ColumnStatistics, TableStatistics } from "../../spi/connector.ts";
 import { present } from "../../types/errors.ts";
@@ -6,6 +7,7 @@ import { isFloating, isInteger, isNested, type SqlType } from "../../types/sql-t
 import { magnitudeOf, type Value } from "../../types/values.ts";
 import { type Bounds, compare } from "./bounds.ts";
 import { type Reader, textBytes } from "./contents.ts";
+import { UTF_8 } from "./csv/decoding.ts";
 import { BLOCKS, estimateDistinct, hasLongRuns, rowsOf, sampleBlocks } from "./sampling.ts";
 import { openRanges } from "./source.ts";
 import { fileRange } from "./splits.ts";
@@ -21,7 +23,7 @@ interface Blocks {
   readonly blocks: number;
 }
 
-/** A larger text object is not worth downloading for its sample. */
+/** A larger text object is not worth downloading or decoding for its sample. */
 const MAX_DOWNLOAD = 2 ** 25;
 /** Each block of a remote table costs the download of whole column chunks. */
 const REMOTE_BLOCKS = 2;
@@ -76,7 +78,9 @@ async function textSample(
   fields: readonly ColumnMetadata[],
   rows: number,
 ): Promise<Blocks> {
-  const files = table.files.filter((file) => file.rows > 0 && (!reader.store.isRemote || file.size <= MAX_DOWNLOAD));
+  const isCopied = ({ shape }: TableFile): boolean =>
+    reader.store.isRemote || (shape.reader.format === "csv" && shape.reader.encoding !== UTF_8);
+  const files = table.files.filter((file) => file.rows > 0 && (!isCopied(file) || file.size <= MAX_DOWNLOAD));
   const count = Math.min(files.length, BLOCKS);
   const blocksOfFile = Math.floor(BLOCKS / Math.max(count, 1));
   const relations = Array.from({ length: count }, async (_, index) => {
@@ -177,7 +181,10 @@ function columnStatistics(table: Table, { name, type }: ColumnMetadata, sampled:
   const fromFooters = { ...bounds, nullFraction };
   if (table.handle.partitionKeys.includes(name)) return { ...fromFooters, ...partitionStatistics(table, name) };
   if (!sampled) {
-    const bytes = isNested(type) ? sum(zones.map((zone) => zone.bytes ?? 0)) : 0;
+    const bytes =
+      isNested(type) || type.kind === "varchar" || type.kind === "varbinary"
+        ? sum(zones.map((zone) => zone.bytes ?? 0))
+        : 0;
     return { ...fromFooters, averageSize: bytes > 0 ? bytes / rows : undefined };
   }
   return {
@@ -211,7 +218,13 @@ export async function tableStatistics(
   const rows = rowsOf(table);
   const wanted = table.columns.filter(({ name, unreadable }) => names.includes(name) && !unreadable);
   const missing = wanted.filter(({ name }) => !table.statistics.has(name));
-  const stored = missing.filter(({ name, type }) => !isNested(type) && !table.handle.partitionKeys.includes(name));
+  const largeChunks = new Map(table.handle.largeChunks);
+  const stored = missing.filter(
+    ({ name, type }) =>
+      !isNested(type) &&
+      !table.handle.partitionKeys.includes(name) &&
+      fitsAllThreads(reader.kernel, [largeChunks.get(name) ?? 0]),
+  );
   const samples = await sample(reader, table, stored, affordableRows(table, stored, SAMPLE_ROWS));
   const inRuns = [...samples]
     .filter(([, counts]) => isParquet(table) && counts.rows < rows && hasLongRuns(counts))

@@ -1,17 +1,18 @@
 /** A table as its files were at one moment. A statement's columns, statistics and splits all come from one of these. */
 import { createHash } from "node:crypto";
+import { LARGE_CHUNK_BYTES } from "../../kernel/files/large-pages.ts";
 import type { Footer } from "../../kernel/files/parquet.ts";
 import type { FileReader, FileShape } from "../../kernel/files/shape.ts";
-import type { Kernel } from "../../kernel/kernel.ts";
 import type { ColumnMetadata, ColumnStatistics } from "../../spi/connector.ts";
 import { present, SkeinError } from "../../types/errors.ts";
+import { requireUnchanged } from "./changes.ts";
 import { mergeColumns, settledType } from "./columns.ts";
-import { type Contents, type Reader, readContents, readOptions, surveyLength } from "./contents.ts";
+import { type Contents, type FileAccess, type Reader, readContents, readOptions, surveyLength } from "./contents.ts";
 import type { CsvOptions } from "./csv/options.ts";
 import { csvShapes, type Types } from "./csv/shapes.ts";
 import { filesOfTable, optionsFile, type TableEntry } from "./layout.ts";
 import { partitionType, partitionValues } from "./partitions.ts";
-import type { FileStore, StoredFile } from "./stores/store.ts";
+import type { StoredFile } from "./stores/store.ts";
 
 export interface TableFile extends StoredFile, Footer {
   /** For CSV, an estimate, which is 0 only if there are none. */
@@ -24,6 +25,8 @@ export type Handle = {
   readonly path: string;
   readonly version: string;
   readonly partitionKeys: readonly string[];
+  /** The size of each column's largest Parquet chunk, where that is large. */
+  readonly largeChunks: readonly (readonly [name: string, bytes: number])[];
   readonly shapes: readonly {
     readonly reader: FileReader;
     /** The kernel SQL for each column that files of this shape have, by name. */
@@ -50,6 +53,19 @@ const MAX_CHUNKS = 2_000_000;
 const chunkCount = ({ files }: Table): number =>
   files.reduce((sum, { groups, shape }) => sum + Math.max(1, groups.length) * shape.columns.length, 0);
 
+function largeChunksOf(files: readonly TableFile[]): Handle["largeChunks"] {
+  const largest = new Map<string, number>();
+  for (const { shape, groups } of files) {
+    for (const [place, { name }] of shape.columns.entries()) {
+      for (const { chunks } of groups) {
+        const bytes = chunks[place]?.bytes ?? 0;
+        if (bytes > (largest.get(name) ?? LARGE_CHUNK_BYTES)) largest.set(name, bytes);
+      }
+    }
+  }
+  return [...largest];
+}
+
 function assemble(path: string, version: string, files: readonly TableFile[], contents: Table["contents"]): Table {
   const partitionKeys = [...new Set(files.flatMap(({ partition }) => [...partition.keys()]))];
   const stored = mergeColumns(files).filter(({ name }) => !partitionKeys.includes(name));
@@ -70,7 +86,7 @@ function assemble(path: string, version: string, files: readonly TableFile[], co
     }),
   }));
   return {
-    handle: { path, version, partitionKeys, shapes: described },
+    handle: { path, version, partitionKeys, largeChunks: largeChunksOf(files), shapes: described },
     columns: [...stored, ...partitioned],
     files,
     shapes,
@@ -85,19 +101,17 @@ export class Tables {
   private readonly recent = new Map<string, Table>();
   /** Those that running statements were planned with, which must outlast `recent`. */
   private readonly inUse = new WeakMap<AbortSignal, Map<string, Table>>();
-  private readonly store: FileStore;
-  private readonly kernel: Kernel;
+  private readonly access: FileAccess;
 
-  constructor(store: FileStore, kernel: Kernel) {
-    this.store = store;
-    this.kernel = kernel;
+  constructor(access: FileAccess) {
+    this.access = access;
   }
 
   /** Undefined for a folder that holds no data. `expected` has types for the CSV columns that the options give none. */
   async current(entry: TableEntry, signal: AbortSignal, expected: Types = new Map()): Promise<Table | undefined> {
-    const files = await filesOfTable(this.store, entry, signal);
+    const files = await filesOfTable(this.access.store, entry, signal);
     if (files.length === 0) return undefined;
-    const options = await optionsFile(this.store, entry, signal);
+    const options = await optionsFile(this.access.store, entry, signal);
     const version = createHash("sha256")
       .update(JSON.stringify([entry.path, files, options, [...expected]]))
       .digest("base64url");
@@ -122,16 +136,19 @@ export class Tables {
     expected: Types,
     signal: AbortSignal,
   ): Promise<Table> {
-    const reader: Reader = { store: this.store, kernel: this.kernel, signal };
+    const reader: Reader = { ...this.access, signal };
     let parsed: Promise<CsvOptions> | undefined;
     const csvOptions = (): Promise<CsvOptions> => (parsed ??= readOptions(reader, optionsPath, options));
     const earlier = [...this.recent.values()].findLast(({ handle }) => handle.path === path);
+    const jsonColumns = [...expected].flatMap(([name, type]) => (type.kind === "json" ? name : []));
     const keyed = stored.map((file, place) => {
       const length = surveyLength(place);
-      return { ...file, length, key: JSON.stringify([file, length, options]) };
+      return { ...file, length, key: JSON.stringify([file, length, options, jsonColumns]) };
     });
     const changed = keyed.filter(({ key }) => !earlier?.contents.has(key));
-    const read = (await readContents(reader, changed, csvOptions)).values();
+    const verify = (): Promise<void> =>
+      requireUnchanged(reader.store, [...changed, ...(options ? [options] : [])], signal);
+    const read = (await readContents(reader, changed, csvOptions, jsonColumns).finally(verify)).values();
     const contents = new Map(keyed.map(({ key }) => [key, earlier?.contents.get(key) ?? present(read.next().value)]));
     const footers = await asFooters([...contents.values()], csvOptions, expected);
     const files = stored.map((file, place) => {

@@ -42,6 +42,7 @@ export function withSchema(inner: Connector, { name, isListed, tables }: AddedSc
     splits: { splits: (context, handle, constraint) => ownerOf(handle).splits.splits(context, handle, constraint) },
     source: {
       open: (context, request) => ownerOf(request.handle).source.open(context, request),
+      verify: async (context, request) => ownerOf(request.handle).source.verify?.(context, request),
       diagnose: async (context, request) => ownerOf(request.handle).source.diagnose?.(context, request),
     },
   };

@@ -71,6 +71,11 @@ export const CONDITIONAL_FUNCTIONS: readonly ScalarFunction[] = [
     { mayFail: true },
   ),
   scalar(
+    "$as_written(real): double",
+    "The double that the shortest digits of a real spell",
+    (_, real) => `CAST(CAST(${real} AS VARCHAR) AS DOUBLE)`,
+  ),
+  scalar(
     "$fail(varchar, varchar): unknown",
     "Raises the named error",
     (k, error, message) => k.fail(error.constant as ErrorName, message.sql),

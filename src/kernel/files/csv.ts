@@ -6,7 +6,7 @@ import { formatType, type SqlType } from "../../types/sql-type.ts";
 import { ERROR_END, ERROR_START } from "../errors.ts";
 import type { Kernel } from "../kernel.ts";
 import { kernelType, quoteText } from "../relations.ts";
-import { type Encoding, linesOf } from "./lines.ts";
+import { linesOf } from "./lines.ts";
 import { inUtc } from "./scalar-conversions.ts";
 import { type Compression, type FileColumn, type FileReader, type FileShape, readFiles } from "./shape.ts";
 import { printsAs, SPELLINGS, type Spelling, spells } from "./spellings.ts";
@@ -22,8 +22,11 @@ export type Quoting = (typeof QUOTINGS)[number];
 export interface CsvDialect {
   readonly delimiter: string;
   readonly quoting: Quoting;
-  readonly encoding: Encoding;
-  readonly nulls: readonly string[];
+  readonly encoding: string;
+  /** The spelling of NULL, and any others that the options list. */
+  readonly nulls: readonly [string, ...string[]];
+  /** Whether `""` is NULL too, and not the empty text. */
+  readonly quotesNulls: boolean;
   /** The records above the data, blank ones included. */
   readonly skip: number;
   readonly width: number;
@@ -52,7 +55,7 @@ function readerOptions(dialect: CsvDialect, compression: Compression, cells: rea
     "auto_detect = false, header = false",
     `columns = {${cells.map((cell) => `${cell}: 'VARCHAR'`).join(", ")}}`,
     `delim = ${quoteText(dialect.delimiter)}, ${QUOTE_OPTIONS[dialect.quoting]}, skip = ${dialect.skip}`,
-    `nullstr = [${dialect.nulls.map(quoteText).join(", ")}], compression = '${compression}', encoding = '${dialect.encoding}'`,
+    `nullstr = ${quoteText(dialect.nulls[0])}, allow_quoted_nulls = ${dialect.quotesNulls}, compression = '${compression}'`,
     // The reader cannot pad rows in parallel if a value holds a line break.
     `strict_mode = ${!dialect.isWellFormed}, null_padding = ${pads}, parallel = ${!pads}`,
   ].join(", ");
@@ -109,8 +112,11 @@ function fileColumn({ name, type, unreadable, spelling }: CsvColumn, text: strin
 
 export function csvShape(dialect: CsvDialect, compression: Compression, columns: readonly CsvColumn[]): FileShape {
   const cells = columns.map((_, index) => `c${index}`);
-  const textOf = (index: number): string =>
-    dialect.hasSpaceAfterDelimiter && index > 0 ? `nullif(regexp_replace(c${index}, '^ ', ''), '')` : `c${index}`;
+  const otherNulls = dialect.nulls.slice(1).map(quoteText).join(", ");
+  function textOf(index: number): string {
+    const cell = otherNulls ? `CASE WHEN c${index} NOT IN (${otherNulls}) THEN c${index} END` : `c${index}`;
+    return dialect.hasSpaceAfterDelimiter && index > 0 ? `nullif(regexp_replace(${cell}, '^ ', ''), '')` : cell;
+  }
   const { encoding, skip } = dialect;
   const options = readerOptions(dialect, compression, cells);
   const reader: FileReader = { format: "csv", options, where: rowFilter(dialect, cells), compression, encoding, skip };

@@ -8,8 +8,10 @@ interface Fault {
 }
 
 const CSV_FAULTS: readonly (readonly [RegExp, Fault])[] = [
-  [/Invalid unicode/, { problem: "the text is not UTF-8", remedy: "encoding=latin-1 or encoding=utf-16" }],
-  [/not latin-1 encoded/, { problem: "the text is not Latin-1, but perhaps Windows-1252. Save it as UTF-8" }],
+  [
+    /Invalid unicode/,
+    { problem: "the text is not UTF-8", remedy: "encoding=windows-1252, encoding=utf-16 or another" },
+  ],
   [
     /unterminated quote/,
     { problem: "a quoted value does not end at a delimiter", remedy: "quoting=backslash or quoting=none" },

@@ -161,6 +161,7 @@ export async function surveyJson(
   kernel: Kernel,
   path: string,
   compression: Compression,
+  jsonColumns: readonly string[],
   signal: AbortSignal,
   format = "auto",
 ): Promise<Footer> {
@@ -173,10 +174,11 @@ export async function surveyJson(
   );
   // Behind a byte order mark, the kernel does not see that the file is an array.
   if (otherKind === "array" && records === 1 && format === "auto")
-    return surveyJson(kernel, path, compression, signal, "array");
+    return surveyJson(kernel, path, compression, jsonColumns, signal, "array");
   if (otherKind) throw new SkeinError("CORRUPT_FILE", "its records must be JSON objects, and not all are");
   const columns = [...fields.values()].map(({ key, rival, values }, place) => {
-    return { name: key || `_col${place}`, key, rival, ...storedAs(values) };
+    const stored = jsonColumns.includes(key.toLowerCase()) ? ANY_JSON : storedAs(values);
+    return { name: key || `_col${place}`, key, rival, ...stored };
   });
   const direct = directReader(layout, columns);
   const needsLeniency =

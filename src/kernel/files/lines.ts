@@ -1,22 +1,18 @@
-/** Text files as lines, decompressed and decoded by the same reader that will read their rows. */
+/** UTF-8 files as lines, decompressed by the same reader that will read their rows. */
 import type { Kernel } from "../kernel.ts";
-import { quotePath } from "../relations.ts";
+import { quotePath, quoteText } from "../relations.ts";
 import type { Compression } from "./shape.ts";
-
-export const ENCODINGS = ["utf-8", "utf-16", "latin-1"] as const;
-export type Encoding = (typeof ENCODINGS)[number];
 
 export interface TextSource {
   readonly path: string;
   readonly compression: Compression;
-  readonly encoding: Encoding;
 }
 
 /** One column, with a delimiter that text does not hold. An empty line is NULL. */
-export const linesOf = ({ path, compression, encoding }: TextSource): string => `read_csv(${quotePath(path)},
+export const linesOf = ({ path, compression }: TextSource): string => `read_csv(${quotePath(path)},
   columns = {line: 'VARCHAR'}, delim = '\x1c\x1d\x1e\x1f', quote = '', escape = '', header = false, auto_detect = false,
   strict_mode = false, parallel = false, hive_partitioning = false, buffer_size = 4000000, max_line_size = 2000000,
-  compression = '${compression}', encoding = '${encoding}')`;
+  compression = '${compression}')`;
 
 /** The first lines, until they make up `length` characters. */
 export async function readLines(
@@ -36,4 +32,15 @@ export async function readLines(
     }
   }
   return { lines, isWhole: true };
+}
+
+/** Whether a line holds nothing but delimiters, quotes and spaces. */
+export async function hasBlankLine(
+  kernel: Kernel,
+  source: TextSource,
+  delimiter: string,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const isBlank = `line IS NULL OR regexp_full_match(line, ${quoteText(`[${delimiter}"\\s]*`)})`;
+  return (await kernel.run(`SELECT 1 FROM ${linesOf(source)} WHERE ${isBlank} LIMIT 1`, { signal })).length > 0;
 }

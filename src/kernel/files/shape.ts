@@ -1,7 +1,8 @@
 /** What the readers of every file format have in common. */
+import { createHash } from "node:crypto";
+import { sep } from "node:path";
 import type { SqlType } from "../../types/sql-type.ts";
 import { quoteName, quotePath, scanParquet } from "../relations.ts";
-import type { Encoding } from "./lines.ts";
 
 export type Compression = "none" | "gzip" | "zstd";
 
@@ -19,8 +20,10 @@ export type FileReader =
       readonly options: string;
       /** Leaves out the rows that are not data. */
       readonly where?: string;
+      /** Of the file. The kernel is given a plain copy of one that is not UTF-8. */
+      readonly encoding: string;
+      /** Of what the kernel is given. */
       readonly compression: Compression;
-      readonly encoding: Encoding;
       readonly skip: number;
     };
 
@@ -48,6 +51,16 @@ export interface FileShape {
 export const ROW_NUMBER = "file_row_number";
 /** The place of a row's file in the reader's list, from 0. A column of the same name hides it. */
 export const FILE_INDEX = "file_index";
+
+/**
+ * Another spelling of the path for each version of a file. The kernel keeps footers by path, and takes one for current
+ * as long as the file has the same time of modification, which anyone can set.
+ */
+export function versionedPath(path: string, version: string): string {
+  const bits = createHash("sha256").update(version).digest().readUInt32BE().toString(2);
+  const cut = path.lastIndexOf(sep) + 1;
+  return path.slice(0, cut) + [...bits].map((bit) => (bit === "1" ? `.${sep}` : sep)).join("") + path.slice(cut);
+}
 
 export function readFiles(reader: FileReader, paths: readonly string[]): string {
   if (reader.format === "parquet") return scanParquet(paths);

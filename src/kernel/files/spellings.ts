@@ -71,7 +71,7 @@ const doubleTests = (text: string, value: string): string[] =>
     `${value} > -1e15 AND ${value} < 0 AND (${text} BETWEEN '-1' AND '-:' OR prefix(${text}, '-0.'))`,
   ]
     .map((test) => `${test} AND NOT contains(${text}, '_')`)
-    .concat(`${text} = '0'`);
+    .concat(`${text} = '0'`, printsAs(text, value));
 
 const NUMBERS = [
   spelling(BIGINT, INTEGER, { quickTests: integerTests }),

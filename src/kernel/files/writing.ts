@@ -2,6 +2,7 @@
 import { kernelLiteral, rowField } from "../../functions/representation.ts";
 import { SkeinError } from "../../types/errors.ts";
 import { containsType, formatType, isNested, type SqlType } from "../../types/sql-type.ts";
+import { markedError } from "../errors.ts";
 import type { Kernel } from "../kernel.ts";
 import { rowGroupLimit } from "../parquet-writes.ts";
 import { quoteName, quoteText } from "../relations.ts";
@@ -19,6 +20,8 @@ export interface FileTarget {
 /** Readers take a JSON number for a double. */
 const DIGITS_OF_DOUBLE = 15;
 
+const REFUSE_JSON_NULL = `error(${quoteText(markedError(new SkeinError("NOT_SUPPORTED", "A JSON file cannot tell JSON's null from NULL. Use nullif(value, JSON 'null'), or another format")))})`;
+
 function exported(sql: string, type: SqlType, format: FileTarget["format"], depth = 0): string {
   const item = `item${depth}`;
   const inner = (value: string, innerType: SqlType): string => exported(value, innerType, format, depth + 1);
@@ -26,7 +29,9 @@ function exported(sql: string, type: SqlType, format: FileTarget["format"], dept
     case "char":
       return `rpad(${sql}, ${type.length}, ' ')`;
     case "json":
-      return `CAST(${sql} AS JSON)`;
+      return format === "json"
+        ? `CASE WHEN ${sql} = 'null' THEN ${REFUSE_JSON_NULL} ELSE CAST(${sql} AS JSON) END`
+        : `CAST(${sql} AS JSON)`;
     case "timestamptz":
       return `CAST(struct_extract(${sql}, 'utc') AS TIMESTAMPTZ)`;
     case "decimal":

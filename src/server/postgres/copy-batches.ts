@@ -9,6 +9,7 @@ import { parseStatement } from "../../sql/parser.ts";
 import { quoteString } from "../../sql/quoting.ts";
 import type { Query } from "../../sql/syntax/queries.ts";
 import { SkeinError } from "../../types/errors.ts";
+import { wouldRound } from "../../types/excess-digits.ts";
 import { arrayCells, type Cell } from "../../types/postgres-text.ts";
 import { travelsAsJson } from "../../types/postgres-types.ts";
 import { formatType, type SqlType } from "../../types/sql-type.ts";
@@ -23,6 +24,8 @@ function intervalSize(text: string, type: SqlType): string {
 
 function batchText(cell: Cell, type: SqlType): Cell {
   if (cell === null || travelsAsJson(type)) return cell;
+  if (wouldRound(cell, type))
+    throw new SkeinError("INVALID_CAST_ARGUMENT", `'${cell.slice(0, 100)}' does not fit ${formatType(type)}`);
   switch (type.kind) {
     case "array":
       return JSON.stringify(arrayCells(cell).map((element) => batchText(element, type.element)));

@@ -6,11 +6,17 @@ import { anyOf, END_MARK } from "./copy-records.ts";
 import { COPY_DONE, copyResponse } from "./replies.ts";
 import { copyRows } from "./rows.ts";
 
+/** At the start of the data it would be dropped, so a value that starts with one is quoted or escaped. */
+const BYTE_ORDER_MARK = "\ufeff";
+
 function cellWriter({ csv, delimiter, quote, escape: escaper, null: nullText }: CopyFormat): (text: string) => string {
-  if (!csv) return (text) => escapeCell(text).replaceAll(delimiter, (found) => `\\${found}`);
+  if (!csv) {
+    return (text) =>
+      (text.startsWith(BYTE_ORDER_MARK) ? "\\" : "") + escapeCell(text).replaceAll(delimiter, (found) => `\\${found}`);
+  }
   const [special, escaped] = [anyOf(`${delimiter}${quote}\r\n`), anyOf(quote + escaper)];
   return (text) =>
-    text === nullText || text === END_MARK || text.search(special) >= 0
+    text === nullText || text === END_MARK || text.startsWith(BYTE_ORDER_MARK) || text.search(special) >= 0
       ? quote + text.replace(escaped, (found) => escaper + found) + quote
       : text;
 }
@@ -29,7 +35,13 @@ export async function copyOut({ wire }: ClientSession, rows: Outcome, { format }
     wire.send(copyResponse("out", columns.length));
     if (format.header) wire.send(copyRows([record(columns.map(({ name }) => name))]));
     for (let lines = await next(); lines.length > 0; lines = await next()) {
-      wire.send(copyRows(isKernelsOwn ? lines : lines.map((line) => record(cellsInLine(line)))));
+      wire.send(
+        copyRows(
+          isKernelsOwn && !lines[0]?.startsWith(BYTE_ORDER_MARK)
+            ? lines
+            : lines.map((line) => record(cellsInLine(line))),
+        ),
+      );
       count += lines.length;
       await wire.pace();
     }

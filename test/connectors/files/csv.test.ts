@@ -192,7 +192,7 @@ describe("what is in doubt is refused, and the option named settles it", () => {
     ],
     [
       Buffer.from("n,t\n1,é", "latin1"),
-      /line 2: the text is not UTF-8.* encoding=latin-1/,
+      /line 2: the text is not UTF-8.* encoding=windows-1252/,
       "encoding=latin-1",
       [[1, "é"]],
     ],
@@ -319,4 +319,41 @@ describe("a folder of files", () => {
       expect((await contents("s.changing")).rows).toEqual([[value]]);
     }
   });
+});
+
+test.each([
+  ["windows-1252", [0x80, 0x20, 0x96, 0x84], "€ –„"],
+  ["latin-1", [0xe4], "ä"],
+  ["shift_jis", [0x93, 0xfa, 0x96, 0x7b], "日本"],
+  ["windows-1251", [0xc4, 0xe0], "Да"],
+])("encoding=%s", async (encoding, bytes, text) => {
+  const content = Buffer.concat([Buffer.from("n,t\n1,"), Buffer.from(bytes)]);
+  const options = `encoding=${encoding}`;
+  expect((await read(content, { options })).rows).toEqual([[1, text]]);
+  expect((await read(gzipSync(content), { options, extension: "csv.gz" })).rows).toEqual([[1, text]]);
+});
+
+test("bytes that are not of the encoding, and an unknown one, are refused", async () => {
+  const content = Buffer.from([0x74, 0x0a, 0x93]);
+  await expect(read(content, { options: "encoding=shift_jis" })).rejects.toThrow(
+    /t\d+\.csv: the text is not shift_jis/,
+  );
+  await expect(read(content, { options: "encoding=morse" })).rejects.toThrow("encoding must be");
+});
+
+test("quotes make an empty text, unless the file quotes everything", async () => {
+  expect((await read('n,t,v\n1,"",""\n2,,3\n4,x,"n/a"', { options: "null=n/a" })).rows).toEqual([
+    [1, "", null],
+    [2, null, 3],
+    [4, "x", null],
+  ]);
+  expect((await read('"n","t"\n"1",""\n"2","x"')).rows).toEqual([
+    [1, null],
+    [2, "x"],
+  ]);
+});
+
+test("nanoseconds are cut, and never rounded", async () => {
+  const { rows } = await read("t,z\n2024-12-31 23:59:59.999999999,1960-12-31T23:59:59.9999999Z");
+  expect(rows).toEqual([["2024-12-31 23:59:59.999999", "1960-12-31 23:59:59.999999 UTC"]]);
 });

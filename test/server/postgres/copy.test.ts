@@ -1,9 +1,11 @@
 import { Readable } from "node:stream";
 import { text as readAll } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
+import fc from "fast-check";
 import { from, to } from "pg-copy-streams";
 import { expect, test } from "vitest";
 import { postgresCluster } from "../../support/postgres.ts";
+import { tables } from "../../support/typed-rows.ts";
 
 const door = postgresCluster(2);
 
@@ -91,4 +93,45 @@ test("COPY reaches no program, and no file outside a catalog of files", async ()
   const client = await door.connect();
   await expect(client.query("COPY large FROM '/rows.csv' (CATALOG warehouse)")).rejects.toThrow("holds no files");
   await expect(client.query("COPY (SELECT 1) TO PROGRAM 'true'")).rejects.toMatchObject({ code: "0A000" });
+});
+
+test.each(["", "(FORMAT csv, HEADER)", "(FORMAT csv, NULL 'NULL', DELIMITER ';')"])(
+  "any rows survive COPY out and in, with the options: %s",
+  async (options) => {
+    const client = await door.connect();
+    const survives = async (select) => {
+      await client.query(`DROP TABLE IF EXISTS copied; CREATE TEMP TABLE copied AS ${select} WITH NO DATA`);
+      await copyIn(client, `COPY copied FROM STDIN ${options}`, [
+        await copyOut(client, `COPY (${select}) TO STDOUT ${options}`),
+      ]);
+      expect((await client.texts("TABLE copied")).map((row) => JSON.stringify(row)).sort()).toEqual(
+        (await client.texts(select)).map((row) => JSON.stringify(row)).sort(),
+      );
+    };
+    await survives("SELECT * FROM (VALUES chr(65279) || 'a', NULL, '') t (a)");
+    await fc.assert(fc.asyncProperty(tables, survives), {
+      seed: 4,
+      numRuns: Number(process.env.RUNS ?? 12),
+      endOnFailure: true,
+    });
+  },
+  60_000,
+);
+
+test.each([
+  ["timestamp(3)", "2024-12-31 23:59:59.999999", "2024-12-31 23:59:59.999000"],
+  ["timestamp(6) with time zone", "2024-12-31 23:59:59.9999999+00", "2024-12-31 23:59:59.999999+01"],
+  ["time(0)", "23:59:59.9", "23:59:59.0"],
+  ["date", "2024-12-31 00:10:00", "2024-12-31 00:00:00+01"],
+  ["decimal(5,2)", "1.005", "1.010"],
+  ["decimal(5,2)", "1e-3", "1.234e1"],
+  ["real", "16777217", "0.100000001"],
+  ["array(decimal(5,2))", "{1.005}", "{1.5}"],
+])("a %s column refuses %s, which it would round", async (type, unfit, fit) => {
+  const client = await door.connect();
+  await client.query(`CREATE TEMP TABLE narrow (v ${type})`);
+  await expect(copyIn(client, "COPY narrow FROM STDIN", [`${fit}\n${unfit}\n`])).rejects.toThrow(
+    /does not fit .* line 2/,
+  );
+  expect(await copyIn(client, "COPY narrow FROM STDIN", [fit])).toBe(1);
 });

@@ -35,7 +35,9 @@ export function findDelimiter(path: string, lines: readonly string[], options: C
   const stated = options.delimiter ?? SEP_LINE.exec(lines[0] ?? "")?.[1];
   if (stated) return stated;
   const seen = lines.slice(0, LINES_SEEN);
-  const fits = DELIMITERS.flatMap((delimiter) => {
+  const header = options.headerLine ? lines[options.headerLine - 1] : undefined;
+  const candidates = DELIMITERS.filter((delimiter) => options.names || (header?.includes(delimiter) ?? true));
+  const fits = candidates.flatMap((delimiter) => {
     const records = [...splitRecords(seen, delimiter, quotingOf(delimiter, options))].filter(
       (record) => !isBlank(record),
     );

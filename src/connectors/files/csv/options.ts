@@ -1,7 +1,6 @@
 /** The options of a CSV table, from `NAME.properties` beside it. docs/files.md lists them. */
 import { configurationError, parseProperties, refuseUnknownKeys } from "../../../config/properties.ts";
 import { QUOTINGS, type Quoting } from "../../../kernel/files/csv.ts";
-import { ENCODINGS, type Encoding } from "../../../kernel/files/lines.ts";
 import {
   BIGINT,
   BOOLEAN,
@@ -14,13 +13,14 @@ import {
   timestamp,
   VARCHAR,
 } from "../../../types/sql-type.ts";
+import { encodingNamed, UTF_8 } from "./decoding.ts";
 
 export interface CsvOptions {
   /** The file that holds them, or would. */
   readonly path: string;
   readonly delimiter?: string;
   readonly quoting?: Quoting;
-  readonly encoding: Encoding;
+  readonly encoding: string;
   /** From 1; 0 if there is no header. */
   readonly headerLine?: number;
   readonly dataLine?: number;
@@ -105,7 +105,8 @@ export function parseOptions(path: string, text: string): CsvOptions {
       text === "tab" ? "\t" : /^[^"\r\n\0]$/.exec(text)?.[0],
     ),
     quoting: choice("quoting", QUOTINGS),
-    encoding: choice("encoding", ENCODINGS) ?? "utf-8",
+    encoding:
+      option("encoding", "the name of one, such as utf-8, utf-16, windows-1252 or shift_jis", encodingNamed) ?? UTF_8,
     headerLine: line("header-line", 0),
     dataLine: line("data-line", 1),
     names: option("columns", "a list", itemsOf),

@@ -1,12 +1,13 @@
 /** Gives each column of a CSV table one type, from what all of its files showed. */
 import { configurationError } from "../../../config/properties.ts";
-import { type CsvColumn, csvShape } from "../../../kernel/files/csv.ts";
+import { type CsvColumn, type CsvDialect, csvShape } from "../../../kernel/files/csv.ts";
 import type { FileShape } from "../../../kernel/files/shape.ts";
 import { SPELLINGS, type Spelling, spells } from "../../../kernel/files/spellings.ts";
-import { present } from "../../../types/errors.ts";
+import { present, SkeinError } from "../../../types/errors.ts";
 import { isInteger, type SqlType, UNKNOWN, VARCHAR } from "../../../types/sql-type.ts";
 import { didYouMean } from "../../../types/suggestions.ts";
 import { compressionOf } from "../layout.ts";
+import { UTF_8 } from "./decoding.ts";
 import type { CsvOptions } from "./options.ts";
 import type { CsvSurvey, SurveyedColumn } from "./survey.ts";
 
@@ -66,6 +67,17 @@ function settle(name: string, sightings: readonly Sighting[], options: CsvOption
   };
 }
 
+/** A database writes a row of NULLs as a spreadsheet does a blank one, and COPY must not lose it. */
+function copiedDialect({ path, dialect, doubtfulBlank }: CsvSurvey, options: CsvOptions): CsvDialect {
+  if (doubtfulBlank === undefined)
+    return options.blankRows || dialect.isWellFormed ? dialect : { ...dialect, skipsBlankRows: false };
+  const remedy = `In ${options.path} set blank-rows=skip or blank-rows=keep`;
+  throw new SkeinError(
+    "CORRUPT_FILE",
+    `Cannot read ${path}: line ${doubtfulBlank} could be blank, or a row of NULLs. ${remedy}`,
+  );
+}
+
 /** The shape of each file, in order. */
 export function csvShapes(surveys: readonly CsvSurvey[], options: CsvOptions, expected: Types): FileShape[] {
   const sightings = new Map<string, Sighting[]>();
@@ -85,11 +97,11 @@ export function csvShapes(surveys: readonly CsvSurvey[], options: CsvOptions, ex
   const settled = new Map(
     [...sightings].map(([name, seen]) => [name, settle(name, seen, options, expected.get(name))]),
   );
-  return surveys.map(({ path, dialect, columns }) =>
+  return surveys.map((survey) =>
     csvShape(
-      dialect,
-      compressionOf(path),
-      columns.map(({ name }) => present(settled.get(name))),
+      expected.size > 0 ? copiedDialect(survey, options) : survey.dialect,
+      survey.dialect.encoding === UTF_8 ? compressionOf(survey.path) : "none",
+      survey.columns.map(({ name }) => present(settled.get(name))),
     ),
   );
 }

@@ -28,6 +28,8 @@ export interface CsvSurvey {
   readonly path: string;
   readonly dialect: CsvDialect;
   readonly columns: readonly SurveyedColumn[];
+  /** The line of the first row that could be blank or all NULL, where no option says which. */
+  readonly doubtfulBlank?: number;
   /** An estimate, unless the whole file was seen. */
   readonly rows: number;
 }
@@ -130,7 +132,7 @@ export function surveyCsv({ path, lines, isWhole, bytes, lastLine }: CsvSample, 
   const sampledBytes = lines.reduce((sum, line) => sum + line.length + 1, 0);
   const spaced = header?.cells.slice(1, width) ?? [];
   const hasSpaceAfterDelimiter = spaced.length > 0 && spaced.every((cell) => cell.startsWith(" "));
-  const nulls = [
+  const nulls: CsvDialect["nulls"] = [
     isHive ? "\\N" : "",
     ...options.nulls.flatMap((text) => (hasSpaceAfterDelimiter ? [text, ` ${text}`] : text)),
   ];
@@ -138,12 +140,18 @@ export function surveyCsv({ path, lines, isWhole, bytes, lastLine }: CsvSample, 
     path,
     dialect: {
       ...{ delimiter, quoting, nulls, width, encoding: options.encoding, padsShortRows: options.padsShortRows },
+      // A program that quotes even plain names quotes everything, so its quotes say nothing.
+      quotesNulls: header !== undefined && /^ ?"[\p{L}\p{N}_ ]*"(?!")/u.test(lines[header.line - 1] ?? ""),
       skip: records.length - body.length,
       isWellFormed: isWhole,
       hasSpaceAfterDelimiter,
       skipsBlankRows: options.blankRows ? options.blankRows === "skip" : mayHaveBlankRows && !isHive,
       skipsTotalRows: options.totalRows === "skip",
     },
+    doubtfulBlank:
+      options.blankRows || isHive
+        ? undefined
+        : body.find((record) => isBlank(record) && record.cells.length >= width)?.line,
     columns: columnNames(options.names ?? header?.cells ?? [], width).map((name, place) =>
       surveyColumn(name, place, rows, nulls),
     ),

@@ -69,10 +69,10 @@ export function folderStore(root: string, places: readonly PrivatePlace[], remov
     return entries.sort(byName);
   }
 
-  const described = (path: string, { size, mtimeMs, ctimeMs }: Stats): StoredFile => ({
+  const described = (path: string, { size, mtimeMs, ctimeMs, ino }: Stats): StoredFile => ({
     path,
     size,
-    version: `${size}:${mtimeMs}:${ctimeMs}`,
+    version: `${size}:${mtimeMs}:${ctimeMs}:${ino}`,
   });
 
   async function files({ path, isFolder }: Entry, isWanted: (path: string) => boolean): Promise<StoredFile[]> {

@@ -1,0 +1,44 @@
+import { readFileSync, utimesSync, writeFileSync } from "node:fs";
+import { expect, test, vi } from "vitest";
+import { Kernel } from "../../../src/kernel/kernel.ts";
+import { engineOnFiles } from "../../support/files.ts";
+
+const { query, place, parquet } = await engineOnFiles();
+
+async function parquetBytes(select) {
+  await parquet(".scratch/t.parquet", select, "COMPRESSION uncompressed");
+  return readFileSync(place(".scratch/t.parquet"));
+}
+
+/** Two versions of one size. The sum of `a` is 1 in the first, and 2 in the second. */
+const VERSIONS = {
+  csv: ["a,b\n1,2\n", "b,a\n1,2\n"],
+  jsonl: ['{"a":1,"b":2}', '{"A":2,"b":1}'],
+  parquet: [await parquetBytes("SELECT 1 AS a, 2 AS b"), await parquetBytes("SELECT 1 AS b, 2 AS a")],
+};
+
+function save(name, content) {
+  writeFileSync(place(name), content);
+  utimesSync(place(name), 1e9, 1e9);
+}
+
+test.each(Object.keys(VERSIONS))(
+  "a %s file that is replaced under a query is named, and then read anew",
+  async (format) => {
+    const [before, after] = VERSIONS[format];
+    const name = `swapped.${format}`;
+    const sql = `SELECT sum(a) FROM "${name}"`;
+    save(name, before);
+    expect((await query(sql)).rows).toEqual([[1]]);
+    const { stream } = Kernel.prototype;
+    const spy = vi.spyOn(Kernel.prototype, "stream").mockImplementationOnce(function (...parameters) {
+      save(name, after);
+      return stream.apply(this, parameters);
+    });
+    await expect(query(sql)).rejects.toThrow(`${name} changed while the query ran`);
+    spy.mockRestore();
+    expect((await query(sql)).rows).toEqual([[2]]);
+    save(name, before);
+    expect((await query(sql)).rows).toEqual([[1]]);
+  },
+);
