@@ -117,7 +117,7 @@ describe("statistics that cannot be trusted hide no row", () => {
   });
 
   test("a product of decimals is not narrowed by them", async () => {
-    const name = table(money, [1, 10n ** 17n], deprecated(1, 2));
+    const name = table(money, [1, 10n ** 17n], by("parquet-cpp version 1.5.1", { min: 1, max: 2 }));
     expect(await column(`SELECT sum(v * v) FROM ${name}`)).toEqual([String(10n ** 34n + 1n)]);
   });
 
