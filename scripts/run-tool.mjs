@@ -10,7 +10,7 @@ await build({
   bundle: true,
   platform: "node",
   target: "node20",
-  external: ["@duckdb/node-bindings", "fastify", "pino", "zod"],
+  external: ["fs-native-extensions", "@duckdb/node-bindings", "fastify", "pino", "zod"],
   supported: { "dynamic-import": false },
   logLevel: "warning",
 });
