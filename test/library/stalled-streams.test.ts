@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { open } from "../../src/library/index.ts";
+import { open } from "../../dist/library.cjs";
 import { temporaryFolder } from "../support/temporary-folder.ts";
 
 test("more streams than there are slots can be left half read, and be finished later", async () => {
