@@ -82,7 +82,7 @@ export class TaskRunner implements TaskService {
     sink: RowSink | undefined,
   ): Promise<TaskResult> {
     const { queryId, fragment, environment, partitions, memoryBytes } = task;
-    const context = { queryId, environment, partitions, signal };
+    const context = { queryId, environment, partitions, signal, executionSignal: execution.controller.signal };
     if (!execution.hasFolder && (!sink || task.inputs.length > 0 || task.profiles)) {
       this.spool.prepare(task.execution);
       execution.hasFolder = true;

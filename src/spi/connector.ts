@@ -12,11 +12,13 @@ import type { Environment, Value } from "../types/values.ts";
 import type { Access } from "./access.ts";
 import type { FileCopies } from "./file-copies.ts";
 import type { Pushdown } from "./pushdown.ts";
+import type { Snapshot, SnapshotSource } from "./snapshots.ts";
 import type { TableLoader, TableManager } from "./writes.ts";
 
 export interface Connector {
   readonly metadata: Metadata;
   readonly statistics?: Statistics;
+  readonly snapshots?: SnapshotSource;
   readonly splits: SplitSource;
   readonly source: DataSource;
   readonly pushdown?: Pushdown;
@@ -43,6 +45,8 @@ export interface StatementContext {
   readonly access?: Access;
   /** Aborts when the statement ends, for any reason. */
   readonly signal: AbortSignal;
+  /** In a task: the same for all of this node's tasks of one attempt at a plan, and aborts when that is over. */
+  readonly executionSignal?: AbortSignal;
 }
 
 export interface ColumnMetadata {
@@ -143,7 +147,12 @@ export interface Split {
 }
 
 export interface SplitSource {
-  splits(context: StatementContext, handle: Json, constraint: Constraint): Promise<readonly Split[]>;
+  splits(
+    context: StatementContext,
+    handle: Json,
+    constraint: Constraint,
+    snapshot?: Snapshot,
+  ): Promise<readonly Split[]>;
 }
 
 export interface ScanRequest {

@@ -154,7 +154,7 @@ describe.each(Object.entries(FLAVOURS))("%s", (_, flavour) => {
     engine = await startEngine({
       workers: 2,
       catalogs: [
-        catalog("db", { "split-size": "128kB" }),
+        catalog("db", { "split-size": "128kB", "max-splits-per-scan": "8" }),
         catalog("denied", { "connection-password": `not-${PASSWORD}` }),
       ],
     });

@@ -67,3 +67,19 @@ test("a value that cannot be read names its key", async () => {
   await expect(db("SELECT * FROM broken")).rejects.toThrow("Catalog 'db': the key 'broken:1'");
   await expect(db("SELECT * FROM binary")).rejects.toThrow("'binary:1' holds bytes that are not UTF-8");
 });
+
+test("a rare field is a column, or else fails a query of all columns", async () => {
+  await server.run(
+    "EVAL",
+    "for i = 1, 3000 do redis.call('HSET', 'part:' .. i, 'n', i, 'f' .. i % 20 * math.floor(i / 2981), i) end",
+    "0",
+  );
+  expect((await db("SELECT * FROM part LIMIT 1")).names).toHaveLength(22);
+  await server.run("EVAL", "for i = 3001, 10000 do redis.call('HSET', 'part:' .. i, 'n', i) end", "0");
+  // The columns of so large a table are remembered.
+  await db("DESCRIBE part");
+  await server.run("HSET", "part:7", "late", "x");
+  await expect(db("SELECT * FROM part")).rejects.toThrow("the key 'part:7' has the field 'late'");
+  expect((await db("SELECT *, _value FROM part WHERE _key = 'part:7'")).rows[0].at(-1)).toContain('"late":"x"');
+  expect((await db("SELECT count(n) FROM part")).rows).toEqual([[10_000]]);
+});

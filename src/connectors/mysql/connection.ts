@@ -3,6 +3,7 @@ import { connect, type Socket } from "node:net";
 import type { Connection as Driver } from "mysql2";
 import { type Address, CONNECT_TIMEOUT_MS } from "../remote/address.ts";
 import type { Connection } from "../remote/connections.ts";
+import { explainRefusal } from "./temporal.ts";
 
 /** The server sorts and groups by only this many bytes of a value. */
 export const MAX_SORT_BYTES = 2048;
@@ -11,6 +12,8 @@ export const MAX_SORT_BYTES = 2048;
 const SESSION = `SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION',
   max_sort_length = ${MAX_SORT_BYTES}, sql_select_limit = 18446744073709551615, sql_auto_is_null = 0, autocommit = 1,
   lock_wait_timeout = 30`;
+
+const TLS_FAILURES = ["HANDSHAKE_NO_SSL_SUPPORT", "HANDSHAKE_SSL_ERROR"];
 
 const BATCH_BYTES = 2 ** 18;
 
@@ -28,13 +31,32 @@ export class MysqlConnection implements Connection {
     driver.on("error", () => this.close());
   }
 
-  static async open(address: Address): Promise<MysqlConnection> {
+  static open(address: Address): Promise<MysqlConnection> {
+    return MysqlConnection.connect(address).catch((error: NodeJS.ErrnoException) => {
+      if (!address.fallback || !TLS_FAILURES.includes(String(error.code))) throw error;
+      return MysqlConnection.connect({ ...address, ...address.fallback });
+    });
+  }
+
+  private static async connect(address: Address): Promise<MysqlConnection> {
     const { createConnection } = await import("mysql2");
     const { host, port, user, password, tls, allowPublicKeyRetrieval } = address;
     const socket = connect({ host, port, noDelay: true, keepAlive: true });
+    // The driver tells Node no host for an IP address. Node then checks the certificate against this, or "localhost".
+    Object.assign(socket, { _host: host });
     const driver = createConnection({
-      ...{ stream: socket, host, port, user, password, allowPublicKeyRetrieval, connectTimeout: CONNECT_TIMEOUT_MS },
-      ssl: tls && { ...tls, verifyIdentity: tls.rejectUnauthorized },
+      stream: socket,
+      host,
+      port,
+      user,
+      password,
+      allowPublicKeyRetrieval,
+      connectTimeout: CONNECT_TIMEOUT_MS,
+      ssl: tls && {
+        ca: tls.ca,
+        rejectUnauthorized: tls.rejectUnauthorized,
+        verifyIdentity: tls.rejectUnauthorized && !tls.checkServerIdentity,
+      },
       // A server must not be able to ask for this machine's files.
       flags: ["-LOCAL_FILES"],
       supportBigNumbers: true,
@@ -44,6 +66,7 @@ export class MysqlConnection implements Connection {
     try {
       await once(driver, "connect");
       await connection.query(SESSION);
+      await connection.query("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ");
       return connection;
     } catch (error) {
       connection.close();
@@ -77,6 +100,8 @@ export class MysqlConnection implements Connection {
         [batch, bytes] = [[], 0];
       }
       yield batch;
+    } catch (error) {
+      throw explainRefusal(this.address.catalog, error);
     } finally {
       this.socket.off("close", fail);
     }
@@ -84,7 +109,14 @@ export class MysqlConnection implements Connection {
 
   async cancel(): Promise<void> {
     const other = await MysqlConnection.open(this.address);
-    await other.query(`KILL ${this.driver.threadId}`).finally(() => other.close());
+    try {
+      await other.query(`KILL ${this.driver.threadId}`);
+    } catch (error) {
+      // The server has noticed by itself that the connection was closed.
+      if ((error as NodeJS.ErrnoException).code !== "ER_NO_SUCH_THREAD") throw error;
+    } finally {
+      other.close();
+    }
   }
 
   close(): void {

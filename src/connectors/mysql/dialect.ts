@@ -2,11 +2,11 @@ import { asComparison, underlyingColumn } from "../../plan/constraint.ts";
 import { type Expression, isCall } from "../../plan/expression.ts";
 import { splitConditions } from "../../plan/joins.ts";
 import type { Join } from "../../plan/nodes.ts";
-import { present } from "../../types/errors.ts";
-import { formatType, isFloating, isInteger, isText, type SqlType } from "../../types/sql-type.ts";
-import { databaseDialect } from "../remote/database-dialect.ts";
+import { formatType, isFloating, isInteger, isText, MAX_TIME_PRECISION, type SqlType } from "../../types/sql-type.ts";
+import { databaseDialect, isWidening } from "../remote/database-dialect.ts";
 import { type Dialect, decline, type Scope } from "../remote/select.ts";
 import { MAX_SORT_BYTES } from "./connection.ts";
+import { checkedSql, indexCondition, type TemporalColumn, withPrecision } from "./temporal.ts";
 import { declaredType, type Traits } from "./types.ts";
 
 /** A character has up to four bytes, and a sort key keeps a few for the length. */
@@ -21,30 +21,44 @@ function literal(value: string | null, type: SqlType): string {
   if (value === null) return "NULL";
   if (isText(type)) return `_binary ${quotedBytes(value)}`;
   if (type.kind === "varbinary") return `x'${value}'`;
+  // MySQL's IN compares computed times as text.
+  if (type.kind === "time") return `time '${withPrecision(value, MAX_TIME_PRECISION)}'`;
   if (!isFloating(type)) return `${type.kind === "timestamptz" ? "timestamp" : type.kind} '${value}'`;
   const number = type.kind === "real" ? Math.fround(Number(value)) : Number(value);
   return Number.isFinite(number) && !Object.is(number, -0) ? `(${number.toExponential()})` : decline();
 }
 
 function traitsOf(value: Expression, scope: Scope): Traits {
-  const column = underlyingColumn(
-    isCall(value, "$cast") && value.type.kind === "char" ? present(value.args[0]) : value,
-  );
+  const [inner] = isCall(value, "$cast") ? value.args : [];
+  const column = underlyingColumn(inner && isWidening(inner.type, value.type) ? inner : value);
   return (column && (scope(column).traits as Traits | undefined)) ?? {};
 }
 
-/** Equal bytes are equal in any collation. So the column's own test, which can use its index, goes with the exact one. */
-function predicate(expression: Expression, scope: Scope): string {
-  const exact = MYSQL_DIALECT.expression(expression, scope);
+/** A looser test of the column as it is stored, which can use its index. */
+function lookupSql(expression: Expression, scope: Scope): string | undefined {
+  const [tested] = isCall(expression, "$is_null") ? expression.args : [];
+  const nullable = tested && traitsOf(tested, scope).temporal;
+  // Its IS NULL would take a zero date for NULL.
+  if (nullable) return `${nullable.sql} <=> NULL`;
   const comparison = asComparison(expression);
-  const lookup = comparison && ["$equal", "$in"].includes(comparison.name) && traitsOf(comparison.value, scope).lookup;
-  if (!lookup) return exact;
-  const values = comparison.constants.map(({ value }) =>
-    value === null
-      ? "NULL"
-      : `CONVERT(_utf8mb4 ${quotedBytes(String(value))} USING ${lookup.charset}) COLLATE ${lookup.collation}`,
+  if (!comparison) return undefined;
+  const { lookup, temporal } = traitsOf(comparison.value, scope);
+  const values = comparison.constants.flatMap(({ value }) => (value === null ? [] : [String(value)]));
+  if (temporal) return indexCondition(temporal, comparison.name, values);
+  if (!lookup || values.length === 0 || !["$equal", "$in"].includes(comparison.name)) return undefined;
+  // Equal bytes are equal in any collation.
+  const texts = values.map(
+    (value) => `CONVERT(_utf8mb4 ${quotedBytes(value)} USING ${lookup.charset}) COLLATE ${lookup.collation}`,
   );
-  return `(${lookup.sql} IN (${values.join(", ")}) AND ${exact})`;
+  return `${lookup.sql} IN (${texts.join(", ")})`;
+}
+
+function prefilter(predicate: Expression, scope: Scope): string | undefined {
+  if (predicate.kind !== "call" || !["$and", "$or"].includes(predicate.name)) return lookupSql(predicate, scope);
+  const tests = predicate.args.map((argument) => prefilter(argument, scope));
+  if (tests.every((test) => test === undefined)) return undefined;
+  if (predicate.name === "$and") return `(${tests.filter((test) => test !== undefined).join(" AND ")})`;
+  return `(${predicate.args.map((argument, index) => tests[index] ?? EXACT.expression(argument, scope)).join(" OR ")})`;
 }
 
 /** MariaDB compares every pair of rows unless the inner side has an index on a key. */
@@ -58,7 +72,7 @@ function joins(join: Join, scope: Scope): boolean {
   );
 }
 
-export const MYSQL_DIALECT: Dialect = databaseDialect({
+const EXACT: Dialect = databaseDialect({
   hasNaN: false,
   likesByCharacter: false,
   computesOn: (type) => type.kind !== "json" && declaredType(type) !== undefined,
@@ -83,6 +97,24 @@ export const MYSQL_DIALECT: Dialect = databaseDialect({
     return `${nullsFirst === descending ? `${sql} IS NULL${direction}, ` : ""}${sql}${direction}`;
   },
   limit: (offset, count) => `LIMIT ${count ?? Number.MAX_SAFE_INTEGER}${offset > 0 ? ` OFFSET ${offset}` : ""}`,
-  predicate,
   joins,
 });
+
+const temporalOf = (value: Expression | undefined, scope: Scope): TemporalColumn | undefined =>
+  value?.kind === "column" ? traitsOf(value, scope).temporal : undefined;
+
+/** An index can give the first and last dates of a column only as they are stored. They are checked once found. */
+export const MYSQL_DIALECT: Dialect = {
+  ...EXACT,
+  prefilter,
+  sortKey(key, scope) {
+    const column = temporalOf(key.value, scope);
+    return EXACT.sortKey(key, column ? () => column : scope);
+  },
+  aggregate(call, scope) {
+    const isExtreme = ["min", "max"].includes(call.name) && !call.filter;
+    const column = isExtreme ? temporalOf(call.args[0], scope) : undefined;
+    if (!column) return EXACT.aggregate(call, scope);
+    return checkedSql({ ...column, sql: EXACT.aggregate(call, () => column) });
+  },
+};

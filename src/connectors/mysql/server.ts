@@ -1,16 +1,25 @@
 import { randomBytes } from "node:crypto";
 import { createReadStream } from "node:fs";
+import { reportFailure } from "../../config/background-failures.ts";
 import { quoteText as kernelText } from "../../kernel/relations.ts";
 import type { SourceRelation, StatementContext, TableStatistics } from "../../spi/connector.ts";
 import type { ColumnDefinition } from "../../spi/writes.ts";
-import { SkeinError } from "../../types/errors.ts";
+import { present, SkeinError } from "../../types/errors.ts";
 import type { Address } from "../remote/address.ts";
 import { Connections, QUESTION_CONNECTIONS, TRANSFER_CONNECTIONS } from "../remote/connections.ts";
 import type { Load, LoadedServer } from "../remote/database-loader.ts";
 import { type DatabaseOptions, rangesAt } from "../remote/database-options.ts";
+import { HeldTransactions } from "../remote/held-transactions.ts";
 import type { Listing } from "../remote/names.ts";
 import { type Dialect, type RemoteName, type Select, selectSql } from "../remote/select.ts";
-import type { Part, RemoteColumn, SqlServer } from "../remote/sql-connector.ts";
+import {
+  oneConnection,
+  type Part,
+  type ReadRequest,
+  type RemoteColumn,
+  type SqlServer,
+  type SqlSnapshot,
+} from "../remote/sql-connector.ts";
 import type { StagedTable, Staging, TextRow } from "../staging.ts";
 import { COLUMNS, INDEX_HEADS, PRIMARY_HEAD, SCHEMAS, STORAGE, TABLES } from "./catalog-queries.ts";
 import { MysqlConnection, quoteName } from "./connection.ts";
@@ -36,17 +45,25 @@ async function insertFile(connection: MysqlConnection, target: string, file: str
   }
 }
 
+/** The first row that is read fixes the snapshot. Opening the tables before that keeps DDL off them until the end. */
+async function beginForTables(connection: MysqlConnection, tables: readonly string[]): Promise<void> {
+  await connection.query("START TRANSACTION READ ONLY");
+  for (const table of tables) await connection.query(`SELECT 1 FROM ${table} LIMIT 0`);
+}
+
 export class MysqlServer implements SqlServer, LoadedServer, Listing {
   readonly quoteName = quoteName;
   readonly declared = declaredType;
   private readonly questions: Connections<MysqlConnection>;
   private readonly transfers: Connections<MysqlConnection>;
+  private readonly held: HeldTransactions<MysqlConnection>;
   private readonly options: DatabaseOptions;
   private readonly staging: Staging;
 
   constructor(address: Address, options: DatabaseOptions, staging: Staging) {
     this.questions = new Connections(address, QUESTION_CONNECTIONS, MysqlConnection.open);
     this.transfers = new Connections(address, TRANSFER_CONNECTIONS, MysqlConnection.open);
+    this.held = new HeldTransactions(address, MysqlConnection.open);
     this.options = options;
     this.staging = staging;
   }
@@ -89,8 +106,14 @@ export class MysqlServer implements SqlServer, LoadedServer, Listing {
     return { rows, columns: new Map(columns) };
   }
 
-  /** Ranges of a primary key that starts with an integer. Connections cannot share a snapshot. */
-  async parts(context: StatementContext, select: Select): Promise<Part[]> {
+  /** Connections cannot share a snapshot, so a catalog that asks for several splits does without one. */
+  async snapshot(context: StatementContext, request: ReadRequest): Promise<SqlSnapshot> {
+    if (this.options.maxSplits === 1) return oneConnection(request);
+    return { needsOneWorker: false, parts: (select) => this.keyRanges(context, select) };
+  }
+
+  /** Ranges of a primary key that starts with an integer. */
+  private async keyRanges(context: StatementContext, select: Select): Promise<Part[]> {
     const whole = [{ where: [] }];
     const { table } = select;
     const [key] = table ? await this.about<{ name: string }>(context, PRIMARY_HEAD, table) : [];
@@ -116,7 +139,7 @@ export class MysqlServer implements SqlServer, LoadedServer, Listing {
     return sql;
   }
 
-  read(context: StatementContext, query: string, table: StagedTable): Promise<SourceRelation> {
+  read(context: StatementContext, query: string, table: StagedTable, { shared }: Part): Promise<SourceRelation> {
     const encodings = table.fields.map(({ type }) => (type.kind === "varbinary" ? "hex" : "utf8"));
     async function* texts(connection: MysqlConnection): AsyncGenerator<TextRow[]> {
       for await (const batch of connection.batches(query)) {
@@ -126,7 +149,15 @@ export class MysqlServer implements SqlServer, LoadedServer, Listing {
       const overflow = warnings.find(({ Code }) => Number(Code) === PACKET_OVERFLOWED);
       if (overflow) throw new Error(overflow.Message);
     }
-    return this.transfers.use(context.signal, (connection) => this.staging.rows(context, table, texts(connection)));
+    // The end of one task must not break off a result on the connection that the others need.
+    const signal = shared ? present(context.executionSignal) : context.signal;
+    const stage = (connection: MysqlConnection): Promise<SourceRelation> =>
+      this.staging.rows({ ...context, signal }, table, texts(connection));
+    if (!shared) return this.transfers.use(signal, stage);
+    return this.held.use(
+      { lifetime: signal, calls: shared.scans, begin: (connection) => beginForTables(connection, shared.tables) },
+      stage,
+    );
   }
 
   /** Each line is a row of VALUES. LOAD DATA LOCAL is off by default, and turns errors into warnings. */
@@ -146,7 +177,8 @@ export class MysqlServer implements SqlServer, LoadedServer, Listing {
       await this.execute(context, `RENAME TABLE ${this.quoted(draft)} TO ${this.quoted(table)}`);
     } catch (error) {
       const unbound = { ...context, signal: new AbortController().signal };
-      await Promise.allSettled([this.execute(unbound, `DROP TABLE IF EXISTS ${this.quoted(draft)}`)]);
+      const report = reportFailure("dropping a draft table", { table: this.quoted(draft) });
+      await this.execute(unbound, `DROP TABLE IF EXISTS ${this.quoted(draft)}`).catch(report);
       throw error;
     }
   }
@@ -160,7 +192,7 @@ export class MysqlServer implements SqlServer, LoadedServer, Listing {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.questions.close(), this.transfers.close()]);
+    await Promise.all([this.questions.close(), this.transfers.close(), this.held.close()]);
   }
 
   private async insert(context: StatementContext, table: RemoteName, columns: string, file: string): Promise<void> {

@@ -29,6 +29,7 @@ import {
 import { type DatabaseOptions, whyUnreadable } from "../remote/database-options.ts";
 import type { RemoteColumn } from "../remote/sql-connector.ts";
 import { quoteName } from "./connection.ts";
+import { checkedSql, type TemporalColumn, temporalColumn } from "./temporal.ts";
 
 /** A row of `information_schema.columns`. */
 export interface ColumnRow {
@@ -48,6 +49,7 @@ export type Traits = {
   readonly isIndexed?: boolean;
   /** For text that an index starts with: the column as the index knows it. */
   readonly lookup?: { readonly sql: string; readonly charset: string; readonly collation: string };
+  readonly temporal?: TemporalColumn;
 };
 
 export const MAX_SCALE = 30;
@@ -111,6 +113,11 @@ export function columnOf(row: ColumnRow, isIndexed: boolean, options: DatabaseOp
   // MariaDB spells a default of NULL out.
   const hasDefault = (row.fallback ?? "NULL") !== "NULL" || /auto_increment|generated/i.test(row.extra);
   const column = { name, notNull: row.nullable === "NO", hasDefault, comment: row.comment || undefined };
+  const temporal = type && temporalColumn(name, raw, type);
+  if (temporal) {
+    const field = { sql: checkedSql(temporal), stored: raw, traits: { temporal } };
+    return { ...column, type, field };
+  }
   if (type) return { ...column, type, field: { sql, traits } };
   if (options.readsUnknownAsText) return { ...column, type: VARCHAR, field: { sql: asBytes(raw) } };
   return {

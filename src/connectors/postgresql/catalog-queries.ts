@@ -42,9 +42,12 @@ export const UNIQUE_KEYS = `
   WHERE indrelid = to_regclass($1) AND indisunique AND indisvalid AND indpred IS NULL AND indexprs IS NULL
     AND (relkind = 'p' OR NOT relhassubclass)`;
 
+/** By its name, the server would refuse a view, which has none. */
+const CTID_COLUMN = -1;
+
 /**
  * The sizes of the table and its partitions, if it can be read by ranges of pages: all of it is in the server's own heap
- * files, and the server has the TID range scan of version 14.
+ * files, the server has the TID range scan of version 14, and the user's rights are not just to some of the columns.
  */
 export const HEAP_SIZES = `
   WITH RECURSIVE family (id) AS (
@@ -55,4 +58,21 @@ export const HEAP_SIZES = `
     CAST(current_setting('block_size') AS integer) AS page
   FROM family JOIN pg_catalog.pg_class c ON c.oid = id LEFT JOIN pg_catalog.pg_am am ON am.oid = c.relam
   HAVING bool_and(relkind = 'p' OR amname IS NOT DISTINCT FROM 'heap')
-    AND CAST(current_setting('server_version_num') AS integer) >= 140000`;
+    AND CAST(current_setting('server_version_num') AS integer) >= 140000
+    AND has_column_privilege(to_regclass($1), CAST(${CTID_COLUMN} AS smallint), 'SELECT')`;
+
+/** `$1` is an array of quoted names. LOCK TABLE takes only some kinds of table, and needs a right to all columns. */
+export const LOCKABLE_TABLES = `
+  SELECT name FROM unnest(CAST($1 AS text[])) AS name JOIN pg_catalog.pg_class c ON c.oid = to_regclass(name)
+  WHERE relkind IN ('r', 'p', 'v') AND has_table_privilege(c.oid, 'SELECT')`;
+
+/**
+ * The tables that this transaction has read, and that are not what they were in its snapshot. The rows of `pg_class` are
+ * those of the snapshot, while the functions tell how things are now.
+ */
+export const CHANGED_TABLES = `
+  SELECT CAST(CAST(relation AS regclass) AS text) AS name
+  FROM pg_catalog.pg_locks LEFT JOIN pg_catalog.pg_class c ON c.oid = relation
+  WHERE locktype = 'relation' AND pid = pg_backend_pid() AND (c.oid IS NULL
+    OR relkind IN ('r', 'm') AND relfilenode NOT IN (0, pg_relation_filenode(relation))
+    OR relkind IN ('r', 'p', 'f') AND NOT relispartition AND pg_get_partition_constraintdef(relation) IS NOT NULL)`;

@@ -3,6 +3,7 @@ import { createReadStream } from "node:fs";
 import { connect } from "node:net";
 import { pipeline } from "node:stream/promises";
 import type { Client } from "pg";
+import { reportFailure } from "../../config/background-failures.ts";
 import { type Address, CONNECT_TIMEOUT_MS } from "../remote/address.ts";
 import type { Connection } from "../remote/connections.ts";
 
@@ -13,20 +14,25 @@ const SETTINGS = Object.entries({
   extra_float_digits: "3",
   bytea_output: "hex",
   standard_conforming_strings: "on",
-  // The server cannot see that a reader who queues behind DDL keeps its own statement's snapshot, and its locks, open.
-  lock_timeout: "30s",
   idle_in_transaction_session_timeout: "0",
 }).map(([name, value]) => `SET LOCAL ${name} = '${value}'`);
 
+export const LOCK_TIMEOUT_MS = 30_000;
+
 const CANCEL_REQUEST = 80_877_102;
+const NO_TLS = "The server does not support SSL connections";
+
+/** Whether the server was reached, and so might take a connection of another kind. */
+const isRefusal = ({ syscall, message }: NodeJS.ErrnoException): boolean =>
+  syscall !== "connect" && syscall !== "getaddrinfo" && message !== "timeout expired";
 
 export const quoteText = (text: string): string =>
   `${text.includes("\\") ? "E" : ""}'${text.replace(/['\\]/g, "$&$&")}'`;
 
 export class PostgresConnection implements Connection {
   isOpen = true;
+  readonly address: Address;
   private readonly client: Client;
-  private readonly address: Address;
 
   private constructor(client: Client, address: Address) {
     this.client = client;
@@ -35,11 +41,30 @@ export class PostgresConnection implements Connection {
   }
 
   static async open(address: Address): Promise<PostgresConnection> {
+    try {
+      return await PostgresConnection.connect(address);
+    } catch (first) {
+      if (!address.fallback || !isRefusal(first as Error)) throw first;
+      return PostgresConnection.connect({ ...address, ...address.fallback }).catch((second: Error) => {
+        const reasons = new Set([(first as Error).message, second.message].filter((reason) => reason !== NO_TLS));
+        throw new Error([...reasons].join("; then: "));
+      });
+    }
+  }
+
+  private static async connect(address: Address): Promise<PostgresConnection> {
     const { default: pg } = await import("pg");
     const { host, port, user, password, path, tls } = address;
     const client = new pg.Client({
-      ...{ host, port, user, password, database: path || undefined, ssl: tls ?? false },
-      ...{ application_name: "skein", connectionTimeoutMillis: CONNECT_TIMEOUT_MS, keepAlive: true },
+      host,
+      port,
+      user,
+      password,
+      database: path || undefined,
+      ssl: tls ?? false,
+      application_name: "skein",
+      connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+      keepAlive: true,
     });
     const connection = new PostgresConnection(client, address);
     try {
@@ -55,13 +80,12 @@ export class PostgresConnection implements Connection {
     return (await this.client.query<Row>(sql, values && [...values])).rows;
   }
 
-  async beginReading(snapshot?: string): Promise<void> {
-    const imported = snapshot === undefined ? [] : [`SET TRANSACTION SNAPSHOT ${quoteText(snapshot)}`];
-    await this.query(["BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", ...imported, ...SETTINGS].join("; "));
+  beginReading(isolation: "READ COMMITTED" | "REPEATABLE READ", lockTimeoutMs: number): Promise<void> {
+    return this.begin(`ISOLATION LEVEL ${isolation} READ ONLY`, lockTimeoutMs);
   }
 
-  async beginWriting(): Promise<void> {
-    await this.query(["BEGIN", ...SETTINGS].join("; "));
+  beginWriting(): Promise<void> {
+    return this.begin("", LOCK_TIMEOUT_MS);
   }
 
   /** The rows in COPY's text format, as fast as they are taken. */
@@ -88,7 +112,12 @@ export class PostgresConnection implements Connection {
   }
 
   close(): void {
-    if (this.isOpen) this.client.end().catch(() => undefined);
+    const { catalog } = this.address;
+    if (this.isOpen) this.client.end().catch(reportFailure("closing a remote connection", { catalog }));
     this.isOpen = false;
+  }
+
+  private async begin(mode: string, lockTimeoutMs: number): Promise<void> {
+    await this.query([`BEGIN ${mode}`, ...SETTINGS, `SET LOCAL lock_timeout = ${lockTimeoutMs}`].join("; "));
   }
 }

@@ -7,15 +7,23 @@ import type { Address } from "../remote/address.ts";
 import { Connections, QUESTION_CONNECTIONS, TRANSFER_CONNECTIONS } from "../remote/connections.ts";
 import type { Load, LoadedServer } from "../remote/database-loader.ts";
 import { type DatabaseOptions, rangesAt } from "../remote/database-options.ts";
+import { HeldTransactions } from "../remote/held-transactions.ts";
 import type { Listing } from "../remote/names.ts";
 import { type Dialect, doubleQuoted, type RemoteName, type Select, selectSql } from "../remote/select.ts";
-import type { Part, RemoteColumn, SqlServer } from "../remote/sql-connector.ts";
+import {
+  oneConnection,
+  type Part,
+  type ReadRequest,
+  type RemoteColumn,
+  type SqlServer,
+  type SqlSnapshot,
+} from "../remote/sql-connector.ts";
 import type { StagedTable, Staging } from "../staging.ts";
 import { ATTRIBUTES, COLUMN_STATISTICS, HEAP_SIZES, SCHEMAS, TABLES, UNIQUE_KEYS } from "./catalog-queries.ts";
 import { PostgresConnection } from "./connection.ts";
 import { stageCopy } from "./copy-output.ts";
 import { postgresDialect } from "./dialect.ts";
-import { Snapshots } from "./snapshots.ts";
+import { beginForQueries, beginForTables, checkSnapshot, readOnSnapshot } from "./snapshots.ts";
 import { type Attribute, columnOf, declaredType, inputText } from "./types.ts";
 
 interface Explained {
@@ -30,7 +38,7 @@ export class PostgresServer implements SqlServer, LoadedServer, Listing {
   readonly declared = declaredType;
   private readonly questions: Connections<PostgresConnection>;
   private readonly transfers: Connections<PostgresConnection>;
-  private readonly snapshots: Snapshots;
+  private readonly held: HeldTransactions<PostgresConnection>;
   private readonly options: DatabaseOptions;
   private readonly staging: Staging;
   private knownDialect: Dialect | undefined;
@@ -38,7 +46,7 @@ export class PostgresServer implements SqlServer, LoadedServer, Listing {
   constructor(address: Address, options: DatabaseOptions, staging: Staging) {
     this.questions = new Connections(address, QUESTION_CONNECTIONS, PostgresConnection.open);
     this.transfers = new Connections(address, TRANSFER_CONNECTIONS, PostgresConnection.open);
-    this.snapshots = new Snapshots(address);
+    this.held = new HeldTransactions(address, PostgresConnection.open);
     this.options = options;
     this.staging = staging;
   }
@@ -84,23 +92,26 @@ export class PostgresServer implements SqlServer, LoadedServer, Listing {
     return { rows, columns: new Map(columns), uniqueKeys };
   }
 
-  async parts(context: StatementContext, select: Select): Promise<Part[]> {
-    const { id: snapshot, query } = await this.snapshots.of(context);
-    if (!select.table) return [{ where: [], snapshot }];
-    // This also locks the table until the statement ends, so that nothing can move its rows to other pages.
-    const cost = planOf(await query<Explained>(`EXPLAIN (FORMAT JSON) ${selectSql(select, [])}`))["Total Cost"];
-    const [heap] = await query<{ total: number; largest: number; page: number }>(HEAP_SIZES, [
-      this.quoted(select.table),
-    ]);
-    if (!heap) return [{ where: [], snapshot }];
-    // The unit of cost is one page read, so a query that an index answers stays in one part.
-    const pages = heap.largest / heap.page;
-    const count = Math.min(pages, this.options.partsFor(Math.min(heap.total, cost * heap.page)));
-    const bounds = Array.from(
-      { length: count - 1 },
-      (_, index) => `'(${Math.floor((pages * (index + 1)) / count)},0)'`,
+  /**
+   * The coordinator locks the tables and exports a snapshot, which each split's connection imports. But DDL that queues
+   * for one of those locks blocks the splits, in a cycle that the server cannot see. Then one connection does it all.
+   */
+  async snapshot(_: StatementContext, request: ReadRequest): Promise<SqlSnapshot> {
+    if (request.hasConflicted) return oneConnection(request);
+    const { signal, queries } = request;
+    const transaction = {
+      lifetime: signal,
+      begin: (connection: PostgresConnection) => beginForQueries(connection, queries),
+    };
+    const [exported] = await this.held.use(transaction, (connection) =>
+      connection.query<{ id: string }>("SELECT pg_export_snapshot() AS id"),
     );
-    return rangesAt("t.ctid", bounds).map((where) => ({ where, snapshot }));
+    const snapshot = present(exported).id;
+    const parts = async (select: Select): Promise<Part[]> => {
+      const ranges = await this.held.use(transaction, (connection) => this.pageRanges(connection, select));
+      return ranges.map((where) => ({ where, snapshot }));
+    };
+    return { needsOneWorker: false, parts };
   }
 
   sent(sql: string, type: SqlType): string {
@@ -112,11 +123,29 @@ export class PostgresServer implements SqlServer, LoadedServer, Listing {
     return `CASE WHEN array_ndims(${sql}) > 1 THEN ${refusal} ELSE CAST(to_json(CAST(${sql} AS text[])) AS text) END`;
   }
 
-  read(context: StatementContext, query: string, table: StagedTable, { snapshot }: Part): Promise<SourceRelation> {
+  read(context: StatementContext, query: string, table: StagedTable, part: Part): Promise<SourceRelation> {
+    const { snapshot, shared } = part;
     const padded = table.fields.length < 2 ? `SELECT *, 1 FROM (${query}) q` : query;
+    const copy = (connection: PostgresConnection, signal = context.signal): Promise<SourceRelation> =>
+      stageCopy(this.staging, { ...context, signal }, table, connection.copyOut(padded));
+    if (shared) {
+      // The end of one task must not break off a result on the connection that the others need.
+      const signal = present(context.executionSignal);
+      const read = async (connection: PostgresConnection): Promise<SourceRelation> => {
+        const relation = await copy(connection, signal);
+        await checkSnapshot(connection);
+        return relation;
+      };
+      return this.held.use(
+        { lifetime: signal, calls: shared.scans, begin: (connection) => beginForTables(connection, shared.tables) },
+        read,
+      );
+    }
     return this.transfers.use(context.signal, async (connection) => {
-      await connection.beginReading(snapshot);
-      const relation = await stageCopy(this.staging, context, table, connection.copyOut(padded));
+      if (snapshot === undefined) await beginForQueries(connection, [padded]);
+      const relation = await (snapshot
+        ? readOnSnapshot(connection, snapshot, () => copy(connection))
+        : copy(connection));
       await connection.query("COMMIT");
       return relation;
     });
@@ -143,7 +172,26 @@ export class PostgresServer implements SqlServer, LoadedServer, Listing {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.questions.close(), this.transfers.close(), this.snapshots.close()]);
+    await Promise.all([this.questions.close(), this.transfers.close(), this.held.close()]);
+  }
+
+  /** The table is locked, so nothing can move its rows to other pages. */
+  private async pageRanges(connection: PostgresConnection, select: Select): Promise<string[][]> {
+    if (!select.table) return [[]];
+    type Heap = { total: number; largest: number; page: number };
+    const [heap] = await connection.query<Heap>(HEAP_SIZES, [this.quoted(select.table)]);
+    if (!heap || this.options.partsFor(heap.total) === 1) return [[]];
+    // The unit of cost is one page read, so a query that an index answers stays in one part.
+    const cost = planOf(await connection.query<Explained>(`EXPLAIN (FORMAT JSON) ${selectSql(select, [])}`))[
+      "Total Cost"
+    ];
+    const pages = heap.largest / heap.page;
+    const count = Math.min(pages, this.options.partsFor(Math.min(heap.total, cost * heap.page)));
+    const bounds = Array.from(
+      { length: count - 1 },
+      (_, index) => `'(${Math.floor((pages * (index + 1)) / count)},0)'`,
+    );
+    return rangesAt("t.ctid", bounds);
   }
 
   private writing(

@@ -1,4 +1,5 @@
 /** The `redis` connector: the hashes and JSON objects under a key prefix are a table. docs/redis.md says more. */
+import { LRUCache } from "lru-cache";
 import {
   addressOf,
   CONNECTION_PROPERTIES,
@@ -18,18 +19,23 @@ import { belongsTo, fieldValue, type RedisRecord, recordAt, recordsAt, SEPARATOR
 
 const SCHEMA = "default";
 const [KEY, VALUE] = ["_key", "_value"];
-const SAMPLED_RECORDS = 1000;
-/** Columns that took more SCANs than this to find are remembered, so that a lookup by key stays quick. */
+const SAMPLED_RECORDS = 10_000;
+/** Columns that took more SCANs than this, or a full sample, are remembered, so that a lookup by key stays quick. */
 const COSTLY_SCANS = 20;
 const REMEMBERED_MS = 60_000;
+const REMEMBERED_TABLES = 1000;
+
+/** `columns` are those of the fields. */
+type TableHandle = { readonly table: string; readonly columns: readonly string[] };
 
 /** Without keys, it is the whole table. */
 type KeySplit = { readonly keys?: readonly string[] };
 
 /** The names of the fields of the table's first records; undefined if it has none. */
-async function sample(connection: RedisConnection, table: string): Promise<{ names?: string[]; scans: number }> {
+async function sample(connection: RedisConnection, table: string): Promise<{ names?: string[]; isCostly: boolean }> {
   const names = new Set<string>();
-  let [records, scans] = [0, 0];
+  let records = 0;
+  let scans = 0;
   for await (const keys of scan(connection, table)) {
     scans++;
     for await (const batch of recordsAt(connection, keys)) {
@@ -38,7 +44,10 @@ async function sample(connection: RedisConnection, table: string): Promise<{ nam
     }
     if (records >= SAMPLED_RECORDS) break;
   }
-  return { names: records > 0 ? [...names].filter((name) => name !== KEY && name !== VALUE).sort() : undefined, scans };
+  return {
+    names: records > 0 ? [...names].filter((name) => name !== KEY && name !== VALUE).sort() : undefined,
+    isCostly: scans > COSTLY_SCANS || records >= SAMPLED_RECORDS,
+  };
 }
 
 async function tableNames(connection: RedisConnection): Promise<string[]> {
@@ -58,16 +67,33 @@ async function tableNames(connection: RedisConnection): Promise<string[]> {
   return [...tables];
 }
 
+/** A scan of all columns stands for `*`, which must not leave out a field that the sample missed. */
+function checkFields({ key, fields }: RedisRecord, known: ReadonlySet<string>): void {
+  const [missed] = fields.find(([name]) => !known.has(name.toLowerCase())) ?? [];
+  if (missed === undefined) return;
+  throw new Error(
+    `the key '${key}' has the field '${missed}', which the rows that gave the table its columns did not have. ` +
+      `Select ${VALUE} too, which holds every field, or select fewer columns`,
+  );
+}
+
 async function* rowsOf(
   connection: RedisConnection,
   { handle, splits, fields }: ScanRequest,
 ): AsyncGenerator<TextRow[]> {
+  const { table, columns } = handle as TableHandle;
   const { keys } = splits[0] as KeySplit;
+  const wanted = new Set(fields.map(({ name }) => name));
+  const isWholeRow = !wanted.has(VALUE) && [KEY, ...columns].every((name) => wanted.has(name));
+  const known = new Set([KEY, VALUE, ...columns]);
+  // The last value tells repeated keys apart.
+  const names = [...fields.map(({ name }) => name), KEY];
   const cell = (record: RedisRecord, name: string): string | null =>
     name === KEY ? record.key : name === VALUE ? record.json() : fieldValue(record, name);
-  for await (const batch of keys ? [keys.map((key) => Buffer.from(key))] : scan(connection, handle as string)) {
+  for await (const batch of keys ? [keys.map((key) => Buffer.from(key))] : scan(connection, table)) {
     for await (const records of recordsAt(connection, batch)) {
-      yield records.map((record) => fields.map(({ name }) => cell(record, name)));
+      if (isWholeRow) for (const record of records) checkFields(record, known);
+      yield records.map((record) => names.map((name) => cell(record, name)));
     }
   }
 }
@@ -80,15 +106,13 @@ export const redisConnector: ConnectorFactory = {
       throw misconfigured(catalog.name, "connection-url may end only with a database's number");
     const questions = new Connections(address, QUESTION_CONNECTIONS, connectToRedis);
     const transfers = new Connections(address, TRANSFER_CONNECTIONS, connectToRedis);
-    const remembered = new Map<string, string[]>();
+    const remembered = new LRUCache<string, string[]>({ max: REMEMBERED_TABLES, ttl: REMEMBERED_MS });
 
     async function fieldNames(signal: AbortSignal, table: string): Promise<string[] | undefined> {
-      if (remembered.has(table)) return remembered.get(table);
-      const { names, scans } = await questions.use(signal, (connection) => sample(connection, table));
-      if (names && scans > COSTLY_SCANS) {
-        remembered.set(table, names);
-        setTimeout(() => remembered.delete(table), REMEMBERED_MS).unref();
-      }
+      const known = remembered.get(table);
+      if (known) return known;
+      const { names, isCostly } = await questions.use(signal, (connection) => sample(connection, table));
+      if (names && isCostly) remembered.set(table, names);
       return names;
     }
 
@@ -106,23 +130,23 @@ export const redisConnector: ConnectorFactory = {
           return {
             kind: "table",
             columns: [...columns, { name: VALUE, type: JSON_TYPE, hidden: true }],
-            handle: table,
+            handle: { table, columns: names },
           };
         },
       },
       splits: {
         async splits(_, handle, constraint) {
           const listed = constraint.get(KEY)?.find(({ values }) => values)?.values;
-          const keys = listed?.map(String).filter((key) => belongsTo(handle as string, key));
+          const keys = listed?.map(String).filter((key) => belongsTo((handle as TableHandle).table, key));
           return [{ data: keys ? { keys } : {}, weight: 1 }];
         },
       },
       source: {
         async open(context, request) {
           const fields = [...request.fields, { name: KEY, type: VARCHAR }];
-          const table = { origin: `${catalog.name}.${SCHEMA}.${request.handle}`, fields };
+          const table = { origin: `${catalog.name}.${SCHEMA}.${(request.handle as TableHandle).table}`, fields };
           const { from, columns } = await transfers.use(context.signal, (connection) =>
-            staging.rows(context, table, rowsOf(connection, { ...request, fields })),
+            staging.rows(context, table, rowsOf(connection, request)),
           );
           // SCAN may repeat a key. The kernel drops the repeats, since it can spill and a set of keys here could not.
           const distinct = `(SELECT DISTINCT ON (${columns.at(-1)}) ${columns.join(", ")} FROM ${from})`;

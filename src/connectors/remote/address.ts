@@ -1,14 +1,14 @@
 /** Where a catalog's server is. The URL may hold a password, so no message repeats it. */
-import { readFileSync } from "node:fs";
 import type { CatalogDefinition } from "../../spi/catalog.ts";
-import { SkeinError } from "../../types/errors.ts";
+import { misconfigured } from "./errors.ts";
+import { parseTls, TLS_PARAMETERS, type TlsChoice } from "./tls.ts";
 
 export const CONNECTION_PROPERTIES = ["connection-url", "connection-user", "connection-password"];
 
 /** A server that is down must fail its queries quickly. */
 export const CONNECT_TIMEOUT_MS = 5000;
 
-export interface Address {
+export interface Address extends TlsChoice {
   readonly catalog: string;
   readonly scheme: string;
   readonly host: string;
@@ -17,23 +17,11 @@ export interface Address {
   readonly path: string;
   readonly user: string | undefined;
   readonly password: string | undefined;
-  readonly tls: { readonly rejectUnauthorized: boolean; readonly ca?: string } | undefined;
   /** For MySQL without TLS: the password may be encrypted with a key that the server sends, and nothing vouches for. */
   readonly allowPublicKeyRetrieval: boolean;
 }
 
-const TLS_SCHEMES = ["https", "rediss"];
-/** The spellings of libpq and of the JDBC drivers. */
-const TLS_SWITCHES = ["sslmode", "ssl", "usessl"];
-const TLS_MODES = new Map([
-  ...["disable", "disabled", "false"].map((name) => [name, "off"] as const),
-  ...["require", "required"].map((name) => [name, "unverified"] as const),
-  ...["verify-full", "verify_identity", "true"].map((name) => [name, "verified"] as const),
-]);
-const PARAMETERS = ["user", "password", "sslrootcert", "allowpublickeyretrieval", ...TLS_SWITCHES];
-
-export const misconfigured = (catalog: string, reason: string): SkeinError =>
-  new SkeinError("CONFIGURATION_INVALID", `Catalog '${catalog}': ${reason}`);
+const PARAMETERS = ["user", "password", "allowpublickeyretrieval", ...TLS_PARAMETERS];
 
 function parseUrl(text: string): (Pick<Address, "user" | "password" | "path"> & { url: URL }) | undefined {
   try {
@@ -45,20 +33,6 @@ function parseUrl(text: string): (Pick<Address, "user" | "password" | "path"> & 
     return { url, user: user || undefined, password: password || undefined, path: path.replace(/^\/|\/$/g, "") };
   } catch {
     return undefined;
-  }
-}
-
-function tlsOf(catalog: string, scheme: string, parameters: ReadonlyMap<string, string>): Address["tls"] {
-  const given = TLS_SWITCHES.map((name) => parameters.get(name)).find((value) => value !== undefined);
-  const rootFile = parameters.get("sslrootcert");
-  const mode = TLS_MODES.get(given?.toLowerCase() ?? String(TLS_SCHEMES.includes(scheme) || rootFile !== undefined));
-  if (!mode) throw misconfigured(catalog, "sslmode must be disable, require or verify-full");
-  if (mode === "off") return undefined;
-  try {
-    const ca = rootFile === undefined ? undefined : readFileSync(rootFile, "utf8");
-    return { rejectUnauthorized: mode === "verified" || ca !== undefined, ca };
-  } catch (error) {
-    throw misconfigured(catalog, `sslrootcert cannot be read: ${(error as Error).message}`);
   }
 }
 
@@ -87,7 +61,7 @@ export function addressOf(
     path,
     user: properties["connection-user"] ?? parameters.get("user") ?? parsed.user,
     password: properties["connection-password"] ?? parameters.get("password") ?? parsed.password,
-    tls: tlsOf(name, scheme, parameters),
+    ...parseTls(name, scheme, parameters),
     allowPublicKeyRetrieval: parameters.get("allowpublickeyretrieval") === "true",
   };
 }

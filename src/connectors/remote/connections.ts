@@ -1,4 +1,5 @@
-import { once } from "node:events";
+import pLimit, { type LimitFunction } from "p-limit";
+import { reportFailure } from "../../config/background-failures.ts";
 import type { Address } from "./address.ts";
 import { serverError, unreachable } from "./errors.ts";
 
@@ -17,20 +18,30 @@ const IDLE_MS = 60_000;
 export class Connections<C extends Connection> {
   private readonly idle = new Map<C, NodeJS.Timeout>();
   private readonly working = new Set<Promise<unknown>>();
-  private readonly waiting = new Set<EventTarget>();
   private readonly address: Address;
   private readonly connect: (address: Address) => Promise<C>;
-  private free: number;
+  private readonly limit: LimitFunction;
 
   constructor(address: Address, limit: number, connect: (address: Address) => Promise<C>) {
     this.address = address;
-    this.free = limit;
+    this.limit = pLimit(limit);
     this.connect = connect;
   }
 
   /** An abort cancels the work on the server, until the work calls `shield`, as it must before it commits. */
   use<T>(signal: AbortSignal, work: (connection: C, shield: () => void) => Promise<T>): Promise<T> {
-    return this.tracked(this.lend(signal, work));
+    return new Promise((resolve, reject) => {
+      // A caller that gives up in the queue learns so at once. Its turn then passes with nothing done.
+      const giveUp = (): void => reject(signal.reason);
+      signal.throwIfAborted();
+      signal.addEventListener("abort", giveUp, { once: true });
+      const lent = this.limit(() => {
+        signal.removeEventListener("abort", giveUp);
+        signal.throwIfAborted();
+        return this.lend(signal, work);
+      });
+      this.tracked(lent).then(resolve, reject);
+    });
   }
 
   async close(): Promise<void> {
@@ -42,14 +53,15 @@ export class Connections<C extends Connection> {
     let connection: C | undefined;
     const stop = (): void => {
       if (!connection) return;
-      this.tracked(connection.cancel()).catch(() => undefined);
+      this.tracked(connection.cancel()).catch(
+        reportFailure("cancelling a remote query", { catalog: this.address.catalog }),
+      );
       connection.close();
     };
     const shield = (): void => {
       signal.throwIfAborted();
       signal.removeEventListener("abort", stop);
     };
-    await this.turn(signal);
     try {
       connection = await this.take();
       signal.throwIfAborted();
@@ -62,25 +74,7 @@ export class Connections<C extends Connection> {
       throw signal.aborted ? signal.reason : serverError(this.address, error);
     } finally {
       signal.removeEventListener("abort", stop);
-      this.passTurn();
     }
-  }
-
-  private async turn(signal: AbortSignal): Promise<void> {
-    signal.throwIfAborted();
-    if (this.free > 0) return void this.free--;
-    const waiter = new EventTarget();
-    this.waiting.add(waiter);
-    await once(waiter, "turn", { signal }).catch(() => {
-      if (!this.waiting.delete(waiter)) this.passTurn();
-      throw signal.reason;
-    });
-  }
-
-  private passTurn(): void {
-    const [next] = this.waiting;
-    if (next && this.waiting.delete(next)) next.dispatchEvent(new Event("turn"));
-    else this.free++;
   }
 
   private async take(): Promise<C> {

@@ -12,11 +12,12 @@ type Database = SqlServer & LoadedServer & Listing & { close(): Promise<void> };
 export function databaseConnector(
   ports: Readonly<Record<string, number>>,
   Server: new (address: Address, options: DatabaseOptions, staging: Staging) => Database,
+  defaultMaxSplits: number,
 ): ConnectorFactory {
   return {
     properties: DATABASE_PROPERTIES,
     create(catalog, host) {
-      const server = new Server(addressOf(catalog, ports), databaseOptions(catalog), host.staging);
+      const server = new Server(addressOf(catalog, ports), databaseOptions(catalog, defaultMaxSplits), host.staging);
       const names = new Names(catalog.name, server);
       return {
         ...sqlConnector(catalog.name, server, names, host),

@@ -8,7 +8,7 @@ import { ARITHMETIC, COMPARISONS, logicSql } from "./logic.ts";
 import { type Dialect, decline, type Scope } from "./select.ts";
 
 /** Where the two differ. Any of these may decline. */
-export interface Spelling extends Pick<Dialect, "predicate" | "limit" | "joins"> {
+export interface Spelling extends Pick<Dialect, "limit" | "joins"> {
   computesOn(type: SqlType): boolean;
   /** Whether GROUP BY, DISTINCT, ORDER BY, min and max see the whole of a value of the type. */
   sorts(type: SqlType): boolean;
@@ -34,8 +34,9 @@ const MAX_AVERAGE_SCALE = 12;
 const isExact = (type: SqlType): boolean => isInteger(type) || type.kind === "decimal";
 
 /** Whether a cast leaves the value as it is, so that the server needs none and can use an index. */
-function isWidening(from: SqlType, to: SqlType): boolean {
+export function isWidening(from: SqlType, to: SqlType): boolean {
   if (from.kind === "char" && to.kind === "char") return to.length >= from.length;
+  if (from.kind === "time" && to.kind === "time") return to.precision >= from.precision;
   if (from.kind === "timestamptz" && to.kind === "timestamptz") return to.precision >= from.precision;
   return isLosslessCast(from, to) && (isExact(from) || from.kind === to.kind);
 }
@@ -158,10 +159,9 @@ class Writer {
 }
 
 export function databaseDialect(spelling: Spelling): Dialect {
-  const { predicate, limit, joins } = spelling;
+  const { limit, joins } = spelling;
   const writer = (scope: Scope): Writer => new Writer(spelling, scope);
   return {
-    predicate,
     limit,
     joins,
     sends: ({ kind }) => kind !== "unknown",

@@ -2,12 +2,14 @@
 import { parseBytes } from "../../config/units.ts";
 import type { CatalogDefinition } from "../../spi/catalog.ts";
 import { decimal, MAX_DECIMAL_PRECISION, type SqlType } from "../../types/sql-type.ts";
-import { CONNECTION_PROPERTIES, misconfigured } from "./address.ts";
+import { CONNECTION_PROPERTIES } from "./address.ts";
+import { misconfigured } from "./errors.ts";
 
 export interface DatabaseOptions {
   /** What a decimal that is wider than any of Skein's, or has no declared size, is read as. */
   readonly wideDecimal: SqlType | undefined;
   readonly readsUnknownAsText: boolean;
+  readonly maxSplits: number;
   /** How many connections should share the reading of this many bytes. */
   partsFor(bytes: number): number;
 }
@@ -20,7 +22,7 @@ export const DATABASE_PROPERTIES = [
   "split-size",
 ];
 
-export function databaseOptions({ name, properties }: CatalogDefinition): DatabaseOptions {
+export function databaseOptions({ name, properties }: CatalogDefinition, defaultMaxSplits: number): DatabaseOptions {
   const checked = <T>(key: string, expected: string, parse: (text: string) => T | undefined): T | undefined => {
     const text = properties[key];
     const value = text === undefined ? undefined : parse(text);
@@ -32,7 +34,7 @@ export function databaseOptions({ name, properties }: CatalogDefinition): Databa
       /^\d+$/.test(text) && Number(text) >= least && Number(text) <= most ? Number(text) : undefined,
     );
   const scale = wholeNumber("decimal-default-scale", 0, MAX_DECIMAL_PRECISION);
-  const maxSplits = wholeNumber("max-splits-per-scan", 1, 1024) ?? 8;
+  const maxSplits = wholeNumber("max-splits-per-scan", 1, 1024) ?? defaultMaxSplits;
   const splitBytes = checked("split-size", "a size such as 32MB", (text) => parseBytes(text) || undefined) ?? 2 ** 25;
   const handling = checked("unsupported-type-handling", "FAIL or CONVERT_TO_VARCHAR", (text) =>
     ["FAIL", "CONVERT_TO_VARCHAR"].find((choice) => choice === text.toUpperCase()),
@@ -40,6 +42,7 @@ export function databaseOptions({ name, properties }: CatalogDefinition): Databa
   return {
     wideDecimal: scale === undefined ? undefined : decimal(MAX_DECIMAL_PRECISION, scale),
     readsUnknownAsText: handling === "CONVERT_TO_VARCHAR",
+    maxSplits,
     partsFor: (bytes) => Math.max(1, Math.min(maxSplits, Math.ceil(bytes / splitBytes))),
   };
 }

@@ -2,7 +2,7 @@
 import type { Column, Expression } from "../../plan/expression.ts";
 import { mayFail } from "../../plan/expression-traits.ts";
 import type { Filter, Join, Limit, PlanNode, Scan } from "../../plan/nodes.ts";
-import { outputsOf } from "../../plan/traversal.ts";
+import { childrenOf, outputsOf } from "../../plan/traversal.ts";
 import type { Pushed } from "../../spi/pushdown.ts";
 import { present } from "../../types/errors.ts";
 import {
@@ -23,8 +23,11 @@ const MAX_QUERY_LENGTH = 250_000;
 /** MySQL nests at most 63 SELECTs, and joins at most 61 tables. */
 const MAX_SELECTS = 60;
 
-export const predicateSql = (dialect: Dialect, predicate: Expression, scope: Scope): string =>
-  dialect.predicate?.(predicate, scope) ?? dialect.expression(predicate, scope);
+/** Conditions for a WHERE clause. The prefilters come first, so that a row that they rule out meets no other test. */
+export function whereSql(dialect: Dialect, predicates: readonly Expression[], scope: Scope): string[] {
+  const exact = predicates.map((predicate) => dialect.expression(predicate, scope));
+  return [...predicates.flatMap((predicate) => dialect.prefilter?.(predicate, scope) ?? []), ...exact];
+}
 
 /** Each output of the node as SQL, in order. */
 export const valuesOf = (node: PlanNode, scope: Scope): string[] => outputsOf(node).map((column) => scope(column).sql);
@@ -59,20 +62,22 @@ function enclosed(node: PlanNode, query: string, dialect: Dialect): Pushed {
   if (!outputs.every(({ type }) => dialect.sends(type))) decline();
   if (!dialect.operator && query.split("SELECT ").length > MAX_SELECTS) decline();
   const fields = outputs.map((_, position) => ({ sql: `t.${columnAlias(position)}` }));
-  return pushed(node, { from: `(${query}) t`, where: [] }, fields, query);
+  const tables = [...new Set(childrenOf(node).flatMap((input) => selectOf(input).tables))];
+  return pushed(node, { from: `(${query}) t`, where: [], tables }, fields, query);
 }
 
 function pushFilter(node: Filter, dialect: Dialect): Pushed {
   const scope = scopeOf(node.input);
-  const where: string[] = [];
+  const taken: Expression[] = [];
   const remaining: Expression[] = [];
   for (const predicate of node.predicates) {
     const losesGuard = remaining.length > 0 && mayFail(predicate);
-    const sql = losesGuard ? undefined : unlessDeclined(() => predicateSql(dialect, predicate, scope));
+    const sql = losesGuard ? undefined : unlessDeclined(() => dialect.expression(predicate, scope));
     if (sql === undefined) remaining.push(predicate);
-    else where.push(sql);
+    else taken.push(predicate);
   }
-  return where.length === 0 ? decline() : { ...narrowed(node, node.input, outputsOf(node), where), remaining };
+  if (taken.length === 0) decline();
+  return { ...narrowed(node, node.input, outputsOf(node), whereSql(dialect, taken, scope)), remaining };
 }
 
 function limitSql(node: Limit, dialect: Dialect): string {

@@ -11,6 +11,8 @@ export type RemoteName = { readonly schema: string; readonly name: string };
 export type Field = {
   /** The value, in a form that the server takes for equal to another only if Skein does. */
   readonly sql: string;
+  /** A cheaper form, for when the value is only sent to Skein. */
+  readonly stored?: string;
   /** What a dialect knows of a table's own column. */
   readonly traits?: Json;
 };
@@ -22,6 +24,8 @@ export type Select = {
   readonly where: readonly string[];
   /** Set while the rows are those of one table, so that they can be read in ranges. */
   readonly table?: RemoteName;
+  /** The quoted names of all the tables that it reads. */
+  readonly tables: readonly string[];
 };
 
 /** How to read the columns of an operator's inputs. */
@@ -30,8 +34,8 @@ export type Scope = (column: Column) => Field;
 /** A server's SQL. Where it cannot give exactly Skein's answer, a method calls `decline`. */
 export interface Dialect {
   expression(expression: Expression, scope: Scope): string;
-  /** One of the conditions of a WHERE clause. */
-  predicate?(predicate: Expression, scope: Scope): string;
+  /** A test that can use an index, and that passes at least the rows that the predicate does. */
+  prefilter?(predicate: Expression, scope: Scope): string | undefined;
   aggregate(call: AggregateCall, scope: Scope): string;
   groupKey(key: Column, scope: Scope): string;
   sortKey(key: SortKey, scope: Scope): string;

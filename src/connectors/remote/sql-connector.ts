@@ -11,13 +11,15 @@ import type {
   StatementContext,
   TableStatistics,
 } from "../../spi/connector.ts";
+import type { Snapshot, SnapshotRequest } from "../../spi/snapshots.ts";
+import { present } from "../../types/errors.ts";
 import { BOOLEAN, type SqlType } from "../../types/sql-type.ts";
 import type { Value } from "../../types/values.ts";
 import type { ConnectorHost } from "../factory.ts";
 import type { StagedTable } from "../staging.ts";
 import { constantsOf } from "./constants.ts";
 import { type Names, spellingsOf } from "./names.ts";
-import { predicateSql, pushOperator } from "./operators.ts";
+import { pushOperator, whereSql } from "./operators.ts";
 import {
   type Dialect,
   type Field,
@@ -41,7 +43,29 @@ export type Part = {
   readonly where: readonly string[];
   /** The server's name for the state of the data that all the parts read. */
   readonly snapshot?: string;
+  /** Set if all scans share one transaction on one worker. */
+  readonly shared?: { readonly scans: number; readonly tables: readonly string[] };
 };
+
+export interface ReadRequest extends Omit<SnapshotRequest, "scans"> {
+  /** One for each scan, without the conditions that are found while the plan runs. */
+  readonly queries: readonly string[];
+  readonly tables: readonly string[];
+}
+
+export interface SqlSnapshot extends Snapshot {
+  /** Each part has conditions to add to those of the SELECT. Together they give each of its rows once. */
+  parts(select: Select): Promise<readonly Part[]>;
+}
+
+/** Reads each scan whole. Several scans take turns in one transaction. */
+export function oneConnection({ queries, tables }: ReadRequest): SqlSnapshot {
+  const isShared = queries.length > 1;
+  return {
+    needsOneWorker: isShared,
+    parts: async () => [{ where: [], ...(isShared && { shared: { scans: queries.length, tables } }) }],
+  };
+}
 
 export interface SqlServer {
   readonly takesWholeQueries?: boolean;
@@ -54,8 +78,7 @@ export interface SqlServer {
   statistics(context: StatementContext, table: RemoteName): Promise<TableStatistics | undefined>;
   /** A last word on an operator that the dialect has written as this query. */
   accepts?(context: StatementContext, operator: PlanNode, query: string): Promise<boolean>;
-  /** Each part has conditions to add to those of the SELECT. Together they give each of its rows once. */
-  parts(context: StatementContext, select: Select): Promise<readonly Part[]>;
+  snapshot(context: StatementContext, request: ReadRequest): Promise<SqlSnapshot>;
   /** What to select so that the value arrives in the text that `read` expects. */
   sent(sql: string, type: SqlType): string;
   read(context: StatementContext, query: string, table: StagedTable, part: Part): Promise<SourceRelation>;
@@ -86,7 +109,7 @@ function conditionsOf(constraint: Constraint, select: Select, dialect: Dialect):
         ...(high === undefined ? [] : [test("$less_or_equal", [high])]),
       ];
       return predicates.flatMap(
-        (predicate) => unlessDeclined(() => predicateSql(dialect, predicate, () => fieldOf(select, name))) ?? [],
+        (predicate) => unlessDeclined(() => whereSql(dialect, [predicate], () => fieldOf(select, name))) ?? [],
       );
     }),
   );
@@ -94,6 +117,11 @@ function conditionsOf(constraint: Constraint, select: Select, dialect: Dialect):
 
 export function sqlConnector(catalog: string, server: SqlServer, names: Names, { kernel }: ConnectorHost): Connector {
   const lowered = (spellings: readonly string[]): string[] => [...new Set(spellings.map((name) => name.toLowerCase()))];
+  const sentValues = (select: Select, fields: StagedTable["fields"]): string[] =>
+    fields.map(({ name, type }) => {
+      const { sql, stored = sql } = fieldOf(select, name);
+      return server.sent(stored, type);
+    });
   return {
     metadata: {
       listSchemas: async (context) => lowered(await names.list(context)),
@@ -115,7 +143,13 @@ export function sqlConnector(catalog: string, server: SqlServer, names: Names, {
           notNull,
           unreadable,
         }));
-        const handle: Select = { from: `${server.quoted(table)} t`, fields, where: [], table };
+        const handle: Select = {
+          from: `${server.quoted(table)} t`,
+          fields,
+          where: [],
+          table,
+          tables: [server.quoted(table)],
+        };
         return { kind: "table", columns, handle };
       },
     },
@@ -138,11 +172,23 @@ export function sqlConnector(catalog: string, server: SqlServer, names: Names, {
         return { ...pushed, remaining: node.predicates.filter((_, position) => isLeft(position)) };
       },
     },
+    snapshots: {
+      begin(context, { scans, ...attempt }) {
+        const queries = scans.map(({ handle, fields }) =>
+          selectSql(handle as Select, sentValues(handle as Select, fields)),
+        );
+        const tables = [...new Set(scans.flatMap(({ handle }) => (handle as Select).tables))];
+        return server.snapshot(context, { ...attempt, queries, tables });
+      },
+    },
     splits: {
-      async splits(context, handle, constraint) {
+      async splits(context, handle, constraint, snapshot) {
         const select = handle as Select;
         const conditions = constraint.size > 0 ? conditionsOf(constraint, select, await server.dialect(context)) : [];
-        const parts = await server.parts(context, { ...select, where: [...select.where, ...conditions] });
+        const parts = await (present(snapshot) as SqlSnapshot).parts({
+          ...select,
+          where: [...select.where, ...conditions],
+        });
         return parts.map((part) => ({ data: { ...part, where: [...conditions, ...part.where] }, weight: 1 }));
       },
     },
@@ -151,7 +197,7 @@ export function sqlConnector(catalog: string, server: SqlServer, names: Names, {
         const select = handle as Select;
         const { from, where, table } = select;
         const origin = table ? `${catalog}.${table.schema}.${table.name}` : `a query to catalog '${catalog}'`;
-        const values = fields.map(({ name, type }) => server.sent(fieldOf(select, name).sql, type));
+        const values = sentValues(select, fields);
         const read = (part: Part): Promise<SourceRelation> =>
           server.read(context, selectSql({ from, where: [...where, ...part.where] }, values), { origin, fields }, part);
         return Promise.all((splits as readonly Part[]).map(read));

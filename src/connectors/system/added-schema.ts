@@ -39,7 +39,7 @@ export function withSchema(inner: Connector, { name, isListed, tables }: AddedSc
       tableStatistics: async (context, handle, columns) =>
         ownerOf(handle).statistics?.tableStatistics(context, handle, columns),
     },
-    splits: { splits: (context, handle, constraint) => ownerOf(handle).splits.splits(context, handle, constraint) },
+    splits: { splits: (context, handle, ...rest) => ownerOf(handle).splits.splits(context, handle, ...rest) },
     source: {
       open: (context, request) => ownerOf(request.handle).source.open(context, request),
       verify: async (context, request) => ownerOf(request.handle).source.verify?.(context, request),

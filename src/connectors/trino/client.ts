@@ -1,11 +1,13 @@
 /** Runs queries on a server that speaks Trino's client protocol. */
 import type { Agent } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
+import { reportFailure } from "../../config/background-failures.ts";
 import type { StatementContext } from "../../spi/connector.ts";
 import { ERROR_CODES, type ErrorName, SkeinError } from "../../types/errors.ts";
 import { jsonItems } from "../../types/json-text.ts";
 import { type Address, CONNECT_TIMEOUT_MS } from "../remote/address.ts";
 import { serverError, unreachable } from "../remote/errors.ts";
+import { type Answer, isBusy, retryDelayMs } from "./retries.ts";
 
 export interface Page {
   readonly nextUri?: string;
@@ -22,9 +24,10 @@ interface RequestOptions {
 
 /** The server answers within seconds even when it has no rows, so a longer silence means that it is gone. */
 const PAGE_LIMIT_MS = 120_000;
-/** The protocol asks a client to try again after these. */
-const BUSY_STATUSES = [429, 502, 503, 504];
-const RETRY_DELAYS_MS = [50, 100, 200, 400, 800, 1600];
+/** How long a busy server is asked again. Shutting down waits for a cancellation, so that gets less. */
+const RETRY_LIMIT_MS = 120_000;
+const CANCEL_RETRY_LIMIT_MS = 3000;
+const MAX_RESETS = 6;
 const DATA_MEMBER = /^"data"\s*:\s*/;
 
 /** Carries an error of the remote SQL's own, which `fail` can only report as a generic one. */
@@ -66,8 +69,9 @@ export class TrinoClient {
     let page = await this.exchange(context, "POST", "/v1/statement", { body: sql });
     const cancel = (): void => {
       if (page.nextUri === undefined) return;
-      const request = this.send(context, "DELETE", page.nextUri, {});
-      const settled: Promise<unknown> = Promise.allSettled([request]).then(() => this.cancellations.delete(settled));
+      const settled: Promise<unknown> = this.sendUntilTaken(context, "DELETE", page.nextUri, {})
+        .catch(reportFailure("cancelling a remote query", { catalog: this.address.catalog }))
+        .then(() => this.cancellations.delete(settled));
       this.cancellations.add(settled);
     };
     try {
@@ -103,23 +107,42 @@ export class TrinoClient {
     uri: string,
     options: RequestOptions,
   ): Promise<Page> {
+    const answer = await this.sendUntilTaken(context, method, uri, options);
+    const page = answer.status === 200 ? parsePage(answer.body) : undefined;
+    if (page) return page;
+    throw this.failure("unexpected answer", answer);
+  }
+
+  /** The connector only reads, so every request is safe to repeat. */
+  private async sendUntilTaken(
+    context: StatementContext,
+    method: string,
+    uri: string,
+    options: RequestOptions,
+  ): Promise<Answer> {
+    const isCancellation = method === "DELETE";
+    const signal = isCancellation ? undefined : context.signal;
+    const deadline = Date.now() + (isCancellation ? CANCEL_RETRY_LIMIT_MS : RETRY_LIMIT_MS);
+    let resets = 0;
     for (let attempt = 0; ; attempt++) {
-      const delay = RETRY_DELAYS_MS[attempt];
       const answer = await this.send(context, method, uri, options).catch((error: NodeJS.ErrnoException) => {
-        context.signal.throwIfAborted();
-        // A kept connection may have been closed just then. Every request is safe to repeat.
-        if (error.code !== "ECONNRESET" || delay === undefined) throw unreachable(this.address, error);
+        signal?.throwIfAborted();
+        // A kept connection may have been closed just then.
+        if (error.code !== "ECONNRESET" || ++resets > MAX_RESETS) throw unreachable(this.address, error);
+        return undefined;
       });
-      const page = answer?.status === 200 ? parsePage(answer.body) : undefined;
-      if (page) return page;
-      if (answer && (delay === undefined || !BUSY_STATUSES.includes(answer.status))) {
-        throw serverError(
-          this.address,
-          new Error(`unexpected answer, HTTP ${answer.status}: ${answer.body.slice(0, 200)}`),
-        );
+      if (answer && (!isBusy(answer) || (isCancellation && answer.status === 200))) return answer;
+      const delay = retryDelayMs(attempt, answer?.retryAfter);
+      if (answer && Date.now() + delay > deadline) {
+        const asked = answer.retryAfter === undefined ? "" : ` (Retry-After: ${answer.retryAfter})`;
+        throw this.failure(`the server is busy for too long${asked}`, answer);
       }
-      await sleep(delay);
+      await sleep(delay, undefined, { signal }).catch(() => signal?.throwIfAborted());
     }
+  }
+
+  private failure(reason: string, { status, body }: Answer): SkeinError {
+    return serverError(this.address, new Error(`${reason}, HTTP ${status}: ${body.slice(0, 200)}`));
   }
 
   private async send(
@@ -127,7 +150,7 @@ export class TrinoClient {
     method: string,
     uri: string,
     { body, signal }: RequestOptions,
-  ): Promise<{ status: number; body: string }> {
+  ): Promise<Answer> {
     const { scheme, user = environment.user, password, tls } = this.address;
     const url = new URL(uri, this.origin);
     const transport = url.protocol === "https:" ? await import("node:https") : await import("node:http");
@@ -147,7 +170,11 @@ export class TrinoClient {
     return new Promise((resolve, reject) => {
       const request = transport.request(url, { method, headers, agent, auth, signal }, (response) => {
         const answer = (chunks: Buffer[]): void =>
-          resolve({ status: response.statusCode ?? 0, body: Buffer.concat(chunks).toString() });
+          resolve({
+            status: response.statusCode ?? 0,
+            body: Buffer.concat(chunks).toString(),
+            retryAfter: response.headers["retry-after"],
+          });
         response.toArray().then(answer, reject);
       });
       // Only a request for results is ever held back by the server.

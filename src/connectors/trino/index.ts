@@ -4,7 +4,8 @@ import type { ColumnStatistics, StatementContext, TableStatistics } from "../../
 import { SkeinError } from "../../types/errors.ts";
 import { UNKNOWN } from "../../types/sql-type.ts";
 import type { ConnectorFactory } from "../factory.ts";
-import { type Address, addressOf, CONNECTION_PROPERTIES, misconfigured } from "../remote/address.ts";
+import { type Address, addressOf, CONNECTION_PROPERTIES } from "../remote/address.ts";
+import { misconfigured } from "../remote/errors.ts";
 import { type Listing, Names } from "../remote/names.ts";
 import { doubleQuoted } from "../remote/select.ts";
 import { type RemoteColumn, type SqlServer, sqlConnector } from "../remote/sql-connector.ts";
@@ -62,7 +63,7 @@ function trinoServer(address: Address, client: TrinoClient, staging: Staging): S
       }
     },
     // The server reads in parallel by itself, and the protocol has one stream of results.
-    parts: async () => [{ where: [] }],
+    snapshot: async () => ({ needsOneWorker: false, parts: async () => [{ where: [] }] }),
     sent: sentSql,
     async read(context, query, table) {
       async function* lines(): AsyncGenerator<Buffer> {

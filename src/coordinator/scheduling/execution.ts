@@ -14,6 +14,7 @@ import { NodeLost } from "../../wire/cluster-client.ts";
 import type { PlacedPiece, TaskResult } from "../../wire/tasks.ts";
 import type { Nodes, WorkerNode } from "../nodes.ts";
 import { MAX_STAGE_RECORDS, type Query, type TaskRecord } from "../query.ts";
+import { beginSnapshots, isPinned, type Snapshots } from "./snapshots.ts";
 import { assignSplits } from "./splits.ts";
 import { bytesOf, divideWork, exchangedBytes, type FinishedStage, outcomeOf, type TaskWork } from "./stage.ts";
 import { stageRecord } from "./stage-record.ts";
@@ -49,6 +50,8 @@ class Execution {
   /** The last task has fetched all of its input before its first row, so from then on it needs no worker. */
   private isAnswering = false;
   private readonly reportUnreleased = reportFailure("removing a query's files", { execution: this.id });
+  private readonly reading = new AbortController();
+  private snapshots: Snapshots = new Map();
   private readonly host: ExecutionHost;
   private readonly request: ExecutionRequest;
   private readonly workers: readonly WorkerNode[];
@@ -61,7 +64,7 @@ class Execution {
   }
 
   /** The stages in the order of their ids; the last has the plan's output. When it fails, no task is still running. */
-  async run(): Promise<FinishedStage[]> {
+  async run(hasConflicted: boolean): Promise<FinishedStage[]> {
     const stops = [this.request.context.signal, ...this.workers.map(({ lost }) => lost)];
     const stop = ({ target }: Event): void => {
       if (target === stops[0] || !this.isAnswering) this.controller.abort((target as AbortSignal).reason);
@@ -70,6 +73,10 @@ class Execution {
     for (const signal of stops) signal.addEventListener("abort", stop);
     for (const { executions } of this.workers) executions.add(this.id);
     try {
+      const { plan, context } = this.request;
+      this.controller.signal.addEventListener("abort", () => this.reading.abort(this.controller.signal.reason));
+      const attempt = { hasConflicted, signal: this.reading.signal };
+      this.snapshots = await beginSnapshots(plan.plan, this.host.catalogs, context, attempt);
       await this.schedule();
       void this.release();
       return [...this.finished.values()].sort((a, b) => a.fragment.id - b.fragment.id);
@@ -80,6 +87,7 @@ class Execution {
       // Another attempt would repeat the rows that were sent.
       throw this.isAnswering && reason instanceof NodeLost ? new SkeinError(reason.errorName, reason.reason) : reason;
     } finally {
+      this.reading.abort(ENDED);
       for (const signal of stops) signal.removeEventListener("abort", stop);
     }
   }
@@ -112,7 +120,7 @@ class Execution {
     const started = performance.now();
     const work = divideWork(
       fragment,
-      await assignSplits(fragment, this.host.catalogs, context, this.request.plan.planning.settings),
+      await assignSplits(fragment, this.host.catalogs, context, this.request.plan.planning.settings, this.snapshots),
       this.finished,
       context.partitions,
     );
@@ -125,7 +133,8 @@ class Execution {
     const pieces: PlacedPiece[][] = work.map(() => []);
     let rows = 0;
     const runOne = async (each: TaskWork, position: number): Promise<void> => {
-      const worker = this.workerFor(fragment, each);
+      const usual = this.workerFor(fragment, each);
+      const worker = usual && isPinned(fragment, each, this.snapshots) ? this.workers[0] : usual;
       const result = await this.runTask(fragment, each, worker, signal);
       const node =
         worker && worker.id !== this.host.nodes.id
@@ -197,6 +206,7 @@ class Execution {
       // A worker that is draining need not wait for a slow client.
       if (!this.isAnswering) void this.releaseWorkers();
       this.isAnswering = true;
+      this.reading.abort(ENDED);
       return present(sink)(rows);
     };
     try {
@@ -228,18 +238,22 @@ const MAX_ATTEMPTS = 8;
 
 /**
  * Runs the plan, and again on the workers that are left if one is lost. A worker holds pieces of nearly every stage, so
- * all stages are redone, and no task ever reads the output of two attempts.
+ * all stages are redone, and no task ever reads the output of two attempts. A snapshot that could not be
+ * kept makes it start over too.
  */
 export async function execute(host: ExecutionHost, request: ExecutionRequest): Promise<FinishedStage[]> {
   const { plan, planning } = request.plan;
   const needsWorkers = plan.target !== undefined || treesOf(plan).flatMap(nodesOf).some(isStoredTable);
+  let hasConflicted = false;
   for (let attempt = 1; ; attempt++) {
     const workers = needsWorkers ? await host.nodes.someWorkers(request.context.signal) : [];
     try {
-      return await new Execution(host, request, workers.slice(0, planning.workers)).run();
+      return await new Execution(host, request, workers.slice(0, planning.workers)).run(hasConflicted);
     } catch (error) {
-      if (!(error instanceof NodeLost) || attempt === MAX_ATTEMPTS) throw error;
-      host.nodes.drop(error.node, error.reason);
+      if (attempt === MAX_ATTEMPTS) throw error;
+      if (error instanceof NodeLost) host.nodes.drop(error.node, error.reason);
+      else if (error instanceof SkeinError && error.errorName === "TRANSACTION_CONFLICT") hasConflicted = true;
+      else throw error;
     }
   }
 }

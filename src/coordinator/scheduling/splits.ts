@@ -8,6 +8,7 @@ import type { Catalogs } from "../../spi/catalog.ts";
 import type { Split, StatementContext } from "../../spi/connector.ts";
 import { present } from "../../types/errors.ts";
 import type { Json } from "../../types/json.ts";
+import type { Snapshots } from "./snapshots.ts";
 
 export interface ScanSplits {
   readonly scan: Scan;
@@ -49,6 +50,7 @@ export function assignSplits(
   catalogs: Catalogs,
   context: StatementContext,
   { connectorPushdown }: Settings,
+  snapshots: Snapshots,
 ): Promise<ScanSplits[]> {
   const scans = [...fragment.shared.map(([, tree]) => tree), fragment.root].flatMap((tree) => scansIn(tree));
   return Promise.all(
@@ -57,7 +59,9 @@ export function assignSplits(
       const isRuledOut = predicates.some((predicate) => predicate.kind === "constant" && predicate.value !== true);
       const connector = present(catalogs.get(catalog));
       const constraint = constraintOf(scan, connector.pushdown && !connectorPushdown ? [] : predicates);
-      const splits = isRuledOut ? [] : await connector.splits.splits(context, handle, constraint);
+      const splits = isRuledOut
+        ? []
+        : await connector.splits.splits(context, handle, constraint, snapshots.get(catalog));
       const isEverywhere = fragment.tasks !== "partitioned" || (layout !== undefined && layout.kind !== "hashed");
       const dealt = isEverywhere ? undefined : dealSplits(splits, context.partitions);
       return {

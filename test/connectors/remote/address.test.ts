@@ -23,12 +23,25 @@ test("takes the user and password from the properties, or else from the URL", ()
 });
 
 test("checks a certificate unless told not to", () => {
-  expect(parse("postgresql://h").tls).toBeUndefined();
-  for (const url of ["rediss://h", "postgresql://h?ssl=true", "postgresql://h?sslmode=verify-full"]) {
-    expect(parse(url).tls.rejectUnauthorized).toBe(true);
+  for (const url of [
+    "rediss://h",
+    "postgresql://h?ssl=true",
+    "postgresql://h?sslmode=verify-full",
+    "postgresql://h?sslrootcert=system",
+  ]) {
+    expect(parse(url).tls).toEqual({ rejectUnauthorized: true });
+    expect(parse(url).fallback).toBeUndefined();
   }
   expect(parse("postgresql://h?sslMode=REQUIRED").tls.rejectUnauthorized).toBe(false);
-  expect(() => parse("postgresql://h?sslmode=prefer")).toThrow("sslmode must be");
+});
+
+test.each([
+  ["postgresql://h?sslmode=maybe", "one of disable, allow, prefer, require, verify-ca, verify-full"],
+  ["rediss://h?sslmode=prefer", "one of disable, require, verify-ca, verify-full"],
+  ["postgresql://h?sslmode=verify-ca", "needs a file as sslrootcert"],
+  ["postgresql://h?sslmode=require&sslrootcert=system", "use verify-full"],
+])("refuses the TLS of %s", (url, message) => {
+  expect(() => parse(url)).toThrow(message);
 });
 
 test.each([

@@ -37,7 +37,7 @@ async function serve(
   return { ...database, properties, stop };
 }
 
-const NOBODY = 65_534;
+export const NOBODY = 65_534;
 const IS_ROOT = process.getuid?.() === 0;
 
 /** PostgreSQL refuses to run as root. So root installs it outside its own home, and runs it as the user nobody. */
@@ -82,7 +82,7 @@ export async function startPostgres(settings: readonly string[] = []): Promise<D
 }
 
 /** conda-forge has no MariaDB server, so that comes from PATH: on Debian, the package mariadb-server. */
-export async function startMysql(flavour: "mysql" | "mariadb"): Promise<Database> {
+export async function startMysql(flavour: "mysql" | "mariadb", settings: readonly string[] = []): Promise<Database> {
   const [folder, port] = [newFolder(), await freePort()];
   const asRoot = IS_ROOT ? ["--user=root"] : [];
   const options = ["--no-defaults", `--datadir=${join(folder, "data")}`, ...asRoot];
@@ -120,7 +120,15 @@ export async function startMysql(flavour: "mysql" | "mariadb"): Promise<Database
     user: "skein",
     run: query,
   } as const;
-  const command = [server, ...options, ...place, ...small, `--init-file=${setup}`, "--default-time-zone=+05:30"];
+  const command = [
+    server,
+    ...options,
+    ...place,
+    ...small,
+    ...settings,
+    `--init-file=${setup}`,
+    "--default-time-zone=+05:30",
+  ];
   return serve(folder, command, database, "SELECT 1");
 }
 
