@@ -12,9 +12,9 @@ afterAll(stop);
 
 test("JSON's columns are found without holding its records", async () => {
   await kernel.run(
-    `COPY (SELECT i AS id, {a: i, b: 'x'} AS props, [i] AS tags FROM range(250000) t (i)) TO '${place("logs.jsonl")}'`,
+    `COPY (SELECT i AS id, {a: i, b: 'x'} AS props, [i] AS tags FROM range(600000) t (i)) TO '${place("logs.jsonl")}'`,
   );
-  expect((await query("SELECT count(*), max(props.a) FROM files.default.logs")).rows).toEqual([[250_000, 249_999]]);
+  expect((await query("SELECT count(*), max(props.a) FROM files.default.logs")).rows).toEqual([[600_000, 599_999]]);
 }, 120_000);
 
 test("more wide rows than fit in memory are loaded", async () => {
