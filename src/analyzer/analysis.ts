@@ -27,14 +27,15 @@ export interface Analysis {
 }
 
 export async function beginAnalysis(
-  syntax: unknown,
+  syntax: object,
   catalogs: Catalogs,
   context: StatementContext,
   settings: Settings,
   parameters: Analysis["parameters"] = [],
 ): Promise<Analysis> {
   const tables = new Tables(catalogs, context);
-  await tables.load([syntax, parameters], context.environment);
+  await tables.load(syntax, context.environment);
+  await tables.load(parameters, context.environment);
   return { environment: context.environment, settings, tables, parameters, shared: new Map() };
 }
 

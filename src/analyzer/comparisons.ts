@@ -1,6 +1,7 @@
-import { type Expression, isCall } from "../plan/expression.ts";
-import { and, call, callWith, cast, not, nullOf, or, text } from "../plan/expression-builders.ts";
-import { isVolatile } from "../plan/expression-traits.ts";
+import { computeOnce, mapResumably } from "../config/planning-budget.ts";
+import { constantList, MAX_PLAIN_VALUES } from "../plan/constant-lists.ts";
+import { type Expression, isCall, readsNoColumn } from "../plan/expression.ts";
+import { and, call, callWith, cast, not, nullOf, text } from "../plan/expression-builders.ts";
 import type { ComparisonOperator } from "../sql/syntax/expressions.ts";
 import { commonType } from "../types/coercion.ts";
 import { present, SkeinError } from "../types/errors.ts";
@@ -19,7 +20,7 @@ const OPERATORS: Readonly<Record<ComparisonOperator, string>> = {
 };
 
 /** As in PostgreSQL, a string literal is read as the type that it is compared with. */
-function adapted(value: Expression, { type }: Expression, scope: Scope): Expression {
+export function adapted(value: Expression, { type }: Expression, scope: Scope): Expression {
   if (value.kind !== "constant" || value.type.kind !== "varchar" || typeof value.value !== "string") return value;
   if (isNumeric(type)) return numberIn(value.value) ?? value;
   if (type.kind === "array" && value.value.startsWith("{")) {
@@ -27,7 +28,7 @@ function adapted(value: Expression, { type }: Expression, scope: Scope): Express
     const cells = arrayCells(value.value).map((cell) =>
       cell === null ? element : adapted(text(cell), element, scope),
     );
-    return callWith("$array", unified(cells, "All ARRAY elements"));
+    return arrayValue(cells);
   }
   const hasTime = type.kind === "date" && value.value.includes(":");
   if (!["date", "time", "timestamp", "timestamptz", "uuid"].includes(type.kind)) return value;
@@ -55,14 +56,6 @@ export function compare(
   return operator === "distinct" ? not(call("$not_distinct", left, right)) : call(OPERATORS[operator], left, right);
 }
 
-export function isIn(value: Expression, list: readonly Expression[], scope: Scope): Expression {
-  const items = list.map((item) => adapted(item, value, scope));
-  if (items.length === 1 || (isCall(value, "$row") && !isVolatile(value)))
-    return or(items.map((item) => compare("=", value, item, scope)));
-  sharedType([value, ...items], "IN value and list items");
-  return callWith("$in", [value, ...items]);
-}
-
 /** The type that all the values become. `what` names them for the error. */
 export function sharedType(values: readonly { readonly type: SqlType }[], what: string): SqlType {
   return values.reduce((soFar: SqlType, { type }) => {
@@ -74,6 +67,12 @@ export function sharedType(values: readonly { readonly type: SqlType }[], what: 
 }
 
 export function unified(values: readonly Expression[], what: string): Expression[] {
-  const type = sharedType(values, what);
-  return values.map((value) => cast(value, type));
+  const type = computeOnce(() => sharedType(values, what));
+  return mapResumably(values, (value) => cast(value, type), readsNoColumn);
+}
+
+export function arrayValue(items: readonly Expression[]): Expression {
+  const elements = unified(items, "All ARRAY elements");
+  const isBulk = elements.length > MAX_PLAIN_VALUES && elements.every((element) => element.kind === "constant");
+  return isBulk ? constantList(elements, present(elements[0]).type) : callWith("$array", elements);
 }

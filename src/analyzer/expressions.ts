@@ -1,4 +1,5 @@
-import { type Expression, newColumn } from "../plan/expression.ts";
+import { mapResumably, spend } from "../config/planning-budget.ts";
+import { type Expression, newColumn, readsNoColumn } from "../plan/expression.ts";
 import { and, bigint, call, callWith, caseWhen, cast, not, nullOf, operator } from "../plan/expression-builders.ts";
 import { fingerprint, isVolatile } from "../plan/expression-traits.ts";
 import type * as syntax from "../sql/syntax/expressions.ts";
@@ -7,7 +8,8 @@ import { BOOLEAN, formatType, UNKNOWN } from "../types/sql-type.ts";
 import { didYouMean } from "../types/suggestions.ts";
 import { translateCall } from "./calls.ts";
 import type { Clause } from "./clause.ts";
-import { compare, isIn, unified, withDatesRead } from "./comparisons.ts";
+import { arrayValue, compare, unified, withDatesRead } from "./comparisons.ts";
+import { translateInList } from "./in-lists.ts";
 import { literal } from "./literals.ts";
 import { Scope } from "./scope.ts";
 import { translateSubquery } from "./subqueries.ts";
@@ -16,6 +18,7 @@ import { translateSubquery } from "./subqueries.ts";
 export type NullMeaning = boolean | undefined;
 
 export function translate(node: syntax.Expression, clause: Clause, nullMeans?: NullMeaning): Expression {
+  spend(10);
   return locatedAt(node.at, () => translateNode(node, clause, nullMeans));
 }
 
@@ -61,7 +64,7 @@ function translateNode(node: syntax.Expression, clause: Clause, nullMeans: NullM
         and([compare(">=", value, inner(node.low), scope), compare("<=", value, inner(node.high), scope)]),
       );
     case "inList":
-      return isIn(inner(node.value), node.items.map(inner), scope);
+      return translateInList(node, clause, nullMeans);
     case "inSubquery":
     case "quantified":
     case "exists":
@@ -72,7 +75,7 @@ function translateNode(node: syntax.Expression, clause: Clause, nullMeans: NullM
     case "cast":
       return cast(inner(node.value), node.type, node.safe ? "$try_cast" : "$cast");
     case "array":
-      return callWith("$array", unified(node.items.map(inner), "All ARRAY elements"));
+      return arrayValue(mapResumably(node.items, inner, readsNoColumn));
     case "row":
       return callWith("$row", node.items.map(inner));
     case "lambda":

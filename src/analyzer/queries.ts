@@ -1,9 +1,20 @@
-import { type Column, type ColumnId, copyColumn, type Expression, isCall, newColumn } from "../plan/expression.ts";
+import { computeOnce, mapResumably } from "../config/planning-budget.ts";
+import { MAX_PLAIN_VALUES, valuesAsLists } from "../plan/constant-lists.ts";
+import {
+  type Column,
+  type ColumnId,
+  copyColumn,
+  type Expression,
+  isCall,
+  newColumn,
+  readsNoColumn,
+} from "../plan/expression.ts";
 import { bigint, call, cast } from "../plan/expression-builders.ts";
 import { extend, ONE_ROW, unionOf } from "../plan/node-builders.ts";
 import type { Assignment, PlanNode } from "../plan/nodes.ts";
 import type { Query, QueryBody, Values } from "../sql/syntax/queries.ts";
-import { locatedAt, present, SkeinError } from "../types/errors.ts";
+import { locatedAt, type Position, present, SkeinError } from "../types/errors.ts";
+import type { SqlType } from "../types/sql-type.ts";
 import { applySteps, clause } from "./clause.ts";
 import { sharedType } from "./comparisons.ts";
 import { translate } from "./expressions.ts";
@@ -63,41 +74,63 @@ export function fieldsOf(value: Expression): readonly Expression[] {
     : [value];
 }
 
-function planValues({ rows: items, at }: Values, scope: Scope): RelationPlan {
-  const rows = items.map((item) => {
-    const where = { name: "VALUES clause", scope, steps: [] };
-    const values =
-      item.kind === "row" ? item.items.map((field) => translate(field, where)) : fieldsOf(translate(item, where));
-    return { values, steps: where.steps, at: item.at };
-  });
+function columnTypes(rows: readonly (ValuesRow & { readonly at: Position })[], at: Position): SqlType[] {
   const first = present(rows[0]).values;
   const odd = rows.find(({ values }) => values.length !== first.length);
-  if (odd)
-    throw new SkeinError(
-      "TYPE_MISMATCH",
-      `This row has ${odd.values.length} values, but the first has ${first.length}`,
-      odd.at,
-    );
-  const columns = first.map((_, index) => {
-    const values = rows.map((row) => present(row.values[index]));
-    return newColumn(
-      "value",
-      locatedAt(at, () => sharedType(values, `The values of column ${index + 1}`)),
-    );
-  });
-  const typed = rows.map(({ values, steps }) => ({
-    values: values.map((value, index) => cast(value, present(columns[index]).type)),
-    steps,
-  }));
+  if (odd) {
+    const reason = `This row has ${odd.values.length} values, but the first has ${first.length}`;
+    throw new SkeinError("TYPE_MISMATCH", reason, odd.at);
+  }
+  return first.map((_, index) =>
+    locatedAt(at, () => sharedType(cellsOf(rows, index), `The values of column ${index + 1}`)),
+  );
+}
+
+const cellsOf = (rows: readonly ValuesRow[], index: number): Expression[] =>
+  rows.map(({ values }) => present(values[index]));
+
+function planValues({ rows: items, at }: Values, scope: Scope): RelationPlan {
+  const rows = mapResumably(
+    items,
+    (item) => {
+      const where = { name: "VALUES clause", scope, steps: [] };
+      const values =
+        item.kind === "row" ? item.items.map((field) => translate(field, where)) : fieldsOf(translate(item, where));
+      return { values, steps: where.steps, at: item.at };
+    },
+    isSelfContained,
+  );
+  const types = computeOnce(() => columnTypes(rows, at));
+  const columns = types.map((type) => newColumn("value", type));
+  const typed = mapResumably(
+    rows,
+    ({ values, steps }) => ({
+      values: values.map((value, index) => cast(value, present(columns[index]).type)),
+      steps,
+    }),
+    isSelfContained,
+  );
   const fields = columns.map((column) => ({ column, name: undefined, qualifier: [] }));
   return { node: valuesNode(columns, typed), fields };
 }
 
-/** Rows of values that have the columns' types, each with the steps of its subqueries. */
-export function valuesNode(
-  columns: readonly Column[],
-  rows: readonly { readonly values: readonly Expression[]; readonly steps: readonly PlanNode[] }[],
-): PlanNode {
+/** A row of VALUES, with the steps of its subqueries. */
+interface ValuesRow {
+  readonly values: readonly Expression[];
+  readonly steps: readonly PlanNode[];
+}
+
+export const isSelfContained = ({ values, steps }: ValuesRow): boolean =>
+  steps.length === 0 && values.every(readsNoColumn);
+
+/** The values must have the columns' types. */
+export function valuesNode(columns: readonly Column[], rows: readonly ValuesRow[]): PlanNode {
+  if (rows.length * columns.length > MAX_PLAIN_VALUES && rows.every(isSelfContained)) {
+    return valuesAsLists(
+      columns,
+      columns.map((_, index) => cellsOf(rows, index)),
+    );
+  }
   if (rows.every(({ steps }) => steps.length === 0)) {
     return { kind: "values", columns, rows: rows.map(({ values }) => values) };
   }

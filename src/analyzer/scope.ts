@@ -1,3 +1,4 @@
+import { spend } from "../config/planning-budget.ts";
 import type { Column } from "../plan/expression.ts";
 import type { Copy } from "../plan/node-builders.ts";
 import type { PlanNode } from "../plan/nodes.ts";
@@ -152,10 +153,14 @@ export class Scope {
 
   private index(): Map<string, Field[]> {
     if (this.byName) return this.byName;
+    spend(this.fields.length);
     const index = new Map<string, Field[]>();
     for (const field of this.fields) {
       for (const name of [field.name, field.alias]) {
-        if (name !== undefined) index.set(name, [...(index.get(name) ?? []), field]);
+        if (name === undefined) continue;
+        const namesakes = index.get(name);
+        if (namesakes) namesakes.push(field);
+        else index.set(name, [field]);
       }
     }
     this.byName = index;

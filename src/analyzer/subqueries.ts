@@ -1,3 +1,4 @@
+import { spend } from "../config/planning-budget.ts";
 import { aggregateCall } from "../plan/aggregates.ts";
 import { hasAtMostOneRow } from "../plan/cardinality.ts";
 import { type Column, type Expression, newColumn } from "../plan/expression.ts";
@@ -41,18 +42,27 @@ interface Rows {
 
 const UNKNOWN_TRUTH = nullOf(BOOLEAN);
 
+const MAX_COMPARED_ITEMS = 1000;
+
+/** A long list is not worth comparing, so its position stands for it. */
+function withoutPositions(name: string, value: unknown): unknown {
+  spend(3);
+  if (Array.isArray(value) && value.length > MAX_COMPARED_ITEMS && value[0].at) return JSON.stringify(value[0].at);
+  return name === "at" ? undefined : value;
+}
+
 /** Adds the joins that compute a subquery to the clause's steps, and returns what reads their result. */
 export function translateSubquery(node: Subquery, clause: Clause, nullMeans: NullMeaning): Expression {
   const { steps, subqueries } = clause;
   if (!steps) throw new SkeinError("NOT_SUPPORTED", `The ${clause.name} cannot contain a subquery`);
-  const key = JSON.stringify([nullMeans, node], (name, value) => (name === "at" ? undefined : value));
+  const key = JSON.stringify([nullMeans, node], withoutPositions);
   const result = subqueries?.get(key) ?? planSubquery(node, { ...clause, steps }, nullMeans);
   subqueries?.set(key, result);
   return result;
 }
 
 /** A volatile value gets a column, so that every row of the subquery is compared with the same one. */
-function settled(value: Expression, { steps }: OpenClause): Expression {
+export function settled(value: Expression, { steps }: OpenClause): Expression {
   if (!isVolatile(value)) return value;
   const column = newColumn("value", value.type);
   steps.push(project(ONE_ROW, [{ column, value }]));
@@ -125,7 +135,7 @@ function census(
   return { any: call("$greater", all.output, bigint(0)), anyNull: call("$less", known.output, all.output) };
 }
 
-function isInRows(value: Expression, rows: Rows, clause: OpenClause, nullMeans: NullMeaning): Expression {
+export function isInRows(value: Expression, rows: Rows, clause: OpenClause, nullMeans: NullMeaning): Expression {
   const equals = (use: Rows): Expression => compare("=", value, rowValue(use), clause.scope);
   if (nullMeans === false) return hasMatch(rows.node, [equals(rows)], clause);
   const copy = reusable(clause.scope.analysis, rows.node, rows.columns);

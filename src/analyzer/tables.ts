@@ -1,10 +1,11 @@
 import { accessDenied, accessOf } from "../spi/access.ts";
 import type { Catalogs } from "../spi/catalog.ts";
 import type { StatementContext, TableMetadata, ViewMetadata } from "../spi/connector.ts";
-import { parseStatement } from "../sql/parser.ts";
+import { parseStatementInSlices } from "../sql/parser.ts";
 import type { Call } from "../sql/syntax/expressions.ts";
 import type { QualifiedName } from "../sql/syntax/names.ts";
 import type { Query, Table, With } from "../sql/syntax/queries.ts";
+import { syntaxNodes } from "../sql/syntax-nodes.ts";
 import { asSkeinError, locatedAt, present, SkeinError } from "../types/errors.ts";
 import { catalogNamed, missingTable, type Namespace, qualify, type TableName } from "./names.ts";
 
@@ -26,7 +27,7 @@ export class Tables {
   }
 
   /** A failure is kept until the name is used, since the name may turn out to be that of a WITH query. */
-  async load(syntax: unknown, namespace: Namespace): Promise<void> {
+  async load(syntax: object, namespace: Namespace): Promise<void> {
     const { names, namedQueries } = namesIn(syntax);
     await Promise.all(
       names.map(async ({ parts }) => {
@@ -94,7 +95,7 @@ export class Tables {
   }
 
   private async viewQuery(view: ViewMetadata): Promise<Query> {
-    const query = parseStatement(view.sql);
+    const query = await parseStatementInSlices(view.sql, undefined, this.context.signal);
     if (query.kind !== "query") throw new Error("A view holds a query");
     await this.load(query, view);
     return query;
@@ -111,20 +112,14 @@ export function regclassName({ args: [text], at }: Call): QualifiedName | undefi
   return { at, parts: parts.map((part) => part.replace(/^"|"$/g, "").replaceAll('""', '"').toLowerCase()) };
 }
 
-function namesIn(syntax: unknown): { names: QualifiedName[]; namedQueries: Set<string> } {
+function namesIn(syntax: object): { names: QualifiedName[]; namedQueries: Set<string> } {
   const names: QualifiedName[] = [];
   const namedQueries = new Set<string>();
-  const pending = [syntax];
-  while (pending.length > 0) {
-    const value = pending.pop();
-    if (typeof value !== "object" || value === null) continue;
-    const node = value as Table | Call | With;
+  for (const node of syntaxNodes(syntax) as readonly (Table | Call | With)[]) {
     if ("queries" in node) for (const { name } of node.queries) namedQueries.add(name);
     else if (node.kind === "table") names.push(node.name);
     else if (node.kind === "call" && node.name === "$regclass")
       names.push(regclassName(node) ?? { ...node, parts: [] });
-    for (const [key, child] of Object.entries(value))
-      if (key !== "at" && typeof child === "object") pending.push(child);
   }
   return { names, namedQueries };
 }

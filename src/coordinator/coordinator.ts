@@ -5,7 +5,7 @@ import { applyProperties, defaultSettings, type PropertyValues, type Settings } 
 import { formatDuration } from "../config/units.ts";
 import type { RowEncoding } from "../plan/fragment.ts";
 import { type Access, accessDenied, FULL_ACCESS, noticingLoans } from "../spi/access.ts";
-import { parseStatement } from "../sql/parser.ts";
+import { parseStatementInSlices } from "../sql/parser.ts";
 import type { Expression } from "../sql/syntax/expressions.ts";
 import type { Statement } from "../sql/syntax/statements.ts";
 import { type Position, SkeinError } from "../types/errors.ts";
@@ -156,7 +156,8 @@ export class Coordinator {
   }
 
   private async runText(run: StatementRun, options: SubmitOptions): Promise<void> {
-    const { origin, statement = parseStatement(run.query.sql, origin), parameters = [], encoding = "trino" } = options;
+    const { origin, parameters = [], encoding = "trino" } = options;
+    const statement = options.statement ?? (await parseStatementInSlices(run.query.sql, origin, run.query.signal));
     [run.parameters, run.encoding] = [parameters, encoding];
     await runStatement(statement, run);
     this.parts.succeeded(run.query, statement, parameters);

@@ -1,4 +1,5 @@
 import { type Analysis, beginAnalysis } from "../analyzer/analysis.ts";
+import { createPacer, runStep } from "../config/planning-budget.ts";
 import type { Settings } from "../config/session-properties.ts";
 import type { RowSink } from "../execution/task-runner.ts";
 import { pushIntoConnectors } from "../optimizer/connector-pushdown.ts";
@@ -77,8 +78,16 @@ export class StatementRun {
   }
 
   /** Loads the tables that the syntax names. */
-  analysis(syntax: unknown, parameters = this.parameters): Promise<Analysis> {
+  analysis(syntax: object, parameters = this.parameters): Promise<Analysis> {
     return beginAnalysis(syntax, this.catalogs, this.context, this.settings, parameters);
+  }
+
+  /** Loads those tables, and runs `work` as a step of planning. */
+  async analyze<T>(syntax: object, work: (analysis: Analysis) => T): Promise<T> {
+    const pace = createPacer(this.context.signal);
+    const analysis = await this.analysis(syntax);
+    await pace();
+    return runStep(() => work({ ...analysis, shared: new Map() }), this.context.signal);
   }
 
   optimized(plan: QueryPlan): Promise<OptimizedPlan> {
@@ -94,6 +103,7 @@ export class StatementRun {
       statistics,
       pushdown: (ordered, planning) => pushIntoConnectors(ordered, planning, catalogs, context),
       distortion: host.distortion,
+      signal: context.signal,
     });
   }
 

@@ -24,7 +24,7 @@ export async function runStatement(statement: Statement, run: StatementRun): Pro
   if (LOOKS_UNDER_VIEWS.includes(statement.kind)) run.useOwnRights();
   switch (statement.kind) {
     case "query":
-      return run.answer(analyzeQuery(statement, await run.analysis(statement)));
+      return run.answer(await run.analyze(statement, (analysis) => analyzeQuery(statement, analysis)));
     case "explain":
       return explain(statement, run, runStatement);
     case "showCatalogs":
@@ -54,7 +54,7 @@ export async function runStatement(statement: Statement, run: StatementRun): Pro
       return deallocate(statement, run);
     case "execute":
     case "executeImmediate":
-      return runStatement(bound(statement, run), run);
+      return runStatement(await bound(statement, run), run);
     case "describeInput":
       return describeInput(statement, run);
     case "describeOutput":

@@ -84,6 +84,16 @@ export function kernelLiteral(value: Value, type: SqlType): string {
   }
 }
 
+/** A list of constants, from the JSON array of their values. The kernel reads that far faster than as many literals. */
+export function kernelList(json: string, type: SqlType): string {
+  const texts = `from_json(${quoteText(json)}, '["VARCHAR"]')`;
+  const converted = (element: string): string => `list_transform(${texts}, lambda item: ${element})`;
+  if (type.kind === "varbinary") return converted("unhex(item)");
+  if (type.kind !== "timestamptz") return `CAST(${texts} AS ${kernelType(type)}[])`;
+  const utc = "CAST(regexp_extract(item, '(.*) ', 1) AS TIMESTAMP)";
+  return converted(`CASE WHEN item IS NOT NULL THEN struct_pack(utc := ${utc}, tz := split_part(item, ' ', -1)) END`);
+}
+
 /** A row of these fields; there is at least one. */
 export const packRow = (fields: readonly (string | Operand)[]): string =>
   `struct_pack(${fields.map((field, index) => `f${index} := ${field}`).join(", ")})`;

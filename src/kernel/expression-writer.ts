@@ -1,9 +1,10 @@
+import { spend } from "../config/planning-budget.ts";
 import { type FormContext, type Operand, operand } from "../functions/definition.ts";
 import { kernelLiteral, keyForm, quoteText, typed } from "../functions/representation.ts";
 import { type Call, type Column, type ColumnId, type Expression, type Lambda, newColumn } from "../plan/expression.ts";
 import { callWith, cast, constant } from "../plan/expression-builders.ts";
 import { definitionOf, isVolatile, mayFail } from "../plan/expression-traits.ts";
-import { present } from "../types/errors.ts";
+import { present, SkeinError } from "../types/errors.ts";
 import type { SqlType } from "../types/sql-type.ts";
 import type { Environment } from "../types/values.ts";
 import { ERROR_END, ERROR_START } from "./errors.ts";
@@ -16,6 +17,9 @@ const REPEATABLE_LENGTH = 160;
 
 /** A term that may fail can hold guards of its own, so repeating longer ones would grow the text exponentially. */
 const MAX_GUARD_LENGTH = 10_000;
+
+/** Arguments are passed to a form on the stack. */
+const MAX_ARGUMENTS = 100_000;
 
 /** The kernel computes every term of an AND or OR, so one that may fail goes in a CASE behind the others. */
 function shortCircuit({ name, args }: Call, written: readonly Operand[], whole: string): string {
@@ -104,7 +108,11 @@ export class ExpressionWriter {
     const { sql: form, lazy } = definitionOf(expression);
     const { type } = expression;
     const context = this.context(type);
+    if (expression.args.length > MAX_ARGUMENTS) {
+      throw new SkeinError("QUERY_TEXT_TOO_LARGE", `A function, CASE, AND or OR has more than ${MAX_ARGUMENTS} parts`);
+    }
     const args = expression.args.map((argument) => this.write(argument, columns));
+    spend(20 + 5 * args.length);
     if (expression.name === "$and" || expression.name === "$or")
       return operand(`(${shortCircuit(expression, args, form(context, ...args))})`, type);
     if (lazy) return operand(`(${form(context, ...args)})`, type);

@@ -1,7 +1,7 @@
 /** The pieces of kernel SQL that connectors make their data sources from. */
-import { kernelLiteral, kernelType, quoteText } from "../functions/representation.ts";
+import { kernelList, quoteText } from "../functions/representation.ts";
 import type { Column, Expression } from "../plan/expression.ts";
-import { isNested, type SqlType } from "../types/sql-type.ts";
+import type { SqlType } from "../types/sql-type.ts";
 import type { Environment, Value } from "../types/values.ts";
 import { ExpressionWriter } from "./expression-writer.ts";
 
@@ -42,19 +42,14 @@ export function expressionSql(
   return new ExpressionWriter(environment).write(expression, (id) => byId.get(id)).sql;
 }
 
-const isCastFromText = (type: SqlType): boolean =>
-  !isNested(type) && type.kind !== "varbinary" && type.kind !== "timestamptz";
-
-/** Constant rows. A column travels as one JSON text, which the kernel reads far faster than as many literals. */
+/** Constant rows, which travel as a list for each column. */
 export function constantRelation(types: readonly SqlType[], rows: readonly (readonly Value[])[]): Relation {
-  const lists = types.map((type, index) => {
-    const values = rows.map((row) => row[index] ?? null);
-    if (!isCastFromText(type)) return `[${values.map((value) => kernelLiteral(value, type)).join(", ")}]`;
-    return `from_json(${quoteText(JSON.stringify(values))}, '["VARCHAR"]')`;
+  const columns = types.map((type, index) => {
+    const values = JSON.stringify(rows.map((row) => row[index] ?? null));
+    return `unnest(${kernelList(values, type)}) AS f${index}`;
   });
-  const columns = lists.map((list, index) => `unnest(${list}) AS f${index}`);
   return {
     from: types.length === 0 ? `range(${rows.length})` : `(SELECT ${columns.join(", ")})`,
-    columns: types.map((type, index) => `CAST(f${index} AS ${kernelType(type)})`),
+    columns: types.map((_, index) => `f${index}`),
   };
 }

@@ -1,4 +1,5 @@
 /** A fragment as the one kernel statement that a task runs. */
+import { withinBudget } from "../config/planning-budget.ts";
 import { operand } from "../functions/definition.ts";
 import { quoteText } from "../functions/representation.ts";
 import type { Expression } from "../plan/expression.ts";
@@ -26,8 +27,10 @@ function statement(
   finish: (select: Select, writer: PlanWriter) => string,
 ): string {
   const writer = new PlanWriter(leaves, environment);
-  for (const [id, root] of fragment.shared) writer.share(id, root);
-  return writer.selects.statement(finish(writer.opened(fragment.root), writer));
+  return withinBudget(() => {
+    for (const [id, root] of fragment.shared) writer.share(id, root);
+    return writer.selects.statement(finish(writer.opened(fragment.root), writer));
+  });
 }
 
 const positional = ({ fragment }: FragmentInputs, select: Select): string[] =>

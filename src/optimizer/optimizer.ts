@@ -2,6 +2,7 @@
  * The optimizer's phases, in order. They give a plan whose joins are ordered but which has no exchanges yet:
  * `exchanges/placement.ts` adds those, and does so again whenever a stage has shown its true size.
  */
+import { BudgetExceeded, createPacer, withinBudget } from "../config/planning-budget.ts";
 import type { QueryPlan } from "../plan/nodes.ts";
 import { mapTrees } from "../plan/traversal.ts";
 import { validatePlan } from "../plan/validation.ts";
@@ -19,6 +20,7 @@ import { shareCommonAggregates } from "./reuse/common-aggregates.ts";
 import { fuseAggregates } from "./reuse/fused-aggregates.ts";
 import { SIMPLIFICATIONS } from "./rules/index.ts";
 import { applyRules } from "./rules/rule.ts";
+import { splitDeepExpressions } from "./split-deep-expressions.ts";
 import { type EstimateSources, Estimator } from "./stats/estimator.ts";
 
 /** Tests check every rewrite, so that a fault names the rule that made it. */
@@ -56,14 +58,53 @@ const COST_BASED: Phases = [
   simplify,
 ];
 
-function through(plan: QueryPlan, phases: Phases, planning: (plan: QueryPlan) => Planning): QueryPlan {
-  return phases.reduce((current, entry) => {
+// Last, since no connector knows the operator that narrowing brings in.
+const FOR_THE_KERNEL: Phases = [narrowDecimals, splitDeepExpressions];
+
+/** Yields after each phase, so that the caller can let other work in. */
+type Run = Generator<void, QueryPlan>;
+
+function* runPhases(plan: QueryPlan, phases: Phases, planning: (plan: QueryPlan) => Planning): Run {
+  let current = plan;
+  for (const entry of phases) {
     const [phase, ...later] = typeof entry === "function" ? [entry] : entry;
-    const next = phase(current, planning(current));
-    if (next === current) return current;
+    const next = withinBudget(() => phase(current, planning(current)));
+    yield;
+    if (next === current) continue;
     if (VALIDATES) validatePlan(next, phase.name);
-    return through(next, later, planning);
-  }, plan);
+    current = yield* runPhases(next, later, planning);
+  }
+  return current;
+}
+
+/** The plan is right without these phases, so one that is over its budget is left out. */
+function* runOptionalPhases(plan: QueryPlan, phases: Phases, planning: (plan: QueryPlan) => Planning): Run {
+  let current = plan;
+  for (const entry of phases) {
+    try {
+      current = yield* runPhases(current, [entry], planning);
+    } catch (error) {
+      if (!(error instanceof BudgetExceeded)) throw error;
+      yield;
+    }
+  }
+  return current;
+}
+
+function finishAtOnce(run: Run): QueryPlan {
+  for (;;) {
+    const { done, value } = run.next();
+    if (done) return value;
+  }
+}
+
+async function finishPaced(run: Run, signal: AbortSignal | undefined): Promise<QueryPlan> {
+  const pace = createPacer(signal);
+  for (;;) {
+    const { done, value } = run.next();
+    if (done) return value;
+    await pace();
+  }
 }
 
 export interface OptimizerOptions extends Omit<Planning, "estimator">, Pick<EstimateSources, "distortion"> {
@@ -71,6 +112,7 @@ export interface OptimizerOptions extends Omit<Planning, "estimator">, Pick<Esti
   statistics(plan: QueryPlan): Promise<EstimateSources["table"]>;
   /** Lets connectors take over what they can of the finished plan. */
   pushdown?(plan: QueryPlan, planning: Planning): Promise<PushedPlan>;
+  readonly signal?: AbortSignal;
 }
 
 export interface OptimizedPlan {
@@ -78,37 +120,40 @@ export interface OptimizedPlan {
   readonly planning: Planning;
 }
 
-type Cluster = Omit<OptimizerOptions, "statistics" | "pushdown">;
+type Cluster = Omit<OptimizerOptions, "statistics" | "pushdown" | "signal">;
 
 const knowing =
   (table: EstimateSources["table"], { distortion, ...cluster }: Cluster) =>
   ({ shared }: QueryPlan): Planning => ({ ...cluster, estimator: new Estimator({ table, shared, distortion }) });
 
-/** The phases that depend on neither statistics nor the tables' layouts. */
-export const rewritePlan = (analyzed: QueryPlan, cluster: Cluster): QueryPlan =>
-  through(
+const runRewrites = (analyzed: QueryPlan, cluster: Cluster): Run =>
+  runPhases(
     analyzed,
     REWRITES,
     knowing(() => undefined, cluster),
   );
 
+/** The phases that depend on neither statistics nor the tables' layouts. */
+export const rewritePlan = (analyzed: QueryPlan, cluster: Cluster): QueryPlan =>
+  finishAtOnce(runRewrites(analyzed, cluster));
+
 /** The phases that do. The advisor runs them on one rewritten plan for many layouts. */
 export function optimizeByCost(rewritten: QueryPlan, table: EstimateSources["table"], cluster: Cluster): OptimizedPlan {
   const planning = knowing(table, cluster);
-  const plan = through(rewritten, COST_BASED, planning);
+  const plan = finishAtOnce(runOptionalPhases(rewritten, COST_BASED, planning));
   return { plan, planning: planning(plan) };
 }
 
 export async function optimize(
   analyzed: QueryPlan,
-  { statistics, pushdown, ...cluster }: OptimizerOptions,
+  { statistics, pushdown, signal, ...cluster }: OptimizerOptions,
 ): Promise<OptimizedPlan> {
-  const rewritten = rewritePlan(analyzed, cluster);
+  const rewritten = await finishPaced(runRewrites(analyzed, cluster), signal);
   const table = await statistics(rewritten);
-  const optimized = optimizeByCost(rewritten, table, cluster);
-  const pushed = await pushdown?.(optimized.plan, optimized.planning);
+  const byCost = knowing(table, cluster);
+  const ordered = await finishPaced(runOptionalPhases(rewritten, COST_BASED, byCost), signal);
+  const pushed = await pushdown?.(ordered, byCost(ordered));
   const planning = knowing(pushed?.table ?? table, cluster);
-  // Last, since no connector knows the operator that it brings in.
-  const plan = through(pushed?.plan ?? optimized.plan, [narrowDecimals], planning);
+  const plan = await finishPaced(runOptionalPhases(pushed?.plan ?? ordered, FOR_THE_KERNEL, planning), signal);
   return { plan, planning: planning(plan) };
 }

@@ -1,3 +1,4 @@
+import { listedRows } from "./constant-lists.ts";
 import { type ColumnId, cached, idsOf } from "./expression.ts";
 import type { PlanNode } from "./nodes.ts";
 
@@ -10,6 +11,10 @@ export const rowBounds: (node: PlanNode) => { readonly min: number; readonly max
       case "project":
       case "window":
         return rowBounds(node.input);
+      case "unnest": {
+        const rows = listedRows(node);
+        return rows === undefined ? UNBOUNDED : { min: rows, max: rows };
+      }
       case "filter":
         return { min: 0, max: rowBounds(node.input).max };
       case "aggregate": {

@@ -1,3 +1,4 @@
+import { spend } from "../config/planning-budget.ts";
 import { canCast } from "../functions/core/casts.ts";
 import type { ConstantArgument } from "../functions/definition.ts";
 import { resolveFunction } from "../functions/resolution.ts";
@@ -33,16 +34,18 @@ export function foldCall(expression: Call): Expression {
 }
 
 /** A call of an operator that has one form, whose arguments need no coercion. */
-export const operator = (name: string, args: readonly Expression[], type: SqlType): Call => ({
+export const operator = (name: string, args: readonly Expression[], type: SqlType, overload = 0): Call => ({
   kind: "call",
   name,
-  overload: 0,
+  overload,
   args,
   type,
 });
 
 export function cast(value: Expression, type: SqlType, name: "$cast" | "$try_cast" = "$cast"): Expression {
+  spend(1);
   if (sameType(value.type, type)) return value;
+  spend(8);
   if (!canCast(value.type, type)) {
     throw new SkeinError("TYPE_MISMATCH", `Cannot cast ${formatType(value.type)} to ${formatType(type)}`);
   }
@@ -60,6 +63,7 @@ export function call(name: string, ...args: Expression[]): Expression {
 }
 
 export function callWith(name: string, args: readonly Expression[]): Expression {
+  spend(20 + 4 * args.length);
   const { overload, parameters, result } = resolveFunction(name, args.map(asArgument));
   const coerced = args.map((argument, index) => coerce(argument, present(parameters[index])));
   return foldCall({ kind: "call", name, overload, args: coerced, type: result });

@@ -1,3 +1,4 @@
+import { spend } from "../config/planning-budget.ts";
 import type { SqlType } from "../types/sql-type.ts";
 import type { Value } from "../types/values.ts";
 
@@ -38,7 +39,10 @@ export type Expression = Column | Constant | Call | Lambda;
 let lastId = 0;
 
 /** Unique in this process, which alone plans its statements. */
-export const nextId = (): number => ++lastId;
+export function nextId(): number {
+  spend(4);
+  return ++lastId;
+}
 
 export const newColumn = (name: string, type: SqlType): Column => ({
   kind: "column",
@@ -49,17 +53,22 @@ export const newColumn = (name: string, type: SqlType): Column => ({
 
 export const copyColumn = ({ name, type }: Column): Column => newColumn(name, type);
 
-export const idsOf = (columns: readonly Column[]): Set<ColumnId> => new Set(columns.map((column) => column.id));
+export function idsOf(columns: readonly Column[]): Set<ColumnId> {
+  spend(columns.length);
+  return new Set(columns.map((column) => column.id));
+}
 
-export const uniqueColumns = (columns: readonly Column[]): Column[] => [
-  ...new Map(columns.map((column) => [column.id, column])).values(),
-];
+export function uniqueColumns(columns: readonly Column[]): Column[] {
+  spend(columns.length);
+  return [...new Map(columns.map((column) => [column.id, column])).values()];
+}
 
 export const isCall = <N extends string>(expression: Expression, name: N): expression is Call & { readonly name: N } =>
   expression.kind === "call" && expression.name === name;
 
 /** Maps a list, and returns the same list if no item changed. */
 export function mapSame<T>(items: readonly T[], change: (item: T, index: number) => T): readonly T[] {
+  spend(items.length + 1);
   const mapped = items.map(change);
   return mapped.every((item, index) => item === items[index]) ? items : mapped;
 }
@@ -86,10 +95,43 @@ export function cached<K extends object, V>(compute: (key: K) => V): (key: K) =>
   const known = new WeakMap<K, V>();
   return (key) => {
     if (known.has(key)) return known.get(key) as V;
+    spend(4);
     const value = compute(key);
     known.set(key, value);
     return value;
   };
+}
+
+export interface ExpressionSize {
+  readonly depth: number;
+  /** A part that is used twice counts twice, as it does in the kernel's SQL. */
+  readonly calls: number;
+}
+
+const LEAF_SIZE: ExpressionSize = { depth: 0, calls: 0 };
+
+const sizeOfCall = cached((call: Call): ExpressionSize => {
+  const sizes = call.args.map(expressionSize);
+  return {
+    depth: 1 + sizes.reduce((deepest, { depth }) => Math.max(deepest, depth), 0),
+    calls: sizes.reduce((sum, { calls }) => sum + calls, 1),
+  };
+});
+
+export function expressionSize(expression: Expression): ExpressionSize {
+  if (expression.kind === "lambda") return expressionSize(expression.body);
+  return expression.kind === "call" ? sizeOfCall(expression) : LEAF_SIZE;
+}
+
+/** An expression grows by taking in the values that it reads, and doubles with each level that reads one twice. */
+const MAX_INLINED: ExpressionSize = { depth: 16, calls: 2000 };
+
+/** Like `substitute`, unless the expression would grow large. Every rewrite that inlines computed values uses this. */
+export function inline(expression: Expression, values: Substitution): Expression | undefined {
+  const inlined = substitute(expression, values);
+  const { depth, calls } = expressionSize(inlined);
+  const isSmall = depth <= MAX_INLINED.depth && calls <= MAX_INLINED.calls;
+  return isSmall || calls === expressionSize(expression).calls ? inlined : undefined;
 }
 
 /** The columns that an expression reads, each once. */
@@ -113,3 +155,7 @@ export const readsOnly = (expression: Expression, ids: ReadonlySet<ColumnId>): b
 
 export const readsAny = (expression: Expression, ids: ReadonlySet<ColumnId>): boolean =>
   columnsIn(expression).some((column) => ids.has(column.id));
+
+/** Not even the parameter of a lambda of its own. */
+export const readsNoColumn = (expression: Expression): boolean =>
+  expression.kind === "call" ? expression.args.every(readsNoColumn) : expression.kind === "constant";

@@ -1,3 +1,4 @@
+import { spend } from "../config/planning-budget.ts";
 import { present } from "../types/errors.ts";
 import {
   type Column,
@@ -102,6 +103,7 @@ export function copyTree(root: PlanNode): Copy {
   const redefineCall = <T extends { output: Column }>(call: T): T => ({ ...call, output: define(call.output) });
 
   function copy(original: PlanNode): PlanNode {
+    spend(40);
     const node = mapExpressions(mapChildren(original, copy), (expression) => substitute(expression, copies));
     switch (node.kind) {
       case "scan":

@@ -58,6 +58,7 @@ export function printExpression(expression: Expression): string {
   if (name in INFIX) return listed(args, operand, ` ${INFIX[name]} `);
   if (first && name === "$cast") return `CAST(${printExpression(first)} AS ${formatType(type)})`;
   if (first && name === "$in") return `${operand(first)} IN (${listed(rest, printExpression)})`;
+  if (name === "$constant_list") return `ARRAY[${listed(rest, printExpression)} constants]`;
   if (first && name === "$is_null") return `${operand(first)} IS NULL`;
   if (first && name === "$not") return `NOT (${printExpression(first)})`;
   return `${name.replace("$", "")}(${listed(args, printExpression)})`;

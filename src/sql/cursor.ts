@@ -1,3 +1,4 @@
+import { pauseIfDue, spend, startSlice } from "../config/planning-budget.ts";
 import { type Position, SkeinError } from "../types/errors.ts";
 import { RESERVED_WORDS } from "./keywords.ts";
 import { Lexer, type Token } from "./lexer.ts";
@@ -9,6 +10,27 @@ import { UNSUPPORTED_CLAUSES, UNSUPPORTED_OPERATORS } from "./unsupported.ts";
 /** How many tokens after a wrongly assumed alias the grammar gets stuck: `t WHER (a = 1)` takes three. */
 const ALIAS_REACH = 3;
 
+const UNITS_PER_TOKEN = 8;
+
+/** A list can be resumed once it is this many characters long. */
+const LONG_LIST = 2000;
+
+/** How far a long list had got when parsing paused. */
+interface ListProgress {
+  readonly items: unknown[];
+  readonly count: number;
+  readonly comma: Pick<Token, "start" | "at">;
+  readonly parameters: Cursor["parameters"];
+  readonly links: number;
+}
+
+/** What outlasts a pause. */
+export class ParserProgress {
+  /** By the offset where each list starts. */
+  readonly lists = new Map<number, ListProgress>();
+  readonly bareDefaults = new Set<Expression>();
+}
+
 export const isName = ({ kind, key }: Token): boolean =>
   kind === "quotedName" || (kind === "word" && !RESERVED_WORDS.has(key));
 
@@ -19,12 +41,13 @@ export const isName = ({ kind, key }: Token): boolean =>
 export class Cursor {
   token: Token;
   /** How the statement writes its parameters, and how many `?` it has had. */
-  readonly parameters = { positional: 0, numbered: false };
+  parameters = { positional: 0, numbered: false };
   /** The names that were the bare word DEFAULT, which means a column's default in a few places. */
-  readonly bareDefaults = new Set<Expression>();
+  readonly bareDefaults: Set<Expression>;
 
   private readonly source: string;
-  private readonly lexer: Lexer;
+  private readonly lists: ParserProgress["lists"];
+  private lexer: Lexer;
   private previousEnd = 0;
   private readonly expected: string[] = [];
   private expectedCount = 0;
@@ -33,8 +56,10 @@ export class Cursor {
   private depth = 0;
   private links = 0;
 
-  constructor(source: string, origin?: Position) {
+  constructor(source: string, origin?: Position, progress = new ParserProgress()) {
     this.source = source;
+    this.lists = progress.lists;
+    this.bareDefaults = progress.bareDefaults;
     this.lexer = new Lexer(source, origin);
     this.token = this.lexer.take();
   }
@@ -57,6 +82,7 @@ export class Cursor {
   /** Moves past the current token, and returns it. */
   advance(): Token {
     const { token } = this;
+    spend(UNITS_PER_TOKEN);
     if (token.key === "(" || token.key === "[") this.descend();
     else if (token.key === ")" || token.key === "]") this.depth--;
     this.token = this.after(token);
@@ -109,8 +135,14 @@ export class Cursor {
 
   /** One or more, with commas between. */
   list<T>(parseItem: (cursor: Cursor) => T): T[] {
-    const items = [parseItem(this)];
-    while (this.accept(",")) items.push(parseItem(this));
+    const { start } = this.token;
+    const items = this.resumeList<T>(start) ?? [parseItem(this)];
+    while (this.token.key === ",") {
+      if (this.token.start - start > LONG_LIST) this.checkpoint(start, items);
+      this.advance();
+      items.push(parseItem(this));
+    }
+    this.wanted(",");
     return items;
   }
 
@@ -189,6 +221,24 @@ export class Cursor {
     this.refuse(UNSUPPORTED_OPERATORS, "The operator");
     if (token.key === "=>") throw notSupported("A named argument", token.at, "give the arguments in order");
     throw unexpectedToken(token, this.expected.slice(0, this.expectedCount), keywords, alias);
+  }
+
+  private checkpoint(start: number, items: unknown[]): void {
+    const comma = { start: this.token.start, at: this.token.at };
+    this.lists.set(start, { items, count: items.length, comma, parameters: { ...this.parameters }, links: this.links });
+    pauseIfDue();
+  }
+
+  private resumeList<T>(start: number): T[] | undefined {
+    const progress = this.lists.get(start);
+    if (!progress) return undefined;
+    this.lexer = new Lexer(this.source, progress.comma.at, progress.comma.start);
+    this.token = this.lexer.take();
+    this.parameters = { ...progress.parameters };
+    this.links = progress.links;
+    progress.items.length = progress.count;
+    startSlice();
+    return progress.items as T[];
   }
 
   private spells(from: Token, keys: readonly string[]): boolean {

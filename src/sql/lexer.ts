@@ -34,6 +34,7 @@ const DOLLAR_QUOTE = /\$(?:[A-Za-z_]\w*)?\$/y;
 const SYMBOL = /<[>=]|>=|!=|\|\||::?|->>?|=>|!?~\*?|@>|[-+*/%=<>.[\]^&|]/y;
 const SPACE = /\s/y;
 const LINE_COMMENT = /--[^\r\n]*/y;
+const PLAIN_ITEMS = /[^;'"$/-]*(?=,)/y;
 const BYTE_ORDER_MARK = "\ufeff";
 
 const PREFIXED_STRINGS: Readonly<Record<string, TokenKind>> = { E: "escapeString", X: "binary" };
@@ -48,9 +49,9 @@ export class Lexer {
   private line: number;
   private column: number;
 
-  constructor(source: string, origin: Position = { line: 1, column: 1 }) {
+  constructor(source: string, origin: Position = { line: 1, column: 1 }, offset = 0) {
     this.source = source;
-    this.offset = source.startsWith(BYTE_ORDER_MARK) ? 1 : 0;
+    this.offset = offset === 0 && source.startsWith(BYTE_ORDER_MARK) ? 1 : offset;
     this.line = origin.line;
     this.column = origin.column;
   }
@@ -87,6 +88,11 @@ export class Lexer {
     if (delimiter) return this.readDollarQuoted(delimiter);
     const stray = String.fromCodePoint(source.codePointAt(offset) ?? 0);
     return this.emit("invalid", offset + stray.length, `Unexpected character ${JSON.stringify(stray)}`);
+  }
+
+  /** Skips the items of a list, up to its last comma before a quote, comment or semicolon. */
+  skipPlainItems(): void {
+    this.moveTo(this.offset + this.match(PLAIN_ITEMS).length);
   }
 
   private skipBlanks(): void {

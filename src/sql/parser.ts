@@ -1,6 +1,7 @@
+import { runStep } from "../config/planning-budget.ts";
 import { type Position, SkeinError } from "../types/errors.ts";
 import type { SqlType } from "../types/sql-type.ts";
-import { Cursor } from "./cursor.ts";
+import { Cursor, ParserProgress } from "./cursor.ts";
 import { expression } from "./grammar/expressions.ts";
 import { postgresStatement } from "./grammar/postgres-commands.ts";
 import { statement } from "./grammar/statements.ts";
@@ -13,22 +14,29 @@ import { syntaxError, THE_END } from "./syntax-errors.ts";
 
 /** Parses one statement, with or without its semicolon. `origin` is where the text starts in a script. */
 export function parseStatement(text: string, origin?: Position): Statement {
-  return parseOne(text, origin, statement);
+  return parseWhole(text, origin, oneStatement(statement));
+}
+
+/** The same for a client's text, which may be too long to parse while others wait. */
+export function parseStatementInSlices(text: string, origin?: Position, signal?: AbortSignal): Promise<Statement> {
+  const progress = new ParserProgress();
+  return runStep(() => parseWhole(text, origin, oneStatement(statement), progress), signal);
 }
 
 /** Also takes the statements that only a connection on PostgreSQL's protocol has. */
-export function parsePostgresStatement(text: string, origin?: Position): PostgresStatement {
-  return parseOne(text, origin, postgresStatement);
+export function parsePostgresStatement(text: string, origin?: Position): Promise<PostgresStatement> {
+  const progress = new ParserProgress();
+  return runStep(() => parseWhole(text, origin, oneStatement(postgresStatement), progress));
 }
 
-function parseOne<T>(text: string, origin: Position | undefined, rule: (cursor: Cursor) => T): T {
-  return parseWhole(text, origin, (cursor) => {
+function oneStatement<T>(rule: (cursor: Cursor) => T): (cursor: Cursor) => T {
+  return (cursor) => {
     const parsed = rule(cursor);
     if (cursor.acceptAll(";") && cursor.token.kind !== "end") {
       throw syntaxError("Expected one statement, but found more after the semicolon", cursor.at);
     }
     return parsed;
-  });
+  };
 }
 
 export function parseExpression(text: string): Expression {
@@ -39,12 +47,17 @@ export function parseType(text: string): SqlType {
   return parseWhole(text, undefined, sqlType);
 }
 
-function parseWhole<T>(text: string, origin: Position | undefined, rule: (cursor: Cursor) => T): T {
+function parseWhole<T>(
+  text: string,
+  origin: Position | undefined,
+  rule: (cursor: Cursor) => T,
+  progress?: ParserProgress,
+): T {
   if (text.length > MAX_STATEMENT_LENGTH) {
     const reason = `The statement has ${text.length} characters, and the limit is ${MAX_STATEMENT_LENGTH}`;
     throw new SkeinError("QUERY_TEXT_TOO_LARGE", reason, origin ?? { line: 1, column: 1 });
   }
-  const cursor = new Cursor(text, origin);
+  const cursor = new Cursor(text, origin, progress);
   const result = rule(cursor);
   return cursor.token.kind === "end" ? result : cursor.fail(THE_END);
 }

@@ -28,6 +28,7 @@ export function splitStatements(text: string, origin?: Position): Script {
     } else {
       open ??= token;
       end = token.end;
+      if (token.key === ",") lexer.skipPlainItems();
     }
   }
   const { start, at } = open ?? token;

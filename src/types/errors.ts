@@ -125,7 +125,10 @@ export class StorageUnreachable extends SkeinError {}
 export function asSkeinError(error: unknown): SkeinError {
   if (error instanceof SkeinError) return error;
   if (error instanceof RangeError && error.message.includes("call stack")) {
-    return new SkeinError("QUERY_TEXT_TOO_LARGE", "The statement is nested too deeply to plan");
+    return new SkeinError(
+      "QUERY_TEXT_TOO_LARGE",
+      "The statement is nested too deeply to plan. Split it up, keeping its parts in temporary tables",
+    );
   }
   const message = error instanceof Error ? error.message : String(error);
   return new SkeinError("GENERIC_INTERNAL_ERROR", message, undefined, { cause: error });

@@ -30,7 +30,7 @@ async function analyzed(entry: WeightedEntry, host: AdvisorHost, cluster: Cluste
   const { query, write } = reading;
   const environment = { ...host.context.environment, catalog: entry.catalog, schema: entry.schema };
   const context = { ...host.context, environment };
-  const analysis = await beginAnalysis(query, host.catalogs, context, host.settings, parameters);
+  const analysis = await beginAnalysis(query ?? [], host.catalogs, context, host.settings, parameters);
   const plan = query && rewritePlan(analyzeQuery(query, analysis), cluster);
   const scans = plan ? scanUses(plan) : [];
   if (!write) return scans.length > 0 ? { ...entry, plan, scans } : undefined;

@@ -1,3 +1,4 @@
+import { mapResumably } from "../../config/planning-budget.ts";
 import { type Column, type Expression, newColumn } from "../../plan/expression.ts";
 import { ONE_ROW } from "../../plan/node-builders.ts";
 import type { PlanNode, QueryPlan } from "../../plan/nodes.ts";
@@ -7,7 +8,7 @@ import type { Insert } from "../../sql/syntax/statements.ts";
 import { locatedAt, present } from "../../types/errors.ts";
 import type { Analysis } from "../analysis.ts";
 import { translate } from "../expressions.ts";
-import { fieldsOf, planQuery, valuesNode } from "../queries.ts";
+import { fieldsOf, isSelfContained, planQuery, valuesNode } from "../queries.ts";
 import { Scope } from "../scope.ts";
 import { planOf } from "./rows.ts";
 import { defaultOf, insertedColumns, requireValueCount, storedValue, translateStored } from "./stored-values.ts";
@@ -47,18 +48,24 @@ function constantBehind({ id }: Column, node: PlanNode): Expression | undefined 
 
 /** Each value goes straight to its column's type, so the rows need not have types in common. */
 function givenValues({ rows: items }: Values, columns: readonly ColumnDefinition[], scope: Scope): Given {
-  const rows = items.map((item) => {
-    const where = { name: "VALUES clause", scope, steps: [] };
-    if (item.kind === "row" || item.kind === "default") {
-      const cells = item.kind === "row" ? item.items : [item];
-      requireValueCount(cells.length, columns, item.at);
-      return { ...where, values: cells.map((cell, index) => translateStored(cell, present(columns[index]), where)) };
-    }
-    const fields = fieldsOf(translate(item, where));
-    requireValueCount(fields.length, columns, item.at);
-    const values = locatedAt(item.at, () => fields.map((field, index) => storedValue(field, present(columns[index]))));
-    return { ...where, values };
-  });
+  const rows = mapResumably(
+    items,
+    (item) => {
+      const where = { name: "VALUES clause", scope, steps: [] };
+      if (item.kind === "row" || item.kind === "default") {
+        const cells = item.kind === "row" ? item.items : [item];
+        requireValueCount(cells.length, columns, item.at);
+        return { ...where, values: cells.map((cell, index) => translateStored(cell, present(columns[index]), where)) };
+      }
+      const fields = fieldsOf(translate(item, where));
+      requireValueCount(fields.length, columns, item.at);
+      const values = locatedAt(item.at, () =>
+        fields.map((field, index) => storedValue(field, present(columns[index]))),
+      );
+      return { ...where, values };
+    },
+    isSelfContained,
+  );
   const values = columns.map(({ name, type }) => newColumn(name, type));
   return { node: valuesNode(values, rows), values };
 }

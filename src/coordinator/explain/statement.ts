@@ -40,13 +40,13 @@ async function analyzed(statement: Statement, run: StatementRun, runStatement: R
 export async function explain(command: Explain, run: StatementRun, runStatement: RunStatement): Promise<void> {
   const { statement: given, analyze, format, type } = command;
   const columns = explainedColumns(command);
-  const statement = given.kind === "execute" || given.kind === "executeImmediate" ? bound(given, run) : given;
+  const statement = given.kind === "execute" || given.kind === "executeImmediate" ? await bound(given, run) : given;
   if (!hasPlan(statement))
     throw new SkeinError("NOT_SUPPORTED", "EXPLAIN takes a query, or a statement that writes rows", statement.at);
   if (analyze) return run.reply(columns, [[await analyzed(statement, run, runStatement)]]);
   const analyzedPlan =
     statement.kind === "query"
-      ? analyzeQuery(statement, await run.analysis(statement))
+      ? await run.analyze(statement, (analysis) => analyzeQuery(statement, analysis))
       : await firstPlanOf(statement, run);
   if (type === "validate") return run.reply(columns, [[true]]);
   const { plan: logical, planning } = await run.optimized(analyzedPlan);

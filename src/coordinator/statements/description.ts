@@ -1,16 +1,18 @@
 /** What a statement would take and give, found without running it. */
+
 import { analyzeQuery } from "../../analyzer/analysis.ts";
 import { type Column, type Expression, isCall, newColumn } from "../../plan/expression.ts";
 import type { QueryPlan } from "../../plan/nodes.ts";
 import { expressionsOf, nodesOf, treesOf } from "../../plan/traversal.ts";
 import type { Query } from "../../sql/syntax/queries.ts";
 import type { Statement } from "../../sql/syntax/statements.ts";
+import { syntaxNodes } from "../../sql/syntax-nodes.ts";
 import { BIGINT, type SqlType, UNKNOWN } from "../../types/sql-type.ts";
 import { explainedColumns, hasPlan } from "../explain/statement.ts";
 import type { ResultColumn } from "../query.ts";
 import type { StatementRun } from "../statement-run.ts";
 import { firstPlanOf } from "../writes/explained.ts";
-import { bound, parameterCount, syntaxNodes } from "./prepared.ts";
+import { bound, parameterCount } from "./prepared.ts";
 
 export interface Description {
   /** `unknown` where the statement does not say. */
@@ -20,7 +22,7 @@ export interface Description {
 }
 
 export async function analyzedPlan(statement: Statement, run: StatementRun): Promise<QueryPlan | undefined> {
-  if (statement.kind === "query") return analyzeQuery(statement, await run.analysis(statement));
+  if (statement.kind === "query") return run.analyze(statement, (analysis) => analyzeQuery(statement, analysis));
   return hasPlan(statement) ? firstPlanOf(statement, run) : undefined;
 }
 
@@ -76,7 +78,7 @@ async function resultColumns(
       return explainedColumns(statement);
     case "execute":
     case "executeImmediate":
-      return resultColumns(bound(statement, run), run, runStatement);
+      return resultColumns(await bound(statement, run), run, runStatement);
     default:
       if (!/^(show|describe|advise)/.test(statement.kind)) return undefined;
       // These change nothing, so they are simply run.

@@ -2,7 +2,7 @@
 
 import type { Column } from "../../plan/expression.ts";
 import { nodesOf, treesOf } from "../../plan/traversal.ts";
-import { parseStatement } from "../../sql/parser.ts";
+import { parseStatementInSlices } from "../../sql/parser.ts";
 import type { Parameter } from "../../sql/syntax/expressions.ts";
 import type {
   Execute,
@@ -11,6 +11,7 @@ import type {
   PreparedStatementCommand,
   Statement,
 } from "../../sql/syntax/statements.ts";
+import { syntaxNodes } from "../../sql/syntax-nodes.ts";
 import { type Position, SkeinError } from "../../types/errors.ts";
 import { BIGINT, BOOLEAN, formatType, type SqlType, VARCHAR } from "../../types/sql-type.ts";
 import { didYouMean } from "../../types/suggestions.ts";
@@ -28,14 +29,6 @@ function preparedText({ name, at }: { name: string; at: Position }, { session: {
   const text = prepared.get(name);
   if (text !== undefined) return text;
   throw new SkeinError("NOT_FOUND", `Prepared statement not found: ${name}${didYouMean(name, prepared.keys())}`, at);
-}
-
-export function syntaxNodes(statement: Statement): { readonly kind?: string }[] {
-  const nodes: object[] = [statement];
-  for (const node of nodes) {
-    for (const [key, child] of Object.entries(node)) if (key !== "at" && child instanceof Object) nodes.push(child);
-  }
-  return nodes;
 }
 
 export function parameterCount(statement: Statement): number {
@@ -56,9 +49,9 @@ export function deallocate(statement: PreparedStatementCommand, run: StatementRu
 }
 
 /** The statement to execute. Its parameters become the run's. */
-export function bound(execute: Execute | ExecuteImmediate, run: StatementRun): Statement {
+export async function bound(execute: Execute | ExecuteImmediate, run: StatementRun): Promise<Statement> {
   const statement = preparable(
-    parseStatement(execute.kind === "execute" ? preparedText(execute, run) : execute.text),
+    await parseStatementInSlices(execute.kind === "execute" ? preparedText(execute, run) : execute.text),
     execute.at,
   );
   const [expected, found] = [parameterCount(statement), execute.parameters.length];
@@ -74,7 +67,7 @@ export function bound(execute: Execute | ExecuteImmediate, run: StatementRun): S
 }
 
 export async function describeInput(command: PreparedStatementCommand, run: StatementRun): Promise<void> {
-  const parameters = await parameterTypes(parseStatement(preparedText(command, run)), run);
+  const parameters = await parameterTypes(await parseStatementInSlices(preparedText(command, run)), run);
   const columns = [
     { name: "Position", type: BIGINT },
     { name: "Type", type: VARCHAR },
@@ -105,7 +98,7 @@ const OUTPUT_COLUMNS = [
 ];
 
 export async function describeOutput(command: PreparedStatementCommand, run: StatementRun): Promise<void> {
-  const statement = parseStatement(preparedText(command, run));
+  const statement = await parseStatementInSlices(preparedText(command, run));
   run.parameters = new Map();
   const plan = statement.kind === "query" ? await analyzedPlan(statement, run) : undefined;
   if (!plan) {

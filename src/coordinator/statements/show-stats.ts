@@ -35,7 +35,7 @@ function figures(
 
 /** What the optimizer expects of the query's result: a row for each column, and one with the number of rows. */
 export async function showStats({ query }: ShowStats, run: StatementRun): Promise<void> {
-  const { plan, planning } = await run.optimized(analyzeQuery(query, await run.analysis(query)));
+  const { plan, planning } = await run.optimized(await run.analyze(query, (analysis) => analyzeQuery(query, analysis)));
   const estimate = planning.estimator.of(plan.root);
   const unknown = COLUMNS.slice(1).map(() => null);
   const rows = plan.outputs.map(({ name, column }) => [

@@ -49,7 +49,7 @@ export async function copyFrom(statement: CopyFrom, run: StatementRun): Promise<
 export async function copyTo(statement: CopyTo, run: StatementRun): Promise<number> {
   const { copies, name } = fileOf(statement, run, "OWNERSHIP");
   run.host.transactions.admitWrite(run.query, name.catalog);
-  const { file, rows } = planCopyTo(statement, await run.analysis(statement));
+  const { file, rows } = await run.analyze(statement, (analysis) => planCopyTo(statement, analysis));
   const begun = await refusedAt(statement.at, () => copies.write(run.context, statement.path, file));
   return closing(begun, async (write) => {
     const results = await sendRows(run, name, rows, write.destination);

@@ -46,14 +46,16 @@ async function fillNewTable(
 ): Promise<number> {
   const { name, orReplace } = statement;
   const loader = await refusedAt(name.at, async () => writerOf(run, table, "loader", ["OWNERSHIP"]));
-  const first = analyzeCreateTable(statement, await run.analysis(statement));
+  const first = await run.analyze(statement, (analysis) => analyzeCreateTable(statement, analysis));
   if (statement.kind === "createTable") await tryDefaults(run, statement.columns);
   const begun = await refusedAt(name.at, () =>
     loader.create(run.context, localName(table), first.definition, orReplace),
   );
   return closing(begun, async (write) => {
     // The query may read the table that it replaces, and must see what was written while it waited for its turn.
-    const { definition, rows } = orReplace ? analyzeCreateTable(statement, await run.analysis(statement)) : first;
+    const { definition, rows } = orReplace
+      ? await run.analyze(statement, (analysis) => analyzeCreateTable(statement, analysis))
+      : first;
     if (!isDeepStrictEqual(definition, first.definition)) {
       throw new SkeinError("TRANSACTION_CONFLICT", "The query's columns were changed by a concurrent write");
     }
@@ -97,7 +99,12 @@ export function insert(statement: Insert, run: StatementRun): Promise<number> {
     statement.table.name,
     (table) => writerOf(run, table, "loader", ["INSERT"]).insert(run.context, localName(table), statement.columns),
     async (table, write) =>
-      addRows(run, table, write, planInsert(statement, write.definition.columns, await run.analysis(statement))),
+      addRows(
+        run,
+        table,
+        write,
+        await run.analyze(statement, (analysis) => planInsert(statement, write.definition.columns, analysis)),
+      ),
   );
 }
 
@@ -155,6 +162,11 @@ export function modify(statement: Update | Delete | Merge, run: StatementRun): P
   return writeTo(run, statement.table.name, beginModifying(statement, run), async (table, write) =>
     removesAll
       ? removeAll(table, write)
-      : applyChanges(run, table, write, planChanges(statement, write, await run.analysis(statement))),
+      : applyChanges(
+          run,
+          table,
+          write,
+          await run.analyze(statement, (analysis) => planChanges(statement, write, analysis)),
+        ),
   );
 }

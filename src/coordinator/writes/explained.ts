@@ -27,7 +27,9 @@ export async function firstPlanOf(statement: Write | CreateTableAs, run: Stateme
   const { context } = run;
   if (statement.kind === "createTableAs") {
     const table = newTableName(statement, run);
-    const { definition, rows } = analyzeCreateTable({ ...statement, withData: true }, await run.analysis(statement));
+    const { definition, rows } = await run.analyze(statement, (analysis) =>
+      analyzeCreateTable({ ...statement, withData: true }, analysis),
+    );
     // Nothing is committed, so a table of that name is no obstacle in a catalog that could replace it.
     const replace = statement.orReplace || run.catalogs.get(table.catalog)?.manager !== undefined;
     const begun = await refusedAt(statement.name.at, () =>
@@ -38,13 +40,17 @@ export async function firstPlanOf(statement: Write | CreateTableAs, run: Stateme
   const table = await findRelation(run, statement.table.name, "table");
   if (statement.kind === "insert") {
     return closing(await writerOf(run, table, "loader", ["INSERT"]).insert(context, localName(table)), async (write) =>
-      addedTo(table, write, planInsert(statement, write.definition.columns, await run.analysis(statement))),
+      addedTo(
+        table,
+        write,
+        await run.analyze(statement, (analysis) => planInsert(statement, write.definition.columns, analysis)),
+      ),
     );
   }
   return closing(
     await writerOf(run, table, "manager", privilegesFor(statement)).modify(context, localName(table)),
     async (write) => {
-      const { plan, columns } = planChanges(statement, write, await run.analysis(statement));
+      const { plan, columns } = await run.analyze(statement, (analysis) => planChanges(statement, write, analysis));
       return aimedAt(table, plan, (await write.scratch(columns)).destination.placement);
     },
   );

@@ -1,6 +1,7 @@
 import { present } from "../../types/errors.ts";
 import { arrayOf, isNested, isText, type SqlType, UNKNOWN, VARCHAR } from "../../types/sql-type.ts";
 import { type FormContext, type KnownArgument, type Operand, type ScalarFunction, scalar } from "../definition.ts";
+import { kernelList } from "../representation.ts";
 import { keysOf, valuesOf } from "./entries.ts";
 import { type Check, checked, eachElement, elementAt, fieldOf, innerType, joinWith, unlessNull } from "./lists.ts";
 
@@ -82,6 +83,9 @@ export const ARRAY_FUNCTIONS: readonly ScalarFunction[] = [
   scalar("$array(T...): array(T)", "ARRAY[...]", (_, ...elements) => `list_value(${elements.join(", ")})`, {
     calledOnNull: true,
   }),
+  scalar("$constant_list(varchar, bigint): any", "An array of constants, from their JSON and their number", (k, json) =>
+    kernelList(String(json.constant), innerType(k.result)),
+  ),
   scalar("$subscript(array(T), bigint): T", "array[index]", subscript, { mayFail: true }),
   scalar("cardinality(array(T)): bigint", "The number of elements", (_, array) => `len(${array})`),
   scalar(

@@ -12,6 +12,9 @@ import { cheapestTree } from "./enumeration.ts";
 import { isInGraph, type JoinGraph, joinGraph } from "./graph.ts";
 import { positionOf } from "./vertex-set.ts";
 
+/** The greedy search looks at every pair in every round. More relations than this keep their written order. */
+const MAX_ORDERED_RELATIONS = 100;
+
 /** Orders the joins as `join_reordering_strategy` says. */
 export function orderJoins(plan: QueryPlan, planning: Planning): QueryPlan {
   const { settings, estimator, workers } = planning;
@@ -30,6 +33,7 @@ export function orderJoins(plan: QueryPlan, planning: Planning): QueryPlan {
   }
 
   function cheapest(graph: JoinGraph, needed: ReadonlySet<ColumnId>): PlanNode | undefined {
+    if (graph.vertices.length > MAX_ORDERED_RELATIONS) return undefined;
     const candidates = new Candidates(largestFirst(graph), planning);
     const read = idsOf(graph.outputs.flatMap(({ column, value }) => (needed.has(column.id) ? columnsIn(value) : [])));
     const leaves = candidates.leaves(read, (node) => (workers > 1 ? placement.place(node) : node));

@@ -1,4 +1,5 @@
 /** How two parts of a join graph are joined, if they can be. */
+import { spend } from "../../config/planning-budget.ts";
 import type { Expression } from "../../plan/expression.ts";
 import { filter } from "../../plan/node-builders.ts";
 import type { Join, PlanNode } from "../../plan/nodes.ts";
@@ -23,6 +24,7 @@ export const isCrossJoin = ({ type, conditions, filters }: Step): boolean =>
 
 export function stepBetween({ classes, edges }: JoinGraph, left: Part, right: Part): Step | undefined {
   if (left.attachment || (right.attachment && !contains(left.set, right.attachment.requires))) return undefined;
+  spend(4 + edges.length + classes.length);
   const both = left.set | right.set;
   const due = edges.filter(
     ({ requires }) => contains(both, requires) && !contains(left.set, requires) && !contains(right.set, requires),

@@ -2,10 +2,10 @@ import { hasEqualVariants } from "../../functions/representation.ts";
 import {
   type Column,
   type ColumnId,
-  cached,
   columnsIn,
   type Expression,
   idsOf,
+  inline,
   readsOnly,
   substitute,
   uniqueColumns,
@@ -21,9 +21,6 @@ import { simplified } from "../rules/simplify-expressions.ts";
 import { impliedOn } from "./implied.ts";
 import { narrowOuterJoins } from "./outer-joins.ts";
 import { pushThroughJoin } from "./through-join.ts";
-
-/** A predicate grows by taking in the values that it reads. Past these sizes it stays above their projection. */
-const MAX_PUSHED = { depth: 16, calls: 2000 };
 
 /** Moves each predicate as close to the tables as it can go, but one that may fail never ahead of its guards. */
 export function pushPredicates(plan: QueryPlan): QueryPlan {
@@ -105,20 +102,8 @@ function canRestate(predicate: Expression, values: ReadonlyMap<ColumnId, Express
     .filter(({ kind }) => kind === "call");
   if (computed.length === 0) return true;
   if (computed.some(isVolatile) || (computed.some(mayFail) && fingerprint(predicate).includes("try("))) return false;
-  const { depth, calls } = sizeOf(substitute(predicate, values));
-  return depth <= MAX_PUSHED.depth && calls <= MAX_PUSHED.calls;
+  return inline(predicate, values) !== undefined;
 }
-
-const sizeOf: (expression: Expression) => typeof MAX_PUSHED = cached((expression: Expression) => {
-  if (expression.kind === "lambda") return sizeOf(expression.body);
-  if (expression.kind !== "call") return { depth: 0, calls: 0 };
-  return expression.args
-    .map(sizeOf)
-    .reduce((size, { depth, calls }) => ({ depth: Math.max(size.depth, depth + 1), calls: size.calls + calls }), {
-      depth: 1,
-      calls: 1,
-    });
-});
 
 /** The members of a group are equal, but 0 and -0, or one instant in two zones, can still be told apart. */
 function keepsWholeGroups(keys: readonly Column[] | undefined): (predicate: Expression) => boolean {

@@ -9,6 +9,7 @@ import {
   type Column,
   columnsIn,
   type Expression,
+  inline,
   readsOnly,
   substitute,
   uniqueColumns,
@@ -70,6 +71,7 @@ function placesBelow({ node, calls, keys, path }: Place): Place[] {
   if (node.kind === "filter") return below(node.input, calls, [...keys, ...inputsOf(node)]);
   if (node.kind === "project") {
     const values = substitutionOf(node.assignments);
+    if (!argumentsOf(calls).every((argument) => inline(argument, values))) return [];
     const restated = mapExpressions({ kind: "aggregate", input: node.input, keys: [], calls }, (value) =>
       substitute(value, values),
     ) as Aggregate;

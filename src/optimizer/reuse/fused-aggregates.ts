@@ -8,6 +8,7 @@ import {
   type ColumnId,
   copyColumn,
   type Expression,
+  inline,
   nextId,
   substitute,
   uniqueColumns,
@@ -50,6 +51,7 @@ function flattened(aggregate: Aggregate): Flattened | undefined {
   const values = new Map<ColumnId, Expression>();
   const [keys, predicates]: [Expression[], Expression[]] = [[], []];
   for (const node of nodes.toReversed()) {
+    if (!expressionsOf(node).every((value) => inline(value, values))) return undefined;
     if (node.kind === "project")
       for (const { column, value } of node.assignments) values.set(column.id, substitute(value, values));
     else

@@ -1,4 +1,6 @@
+import { spend } from "../../config/planning-budget.ts";
 import { rowBounds } from "../../plan/cardinality.ts";
+import { listedRows } from "../../plan/constant-lists.ts";
 import { underlyingColumn } from "../../plan/constraint.ts";
 import type { Column, ColumnId } from "../../plan/expression.ts";
 import { isNullExtended, keepsUnmatched, splitConditions } from "../../plan/joins.ts";
@@ -46,6 +48,7 @@ export class Estimator {
   of(node: PlanNode): Estimate | undefined {
     if (!this.known.has(node)) {
       const estimate = this.compute(node) ?? bounded(node);
+      spend(20 + 4 * (estimate?.columns.size ?? 0));
       const { distortion } = this.sources;
       this.known.set(node, estimate && distortion ? withRows(estimate, estimate.rows * distortion()) : estimate);
     }
@@ -109,7 +112,7 @@ function unaryEstimate(node: Extract<PlanNode, { input: PlanNode }>, input: Esti
       return withRows(input, Math.min(Math.max(input.rows - node.offset, 1), node.count ?? Infinity));
     case "unnest": {
       const series = constantSeries(node);
-      return withRows(input, series ? lengthOfSeries(series) : input.rows * ELEMENTS_PER_ARRAY);
+      return withRows(input, series ? lengthOfSeries(series) : (listedRows(node) ?? input.rows * ELEMENTS_PER_ARRAY));
     }
     case "window":
     case "exchange":

@@ -1,4 +1,5 @@
 /** Runs a statement: here if it concerns only the connection, and otherwise on the coordinator. */
+import { createPacer } from "../../config/planning-budget.ts";
 import type { Query } from "../../coordinator/query.ts";
 import type { Description } from "../../coordinator/statements/description.ts";
 import { parsePostgresStatement } from "../../sql/parser.ts";
@@ -25,14 +26,15 @@ export interface Command {
 }
 
 /** As in PostgreSQL, none of them runs unless all can be parsed. */
-export function commandsIn(text: string): Command[] {
+export async function commandsIn(text: string): Promise<Command[]> {
+  const pace = createPacer();
   const { statements, rest, restAt } = splitStatements(text);
-  return [...statements, ...(rest ? [{ text: rest, at: restAt }] : [])].map(({ text: sql, at }) => ({
-    source: text,
-    sql,
-    statement: parsePostgresStatement(sql, at),
-    parameters: [],
-  }));
+  const commands: Command[] = [];
+  for (const { text: sql, at } of [...statements, ...(rest ? [{ text: rest, at: restAt }] : [])]) {
+    await pace();
+    commands.push({ source: text, sql, statement: await parsePostgresStatement(sql, at), parameters: [] });
+  }
+  return commands;
 }
 
 const WRITES = /^(insert|update|delete|merge|truncate|comment|copyIn|copyFrom|execute|create|alter|drop|rename)/;

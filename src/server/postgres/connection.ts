@@ -12,7 +12,7 @@ async function simpleQuery(client: ClientSession, fields: Fields): Promise<void>
   const { wire } = client;
   client.statements.delete("");
   client.text = fields.text();
-  const commands = commandsIn(client.text);
+  const commands = await commandsIn(client.text);
   if (commands.length === 0) wire.send(EMPTY_QUERY);
   for (const command of commands) {
     const isLast = command === commands.at(-1);

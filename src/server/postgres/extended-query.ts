@@ -49,7 +49,7 @@ export async function parse(client: ClientSession, fields: Fields): Promise<void
   if (name === "") client.statements.delete(name);
   if (client.statements.has(name)) throw new PostgresError("42P05", `The prepared statement '${name}' exists already`);
   const declared = fields.list(() => declaredType(fields.int32()));
-  const [command, ...others] = commandsIn(text);
+  const [command, ...others] = await commandsIn(text);
   if (others.length > 0) throw new PostgresError("42601", "A prepared statement holds only one command");
   if (command && !endsTransaction(command.statement)) client.requireUsable();
   const types = declared.map((sent) => sent?.type);

@@ -1,0 +1,149 @@
+/**
+ * Keeps one statement's planning from holding up the node. Planning is a series of synchronous steps on the event loop:
+ * parsing, analysis, each phase of the optimizer, writing the kernel's SQL. Each step has a budget, and after a long one
+ * other clients get their turn.
+ *
+ * Work is counted and not timed, so a statement is accepted or refused alike on every machine.
+ */
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import { getHeapStatistics } from "node:v8";
+import { Mutex } from "async-mutex";
+import { SkeinError } from "../types/errors.ts";
+
+/** A unit is about a tenth of a microsecond. */
+const MAX_UNITS_PER_STEP = 6_000_000;
+const UNITS_PER_SLICE = 1_000_000;
+
+/** Work that held the event loop this long is followed by a rest, in which a short query can run to its end. */
+const LONG_MS = 20;
+const REST_SHARE = 0.2;
+
+const MAX_HEAP_SHARE = 0.75;
+
+export class BudgetExceeded extends SkeinError {
+  constructor() {
+    super(
+      "QUERY_TEXT_TOO_LARGE",
+      "The statement is too complex to plan. Split it up, keeping its parts in temporary tables",
+    );
+  }
+}
+
+/** Thrown out of a step, which then runs again and skips the items that it has finished. */
+const PAUSE = Symbol("pause");
+
+interface Step {
+  spent: number;
+  /** What had been spent when the step last skipped finished items. */
+  sliceStart: number;
+  /** For each long list that the step maps, in order, the results so far. Absent if the step cannot pause. */
+  readonly finished?: unknown[][];
+  lists: number;
+  isInList: boolean;
+}
+
+let current: Step | undefined;
+
+/** Counts work against the running step, if there is one. */
+export function spend(units: number): void {
+  if (!current) return;
+  current.spent += units;
+  if (current.spent > MAX_UNITS_PER_STEP) throw new BudgetExceeded();
+}
+
+function runCounted<T>(work: () => T, finished?: Step["finished"]): T {
+  const outer = current;
+  current = { spent: 0, sliceStart: 0, finished, lists: 0, isInList: false };
+  try {
+    return work();
+  } finally {
+    current = outer;
+  }
+}
+
+/** Runs a step at once, for a caller that cannot wait. */
+export const withinBudget = <T>(work: () => T): T => runCounted(work);
+
+/** For work that keeps its own progress: ends the slice if it is used up. */
+export function pauseIfDue(): void {
+  if (current?.finished && current.spent - current.sliceStart > UNITS_PER_SLICE) throw PAUSE;
+}
+
+/** Tells the step that what it has done so far was a repeat, which does not count towards the slice. */
+export function startSlice(): void {
+  if (current) current.sliceStart = current.spent;
+}
+
+/**
+ * Maps a list that may be far longer than one step's budget allows. A result outlasts a pause, so it must not depend on
+ * anything else that the step has made, such as a column. From the first that `isIndependent` rejects, there is no pause.
+ */
+export function mapResumably<T, U>(
+  items: readonly T[],
+  change: (item: T) => U,
+  isIndependent: (result: U) => boolean = () => true,
+): U[] {
+  const step = current;
+  if (!step?.finished || step.isInList) return items.map((item) => change(item));
+  step.finished[step.lists] ??= [];
+  const results = step.finished[step.lists++] as U[];
+  startSlice();
+  step.isInList = true;
+  try {
+    while (results.length < items.length) {
+      pauseIfDue();
+      const result = change(items[results.length] as T);
+      if (!isIndependent(result))
+        return [...results, result, ...items.slice(results.length + 1).map((item) => change(item))];
+      results.push(result);
+    }
+    return results;
+  } finally {
+    step.isInList = false;
+  }
+}
+
+/** A pass over a long list whose result outlasts a pause, under the same condition. */
+export const computeOnce = <T>(work: () => T): T => mapResumably([work], (pass) => pass())[0] as T;
+
+const resting = new Mutex();
+
+async function rest(elapsed: number): Promise<void> {
+  await resting.runExclusive(async () => {
+    // The statement whose rest has just ended does its next step first.
+    await nextTurn();
+    await sleep(elapsed * REST_SHARE);
+  });
+  const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
+  if (used > limit * MAX_HEAP_SHARE) {
+    throw new SkeinError("GENERIC_INSUFFICIENT_RESOURCES", "Too little memory is left to plan a statement this large");
+  }
+}
+
+/** Gives what to await between the parts of long work. It lets other clients in when they have waited long enough. */
+export function createPacer(signal?: AbortSignal): () => Promise<void> {
+  let started = performance.now();
+  return async () => {
+    const elapsed = performance.now() - started;
+    if (elapsed >= LONG_MS) {
+      await rest(elapsed);
+      started = performance.now();
+    }
+    signal?.throwIfAborted();
+  };
+}
+
+/** Runs a step, in slices if it pauses. `work` must be repeatable. */
+export async function runStep<T>(work: () => T, signal?: AbortSignal): Promise<T> {
+  const finished: unknown[][] = [];
+  const pace = createPacer(signal);
+  for (;;) {
+    try {
+      return runCounted(work, finished);
+    } catch (error) {
+      if (error !== PAUSE) throw error;
+    } finally {
+      await pace();
+    }
+  }
+}

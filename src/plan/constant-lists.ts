@@ -1,0 +1,84 @@
+/**
+ * Large VALUES as one list for each column. A list of constants is a single text, so its length costs the optimizer
+ * nothing, and it travels to workers and into the kernel far faster than an expression for each value.
+ */
+import { spend } from "../config/planning-budget.ts";
+import { present } from "../types/errors.ts";
+import { arrayOf, BOOLEAN, type SqlType, sameType, VARCHAR } from "../types/sql-type.ts";
+import { type Call, type Column, type Constant, type Expression, isCall, newColumn } from "./expression.ts";
+import { bigint, operator, TRUE, text } from "./expression-builders.ts";
+import { definitionOf } from "./expression-traits.ts";
+import { isOneEmptyRow, ONE_ROW, project } from "./node-builders.ts";
+import type { Assignment, PlanNode, Unnest } from "./nodes.ts";
+
+/** Up to this many values stay expressions, which filters, estimates and connectors can look into. */
+export const MAX_PLAIN_VALUES = 20_000;
+
+export function constantList(constants: readonly Constant[], type: SqlType): Expression {
+  const json = JSON.stringify(constants.map(({ value }) => value));
+  return operator("$constant_list", [text(json), bigint(constants.length)], arrayOf(type));
+}
+
+const isNullConstant = (cell: Expression): boolean => cell.kind === "constant" && cell.value === null;
+
+const withoutLength = (type: SqlType): SqlType => (type.kind === "varchar" ? VARCHAR : type);
+
+/** The call of one argument or none that each cell makes, such as a cast or `now()`. NULLs may stand among them. */
+function commonCall(cells: readonly Expression[]): Call | undefined {
+  const model = cells.find((cell) => cell.kind === "call");
+  if (!model || model.args.length > 1) return undefined;
+  const [argument] = model.args;
+  const { calledOnNull, lazy } = definitionOf(model);
+  const matches = (cell: Expression): boolean => {
+    if (isNullConstant(cell)) return argument !== undefined && !calledOnNull;
+    if (!isCall(cell, model.name) || cell.overload !== model.overload || cell.args.length !== model.args.length)
+      return false;
+    return !argument || sameType(withoutLength(present(cell.args[0]).type), withoutLength(argument.type));
+  };
+  return !lazy && cells.every(matches) ? model : undefined;
+}
+
+/** An expression that gives each of the cells in turn. It reads the lists that it adds to `lists`. */
+function readFromLists(cells: readonly Expression[], type: SqlType, lists: Assignment[]): Expression {
+  const model = commonCall(cells);
+  if (model) {
+    const args = model.args.map((argument) => {
+      const inner = cells.map((cell) => (cell.kind === "call" ? present(cell.args[0]) : cell));
+      return readFromLists(inner, withoutLength(argument.type), lists);
+    });
+    return { ...model, args };
+  }
+  const column = newColumn("value", type);
+  const isConstant = cells.every((cell) => cell.kind === "constant");
+  if (!isConstant) spend(cells.length);
+  lists.push({ column, value: isConstant ? constantList(cells, type) : operator("$array", cells, arrayOf(type), 1) });
+  return column;
+}
+
+/** Rows that are given column by column. */
+export function valuesAsLists(columns: readonly Column[], cells: readonly (readonly Expression[])[]): PlanNode {
+  const lists: Assignment[] = [];
+  const assignments = columns.map((column, index) => ({
+    column,
+    value: readFromLists(present(cells[index]), column.type, lists),
+  }));
+  // Without a list, nothing would say how many rows there are.
+  if (lists.length === 0)
+    readFromLists(
+      present(cells[0]).map(() => TRUE),
+      BOOLEAN,
+      lists,
+    );
+  return project({ kind: "unnest", input: ONE_ROW, elements: lists, outer: false }, assignments);
+}
+
+/** The number of rows, if the node only unnests lists of a known length. */
+export function listedRows({ input, elements, outer }: Unnest): number | undefined {
+  if (outer || !isOneEmptyRow(input)) return undefined;
+  const lengths = elements.map(({ value }) => {
+    if (isCall(value, "$constant_list")) return Number((value.args[1] as Constant).value);
+    return isCall(value, "$array") ? value.args.length : Number.NaN;
+  });
+  const longest = Math.max(...lengths);
+  return longest >= 0 ? longest : undefined;
+}
