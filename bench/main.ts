@@ -5,6 +5,7 @@ import { drawChart } from "./chart.ts";
 import { benchChecksums } from "./checksums.ts";
 import { benchCsv } from "./csv.ts";
 import { benchFetch } from "./fetch.ts";
+import { benchIsolation } from "./isolation.ts";
 import { benchLoad } from "./load.ts";
 import { benchMemory } from "./memory.ts";
 import { benchPlanning } from "./planning.ts";
@@ -137,6 +138,14 @@ program
   .option("--only <pattern>", "only statements whose name matches; commas mean 'or'", namePattern)
   .option("--json <file>", "also write every figure to this file")
   .action((options) => exitWith(benchSize(options)));
+
+program
+  .command("isolation")
+  .description("time /health and a lookup beside oversized and runaway statements")
+  .option("--workers <n,n>", "the clusters to time", workerCounts, [1, 3])
+  .option("--only <pattern>", "only statements whose name matches; commas mean 'or'", namePattern)
+  .option("--json <file>", "also write every figure to this file")
+  .action((options) => exitWith(benchIsolation(options)));
 
 program
   .command("advisor")

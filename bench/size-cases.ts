@@ -13,7 +13,7 @@ const ROWS = 100;
 
 const range = (count: number): number[] => Array.from({ length: count }, (_, index) => index);
 
-const each = (count: number, separator: string, text: (index: number) => string): string =>
+export const each = (count: number, separator: string, text: (index: number) => string): string =>
   range(count).map(text).join(separator);
 
 const sumBelow = (count: number): number => (count * (count - 1)) / 2;

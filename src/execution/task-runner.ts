@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { readFileSync } from "node:fs";
-import { readFile } from "node:fs/promises";
+import { readFile, rm } from "node:fs/promises";
 import path from "node:path";
 import { unlessAborted } from "../config/abort.ts";
 import { arrayBitsFor } from "../kernel/array-aggregates.ts";
@@ -9,11 +9,14 @@ import { writePartitions } from "../kernel/parquet-writes.ts";
 import { operatorActuals } from "../kernel/profile.ts";
 import { clientQuery, copyToFile, copyToPartitions, type FragmentInputs, rowsQuery } from "../kernel/statements.ts";
 import { writtenFile } from "../kernel/written-files.ts";
+import { accumulates } from "../plan/aggregates.ts";
 import { rowBounds } from "../plan/cardinality.ts";
+import { operatorsOf } from "../plan/fragment.ts";
 import type { Catalogs } from "../spi/catalog.ts";
 import type { StatementContext } from "../spi/connector.ts";
 import { present, SkeinError } from "../types/errors.ts";
 import type { PlacedPiece, Task, TaskResult, TaskService } from "../wire/tasks.ts";
+import { MemoryGuard } from "./memory-guard.ts";
 import type { Spool } from "./spool.ts";
 import { openInputs } from "./task-inputs.ts";
 
@@ -40,11 +43,13 @@ export class TaskRunner implements TaskService {
   private readonly executions = new Map<string, Execution>();
   private readonly kernel: Kernel;
   private readonly catalogs: Catalogs;
+  private readonly memory: MemoryGuard;
 
   constructor(kernel: Kernel, catalogs: Catalogs, spool: Spool) {
     this.kernel = kernel;
     this.catalogs = catalogs;
     this.spool = spool;
+    this.memory = new MemoryGuard(kernel);
   }
 
   get held(): string[] {
@@ -96,20 +101,33 @@ export class TaskRunner implements TaskService {
     const { leaves, verify, diagnose } = await unlessAborted(openInputs(task, this.catalogs, context, fetch), signal);
     const isProfiled = task.profiles && fragment.output.kind !== "write";
     const profileFile = isProfiled ? this.spool.pathOf(task.execution, `${taskName(task)}.json`) : undefined;
+    const options = {
+      profileFile,
+      memoryBytes,
+      keepsFooters: task.inputs.length === 0,
+      arrayBits: arrayBitsFor(fragment, leaves, this.kernel.threads, memoryBytes),
+    };
+    let hasSent = false;
+    const send: RowSink = (rows) => {
+      hasSent = true;
+      return present(sink)(rows);
+    };
+    const guarded = {
+      limit: memoryBytes,
+      accumulates: operatorsOf(fragment).some((node) => node.kind === "aggregate" && node.calls.some(accumulates)),
+      canRetry: () => !hasSent,
+    };
     try {
-      const result = await this.produce(
-        task,
-        { fragment, leaves, environment },
-        context,
-        {
-          signal,
-          profileFile,
-          memoryBytes,
-          keepsFooters: task.inputs.length === 0,
-          arrayBits: arrayBitsFor(fragment, leaves, this.kernel.threads, memoryBytes),
-        },
-        sink,
-      );
+      const result = await this.memory.run(guarded, signal, async (signal, isRetry) => {
+        if (isRetry) await rm(this.spool.pathOf(task.execution, taskName(task)), { recursive: true, force: true });
+        return this.produce(
+          task,
+          { fragment, leaves, environment },
+          { ...context, signal },
+          { ...options, signal },
+          send,
+        );
+      });
       await verify();
       return profileFile
         ? { ...result, operators: operatorActuals(fragment, await readFile(profileFile, "utf8")) }
@@ -126,7 +144,7 @@ export class TaskRunner implements TaskService {
     inputs: FragmentInputs,
     context: StatementContext,
     options: RunOptions,
-    sink: RowSink | undefined,
+    sink: RowSink,
   ): Promise<TaskResult> {
     const { output, columns, rowBytes } = task.fragment;
     const types = columns.map(({ type }) => type);
@@ -135,7 +153,7 @@ export class TaskRunner implements TaskService {
       const sql = clientQuery(inputs, output.orderBy, task.encoding);
       for await (const batch of this.kernel.stream(sql, options, rowBounds(task.fragment.root).max)) {
         rows += batch.length;
-        await unlessAborted(present(sink)(batch), context.signal);
+        await unlessAborted(sink(batch), context.signal);
       }
       return { rows, pieces: [], columns: [] };
     }

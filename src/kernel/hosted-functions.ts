@@ -20,12 +20,23 @@ import {
   type HostedType,
   type HostedValue,
 } from "../functions/hosted.ts";
-import { asSkeinError } from "../types/errors.ts";
+import { asSkeinError, present } from "../types/errors.ts";
 import { markedError } from "./errors.ts";
-import { withinTimeLimit } from "./time-limit.ts";
+import { eachRowWithin } from "./time-limit.ts";
 
 /** A batch of up to 2,048 rows holds the event loop, so nothing else could cancel it. */
 const BATCH_TIME_LIMIT_MS = 10_000;
+
+const ROW_TIME_LIMIT_MS = 700;
+const BYTES_PER_EXTRA_MS = 1000;
+
+function rowTimeLimit(row: readonly DuckDBValue[]): number {
+  const bytes = row.reduce(
+    (sum: number, value) => sum + (value instanceof DuckDBBlobValue ? value.bytes.length : 0),
+    0,
+  );
+  return ROW_TIME_LIMIT_MS + bytes / BYTES_PER_EXTRA_MS;
+}
 
 const KERNEL_TYPES: Readonly<Record<HostedType, DuckDBType>> = {
   varchar: VARCHAR,
@@ -55,11 +66,12 @@ function asKernelFunction(name: string, { parameters, result, run }: HostedFunct
     returnType: KERNEL_TYPES[result],
     mainFunction(info, input, output) {
       try {
-        withinTimeLimit(BATCH_TIME_LIMIT_MS, `${name.slice(HOSTED_PREFIX.length)} on one batch of rows`, () => {
-          for (const [index, row] of input.getRows().entries()) {
-            const args = row.map((value, place) => fromKernel(value, parameters[place])) as never[];
-            output.setItem(index, row.includes(null) ? null : toKernel(run(...args)));
-          }
+        const rows = input.getRows();
+        const limits = { batchMs: BATCH_TIME_LIMIT_MS, rowMs: (index: number) => rowTimeLimit(present(rows[index])) };
+        eachRowWithin(limits, name.slice(HOSTED_PREFIX.length), rows.length, (index) => {
+          const row = present(rows[index]);
+          const args = row.map((value, place) => fromKernel(value, parameters[place])) as never[];
+          output.setItem(index, row.includes(null) ? null : toKernel(run(...args)));
         });
         output.flush();
       } catch (error) {

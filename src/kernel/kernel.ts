@@ -1,5 +1,6 @@
 import { type DuckDBConnection, DuckDBInstance, type DuckDBType, type JS } from "@duckdb/node-api";
 import { quoteText } from "../functions/representation.ts";
+import { present } from "../types/errors.ts";
 import { Activity } from "./activity.ts";
 import { translateKernelError } from "./errors.ts";
 import { missingHostedFunctions } from "./hosted-functions.ts";
@@ -120,6 +121,13 @@ export class Kernel {
     } finally {
       release();
     }
+  }
+
+  /** The memory of all running statements that the kernel can neither spill nor evict. */
+  async unspillableBytes(): Promise<number> {
+    const sql = "SELECT memory_usage_bytes AS bytes FROM duckdb_memory() WHERE tag = 'ALLOCATOR'";
+    const [row] = await this.run(sql, { isBackground: true });
+    return Number(present(row).bytes);
   }
 
   close(): void {

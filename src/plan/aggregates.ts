@@ -49,6 +49,13 @@ export const isSplittable = (call: AggregateCall): boolean =>
 export const stateTypesOf = (call: AggregateCall): readonly SqlType[] =>
   present(aggregateDefinition(call).steps).states(call.argumentTypes);
 
+/** Whether the call's state grows with the rows of its group. */
+export function accumulates(call: AggregateCall): boolean {
+  return (
+    !aggregateDefinition(call).steps || stateTypesOf(call).some((type) => type.kind === "array" || type.kind === "map")
+  );
+}
+
 /** The call as two: `lower` runs on parts of a group, and `upper` merges those into the call's own output. */
 export function splitCall(call: AggregateCall): { lower: AggregateCall; upper: AggregateCall } {
   const states = stateTypesOf(call);
