@@ -64,7 +64,7 @@ export class PlanWriter {
 
   share(id: number, root: PlanNode): void {
     const select = this.write(root);
-    const list = outputsOf(root).map((column) => `${sqlOf(select, column)} AS ${columnName(column)}`);
+    const list = outputsOf(root).map((column) => this.selects.item(sqlOf(select, column), column.id));
     this.selects.define(`shared${id}`, selectSql(select, list), true);
   }
 
@@ -208,7 +208,7 @@ export class PlanWriter {
     outputs: readonly Column[],
   ): Select {
     const parts = branches.map(({ select, columns }) => {
-      const list = columns.map((column, index) => `${sqlOf(select, column)} AS ${columnName(present(outputs[index]))}`);
+      const list = columns.map((column, index) => this.selects.item(sqlOf(select, column), present(outputs[index]).id));
       return `(${selectSql(select, list)})`;
     });
     const depth = branches.reduce((deepest, { select }) => Math.max(deepest, select.depth), 0);
@@ -248,9 +248,9 @@ export class PlanWriter {
     if (node.ordinality) lists.push([node.ordinality.id, `generate_series(1, ${longest})`]);
     const unnested = lists.map(([id, list]): [ColumnId, string] => [id, `unnest(${list})`]);
     const columns = new Map([...input.columns, ...unnested]);
-    const list = [...columns].map(([id, sql]) => `${sql} AS ${columnName({ id })}`);
+    const list = [...columns].map(([id, sql]) => this.selects.item(sql, id));
     const padding = node.outer ? [`unnest([TRUE]) AS ${this.selects.alias()}`] : [];
-    return this.selects.subquery(selectSql(input, [...list, ...padding]), columns.keys(), input.depth);
+    return this.selects.subquery(selectSql(input, [...list, ...padding]), [...columns.keys()], input.depth);
   }
 
   private keySql({ left, right, nullSafe }: JoinKey, columns: ColumnSql): string {

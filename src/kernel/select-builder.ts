@@ -1,3 +1,4 @@
+import { spend } from "../config/planning-budget.ts";
 import type { Column, ColumnId } from "../plan/expression.ts";
 import { present } from "../types/errors.ts";
 
@@ -21,6 +22,12 @@ export const columnName = ({ id }: Pick<Column, "id">): string => `c${id}`;
 /** The kernel's parser and planner recurse, so deeper subqueries continue in a WITH clause. */
 const MAX_DEPTH = 40;
 
+/**
+ * The kernel pushes a filter into a subquery by copying in the values that it reads, without a bound. A subquery whose
+ * value would expand to more characters than this ends in OFFSET 0, which no filter crosses.
+ */
+const MAX_EXPANDED_LENGTH = 20_000;
+
 /** `SELECT list` over the rest of `select`. */
 export function selectSql(select: Select, list: readonly string[]): string {
   const from = select.from && ` FROM ${select.from}`;
@@ -40,6 +47,8 @@ export function selectFrom(from: string, ids: Iterable<ColumnId>, depth: number)
 /** Nests the SELECTs of one statement, and collects its WITH clause. */
 export class SelectBuilder {
   private readonly definitions: string[] = [];
+  /** By column name: how long its SQL would be with the columns that it reads written out. */
+  private readonly expandedLengths = new Map<string, number>();
   private aliases = 0;
 
   alias(): string {
@@ -50,7 +59,21 @@ export class SelectBuilder {
     this.definitions.push(`${name} AS ${materialized ? "" : "NOT "}MATERIALIZED (${sql})`);
   }
 
-  subquery(sql: string, ids: Iterable<ColumnId>, depth: number): Select {
+  /** `sql AS name`, for the select list of a subquery. */
+  item(sql: string, id: ColumnId): string {
+    const name = columnName({ id });
+    if (sql === name) return sql;
+    const read = sql.match(/\bc\d+\b/g) ?? [];
+    const length = read.reduce((sum, column) => sum + (this.expandedLengths.get(column) ?? 0), sql.length);
+    this.expandedLengths.set(name, Math.max(length, this.expandedLengths.get(name) ?? 0));
+    return `${sql} AS ${name}`;
+  }
+
+  subquery(body: string, ids: readonly ColumnId[], depth: number): Select {
+    const names = ids.map((id) => columnName({ id }));
+    const isFenced = names.some((name) => (this.expandedLengths.get(name) ?? 0) > MAX_EXPANDED_LENGTH);
+    if (isFenced) for (const name of names) this.expandedLengths.delete(name);
+    const sql = isFenced ? `SELECT * FROM (${body}) OFFSET 0` : body;
     const alias = this.alias();
     if (depth < MAX_DEPTH) return selectFrom(`(${sql}) ${alias}`, ids, depth + 1);
     this.define(alias, sql, false);
@@ -58,10 +81,9 @@ export class SelectBuilder {
   }
 
   nest(select: Select): Select {
-    const list = [...select.columns].map(([id, sql]) =>
-      sql === columnName({ id }) ? sql : `${sql} AS ${columnName({ id })}`,
-    );
-    return this.subquery(selectSql(select, list), select.columns.keys(), select.depth);
+    spend(4 * select.columns.size);
+    const list = [...select.columns].map(([id, sql]) => this.item(sql, id));
+    return this.subquery(selectSql(select, list), [...select.columns.keys()], select.depth);
   }
 
   /** Ready for another operator's clauses. */

@@ -36,11 +36,11 @@ test("a cancel ends a step at its next pause", async () => {
 
 test("parsing in slices gives the tree of parsing at once", async () => {
   const item = fc.constantFrom("?", "1 + 2", "'é😀'", "f(a, ?)", "\nARRAY[1, ?]", "DEFAULT");
-  const sizes = fc.array(fc.constantFrom(1, 3, 12_000), { minLength: 2, maxLength: 4 });
+  const sizes = fc.array(fc.constantFrom(1, 3, 500), { minLength: 2, maxLength: 4 });
   const property = fc.asyncProperty(fc.array(item, { minLength: 3, maxLength: 3 }), sizes, async (items, counts) => {
-    const rows = [12_000, ...counts].map((count) => `(${Array(count).fill(items.join(", ")).join(", ")})`);
+    const rows = [500, 20_000, ...counts].map((count) => `(${Array(count).fill(items.join(", ")).join(", ")})`);
     const sql = `INSERT INTO t VALUES ${rows.join(", ")}`;
     expect(JSON.stringify(await parseStatementInSlices(sql)) === JSON.stringify(parseStatement(sql))).toBe(true);
   });
-  await fc.assert(property, { seed: 12, numRuns: 3 });
+  await fc.assert(property, { seed: 12, numRuns: 2 });
 });

@@ -49,6 +49,7 @@ describe.each([1, 3])("on %i workers", (workers) => {
       100,
     ],
     ["aggregated twice", "SELECT (SELECT sum(v) FROM w40) + (SELECT sum(v) FROM w40 WHERE k < 10)", 110],
+    ["filtered by a term that may fail", "SELECT sum(v) FROM w40 WHERE 1 / v = 0", 100],
     ["filtered and cut", "SELECT v FROM w40 WHERE v > 0 ORDER BY v LIMIT 1", 1],
   ])("a value that each of 40 CTEs reads twice is %s", async ([, query, rows]) => {
     const ctes = chained(40, "SELECT k, k - k + BIGINT '1' AS v FROM ring", (w) => `SELECT k, v + v AS v FROM ${w}`);
