@@ -4,6 +4,7 @@ import { present } from "../types/errors.ts";
 import { Activity } from "./activity.ts";
 import { translateKernelError } from "./errors.ts";
 import { missingHostedFunctions } from "./hosted-functions.ts";
+import { InterruptibleConnection } from "./interruptible-connection.ts";
 import { checkLambdaNesting } from "./lambda-limit.ts";
 import { textColumn } from "./text-column.ts";
 
@@ -35,9 +36,6 @@ export type KernelRow = Record<string, JS>;
 
 /** Skein chooses join order, build sides and where to aggregate; these would choose again, from worse estimates. */
 const DISABLED_OPTIMIZERS = "join_order,build_side_probe_side,partial_aggregate_pushdown";
-
-/** An interrupt that arrives before its statement starts is lost, so it is repeated. */
-const INTERRUPT_INTERVAL_MS = 20;
 
 const MAX_WHOLE_ROWS = 2048;
 
@@ -107,9 +105,9 @@ export class Kernel {
    * It binds a streamed statement twice, so a result that is known to be small is computed whole.
    */
   async *stream(sql: string, options: RunOptions = {}, maxRows = Infinity): AsyncGenerator<string[]> {
-    const { connection, release } = await this.connect(sql, options);
+    const connection = await this.connect(sql, options);
     try {
-      const result = await (maxRows <= MAX_WHOLE_ROWS ? connection.run(sql) : connection.stream(sql));
+      const result = await connection.use((own) => (maxRows <= MAX_WHOLE_ROWS ? own.run(sql) : own.stream(sql)));
       try {
         for await (const chunk of result) yield textColumn(chunk);
       } finally {
@@ -119,7 +117,7 @@ export class Kernel {
     } catch (error) {
       throw options.signal?.aborted ? options.signal.reason : translateKernelError(error);
     } finally {
-      release();
+      connection.release();
     }
   }
 
@@ -139,20 +137,20 @@ export class Kernel {
     options: RunOptions,
     work: (connection: DuckDBConnection) => Promise<T>,
   ): Promise<T> {
-    const { connection, release } = await this.connect(sql, options);
+    const connection = await this.connect(sql, options);
     try {
-      return await work(connection);
+      return await connection.use(work);
     } catch (error) {
       throw options.signal?.aborted ? options.signal.reason : translateKernelError(error);
     } finally {
-      release();
+      connection.release();
     }
   }
 
   private async connect(
     sql: string,
     { signal, profileFile, memoryBytes, arrayBits, keepsFooters, flushRows, isBackground }: RunOptions,
-  ): Promise<{ connection: DuckDBConnection; release: () => void }> {
+  ): Promise<InterruptibleConnection> {
     signal?.throwIfAborted();
     checkLambdaNesting(sql);
     const connection = await this.instance.connect();
@@ -166,19 +164,6 @@ export class Kernel {
     ];
     if (settings.length > 0) await connection.run(settings.join(";"));
     const ended = isBackground ? undefined : this.activity.begin();
-    let timer: NodeJS.Timeout | undefined;
-    const interrupt = (): void => {
-      connection.interrupt();
-      timer = setInterval(() => connection.interrupt(), INTERRUPT_INTERVAL_MS);
-    };
-    if (signal?.aborted) interrupt();
-    else signal?.addEventListener("abort", interrupt, { once: true });
-    const release = (): void => {
-      signal?.removeEventListener("abort", interrupt);
-      clearInterval(timer);
-      ended?.();
-      connection.closeSync();
-    };
-    return { connection, release };
+    return new InterruptibleConnection(connection, signal, ended);
   }
 }
