@@ -2,10 +2,10 @@
 import type { Advice } from "../src/advisor/answer/advice.ts";
 import { sum } from "../src/advisor/figures.ts";
 import { fetchAdvice } from "../src/cli/advise.ts";
-import { type Client, cellsOf, fetchAll } from "../src/cli/client/client.ts";
-import { RemoteClient } from "../src/cli/client/remote.ts";
+import { type Client, cellsOf, fetchAll } from "../src/client/client.ts";
+import { RemoteClient } from "../src/client/remote.ts";
+import { newSession } from "../src/config/session.ts";
 import { formatBytes, formatDuration } from "../src/config/units.ts";
-import { newSession } from "../src/coordinator/session.ts";
 import { quoteIdentifier, quoteString } from "../src/sql/quoting.ts";
 import { present } from "../src/types/errors.ts";
 import { PUBLISHED_KEYS } from "./published-keys.ts";

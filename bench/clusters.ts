@@ -5,7 +5,7 @@ import { cpSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Session } from "../src/coordinator/session.ts";
+import type { Session } from "../src/config/session.ts";
 import { quoteIdentifier } from "../src/sql/quoting.ts";
 import { type Contender, remoteContender, skeinContender } from "./contenders.ts";
 import { PUBLISHED_KEYS } from "./published-keys.ts";

@@ -2,9 +2,9 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fetchAll } from "../src/cli/client/client.ts";
-import { RemoteClient } from "../src/cli/client/remote.ts";
-import { newSession } from "../src/coordinator/session.ts";
+import { fetchAll } from "../src/client/client.ts";
+import { RemoteClient } from "../src/client/remote.ts";
+import { newSession } from "../src/config/session.ts";
 import { asSkeinError } from "../src/types/errors.ts";
 import { printTable, saveJson } from "./report.ts";
 import { type NodeProcess, startNodeProcess } from "./server-process.ts";

@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
-import { cellsOf, fetchAll } from "../src/cli/client/client.ts";
-import { RemoteClient } from "../src/cli/client/remote.ts";
-import { newSession } from "../src/coordinator/session.ts";
+import { cellsOf, fetchAll } from "../src/client/client.ts";
+import { RemoteClient } from "../src/client/remote.ts";
+import { newSession } from "../src/config/session.ts";
 import { printTable, saveJson } from "./report.ts";
 import { startNodeProcess } from "./server-process.ts";
 

@@ -1,8 +1,8 @@
 import type { Advice } from "../advisor/answer/advice.ts";
+import { type Client, cellsOf } from "../client/client.ts";
 import { quoteString } from "../sql/quoting.ts";
 import type { DialectName } from "../sql/syntax/advice.ts";
 import { asSkeinError, present, SkeinError } from "../types/errors.ts";
-import { type Client, cellsOf } from "./client/client.ts";
 import { connect } from "./connect.ts";
 import type { ConnectionFlags } from "./flags.ts";
 import { ENDING_SIGNALS, interruptible } from "./interrupts.ts";

@@ -1,8 +1,8 @@
 /** `skein backup` and `skein restore`. A backup is itself a warehouse, in a folder. */
 
 import { counted } from "../config/units.ts";
-import { copyWarehouse } from "../connectors/warehouse/copy.ts";
-import { filesOf, rowCount } from "../connectors/warehouse/model.ts";
+import { copyWarehouse } from "../warehouse/copy.ts";
+import { filesOf, rowCount } from "../warehouse/model.ts";
 import type { EngineFlags } from "./flags.ts";
 import { withWarehouses } from "./warehouses.ts";
 

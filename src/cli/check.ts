@@ -1,6 +1,6 @@
 /** `skein check`. */
 import { counted } from "../config/units.ts";
-import { checkWarehouse, repairWarehouse } from "../connectors/warehouse/check.ts";
+import { checkWarehouse, repairWarehouse } from "../warehouse/check.ts";
 import type { EngineFlags } from "./flags.ts";
 import { withWarehouses } from "./warehouses.ts";
 

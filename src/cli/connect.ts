@@ -1,5 +1,5 @@
+import type { Client } from "../client/client.ts";
 import { readEtcFolder } from "../config/etc-folder.ts";
-import type { Client } from "./client/client.ts";
 import type { ConnectionFlags } from "./flags.ts";
 import { sessionOf } from "./session.ts";
 
@@ -7,13 +7,13 @@ import { sessionOf } from "./session.ts";
 export async function connect(flags: ConnectionFlags): Promise<Client> {
   const session = sessionOf(flags, "skein-cli");
   if (flags.server) {
-    const { RemoteClient } = await import("./client/remote.ts");
+    const { RemoteClient } = await import("../client/remote.ts");
     return new RemoteClient(flags.server, session, {
       password: process.env.SKEIN_PASSWORD || undefined,
       caFile: flags.caFile,
     });
   }
-  const { engineOptions } = await import("./engine-options.ts");
-  const { EmbeddedClient } = await import("./client/embedded.ts");
+  const { engineOptions } = await import("../server/engine-options.ts");
+  const { EmbeddedClient } = await import("../server/embedded-client.ts");
   return EmbeddedClient.open(engineOptions(flags, readEtcFolder(flags.etc), "."), session);
 }

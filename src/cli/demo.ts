@@ -1,13 +1,13 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import path from "node:path";
+import { type Client, cellsOf, fetchAll } from "../client/client.ts";
 import { machineResources } from "../config/resources.ts";
+import { newSession } from "../config/session.ts";
 import { formatBytes, formatDuration } from "../config/units.ts";
-import { newSession } from "../coordinator/session.ts";
+import { EmbeddedClient } from "../server/embedded-client.ts";
 import { quoteString } from "../sql/quoting.ts";
 import { applyAdvice, fetchAdvice } from "./advise.ts";
-import { type Client, cellsOf, fetchAll } from "./client/client.ts";
-import { EmbeddedClient } from "./client/embedded.ts";
 import { ENDING_SIGNALS, interruptible } from "./interrupts.ts";
 import { adviceText } from "./output/advice.ts";
 import { createFormatter } from "./output/formats.ts";

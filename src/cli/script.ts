@@ -1,5 +1,5 @@
+import type { Client, ResultPage } from "../client/client.ts";
 import { asSkeinError, SkeinError } from "../types/errors.ts";
-import type { Client, ResultPage } from "./client/client.ts";
 import { actionOf } from "./commands.ts";
 import type { Input } from "./input.ts";
 import { describeError, type Source } from "./output/errors.ts";

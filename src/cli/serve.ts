@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import { readEtcFolder, readSettings } from "../config/etc-folder.ts";
 import { counted } from "../config/units.ts";
+import { clusterSecret, engineOptions, nodeOptions } from "../server/engine-options.ts";
 import { configurationPlaces } from "../server/private-places.ts";
 import { SkeinError } from "../types/errors.ts";
-import { clusterSecret, engineOptions, nodeOptions } from "./engine-options.ts";
 import type { EngineFlags, ListenFlags, NodeFlags } from "./flags.ts";
 import { ENDING_SIGNALS, interruptible } from "./interrupts.ts";
 

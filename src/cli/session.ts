@@ -1,5 +1,5 @@
 import { loginName } from "../config/resources.ts";
-import { newSession, type Session } from "../coordinator/session.ts";
+import { newSession, type Session } from "../config/session.ts";
 import type { ConnectionFlags } from "./flags.ts";
 
 function localTimeZone(): string | undefined {

@@ -1,11 +1,11 @@
 import path from "node:path";
 import { readEtcFolder } from "../config/etc-folder.ts";
-import type { Access } from "../connectors/warehouse/catalog/metadata-store.ts";
-import { LOCATION, type Warehouse, warehouseAt } from "../connectors/warehouse/location.ts";
 import { allCatalogs } from "../server/catalogs.ts";
+import { engineOptions } from "../server/engine-options.ts";
 import { makeNodeFolder, removeFolder } from "../server/node-folder.ts";
 import { present } from "../types/errors.ts";
-import { engineOptions } from "./engine-options.ts";
+import type { Access } from "../warehouse/catalog/metadata-store.ts";
+import { LOCATION, type Warehouse, warehouseAt } from "../warehouse/location.ts";
 import type { EngineFlags } from "./flags.ts";
 
 /** Gives the warehouse in `folder`, or without one, the warehouse that the flags name. */

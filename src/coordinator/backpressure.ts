@@ -1,9 +1,9 @@
 import type { Resources } from "../config/resources.ts";
 import { formatBytes } from "../config/units.ts";
+import type { ResultSpool } from "../exchange/result-spool.ts";
+import type { Slot } from "../scheduler/admission.ts";
 import { SkeinError } from "../types/errors.ts";
-import type { Slot } from "./admission.ts";
 import type { Query } from "./query.ts";
-import type { ResultSpool } from "./result-spool.ts";
 
 const DEFAULT_MAX_SPOOLED_BYTES = 2 * 2 ** 30;
 

@@ -1,26 +1,26 @@
 import { randomBytes } from "node:crypto";
 import { sessionZone } from "../analyzer/time-zones.ts";
 import type { QueueLimits } from "../config/etc-folder.ts";
+import { type Session, TIME_ZONE_PROPERTY } from "../config/session.ts";
 import { applyProperties, defaultSettings, type PropertyValues, type Settings } from "../config/session-properties.ts";
 import { formatDuration } from "../config/units.ts";
+import { ResultSpool } from "../exchange/result-spool.ts";
 import type { RowEncoding } from "../plan/fragment.ts";
+import { Admission } from "../scheduler/admission.ts";
+import type { Nodes } from "../scheduler/membership.ts";
 import { type Access, accessDenied, FULL_ACCESS, noticingLoans } from "../spi/access.ts";
 import { parseStatementInSlices } from "../sql/parser.ts";
 import type { Expression } from "../sql/syntax/expressions.ts";
 import type { Statement } from "../sql/syntax/statements.ts";
+import { type Description, describe } from "../statements/description.ts";
+import { runStatement } from "../statements/dispatch.ts";
 import { type Position, SkeinError } from "../types/errors.ts";
 import type { SqlType } from "../types/sql-type.ts";
-import { Admission } from "./admission.ts";
 import { Backpressure } from "./backpressure.ts";
-import type { Nodes } from "./nodes.ts";
 import { shownSettings } from "./postgres-settings.ts";
 import { Query } from "./query.ts";
-import { ResultSpool } from "./result-spool.ts";
-import { type Session, TIME_ZONE_PROPERTY } from "./session.ts";
 import { type StatementHost, StatementRun } from "./statement-run.ts";
-import { type Description, describe } from "./statements/description.ts";
-import { runStatement } from "./statements.ts";
-import { Transactions } from "./writes/transactions.ts";
+import { Transactions } from "./transactions.ts";
 
 export interface CoordinatorParts
   extends Omit<StatementHost, "defaults" | "transactions" | "admission" | "backpressure" | "findQuery"> {

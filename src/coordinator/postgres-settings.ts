@@ -1,9 +1,9 @@
 /** PostgreSQL's run-time parameters, as far as Skein has their like, and Skein's own session properties. */
 import { sessionZone } from "../analyzer/time-zones.ts";
+import { applyChanges, type Session, TIME_ZONE_PROPERTY } from "../config/session.ts";
 import { applyProperties, SESSION_PROPERTIES, type Settings } from "../config/session-properties.ts";
 import { PRODUCT_VERSION } from "../config/version.ts";
 import { SkeinError } from "../types/errors.ts";
-import { applyChanges, type Session, TIME_ZONE_PROPERTY } from "./session.ts";
 
 /** The release whose catalog `pg_catalog` follows. Clients choose their queries by it. */
 const POSTGRES_VERSION = 14;

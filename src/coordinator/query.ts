@@ -1,9 +1,9 @@
 import { setMaxListeners } from "node:events";
+import type { Session, SessionChanges } from "../config/session.ts";
 import { formatDuration } from "../config/units.ts";
+import { OutputBuffer } from "../exchange/output-buffer.ts";
 import { asSkeinError, SkeinError } from "../types/errors.ts";
 import type { SqlType } from "../types/sql-type.ts";
-import { OutputBuffer } from "./output-buffer.ts";
-import type { Session, SessionChanges } from "./session.ts";
 
 export type QueryState = "QUEUED" | "PLANNING" | "RUNNING" | "FINISHED" | "FAILED";
 

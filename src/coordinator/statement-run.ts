@@ -1,5 +1,6 @@
 import { type Analysis, beginAnalysis } from "../analyzer/analysis.ts";
 import { createPacer, runStep } from "../config/planning-budget.ts";
+import type { Session } from "../config/session.ts";
 import type { Settings } from "../config/session-properties.ts";
 import type { RowSink } from "../execution/task-runner.ts";
 import { pushIntoConnectors } from "../optimizer/connector-pushdown.ts";
@@ -7,6 +8,9 @@ import { type OptimizedPlan, optimize } from "../optimizer/optimizer.ts";
 import { loadStatistics } from "../optimizer/stats/load.ts";
 import type { RowEncoding } from "../plan/fragment.ts";
 import type { QueryPlan } from "../plan/nodes.ts";
+import type { Admission, Slot } from "../scheduler/admission.ts";
+import { type ExecutionHost, execute } from "../scheduler/execution.ts";
+import type { FinishedStage } from "../scheduler/stage.ts";
 import { ownRightsOnly } from "../spi/access.ts";
 import type { Catalogs } from "../spi/catalog.ts";
 import type { StatementContext, WriteResult } from "../spi/connector.ts";
@@ -15,13 +19,9 @@ import { present } from "../types/errors.ts";
 import type { Json } from "../types/json.ts";
 import { parseRow } from "../types/json-text.ts";
 import { type Cell, lineOf } from "../types/postgres-text.ts";
-import type { Admission, Slot } from "./admission.ts";
 import type { Backpressure } from "./backpressure.ts";
 import type { Query, ResultColumn } from "./query.ts";
-import { type ExecutionHost, execute } from "./scheduling/execution.ts";
-import type { FinishedStage } from "./scheduling/stage.ts";
-import type { Session } from "./session.ts";
-import type { Transactions } from "./writes/transactions.ts";
+import type { Transactions } from "./transactions.ts";
 
 export interface StatementHost extends ExecutionHost {
   /** The settings of a session that has changed none. */

@@ -1,5 +1,5 @@
 /** Opens what a task reads: its splits, through their connectors, and other stages' pieces. */
-import { rowsBetween } from "../kernel/files/shape.ts";
+import { rowsBetween } from "../formats/shape.ts";
 import type { LeafRelations } from "../kernel/plan-writer.ts";
 import { type Relation, readParquet } from "../kernel/relations.ts";
 import { operatorsOf } from "../plan/fragment.ts";

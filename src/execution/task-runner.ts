@@ -3,11 +3,12 @@ import { readFileSync } from "node:fs";
 import { readFile, rm } from "node:fs/promises";
 import path from "node:path";
 import { unlessAborted } from "../config/abort.ts";
+import type { Spool } from "../exchange/spool.ts";
 import { arrayBitsFor } from "../kernel/array-aggregates.ts";
 import type { Kernel, RunOptions } from "../kernel/kernel.ts";
 import { writePartitions } from "../kernel/parquet-writes.ts";
 import { operatorActuals } from "../kernel/profile.ts";
-import { clientQuery, copyToFile, copyToPartitions, type FragmentInputs, rowsQuery } from "../kernel/statements.ts";
+import { clientQuery, copyToFile, copyToPartitions, type FragmentInputs, rowsQuery } from "../kernel/task-sql.ts";
 import { writtenFile } from "../kernel/written-files.ts";
 import { accumulates } from "../plan/aggregates.ts";
 import { rowBounds } from "../plan/cardinality.ts";
@@ -17,7 +18,6 @@ import type { StatementContext } from "../spi/connector.ts";
 import { present, SkeinError } from "../types/errors.ts";
 import type { PlacedPiece, Task, TaskResult, TaskService } from "../wire/tasks.ts";
 import { MemoryGuard } from "./memory-guard.ts";
-import type { Spool } from "./spool.ts";
 import { openInputs } from "./task-inputs.ts";
 
 /** Takes a result's encoded rows, and resolves when there is room for more. */

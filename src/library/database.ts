@@ -1,6 +1,6 @@
-import { type Client, fetchAll, type ResultPage } from "../cli/client/client.ts";
 import { distinctNames } from "../cli/output/formats.ts";
-import type { Session } from "../coordinator/session.ts";
+import { type Client, fetchAll, type ResultPage } from "../client/client.ts";
+import type { Session } from "../config/session.ts";
 import { present, SkeinError } from "../types/errors.ts";
 import type { Database, Parameter, Queryable, QueryOptions, Result, Row } from "./api.ts";
 import { withParameters } from "./parameters.ts";

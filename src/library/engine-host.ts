@@ -1,11 +1,11 @@
 /** The inside of the process that `engine-process.ts` starts. */
-import type { ResultPage } from "../cli/client/client.ts";
-import { pagesOf } from "../cli/client/embedded.ts";
-import { engineOptions } from "../cli/engine-options.ts";
+import type { ResultPage } from "../client/client.ts";
 import { readEtcFolder } from "../config/etc-folder.ts";
+import type { Session } from "../config/session.ts";
 import type { Query } from "../coordinator/query.ts";
-import type { Session } from "../coordinator/session.ts";
 import { type CoordinatorNode, startCoordinator } from "../server/coordinator-node.ts";
+import { pagesOf } from "../server/embedded-client.ts";
+import { engineOptions } from "../server/engine-options.ts";
 import { asSkeinError, present } from "../types/errors.ts";
 import type { Answer, Call, EngineCalls } from "./messages.ts";
 

@@ -1,5 +1,5 @@
-import type { Credentials } from "../cli/client/remote.ts";
 import { type ConnectionFlags, httpUrl, memorySize, threadCount, workerCount } from "../cli/flags.ts";
+import type { Credentials } from "../client/remote.ts";
 import { SkeinError } from "../types/errors.ts";
 import { didYouMean } from "../types/suggestions.ts";
 import type { EmbeddedOptions, RemoteOptions } from "./api.ts";

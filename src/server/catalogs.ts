@@ -8,10 +8,10 @@ import { postgresqlConnector } from "../connectors/postgresql/index.ts";
 import { redisConnector } from "../connectors/redis/index.ts";
 import { tpchConnector } from "../connectors/tpch/index.ts";
 import { trinoConnector } from "../connectors/trino/index.ts";
-import { warehouseConnector } from "../connectors/warehouse/index.ts";
 import type { CatalogDefinition } from "../spi/catalog.ts";
 import { SkeinError } from "../types/errors.ts";
 import { didYouMean } from "../types/suggestions.ts";
+import { warehouseConnector } from "../warehouse/index.ts";
 
 const FACTORIES: ReadonlyMap<string, ConnectorFactory> = new Map([
   ["files", filesConnector],

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { FastifyInstance } from "fastify";
 import { PRODUCT_VERSION } from "../config/version.ts";
-import { remoteWorker } from "../coordinator/remote-worker.ts";
+import { remoteWorker } from "../scheduler/remote-worker.ts";
 import { CLUSTER_PATH, transportRefusal } from "../wire/cluster-client.ts";
 import { announcementSchema, type Welcome } from "../wire/membership.ts";
 import { requireSecret } from "../worker/cluster-access.ts";

@@ -2,7 +2,7 @@ import type { Resources } from "../config/resources.ts";
 import type { PropertyValues } from "../config/session-properties.ts";
 import type { ClusterView } from "../connectors/system/index.ts";
 import { Coordinator, type CoordinatorParts } from "../coordinator/coordinator.ts";
-import { Nodes } from "../coordinator/nodes.ts";
+import { Nodes } from "../scheduler/membership.ts";
 import type { CatalogDefinition } from "../spi/catalog.ts";
 import { ClusterClient, type Transport } from "../wire/cluster-client.ts";
 import { advisorStatements } from "./advisor-statements.ts";

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Addresses } from "../config/addresses.ts";
 import { reportFailure } from "../config/background-failures.ts";
 import { COMMAND_FILE } from "../config/package-files.ts";
-import type { Nodes } from "../coordinator/nodes.ts";
+import type { Nodes } from "../scheduler/membership.ts";
 import { SkeinError } from "../types/errors.ts";
 
 export interface LocalWorkerOptions extends Addresses {

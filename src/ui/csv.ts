@@ -1,4 +1,4 @@
-import { type Column, cellsOf } from "../cli/client/client.ts";
+import { type Column, cellsOf } from "../client/client.ts";
 
 const NUMBER = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i;
 /** A spreadsheet would run such a cell as a formula. */

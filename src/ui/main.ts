@@ -1,5 +1,5 @@
 /** The web console: a header, and the view that the address names after its `#`. */
-import type { Identity } from "../server/console/messages.ts";
+import type { Identity } from "../client/console-messages.ts";
 import { button, fill, h } from "./dom.ts";
 import { lookupClient } from "./server.ts";
 import type { ViewContext } from "./view.ts";

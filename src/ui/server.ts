@@ -1,9 +1,9 @@
 /** The console's way to the coordinator: statements go through Trino's protocol, like any client's. */
-import { type Client, cellsOf, type ExecuteOptions, fetchAll, type ResultPage } from "../cli/client/client.ts";
-import { errorOf, pageOf, parseReply, type Reply } from "../cli/client/reply.ts";
-import { applyChanges, newSession, type Session } from "../coordinator/session.ts";
-import { LOOKUP_SOURCE } from "../server/console/messages.ts";
-import { readChanges, sessionHeaders } from "../server/trino/headers.ts";
+import { type Client, cellsOf, type ExecuteOptions, fetchAll, type ResultPage } from "../client/client.ts";
+import { LOOKUP_SOURCE } from "../client/console-messages.ts";
+import { readChanges, sessionHeaders } from "../client/headers.ts";
+import { errorOf, pageOf, parseReply, type Reply } from "../client/reply.ts";
+import { applyChanges, newSession, type Session } from "../config/session.ts";
 
 async function request(method: string, uri: string, session: Session, body?: string): Promise<Response> {
   // Only the path is taken: behind a proxy, the coordinator may not know the origin that the browser sees.

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { newSession } from "../../src/coordinator/session.ts";
+import { newSession } from "../../src/config/session.ts";
 import { startEngine } from "../support/engine.ts";
 
 let engine;

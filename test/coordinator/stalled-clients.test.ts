@@ -1,9 +1,9 @@
 import { readdirSync } from "node:fs";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
-import { OutputBuffer } from "../../src/coordinator/output-buffer.ts";
-import { ResultSpool } from "../../src/coordinator/result-spool.ts";
-import { newSession } from "../../src/coordinator/session.ts";
+import { newSession } from "../../src/config/session.ts";
+import { OutputBuffer } from "../../src/exchange/output-buffer.ts";
+import { ResultSpool } from "../../src/exchange/result-spool.ts";
 import { startEngine } from "../support/engine.ts";
 import { eventually } from "../support/eventually.ts";
 import { temporaryFolder } from "../support/temporary-folder.ts";

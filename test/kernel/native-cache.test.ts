@@ -2,8 +2,8 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { NativeCache } from "../../src/kernel/native-cache.ts";
-import { DAMAGE } from "../connectors/warehouse/damage.ts";
 import { kernelInFolder } from "../support/connector.ts";
+import { DAMAGE } from "../warehouse/damage.ts";
 
 const { kernel, folder, parquet, place, write } = await kernelInFolder();
 

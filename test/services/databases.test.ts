@@ -1,7 +1,7 @@
 /** What PostgreSQL, MariaDB and MySQL must all do. The warehouse holds the same rows, and gives the right answers. */
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { newSession } from "../../src/coordinator/session.ts";
+import { newSession } from "../../src/config/session.ts";
 import { startEngine } from "../support/engine.ts";
 import { eventually } from "../support/eventually.ts";
 import { expectSameAnswers, planOf, stagedFiles } from "../support/remote.ts";

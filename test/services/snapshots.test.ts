@@ -2,7 +2,7 @@
 import mysql from "mysql2/promise";
 import pg from "pg";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { newSession } from "../../src/coordinator/session.ts";
+import { newSession } from "../../src/config/session.ts";
 import { startEngine } from "../support/engine.ts";
 import { eventually } from "../support/eventually.ts";
 import { PASSWORD, startMysql, startPostgres } from "./servers/databases.ts";

@@ -6,7 +6,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { MysqlConnection } from "../../src/connectors/mysql/connection.ts";
 import { PostgresConnection } from "../../src/connectors/postgresql/connection.ts";
 import { addressOf } from "../../src/connectors/remote/address.ts";
-import { PostgresLink } from "../../src/connectors/warehouse/catalog/postgres-link.ts";
+import { PostgresLink } from "../../src/warehouse/catalog/postgres-link.ts";
 import { newAuthority } from "../support/security.ts";
 import { NOBODY, PASSWORD, startMysql, startPostgres } from "./servers/databases.ts";
 

@@ -1,7 +1,7 @@
 import { type NodeProcess, startNodeProcess } from "../../bench/server-process.ts";
-import { type Client, fetchAll } from "../../src/cli/client/client.ts";
-import { RemoteClient } from "../../src/cli/client/remote.ts";
-import { newSession, type Session } from "../../src/coordinator/session.ts";
+import { type Client, fetchAll } from "../../src/client/client.ts";
+import { RemoteClient } from "../../src/client/remote.ts";
+import { newSession, type Session } from "../../src/config/session.ts";
 
 export interface QueryResult {
   readonly id: string;

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { applyChanges, newSession, type Session } from "../../src/coordinator/session.ts";
+import { applyChanges, newSession, type Session } from "../../src/config/session.ts";
 import { type CoordinatorOptions, startCoordinator } from "../../src/server/coordinator-node.ts";
 import { startWorker } from "../../src/server/worker-node.ts";
 import { present } from "../../src/types/errors.ts";

@@ -2,7 +2,7 @@ import { tmpdir } from "node:os";
 import { analyzeQuery, beginAnalysis } from "../../src/analyzer/analysis.ts";
 import { defaultSettings } from "../../src/config/session-properties.ts";
 import { Kernel } from "../../src/kernel/kernel.ts";
-import { clientQuery } from "../../src/kernel/statements.ts";
+import { clientQuery } from "../../src/kernel/task-sql.ts";
 import { parseStatement } from "../../src/sql/parser.ts";
 import { parseRow } from "../../src/types/json-text.ts";
 import { formatType } from "../../src/types/sql-type.ts";

@@ -1,5 +1,5 @@
+import { type Column, cellsOf } from "../../client/client.ts";
 import { jsonItems } from "../../types/json-text.ts";
-import { type Column, cellsOf } from "../client/client.ts";
 import { tableFormatter } from "./table.ts";
 
 export const OUTPUT_FORMATS = ["table", "csv", "tsv", "json"] as const;

@@ -1,5 +1,5 @@
+import type { ResultPage } from "../../client/client.ts";
 import { counted } from "../../config/units.ts";
-import type { ResultPage } from "../client/client.ts";
 import { createFormatter, type Formatter, type OutputFormat } from "./formats.ts";
 import { type Sink, terminalWidth } from "./sink.ts";
 

@@ -1,5 +1,5 @@
+import { type Column, cellsOf } from "../../client/client.ts";
 import { counted } from "../../config/units.ts";
-import { type Column, cellsOf } from "../client/client.ts";
 import type { Formatter } from "./formats.ts";
 import { visibleLines, widthOf, wrap } from "./terminal-text.ts";
 

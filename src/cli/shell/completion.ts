@@ -1,6 +1,6 @@
+import { type Client, cellsOf, fetchAll } from "../../client/client.ts";
 import { RESERVED_WORDS } from "../../sql/keywords.ts";
 import { quoteIdentifier, quoteString } from "../../sql/quoting.ts";
-import { type Client, cellsOf, fetchAll } from "../client/client.ts";
 import { harmless } from "../output/terminal-text.ts";
 
 const KEYWORDS = [

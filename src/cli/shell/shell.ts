@@ -1,6 +1,6 @@
+import type { Client, ResultPage } from "../../client/client.ts";
+import type { Session } from "../../config/session.ts";
 import { PRODUCT_VERSION } from "../../config/version.ts";
-import type { Session } from "../../coordinator/session.ts";
-import type { Client, ResultPage } from "../client/client.ts";
 import { inputsOf, isComplete } from "../input.ts";
 import { interruptible } from "../interrupts.ts";
 import type { OutputFormat } from "../output/formats.ts";

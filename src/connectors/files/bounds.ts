@@ -1,5 +1,5 @@
 /** The ranges that footers give for a column, and whether a constraint can be met within one. */
-import type { Chunk } from "../../kernel/files/parquet.ts";
+import type { Chunk } from "../../formats/parquet.ts";
 import type { Domain } from "../../plan/constraint.ts";
 import { isFloating, isInteger, type SqlType } from "../../types/sql-type.ts";
 

@@ -1,6 +1,6 @@
 /** A table's columns, from those of its files. */
-import { mergeTypes } from "../../kernel/files/merge-types.ts";
-import type { Footer } from "../../kernel/files/parquet.ts";
+import { mergeTypes } from "../../formats/merge-types.ts";
+import type { Footer } from "../../formats/parquet.ts";
 import type { ColumnMetadata } from "../../spi/connector.ts";
 import {
   arrayOf,

@@ -1,14 +1,14 @@
 /** Finds out what files hold: Parquet from the footer, CSV from the first lines, JSON from every record. */
 import { fileText } from "../../config/text-file.ts";
-import { surveyJson } from "../../kernel/files/json.ts";
-import { readLines } from "../../kernel/files/lines.ts";
-import { type Footer, readFooters } from "../../kernel/files/parquet.ts";
+import { asUtf8, UTF_8 } from "../../formats/csv/decoding.ts";
+import { type CsvOptions, parseOptions } from "../../formats/csv/options.ts";
+import { type CsvSample, type CsvSurvey, surveyCsv } from "../../formats/csv/survey.ts";
+import { surveyJson } from "../../formats/json.ts";
+import { readLines } from "../../formats/lines.ts";
+import { type Footer, readFooters } from "../../formats/parquet.ts";
 import type { Kernel } from "../../kernel/kernel.ts";
 import { inParallel } from "../../storage/in-parallel.ts";
 import { present, SkeinError } from "../../types/errors.ts";
-import { asUtf8, UTF_8 } from "./csv/decoding.ts";
-import { type CsvOptions, parseOptions } from "./csv/options.ts";
-import { type CsvSample, type CsvSurvey, surveyCsv } from "./csv/survey.ts";
 import { namingFile } from "./errors.ts";
 import { compressionOf, type Format, formatOf, hasExtension } from "./layout.ts";
 import { briefly, readBytes } from "./stores/bytes.ts";

@@ -3,14 +3,14 @@ import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { type FileTarget, noRows, refuseUnwritable, writeFileSql } from "../../kernel/files/writing.ts";
+import { EXACT_OPTIONS, needsOptions } from "../../formats/csv/written.ts";
+import { type FileTarget, noRows, refuseUnwritable, writeFileSql } from "../../formats/writing.ts";
 import type { Connector, StatementContext, WriteRequest, WriteResult } from "../../spi/connector.ts";
 import type { FileWrite, NewFile } from "../../spi/file-copies.ts";
 import type { TableName } from "../../spi/writes.ts";
 import { present, SkeinError } from "../../types/errors.ts";
 import type { ConnectorHost } from "../factory.ts";
 import { readOptions } from "./contents.ts";
-import { EXACT_OPTIONS, needsOptions } from "./csv/written.ts";
 import {
   compressionOf,
   DEFAULT_SCHEMA,

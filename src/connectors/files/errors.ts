@@ -1,4 +1,4 @@
-import { readerFault } from "../../kernel/files/faults.ts";
+import { readerFault } from "../../formats/faults.ts";
 import { SkeinError } from "../../types/errors.ts";
 import { OPTIONS_EXTENSION } from "./layout.ts";
 

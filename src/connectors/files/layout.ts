@@ -1,7 +1,7 @@
 /** Which folders and files are schemas and tables. */
 import { posix } from "node:path";
 import pMap from "p-map";
-import type { Compression } from "../../kernel/files/shape.ts";
+import type { Compression } from "../../formats/shape.ts";
 import { SkeinError } from "../../types/errors.ts";
 import { type LakeTable, lakeTableIn, lakeTableOf, lakeTableRefusal, listIfReadable } from "./lake-tables.ts";
 import { privateRefusal } from "./stores/privacy.ts";

@@ -1,5 +1,5 @@
 /** Estimates from a sample of blocks of adjacent rows, which is the only kind that is cheap to read. */
-import type { ValueCounts } from "../../kernel/files/sample.ts";
+import type { ValueCounts } from "../../formats/sample.ts";
 import { type FileRange, fileRange, isDivisible } from "./splits.ts";
 import type { Table } from "./table.ts";
 

@@ -1,15 +1,9 @@
 /** Turns splits into relations for the kernel. */
 
-import { findMisfit } from "../../kernel/files/csv.ts";
-import { fitsAllThreads, onOneThread } from "../../kernel/files/large-pages.ts";
-import {
-  FILE_INDEX,
-  readEverything,
-  readFiles,
-  rowsBetween,
-  valueOfFile,
-  versionedPath,
-} from "../../kernel/files/shape.ts";
+import { asUtf8 } from "../../formats/csv/decoding.ts";
+import { findMisfit } from "../../formats/csv.ts";
+import { fitsAllThreads, onOneThread } from "../../formats/large-pages.ts";
+import { FILE_INDEX, readEverything, readFiles, rowsBetween, valueOfFile, versionedPath } from "../../formats/shape.ts";
 import { kernelLiteral } from "../../kernel/relations.ts";
 import type { ScanRequest, SourceRelation } from "../../spi/connector.ts";
 import { inParallel } from "../../storage/in-parallel.ts";
@@ -17,7 +11,6 @@ import { present, SkeinError } from "../../types/errors.ts";
 import { formatType } from "../../types/sql-type.ts";
 import { requireUnchanged } from "./changes.ts";
 import type { Reader } from "./contents.ts";
-import { asUtf8 } from "./csv/decoding.ts";
 import { namingFile } from "./errors.ts";
 import { OPTIONS_EXTENSION } from "./layout.ts";
 import type { FileRange } from "./splits.ts";

@@ -1,6 +1,6 @@
 /** Cuts a table's files into splits. */
-import type { RowGroup } from "../../kernel/files/parquet.ts";
-import { ROW_NUMBER } from "../../kernel/files/shape.ts";
+import type { RowGroup } from "../../formats/parquet.ts";
+import { ROW_NUMBER } from "../../formats/shape.ts";
 import { isName } from "../../kernel/relations.ts";
 import type { Constraint } from "../../plan/constraint.ts";
 import type { Split } from "../../spi/connector.ts";

@@ -1,13 +1,14 @@
 /** Bounds and counts from footers; distinct and common values from a sample. */
-import { fitsAllThreads } from "../../kernel/files/large-pages.ts";
-import { countValues, firstRows, type SampledRelation, type ValueCounts } from "../../kernel/files/sample.ts";
+
+import { UTF_8 } from "../../formats/csv/decoding.ts";
+import { fitsAllThreads } from "../../formats/large-pages.ts";
+import { countValues, firstRows, type SampledRelation, type ValueCounts } from "../../formats/sample.ts";
 import type { ColumnMetadata, ColumnStatistics, TableStatistics } from "../../spi/connector.ts";
 import { present } from "../../types/errors.ts";
 import { isFloating, isInteger, isNested, type SqlType } from "../../types/sql-type.ts";
 import { magnitudeOf, type Value } from "../../types/values.ts";
 import { type Bounds, compare } from "./bounds.ts";
 import { type Reader, textBytes } from "./contents.ts";
-import { UTF_8 } from "./csv/decoding.ts";
 import { BLOCKS, estimateDistinct, hasLongRuns, rowsOf, sampleBlocks } from "./sampling.ts";
 import { openRanges } from "./source.ts";
 import { fileRange } from "./splits.ts";

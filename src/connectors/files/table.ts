@@ -1,15 +1,15 @@
 /** A table as its files were at one moment. A statement's columns, statistics and splits all come from one of these. */
 import { createHash } from "node:crypto";
-import { LARGE_CHUNK_BYTES } from "../../kernel/files/large-pages.ts";
-import type { Footer } from "../../kernel/files/parquet.ts";
-import type { FileReader, FileShape } from "../../kernel/files/shape.ts";
+import type { CsvOptions } from "../../formats/csv/options.ts";
+import { csvShapes, type Types } from "../../formats/csv/shapes.ts";
+import { LARGE_CHUNK_BYTES } from "../../formats/large-pages.ts";
+import type { Footer } from "../../formats/parquet.ts";
+import type { FileReader, FileShape } from "../../formats/shape.ts";
 import type { ColumnMetadata, ColumnStatistics } from "../../spi/connector.ts";
 import { present, SkeinError } from "../../types/errors.ts";
 import { requireUnchanged } from "./changes.ts";
 import { mergeColumns, settledType } from "./columns.ts";
 import { type Contents, type FileAccess, type Reader, readContents, readOptions, surveyLength } from "./contents.ts";
-import type { CsvOptions } from "./csv/options.ts";
-import { csvShapes, type Types } from "./csv/shapes.ts";
 import { filesOfTable, optionsFile, type TableEntry } from "./layout.ts";
 import { partitionType, partitionValues } from "./partitions.ts";
 import type { StoredFile } from "./stores/store.ts";

@@ -1,5 +1,5 @@
 /** What is known of one column in each row group, whether it is stored, missing or the name of a folder. */
-import type { RowGroup } from "../../kernel/files/parquet.ts";
+import type { RowGroup } from "../../formats/parquet.ts";
 import { present } from "../../types/errors.ts";
 import type { SqlType } from "../../types/sql-type.ts";
 import { type Bounds, chunkBounds } from "./bounds.ts";

@@ -3,12 +3,12 @@ import { createHash } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import path from "node:path";
 import type { FastifyInstance, FastifyRequest } from "fastify";
+import { type Identity, LOOKUP_SOURCE, type QueryDetail } from "../../client/console-messages.ts";
+import { readCaller } from "../../client/headers.ts";
 import { CONSOLE_FOLDER } from "../../config/package-files.ts";
 import { loginName } from "../../config/resources.ts";
 import type { Coordinator } from "../../coordinator/coordinator.ts";
 import { MAX_STAGE_RECORDS, type Query } from "../../coordinator/query.ts";
-import { readCaller } from "../trino/headers.ts";
-import { type Identity, LOOKUP_SOURCE, type QueryDetail } from "./messages.ts";
 
 export interface ConsoleOptions {
   readonly coordinator: Pick<Coordinator, "find" | "queries">;

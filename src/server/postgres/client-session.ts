@@ -1,6 +1,6 @@
+import { applyChanges, type Session } from "../../config/session.ts";
 import type { Coordinator, SubmitOptions } from "../../coordinator/coordinator.ts";
 import type { Query, ResultColumn } from "../../coordinator/query.ts";
-import { applyChanges, type Session } from "../../coordinator/session.ts";
 import { present, SkeinError } from "../../types/errors.ts";
 import type { PreparedStatement } from "./extended-query.ts";
 import type { Portal } from "./portal.ts";

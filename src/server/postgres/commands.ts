@@ -1,12 +1,12 @@
 /** Runs a statement: here if it concerns only the connection, and otherwise on the coordinator. */
 import { createPacer } from "../../config/planning-budget.ts";
 import type { Query } from "../../coordinator/query.ts";
-import type { Description } from "../../coordinator/statements/description.ts";
 import { parsePostgresStatement } from "../../sql/parser.ts";
 import { splitStatements } from "../../sql/script.ts";
 import type { Expression } from "../../sql/syntax/expressions.ts";
 import type { PostgresStatement } from "../../sql/syntax/postgres-commands.ts";
 import type { Statement } from "../../sql/syntax/statements.ts";
+import type { Description } from "../../statements/description.ts";
 import { lineOf } from "../../types/postgres-text.ts";
 import { type SqlType, VARCHAR } from "../../types/sql-type.ts";
 import type { ClientSession, Outcome } from "./client-session.ts";

@@ -2,8 +2,8 @@
 
 import { randomUUID } from "node:crypto";
 import type { Socket } from "node:net";
+import { newSession, type Session } from "../../config/session.ts";
 import type { Coordinator } from "../../coordinator/coordinator.ts";
-import { newSession, type Session } from "../../coordinator/session.ts";
 import { type Catalogs, visibleCatalogs } from "../../spi/catalog.ts";
 import { logIn, type Security } from "../security/security.ts";
 import { PostgresError, protocolViolation } from "./errors.ts";

@@ -1,9 +1,9 @@
 /** The check before every HTTP route. A route needs a user unless it says otherwise, so a new one is closed by default. */
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
+import { claimedUser, ProtocolError } from "../../client/headers.ts";
 import { isLoopback } from "../../config/addresses.ts";
 import { type Access, FULL_ACCESS } from "../../spi/access.ts";
 import { CLUSTER_PATH } from "../../wire/cluster-client.ts";
-import { claimedUser, ProtocolError } from "../trino/headers.ts";
 import type { Passwords } from "./passwords.ts";
 import { logIn, type Security } from "./security.ts";
 

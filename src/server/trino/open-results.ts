@@ -1,5 +1,5 @@
+import { ProtocolError } from "../../client/headers.ts";
 import { abandonedFor } from "../../coordinator/query.ts";
-import { ProtocolError } from "./headers.ts";
 import type { Page, ResultPages } from "./result-pages.ts";
 
 interface Entry {

@@ -1,8 +1,8 @@
+import { type Caller, changeHeaders, ProtocolError } from "../../client/headers.ts";
+import { applyChanges, type Session } from "../../config/session.ts";
 import type { Query, QueryState } from "../../coordinator/query.ts";
-import { applyChanges, type Session } from "../../coordinator/session.ts";
 import { SkeinError } from "../../types/errors.ts";
 import { protocolColumns } from "./columns.ts";
-import { type Caller, changeHeaders, ProtocolError } from "./headers.ts";
 import { protocolFailure, protocolStats } from "./status.ts";
 
 /** All that the protocol needs of the coordinator. */

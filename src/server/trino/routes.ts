@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { FastifyError, FastifyInstance, FastifyRequest } from "fastify";
+import { familyOf, ProtocolError, readCaller } from "../../client/headers.ts";
 import { DEFAULT_CLIENT_TIMEOUT_MS } from "../../config/etc-folder.ts";
 import { formatBytes, formatDuration } from "../../config/units.ts";
 import { PRODUCT_VERSION } from "../../config/version.ts";
@@ -7,7 +8,6 @@ import type { Query } from "../../coordinator/query.ts";
 import { accessDenied } from "../../spi/access.ts";
 import { MAX_STATEMENT_LENGTH } from "../../sql/limits.ts";
 import { PUBLIC } from "../security/gate.ts";
-import { familyOf, ProtocolError, readCaller } from "./headers.ts";
 import { OpenResults } from "./open-results.ts";
 import { type QueryService, ResultPages } from "./result-pages.ts";
 import { queryInfo } from "./status.ts";

@@ -1,5 +1,5 @@
 import type { Advice, QueryAdvice, Spread, TableAdvice } from "../../advisor/answer/advice.ts";
-import { cellsOf } from "../../cli/client/client.ts";
+import { cellsOf } from "../../client/client.ts";
 import { formatBytes, formatCount } from "../../config/units.ts";
 import { MAX_ADVISED_NODES } from "../../sql/limits.ts";
 import { quoteString } from "../../sql/quoting.ts";

@@ -1,5 +1,5 @@
-import { type Column, cellsOf, type ResultPage } from "../../cli/client/client.ts";
 import { NUMERIC } from "../../cli/output/table.ts";
+import { type Column, cellsOf, type ResultPage } from "../../client/client.ts";
 import { counted, formatCount, formatDuration } from "../../config/units.ts";
 import { present } from "../../types/errors.ts";
 import { csvLines } from "../csv.ts";

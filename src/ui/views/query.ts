@@ -1,6 +1,6 @@
+import type { QueryDetail } from "../../client/console-messages.ts";
 import { formatBytes, formatCount, formatDuration } from "../../config/units.ts";
 import type { StageRecord, TaskRecord } from "../../coordinator/query.ts";
-import type { QueryDetail } from "../../server/console/messages.ts";
 import { button, type Child, h } from "../dom.ts";
 import { live, type ViewContext } from "../view.ts";
 import { badge, empty, figures, heading, problem, scroller, table } from "../widgets.ts";

@@ -1,5 +1,5 @@
+import { LOOKUP_SOURCE } from "../../client/console-messages.ts";
 import { formatBytes, formatCount } from "../../config/units.ts";
-import { LOOKUP_SOURCE } from "../../server/console/messages.ts";
 import { quoteString } from "../../sql/quoting.ts";
 import { button, type Child, h } from "../dom.ts";
 import { live, onActivity, type ViewContext } from "../view.ts";

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
-import { newSession } from "../../../src/coordinator/session.ts";
+import { newSession } from "../../../src/config/session.ts";
 import { startEngine } from "../../support/engine.ts";
 import { eventually } from "../../support/eventually.ts";
 

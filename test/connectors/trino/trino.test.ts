@@ -1,7 +1,7 @@
 /** A second Skein server is the peer: it speaks Trino's protocol and Trino's SQL. */
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { newSession } from "../../../src/config/session.ts";
 import { parseType } from "../../../src/connectors/trino/types.ts";
-import { newSession } from "../../../src/coordinator/session.ts";
 import { formatType } from "../../../src/types/sql-type.ts";
 import { startCluster } from "../../support/cluster.ts";
 import { startEngine } from "../../support/engine.ts";

@@ -1,7 +1,7 @@
 import path from "node:path";
 import { Kernel } from "../../../src/kernel/kernel.ts";
 import { readParquet } from "../../../src/kernel/relations.ts";
-import { clientQuery, copyToFile } from "../../../src/kernel/statements.ts";
+import { clientQuery, copyToFile } from "../../../src/kernel/task-sql.ts";
 import { isSplittable, splitCall } from "../../../src/plan/aggregates.ts";
 import { FALSE } from "../../../src/plan/expression-builders.ts";
 import { nodesOf, transformUp } from "../../../src/plan/traversal.ts";

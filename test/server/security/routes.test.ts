@@ -3,7 +3,7 @@ import { rmSync } from "node:fs";
 import type { FastifyInstance } from "fastify";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { readSettings } from "../../../src/config/etc-folder.ts";
-import { newSession } from "../../../src/coordinator/session.ts";
+import { newSession } from "../../../src/config/session.ts";
 import { startCoordinator } from "../../../src/server/coordinator-node.ts";
 import { startWorker } from "../../../src/server/worker-node.ts";
 import { ask, basic, newAuthority, passwordLines, passwordOf, writeEtc } from "../../support/security.ts";

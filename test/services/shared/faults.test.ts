@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
-import { manyNumbers, SEED, STRESS } from "../../coordinator/writes/warehouse.ts";
+import { manyNumbers, SEED, STRESS } from "../../statements/writes/warehouse.ts";
 import { newSharedWarehouse } from "../../support/shared-warehouse.ts";
 import { startNetwork } from "./machines.ts";
 

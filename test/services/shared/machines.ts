@@ -11,9 +11,9 @@ import { join } from "node:path";
 import { pipeline } from "node:stream";
 import { expect } from "vitest";
 import { SKEIN_COMMAND } from "../../../bench/server-process.ts";
-import { fetchAll } from "../../../src/cli/client/client.ts";
-import { RemoteClient } from "../../../src/cli/client/remote.ts";
-import { newSession } from "../../../src/coordinator/session.ts";
+import { fetchAll } from "../../../src/client/client.ts";
+import { RemoteClient } from "../../../src/client/remote.ts";
+import { newSession } from "../../../src/config/session.ts";
 import { newAuthority, passwordLines, passwordOf, writeEtc } from "../../support/security.ts";
 import { writeWarehouseCatalog } from "../../support/shared-warehouse.ts";
 

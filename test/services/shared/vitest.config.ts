@@ -7,7 +7,7 @@ export default defineConfig({
     ...base.test,
     include: [
       "test/services/shared/*.test.ts",
-      "test/coordinator/writes/{data-changes,definitions,races,transactions}.test.ts",
+      "test/statements/writes/{data-changes,definitions,races,transactions}.test.ts",
     ],
     exclude: [],
     globalSetup: ["test/support/build.ts", "test/services/shared/servers.ts"],

@@ -3,7 +3,7 @@ import { readdirSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
-import { numbers, sessionOf } from "../../coordinator/writes/warehouse.ts";
+import { numbers, sessionOf } from "../../statements/writes/warehouse.ts";
 import { startCluster } from "../../support/cluster.ts";
 import { skein } from "../../support/command.ts";
 import { newSharedWarehouse, writeWarehouseCatalog } from "../../support/shared-warehouse.ts";

@@ -1,5 +1,5 @@
 /** Downloads no more of a Parquet object than a read needs. */
-import { neededRanges, type ParquetRead } from "../../../kernel/files/parquet-ranges.ts";
+import { neededRanges, type ParquetRead } from "../../../formats/parquet-ranges.ts";
 import type { Kernel } from "../../../kernel/kernel.ts";
 import { namingFile } from "../errors.ts";
 import { readBytes } from "./bytes.ts";

@@ -1,0 +1,26 @@
+/** What the console's routes tell its page. */
+import type { QueryState, StageRecord } from "../coordinator/query.ts";
+
+/** The source of the statements that the console runs to fill its own views. */
+export const LOOKUP_SOURCE = "skein-console-lookup";
+
+export interface Identity {
+  readonly user: string;
+  /** Otherwise the server has no login, and `user` is only a suggestion. */
+  readonly isSignedIn: boolean;
+}
+
+export interface QueryDetail {
+  readonly sql: string;
+  readonly state: QueryState;
+  readonly error: string | undefined;
+  /** By the coordinator's clock, as are the other times. */
+  readonly now: number;
+  readonly createdAt: number;
+  readonly endedAt: number | undefined;
+  readonly planningMs: number;
+  /** Absent, as the stages are, if the query hides its sizes. */
+  readonly exchangedBytes: number | undefined;
+  readonly stages: readonly StageRecord[];
+  readonly hasMoreStages: boolean;
+}

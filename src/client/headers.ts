@@ -1,0 +1,154 @@
+/** How a session travels in headers: to the server with each statement, and its changes back with the last page. */
+import type { IncomingHttpHeaders } from "node:http";
+import { newSession, type Session, type SessionChanges } from "../config/session.ts";
+
+export type HeaderFamily = "X-Trino-" | "X-Presto-";
+
+/** What the headers of a statement say about who sent it. */
+export interface Caller {
+  readonly family: HeaderFamily;
+  readonly session: Session;
+  readonly readsPrecision: boolean;
+  readonly tracksTransactions: boolean;
+}
+
+/** A request that the protocol does not allow. It is answered with this status, in plain text. */
+export class ProtocolError extends Error {
+  readonly statusCode: number;
+
+  constructor(statusCode: number, message: string) {
+    super(message);
+    this.statusCode = statusCode;
+  }
+}
+
+const FAMILIES: readonly HeaderFamily[] = ["X-Trino-", "X-Presto-"];
+const PRECISION_CAPABILITY = "PARAMETRIC_DATETIME";
+const NO_TRANSACTION = "NONE";
+
+type ReadHeader = (name: string) => string | undefined;
+
+const reader =
+  (headers: IncomingHttpHeaders, family: HeaderFamily): ReadHeader =>
+  (name) =>
+    String(headers[(family + name).toLowerCase()] ?? "").trim() || undefined;
+
+const listed = (header: string | undefined): string[] =>
+  (header ?? "")
+    .split(",")
+    .map((item) => item.trim())
+    .filter(Boolean);
+
+/** Java's URLEncoder, which Trino uses, writes the same as a form does. */
+const encodeText = (text: string): string => new URLSearchParams({ "": text }).toString().slice(1);
+const decodeText = (text: string): string => decodeURIComponent(text.replaceAll("+", " "));
+const encodePair = ([name, value]: readonly [string, string]): string => `${encodeText(name)}=${encodeText(value)}`;
+
+function decodePairs(read: ReadHeader, header: string): [string, string][] {
+  return listed(read(header)).map((pair) => {
+    const cut = pair.indexOf("=");
+    try {
+      if (cut > 0) return [decodeText(pair.slice(0, cut).trim()), decodeText(pair.slice(cut + 1).trim())];
+    } catch {
+      // A bad escape gets the same answer as a missing `=`.
+    }
+    throw new ProtocolError(400, `The ${header} header must be a list of name=value, URL-encoded`);
+  });
+}
+
+/** Clients send a name back as they got it, so only what a header cannot hold is escaped. */
+const encodeName = (name: string): string => name.replace(/[^ -$&-~]+|^ | $/g, encodeURIComponent);
+
+function decodeName(text: string | undefined): string | undefined {
+  try {
+    return text && decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
+export const claimedUser = (headers: IncomingHttpHeaders): string | undefined =>
+  decodeName(FAMILIES.map((family) => reader(headers, family)("User")).find(Boolean));
+
+/**
+ * A browser lets no other site's page add such a header, so requiring it keeps web pages from running queries, even
+ * with a password that the browser remembers. A caller that has logged in and is no page, such as curl, may omit it.
+ */
+export function familyOf(headers: IncomingHttpHeaders, login?: string): HeaderFamily {
+  const family = FAMILIES.find((candidate) => reader(headers, candidate)("User"));
+  if (family) return family;
+  if (login !== undefined && headers.origin === undefined) return "X-Trino-";
+  throw new ProtocolError(401, "X-Trino-User or X-Presto-User must be sent");
+}
+
+/** `login` is the user that a password has proved. */
+export function readCaller(headers: IncomingHttpHeaders, login?: string): Caller {
+  const family = familyOf(headers, login);
+  const read = reader(headers, family);
+  const transaction = read("Transaction-Id");
+  const session = newSession({
+    user: login ?? claimedUser(headers),
+    source: read("Source"),
+    catalog: decodeName(read("Catalog"))?.toLowerCase(),
+    schema: decodeName(read("Schema"))?.toLowerCase(),
+    timeZone: read("Time-Zone"),
+    properties: Object.fromEntries(decodePairs(read, "Session")),
+    prepared: new Map(decodePairs(read, "Prepared-Statement")),
+    transactionId: transaction?.toUpperCase() === NO_TRANSACTION ? undefined : transaction,
+  });
+  const readsPrecision = listed(read("Client-Capabilities")).includes(PRECISION_CAPABILITY);
+  return { family, session, readsPrecision, tracksTransactions: transaction !== undefined };
+}
+
+export function sessionHeaders(session: Session): Record<string, string> {
+  return {
+    "X-Trino-User": encodeName(session.user),
+    "X-Trino-Source": session.source ?? "",
+    "X-Trino-Catalog": encodeName(session.catalog),
+    "X-Trino-Schema": encodeName(session.schema ?? ""),
+    "X-Trino-Time-Zone": session.timeZone,
+    "X-Trino-Session": Object.entries(session.properties).map(encodePair).join(","),
+    "X-Trino-Prepared-Statement": [...session.prepared].map(encodePair).join(","),
+    "X-Trino-Transaction-Id": session.transactionId ?? NO_TRANSACTION,
+    "X-Trino-Client-Capabilities": PRECISION_CAPABILITY,
+  };
+}
+
+export function changeHeaders(family: HeaderFamily, changes: SessionChanges): Record<string, string[]> {
+  const headers: Record<string, string[]> = {};
+  const add = (name: string, value: string): void => {
+    headers[family + name] = [...(headers[family + name] ?? []), value];
+  };
+  const addEntries = (entries: SessionChanges["properties"], set: string, clear: string): void => {
+    for (const [name, value] of entries ?? []) {
+      if (value === undefined) add(clear, encodeText(name));
+      else add(set, encodePair([name, value]));
+    }
+  };
+  if (changes.use) {
+    add("Set-Catalog", encodeName(changes.use.catalog));
+    add("Set-Schema", encodeName(changes.use.schema));
+  }
+  addEntries(changes.properties, "Set-Session", "Clear-Session");
+  addEntries(changes.prepared, "Added-Prepare", "Deallocated-Prepare");
+  if (changes.transaction?.id !== undefined) add("Started-Transaction-Id", changes.transaction.id);
+  else if (changes.transaction) add("Clear-Transaction-Id", "true");
+  return headers;
+}
+
+export function readChanges(headers: IncomingHttpHeaders): SessionChanges {
+  const read = reader(headers, "X-Trino-");
+  const entries = (set: string, clear: string): Map<string, string | undefined> =>
+    new Map<string, string | undefined>([
+      ...listed(read(clear)).map((name) => [decodeText(name), undefined] as const),
+      ...decodePairs(read, set),
+    ]);
+  const [catalog, schema] = [decodeName(read("Set-Catalog")), decodeName(read("Set-Schema"))];
+  const id = read("Started-Transaction-Id");
+  return {
+    use: catalog && schema ? { catalog, schema } : undefined,
+    properties: entries("Set-Session", "Clear-Session"),
+    prepared: entries("Added-Prepare", "Deallocated-Prepare"),
+    transaction: id || read("Clear-Transaction-Id") ? { id } : undefined,
+  };
+}

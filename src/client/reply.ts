@@ -1,0 +1,44 @@
+/** The answers of Trino's protocol, as the command and the web console read them. */
+import type { Progress, ProtocolFailure } from "../server/trino/status.ts";
+import { ERROR_CODES, type ErrorName, type Position, SkeinError } from "../types/errors.ts";
+import { jsonItems } from "../types/json-text.ts";
+import type { Column, ResultPage } from "./client.ts";
+
+export interface Reply {
+  readonly id: string;
+  readonly nextUri?: string;
+  readonly columns?: readonly Column[];
+  readonly updateType?: string;
+  readonly updateCount?: number;
+  readonly stats: Progress;
+  readonly error?: ProtocolFailure;
+  readonly rows: readonly string[];
+}
+
+const DATA_MEMBER = /^"data"\s*:/;
+
+export function parseReply(body: string): Reply | undefined {
+  const members = jsonItems(body);
+  const data = members.find((member) => DATA_MEMBER.test(member));
+  try {
+    const fields = JSON.parse(`{${members.filter((member) => member !== data).join(",")}}`);
+    return fields.id && fields.stats ? { ...fields, rows: jsonItems(data ?? "[]") } : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function errorOf(
+  { errorName, message, errorLocation }: ProtocolFailure,
+  origin: Position = { line: 1, column: 1 },
+): SkeinError {
+  const name = errorName in ERROR_CODES ? (errorName as ErrorName) : "GENERIC_INTERNAL_ERROR";
+  if (!errorLocation) return new SkeinError(name, message);
+  const { lineNumber, columnNumber } = errorLocation;
+  const column = lineNumber === 1 ? origin.column + columnNumber - 1 : columnNumber;
+  return new SkeinError(name, message.replace(/^line \d+:\d+: /, ""), { line: origin.line + lineNumber - 1, column });
+}
+
+export function pageOf({ id: queryId, columns, rows, updateType, updateCount, stats: progress }: Reply): ResultPage {
+  return { queryId, columns, rows, updateType, updateCount, progress };
+}

@@ -1,0 +1,59 @@
+import type { PropertyValues } from "./session-properties.ts";
+
+/** What a client brings to each statement. The client holds it; the coordinator only says how it changes. */
+export interface Session {
+  readonly user: string;
+  /** The client's name for itself. */
+  readonly source?: string;
+  readonly catalog: string;
+  /** Absent when the client chose only a catalog. */
+  readonly schema: string | undefined;
+  readonly timeZone: string;
+  readonly properties: PropertyValues;
+  /** The text of each prepared statement, by name. */
+  readonly prepared: ReadonlyMap<string, string>;
+  readonly transactionId?: string;
+  /** Set by a client with a lasting connection, which TEMP tables can end with. */
+  readonly connectionId?: string;
+  /** What a client on PostgreSQL's protocol was told is its server process. */
+  readonly backendPid?: number;
+}
+
+/** In each map, `undefined` removes the entry. */
+export interface SessionChanges {
+  readonly use?: { readonly catalog: string; readonly schema: string };
+  readonly properties?: ReadonlyMap<string, string | undefined>;
+  readonly prepared?: ReadonlyMap<string, string | undefined>;
+  readonly transaction?: { readonly id: string | undefined };
+}
+
+/** SET TIME ZONE travels as this property, as in Trino, and overrides the client's own zone. */
+export const TIME_ZONE_PROPERTY = "time_zone_id";
+
+export function newSession(choices: Partial<Session> = {}): Session {
+  const { user = "skein", catalog = "warehouse", timeZone = "UTC", properties = {}, prepared = new Map() } = choices;
+  const schema = choices.schema ?? (catalog === "warehouse" ? "public" : undefined);
+  return { ...choices, user, catalog, schema, timeZone, properties, prepared };
+}
+
+function changed(
+  entries: Iterable<readonly [string, string]>,
+  changes: ReadonlyMap<string, string | undefined> | undefined,
+): Map<string, string> {
+  const result = new Map(entries);
+  for (const [name, value] of changes ?? []) {
+    result.delete(name);
+    if (value !== undefined) result.set(name, value);
+  }
+  return result;
+}
+
+export function applyChanges(session: Session, changes: SessionChanges): Session {
+  return {
+    ...session,
+    ...changes.use,
+    properties: Object.fromEntries(changed(Object.entries(session.properties), changes.properties)),
+    prepared: changed(session.prepared, changes.prepared),
+    transactionId: changes.transaction ? changes.transaction.id : session.transactionId,
+  };
+}

@@ -1,0 +1,168 @@
+import { randomUUID } from "node:crypto";
+import type { TableName } from "../analyzer/names.ts";
+import { reportFailure } from "../config/background-failures.ts";
+import type { Session } from "../config/session.ts";
+import { formatDuration } from "../config/units.ts";
+import type { Catalogs } from "../spi/catalog.ts";
+import type { TableManager } from "../spi/writes.ts";
+import { SkeinError } from "../types/errors.ts";
+import type { Query } from "./query.ts";
+
+/** As in Trino. An open transaction keeps its snapshot's files from being removed. */
+const DEFAULT_IDLE_MS = 5 * 60_000;
+
+interface Transaction {
+  readonly id: string;
+  readonly owner: Session;
+  readonly readOnly: boolean;
+  /** Its statements that are under way, and when each will have stopped. */
+  readonly running: Map<Query, Promise<unknown>>;
+  readonly writers: WeakSet<Query>;
+  /** The one catalog that it writes to. */
+  catalog?: string;
+  /** The tables that may be due for compaction once it has committed. */
+  readonly written: Map<string, TableName>;
+  failed: boolean;
+  idleTimer?: NodeJS.Timeout;
+}
+
+/** The transactions that clients have open. What each has read and written is kept by its connector. */
+export class Transactions {
+  private readonly catalogs: Catalogs;
+  private readonly idleMs: number;
+  private readonly open = new Map<string, Transaction>();
+
+  constructor(catalogs: Catalogs, idleMs = DEFAULT_IDLE_MS) {
+    this.idleMs = idleMs;
+    this.catalogs = catalogs;
+  }
+
+  start(owner: Session, readOnly: boolean): string {
+    const transaction: Transaction = {
+      id: randomUUID(),
+      owner,
+      readOnly,
+      running: new Map(),
+      writers: new WeakSet(),
+      written: new Map(),
+      failed: false,
+    };
+    this.open.set(transaction.id, transaction);
+    this.expireWhenIdle(transaction);
+    return transaction.id;
+  }
+
+  /** Runs a statement. If it fails, its transaction can only be rolled back. */
+  within(query: Query, work: () => Promise<void>): Promise<void> {
+    const transaction = this.find(query.session);
+    if (!transaction) return work();
+    clearTimeout(transaction.idleTimer);
+    transaction.idleTimer = undefined;
+    // Its rows may be read long after it has ended.
+    query.onTake = () => this.keepAlive(query.session);
+    const outcome = work().catch((error) => {
+      // A client may stop reading a result that it has seen enough of.
+      const wasClosed = query.signal.reason?.errorName === "USER_CANCELED" && !transaction.writers.has(query);
+      transaction.failed ||= !wasClosed;
+      throw error;
+    });
+    transaction.running.set(query, Promise.allSettled([outcome]));
+    return outcome.finally(() => {
+      transaction.running.delete(query);
+      this.expireWhenIdle(transaction);
+    });
+  }
+
+  keepAlive(session: Session): void {
+    this.find(session)?.idleTimer?.refresh();
+  }
+
+  /** For every statement that does not end its transaction. */
+  requireUsable(session: Session): void {
+    if (session.transactionId === undefined) return;
+    const transaction = this.find(session);
+    if (!transaction) throw this.notOpen(session);
+    if (transaction.failed) {
+      throw new SkeinError("TRANSACTION_ALREADY_ABORTED", "The transaction has failed. End it with ROLLBACK");
+    }
+  }
+
+  /** Refuses a write that the query's transaction could not commit or undo as one with its others. */
+  admitWrite(query: Query, catalog: string): void {
+    const transaction = this.find(query.session);
+    if (!transaction) return;
+    if (transaction.readOnly) throw new SkeinError("READ_ONLY_VIOLATION", "The transaction is read-only");
+    if (!this.catalogs.get(catalog)?.manager) {
+      throw new SkeinError("NOT_SUPPORTED", `Catalog '${catalog}' cannot be written to within a transaction`);
+    }
+    transaction.catalog ??= catalog;
+    if (transaction.catalog !== catalog) {
+      throw new SkeinError("NOT_SUPPORTED", `This transaction can write only to catalog '${transaction.catalog}'`);
+    }
+    transaction.writers.add(query);
+  }
+
+  noteWritten(session: Session, { catalog, schema, name }: TableName): void {
+    this.find(session)?.written.set(JSON.stringify([schema, name]), { catalog, schema, name });
+  }
+
+  /** Resolves with the tables that it wrote to. Whether or not it succeeds, the transaction is over. */
+  async commit(query: Query): Promise<TableName[]> {
+    const transaction = this.find(query.session);
+    if (!transaction) throw this.notOpen(query.session);
+    await this.end(transaction, "commit", query);
+    if (!transaction.failed) return [...transaction.written.values()];
+    throw new SkeinError("TRANSACTION_ALREADY_ABORTED", "The transaction had failed, and has been rolled back");
+  }
+
+  async rollBack(query: Query): Promise<void> {
+    const transaction = this.find(query.session);
+    if (transaction) await this.end(transaction, "rollback", query);
+  }
+
+  /** Rolls back what the connection left open, and drops its TEMP tables. */
+  async endConnection(connectionId: string): Promise<void> {
+    for (const transaction of this.open.values()) {
+      if (transaction.owner.connectionId === connectionId) await this.end(transaction, "rollback");
+    }
+    for (const manager of this.managers()) await manager.endConnection(connectionId);
+  }
+
+  private find({ transactionId, user }: Session): Transaction | undefined {
+    const transaction = transactionId === undefined ? undefined : this.open.get(transactionId);
+    return transaction?.owner.user === user ? transaction : undefined;
+  }
+
+  private managers(): TableManager[] {
+    return [...this.catalogs.values()].flatMap(({ manager }) => manager ?? []);
+  }
+
+  /** Its statements still read its snapshot, so all but `asker` are stopped first. */
+  private async end(transaction: Transaction, outcome: "commit" | "rollback", asker?: Query): Promise<void> {
+    this.open.delete(transaction.id);
+    clearTimeout(transaction.idleTimer);
+    if (asker) transaction.running.delete(asker);
+    for (const query of transaction.running.keys()) {
+      query.cancel(new SkeinError("USER_CANCELED", "The query's transaction has ended"));
+    }
+    await Promise.all(transaction.running.values());
+    const decided = transaction.failed ? "rollback" : outcome;
+    await Promise.all(this.managers().map((manager) => manager.endTransaction(transaction.id, decided)));
+  }
+
+  private expireWhenIdle(transaction: Transaction): void {
+    if (transaction.running.size > 0 || !this.open.has(transaction.id)) return;
+    const expire = (): unknown => this.end(transaction, "rollback").catch(reportFailure("ending an idle transaction"));
+    transaction.idleTimer = setTimeout(expire, this.idleMs).unref();
+  }
+
+  /** A connection does not outlast the server, so its transaction can only have been idle. */
+  private notOpen({ connectionId }: Session): SkeinError {
+    const idle = `idle for ${formatDuration(this.idleMs)} (transaction.idle-timeout)`;
+    const reason =
+      connectionId === undefined
+        ? `The transaction is not open. One is rolled back when the server restarts, and when it has been ${idle}`
+        : `The transaction was rolled back, because it had been ${idle}`;
+    return new SkeinError("UNKNOWN_TRANSACTION", reason);
+  }
+}

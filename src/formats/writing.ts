@@ -1,0 +1,93 @@
+/** Writes rows as a file for others to read: from Skein's representation to the types that the formats know. */
+import { kernelLiteral, rowField } from "../functions/representation.ts";
+import { markedError } from "../kernel/errors.ts";
+import type { Kernel } from "../kernel/kernel.ts";
+import { rowGroupLimit } from "../kernel/parquet-writes.ts";
+import { quoteName, quoteText } from "../kernel/relations.ts";
+import type { TextField } from "../kernel/text-rows.ts";
+import { SkeinError } from "../types/errors.ts";
+import { containsType, formatType, isNested, type SqlType } from "../types/sql-type.ts";
+import type { Compression, FileReader } from "./shape.ts";
+
+export interface FileTarget {
+  readonly format: FileReader["format"];
+  readonly compression: Compression;
+  readonly delimiter: string;
+  /** For JSON: one array, and not an object on each line. */
+  readonly isArray: boolean;
+}
+
+/** Readers take a JSON number for a double. */
+const DIGITS_OF_DOUBLE = 15;
+
+const REFUSE_JSON_NULL = `error(${quoteText(markedError(new SkeinError("NOT_SUPPORTED", "A JSON file cannot tell JSON's null from NULL. Use nullif(value, JSON 'null'), or another format")))})`;
+
+function exported(sql: string, type: SqlType, format: FileTarget["format"], depth = 0): string {
+  const item = `item${depth}`;
+  const inner = (value: string, innerType: SqlType): string => exported(value, innerType, format, depth + 1);
+  switch (type.kind) {
+    case "char":
+      return `rpad(${sql}, ${type.length}, ' ')`;
+    case "json":
+      return format === "json"
+        ? `CASE WHEN ${sql} = 'null' THEN ${REFUSE_JSON_NULL} ELSE CAST(${sql} AS JSON) END`
+        : `CAST(${sql} AS JSON)`;
+    case "timestamptz":
+      return `CAST(struct_extract(${sql}, 'utc') AS TIMESTAMPTZ)`;
+    case "decimal":
+      return format === "json" && type.precision > DIGITS_OF_DOUBLE ? `CAST(${sql} AS VARCHAR)` : sql;
+    case "array":
+      return `list_transform(${sql}, lambda ${item}: ${inner(item, type.element)})`;
+    case "map": {
+      const [key, value] = [
+        inner(`struct_extract(${item}, 'key')`, type.key),
+        inner(`struct_extract(${item}, 'value')`, type.value),
+      ];
+      return `map_from_entries(list_transform(map_entries(${sql}), lambda ${item}: {k: ${key}, v: ${value}}))`;
+    }
+    case "row": {
+      const fields = type.fields.map(
+        ({ name, type: fieldType }, index) =>
+          `${quoteName(name ?? `field${index}`)} := ${inner(rowField(sql, index), fieldType)}`,
+      );
+      return `CASE WHEN ${sql} IS NOT NULL THEN struct_pack(${fields.join(", ")}) END`;
+    }
+    default:
+      return sql;
+  }
+}
+
+export function refuseUnwritable(fields: readonly TextField[], { format }: FileTarget): void {
+  const hasNoForm = (type: SqlType): boolean =>
+    type.kind.startsWith("interval") ||
+    (type.kind === "varbinary" && format !== "parquet") ||
+    (isNested(type) && format === "csv");
+  const field = fields.find(({ type }) => containsType(type, hasNoForm));
+  if (!field) return;
+  const reason = `Column '${field.name}' is ${formatType(field.type)}, which a ${format} file cannot hold. Convert it in the query`;
+  throw new SkeinError("NOT_SUPPORTED", reason);
+}
+
+export const noRows = (types: readonly SqlType[]): string =>
+  `SELECT ${types.map((type, index) => `${kernelLiteral(null, type)} AS f${index}`).join(", ")} WHERE false`;
+
+/** `rows` has the columns `f0`, `f1`, ..., and if `isOrdered` one more to sort them by. */
+export function writeFileSql(
+  kernel: Kernel,
+  rows: string,
+  fields: readonly TextField[],
+  isOrdered: boolean,
+  path: string,
+  { format, compression, delimiter, isArray }: FileTarget,
+): string {
+  const values = fields.map(
+    ({ name, type }, index) => `${exported(`source.f${index}`, type, format)} AS ${quoteName(name)}`,
+  );
+  const order = isOrdered ? ` ORDER BY source.f${fields.length}` : "";
+  const options = {
+    parquet: `COMPRESSION snappy, ${rowGroupLimit(kernel)}`,
+    csv: `COMPRESSION '${compression}', HEADER true, DELIMITER ${quoteText(delimiter)}`,
+    json: `COMPRESSION '${compression}', ARRAY ${isArray}`,
+  }[format];
+  return `COPY (SELECT ${values.join(", ")} FROM (${rows}) source${order}) TO ${quoteText(path)} (FORMAT ${format}, ${options})`;
+}

@@ -1,0 +1,68 @@
+import { counted, formatBytes, formatDuration } from "../../config/units.ts";
+import { type FragmentOutput, type OperatorActual, operatorsOf } from "../../plan/fragment.ts";
+import type { PlanNode } from "../../plan/nodes.ts";
+import { listed, printExpression } from "../../plan/printing.ts";
+import { bytesOf, type FinishedStage } from "../../scheduler/stage.ts";
+import { estimateText, treeLines } from "./tree-lines.ts";
+
+const total = (numbers: readonly number[]): number => numbers.reduce((sum, number) => sum + number, 0);
+
+function destination(output: FragmentOutput): string {
+  switch (output.kind) {
+    case "repartition":
+      return output.keys.length > 0 ? `repartitioned on ${listed(output.keys, printExpression)}` : "dealt out evenly";
+    case "write":
+      return `written to ${output.target.table}`;
+    default:
+      return output.kind === "client" ? "to the client" : "spooled";
+  }
+}
+
+/** What each operator did, summed over the stage's tasks. */
+export function stageActuals({ fragment, results }: FinishedStage): Map<PlanNode, OperatorActual> {
+  const actuals = new Map<PlanNode, OperatorActual>();
+  for (const [index, node] of operatorsOf(fragment).entries()) {
+    const parts = results.flatMap(({ operators }) => operators?.[index] ?? []);
+    const sum = (figure: keyof OperatorActual): number => total(parts.map((part) => part[figure]));
+    if (parts.length > 0)
+      actuals.set(node, { rows: sum("rows"), bytes: sum("bytes"), milliseconds: sum("milliseconds") });
+  }
+  return actuals;
+}
+
+function stageText(stage: FinishedStage): string {
+  const { fragment, results, pieces, milliseconds, estimator } = stage;
+  const actuals = stageActuals(stage);
+  const sharedIds = fragment.shared.map(([id]) => id);
+  const style = {
+    figures(node: PlanNode): string {
+      const actual = actuals.get(node);
+      const estimate = `estimated ${estimateText(node, estimator)}`;
+      return actual
+        ? `${counted(actual.rows, "row")}, ${formatBytes(actual.bytes)}, ${formatDuration(actual.milliseconds)}; ${estimate}`
+        : estimate;
+    },
+    source: (node: PlanNode): string | undefined =>
+      node.kind === "reference" ? `to shared subplan ${sharedIds.indexOf(node.shared) + 1}` : undefined,
+  };
+  const rows = results.map((result) => result.rows);
+  const output = [
+    counted(total(rows), "row"),
+    ...(pieces.length > 0 ? [formatBytes(bytesOf(pieces))] : []),
+    destination(fragment.output),
+  ];
+  const spread = rows.length > 1 ? `; rows per task from ${Math.min(...rows)} to ${Math.max(...rows)}` : "";
+  const tasks = fragment.tasks === "coordinator" ? "on the coordinator" : counted(results.length, "task");
+  return [
+    `Stage ${fragment.id}, ${tasks}, ${formatDuration(milliseconds)}: ${output.join(", ")}${spread}`,
+    ...treeLines(fragment.root, style),
+    ...fragment.shared.flatMap(([, tree], index) => [
+      `  Shared subplan ${index + 1}`,
+      ...treeLines(tree, style, "    ", "    "),
+    ]),
+  ].join("\n");
+}
+
+/** The stages as they ran, the last first. An operator's time is that of all its threads in all tasks. */
+export const analyzedText = (stages: readonly FinishedStage[]): string =>
+  stages.toReversed().map(stageText).join("\n\n");

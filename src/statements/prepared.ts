@@ -1,0 +1,143 @@
+/** PREPARE and EXECUTE. The client holds the text, so a statement is parsed and planned each time that it runs. */
+
+import type { StatementRun } from "../coordinator/statement-run.ts";
+import type { Column } from "../plan/expression.ts";
+import { nodesOf, treesOf } from "../plan/traversal.ts";
+import { parseStatementInSlices } from "../sql/parser.ts";
+import type { Parameter } from "../sql/syntax/expressions.ts";
+import type {
+  Execute,
+  ExecuteImmediate,
+  Prepare,
+  PreparedStatementCommand,
+  Statement,
+} from "../sql/syntax/statements.ts";
+import { syntaxNodes } from "../sql/syntax-nodes.ts";
+import { type Position, SkeinError } from "../types/errors.ts";
+import { BIGINT, BOOLEAN, formatType, type SqlType, VARCHAR } from "../types/sql-type.ts";
+import { didYouMean } from "../types/suggestions.ts";
+import { analyzedPlan, parameterTypes } from "./description.ts";
+
+const NOT_PREPARABLE: readonly Statement["kind"][] = ["prepare", "execute", "executeImmediate", "deallocate"];
+
+function preparable(statement: Statement, at: Position): Statement {
+  if (!NOT_PREPARABLE.includes(statement.kind)) return statement;
+  throw new SkeinError("NOT_SUPPORTED", "PREPARE, EXECUTE and DEALLOCATE cannot be prepared", at);
+}
+
+function preparedText({ name, at }: { name: string; at: Position }, { session: { prepared } }: StatementRun): string {
+  const text = prepared.get(name);
+  if (text !== undefined) return text;
+  throw new SkeinError("NOT_FOUND", `Prepared statement not found: ${name}${didYouMean(name, prepared.keys())}`, at);
+}
+
+export function parameterCount(statement: Statement): number {
+  const parameters = syntaxNodes(statement).filter(({ kind }) => kind === "parameter") as Parameter[];
+  return parameters.reduce((count, { index }) => Math.max(count, index + 1), 0);
+}
+
+export function prepare({ name, text, statement, at }: Prepare, { query }: StatementRun): void {
+  preparable(statement, at);
+  query.updateType = "PREPARE";
+  query.changes = { prepared: new Map([[name, text]]) };
+}
+
+export function deallocate(statement: PreparedStatementCommand, run: StatementRun): void {
+  preparedText(statement, run);
+  run.query.updateType = "DEALLOCATE";
+  run.query.changes = { prepared: new Map([[statement.name, undefined]]) };
+}
+
+/** The statement to execute. Its parameters become the run's. */
+export async function bound(execute: Execute | ExecuteImmediate, run: StatementRun): Promise<Statement> {
+  const statement = preparable(
+    await parseStatementInSlices(execute.kind === "execute" ? preparedText(execute, run) : execute.text),
+    execute.at,
+  );
+  const [expected, found] = [parameterCount(statement), execute.parameters.length];
+  if (expected !== found) {
+    throw new SkeinError(
+      "INVALID_PARAMETER_USAGE",
+      `Incorrect number of parameters: expected ${expected} but found ${found}`,
+      execute.at,
+    );
+  }
+  run.parameters = execute.parameters;
+  return statement;
+}
+
+export async function describeInput(command: PreparedStatementCommand, run: StatementRun): Promise<void> {
+  const parameters = await parameterTypes(await parseStatementInSlices(preparedText(command, run)), run);
+  const columns = [
+    { name: "Position", type: BIGINT },
+    { name: "Type", type: VARCHAR },
+  ];
+  await run.reply(
+    columns,
+    parameters.map((type, position) => [position, formatType(type)]),
+  );
+}
+
+/** Trino's size of a value of fixed width; 0 for any other. */
+function typeSize(type: SqlType): number {
+  if (type.kind === "decimal") return type.precision > 18 ? 16 : 8;
+  const sizes = {
+    1: ["unknown", "boolean", "tinyint"],
+    2: ["smallint"],
+    4: ["integer", "real", "date", "intervalYear"],
+    8: ["bigint", "double", "time", "timestamp", "timestamptz", "intervalDay"],
+    16: ["uuid"],
+  };
+  return Number(Object.entries(sizes).find(([, kinds]) => kinds.includes(type.kind))?.[0] ?? 0);
+}
+
+const OUTPUT_COLUMNS = [
+  ...["Column Name", "Catalog", "Schema", "Table", "Type"].map((name) => ({ name, type: VARCHAR })),
+  { name: "Type Size", type: BIGINT },
+  { name: "Aliased", type: BOOLEAN },
+];
+
+export async function describeOutput(command: PreparedStatementCommand, run: StatementRun): Promise<void> {
+  const statement = await parseStatementInSlices(preparedText(command, run));
+  run.parameters = new Map();
+  const plan = statement.kind === "query" ? await analyzedPlan(statement, run) : undefined;
+  if (!plan) {
+    const counts = ["insert", "update", "delete", "merge", "createTableAs", "copyFrom", "copyTo"].includes(
+      statement.kind,
+    );
+    return run.reply(OUTPUT_COLUMNS, counts ? [["rows", "", "", "", "bigint", typeSize(BIGINT), false]] : []);
+  }
+  const nodes = treesOf(plan).flatMap(nodesOf);
+  const renames = new Map(
+    nodes
+      .flatMap((node) => (node.kind === "project" ? node.assignments : []))
+      .flatMap(({ column, value }) =>
+        value.kind === "column" && value.id !== column.id ? [[column.id, value] as const] : [],
+      ),
+  );
+  const origins = new Map(
+    nodes.flatMap((node) =>
+      node.kind === "scan"
+        ? node.fields.map(({ column, field }) => [column.id, { ...node.table, field }] as const)
+        : [],
+    ),
+  );
+  const sourceOf = (column: Column): Column => {
+    const renamed = renames.get(column.id);
+    return renamed ? sourceOf(renamed) : column;
+  };
+  const rows = plan.outputs.map(({ name, column }) => {
+    const origin = origins.get(sourceOf(column).id);
+    const isAliased = origin ? origin.field !== name.toLowerCase() : !/^_col\d+$/.test(name);
+    return [
+      name,
+      origin?.catalog ?? "",
+      origin?.schema ?? "",
+      origin?.name ?? "",
+      formatType(column.type),
+      typeSize(column.type),
+      isAliased,
+    ];
+  });
+  return run.reply(OUTPUT_COLUMNS, rows);
+}

@@ -1,0 +1,77 @@
+/** Statements that change the client's session. */
+import { translateConstant } from "../analyzer/expressions.ts";
+import { catalogNamed, missingSchema, qualifySchema } from "../analyzer/names.ts";
+import { Scope } from "../analyzer/scope.ts";
+import { sessionZone } from "../analyzer/time-zones.ts";
+import { TIME_ZONE_PROPERTY } from "../config/session.ts";
+import { applyProperties, sessionProperty } from "../config/session-properties.ts";
+import type { StatementRun } from "../coordinator/statement-run.ts";
+import { type Expression, newColumn } from "../plan/expression.ts";
+import { cast } from "../plan/expression-builders.ts";
+import type * as syntax from "../sql/syntax/expressions.ts";
+import type { ResetSession, SetSession, SetTimeZone, Use } from "../sql/syntax/statements.ts";
+import { locatedAt, SkeinError } from "../types/errors.ts";
+import { BIGINT, isNested, VARCHAR } from "../types/sql-type.ts";
+
+/** A bare word stands for itself, as in PostgreSQL. */
+async function translated(node: syntax.Expression, run: StatementRun): Promise<Expression> {
+  if (node.kind === "name") return { kind: "constant", value: node.parts.join("."), type: VARCHAR };
+  return translateConstant(node, "SET statement", Scope.root(await run.analysis(node)));
+}
+
+async function textOf(value: Expression, node: syntax.Expression, run: StatementRun): Promise<string> {
+  if (value.kind === "constant" && value.value !== null) return String(value.value);
+  const column = newColumn("value", VARCHAR);
+  const root = {
+    kind: "values",
+    columns: [column],
+    rows: isNested(value.type) ? [] : [[cast(value, VARCHAR)]],
+  } as const;
+  const [[text] = []] = await run.rows({ root, outputs: [{ name: "value", column }], orderBy: [], shared: new Map() });
+  if (typeof text === "string") return text;
+  throw new SkeinError(
+    "INVALID_SESSION_PROPERTY",
+    "The value must be a text, a number or a boolean, and not NULL",
+    node.at,
+  );
+}
+
+export const constantText = async (node: syntax.Expression, run: StatementRun): Promise<string> =>
+  textOf(await translated(node, run), node, run);
+
+function changeProperty({ query }: StatementRun, updateType: string, name: string, value: string | undefined): void {
+  query.updateType = updateType;
+  query.changes = { properties: new Map([[name, value]]) };
+}
+
+export async function setSession({ name: { parts, at }, value }: SetSession, run: StatementRun): Promise<void> {
+  const { name } = locatedAt(at, () => sessionProperty(parts.join(".")));
+  const text = await constantText(value, run);
+  locatedAt(value.at, () => applyProperties(run.settings, { [name]: text }));
+  changeProperty(run, "SET SESSION", name, text);
+}
+
+export function resetSession({ name: { parts, at } }: ResetSession, run: StatementRun): void {
+  changeProperty(run, "RESET SESSION", locatedAt(at, () => sessionProperty(parts.join("."))).name, undefined);
+}
+
+async function zoneOf(node: syntax.Expression, run: StatementRun): Promise<string> {
+  const value = await translated(node, run);
+  // An interval is kept as its milliseconds.
+  const isOffset = value.type.kind === "intervalDay";
+  const text = await textOf(isOffset ? { ...value, type: BIGINT } : value, node, run);
+  return locatedAt(node.at, () => sessionZone(isOffset ? Number(text) : text));
+}
+
+export async function setTimeZone({ zone }: SetTimeZone, run: StatementRun): Promise<void> {
+  changeProperty(run, "SET TIME ZONE", TIME_ZONE_PROPERTY, zone && (await zoneOf(zone, run)));
+}
+
+export async function use(statement: Use, { catalogs, context, session, query }: StatementRun): Promise<void> {
+  const name = qualifySchema([], { catalog: statement.catalog ?? session.catalog, schema: statement.schema });
+  const { metadata } = locatedAt(statement.at, () => catalogNamed(catalogs, context, name.catalog));
+  if (!(await metadata.listTables(context, name.schema)))
+    throw (await missingSchema(catalogs, context, name)).at(statement.at);
+  query.updateType = "USE";
+  query.changes = { use: name };
+}

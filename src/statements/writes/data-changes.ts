@@ -1,0 +1,172 @@
+/** The statements that write rows. */
+
+import { isDeepStrictEqual } from "node:util";
+import { qualify, type TableName } from "../../analyzer/names.ts";
+import { type Changes, planChanges } from "../../analyzer/writes/changes.ts";
+import { analyzeCreateTable } from "../../analyzer/writes/definitions.ts";
+import { planInsert } from "../../analyzer/writes/insert.ts";
+import { planChangedRows, planTouchedFiles } from "../../analyzer/writes/rewrites.ts";
+import type { StatementRun } from "../../coordinator/statement-run.ts";
+import { rowBounds } from "../../plan/cardinality.ts";
+import type { QueryPlan } from "../../plan/nodes.ts";
+import type { TableMetadata } from "../../spi/connector.ts";
+import { type TableModification, type TableWrite, TEMP_SCHEMA } from "../../spi/writes.ts";
+import type { CreateTable, CreateTableAs, Truncate } from "../../sql/syntax/definitions.ts";
+import type { QualifiedName } from "../../sql/syntax/names.ts";
+import type { Delete, Insert, Merge, Update } from "../../sql/syntax/statements.ts";
+import { locatedAt, SkeinError } from "../../types/errors.ts";
+import { tryDefaults } from "./definitions.ts";
+import { privilegesFor } from "./rights.ts";
+import { findRelation, ignoring, localName, refusedAt, writerOf } from "./targets.ts";
+import { checkKeys, closing, maintain, rowsIn, sendRows, startingOver } from "./write-rows.ts";
+
+export async function addRows(
+  run: StatementRun,
+  table: TableName,
+  write: TableWrite,
+  rows: QueryPlan,
+): Promise<number> {
+  const results = await sendRows(run, table, rows, await write.destination(rowBounds(rows.root).max));
+  await checkKeys(run, table, write, results, write.definition.keys);
+  await write.commit(results);
+  return rowsIn(results);
+}
+
+export function newTableName({ name, temporary }: CreateTable | CreateTableAs, run: StatementRun): TableName {
+  const namespace = temporary ? { catalog: "warehouse", schema: TEMP_SCHEMA } : run.context.environment;
+  const table = locatedAt(name.at, () => qualify(name.parts, namespace));
+  if (!temporary || table.schema === TEMP_SCHEMA) return table;
+  throw new SkeinError("NOT_SUPPORTED", "A TEMP table has a schema of its own, so its name takes none", name.at);
+}
+
+async function fillNewTable(
+  statement: CreateTable | CreateTableAs,
+  run: StatementRun,
+  table: TableName,
+): Promise<number> {
+  const { name, orReplace } = statement;
+  const loader = await refusedAt(name.at, async () => writerOf(run, table, "loader", ["OWNERSHIP"]));
+  const first = await run.analyze(statement, (analysis) => analyzeCreateTable(statement, analysis));
+  if (statement.kind === "createTable") await tryDefaults(run, statement.columns);
+  const begun = await refusedAt(name.at, () =>
+    loader.create(run.context, localName(table), first.definition, orReplace),
+  );
+  return closing(begun, async (write) => {
+    // The query may read the table that it replaces, and must see what was written while it waited for its turn.
+    const { definition, rows } = orReplace
+      ? await run.analyze(statement, (analysis) => analyzeCreateTable(statement, analysis))
+      : first;
+    if (!isDeepStrictEqual(definition, first.definition)) {
+      throw new SkeinError("TRANSACTION_CONFLICT", "The query's columns were changed by a concurrent write");
+    }
+    if (rows) return addRows(run, table, write, rows);
+    await write.commit([]);
+    return 0;
+  });
+}
+
+export async function createTable(
+  statement: CreateTable | CreateTableAs,
+  run: StatementRun,
+): Promise<number | undefined> {
+  const table = newTableName(statement, run);
+  let count = 0;
+  await ignoring(["TABLE_ALREADY_EXISTS"], statement.ifNotExists, async () => {
+    count = await startingOver(run, () => fillNewTable(statement, run, table));
+    await maintain(run, table);
+  });
+  return statement.kind === "createTableAs" ? count : undefined;
+}
+
+/** Runs a write to a table that exists. The write begins before the analysis, so that both see the same snapshot. */
+export async function writeTo<W extends TableWrite>(
+  run: StatementRun,
+  name: QualifiedName,
+  begin: (table: TableName) => Promise<W>,
+  work: (table: TableName, write: W) => Promise<number>,
+): Promise<number> {
+  const table = await findRelation(run, name, "table");
+  const count = await startingOver(run, async () =>
+    closing(await refusedAt(name.at, () => begin(table)), (write) => work(table, write)),
+  );
+  await maintain(run, table);
+  return count;
+}
+
+export function insert(statement: Insert, run: StatementRun): Promise<number> {
+  return writeTo(
+    run,
+    statement.table.name,
+    (table) => writerOf(run, table, "loader", ["INSERT"]).insert(run.context, localName(table), statement.columns),
+    async (table, write) =>
+      addRows(
+        run,
+        table,
+        write,
+        await run.analyze(statement, (analysis) => planInsert(statement, write.definition.columns, analysis)),
+      ),
+  );
+}
+
+const beginModifying =
+  (statement: Update | Delete | Merge | Truncate, run: StatementRun) =>
+  (table: TableName): Promise<TableModification> =>
+    writerOf(run, table, "manager", privilegesFor(statement)).modify(run.context, localName(table));
+
+async function removeAll(_: TableName, write: TableModification): Promise<number> {
+  const { rows } = write.replace("all");
+  await write.commit([]);
+  return rows;
+}
+
+export async function truncate(statement: Truncate, run: StatementRun): Promise<void> {
+  await writeTo(run, statement.name, beginModifying(statement, run), removeAll);
+}
+
+async function touchedFiles(
+  run: StatementRun,
+  table: TableName,
+  listed: TableMetadata,
+  changes: Changes,
+): Promise<{ files: number[]; rows: number }> {
+  const counts = (await run.rows(planTouchedFiles(table, listed, changes))).map((row) => row.map(Number));
+  if (counts.some(([, made, rows]) => made !== rows)) {
+    throw new SkeinError("MERGE_TARGET_ROW_MULTIPLE_MATCHES", "One target table row matched more than one source row");
+  }
+  return { files: counts.map(([file = 0]) => file), rows: counts.reduce((sum, [, made = 0]) => sum + made, 0) };
+}
+
+async function applyChanges(
+  run: StatementRun,
+  table: TableName,
+  write: TableModification,
+  changes: Changes,
+): Promise<number> {
+  const scratch = await write.scratch(changes.columns);
+  const setAside = await sendRows(run, table, changes.plan, scratch.destination);
+  const count = rowsIn(setAside);
+  if (count === 0) return 0;
+  const listed = scratch.read(setAside);
+  const touched = await touchedFiles(run, table, listed, changes);
+  const replaced = write.replace(touched.files);
+  const rows = planChangedRows(table, write, replaced.table, listed, changes);
+  const results = await sendRows(run, table, rows, await write.destination(replaced.rows + count - touched.rows));
+  const changedKeys = write.definition.keys.filter(({ columns }) => columns.some((name) => changes.assigned.has(name)));
+  await checkKeys(run, table, write, results, changedKeys);
+  await write.commit(results);
+  return count;
+}
+
+export function modify(statement: Update | Delete | Merge, run: StatementRun): Promise<number> {
+  const removesAll = statement.kind === "delete" && !statement.where && !statement.using;
+  return writeTo(run, statement.table.name, beginModifying(statement, run), async (table, write) =>
+    removesAll
+      ? removeAll(table, write)
+      : applyChanges(
+          run,
+          table,
+          write,
+          await run.analyze(statement, (analysis) => planChanges(statement, write, analysis)),
+        ),
+  );
+}

@@ -1,0 +1,160 @@
+/** The statements that define schemas and views, and that change or drop tables. */
+
+import { qualify, qualifySchema, type TableName } from "../../analyzer/names.ts";
+import { analyzeView, declaredColumn, refuseProperties } from "../../analyzer/writes/definitions.ts";
+import { planOf } from "../../analyzer/writes/rows.ts";
+import { translateDefault } from "../../analyzer/writes/stored-values.ts";
+import type { StatementRun } from "../../coordinator/statement-run.ts";
+import { isVolatile } from "../../plan/expression-traits.ts";
+import { ONE_ROW } from "../../plan/node-builders.ts";
+import type { Alteration, CatalogChange, TableRewrite } from "../../spi/writes.ts";
+import type * as syntax from "../../sql/syntax/definitions.ts";
+import type { QualifiedName } from "../../sql/syntax/names.ts";
+import { locatedAt, type Position, SkeinError } from "../../types/errors.ts";
+import { requireRightTo } from "./rights.ts";
+import {
+  catalogWriter,
+  findRelation,
+  fullName,
+  ignoring,
+  localName,
+  type RelationKind,
+  refusedAt,
+  unlessAbsent,
+  writerOf,
+} from "./targets.ts";
+import { rewrite, startingOver } from "./write-rows.ts";
+
+async function change(run: StatementRun, catalog: string, what: CatalogChange, at: Position): Promise<void> {
+  await requireRightTo(run, catalog, what);
+  const part = run.catalogs.get(catalog)?.loader?.change ? "loader" : "manager";
+  await refusedAt(at, async () => catalogWriter(run, catalog, part).change?.(run.context, what));
+}
+
+function changeSchema(run: StatementRun, name: QualifiedName, what: (schema: string) => CatalogChange): Promise<void> {
+  const { catalog, schema } = locatedAt(name.at, () => qualifySchema(name.parts, run.context.environment));
+  return change(run, catalog, what(schema), name.at);
+}
+
+export async function createSchema(
+  { name, ifNotExists, properties }: syntax.CreateSchema,
+  run: StatementRun,
+): Promise<void> {
+  refuseProperties(properties);
+  await ignoring(["SCHEMA_ALREADY_EXISTS"], ifNotExists, () =>
+    changeSchema(run, name, (schema) => ({ kind: "createSchema", schema })),
+  );
+}
+
+export const dropSchema = ({ name, ifExists, cascade }: syntax.DropSchema, run: StatementRun): Promise<void> =>
+  unlessAbsent(ifExists, () => changeSchema(run, name, (schema) => ({ kind: "dropSchema", schema, cascade })));
+
+export const renameSchema = ({ name, to }: syntax.RenameSchema, run: StatementRun): Promise<void> =>
+  changeSchema(run, name, (schema) => ({ kind: "renameSchema", schema, to }));
+
+export async function createView(statement: syntax.CreateView, run: StatementRun): Promise<void> {
+  const { name, orReplace: replace } = statement;
+  const table = locatedAt(name.at, () => qualify(name.parts, run.context.environment));
+  const view = await analyzeView(statement, fullName(table), await run.analysis([], []));
+  await startingOver(run, () =>
+    change(run, table.catalog, { kind: "createView", table: localName(table), view, replace }, name.at),
+  );
+}
+
+function changeRelation(
+  run: StatementRun,
+  name: QualifiedName,
+  kind: RelationKind | undefined,
+  what: (table: TableName) => CatalogChange,
+  at = name.at,
+): Promise<void> {
+  return startingOver(run, async () => {
+    const table = await findRelation(run, name, kind);
+    await change(run, table.catalog, what(table), at);
+  });
+}
+
+export const drop = ({ kind, name, ifExists }: syntax.Drop, run: StatementRun): Promise<void> =>
+  unlessAbsent(ifExists, () =>
+    changeRelation(run, name, kind === "dropTable" ? "table" : "view", (table) => ({
+      kind: "drop",
+      table: localName(table),
+    })),
+  );
+
+/** As in PostgreSQL, a bare new name keeps the table in its schema. */
+function renaming(table: TableName, { parts, at }: QualifiedName): CatalogChange {
+  const to = locatedAt(at, () => qualify(parts, table));
+  if (to.catalog !== table.catalog)
+    throw new SkeinError("NOT_SUPPORTED", "RENAME cannot move it to another catalog", at);
+  return { kind: "rename", table: localName(table), to: localName(to) };
+}
+
+export const renameView = ({ name, to }: syntax.RenameView, run: StatementRun): Promise<void> =>
+  changeRelation(run, name, "view", (view) => renaming(view, to), to.at);
+
+export async function comment({ target, name, comment }: syntax.Comment, run: StatementRun): Promise<void> {
+  const column = target === "column" ? name.parts.at(-1) : undefined;
+  const parts = target === "column" ? name.parts.slice(0, -1) : name.parts;
+  if (parts.length === 0) throw new SkeinError("SYNTAX_ERROR", "Name the column with its table: table.column", name.at);
+  await changeRelation(run, { ...name, parts }, target === "column" ? undefined : target, (table) => ({
+    kind: "comment",
+    table: localName(table),
+    column,
+    comment,
+  }));
+}
+
+/** A default that cannot be computed is refused now, and not at some later INSERT. */
+export async function tryDefaults(run: StatementRun, columns: readonly syntax.ColumnDefinition[]): Promise<void> {
+  for (const { name, type, default: declared } of columns) {
+    if (!declared) continue;
+    const value = translateDefault(declared.expression, { name, type }, await run.analysis(declared));
+    if (value.kind === "constant" || isVolatile(value)) continue;
+    await refusedAt(declared.expression.at, () => run.rows(planOf(ONE_ROW, [value])));
+  }
+}
+
+async function alter(run: StatementRun, name: QualifiedName, alteration: Alteration, at: Position): Promise<void> {
+  const table = await findRelation(run, name, "table");
+  const begin = (): Promise<TableRewrite> =>
+    writerOf(run, table, "manager", ["OWNERSHIP"]).alter(run.context, localName(table), alteration);
+  await startingOver(run, async () => rewrite(run, table, await refusedAt(at, begin)));
+}
+
+async function changeTable(run: StatementRun, name: QualifiedName, change: syntax.TableChange): Promise<void> {
+  switch (change.kind) {
+    case "rename":
+      return changeRelation(run, name, "table", (table) => renaming(table, change.to), change.to.at);
+    case "renameColumn": {
+      const { kind, column, to } = change;
+      return ignoring(["COLUMN_NOT_FOUND"], change.ifExists, () =>
+        changeRelation(run, name, "table", (table) => ({ kind, table: localName(table), column, to }), change.at),
+      );
+    }
+    case "addColumn": {
+      const column = declaredColumn(change.column, await run.analysis(change));
+      await tryDefaults(run, [change.column]);
+      return ignoring(["COLUMN_ALREADY_EXISTS"], change.ifNotExists, () =>
+        alter(run, name, { kind: "addColumn", column }, change.column.at),
+      );
+    }
+    case "dropColumn":
+      return ignoring(["COLUMN_NOT_FOUND"], change.ifExists, () =>
+        alter(run, name, { kind: "dropColumn", column: change.column }, change.at),
+      );
+    case "setDistribution": {
+      const { distribution, reorganize, at } = change;
+      return alter(run, name, { kind: "distribute", distribution, reorganize }, at);
+    }
+  }
+}
+
+export async function alterTable({ name, ifExists, change }: syntax.AlterTable, run: StatementRun): Promise<void> {
+  let exists = false;
+  await unlessAbsent(ifExists, async () => {
+    await findRelation(run, name);
+    exists = true;
+  });
+  if (exists) await changeTable(run, name, change);
+}

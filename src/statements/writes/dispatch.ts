@@ -1,0 +1,104 @@
+/** The statements that change tables, and those that make a transaction of several. */
+
+import { StatementRun } from "../../coordinator/statement-run.ts";
+import { accessDenied } from "../../spi/access.ts";
+import type { Definition } from "../../sql/syntax/definitions.ts";
+import type {
+  Analyze,
+  CopyFrom,
+  CopyTo,
+  EndTransaction,
+  StartTransaction,
+  Write,
+} from "../../sql/syntax/statements.ts";
+import { SkeinError } from "../../types/errors.ts";
+import { BIGINT } from "../../types/sql-type.ts";
+import { copyFrom, copyTo } from "./copies.ts";
+import { createTable, insert, modify, truncate } from "./data-changes.ts";
+import {
+  alterTable,
+  comment,
+  createSchema,
+  createView,
+  drop,
+  dropSchema,
+  renameSchema,
+  renameView,
+} from "./definitions.ts";
+import { findRelation } from "./targets.ts";
+import { maintain } from "./write-rows.ts";
+
+type WritingStatement = Definition | Write | CopyFrom | CopyTo | Analyze | StartTransaction | EndTransaction;
+
+/** A handler that resolves with a number has counted rows. */
+type Handler<S> = (statement: S, run: StatementRun) => Promise<unknown>;
+
+/** For each kind, the update type that clients are told, and the handler. */
+const HANDLERS: { readonly [S in WritingStatement as S["kind"]]: readonly [string, Handler<S>] } = {
+  createSchema: ["CREATE SCHEMA", createSchema],
+  dropSchema: ["DROP SCHEMA", dropSchema],
+  renameSchema: ["RENAME SCHEMA", renameSchema],
+  createTable: ["CREATE TABLE", createTable],
+  createTableAs: ["CREATE TABLE", createTable],
+  alterTable: ["ALTER TABLE", alterTable],
+  dropTable: ["DROP TABLE", drop],
+  truncate: ["TRUNCATE TABLE", truncate],
+  createView: ["CREATE VIEW", createView],
+  renameView: ["RENAME VIEW", renameView],
+  dropView: ["DROP VIEW", drop],
+  comment: ["COMMENT", comment],
+  insert: ["INSERT", insert],
+  update: ["UPDATE", modify],
+  delete: ["DELETE", modify],
+  merge: ["MERGE", modify],
+  copyFrom: ["COPY", copyFrom],
+  copyTo: ["COPY", copyTo],
+  analyze: ["ANALYZE", analyze],
+  startTransaction: ["START TRANSACTION", startTransaction],
+  commit: ["COMMIT", endTransaction],
+  rollback: ["ROLLBACK", endTransaction],
+};
+
+export async function runWrite(statement: WritingStatement, run: StatementRun): Promise<void> {
+  const [updateType, handler] = HANDLERS[statement.kind];
+  run.query.updateType = updateType;
+  const count = await (handler as Handler<WritingStatement>)(statement, run);
+  if (typeof count !== "number") return;
+  // Some clients read the count from the protocol's own field, and others from the one row.
+  run.query.updateCount = count;
+  await run.reply([{ name: "rows", type: BIGINT }], [[count]]);
+}
+
+/** The warehouse's statistics are always current. Other connectors gather theirs when first asked, which this does. */
+async function analyze({ table: { name } }: Analyze, run: StatementRun): Promise<number> {
+  const { catalog, metadata } = await findRelation(run, name, "table");
+  if (metadata.deniesRows) throw accessDenied(`select from table ${name.parts.join(".")}`);
+  const columns = metadata.columns.map((column) => column.name);
+  const source = run.catalogs.get(catalog)?.statistics;
+  const statistics =
+    metadata.kind === "table" && (await source?.tableStatistics(run.context, metadata.handle, columns));
+  if (!statistics) throw new SkeinError("NOT_SUPPORTED", "This table has no statistics", name.at);
+  return Math.round(statistics.rows);
+}
+
+async function startTransaction({ isolation, readOnly, at }: StartTransaction, run: StatementRun): Promise<void> {
+  if (run.session.transactionId !== undefined) {
+    throw new SkeinError("NOT_SUPPORTED", "A transaction is open already, and they cannot be nested", at);
+  }
+  if (isolation === "serializable") {
+    const reason = "SERIALIZABLE is not supported: transactions have snapshot isolation, which is REPEATABLE READ";
+    throw new SkeinError("NOT_SUPPORTED", reason, at);
+  }
+  run.query.changes = { transaction: { id: run.host.transactions.start(run.session, readOnly) } };
+}
+
+async function endTransaction(
+  { kind }: EndTransaction,
+  { host, query, context, settings }: StatementRun,
+): Promise<void> {
+  if (context.transactionId === undefined) throw new SkeinError("NOT_IN_TRANSACTION", "No transaction in progress");
+  query.changes = { transaction: { id: undefined } };
+  if (kind === "rollback") return host.transactions.rollBack(query);
+  const afterwards = new StatementRun(host, query, { ...context, transactionId: undefined }, settings);
+  for (const table of await host.transactions.commit(query)) await maintain(afterwards, table);
+}

@@ -1,0 +1,51 @@
+/** The rights that each kind of write needs. */
+import type { TableName } from "../../analyzer/names.ts";
+import type { StatementRun } from "../../coordinator/statement-run.ts";
+import { accessDenied, accessOf, type Privilege } from "../../spi/access.ts";
+import type { CatalogChange } from "../../spi/writes.ts";
+import type { Truncate } from "../../sql/syntax/definitions.ts";
+import type { Write } from "../../sql/syntax/statements.ts";
+
+const ACTIONS = { INSERT: "insert into", DELETE: "delete from", UPDATE: "update", OWNERSHIP: "create, change or drop" };
+const ROW_PRIVILEGES = { insert: "INSERT", update: "UPDATE", delete: "DELETE", truncate: "DELETE" } as const;
+
+export type WritePrivilege = Privilege & keyof typeof ACTIONS;
+
+export const privilegesFor = (statement: Write | Truncate): WritePrivilege[] =>
+  (statement.kind === "merge" ? statement.clauses : [statement]).map(({ kind }) => ROW_PRIVILEGES[kind]);
+
+export function requirePrivileges(run: StatementRun, table: TableName, needed: readonly WritePrivilege[]): void {
+  const { catalog, schema, name } = table;
+  const held = accessOf(run.context).privileges(catalog, schema, name);
+  const missing = needed.find((privilege) => !held.includes(privilege));
+  if (missing) throw accessDenied(`${ACTIONS[missing]} table ${catalog}.${schema}.${name}`);
+}
+
+/** Rules go by name, so a schema that is moved or dropped must not take along a table that the user does not own. */
+async function requireSchemas(run: StatementRun, catalog: string, from: string, to = from): Promise<void> {
+  const { access, ...unrestricted } = run.context;
+  if (!access) return;
+  for (const schema of [from, to]) {
+    if (!access.ownsSchema(catalog, schema)) throw accessDenied(`rename or drop schema ${catalog}.${schema}`);
+  }
+  const tables = (await run.catalogs.get(catalog)?.metadata.listTables(unrestricted, from)) ?? [];
+  const isOwned = ({ name }: { name: string }): boolean =>
+    [from, to].every((schema) => access.privileges(catalog, schema, name).includes("OWNERSHIP"));
+  if (!tables.every(isOwned)) throw accessDenied(`change schema ${catalog}.${from} without owning all of its tables`);
+}
+
+export async function requireRightTo(run: StatementRun, catalog: string, change: CatalogChange): Promise<void> {
+  switch (change.kind) {
+    case "createSchema":
+      if (accessOf(run.context).ownsSchema(catalog, change.schema)) return;
+      throw accessDenied(`create schema ${catalog}.${change.schema}`);
+    case "dropSchema":
+      return requireSchemas(run, catalog, change.schema);
+    case "renameSchema":
+      return requireSchemas(run, catalog, change.schema, change.to);
+    default:
+      for (const table of change.kind === "rename" ? [change.table, change.to] : [change.table]) {
+        requirePrivileges(run, { catalog, ...table }, ["OWNERSHIP"]);
+      }
+  }
+}

@@ -1,0 +1,80 @@
+/** A table or view as the statement that would make it. */
+import type { TableName } from "../../analyzer/names.ts";
+import type { StatementRun } from "../../coordinator/statement-run.ts";
+import type { TableMetadata, ViewMetadata } from "../../spi/connector.ts";
+import {
+  type ColumnDefinition,
+  type Distribution,
+  type TableDefinition,
+  TEMP_SCHEMA,
+  type UniqueKey,
+} from "../../spi/writes.ts";
+import { quoteIdentifier, quoteString } from "../../sql/quoting.ts";
+import type { ShowCreate } from "../../sql/syntax/statements.ts";
+import { formatType, VARCHAR } from "../../types/sql-type.ts";
+import { findRelation, localName } from "./targets.ts";
+
+const nameList = (names: readonly string[]): string => `(${names.map(quoteIdentifier).join(", ")})`;
+
+const nameSql = ({ catalog, schema, name }: TableName): string =>
+  [catalog, schema, name].map(quoteIdentifier).join(".");
+
+const commentSql = (comment: string | undefined): string[] =>
+  comment === undefined ? [] : [`COMMENT ${quoteString(comment)}`];
+
+function columnSql(column: ColumnDefinition): string {
+  return [
+    quoteIdentifier(column.name),
+    formatType(column.type),
+    ...(column.default === undefined ? [] : [`DEFAULT ${column.default}`]),
+    ...(column.notNull ? ["NOT NULL"] : []),
+    ...commentSql(column.comment),
+  ].join(" ");
+}
+
+function keySql({ kind, name, columns }: UniqueKey): string {
+  const named = name === undefined ? "" : `CONSTRAINT ${quoteIdentifier(name)} `;
+  return `${named}${kind === "unique" ? "UNIQUE" : "PRIMARY KEY"} ${nameList(columns)}`;
+}
+
+const STYLES = { random: "DISTRIBUTED RANDOMLY", replicated: "DISTRIBUTED REPLICATED", auto: "DISTSTYLE AUTO" };
+
+const distributionSql = (distribution: Distribution): string =>
+  distribution.kind === "hash" ? `DISTRIBUTED BY ${nameList(distribution.columns)}` : STYLES[distribution.kind];
+
+function tableSql(table: TableName, { columns, keys, distribution, sortKey, comment }: TableDefinition): string {
+  const head = table.schema === TEMP_SCHEMA ? `TEMP TABLE ${quoteIdentifier(table.name)}` : `TABLE ${nameSql(table)}`;
+  return [
+    `CREATE ${head} (`,
+    [...columns.map(columnSql), ...keys.map(keySql)].map((element) => `   ${element}`).join(",\n"),
+    ")",
+    ...commentSql(comment),
+    ...(distribution ? [distributionSql(distribution)] : []),
+    ...(sortKey.length > 0 ? [`SORTKEY ${nameList(sortKey)}`] : []),
+  ].join("\n");
+}
+
+function viewSql(name: TableName, { columns, comment, sql, owner }: ViewMetadata): string {
+  const head = ["CREATE VIEW", nameSql(name), nameList(columns.map((column) => column.name)), ...commentSql(comment)];
+  return `${head.join(" ")}${owner === undefined ? " SECURITY INVOKER" : ""} AS\n${sql}`;
+}
+
+const plainDefinition = ({ columns, comment }: TableMetadata): TableDefinition => ({
+  columns: columns.filter(({ hidden }) => !hidden),
+  keys: [],
+  sortKey: [],
+  comment,
+});
+
+async function createStatementOf({ target, name }: ShowCreate, run: StatementRun): Promise<string> {
+  const table = await findRelation(run, name, target);
+  const { metadata } = table;
+  if (metadata.kind === "view") return viewSql(table, metadata);
+  const described = await run.catalogs.get(table.catalog)?.manager?.describe(run.context, localName(table));
+  return tableSql(table, described ?? plainDefinition(metadata));
+}
+
+export async function showCreate(statement: ShowCreate, run: StatementRun): Promise<void> {
+  const name = statement.target === "table" ? "Create Table" : "Create View";
+  await run.reply([{ name, type: VARCHAR }], [[await createStatementOf(statement, run)]]);
+}

@@ -1,0 +1,89 @@
+/** Finds the table that a statement changes, and the part of its connector that can change it. */
+
+import { catalogNamed, type TableName } from "../../analyzer/names.ts";
+import { type LoadedTable, Tables } from "../../analyzer/tables.ts";
+import type { StatementRun } from "../../coordinator/statement-run.ts";
+import type { Connector } from "../../spi/connector.ts";
+import type { QualifiedName } from "../../sql/syntax/names.ts";
+import { type ErrorName, type Position, SkeinError } from "../../types/errors.ts";
+import { requirePrivileges, type WritePrivilege } from "./rights.ts";
+
+export type RelationKind = "table" | "view";
+
+const ABSENCES: readonly ErrorName[] = ["TABLE_NOT_FOUND", "SCHEMA_NOT_FOUND", "CATALOG_NOT_FOUND"];
+
+export const fullName = ({ catalog, schema, name }: TableName): string => `${catalog}.${schema}.${name}`;
+
+/** The name as its own connector knows it. */
+export const localName = ({ schema, name }: TableName): Omit<TableName, "catalog"> => ({ schema, name });
+
+/** Resolves the name as a query would. */
+export async function findRelation(run: StatementRun, name: QualifiedName, kind?: RelationKind): Promise<LoadedTable> {
+  const { environment } = run.context;
+  const tables = new Tables(run.catalogs, run.context);
+  await tables.load({ kind: "table", name }, environment);
+  const found = tables.describe(name, environment);
+  if (kind === undefined || found.metadata.kind === kind) return found;
+  throw new SkeinError("NOT_SUPPORTED", `'${fullName(found)}' is a ${found.metadata.kind}, not a ${kind}`, name.at);
+}
+
+/** These come from other clients, or from what the user did later, and not from the statement's text. */
+const INTERRUPTIONS: readonly ErrorName[] = [
+  "TRANSACTION_CONFLICT",
+  "UNKNOWN_TRANSACTION",
+  "USER_CANCELED",
+  "ABANDONED_QUERY",
+  "ADMINISTRATIVELY_KILLED",
+];
+
+/** Asks something of a connector. If it refuses without naming a place in the statement, the place is `at`. */
+export async function refusedAt<T>(at: Position, request: () => Promise<T>): Promise<T> {
+  try {
+    return await request();
+  } catch (error) {
+    const isRefusal =
+      error instanceof SkeinError && error.errorType === "USER_ERROR" && !INTERRUPTIONS.includes(error.errorName);
+    throw isRefusal && !error.position ? error.at(at) : error;
+  }
+}
+
+/** For IF EXISTS and IF NOT EXISTS: these errors mean that there is nothing to do. */
+export async function ignoring(errors: readonly ErrorName[], when: boolean, work: () => Promise<void>): Promise<void> {
+  try {
+    await work();
+  } catch (error) {
+    if (!(when && error instanceof SkeinError && errors.includes(error.errorName))) throw error;
+  }
+}
+
+export const unlessAbsent = (ifExists: boolean, work: () => Promise<void>): Promise<void> =>
+  ignoring(ABSENCES, ifExists, work);
+
+/** The caller has checked the user's rights. */
+export function catalogWriter<Part extends "loader" | "manager">(
+  run: StatementRun,
+  catalog: string,
+  part: Part,
+): NonNullable<Connector[Part]> {
+  const connector = catalogNamed(run.catalogs, run.context, catalog);
+  const writer = connector[part];
+  if (!writer) {
+    const limit = connector.loader ? "can only have tables made and added to" : "is read-only";
+    throw new SkeinError(
+      "NOT_SUPPORTED",
+      `Catalog '${catalog}' ${limit}. Tables in the catalog 'warehouse' can be changed`,
+    );
+  }
+  run.host.transactions.admitWrite(run.query, catalog);
+  return writer;
+}
+
+export function writerOf<Part extends "loader" | "manager">(
+  run: StatementRun,
+  table: TableName,
+  part: Part,
+  needed: readonly WritePrivilege[],
+): NonNullable<Connector[Part]> {
+  requirePrivileges(run, table, needed);
+  return catalogWriter(run, table.catalog, part);
+}

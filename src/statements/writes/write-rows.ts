@@ -1,0 +1,95 @@
+/** The steps that every write shares: sending rows to a table, checking its keys, starting over, and compaction. */
+import type { TableName } from "../../analyzer/names.ts";
+import { planCopy, planRepeatedKey } from "../../analyzer/writes/rewrites.ts";
+import { reportFailure } from "../../config/background-failures.ts";
+import type { StatementRun } from "../../coordinator/statement-run.ts";
+import type { QueryPlan } from "../../plan/nodes.ts";
+import type { WriteResult } from "../../spi/connector.ts";
+import type { Destination, TableRewrite, TableWrite, UniqueKey } from "../../spi/writes.ts";
+import { SkeinError } from "../../types/errors.ts";
+import { fullName, localName } from "./targets.ts";
+
+/** A statement that has lost a race waits its turn the next time, so more than a few attempts are rare. */
+const MAX_ATTEMPTS = 20;
+
+const isConflict = (error: unknown): boolean =>
+  error instanceof SkeinError && error.errorName === "TRANSACTION_CONFLICT";
+
+export const rowsIn = (results: readonly WriteResult[]): number => results.reduce((sum, { rows }) => sum + rows, 0);
+
+export function sendRows(
+  run: StatementRun,
+  table: TableName,
+  rows: QueryPlan,
+  destination: Destination,
+): Promise<readonly WriteResult[]> {
+  return run.write({ ...rows, target: { catalog: table.catalog, table: fullName(table), ...destination } });
+}
+
+export async function closing<W extends Pick<TableWrite, "close">, T>(
+  write: W,
+  work: (write: W) => Promise<T>,
+): Promise<T> {
+  try {
+    return await work(write);
+  } finally {
+    await write.close();
+  }
+}
+
+/** Outside a transaction, a statement that conflicts with another starts over on a new snapshot. */
+export async function startingOver<T>(run: StatementRun, attempt: () => Promise<T>): Promise<T> {
+  for (let attempts = 1; ; attempts++) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!isConflict(error) || attempts === MAX_ATTEMPTS || run.context.transactionId !== undefined) throw error;
+    }
+  }
+}
+
+export async function checkKeys(
+  run: StatementRun,
+  table: TableName,
+  write: TableWrite,
+  results: readonly WriteResult[],
+  keys: readonly UniqueKey[],
+): Promise<void> {
+  for (const key of keys) {
+    const candidates = write.keyCandidates?.(results, key);
+    const [values] = candidates ? await run.rows(planRepeatedKey(table, key.columns, candidates)) : [];
+    if (!values) continue;
+    const constraint = `${key.kind === "unique" ? "UNIQUE constraint" : "PRIMARY KEY"}${key.name ? ` '${key.name}'` : ""}`;
+    throw new SkeinError(
+      "CONSTRAINT_VIOLATION",
+      `Duplicate key (${key.columns.join(", ")}) = (${values.join(", ")}) violates the ${constraint} of '${fullName(table)}'`,
+    );
+  }
+}
+
+/** Writes the replaced rows again as they are, in the layout that the table will have. */
+export function rewrite(run: StatementRun, table: TableName, begun: TableRewrite): Promise<void> {
+  return closing(begun, async (write) => {
+    const { replaced, definition } = write;
+    if (!replaced) return write.commit([]);
+    const rows = planCopy(table, replaced.table, definition.columns, await run.analysis([]));
+    await write.commit(await sendRows(run, table, rows, await write.destination(replaced.rows)));
+  });
+}
+
+/**
+ * The statement that makes a table due for compaction also does it, so writers cannot outrun it. The statement has
+ * committed by then and must not be reported as failed. If this fails, the table is as it was and the next write tries.
+ */
+export async function maintain(run: StatementRun, table: TableName): Promise<void> {
+  if (run.context.transactionId !== undefined) return run.host.transactions.noteWritten(run.session, table);
+  const compact = async (): Promise<void> => {
+    const due = await run.catalogs.get(table.catalog)?.manager?.maintain(run.context, localName(table));
+    if (due) await rewrite(run, table, due);
+  };
+  await compact().catch(async (error) => {
+    // Giving way to another write, or to the client's cancel, is no failure.
+    if (isConflict(error) || run.context.signal.aborted) return;
+    await reportFailure("compaction", { table: fullName(table) })(error);
+  });
+}

@@ -1,0 +1,180 @@
+/** The rules on a table's columns, keys and distribution. They are Greenplum's. */
+import { randomInt } from "node:crypto";
+import {
+  type Alteration,
+  type Distribution,
+  FILE_COLUMN,
+  ROW_COLUMN,
+  SLOT_COLUMN,
+  type TableDefinition,
+  type TableName,
+} from "../../spi/writes.ts";
+import { locatedAt, SkeinError } from "../../types/errors.ts";
+import { formatType, isHashable, isOrderable, type SqlType } from "../../types/sql-type.ts";
+import { columnNames, type Placement, rowCount, type StoredColumn, type Table } from "../model.ts";
+import { requireColumn } from "./names.ts";
+
+/** Every file carries statistics for each column, so very wide tables make commits and planning slow. */
+const MAX_COLUMNS = 4000;
+
+/** DISTSTYLE AUTO replicates a table up to this many rows. */
+const AUTO_REPLICATED_ROWS = 100_000;
+
+const KEY_WORDS = { primaryKey: "PRIMARY KEY", unique: "UNIQUE" } as const;
+
+/** In the range of PostgreSQL's user object ids. Random, so that coordinators need not agree on a counter. */
+export const newRelationId = (): number => randomInt(16_384, 2 ** 31);
+
+export function checkNewColumnName(columns: readonly { readonly name: string }[], name: string): void {
+  if (name === FILE_COLUMN || name === ROW_COLUMN || name === SLOT_COLUMN) {
+    throw new SkeinError("COLUMN_ALREADY_EXISTS", `The name '${name}' belongs to a hidden column`);
+  }
+  if (columns.some((column) => column.name === name)) {
+    throw new SkeinError("COLUMN_ALREADY_EXISTS", `Column '${name}' already exists`);
+  }
+}
+
+function checkColumnCount(count: number): void {
+  if (count < 1 || count > MAX_COLUMNS) {
+    throw new SkeinError("NOT_SUPPORTED", `A table must have between 1 and ${MAX_COLUMNS} columns`);
+  }
+}
+
+function keyColumnIds(
+  columns: readonly StoredColumn[],
+  names: readonly string[],
+  role: string,
+  accepts: (type: SqlType) => boolean,
+): number[] {
+  return names.map((name, index) => {
+    const { id, type } = requireColumn(columns, name);
+    if (names.indexOf(name) < index) {
+      throw new SkeinError("DUPLICATE_COLUMN_NAME", `Column '${name}' appears twice in the ${role}`);
+    }
+    if (accepts(type)) return id;
+    throw new SkeinError("NOT_SUPPORTED", `Column '${name}' of type ${formatType(type)} cannot be a ${role}`);
+  });
+}
+
+type Shape = Pick<Table, "columns" | "keys" | "files">;
+
+function sharedKeyColumns({ keys }: Shape): readonly number[] {
+  return keys[0]?.columns.filter((id) => keys.every(({ columns }) => columns.includes(id))) ?? [];
+}
+
+function defaultPlacement(table: Shape): Placement {
+  if (table.keys.length === 0) {
+    const first = table.columns.find(({ type }) => isHashable(type));
+    return first ? { kind: "hash", columns: [first.id] } : { kind: "random" };
+  }
+  const columns = sharedKeyColumns(table);
+  if (columns.length > 0) return { kind: "hash", columns };
+  throw new SkeinError(
+    "INVALID_TABLE_PROPERTY",
+    "UNIQUE or PRIMARY KEY definitions are incompatible with each other: they need a column in common to be " +
+      "distributed by, or the table must be DISTRIBUTED REPLICATED",
+  );
+}
+
+export function automaticPlacement(table: Shape): Placement {
+  if (rowCount(table.files) <= AUTO_REPLICATED_ROWS) return { kind: "replicated" };
+  if (table.keys.length === 0) return { kind: "random" };
+  const columns = sharedKeyColumns(table);
+  return columns.length > 0 ? { kind: "hash", columns } : { kind: "replicated" };
+}
+
+function placementOf(table: Shape, distribution: Distribution | undefined): Placement {
+  if (!distribution) return defaultPlacement(table);
+  if (distribution.kind === "auto") return automaticPlacement(table);
+  if (distribution.kind === "replicated") return { kind: "replicated" };
+  const names = distribution.kind === "hash" ? distribution.columns : [];
+  const columns = locatedAt(distribution.at, () => keyColumnIds(table.columns, names, "distribution key", isHashable));
+  const broken = table.keys.find((key) => columns.length === 0 || columns.some((id) => !key.columns.includes(id)));
+  if (!broken) return columns.length > 0 ? { kind: "hash", columns } : { kind: "random" };
+  const clash =
+    columns.length > 0 ? "DISTRIBUTED BY definitions incompatible" : "DISTRIBUTED RANDOMLY are incompatible";
+  throw new SkeinError(
+    "INVALID_TABLE_PROPERTY",
+    `${KEY_WORDS[broken.kind]} and ${clash}: the distribution key must be part of every primary or unique key`,
+    distribution.at,
+  );
+}
+
+export function newTable(name: TableName, definition: TableDefinition): Table {
+  checkColumnCount(definition.columns.length);
+  const [primary, second] = definition.keys.filter(({ kind }) => kind === "primaryKey");
+  if (second) throw new SkeinError("INVALID_TABLE_PROPERTY", "A table can have only one primary key", second.at);
+  const columns: StoredColumn[] = [];
+  for (const column of definition.columns) {
+    checkNewColumnName(columns, column.name);
+    columns.push({
+      ...column,
+      id: columns.length + 1,
+      notNull: column.notNull || primary?.columns.includes(column.name),
+    });
+  }
+  const keys = definition.keys.map(({ at, ...key }) => ({
+    ...key,
+    columns: locatedAt(at, () => keyColumnIds(columns, key.columns, "primary or unique key", isHashable)),
+  }));
+  const shape = { columns, keys, files: [] };
+  return {
+    kind: "table",
+    id: newRelationId(),
+    ...name,
+    ...shape,
+    nextColumnId: columns.length + 1,
+    placement: placementOf(shape, definition.distribution),
+    automatic: definition.distribution?.kind === "auto",
+    sortKey: keyColumnIds(columns, definition.sortKey, "sort key", isOrderable),
+    layoutVersion: 1,
+    comment: definition.comment,
+  };
+}
+
+/** As in Greenplum, the keys that hold the column go with it, and a table that was hashed on it becomes random. */
+function withoutColumn(table: Table, name: string): Table {
+  const { id } = requireColumn(table.columns, name);
+  checkColumnCount(table.columns.length - 1);
+  const wasHashed = table.placement.kind === "hash" && table.placement.columns.includes(id);
+  return {
+    ...table,
+    columns: table.columns.filter((column) => column.id !== id),
+    keys: table.keys.filter(({ columns }) => !columns.includes(id)),
+    sortKey: table.sortKey.filter((other) => other !== id),
+    placement: wasHashed ? { kind: "random" } : table.placement,
+  };
+}
+
+export function alteredTable(table: Table, alteration: Alteration): Table {
+  switch (alteration.kind) {
+    case "addColumn": {
+      checkNewColumnName(table.columns, alteration.column.name);
+      checkColumnCount(table.columns.length + 1);
+      const id = table.nextColumnId;
+      return { ...table, columns: [...table.columns, { ...alteration.column, id }], nextColumnId: id + 1 };
+    }
+    case "dropColumn":
+      return withoutColumn(table, alteration.column);
+    case "distribute": {
+      const { distribution } = alteration;
+      if (!distribution) return table;
+      return { ...table, placement: placementOf(table, distribution), automatic: distribution.kind === "auto" };
+    }
+  }
+}
+
+export const samePlacement = (a: Placement, b: Placement): boolean => JSON.stringify(a) === JSON.stringify(b);
+
+export function definitionOf(table: Table): TableDefinition {
+  const { columns, keys, placement, sortKey, comment } = table;
+  const stated: Distribution =
+    placement.kind === "hash" ? { kind: "hash", columns: columnNames(table, placement.columns) } : placement;
+  return {
+    columns,
+    keys: keys.map((key) => ({ ...key, columns: columnNames(table, key.columns) })),
+    distribution: table.automatic ? { kind: "auto" } : stated,
+    sortKey: columnNames(table, sortKey),
+    comment,
+  };
+}

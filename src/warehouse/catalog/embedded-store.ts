@@ -1,0 +1,220 @@
+import { existsSync } from "node:fs";
+import { copyFile, rm } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { Mutex } from "async-mutex";
+import { reportFailure } from "../../config/background-failures.ts";
+import { logFileOf, openDatabaseFile, type SqlDatabase } from "../../kernel/database-file.ts";
+import { type FileLock, tryLockFile } from "../../storage/file-lock.ts";
+import type { FileStore } from "../../storage/file-store.ts";
+import { makeFolder, refuse, syncFolder } from "../../storage/folder-store.ts";
+import { SkeinError } from "../../types/errors.ts";
+import { type Snapshot, TABLES_FOLDER } from "../model.ts";
+import { FORMAT_VERSION, inspectMetadata, prepareForWrites } from "./format.ts";
+import { createIdentity, METADATA_FILE, marksIn, requirePaired } from "./identity.ts";
+import {
+  type Access,
+  createTables,
+  inTransaction,
+  isInitialized,
+  type MetadataStore,
+  type OpenMetadataStore,
+  readSnapshot,
+  type Stored,
+  writeDifference,
+} from "./metadata-store.ts";
+import { lostCommits, Witness } from "./witness.ts";
+
+const LOCK_FILE = "metadata.lock";
+
+/** A commit is only in the log for this long, or for as much longer as keeps checkpoints to a small share of the time. */
+const CHECKPOINT_DELAY_MS = 1000;
+const CHECKPOINT_SHARE = 0.02;
+
+interface PendingCheckpoint {
+  readonly done: Promise<void>;
+  readonly finish: () => void;
+}
+
+class EmbeddedStore implements MetadataStore {
+  readonly witness: Witness;
+  private readonly database: SqlDatabase;
+  private readonly path: string;
+  private readonly lock: FileLock | undefined;
+  /** Keeps checkpoints out of transactions. */
+  private readonly mutex = new Mutex();
+  private latest: Stored;
+  private nextCheckpoint: PendingCheckpoint | undefined;
+  private checkpointMs = 0;
+
+  constructor(database: SqlDatabase, path: string, lock: FileLock | undefined, witness: Witness, latest: Stored) {
+    this.database = database;
+    this.path = path;
+    this.lock = lock;
+    this.witness = witness;
+    this.latest = latest;
+  }
+
+  async read(): Promise<Stored> {
+    return this.latest;
+  }
+
+  commit(_: readonly string[], change: (latest: Stored) => Snapshot): Promise<Stored> {
+    return this.mutex.runExclusive(async () => {
+      const { database, latest } = this;
+      const next = { snapshot: change(latest), commits: latest.commits + 1 };
+      await inTransaction(database, async () => {
+        await writeDifference(database, latest.snapshot, next.snapshot);
+        await database.query(`UPDATE skein_commits SET latest = ${next.commits}`);
+      });
+      // DuckDB makes its log file anew after each checkpoint.
+      await syncFolder(dirname(this.path));
+      this.nextCheckpoint ??= this.scheduleCheckpoint();
+      this.latest = { ...next, checkpointed: this.nextCheckpoint.done };
+      return this.latest;
+    });
+  }
+
+  checkpoint(): Promise<void> {
+    return this.mutex.runExclusive(async () => {
+      if (!this.nextCheckpoint) return;
+      const start = performance.now();
+      await this.database.query("CHECKPOINT").catch(reportFailure("checkpoint"));
+      this.checkpointMs = performance.now() - start;
+      this.nextCheckpoint.finish();
+    });
+  }
+
+  /** DuckDB checkpoints as it closes. */
+  close(): Promise<void> {
+    return this.mutex.runExclusive(async () => {
+      await this.database.close().finally(() => this.lock?.release());
+      this.nextCheckpoint?.finish();
+    });
+  }
+
+  private scheduleCheckpoint(): PendingCheckpoint {
+    const delay = Math.max(CHECKPOINT_DELAY_MS, this.checkpointMs / CHECKPOINT_SHARE);
+    const timer = setTimeout(() => void this.checkpoint(), delay).unref();
+    let resolveDone = (): void => {};
+    const done = new Promise<void>((resolve) => {
+      resolveDone = resolve;
+    });
+    const finish = (): void => {
+      clearTimeout(timer);
+      this.nextCheckpoint = undefined;
+      resolveDone();
+    };
+    return { done, finish };
+  }
+}
+
+/** The metadata store as a file that one process holds at a time. `folder` is the files' own, unless it `isApart`. */
+export function embeddedStore(folder: string, files: FileStore, isApart: boolean, access: Access): OpenMetadataStore {
+  const path = join(folder, METADATA_FILE);
+  const log = logFileOf(path);
+  const shownAs = `${path} or its log ${log}`;
+
+  function refuseAsInUse(): never {
+    throw new SkeinError(
+      "STORAGE_ERROR",
+      `Another Skein process is using the warehouse in ${folder}. To share it, run one "skein server" on it and ` +
+        "connect with --server URL; or choose another folder with --data",
+    );
+  }
+
+  /** Only a warehouse that no process of this format has written to has no lock file. */
+  async function takeLock(): Promise<FileLock | undefined> {
+    const lockPath = join(folder, LOCK_FILE);
+    if (access === "read" && !existsSync(lockPath)) return undefined;
+    return (await tryLockFile(lockPath, access === "read" ? "shared" : "exclusive")) ?? refuseAsInUse();
+  }
+
+  /** A new store would hide that there was one. */
+  async function refuseLostMetadata(witness: Witness): Promise<void> {
+    if ((await marksIn(files)).some((mark) => mark !== METADATA_FILE)) {
+      throw new SkeinError(
+        "STORAGE_ERROR",
+        `The warehouse's metadata is not in ${path}. Restore it, or set warehouse.metadata-url`,
+      );
+    }
+    if (!(await witness.read()) && (await files.list(TABLES_FOLDER)).length === 0) return;
+    throw new SkeinError("STORAGE_ERROR", `The warehouse has had commits, but ${path} is missing or empty. Restore it`);
+  }
+
+  async function openFile(isReadOnly: boolean): Promise<SqlDatabase> {
+    const database = await openDatabaseFile(path, isReadOnly).catch((error: SkeinError) => {
+      if (error.errorName !== "STORAGE_ERROR" || !existsSync(log)) throw error;
+      throw lostCommits(`The warehouse cannot open ${shownAs}. ${error.reason}`);
+    });
+    return database ?? refuseAsInUse();
+  }
+
+  /** Opening for writes drops what it cannot replay of a log. So after a crash, look before that. */
+  async function inspectAfterCrash(witness: Witness): Promise<void> {
+    const database = await openFile(true);
+    try {
+      if (!(await isInitialized(database))) return await refuseLostMetadata(witness);
+      if (isApart) await requirePaired(database, files);
+      await inspectMetadata(database, shownAs, witness, "read");
+    } finally {
+      await database.close();
+    }
+  }
+
+  /** Keeps a copy of a damaged log. If DuckDB cannot open the metadata with it, and can without, the log goes. */
+  async function setLogAside(): Promise<void> {
+    const kept = `${log}.damaged-${Date.now()}`;
+    await copyFile(log, kept).catch(refuse);
+    try {
+      await (await openDatabaseFile(path, true))?.close();
+    } catch {
+      await rm(log).catch(refuse);
+      await openFile(true).then(
+        (database) => database.close(),
+        (error) => copyFile(kept, log).then(() => Promise.reject(error)),
+      );
+    }
+  }
+
+  async function load(database: SqlDatabase, witness: Witness): Promise<Stored> {
+    if (!(await isInitialized(database))) {
+      await refuseLostMetadata(witness);
+      await inTransaction(database, async () => {
+        await createTables(database);
+        if (isApart) await createIdentity(database);
+      });
+      await syncFolder(folder);
+    }
+    if (isApart) await requirePaired(database, files);
+    const state = await inspectMetadata(database, shownAs, witness, access);
+    const snapshot = await readSnapshot(database);
+    if (access === "read") return { snapshot, commits: state.commits };
+    await prepareForWrites(database, witness, state);
+    if (state.version < FORMAT_VERSION || existsSync(log)) await database.query("CHECKPOINT");
+    return { snapshot, commits: state.resumeAt ?? state.commits };
+  }
+
+  return async (create) => {
+    const witness = new Witness(files);
+    if (!existsSync(path)) {
+      await refuseLostMetadata(witness);
+      if (!create) return undefined;
+      await makeFolder(folder);
+    }
+    const lock = await takeLock();
+    let database: SqlDatabase | undefined;
+    try {
+      if (access !== "read" && existsSync(path) && existsSync(log)) {
+        await inspectAfterCrash(witness).catch((error) =>
+          access === "acceptLoss" ? setLogAside() : Promise.reject(error),
+        );
+      }
+      database = await openFile(access === "read");
+      return new EmbeddedStore(database, path, lock, witness, await load(database, witness));
+    } catch (error) {
+      await database?.close();
+      await lock?.release();
+      throw error;
+    }
+  };
+}

@@ -1,0 +1,70 @@
+/** What opening does to metadata of either kind: it checks the version and the commits, and migrates. */
+import type { SqlDatabase } from "../../kernel/database-file.ts";
+import { present, SkeinError } from "../../types/errors.ts";
+import { type Access, hasTable, inTransaction } from "./metadata-store.ts";
+import { requireNotBehind, type Witness } from "./witness.ts";
+
+export const FORMAT_VERSION = 2;
+
+/** Coordinators may run it at once, so it can be repeated. Shared metadata has counted its commits from the start. */
+const TO_VERSION_2 = [
+  "CREATE TABLE IF NOT EXISTS skein_commits (latest bigint NOT NULL)",
+  "INSERT INTO skein_commits SELECT 0 WHERE NOT EXISTS (SELECT 1 FROM skein_commits)",
+  "UPDATE skein_warehouse SET format_version = 2 WHERE format_version = 1",
+];
+
+export interface MetadataState {
+  readonly version: number;
+  /** The number of its latest commit. */
+  readonly commits: number;
+  /** If it has lost commits, or may have: the number from which to go on. */
+  readonly resumeAt?: number;
+}
+
+async function readVersion(database: SqlDatabase): Promise<number> {
+  const [row] = await database.query("SELECT format_version FROM skein_warehouse");
+  const version = Number(present(row, "the format version").format_version);
+  if (version <= FORMAT_VERSION) return version;
+  throw new SkeinError(
+    "STORAGE_ERROR",
+    `The warehouse has format version ${version}, and this Skein reads up to version ${FORMAT_VERSION}. Upgrade Skein`,
+  );
+}
+
+export async function readLatestCommit(database: SqlDatabase, lock = ""): Promise<number> {
+  const [row] = await database.query(`SELECT latest FROM skein_commits ${lock}`);
+  return Number(present(row, "the number of commits").latest);
+}
+
+/** Changes nothing. Refuses a newer format, and metadata that lacks commits unless their loss is accepted. */
+export async function inspectMetadata(
+  database: SqlDatabase,
+  shownAs: string,
+  witness: Witness,
+  access: Access,
+): Promise<MetadataState> {
+  const version = await readVersion(database);
+  const witnessed = await witness.read();
+  const isCounted = version > 1 || (await hasTable(database, "skein_commits"));
+  const commits = isCounted ? await readLatestCommit(database) : 0;
+  if (witnessed === undefined ? version === 1 : witnessed <= commits) return { version, commits };
+  if (access !== "acceptLoss") {
+    if (witnessed === undefined) throw witness.missing(shownAs);
+    requireNotBehind(shownAs, commits, witnessed);
+  }
+  // The numbers of lost commits are not used again.
+  return { version, commits, resumeAt: (witnessed ?? commits) + 1 };
+}
+
+/** Makes inspected metadata ready for commits. The witness comes first, so that version 2 never lacks one. */
+export async function prepareForWrites(database: SqlDatabase, witness: Witness, state: MetadataState): Promise<void> {
+  await witness.takeOver(state.commits);
+  if (state.version < 2) {
+    await inTransaction(database, async () => {
+      for (const statement of TO_VERSION_2) await database.query(statement);
+    });
+  }
+  if (state.resumeAt === undefined) return;
+  await database.query("UPDATE skein_commits SET latest = greatest(latest, $1)", [state.resumeAt]);
+  await witness.record(state.resumeAt);
+}

@@ -1,0 +1,205 @@
+import pLimit from "p-limit";
+import { reportFailure } from "../../config/background-failures.ts";
+import { type FileStore, STAGING } from "../../storage/file-store.ts";
+import { fileKey, filesNotIn, filesOf, type Snapshot, TABLES_FOLDER, tableFolder } from "../model.ts";
+import { isTemporary } from "./names.ts";
+import type { Quarantine } from "./quarantine.ts";
+
+/** A running write's claim on the files whose names start with its id. */
+export interface Claim {
+  readonly id: string;
+  readonly tableId: number;
+  /** Whether no commit has the table yet, so that its whole folder is the write's own. */
+  readonly isNewTable: boolean;
+}
+
+/** Only what the warehouse itself could have named is ever swept. */
+const OUR_FOLDER = /^[1-9]\d*$/;
+const OUR_FILE = /^\w+-\w+-\d+\.parquet$/;
+
+const REMOVALS_AT_ONCE = 16;
+
+/** What becomes of a key once no snapshot in use is older than `commit`. */
+interface Disposal {
+  readonly commit: number;
+  readonly action: "delete" | "quarantine" | "removeIfEmpty";
+  /** No metadata has ever named it. */
+  readonly isTemporary: boolean;
+}
+
+/** What was in the store a moment ago. */
+export interface Listing {
+  readonly staged: readonly string[];
+  /** The names in each table's folder, by its id. */
+  readonly tables: ReadonlyMap<number, readonly string[]>;
+}
+
+/**
+ * Disposes of each file once no snapshot in use and no running write covers it. Only a file that a commit dropped, or that
+ * a write of this process left over, is deleted. Any other goes to quarantine.
+ */
+export class Garbage {
+  private readonly files: FileStore;
+  private readonly quarantine: Quarantine;
+  private readonly limit = pLimit(REMOVALS_AT_ONCE);
+  private readonly claims = new Set<Claim>();
+  /** For each snapshot in use, how many commits came before it. */
+  private readonly pins = new Set<{ readonly commits: number }>();
+  /** By key, in the order of their commits. */
+  private readonly dead = new Map<string, Disposal>();
+  /** Keys that are being deleted or moved, which a sweep must not take for strays. */
+  private readonly leaving = new Set<string>();
+  private readonly removals = new Set<Promise<unknown>>();
+  /** The commits that are only in a log. What they dropped stays, so that tables are whole if the log is lost. */
+  private readonly logged = new Set<number>();
+  private commits = 0;
+  /** The oldest commit that another coordinator may be reading. */
+  private oldestElsewhere = Infinity;
+
+  constructor(files: FileStore, quarantine: Quarantine) {
+    this.quarantine = quarantine;
+    this.files = files;
+  }
+
+  /** Keeps the files of the latest snapshot until the returned function is called. */
+  pin(): () => void {
+    const pin = { commits: this.commits };
+    this.pins.add(pin);
+    return () => {
+      this.pins.delete(pin);
+      this.collect();
+    };
+  }
+
+  /** The oldest commit whose files are in use here, or can come to be. */
+  get oldest(): number {
+    return [...this.pins].reduce((least, { commits }) => Math.min(least, commits), this.commits);
+  }
+
+  heardFromPeers(oldest: number): void {
+    this.oldestElsewhere = oldest;
+    this.collect();
+  }
+
+  keepUntilCheckpoint(commit: number, checkpointed: Promise<void>): void {
+    this.logged.add(commit);
+    void checkpointed.then(() => {
+      this.logged.delete(commit);
+      this.collect();
+    });
+  }
+
+  committed(previous: Snapshot, next: Snapshot, commits = this.commits + 1): void {
+    this.commits = commits;
+    for (const [id, before] of previous.relations) {
+      const after = next.relations.get(id);
+      if (before === after || before.kind === "view") continue;
+      for (const { name } of filesNotIn(before.files, filesOf(after))) {
+        this.schedule(fileKey(id, name), "delete", isTemporary(before));
+      }
+      if (!after) this.schedule(tableFolder(id), "removeIfEmpty", isTemporary(before));
+    }
+    this.collect();
+  }
+
+  claim(claim: Claim): void {
+    this.claims.add(claim);
+  }
+
+  /** Removes the write's files, but for those in the snapshot that its commit made. */
+  async release(claim: Claim, committed: Snapshot | undefined): Promise<void> {
+    if (!this.claims.has(claim)) return;
+    const table = committed?.relations.get(claim.tableId);
+    const kept = new Set(filesOf(table).map(({ name }) => name));
+    const isLeftOver = (name: string): boolean => name.startsWith(claim.id) && !kept.has(name);
+    await Promise.all([
+      this.removeFrom(STAGING, isLeftOver),
+      claim.isNewTable && !table
+        ? this.remove(tableFolder(claim.tableId))
+        : this.removeFrom(tableFolder(claim.tableId), isLeftOver),
+    ]);
+    this.claims.delete(claim);
+  }
+
+  /** Ends a claim and leaves its files for a sweep to judge. */
+  abandon(claim: Claim): void {
+    this.claims.delete(claim);
+  }
+
+  async list(): Promise<Listing> {
+    const tables = new Map<number, readonly string[]>();
+    for (const folder of await this.files.list(TABLES_FOLDER)) {
+      if (OUR_FOLDER.test(folder)) tables.set(Number(folder), await this.files.list(tableFolder(Number(folder))));
+    }
+    return { staged: await this.files.list(STAGING), tables };
+  }
+
+  /** Clears away what killed processes left behind. `leases` are read after the listing, and `latest` after those. */
+  sweep({ staged, tables }: Listing, leases: readonly string[], latest: Snapshot): void {
+    const isLeased = (name: string): boolean => leases.some((lease) => name.includes(`${lease}-`));
+    const isUnclaimed = (name: string): boolean =>
+      !isLeased(name) && ![...this.claims].some(({ id }) => name.startsWith(id));
+    for (const name of staged.filter(isUnclaimed)) void this.remove(`${STAGING}/${name}`);
+    for (const [id, names] of tables) {
+      const table = latest.relations.get(id);
+      const live = new Set(filesOf(table).map(({ name }) => name));
+      const isStray = (name: string): boolean => OUR_FILE.test(name) && !live.has(name) && isUnclaimed(name);
+      // Another coordinator may still read it, in a snapshot that this one never saw.
+      for (const name of names.filter(isStray)) this.schedule(fileKey(id, name), "quarantine");
+      const mayBeTheirs = names.length === 0 ? leases.length > 0 : names.some(isLeased);
+      const inUse = table || mayBeTheirs || [...this.claims].some(({ tableId }) => tableId === id);
+      if (!inUse) this.schedule(tableFolder(id), "removeIfEmpty");
+    }
+    this.collect();
+  }
+
+  /** Waits for the removals under way. */
+  async settled(): Promise<void> {
+    await Promise.all(this.removals);
+  }
+
+  private schedule(key: string, action: Disposal["action"], isTemporary = false): void {
+    if (this.dead.has(key) || this.leaving.has(key)) return;
+    this.dead.set(key, { commit: this.commits, action, isTemporary });
+  }
+
+  private collect(): void {
+    if (this.dead.size === 0) return;
+    const oldest = Math.min(this.oldest, this.oldestElsewhere);
+    const due: Record<Disposal["action"], string[]> = { delete: [], quarantine: [], removeIfEmpty: [] };
+    for (const [key, { commit, action, isTemporary }] of this.dead) {
+      if (commit > oldest) break;
+      if (this.logged.has(commit) && !isTemporary) continue;
+      this.dead.delete(key);
+      due[action].push(key);
+    }
+    for (const key of due.delete) void this.remove(key);
+    if (due.quarantine.length > 0) void this.track(due.quarantine, this.quarantine.add(due.quarantine));
+    if (due.removeIfEmpty.length === 0) return;
+    const emptied = this.settled();
+    for (const key of due.removeIfEmpty) {
+      const removal = emptied.then(() => this.files.removeIfEmpty(key));
+      void this.track([key], removal);
+    }
+  }
+
+  private async removeFrom(folder: string, test: (name: string) => boolean): Promise<void> {
+    const names = await this.files.list(folder).catch(reportFailure("clean-up"));
+    await Promise.all((names ?? []).filter(test).map((name) => this.remove(`${folder}/${name}`)));
+  }
+
+  private remove(key: string): Promise<void> {
+    const removal = this.limit(() => this.files.remove(key));
+    return this.track([key], removal);
+  }
+
+  /** A file that cannot be cleared away now fails no statement: the next sweep tries again. */
+  private async track(keys: readonly string[], work: Promise<void>): Promise<void> {
+    const removal = work.catch(reportFailure("clean-up"));
+    this.removals.add(removal);
+    for (const key of keys) this.leaving.add(key);
+    await removal;
+    this.removals.delete(removal);
+    for (const key of keys) this.leaving.delete(key);
+  }
+}

@@ -1,0 +1,251 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { reportFailure } from "../../config/background-failures.ts";
+import type { FileStore } from "../../storage/file-store.ts";
+import { present, SkeinError } from "../../types/errors.ts";
+import { type DataFile, NEW_WAREHOUSE, type Snapshot, tableFolder } from "../model.ts";
+import { type Change, edited } from "./changes.ts";
+import { type Claim, Garbage } from "./garbage.ts";
+import type { MetadataStore, OpenMetadataStore, Stored } from "./metadata-store.ts";
+import { addMissingChecksums, lacksChecksums } from "./missing-checksums.ts";
+import { isTemporary } from "./names.ts";
+import { Quarantine } from "./quarantine.ts";
+import { Turns } from "./turns.ts";
+
+const SWEEP_INTERVAL_MS = 10 * 60_000;
+const RENEWAL_INTERVAL_MS = 1000;
+const TURN_POLL_MS = 20;
+
+export interface PinnedSnapshot {
+  readonly snapshot: Snapshot;
+  readonly release: () => void;
+}
+
+export interface HistoryOptions {
+  /** It does no upkeep, and leaves every file where it is. */
+  readonly isReadOnly: boolean;
+  readonly quarantineMs: number;
+}
+
+/** The line of commits: it holds the latest snapshot in memory, and makes the next one durable. */
+export class History {
+  readonly garbage: Garbage;
+  readonly quarantine: Quarantine;
+  private readonly isReadOnly: boolean;
+  private readonly files: FileStore;
+  private readonly openStore: OpenMetadataStore;
+  private readonly turns = new Turns();
+  /** Absent until there is a warehouse, and after a commit to an embedded one whose outcome is unknown. */
+  private store: MetadataStore | undefined;
+  private stored: Stored | undefined;
+  /** The stored snapshot with this coordinator's TEMP tables. */
+  private head = NEW_WAREHOUSE;
+  private sweeping: Promise<unknown> = Promise.resolve();
+  private addingChecksums: Promise<unknown> | undefined;
+  private readonly closing = new AbortController();
+  private readonly timers: NodeJS.Timeout[] = [];
+  private closed = false;
+
+  constructor(files: FileStore, openStore: OpenMetadataStore, { isReadOnly, quarantineMs }: HistoryOptions) {
+    this.quarantine = new Quarantine(files, quarantineMs);
+    this.garbage = new Garbage(files, this.quarantine);
+    this.isReadOnly = isReadOnly;
+    this.files = files;
+    this.openStore = openStore;
+  }
+
+  /** Whether the schema has TEMP tables, which are known without opening anything. */
+  hasTempTables(schema: string): boolean {
+    return [...this.head.relations.values()].some((relation) => relation.schema === schema);
+  }
+
+  async pin(): Promise<PinnedSnapshot> {
+    if (!this.store || this.store.peers) await this.exclusively(() => this.open(false).then(() => this.catchUp()));
+    return { snapshot: this.head, release: this.garbage.pin() };
+  }
+
+  /** Ids sort by time, so a table's files are listed in the order they were written. Call it after `pin`. */
+  newWriteId(): string {
+    return Date.now().toString(36).padStart(9, "0") + randomUUID().slice(-12) + (this.store?.peers?.id ?? "");
+  }
+
+  /** Waits for the other coordinators that asked earlier, and resolves with the function that ends the turn. */
+  async takeTurnAmongPeers(name: string, signal: AbortSignal): Promise<() => void> {
+    const peers = this.store?.peers;
+    if (!peers) return () => {};
+    const ticket = await this.exclusively(() => peers.queue(name));
+    const leave = (): void =>
+      void this.exclusively(async () => this.store && peers.leave(ticket)).catch(reportFailure("ending a turn"));
+    try {
+      while (!(await this.exclusively(() => peers.isFirst(name, ticket)))) {
+        await sleep(TURN_POLL_MS);
+        signal.throwIfAborted();
+      }
+      return leave;
+    } catch (error) {
+      leave();
+      throw error;
+    }
+  }
+
+  /** Makes the warehouse if need be, so that no file is ever written outside the hold on its store. */
+  async claim(claim: Claim): Promise<void> {
+    if (!this.store) await this.exclusively(() => this.open(true));
+    this.garbage.claim(claim);
+  }
+
+  /** A worker with a folder of its own at the warehouse's path would write rows that nobody else can read. */
+  async requireVisible(tableId: number, written: readonly DataFile[]): Promise<void> {
+    if (written.length === 0) return;
+    const listed = new Set(await this.files.list(tableFolder(tableId)));
+    if (written.every(({ name }) => listed.has(name))) return;
+    throw new SkeinError(
+      "CONFIGURATION_INVALID",
+      "A worker wrote files that the coordinator cannot see. warehouse.location must be in S3, or a folder that all nodes share",
+    );
+  }
+
+  /** Waits for the commits that have begun. */
+  settled(): Promise<void> {
+    return this.exclusively(async () => {});
+  }
+
+  /** Applies the changes to the latest snapshot, all or none. `claims` cover the files that they add. */
+  async commit(changes: readonly Change[], claims: readonly Claim[] = []): Promise<Snapshot> {
+    const { snapshot, witnessed } = await this.exclusively(async () => {
+      await this.open(true);
+      const store = present(this.store);
+      let isWriting = false;
+      const applyAll = (latest: Stored): Snapshot => {
+        this.adopt(latest);
+        const next = changes.reduce((snapshot, change) => change(snapshot), this.head);
+        isWriting = true;
+        return next;
+      };
+      const writeIds = claims.map(({ id }) => id);
+      const stored = await store.commit(writeIds, applyAll).catch(async (error) => {
+        if (isWriting) await this.recover(store, claims);
+        throw error;
+      });
+      this.stored = stored;
+      if (stored.checkpointed) this.garbage.keepUntilCheckpoint(stored.commits, stored.checkpointed);
+      this.advance(stored.snapshot, stored.commits);
+      // The commit has taken effect, so it must not be reported as failed. The next witness covers it too.
+      const witnessed = store.witness.record(stored.commits).catch(reportFailure("witnessing a commit"));
+      await this.renew();
+      return { snapshot: stored.snapshot, witnessed };
+    });
+    await witnessed;
+    return snapshot;
+  }
+
+  /** Waits for the sweep, and for the checksums that are being added. */
+  async finishUpkeep(): Promise<void> {
+    await this.addingChecksums;
+    await this.sweeping;
+    await this.exclusively(() => this.renew());
+    await this.garbage.settled();
+  }
+
+  async close(): Promise<void> {
+    for (const timer of this.timers) clearInterval(timer);
+    this.closing.abort();
+    await this.addingChecksums;
+    await this.sweeping;
+    await this.exclusively(async () => {
+      this.closed = true;
+      await this.store?.checkpoint?.();
+      await this.renew();
+      this.advance(edited(this.head, [], [...this.head.relations.values()].filter(isTemporary)), this.stored?.commits);
+      await this.garbage.settled();
+      await this.store?.witness.flush().catch(reportFailure("witnessing a commit"));
+      await this.store?.close();
+      this.store = undefined;
+      await this.files.close?.();
+    });
+  }
+
+  private exclusively<T>(work: () => Promise<T>): Promise<T> {
+    return this.turns.run("store", work);
+  }
+
+  private advance(next: Snapshot, commits: number | undefined): void {
+    const previous = this.head;
+    this.head = next;
+    this.garbage.committed(previous, next, commits);
+  }
+
+  private adopt(stored: Stored): void {
+    if (stored === this.stored) return;
+    this.stored = stored;
+    this.advance(edited(stored.snapshot, [...this.head.relations.values()].filter(isTemporary)), stored.commits);
+  }
+
+  private async catchUp(): Promise<void> {
+    if (this.store) this.adopt(await this.store.read());
+  }
+
+  /** After a commit that may have reached the disk. Only reading the store anew can tell whether its files are needed. */
+  private async recover(store: MetadataStore, claims: readonly Claim[]): Promise<void> {
+    for (const claim of claims) this.garbage.abandon(claim);
+    if (store.peers) return this.sweep();
+    this.store = undefined;
+    await store.witness.flush().catch(reportFailure("witnessing a commit"));
+    await store
+      .close()
+      .then(() => this.open(false))
+      .catch(reportFailure("reopening the warehouse"));
+  }
+
+  private async open(create: boolean): Promise<void> {
+    if (this.closed) throw new SkeinError("SERVER_SHUTTING_DOWN", "The warehouse is closed");
+    if (this.store) return;
+    const store = await this.openStore(create);
+    if (!store) return;
+    if (store.peers) this.garbage.heardFromPeers(0);
+    const stored = await store.read().catch(async (error) => {
+      await store.close();
+      throw error;
+    });
+    this.adopt(stored);
+    this.store = store;
+    this.sweep();
+    if (this.timers.length > 0) return;
+    if (!this.isReadOnly && lacksChecksums(this.head)) {
+      const adding = addMissingChecksums(this, this.files, this.closing.signal);
+      this.addingChecksums = adding.catch(reportFailure("adding a checksum"));
+    }
+    this.timers.push(setInterval(() => this.sweep(), SWEEP_INTERVAL_MS).unref());
+    if (store.peers) this.timers.push(setInterval(() => this.keepUp(), RENEWAL_INTERVAL_MS).unref());
+  }
+
+  /** An idle coordinator follows the others' commits, or it would keep their old files from being removed. */
+  private keepUp(): void {
+    if (this.turns.isTaken("keeping up")) return;
+    const follow = (): Promise<void> => this.exclusively(() => this.catchUp().then(() => this.renew()));
+    this.turns.run("keeping up", follow).catch(reportFailure("following commits"));
+  }
+
+  /** A renewal that fails only keeps files for longer. */
+  private async renew(): Promise<void> {
+    const oldest = await this.store?.peers?.renew(this.garbage.oldest).catch(reportFailure("renewing a lease"));
+    // One that only reads never learns that a file may go.
+    if (typeof oldest === "number" && !this.isReadOnly) this.garbage.heardFromPeers(oldest);
+  }
+
+  private sweep(): void {
+    if (this.isReadOnly) return;
+    const sweep = async (): Promise<void> => {
+      const listing = await this.garbage.list();
+      await this.exclusively(async () => {
+        if (!this.store) return;
+        const leases = (await this.store.peers?.otherLeases()) ?? [];
+        await this.catchUp();
+        this.garbage.sweep(listing, leases, this.head);
+      });
+      await this.quarantine.expire(this.head);
+      await this.store?.witness.flush();
+    };
+    this.sweeping = this.sweeping.then(sweep).catch(reportFailure("clean-up"));
+  }
+}

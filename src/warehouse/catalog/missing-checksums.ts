@@ -1,0 +1,54 @@
+/** Files of format version 1 have no checksum. Each gets one, of the bytes that it has by then. */
+import { reportFailure } from "../../config/background-failures.ts";
+import { computeChecksum } from "../../storage/checksums.ts";
+import type { FileStore } from "../../storage/file-store.ts";
+import { withFile } from "../files/locate.ts";
+import { filesOf, type Snapshot, type Table } from "../model.ts";
+import { type Change, edited } from "./changes.ts";
+import type { History } from "./history.ts";
+
+/** Progress is committed this often. */
+const BATCH_MS = 5000;
+
+export const lacksChecksums = ({ relations }: Snapshot): boolean =>
+  [...relations.values()].some((relation) => filesOf(relation).some(({ checksum }) => checksum === undefined));
+
+const withChecksums =
+  (tableId: number, checksums: ReadonlyMap<string, string>): Change =>
+  (snapshot) => {
+    const table = snapshot.relations.get(tableId);
+    if (table?.kind !== "table") return snapshot;
+    const files = table.files.map((file) =>
+      file.checksum === undefined && checksums.has(file.name) ? { ...file, checksum: checksums.get(file.name) } : file,
+    );
+    return edited(snapshot, [{ ...table, files }]);
+  };
+
+async function addToTable(history: History, store: FileStore, table: Table, signal: AbortSignal): Promise<void> {
+  const pending = table.files.filter(({ checksum }) => checksum === undefined);
+  while (pending.length > 0 && !signal.aborted) {
+    const checksums = new Map<string, string>();
+    const deadline = performance.now() + BATCH_MS;
+    for (let file = pending.pop(); file; file = performance.now() < deadline ? pending.pop() : undefined) {
+      try {
+        checksums.set(file.name, await withFile(store, table, file, computeChecksum, signal));
+      } catch (error) {
+        if (signal.aborted) break;
+        await reportFailure("adding a checksum")(error);
+      }
+    }
+    if (checksums.size > 0) await history.commit([withChecksums(table.id, checksums)]);
+  }
+}
+
+/** When `signal` aborts, it commits what it has. The rest is left for the next opening. */
+export async function addMissingChecksums(history: History, store: FileStore, signal: AbortSignal): Promise<void> {
+  const { snapshot, release } = await history.pin();
+  try {
+    for (const table of snapshot.relations.values()) {
+      if (table.kind === "table") await addToTable(history, store, table, signal);
+    }
+  } finally {
+    release();
+  }
+}

@@ -1,0 +1,62 @@
+import type { StatementContext } from "../../spi/connector.ts";
+import { type TableName, TEMP_SCHEMA } from "../../spi/writes.ts";
+import { SkeinError } from "../../types/errors.ts";
+import { didYouMean } from "../../types/suggestions.ts";
+import { findRelation, type Relation, type Snapshot, type Table } from "../model.ts";
+
+const TEMP_PREFIX = `${TEMP_SCHEMA}_`;
+
+/** TEMP tables live in snapshots like any other, in a schema of their connection's own that is never stored. */
+export const tempSchemaOf = (connectionId: string): string => TEMP_PREFIX + connectionId;
+
+export const isTemporary = ({ schema }: TableName): boolean => schema.startsWith(TEMP_PREFIX);
+
+export const isReservedSchema = (schema: string): boolean =>
+  schema.startsWith("pg_") || schema === "gp_toolkit" || schema === "information_schema";
+
+/** The schema that a statement means by this name. Undefined for one that is closed to it. */
+export function storedSchema({ connectionId }: StatementContext, schema: string): string | undefined {
+  if (schema === TEMP_SCHEMA && connectionId !== undefined) return tempSchemaOf(connectionId);
+  return isReservedSchema(schema) ? undefined : schema;
+}
+
+/** The stored name of a table that the statement is about to make or change. */
+export function writableName(context: StatementContext, { schema, name }: TableName): TableName {
+  const stored = storedSchema(context, schema);
+  if (stored !== undefined) return { schema: stored, name };
+  if (schema !== TEMP_SCHEMA) throw new SkeinError("PERMISSION_DENIED", `Schema '${schema}' is read-only`);
+  throw new SkeinError(
+    "NOT_SUPPORTED",
+    "A TEMP table lasts as long as its connection, and this client has none: Trino's protocol sends each statement " +
+      "on its own. Use the local shell or the PostgreSQL port, or make an ordinary table",
+  );
+}
+
+export const shownSchema = (table: TableName): string => (isTemporary(table) ? TEMP_SCHEMA : table.schema);
+
+export const shownName = (table: TableName): string => `'${shownSchema(table)}.${table.name}'`;
+
+export function requireRelation(snapshot: Snapshot, name: TableName): Relation {
+  const relation = findRelation(snapshot, name);
+  if (!relation) throw new SkeinError("TABLE_NOT_FOUND", `Table ${shownName(name)} does not exist`);
+  return relation;
+}
+
+export function requireTable(snapshot: Snapshot, name: TableName): Table {
+  const relation = requireRelation(snapshot, name);
+  if (relation.kind === "view") throw new SkeinError("NOT_SUPPORTED", `${shownName(name)} is a view, not a table`);
+  return relation;
+}
+
+/** It suggests no other name, since the user may not be meant to see it. */
+export function requireSchema({ schemas }: Snapshot, schema: string): void {
+  if (schemas.has(schema)) return;
+  throw new SkeinError("SCHEMA_NOT_FOUND", `Schema '${schema}' does not exist`);
+}
+
+export function requireColumn<C extends { readonly name: string }>(columns: readonly C[], name: string): C {
+  const column = columns.find((candidate) => candidate.name === name);
+  if (column) return column;
+  const names = columns.map((candidate) => candidate.name);
+  throw new SkeinError("COLUMN_NOT_FOUND", `Column '${name}' does not exist${didYouMean(name, names)}`);
+}

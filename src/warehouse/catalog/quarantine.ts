@@ -1,0 +1,72 @@
+/** A file that the metadata does not name may be all that is left of a commit. So it is kept aside for a time. */
+import { counted, formatDuration } from "../../config/units.ts";
+import type { FileStore } from "../../storage/file-store.ts";
+import { inParallel } from "../../storage/in-parallel.ts";
+import { fileKeysOf, type Snapshot, TABLES_FOLDER } from "../model.ts";
+
+const QUARANTINE = "quarantine";
+const FILES_AT_A_TIME = 8;
+
+/** A batch is named after the time at which it came, such as `20270131T120000Z`. */
+const BATCH = /^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z$/;
+
+const batchName = (time: Date): string => time.toISOString().replace(/[-:]|\.\d+/g, "");
+const batchTime = (name: string): number => Date.parse(name.replace(BATCH, "$1-$2-$3T$4:$5:$6Z"));
+
+export class Quarantine {
+  private readonly files: FileStore;
+  private readonly retentionMs: number;
+
+  constructor(files: FileStore, retentionMs: number) {
+    this.files = files;
+    this.retentionMs = retentionMs;
+  }
+
+  /** A file keeps its key, below its batch. */
+  async add(keys: readonly string[]): Promise<void> {
+    const batch = `${QUARANTINE}/${batchName(new Date())}`;
+    const moved = await inParallel(keys, FILES_AT_A_TIME, (key) => this.files.move(key, `${batch}/${key}`));
+    const count = moved.filter(Boolean).length;
+    if (count === 0) return;
+    const { log } = await import("../../config/log.ts");
+    log.warn(
+      { files: count, folder: this.files.describe(batch) },
+      `moved ${counted(count, "file")} that the warehouse's metadata does not name to quarantine, for ${formatDuration(this.retentionMs)}`,
+    );
+  }
+
+  /** Where each file is now, by the key that it had. */
+  async list(): Promise<Map<string, string>> {
+    const found = new Map<string, string>();
+    for (const batch of await this.batches()) {
+      for (const key of await this.keysIn(batch)) found.set(key, `${QUARANTINE}/${batch}/${key}`);
+    }
+    return found;
+  }
+
+  /** Deletes the batches whose time is up, but for those with a file that metadata which was put back names again. */
+  async expire(latest: Snapshot): Promise<void> {
+    const expired = (await this.batches()).filter((batch) => batchTime(batch) + this.retentionMs < Date.now());
+    if (expired.length === 0) return;
+    const named = fileKeysOf(latest);
+    const { log } = await import("../../config/log.ts");
+    for (const batch of expired) {
+      if ((await this.keysIn(batch)).some((key) => named.has(key))) continue;
+      await this.files.remove(`${QUARANTINE}/${batch}`);
+      log.info({ folder: this.files.describe(`${QUARANTINE}/${batch}`) }, "deleted files whose quarantine has ended");
+    }
+  }
+
+  private async keysIn(batch: string): Promise<string[]> {
+    const tables = await this.files.list(`${QUARANTINE}/${batch}/${TABLES_FOLDER}`);
+    const keys = await inParallel(tables, FILES_AT_A_TIME, async (table) => {
+      const folder = `${TABLES_FOLDER}/${table}`;
+      return (await this.files.list(`${QUARANTINE}/${batch}/${folder}`)).map((name) => `${folder}/${name}`);
+    });
+    return keys.flat();
+  }
+
+  private async batches(): Promise<string[]> {
+    return (await this.files.list(QUARANTINE)).filter((name) => BATCH.test(name)).sort();
+  }
+}

@@ -1,0 +1,159 @@
+/** The metadata store in PostgreSQL, which any number of coordinators hold at once. See docs/shared-warehouse.md. */
+
+import { reportFailure } from "../../config/background-failures.ts";
+import type { Address } from "../../connectors/remote/address.ts";
+import type { FileStore } from "../../storage/file-store.ts";
+import { SkeinError } from "../../types/errors.ts";
+import { NEW_WAREHOUSE, type Snapshot } from "../model.ts";
+import { inspectMetadata, prepareForWrites, readLatestCommit } from "./format.ts";
+import { createIdentity, requirePaired } from "./identity.ts";
+import { LEASE_TABLES, Lease } from "./leases.ts";
+import {
+  type Access,
+  createTables,
+  isInitialized,
+  type MetadataStore,
+  type OpenMetadataStore,
+  readSnapshot,
+  type Stored,
+  writeDifference,
+} from "./metadata-store.ts";
+import { isTemporary } from "./names.ts";
+import { PostgresLink } from "./postgres-link.ts";
+import { requireNotBehind, Witness } from "./witness.ts";
+
+const SHARED_TABLES = [
+  "CREATE TABLE skein_commits (latest bigint NOT NULL)",
+  "INSERT INTO skein_commits VALUES (0)",
+  "CREATE TABLE skein_relation_commits (id integer PRIMARY KEY, latest bigint NOT NULL)",
+  "CREATE INDEX ON skein_relations (id)",
+  "CREATE INDEX ON skein_files (name)",
+  "CREATE INDEX ON skein_files (table_id)",
+  ...LEASE_TABLES,
+];
+
+/** "skein" in ASCII. Coordinators that start together make the tables under this lock. */
+const SETUP_LOCK = 0x73_6b_65_69_6e;
+
+/** The stored relations of `snapshot` that `other` lacks or has otherwise. */
+const differingIds = (snapshot: Snapshot, other: Snapshot): number[] =>
+  [...snapshot.relations.values()]
+    .filter((relation) => relation !== other.relations.get(relation.id) && !isTemporary(relation))
+    .map(({ id }) => id);
+
+class SharedStore implements MetadataStore {
+  readonly peers: Lease;
+  readonly witness: Witness;
+  private readonly link: PostgresLink;
+  /** The link's connection on which the metadata was last compared with the witness. */
+  private comparedOn: number;
+  /** Once commits have been lost, nothing that this process knows can be built on. */
+  private loss: unknown;
+  private known = { snapshot: NEW_WAREHOUSE, commits: -1 };
+
+  constructor(link: PostgresLink, lease: Lease, witness: Witness) {
+    this.witness = witness;
+    this.comparedOn = link.connections;
+    this.link = link;
+    this.peers = lease;
+  }
+
+  async read(): Promise<Stored> {
+    await this.compareAfterReconnecting();
+    if ((await this.latestCommit()) === this.known.commits) return this.known;
+    return this.link.transaction("REPEATABLE READ", async () => this.catchUp(await this.latestCommit()));
+  }
+
+  async commit(writeIds: readonly string[], change: (latest: Stored) => Snapshot): Promise<Stored> {
+    const { link } = this;
+    await this.compareAfterReconnecting();
+    this.known = await link.transaction("READ COMMITTED", async () => {
+      const latest = await this.catchUp(await this.latestCommit("FOR UPDATE"));
+      await this.peers.require(writeIds);
+      const [snapshot, commits] = [change(latest), latest.commits + 1];
+      await writeDifference(link, latest.snapshot, snapshot);
+      const dropped = differingIds(latest.snapshot, snapshot).filter((id) => !snapshot.relations.has(id));
+      await link.query(
+        `WITH counted AS (UPDATE skein_commits SET latest = $1),
+           dropped AS (DELETE FROM skein_relation_commits WHERE id = ANY ($2))
+         INSERT INTO skein_relation_commits SELECT unnest($3::integer[]), $1
+         ON CONFLICT (id) DO UPDATE SET latest = $1`,
+        [commits, dropped, differingIds(snapshot, latest.snapshot)],
+      );
+      return { snapshot, commits };
+    });
+    return this.known;
+  }
+
+  /** A lease that cannot be ended runs out. */
+  async close(): Promise<void> {
+    await this.peers.end().catch(reportFailure("ending a lease"));
+    await this.link.close();
+  }
+
+  /** The database may be restored, or fail over to a replica that lags, while this coordinator runs. */
+  private async latestCommit(lock = ""): Promise<number> {
+    if (this.loss) throw this.loss;
+    const { link } = this;
+    const latest = await readLatestCommit(link, lock);
+    try {
+      requireNotBehind(link.place, latest, this.known.commits);
+    } catch (error) {
+      this.loss = error;
+      throw error;
+    }
+    return latest;
+  }
+
+  /** A new connection may lead to other metadata, which lacks commits that this coordinator had not heard of yet. */
+  private async compareAfterReconnecting(): Promise<void> {
+    const { link } = this;
+    await link.connect();
+    if (link.connections === this.comparedOn) return;
+    const witnessed = (await this.witness.read()) ?? 0;
+    requireNotBehind(link.place, await this.latestCommit(), witnessed);
+    this.comparedOn = link.connections;
+  }
+
+  /** Reads only the relations that others have changed. */
+  private async catchUp(commits: number): Promise<SharedStore["known"]> {
+    const { known, link } = this;
+    if (commits === known.commits) return known;
+    const rows = await link.query("SELECT id FROM skein_relation_commits WHERE latest <= $1", [known.commits]);
+    const kept = rows.flatMap(({ id }) => known.snapshot.relations.get(Number(id)) ?? []);
+    this.known = { snapshot: await readSnapshot(link, kept), commits };
+    return this.known;
+  }
+}
+
+export function sharedStore(address: Address, files: FileStore, access: Access): OpenMetadataStore {
+  return async () => {
+    const link = new PostgresLink(address);
+    try {
+      await link.transaction("READ COMMITTED", async () => {
+        await link.query("SELECT pg_advisory_xact_lock($1)", [SETUP_LOCK]);
+        if (await isInitialized(link)) return;
+        if (access === "read")
+          throw new SkeinError("NOT_FOUND", "warehouse.metadata-url names no warehouse's metadata");
+        await createTables(link);
+        await createIdentity(link);
+        await link.query(SHARED_TABLES.join("; "));
+      });
+      await requirePaired(link, files);
+      const witness = new Witness(files);
+      const state = await inspectMetadata(link, link.place, witness, access);
+      if (state.resumeAt !== undefined) {
+        // The leases are those of an earlier time, and no relation is as a coordinator last read it.
+        await link.query("DELETE FROM skein_leases");
+        await link.query("UPDATE skein_relation_commits SET latest = $1", [state.resumeAt]);
+      }
+      if (access !== "read") await prepareForWrites(link, witness, state);
+      const lease = new Lease(link);
+      await lease.take();
+      return new SharedStore(link, lease, witness);
+    } catch (error) {
+      await link.close();
+      throw error;
+    }
+  };
+}

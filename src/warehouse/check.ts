@@ -1,0 +1,75 @@
+import { inParallel } from "../storage/in-parallel.ts";
+import { SkeinError, StorageUnreachable } from "../types/errors.ts";
+import { requireWarehouse } from "./catalog/identity.ts";
+import { withFile } from "./files/locate.ts";
+import type { Warehouse } from "./location.ts";
+import { fileKey, fileKeysOf, type Snapshot, type Table } from "./model.ts";
+
+const FILES_AT_A_TIME = 4;
+
+export interface CheckReport {
+  readonly tables: number;
+  readonly files: number;
+  /** Files of format version 1, of which only the size could be checked. */
+  readonly withoutChecksum: number;
+  /** A sentence for each file that is missing or damaged. */
+  readonly damage: readonly string[];
+  /** The places of files that the metadata does not name. */
+  readonly strays: readonly string[];
+  readonly quarantined: number;
+}
+
+const tablesIn = ({ relations }: Snapshot): Table[] =>
+  [...relations.values()].filter((relation) => relation.kind === "table");
+
+async function listKeys({ history }: Warehouse): Promise<string[]> {
+  const { tables } = await history.garbage.list();
+  return [...tables].flatMap(([id, names]) => names.map((name) => fileKey(id, name)));
+}
+
+/** Reads every file of the latest snapshot. Damage to the metadata makes it fail, as it does any opening. */
+export async function checkWarehouse(warehouse: Warehouse): Promise<CheckReport> {
+  const { files: store, history } = warehouse;
+  await requireWarehouse(store);
+  const { snapshot, release } = await history.pin();
+  try {
+    const tables = tablesIn(snapshot);
+    const named = fileKeysOf(snapshot);
+    const strays = (await listKeys(warehouse)).filter((key) => !named.has(key));
+    const quarantined = await history.quarantine.list();
+    const files = tables.flatMap((table) => table.files.map((file) => ({ table, file })));
+    const damage = await inParallel(files, FILES_AT_A_TIME, async ({ table, file }) => {
+      try {
+        return await withFile(store, table, file, async () => []);
+      } catch (error) {
+        if (!(error instanceof SkeinError) || error instanceof StorageUnreachable) throw error;
+        const isKept = quarantined.has(fileKey(table.id, file.name));
+        return [`${error.reason}${isKept ? '. It is in quarantine, and "skein check --repair" brings it back' : ""}`];
+      }
+    });
+    return {
+      tables: tables.length,
+      files: files.length,
+      withoutChecksum: files.filter(({ file }) => file.checksum === undefined).length,
+      damage: damage.flat(),
+      strays: strays.map((key) => store.describe(key)),
+      quarantined: quarantined.size,
+    };
+  } finally {
+    release();
+  }
+}
+
+/** Brings back from quarantine the files that the metadata names, and waits for the upkeep that opening starts. */
+export async function repairWarehouse(warehouse: Warehouse): Promise<void> {
+  const { files: store, history } = warehouse;
+  await requireWarehouse(store);
+  const { snapshot, release } = await history.pin();
+  release();
+  await history.finishUpkeep();
+  const named = fileKeysOf(snapshot);
+  const stored = new Set(await listKeys(warehouse));
+  for (const [key, kept] of await history.quarantine.list()) {
+    if (named.has(key) && !stored.has(key)) await store.move(kept, key);
+  }
+}

@@ -1,0 +1,76 @@
+import { copyFile } from "node:fs/promises";
+import { join } from "node:path";
+import { computeChecksum, FileVerifier } from "../storage/checksums.ts";
+import { STAGING } from "../storage/file-store.ts";
+import { refuse } from "../storage/folder-store.ts";
+import { inParallel } from "../storage/in-parallel.ts";
+import { SkeinError } from "../types/errors.ts";
+import { newRelationId } from "./catalog/definitions.ts";
+import type { Claim } from "./catalog/garbage.ts";
+import { requireWarehouse } from "./catalog/identity.ts";
+import { withFile } from "./files/locate.ts";
+import type { Warehouse } from "./location.ts";
+import { type DataFile, fileKey, type Relation, type Snapshot, type Table, tableFolder } from "./model.ts";
+
+const FILES_AT_A_TIME = 4;
+
+function requireEmpty({ relations }: Snapshot): void {
+  if (relations.size === 0) return;
+  throw new SkeinError("ALREADY_EXISTS", "The target has tables or views already. Choose an empty one");
+}
+
+/** The copies are named after the claim, like any write's files, so that no sweep takes them before their commit. */
+function copyFiles(from: Warehouse, to: Warehouse, table: Table, claim: Claim): Promise<DataFile[]> {
+  return inParallel(table.files, FILES_AT_A_TIME, async (file, index) => {
+    const attempt = `${claim.id}-${String(index).padStart(9, "0")}`;
+    const name = `${attempt}-0.parquet`;
+    const path = join(await to.files.stage(attempt), name);
+    try {
+      const checksum = await withFile(from.files, table, file, async (source) => {
+        await copyFile(source, path).catch(refuse);
+        return file.checksum ?? computeChecksum(source).catch(refuse);
+      });
+      const shownAs = `The copy of ${from.files.describe(fileKey(table.id, file.name))}`;
+      await new FileVerifier().verify(path, { key: name, bytes: file.bytes, checksum }, shownAs);
+      await to.files.publish(tableFolder(claim.tableId), [{ path, name }]);
+      return { ...file, name, checksum };
+    } finally {
+      await to.files.remove(`${STAGING}/${attempt}`);
+    }
+  });
+}
+
+/** Copies one snapshot into an empty warehouse, in one commit, and resolves with what that now holds. */
+export async function copyWarehouse(from: Warehouse, to: Warehouse): Promise<Snapshot> {
+  await requireWarehouse(from.files);
+  const { snapshot, release } = await from.history.pin();
+  const claims: Claim[] = [];
+  let committed: Snapshot | undefined;
+  try {
+    const target = await to.history.pin();
+    target.release();
+    requireEmpty(target.snapshot);
+    const relations = new Map<number, Relation>();
+    for (const relation of snapshot.relations.values()) {
+      // A new id, since the folder of an earlier attempt may be due for removal.
+      const id = newRelationId();
+      if (relation.kind === "view") {
+        relations.set(id, { ...relation, id });
+        continue;
+      }
+      const claim = { id: to.history.newWriteId(), tableId: id, isNewTable: true };
+      await to.history.claim(claim);
+      claims.push(claim);
+      relations.set(id, { ...relation, id, files: await copyFiles(from, to, relation, claim) });
+    }
+    const fill = (latest: Snapshot): Snapshot => {
+      requireEmpty(latest);
+      return { schemas: snapshot.schemas, relations };
+    };
+    committed = await to.history.commit([fill], claims);
+    return committed;
+  } finally {
+    release();
+    for (const claim of claims) await to.history.garbage.release(claim, committed);
+  }
+}

@@ -1,0 +1,75 @@
+/** Ordering the text of values, to compare them with files' bounds without asking the kernel. */
+import type { Domain } from "../../plan/constraint.ts";
+import { isFloating, isInteger, MAX_DECIMAL_PRECISION, type SqlType } from "../../types/sql-type.ts";
+import type { Value } from "../../types/values.ts";
+import { type DataFile, nullCount, type StoredColumn } from "../model.ts";
+
+/** Those of a type, and of any that it widens to without loss, compare with `<` as their values do. */
+export type Rank = bigint | number | string;
+
+/** Longer values are not kept in the metadata. */
+export const MAX_VALUE_LENGTH = 64;
+
+/** Undefined for a value that has no place in the order, or whose type is not ordered here. */
+export function rankOf(value: Value | undefined, type: SqlType): Rank | undefined {
+  if (typeof value !== "string") return undefined;
+  if (isInteger(type) || type.kind === "decimal") {
+    const [whole, fraction = ""] = value.split(".");
+    return BigInt(whole + fraction.padEnd(MAX_DECIMAL_PRECISION, "0"));
+  }
+  if (isFloating(type)) {
+    const number = type.kind === "real" ? Math.fround(Number(value)) : Number(value);
+    return Number.isNaN(number) ? undefined : number;
+  }
+  if (type.kind === "date" || type.kind === "timestamp") {
+    return /^\d{4}-[\d-]{5}( [\d:.]+)?$/.test(value) ? value.replace(/\D/g, "").padEnd(26, "0") : undefined;
+  }
+  // Text is ordered by its UTF-8 bytes, and JavaScript's `<` by UTF-16 units.
+  return type.kind === "varchar" ? Buffer.from(value).toString("latin1") : undefined;
+}
+
+/** A value as the kernel prints it, as the text of a `Value`, if it is short and has a rank. */
+export function valueOfText(text: string | undefined, type: SqlType): string | undefined {
+  if (text === undefined || text.length > MAX_VALUE_LENGTH) return undefined;
+  const printed = type.kind === "decimal" ? text.replace(/^(-?)\./, "$10.") : text;
+  const value = isFloating(type) ? String(Number(text)) : printed;
+  return rankOf(value, type) === undefined ? undefined : value;
+}
+
+/** The bounds that the kernel reports for a written column. */
+export function exactBounds(reported: ReadonlyMap<string, string>, type: SqlType): [string, string] | undefined {
+  const [min, max] = ["min", "max"].map((end) =>
+    reported.get(`${end}_is_exact`) === "true" ? valueOfText(reported.get(end), type) : undefined,
+  );
+  return min === undefined || max === undefined || reported.get("has_nan") === "true" ? undefined : [min, max];
+}
+
+/** The least and greatest rank in a file's column, if they are known. */
+export function rankRange(file: DataFile, { id, type }: StoredColumn): readonly [Rank, Rank] | undefined {
+  const [min, max] = file.columns[id]?.bounds?.map((bound) => rankOf(bound, type)) ?? [];
+  return min === undefined || max === undefined ? undefined : [min, max];
+}
+
+/** A test that fails only for files with no value of the column in the domain. */
+export function mayHold(column: StoredColumn, { type, values, low, high }: Domain): (file: DataFile) => boolean {
+  const [lowest, highest] = [rankOf(low, type), rankOf(high, type)];
+  const listed = values?.map((value) => rankOf(value, type));
+  return (file) => {
+    if (nullCount(file, column.id) === file.rows) return false;
+    const range = rankRange(file, column);
+    if (!range) return true;
+    const [min, max] = range;
+    if ((lowest !== undefined && max < lowest) || (highest !== undefined && min > highest)) return false;
+    return listed?.some((rank) => rank === undefined || (min <= rank && rank <= max)) ?? true;
+  };
+}
+
+const overlap = (a: readonly [Rank, Rank] | undefined, b: readonly [Rank, Rank] | undefined): boolean =>
+  !a || !b || (a[0] <= b[1] && b[0] <= a[1]);
+
+/** Whether a row of one file could have the same unique key as a row of the other. */
+export function mayShareKey(a: DataFile, b: DataFile, key: readonly StoredColumn[]): boolean {
+  // A unique key holds the distribution key, so equal keys have equal slots.
+  if (a.hash !== undefined && a.hash === b.hash && !overlap(a.slots, b.slots)) return false;
+  return key.every((column) => overlap(rankRange(a, column), rankRange(b, column)));
+}

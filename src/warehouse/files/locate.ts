@@ -1,0 +1,49 @@
+import type { FileStore } from "../../storage/file-store.ts";
+import { SkeinError, StorageUnreachable } from "../../types/errors.ts";
+import { shownName } from "../catalog/names.ts";
+import { type DataFile, fileKey, type Table } from "../model.ts";
+
+export interface TableLabel {
+  readonly tableId: number;
+  /** For errors. */
+  readonly tableName: string;
+}
+
+export const labelOf = (table: Table): TableLabel => ({ tableId: table.id, tableName: shownName(table) });
+
+/** Where the kernel can read a table's files, once they have been verified, until `signal` aborts. */
+export async function locateFiles(
+  store: FileStore,
+  { tableId, tableName }: TableLabel,
+  files: readonly Pick<DataFile, "name" | "bytes" | "checksum">[],
+  signal: AbortSignal,
+): Promise<readonly string[]> {
+  const stored = files.map(({ name, bytes, checksum }) => ({ key: fileKey(tableId, name), bytes, checksum }));
+  try {
+    return await store.localPaths(stored, signal);
+  } catch (error) {
+    if (signal.aborted || !(error instanceof SkeinError) || error instanceof StorageUnreachable) throw error;
+    throw new SkeinError(error.errorName, `Table ${tableName}: ${error.reason}`, undefined, { cause: error });
+  }
+}
+
+/** Runs `work` on one verified file, whose local copy is held no longer than that. */
+export async function withFile<T>(
+  store: FileStore,
+  table: Table,
+  file: DataFile,
+  work: (path: string) => Promise<T>,
+  signal?: AbortSignal,
+): Promise<T> {
+  const reading = new AbortController();
+  const stop = (): void => reading.abort();
+  signal?.throwIfAborted();
+  signal?.addEventListener("abort", stop);
+  try {
+    const [path = ""] = await locateFiles(store, labelOf(table), [file], reading.signal);
+    return await work(path);
+  } finally {
+    signal?.removeEventListener("abort", stop);
+    stop();
+  }
+}

@@ -1,0 +1,43 @@
+/**
+ * Skein's own tables: immutable Parquet files, listed in a metadata store that only the coordinator opens.
+ * `catalog/` holds snapshots and commits, `files/` what is in a file, and `reading/` and `writing/` the interfaces.
+ */
+
+import type { ConnectorFactory } from "../connectors/factory.ts";
+import { NativeCache } from "../kernel/native-cache.ts";
+import { readMarks } from "./catalog/identity.ts";
+import { Sessions } from "./catalog/sessions.ts";
+import { warehouseSink } from "./files/sink.ts";
+import { cacheBytesOf, folderOf, WAREHOUSE_PROPERTIES, warehouseAt } from "./location.ts";
+import { warehouseReader, warehouseSource } from "./reading/reader.ts";
+import { Writer } from "./writing/writer.ts";
+
+export const warehouseConnector: ConnectorFactory = {
+  properties: WAREHOUSE_PROPERTIES,
+  folders: (catalog) => [folderOf(catalog) ?? []].flat(),
+  create(catalog, host) {
+    const { kernel, isCoordinator } = host;
+    const { files, history } = warehouseAt(catalog, host);
+    const sessions = new Sessions(history);
+    const writer = new Writer(kernel, sessions);
+    const cache = new NativeCache(kernel, host.cacheFolder, cacheBytesOf(catalog));
+    return {
+      ...warehouseReader(kernel, files, sessions),
+      source: warehouseSource(kernel, files, cache),
+      sink: warehouseSink(kernel, files),
+      loader: writer,
+      manager: writer,
+      async probe() {
+        const marks = await readMarks(files);
+        if (marks.length > 0 || !isCoordinator) return marks;
+        // A shared warehouse marks its location when it is first opened.
+        (await history.pin()).release();
+        return readMarks(files);
+      },
+      async close() {
+        await cache.close();
+        await sessions.close();
+      },
+    };
+  },
+};

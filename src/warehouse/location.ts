@@ -1,0 +1,71 @@
+/** Where a warehouse's files and its metadata are, by its catalog's properties. */
+import { join, resolve } from "node:path";
+import { configurationError } from "../config/properties.ts";
+import { parseBytes, parseDuration } from "../config/units.ts";
+import type { ConnectorHost } from "../connectors/factory.ts";
+import { addressOf } from "../connectors/remote/address.ts";
+import type { CatalogDefinition } from "../spi/catalog.ts";
+import type { FileStore } from "../storage/file-store.ts";
+import { folderStore } from "../storage/folder-store.ts";
+import { isS3, S3_PROPERTIES, s3Settings } from "../storage/s3-settings.ts";
+import { s3FileStore } from "../storage/s3-store.ts";
+import { SkeinError } from "../types/errors.ts";
+import { embeddedStore } from "./catalog/embedded-store.ts";
+import { History } from "./catalog/history.ts";
+import type { Access } from "./catalog/metadata-store.ts";
+import { sharedStore } from "./catalog/shared-store.ts";
+
+export const LOCATION = "warehouse.location";
+const METADATA_URL = "warehouse.metadata-url";
+const CACHE_SIZE = "warehouse.cache-size";
+const QUARANTINE_TIME = "warehouse.quarantine-time";
+const PORTS = { postgresql: 5432, postgres: 5432 };
+
+export const WAREHOUSE_PROPERTIES = [LOCATION, METADATA_URL, CACHE_SIZE, QUARANTINE_TIME, ...S3_PROPERTIES];
+
+export interface Warehouse {
+  readonly files: FileStore;
+  readonly history: History;
+}
+
+/** Undefined if the files are in S3. */
+export function folderOf({ name, properties }: CatalogDefinition): string | undefined {
+  const location = properties[LOCATION] ?? "";
+  if (isS3(location)) return undefined;
+  if (location && !/^\w+:\/\//.test(location)) return resolve(location);
+  throw new SkeinError("CONFIGURATION_INVALID", `Catalog '${name}' needs a folder or s3://... as its ${LOCATION}`);
+}
+
+export function cacheBytesOf({ name, properties }: CatalogDefinition): number {
+  const bytes = parseBytes(properties[CACHE_SIZE] ?? "10GB");
+  if (bytes === undefined) throw configurationError(`Catalog '${name}'`, `${CACHE_SIZE} must be a size such as 20GB`);
+  return bytes;
+}
+
+function quarantineMsOf({ name, properties }: CatalogDefinition): number {
+  const milliseconds = parseDuration(properties[QUARANTINE_TIME] ?? "7d");
+  if (milliseconds !== undefined) return milliseconds;
+  throw configurationError(`Catalog '${name}'`, `${QUARANTINE_TIME} must be a duration such as 7d`);
+}
+
+/** Opens nothing yet. */
+export function warehouseAt(
+  catalog: CatalogDefinition,
+  { isCoordinator, dataFolder, cacheFolder }: Pick<ConnectorHost, "isCoordinator" | "dataFolder" | "cacheFolder">,
+  access: Access = "write",
+): Warehouse {
+  const { name, properties } = catalog;
+  const folder = folderOf(catalog);
+  const files = folder
+    ? folderStore(folder)
+    : s3FileStore(name, s3Settings(name, properties[LOCATION] ?? "", properties), join(cacheFolder, name));
+  // A worker never opens the metadata, and need not have the certificate that its URL names.
+  const store =
+    isCoordinator && METADATA_URL in properties
+      ? sharedStore(addressOf(catalog, PORTS, METADATA_URL), files, access)
+      : embeddedStore(folder ?? join(dataFolder, "warehouse-metadata"), files, folder === undefined, access);
+  return {
+    files,
+    history: new History(files, store, { isReadOnly: access === "read", quarantineMs: quarantineMsOf(catalog) }),
+  };
+}

@@ -1,0 +1,121 @@
+/** What the warehouse holds, as immutable values. All but `Snapshot` are stored as JSON: see docs/storage-format.md. */
+import { cached } from "../plan/expression.ts";
+import type { ViewMetadata } from "../spi/connector.ts";
+import type { ColumnDefinition, TableName, UniqueKey } from "../spi/writes.ts";
+import { present } from "../types/errors.ts";
+import type { Value } from "../types/values.ts";
+
+/** Files know a column by its id, which is never used again. */
+export interface StoredColumn extends ColumnDefinition {
+  readonly id: number;
+}
+
+export type Placement =
+  { readonly kind: "hash"; readonly columns: readonly number[] } | { readonly kind: "random" | "replicated" };
+
+export interface StoredKey extends Omit<UniqueKey, "columns" | "at"> {
+  readonly columns: readonly number[];
+}
+
+/** What one file holds in one column. */
+export type ColumnSummary = {
+  readonly nulls: number;
+  /** The least and greatest value, as the text of a `Value`, where both are known exactly. */
+  readonly bounds?: readonly [string, string];
+  /** Of all the values together, for types whose size varies. */
+  readonly bytes?: number;
+  readonly sketch?: string;
+  /** The commonest values, each with about how many rows have it. Small files have none. */
+  readonly common?: readonly (readonly [Value, number])[];
+};
+
+export type DataFile = {
+  readonly name: string;
+  readonly rows: number;
+  readonly bytes: number;
+  /** Of the whole file. One of format version 1 has none until it is added. */
+  readonly checksum?: string;
+  /** The least and greatest slot of its rows. A replicated table has none. */
+  readonly slots?: readonly [number, number];
+  /** The fingerprint of the hash that gave those slots, if a hash did. */
+  readonly hash?: string;
+  /** By column id. A column that was added later is absent, and reads as NULL. */
+  readonly columns: Readonly<Record<number, ColumnSummary>>;
+};
+
+export interface Table extends TableName {
+  readonly kind: "table";
+  readonly id: number;
+  readonly columns: readonly StoredColumn[];
+  readonly nextColumnId: number;
+  readonly keys: readonly StoredKey[];
+  readonly placement: Placement;
+  /** DISTSTYLE AUTO: the warehouse changes the placement as the table grows. */
+  readonly automatic: boolean;
+  readonly sortKey: readonly number[];
+  /** Counts the changes of columns and placement, after which rows written for the old ones cannot be committed. */
+  readonly layoutVersion: number;
+  readonly comment?: string;
+  readonly files: readonly DataFile[];
+}
+
+export interface View extends TableName {
+  readonly kind: "view";
+  readonly id: number;
+  readonly view: ViewMetadata;
+}
+
+export type Relation = Table | View;
+
+export interface Snapshot {
+  readonly schemas: ReadonlySet<string>;
+  readonly relations: ReadonlyMap<number, Relation>;
+}
+
+export const NEW_WAREHOUSE: Snapshot = { schemas: new Set(["public"]), relations: new Map() };
+
+export const nameKey = ({ schema, name }: TableName): string => JSON.stringify([schema, name]);
+
+const relationsByName = cached(
+  ({ relations }: Snapshot) => new Map([...relations.values()].map((relation) => [nameKey(relation), relation])),
+);
+
+export const findRelation = (snapshot: Snapshot, name: TableName): Relation | undefined =>
+  relationsByName(snapshot).get(nameKey(name));
+
+export const relationsIn = ({ relations }: Snapshot, schema: string): Relation[] =>
+  [...relations.values()].filter((relation) => relation.schema === schema);
+
+export const filesOf = (relation: Relation | undefined): readonly DataFile[] =>
+  relation?.kind === "table" ? relation.files : [];
+
+/** The files that `others` lacks. */
+export function filesNotIn(files: readonly DataFile[], others: readonly DataFile[]): DataFile[] {
+  const names = new Set(others.map(({ name }) => name));
+  return files.filter(({ name }) => !names.has(name));
+}
+
+export const rowCount = (files: readonly { readonly rows: number }[]): number =>
+  files.reduce((sum, { rows }) => sum + rows, 0);
+
+export const nullCount = (file: DataFile, column: number): number => file.columns[column]?.nulls ?? file.rows;
+
+export const columnsById = ({ columns }: Table, ids: readonly number[]): StoredColumn[] =>
+  ids.map((id) => present(columns.find((column) => column.id === id)));
+
+export const columnNames = (table: Table, ids: readonly number[]): string[] =>
+  columnsById(table, ids).map(({ name }) => name);
+
+export const hashColumns = (table: Table): StoredColumn[] =>
+  table.placement.kind === "hash" ? columnsById(table, table.placement.columns) : [];
+
+export const TABLES_FOLDER = "tables";
+
+export const tableFolder = (tableId: number): string => `${TABLES_FOLDER}/${tableId}`;
+
+export const fileKey = (tableId: number, name: string): string => `${tableFolder(tableId)}/${name}`;
+
+export const fileKeysOf = ({ relations }: Snapshot): Set<string> =>
+  new Set(
+    [...relations.values()].flatMap((relation) => filesOf(relation).map(({ name }) => fileKey(relation.id, name))),
+  );

@@ -1,0 +1,95 @@
+import type { ColumnMetadata, TableMetadata } from "../../spi/connector.ts";
+import { FILE_COLUMN, ROW_COLUMN, SLOT_COLUMN } from "../../spi/writes.ts";
+import type { Json } from "../../types/json.ts";
+import { BIGINT, INTEGER } from "../../types/sql-type.ts";
+import { labelOf, type TableLabel } from "../files/locate.ts";
+import { type SlotRule, slotRuleOf } from "../files/slots.ts";
+import { type DataFile, hashColumns, type Table } from "../model.ts";
+
+export const SEGMENT_COLUMN = "gp_segment_id";
+
+export interface TableHandle extends TableLabel {
+  /** By this the coordinator finds the table as the statement saw it. */
+  readonly version: number;
+  /** Which of its files to read, by position. Without it, all. */
+  readonly only?: readonly number[];
+  readonly columnIds: readonly (readonly [string, number])[];
+  readonly rule: SlotRule;
+}
+
+/** One file, or one partition's share of it. */
+export type FileSplit = {
+  readonly name: string;
+  readonly bytes: number;
+  readonly checksum?: string;
+  /** Its place in the table's list. */
+  readonly position: number;
+  /** It also holds rows of other partitions. */
+  readonly straddles: boolean;
+  /** The ids of columns that were added after it was written. */
+  readonly lacks: readonly number[];
+};
+
+export const asTableHandle = (handle: Json): TableHandle => handle as unknown as TableHandle;
+
+/** Whether the file's slots come from another release's hash, and so say nothing now. */
+export const isForeign = ({ hash }: DataFile, fingerprint: string): boolean =>
+  hash !== undefined && hash !== fingerprint;
+
+export const filesToRead = ({ files }: Table, { only }: TableHandle): readonly DataFile[] =>
+  only ? only.flatMap((position) => files[position] ?? []) : files;
+
+function hiddenColumns({ placement, columns }: Table): ColumnMetadata[] {
+  const unreadable =
+    placement.kind === "replicated"
+      ? `A replicated table has no ${SEGMENT_COLUMN}: every worker has all its rows`
+      : undefined;
+  const hidden: ColumnMetadata[] = [
+    { name: SEGMENT_COLUMN, type: INTEGER, unreadable },
+    { name: FILE_COLUMN, type: INTEGER },
+    { name: ROW_COLUMN, type: BIGINT },
+    ...(placement.kind === "random" ? [{ name: SLOT_COLUMN, type: INTEGER }] : []),
+  ];
+  return hidden
+    .filter(({ name }) => !columns.some((column) => column.name === name))
+    .map((column) => ({ ...column, hidden: true }));
+}
+
+function layoutOf(table: Table, fingerprint: string): TableMetadata["layout"] {
+  const { kind } = table.placement;
+  if (kind === "replicated") return { kind };
+  if (kind === "random" || table.files.some((file) => isForeign(file, fingerprint))) return undefined;
+  return { kind: "hashed", columns: hashColumns(table).map(({ name }) => name) };
+}
+
+export function tableMetadata(
+  table: Table,
+  fingerprint: string,
+  version: number,
+  only?: readonly number[],
+): TableMetadata {
+  const handle: TableHandle = {
+    ...labelOf(table),
+    version,
+    only,
+    columnIds: table.columns.map(({ name, id }) => [name, id]),
+    rule: slotRuleOf(table, fingerprint),
+  };
+  return {
+    kind: "table",
+    objectId: table.id,
+    columns: [
+      ...table.columns.map(({ name, type, comment, notNull, default: given }) => ({
+        name,
+        type,
+        comment,
+        notNull,
+        default: given,
+      })),
+      ...hiddenColumns(table),
+    ],
+    handle: handle as unknown as Json,
+    layout: layoutOf(table, fingerprint),
+    comment: table.comment,
+  };
+}

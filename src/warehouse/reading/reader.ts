@@ -1,0 +1,119 @@
+import type { Kernel } from "../../kernel/kernel.ts";
+import type { NativeCache } from "../../kernel/native-cache.ts";
+import { constantRelation } from "../../kernel/relations.ts";
+import type { Constraint } from "../../plan/constraint.ts";
+import { accessOf } from "../../spi/access.ts";
+import type { Connector, DataSource, Metadata, Split, StatementContext } from "../../spi/connector.ts";
+import { TEMP_SCHEMA } from "../../spi/writes.ts";
+import type { FileStore } from "../../storage/file-store.ts";
+import { present } from "../../types/errors.ts";
+import type { Json } from "../../types/json.ts";
+import { sameType } from "../../types/sql-type.ts";
+import type { Value } from "../../types/values.ts";
+import { isTemporary, shownSchema, storedSchema } from "../catalog/names.ts";
+import type { Sessions } from "../catalog/sessions.ts";
+import { hashFingerprint } from "../files/slots.ts";
+import { findRelation, relationsIn } from "../model.ts";
+import { asTableHandle, filesToRead, tableMetadata } from "./handles.ts";
+import { identityOf, rowsPerPartition, SKEW_REPORTS, type SkewReport } from "./skew.ts";
+import { openFiles } from "./source.ts";
+import { tableSplits } from "./splits.ts";
+import { tableStatistics } from "./statistics.ts";
+
+/** A report's handle is its name, and its one split its rows. */
+const reportOf = (handle: Json): SkewReport | undefined => SKEW_REPORTS.find(({ name }) => name === handle);
+
+export function warehouseSource(kernel: Kernel, store: FileStore, cache: NativeCache): DataSource {
+  return {
+    async open(context, request) {
+      const report = reportOf(request.handle);
+      if (!report) return openFiles(kernel, store, cache, context, request);
+      const positions = request.fields.map(({ name }) => report.columns.findIndex((column) => column.name === name));
+      const rows = (request.splits[0] as Value[][]).map((row) => positions.map((position) => row[position] ?? null));
+      return [
+        constantRelation(
+          request.fields.map(({ type }) => type),
+          rows,
+        ),
+      ];
+    },
+  };
+}
+
+function warehouseMetadata(kernel: Kernel, sessions: Sessions): Metadata {
+  return {
+    listSchemas: async (context) => [...(await sessions.snapshot(context)).schemas].sort(),
+    async listTables(context, schema) {
+      const reports = SKEW_REPORTS.filter((report) => report.schema === schema);
+      if (reports.length > 0) return reports.map(({ name }) => ({ name, kind: "table" }));
+      const stored = storedSchema(context, schema);
+      if (stored === undefined) return undefined;
+      const snapshot = await sessions.snapshot(context);
+      if (schema !== TEMP_SCHEMA && !snapshot.schemas.has(schema)) return undefined;
+      return relationsIn(snapshot, stored).map((relation) => ({
+        name: relation.name,
+        kind: relation.kind,
+        objectId: relation.id,
+        bytes: relation.kind === "table" ? relation.files.reduce((sum, { bytes }) => sum + bytes, 0) : 0,
+      }));
+    },
+    async getTable(context, schema, name) {
+      const report = SKEW_REPORTS.find((candidate) => candidate.schema === schema && candidate.name === name);
+      if (report) return { kind: "table", columns: report.columns, handle: name, layout: { kind: "inline" } };
+      const stored = storedSchema(context, schema);
+      if (stored === undefined) return undefined;
+      // Every unqualified name is tried as a TEMP table, which must not take the hold on a warehouse that is not needed.
+      const mayExist =
+        schema !== TEMP_SCHEMA || context.transactionId !== undefined || sessions.history.hasTempTables(stored);
+      const relation = mayExist ? findRelation(await sessions.snapshot(context), { schema: stored, name }) : undefined;
+      if (relation?.kind !== "table") return relation?.view;
+      return tableMetadata(relation, await hashFingerprint(kernel), sessions.remember(context, relation));
+    },
+  };
+}
+
+/** The coordinator's side of reading. */
+export function warehouseReader(
+  kernel: Kernel,
+  store: FileStore,
+  sessions: Sessions,
+): Pick<Connector, "metadata" | "statistics" | "splits"> {
+  async function reportSplit(context: StatementContext, report: SkewReport, constraint: Constraint): Promise<Split> {
+    const isWanted = (value: Value, index: number): boolean => {
+      const { name, type } = present(report.columns[index]);
+      const domains = (constraint.get(name) ?? []).filter((domain) => sameType(domain.type, type));
+      return domains.every(({ values }) => values?.includes(value) ?? true);
+    };
+    const rows: Value[][] = [];
+    for (const table of (await sessions.snapshot(context)).relations.values()) {
+      const isVisible = !isTemporary(table) || table.schema === storedSchema(context, TEMP_SCHEMA);
+      if (table.kind !== "table" || !isVisible || !identityOf(table).every(isWanted)) continue;
+      if (!accessOf(context).privileges("warehouse", shownSchema(table), table.name).includes("SELECT")) continue;
+      rows.push([
+        ...identityOf(table),
+        ...report.figures(table, await rowsPerPartition(kernel, store, context, table)),
+      ]);
+    }
+    return { data: rows, weight: 1 };
+  }
+
+  return {
+    metadata: warehouseMetadata(kernel, sessions),
+    statistics: {
+      async tableStatistics(context, json, columns) {
+        if (reportOf(json)) return undefined;
+        const handle = asTableHandle(json);
+        const table = sessions.recall(context, handle.version);
+        return tableStatistics(table, filesToRead(table, handle), columns);
+      },
+    },
+    splits: {
+      async splits(context, json, constraint) {
+        const report = reportOf(json);
+        if (report) return [await reportSplit(context, report, constraint)];
+        const handle = asTableHandle(json);
+        return tableSplits(kernel, context, sessions.recall(context, handle.version), handle, constraint);
+      },
+    },
+  };
+}

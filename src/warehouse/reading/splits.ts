@@ -1,0 +1,94 @@
+import type { Kernel } from "../../kernel/kernel.ts";
+import { constantRelation, expressionSql } from "../../kernel/relations.ts";
+import type { Constraint, Domain } from "../../plan/constraint.ts";
+import { newColumn } from "../../plan/expression.ts";
+import { callWith, cast } from "../../plan/expression-builders.ts";
+import type { Split, StatementContext } from "../../spi/connector.ts";
+import { hashAlike } from "../../types/coercion.ts";
+import { present } from "../../types/errors.ts";
+import { partitionOfSlot } from "../../types/slots.ts";
+import type { Value } from "../../types/values.ts";
+import { mayHold } from "../files/bounds.ts";
+import { NO_SESSION, type SlotRule } from "../files/slots.ts";
+import { type DataFile, hashColumns, type Table } from "../model.ts";
+import { type FileSplit, isForeign, type TableHandle } from "./handles.ts";
+
+/** More keys than this reach every partition anyway. */
+const MAX_DISPATCHED_KEYS = 2000;
+
+/** The slots that rows can have, if the constraint lists the values of every column of the key. */
+async function wantedSlots(
+  kernel: Kernel,
+  table: Table,
+  constraint: Constraint,
+  signal: AbortSignal,
+): Promise<number[] | undefined> {
+  const keys = hashColumns(table);
+  const domains: Domain[] = keys.flatMap(({ name }) => constraint.get(name)?.find(({ values }) => values) ?? []);
+  if (keys.length === 0 || domains.length < keys.length) return undefined;
+  const lists = domains.map(({ values }) => present(values));
+  if (lists.some((list) => list.length === 0)) return [];
+  if (lists.reduce((product, list) => product * list.length, 1) > MAX_DISPATCHED_KEYS) return undefined;
+  const rows = lists.reduce<Value[][]>(
+    (starts, list) => starts.flatMap((start) => list.map((value) => [...start, value])),
+    [[]],
+  );
+  const { from, columns } = constantRelation(
+    domains.map(({ type }) => type),
+    rows,
+  );
+  const sqlOf = new Map(domains.map(({ type }, index) => [newColumn("key", type), present(columns[index])]));
+  // A constant that is rounded on its way to the key's type equals no key, so its slot is merely one too many.
+  const narrowed = [...sqlOf.keys()].map((value, index) => {
+    const { type } = present(keys[index]);
+    return hashAlike(value.type, type) ? value : cast(value, type, "$try_cast");
+  });
+  const slot = expressionSql(callWith("$slot", narrowed), sqlOf, NO_SESSION);
+  return (await kernel.run(`SELECT ${slot} AS slot FROM ${from}`, { signal })).map((row) => Number(row.slot));
+}
+
+/** The first and last partition that hold rows of a file that has slots. */
+export function partitionSpan(file: DataFile, rule: SlotRule, partitions: number): readonly [number, number] {
+  const [low, high] = present(file.slots);
+  const first = partitionOfSlot(low, partitions);
+  const foreign = rule.kind === "hash" && isForeign(file, rule.fingerprint);
+  return [first, foreign ? first : partitionOfSlot(high, partitions)];
+}
+
+/** The splits of the files, and of the partitions, that can hold rows which meet the constraint. */
+export async function tableSplits(
+  kernel: Kernel,
+  { partitions, signal }: StatementContext,
+  table: Table,
+  { rule, only }: TableHandle,
+  constraint: Constraint,
+): Promise<Split[]> {
+  const tests = table.columns.flatMap((column) =>
+    (constraint.get(column.name) ?? []).map((domain) => mayHold(column, domain)),
+  );
+  const candidates = (only ?? [...table.files.keys()])
+    .map((position) => ({ position, file: present(table.files[position]) }))
+    .filter(({ file }) => tests.every((test) => test(file)));
+  const canNarrow = candidates.length * partitions > 1;
+  const wanted = canNarrow ? await wantedSlots(kernel, table, constraint, signal) : undefined;
+
+  function partitionsToRead(file: DataFile, first: number, last: number): Iterable<number> {
+    if (!wanted || rule.kind !== "hash" || isForeign(file, rule.fingerprint)) {
+      return Array.from({ length: last - first + 1 }, (_, index) => first + index);
+    }
+    const [low, high] = present(file.slots);
+    return new Set(
+      wanted.filter((slot) => low <= slot && slot <= high).map((slot) => partitionOfSlot(slot, partitions)),
+    );
+  }
+
+  return candidates.flatMap(({ file, position }): Split[] => {
+    const lacks = table.columns.filter(({ id }) => !file.columns[id]).map(({ id }) => id);
+    const { name, bytes, checksum } = file;
+    const data: FileSplit = { name, bytes, checksum, position, lacks, straddles: false };
+    if (rule.kind === "replicated") return [{ data, weight: file.bytes }];
+    const [first, last] = partitionSpan(file, rule, partitions);
+    const share = { data: { ...data, straddles: last > first }, weight: file.bytes / (last - first + 1) };
+    return [...partitionsToRead(file, first, last)].map((partition) => ({ ...share, partition }));
+  });
+}

@@ -1,0 +1,160 @@
+import type { StatementContext, TableMetadata, WriteResult } from "../../spi/connector.ts";
+import {
+  type ColumnDefinition,
+  type Destination,
+  type KeyCandidates,
+  type ReplacedRows,
+  type Scratch,
+  SLOT_COLUMN,
+  type TableDefinition,
+  type TableModification,
+  type TableRewrite,
+  type UniqueKey,
+} from "../../spi/writes.ts";
+import { SkeinError } from "../../types/errors.ts";
+import type { Json } from "../../types/json.ts";
+import type { Change } from "../catalog/changes.ts";
+import { definitionOf } from "../catalog/definitions.ts";
+import type { Claim } from "../catalog/garbage.ts";
+import { requireColumn } from "../catalog/names.ts";
+import type { Sessions } from "../catalog/sessions.ts";
+import { mayShareKey } from "../files/bounds.ts";
+import type { WriteHandle } from "../files/sink.ts";
+import { SMALL_WRITE_ROWS } from "../files/sizes.ts";
+import { fileColumn, slotRuleOf } from "../files/slots.ts";
+import { type DataFile, filesNotIn, hashColumns, nullCount, rowCount, type Table } from "../model.ts";
+import { tableMetadata } from "../reading/handles.ts";
+
+export interface WritePlan {
+  readonly fingerprint: string;
+  /** The table as the statement saw it. Absent for a new one. */
+  readonly before?: Table;
+  /** The same with the definition that it will have. */
+  readonly after: Table;
+  /** The rewritten rows of a random table get new slots, which evens it out. */
+  readonly dealsAgain?: boolean;
+  /** Called at the moment of commit. */
+  change(added: readonly DataFile[], removed: readonly DataFile[]): Change;
+  /** Lets the next writer in. */
+  finish?(): void;
+}
+
+const filesIn = (results: readonly WriteResult[]): DataFile[] =>
+  results.flatMap(({ written }) => written as DataFile[]);
+
+/** The files' own counts of NULLs enforce NOT NULL, at no cost to the write. */
+function checkNotNull({ columns }: Table, files: readonly DataFile[]): void {
+  const broken = columns.find(({ id, notNull }) => notNull && files.some((file) => nullCount(file, id) > 0));
+  if (broken)
+    throw new SkeinError("CONSTRAINT_VIOLATION", `NULL value not allowed for NOT NULL column: ${broken.name}`);
+}
+
+function spreadOf(table: Table): Destination["placement"] {
+  const outputs = hashColumns(table).map((column) => table.columns.indexOf(column));
+  return outputs.length > 0 ? { kind: "hashed", outputs } : { kind: "anywhere" };
+}
+
+/** One statement's write to one table, from its claim on new files to its commit. */
+export class WarehouseWrite implements TableModification, TableRewrite {
+  readonly definition: TableDefinition;
+  readonly distributionKey: readonly string[];
+  replaced: ReplacedRows | undefined;
+  private readonly sessions: Sessions;
+  private readonly context: StatementContext;
+  private readonly plan: WritePlan;
+  private readonly claim: Claim;
+  private removed: readonly DataFile[] = [];
+  private applied = false;
+
+  constructor(sessions: Sessions, context: StatementContext, plan: WritePlan) {
+    this.sessions = sessions;
+    this.context = context;
+    this.plan = plan;
+    this.definition = definitionOf(plan.after);
+    this.distributionKey = hashColumns(plan.after).map(({ name }) => name);
+    this.claim = { id: sessions.history.newWriteId(), tableId: plan.after.id, isNewTable: !plan.before };
+  }
+
+  placement(maxRows = Infinity): Destination["placement"] {
+    return maxRows < SMALL_WRITE_ROWS ? { kind: "single" } : spreadOf(this.plan.after);
+  }
+
+  async destination(maxRows?: number): Promise<Destination> {
+    const placement = this.placement(maxRows);
+    return { placement, handle: await this.handleFor(this.plan.after, placement.kind === "single") };
+  }
+
+  replace(files: readonly number[] | "all"): ReplacedRows {
+    const table = this.plan.before ?? this.plan.after;
+    const only = files === "all" ? undefined : files;
+    this.removed = only ? only.flatMap((position) => table.files[position] ?? []) : table.files;
+    const metadata = this.metadataOf(table, only);
+    const columns = metadata.columns.filter(({ name }) => !(this.plan.dealsAgain && name === SLOT_COLUMN));
+    this.replaced = { table: { ...metadata, columns }, rows: rowCount(this.removed) };
+    return this.replaced;
+  }
+
+  async scratch(definitions: readonly ColumnDefinition[]): Promise<Scratch> {
+    const { after } = this.plan;
+    const columns = definitions.map((column, index) => ({ ...column, id: index + 1 }));
+    const key = this.distributionKey.map((name) => requireColumn(columns, name).id);
+    const placement: Table["placement"] = key.length > 0 ? { kind: "hash", columns: key } : after.placement;
+    const table: Table = { ...after, columns, placement, keys: [], sortKey: [], files: [] };
+    return {
+      // Each task's rows lie in its own partition, or will be moved anyway, so cutting them finer gains nothing.
+      destination: { placement: spreadOf(table), handle: await this.handleFor(table, true) },
+      read: (results) => this.metadataOf({ ...table, files: filesIn(results) }),
+    };
+  }
+
+  keyCandidates(results: readonly WriteResult[], key: UniqueKey): KeyCandidates | undefined {
+    const { after } = this.plan;
+    const added = filesIn(results);
+    const columns = key.columns.map((name) => requireColumn(after.columns, name));
+    const rivals = filesNotIn(after.files, this.removed).filter((old) =>
+      added.some((file) => mayShareKey(old, file, columns)),
+    );
+    if (rivals.length === 0 && rowCount(added) < 2) return undefined;
+    // The optimizer must not take the keys to be unique yet.
+    const unchecked = (files: readonly DataFile[]): TableMetadata => this.metadataOf({ ...after, keys: [], files });
+    return { all: unchecked([...rivals, ...added]), written: rivals.length > 0 ? unchecked(added) : undefined };
+  }
+
+  async commit(results: readonly WriteResult[]): Promise<void> {
+    const { after } = this.plan;
+    const added = filesIn(results);
+    checkNotNull(after, [...added, ...filesNotIn(after.files, this.removed)]);
+    await this.sessions.history.requireVisible(after.id, added);
+    const statement = this.sessions.statement(this.context);
+    try {
+      await this.sessions.apply(this.context, this.plan.change(added, this.removed), this.claim);
+      this.applied = true;
+    } finally {
+      statement.conflicted = !this.applied;
+    }
+  }
+
+  async close(): Promise<void> {
+    this.plan.finish?.();
+    this.sessions.refresh(this.context);
+    if (!this.applied) await this.sessions.history.garbage.release(this.claim, undefined);
+  }
+
+  private metadataOf(table: Table, only?: readonly number[]): TableMetadata {
+    return tableMetadata(table, this.plan.fingerprint, this.sessions.remember(this.context, table), only);
+  }
+
+  private async handleFor(table: Table, small: boolean): Promise<Json> {
+    await this.sessions.history.claim(this.claim);
+    const handle: WriteHandle = {
+      tableId: table.id,
+      writeId: this.claim.id,
+      columns: table.columns.map(fileColumn),
+      rule: slotRuleOf(table, this.plan.fingerprint),
+      sortKey: table.sortKey,
+      small,
+      dealt: rowCount(filesNotIn(table.files, this.removed)),
+    };
+    return handle as unknown as Json;
+  }
+}

@@ -1,0 +1,213 @@
+import type { Kernel } from "../../kernel/kernel.ts";
+import type { StatementContext } from "../../spi/connector.ts";
+import type {
+  Alteration,
+  CatalogChange,
+  TableDefinition,
+  TableLoader,
+  TableManager,
+  TableName,
+} from "../../spi/writes.ts";
+import { addRelation, catalogChange, conflict, edited, requireAllSeen } from "../catalog/changes.ts";
+import { alteredTable, automaticPlacement, definitionOf, newTable, samePlacement } from "../catalog/definitions.ts";
+import { requireTable, tempSchemaOf, writableName } from "../catalog/names.ts";
+import type { Sessions } from "../catalog/sessions.ts";
+import { Turns } from "../catalog/turns.ts";
+import { hashFingerprint } from "../files/slots.ts";
+import { findRelation, nameKey, type Relation, relationsIn, type Snapshot, type Table } from "../model.ts";
+import { isForeign } from "../reading/handles.ts";
+import { filesToCompact, MERGE_WIDTH } from "./compaction.ts";
+import { changeLayout, changeRows, swapFiles } from "./conflicts.ts";
+import { WarehouseWrite, type WritePlan } from "./write.ts";
+
+/** Compaction would make open transactions conflict, so it waits for them until this many files are due. */
+const OVERDUE_FILES = 16 * MERGE_WIDTH;
+
+/** What a write starts from. */
+type Basis = Required<Pick<WritePlan, "fingerprint" | "before" | "finish">>;
+
+/**
+ * Begins writes. The rules in conflicts.ts alone keep tables right. Turns only save work: outside transactions,
+ * statements that would conflict on a table wait for each other, while plain inserts run beside them.
+ */
+export class Writer implements TableLoader, TableManager {
+  private readonly kernel: Kernel;
+  private readonly sessions: Sessions;
+  private readonly turns = new Turns();
+  /** Tables whose layout is being changed. Inserts give way, or they could make that start over without end. */
+  private readonly altering = new Set<string>();
+
+  constructor(kernel: Kernel, sessions: Sessions) {
+    this.kernel = kernel;
+    this.sessions = sessions;
+  }
+
+  async describe(context: StatementContext, table: TableName): Promise<TableDefinition> {
+    return definitionOf(await this.lookUp(context, table));
+  }
+
+  async change(context: StatementContext, change: CatalogChange): Promise<void> {
+    const seen = await this.sessions.snapshot(context);
+    const apply = catalogChange(context, seen, change);
+    // A statement that is refused must not make the warehouse.
+    apply(seen);
+    await this.sessions.apply(context, apply);
+  }
+
+  async create(
+    context: StatementContext,
+    table: TableName,
+    definition: TableDefinition,
+    replace: boolean,
+  ): Promise<WarehouseWrite> {
+    const after = newTable(writableName(context, table), definition);
+    const begin = async (finish?: () => void): Promise<WarehouseWrite> => {
+      const seen = await this.sessions.snapshot(context);
+      addRelation(seen, after, replace);
+      const replacedIn = (snapshot: Snapshot): Relation[] => [findRelation(snapshot, after) ?? []].flat();
+      return new WarehouseWrite(this.sessions, context, {
+        fingerprint: await hashFingerprint(this.kernel),
+        after,
+        finish,
+        change: (files) => (snapshot) => {
+          if (replace) requireAllSeen(snapshot, replacedIn(snapshot), replacedIn(seen));
+          return addRelation(snapshot, { ...after, files }, replace);
+        },
+      });
+    };
+    return replace ? this.inTurn(context, table, true, begin) : begin();
+  }
+
+  async insert(context: StatementContext, table: TableName): Promise<WarehouseWrite> {
+    const before = await this.lookUp(context, table);
+    const mustYield = (): boolean => context.transactionId === undefined && this.altering.has(nameKey(before));
+    if (before.keys.length > 0 || mustYield() || this.sessions.statement(context).conflicted) {
+      return this.modify(context, table);
+    }
+    return new WarehouseWrite(this.sessions, context, {
+      fingerprint: await hashFingerprint(this.kernel),
+      before,
+      after: before,
+      change: (added) => {
+        if (mustYield()) throw conflict(before, "is being altered");
+        return swapFiles(before, added, []);
+      },
+    });
+  }
+
+  modify(context: StatementContext, table: TableName): Promise<WarehouseWrite> {
+    return this.onTableInTurn(context, table, false, (basis) => {
+      const { before } = basis;
+      const change: WritePlan["change"] = (added, removed) => changeRows(before, added, removed);
+      return new WarehouseWrite(this.sessions, context, { ...basis, after: before, change });
+    });
+  }
+
+  alter(context: StatementContext, table: TableName, alteration: Alteration): Promise<WarehouseWrite> {
+    return this.onTableInTurn(context, table, true, (basis) => {
+      const { before, fingerprint } = basis;
+      const after = alteredTable(before, alteration);
+      const change: WritePlan["change"] = (added, removed) => changeLayout(before, after, added, removed);
+      const dealsAgain = alteration.kind === "distribute";
+      const write = new WarehouseWrite(this.sessions, context, { ...basis, after, change, dealsAgain });
+      const rewrites =
+        !samePlacement(before.placement, after.placement) ||
+        (alteration.kind === "addColumn" && alteration.column.default !== undefined) ||
+        (alteration.kind === "distribute" &&
+          (alteration.reorganize || before.files.some((file) => isForeign(file, fingerprint))));
+      if (rewrites && before.files.length > 0) write.replace("all");
+      return write;
+    });
+  }
+
+  async maintain(context: StatementContext, name: TableName): Promise<WarehouseWrite | undefined> {
+    const table = await this.lookUp(context, name);
+    if (this.turns.isTaken(nameKey(table))) return undefined;
+    const outgrown =
+      table.automatic && table.placement.kind === "replicated" && automaticPlacement(table).kind !== "replicated";
+    if (outgrown && !this.sessions.hasOpenTransactions) {
+      return this.alter(context, name, { kind: "distribute", distribution: { kind: "auto" }, reorganize: false });
+    }
+    const due = filesToCompact(table, context.partitions, await hashFingerprint(this.kernel));
+    const mustWait = (): boolean => this.sessions.hasOpenTransactions && due.length < OVERDUE_FILES;
+    if (due.length === 0 || mustWait() || this.turns.isTaken(nameKey(table))) return undefined;
+    return this.onTableInTurn(context, name, false, (basis) => {
+      const { before, fingerprint } = basis;
+      const change: WritePlan["change"] = (added, removed) => {
+        if (mustWait()) throw conflict(before, "may be in use");
+        return swapFiles(before, added, removed);
+      };
+      const write = new WarehouseWrite(this.sessions, context, { ...basis, after: before, change });
+      const files = new Set(filesToCompact(before, context.partitions, fingerprint));
+      if (files.size > 0) write.replace(before.files.flatMap((file, position) => (files.has(file) ? [position] : [])));
+      return write;
+    });
+  }
+
+  endTransaction(transactionId: string, outcome: "commit" | "rollback"): Promise<void> {
+    return this.sessions.endTransaction(transactionId, outcome);
+  }
+
+  async endConnection(connectionId: string): Promise<void> {
+    const { history } = this.sessions;
+    const schema = tempSchemaOf(connectionId);
+    if (!history.hasTempTables(schema)) return;
+    await history.commit([(snapshot) => edited(snapshot, [], relationsIn(snapshot, schema))]);
+    await history.garbage.settled();
+  }
+
+  private async lookUp(context: StatementContext, table: TableName): Promise<Table> {
+    const name = writableName(context, table);
+    return requireTable(await this.sessions.snapshot(context), name);
+  }
+
+  /** Resolves with the function that ends the turn. A transaction takes none: it keeps its snapshot, and its risk. */
+  private async takeTurn(context: StatementContext, name: TableName, altersLayout: boolean): Promise<() => void> {
+    if (context.transactionId !== undefined) return () => {};
+    const key = nameKey(name);
+    const endOwnTurn = await this.turns.take(key, context.signal);
+    const leavePeers = await this.sessions.history.takeTurnAmongPeers(key, context.signal).catch((error) => {
+      endOwnTurn();
+      throw error;
+    });
+    const endTurn = (): void => {
+      leavePeers();
+      endOwnTurn();
+    };
+    if (!altersLayout) return endTurn;
+    this.altering.add(key);
+    await this.sessions.history.settled();
+    return () => {
+      this.altering.delete(key);
+      endTurn();
+    };
+  }
+
+  /** Waits for the name's turn, and begins a write on the latest snapshot. */
+  private async inTurn(
+    context: StatementContext,
+    table: TableName,
+    altersLayout: boolean,
+    begin: (finish: () => void) => Promise<WarehouseWrite>,
+  ): Promise<WarehouseWrite> {
+    const finish = await this.takeTurn(context, writableName(context, table), altersLayout);
+    try {
+      this.sessions.refresh(context);
+      return await begin(finish);
+    } catch (error) {
+      finish();
+      throw error;
+    }
+  }
+
+  private onTableInTurn(
+    context: StatementContext,
+    table: TableName,
+    altersLayout: boolean,
+    begin: (basis: Basis) => WarehouseWrite,
+  ): Promise<WarehouseWrite> {
+    return this.inTurn(context, table, altersLayout, async (finish) =>
+      begin({ before: await this.lookUp(context, table), fingerprint: await hashFingerprint(this.kernel), finish }),
+    );
+  }
+}

@@ -1,0 +1,63 @@
+import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
+import { expect, test } from "vitest";
+import { skein } from "../support/command.ts";
+import { startEngine } from "../support/engine.ts";
+import { temporaryFolder } from "../support/temporary-folder.ts";
+import { contentsOf, DAMAGE, filesIn } from "./damage.ts";
+import { parquetFiles } from "./driver.ts";
+
+const FIXTURE = join(import.meta.dirname, "version-1");
+const WHOLE = { code: 0, stdout: "Checked 3 tables with 4 files: no damage\n", stderr: "" };
+
+function version1() {
+  const dataFolder = temporaryFolder();
+  const location = join(dataFolder, "warehouse");
+  cpSync(join(FIXTURE, "tables"), join(location, "tables"), { recursive: true });
+  writeFileSync(join(location, "metadata.duckdb"), gunzipSync(readFileSync(join(FIXTURE, "metadata.duckdb.gz"))));
+  return { dataFolder, location };
+}
+
+async function expectRows(dataFolder) {
+  const sql = "TABLE typed; TABLE total; SELECT count(later) AS n FROM other.dealt";
+  expect(await skein(["-e", sql, "--data", dataFolder, "--timezone", "UTC", "--output-format", "json"])).toEqual({
+    code: 0,
+    stdout: `${readFileSync(join(FIXTURE, "typed.jsonl"), "utf8")}{"total":1275}\n{"n":0}\n`,
+    stderr: "",
+  });
+}
+
+test("a warehouse of version 1 opens whole, and its files gain checksums unasked", async () => {
+  const { dataFolder, location } = version1();
+  const engine = await startEngine({ dataFolder, session: { catalog: "warehouse", schema: "public" } });
+  await expect(engine.query("INSERT INTO hashed (k) VALUES 7")).rejects.toThrow("Duplicate key");
+  // One commit for each table.
+  await expect.poll(() => filesIn(location), { timeout: 20_000 }).toContain("commit-3.witness");
+  await engine.stop();
+  await expectRows(dataFolder);
+  expect(await skein(["check", location])).toEqual(WHOLE);
+  DAMAGE.flip(join(location, parquetFiles(location)[0]));
+  expect(await skein(["check", location])).toMatchObject({ code: 1, stdout: expect.stringContaining("its checksum") });
+});
+
+test("a backup of version 1 is checked and restored without being changed", async () => {
+  const { location } = version1();
+  const before = contentsOf(location);
+  const checked = await skein(["check", location]);
+  expect(checked).toMatchObject({ code: 0, stdout: expect.stringContaining("by size only: 4 files") });
+  const restored = temporaryFolder();
+  expect(await skein(["restore", location, "--data", restored])).toMatchObject({ code: 0 });
+  expect(contentsOf(location)).toEqual(before);
+  expect(await skein(["check", "--data", restored])).toEqual(WHOLE);
+  await expectRows(restored);
+});
+
+test("a migration that ended after its first step is finished, and cannot be undone unnoticed", async () => {
+  const { dataFolder, location } = version1();
+  writeFileSync(join(location, "commit-0.witness"), "");
+  expect(await skein(["check", location, "--repair"])).toEqual(WHOLE);
+  rmSync(join(location, "metadata.duckdb"));
+  cpSync(join(version1().location, "metadata.duckdb"), join(location, "metadata.duckdb"));
+  expect((await skein(["-e", "TABLE total", "--data", dataFolder])).stderr).toContain("lost commits 1 to 3");
+});
