@@ -1,5 +1,5 @@
 import { Command, Option } from "commander";
-import { httpUrl, sessionPair, wholeNumber } from "../src/cli/flags.ts";
+import { collectSessionProperty, parseHttpUrl, wholeNumberParser } from "../src/cli/flags.ts";
 import { benchAdvisor } from "./advisor.ts";
 import { drawChart } from "./chart.ts";
 import { benchChecksums } from "./checksums.ts";
@@ -16,10 +16,10 @@ import { benchSoak } from "./soak.ts";
 import { benchStartup } from "./startup.ts";
 import { benchStream } from "./stream.ts";
 
-const workerCount = wholeNumber(1, 64);
+const workerCount = wholeNumberParser(1, 64);
 const workerCounts = (list: string): number[] => (list === "none" ? [] : list.split(",").map(workerCount));
 const namePattern = (text: string): RegExp => new RegExp(text.replaceAll(",", "|"));
-const runCount = wholeNumber(1, 1000);
+const runCount = wholeNumberParser(1, 1000);
 const program = new Command("npm run bench --");
 
 const exitWith = async (code: Promise<number>): Promise<void> => {
@@ -38,7 +38,7 @@ program
   .option("--pinned", "give each worker one core of its own")
   .option("--catalog <name>", "the catalog that Skein reads", "files")
   .option("--schema <name>", "the schema that Skein reads (default: the data set, in the catalog files)")
-  .option("--session <name=value>", "a session property for Skein; may be repeated", sessionPair)
+  .option("--session <name=value>", "a session property for Skein; may be repeated", collectSessionProperty)
   .option("--setup <file>", "SQL that each Skein cluster runs first, untimed")
   .option("--etc <dir>", "Skein's configuration folder")
   .addOption(
@@ -46,9 +46,9 @@ program
       .choices(["parquet", "native", "both", "none"])
       .default("parquet"),
   )
-  .option("--trino <url>", "also time the Trino at this URL", httpUrl)
+  .option("--trino <url>", "also time the Trino at this URL", parseHttpUrl)
   .option("--trino-catalog <name>", "the catalog where Trino has the data set", "files")
-  .option("--warmups <n>", "untimed runs of each query", wholeNumber(0, 1000), 1)
+  .option("--warmups <n>", "untimed runs of each query", wholeNumberParser(0, 1000), 1)
   .option("--runs <n>", "timed runs of each query", runCount, 3)
   .option("--only <pattern>", "only queries whose name matches; commas mean 'or'", namePattern)
   .option("--json <file>", "also write every figure to this file")
@@ -66,7 +66,12 @@ program
   .description("time the planning of queries, and of a join of 64 tables, for clusters that need not exist")
   .argument("<queries>", "a suite in JSON")
   .requiredOption("--files <dir>", "the Parquet data: DIR/dataset/table/*.parquet")
-  .option("--workers <n,n>", "the cluster sizes", (list) => list.split(",").map(wholeNumber(1, 100_000)), [1, 3, 1000])
+  .option(
+    "--workers <n,n>",
+    "the cluster sizes",
+    (list) => list.split(",").map(wholeNumberParser(1, 100_000)),
+    [1, 3, 1000],
+  )
   .option("--runs <n>", "timed runs of each query", runCount, 3)
   .option("--json <file>", "also write every figure to this file")
   .action((source, options) => exitWith(benchPlanning(source, options)));
@@ -84,7 +89,7 @@ program
   .option("--table <name>", "the table to read", "tpch.sf1.lineitem")
   .option("--files <dir>", "the folder to mount as the catalog 'files'")
   .option("--workers <n>", "the cluster's size", workerCount, 3)
-  .option("--pause <ms>", "how long the client waits after each page", wholeNumber(0, 60_000), 50)
+  .option("--pause <ms>", "how long the client waits after each page", wholeNumberParser(0, 60_000), 50)
   .option("--json <file>", "also write every figure to this file")
   .action((options) => exitWith(benchStream(options)));
 
@@ -96,7 +101,7 @@ program
   .option("--workers <n>", "the cluster's size", workerCount, 1)
   .option("--runs <n>", "timed runs of each load", runCount, 3)
   .option("--memory <size>", "the memory that each engine may use, such as 2GB")
-  .option("--inserts <n>", "how many single rows are inserted", wholeNumber(1, 20_000), 2000)
+  .option("--inserts <n>", "how many single rows are inserted", wholeNumberParser(1, 20_000), 2000)
   .option("--json <file>", "also write every figure to this file")
   .action((files, options) => exitWith(benchLoad(files, options)));
 
@@ -113,8 +118,8 @@ program
 program
   .command("memory")
   .description("measure the peak memory of counting and loading files larger than it")
-  .option("--megabytes <n>", "the size of each file", wholeNumber(1, 1_000_000), 2048)
-  .option("--memory <megabytes>", "the memory that the engine may use", wholeNumber(100, 1_000_000), 500)
+  .option("--megabytes <n>", "the size of each file", wholeNumberParser(1, 1_000_000), 2048)
+  .option("--memory <megabytes>", "the memory that the engine may use", wholeNumberParser(100, 1_000_000), 500)
   .option("--workers <n>", "the cluster's size", workerCount, 1)
   .option("--only <pattern>", "only cases whose name matches; commas mean 'or'", namePattern)
   .option("--json <file>", "also write every figure to this file")
@@ -153,7 +158,7 @@ program
   .argument("<queries>", "a folder of .sql files, or a suite in JSON")
   .requiredOption("--files <dir>", "the Parquet data: DIR/dataset/table/*.parquet")
   .option("--dataset <name>", "the folder under --files that the queries read (default: the suite's)")
-  .option("--workers <n>", "the cluster's size", wholeNumber(2, 64), 4)
+  .option("--workers <n>", "the cluster's size", wholeNumberParser(2, 64), 4)
   .option("--memory <size>", "the cluster's memory")
   .option("--json <file>", "also write every figure to this file")
   .action((suite, options) => exitWith(benchAdvisor(suite, options)));
@@ -163,10 +168,10 @@ program
   .description("time clients that fetch many rows, against Trino and PostgreSQL on their own protocols")
   .argument("<files>", "the Parquet data: DIR/dataset/lineitem/*.parquet")
   .option("--dataset <name>", "the folder that holds TPC-H's lineitem", "tpch_sf1")
-  .option("--rows <n>", "how many rows to fetch", wholeNumber(1, 100_000_000), 1_000_000)
+  .option("--rows <n>", "how many rows to fetch", wholeNumberParser(1, 100_000_000), 1_000_000)
   .option("--workers <n>", "the cluster's size", workerCount, 1)
   .option("--runs <n>", "timed runs of each fetch", runCount, 3)
-  .option("--trino <url>", "also time the Trino at this URL", httpUrl)
+  .option("--trino <url>", "also time the Trino at this URL", parseHttpUrl)
   .option("--trino-catalog <name>", "the catalog where Trino has the data set", "files")
   .option("--postgres <url>", "also time this PostgreSQL database, which gets a table for the while")
   .option("--psql <program>", "also fetch with this psql")
@@ -176,9 +181,9 @@ program
 program
   .command("soak")
   .description("keep many clients busy, and check that memory, open files and disk return to their level")
-  .option("--clients <n>", "how many clients", wholeNumber(1, 1000), 50)
-  .option("--seconds <n>", "how long they work", wholeNumber(1, 86_400), 600)
-  .option("--think <ms>", "a client's average pause between statements", wholeNumber(0, 60_000), 1000)
+  .option("--clients <n>", "how many clients", wholeNumberParser(1, 1000), 50)
+  .option("--seconds <n>", "how long they work", wholeNumberParser(1, 86_400), 600)
+  .option("--think <ms>", "a client's average pause between statements", wholeNumberParser(0, 60_000), 1000)
   .option("--workers <n>", "the cluster's size", workerCount, 3)
   .option("--json <file>", "also write every figure to this file")
   .action((options) => exitWith(benchSoak(options)));

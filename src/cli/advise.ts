@@ -5,10 +5,10 @@ import type { DialectName } from "../sql/syntax/advice.ts";
 import { asSkeinError, present, SkeinError } from "../types/errors.ts";
 import { connect } from "./connect.ts";
 import type { ConnectionFlags } from "./flags.ts";
-import { ENDING_SIGNALS, interruptible } from "./interrupts.ts";
+import { ENDING_SIGNALS, withInterrupts } from "./interrupts.ts";
 import { adviceText } from "./output/advice.ts";
 import { standardOutput, terminalWidth } from "./output/sink.ts";
-import { harmless } from "./output/terminal-text.ts";
+import { escapeControls } from "./output/terminal-text.ts";
 import { readSource } from "./query.ts";
 import { ProgressLine } from "./shell/progress-line.ts";
 
@@ -24,7 +24,7 @@ export interface AdviseFlags extends ConnectionFlags {
 /** Where stderr is a log and not a terminal, long work writes a line this often. */
 const LOG_INTERVAL_MS = 10_000;
 
-const warn = (text: string): void => void process.stderr.write(`${harmless(text)}\n`);
+const warn = (text: string): void => void process.stderr.write(`${escapeControls(text)}\n`);
 
 async function runWithProgress(client: Client, sql: string, signal: AbortSignal): Promise<string[]> {
   const line = new ProgressLine();
@@ -71,14 +71,14 @@ export async function runAdvise(flags: AdviseFlags): Promise<number> {
     ...(workload ? [`workload = ${quoteString(workload.text)}`] : []),
   ];
   const client = await connect(flags);
-  const interrupted = await interruptible(ENDING_SIGNALS, async (signal) => {
+  const interrupted = await withInterrupts(ENDING_SIGNALS, async (signal) => {
     try {
       const advice = await fetchAdvice(client, options, signal);
       const source = workload ? (workload.file ?? "standard input") : "the query history";
       for (const { line, reason } of advice.skipped)
         warn(`Skipped ${source}${line === null ? "" : `, line ${line}`}: ${reason}`);
       await standardOutput.write(
-        outputFormat === "json" ? `${harmless(JSON.stringify(advice))}\n` : adviceText(advice, terminalWidth()),
+        outputFormat === "json" ? `${escapeControls(JSON.stringify(advice))}\n` : adviceText(advice, terminalWidth()),
       );
       if (advice.statements.length === 0) return;
       if (apply) await applyAdvice(client, advice, signal);

@@ -8,11 +8,11 @@ import { formatBytes, formatDuration } from "../config/units.ts";
 import { EmbeddedClient } from "../server/embedded-client.ts";
 import { quoteString } from "../sql/quoting.ts";
 import { applyAdvice, fetchAdvice } from "./advise.ts";
-import { ENDING_SIGNALS, interruptible } from "./interrupts.ts";
+import { ENDING_SIGNALS, withInterrupts } from "./interrupts.ts";
 import { adviceText } from "./output/advice.ts";
 import { createFormatter } from "./output/formats.ts";
 import { standardOutput, terminalWidth } from "./output/sink.ts";
-import { printPlainly } from "./script.ts";
+import { plainPrinter } from "./script.ts";
 
 const WORKERS = 3;
 
@@ -62,8 +62,8 @@ async function measure(client: Client, distribution: string, signal: AbortSignal
   return JSON.stringify([distribution, bytes, formatBytes(bytes), time]);
 }
 
-async function tour(client: Client, signal: AbortSignal): Promise<void> {
-  const show = (sql: string): Promise<void> => printPlainly("table")(client.execute(sql, { signal }));
+async function runTour(client: Client, signal: AbortSignal): Promise<void> {
+  const show = (sql: string): Promise<void> => plainPrinter("table")(client.execute(sql, { signal }));
   await say(`\n1. The cluster: a coordinator and ${WORKERS} worker processes, which talk over HTTP\n`);
   await show("SELECT node_id, http_uri, coordinator, state FROM system.runtime.nodes ORDER BY coordinator DESC, 1");
   await say(`\n2. A join of TPC-H tables, which the workers generate split by split\n\n${JOIN};\n`);
@@ -86,14 +86,14 @@ async function tour(client: Client, signal: AbortSignal): Promise<void> {
 }
 
 export async function runDemo(): Promise<number> {
-  const interrupted = await interruptible(ENDING_SIGNALS, async (signal) => {
+  const interrupted = await withInterrupts(ENDING_SIGNALS, async (signal) => {
     const dataFolder = await mkdtemp(path.join(tmpdir(), "skein-demo-"));
     let client: Client | undefined;
     try {
       await say("Starting a Skein cluster on this machine.");
       const options = { ...machineResources(), dataFolder, catalogs: [], sessionDefaults: {}, workers: WORKERS };
       client = await EmbeddedClient.open(options, newSession({ catalog: "tpch", schema: "tiny" }));
-      await tour(client, signal);
+      await runTour(client, signal);
     } catch (error) {
       if (!signal.aborted) throw error;
     } finally {

@@ -5,7 +5,7 @@ import { SkeinError } from "../types/errors.ts";
  * Runs `work` with a signal that aborts at the first of the process signals. A second one ends the process as usual.
  * Gives the exit code that a shell would report for the signal, if one came.
  */
-export async function interruptible(
+export async function withInterrupts(
   names: readonly NodeJS.Signals[],
   work: (signal: AbortSignal) => Promise<void>,
 ): Promise<number | undefined> {

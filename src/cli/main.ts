@@ -6,11 +6,11 @@ import { MAX_ADVISED_NODES } from "../sql/limits.ts";
 import { DIALECT_NAMES } from "../sql/syntax/advice.ts";
 import { didYouMean } from "../types/suggestions.ts";
 import {
-  byteSize,
-  httpUrl,
-  portNumber,
-  repeated,
-  wholeNumber,
+  collectValues,
+  parseByteSize,
+  parseHttpUrl,
+  parsePortNumber,
+  wholeNumberParser,
   withConnectionFlags,
   withEngineFlags,
   withListenFlags,
@@ -30,34 +30,38 @@ const program = new Command("skein")
   .version(PRODUCT_VERSION)
   .enablePositionalOptions()
   .exitOverride()
-  .option("-e, --execute <sql>", "run statements, and exit", repeated)
+  .option("-e, --execute <sql>", "run statements, and exit", collectValues)
   .addOption(
-    new Option("-f, --file <file>", "run a file of statements, and exit").argParser(repeated).conflicts("execute"),
+    new Option("-f, --file <file>", "run a file of statements, and exit").argParser(collectValues).conflicts("execute"),
   )
   .addOption(
     new Option("--output-format <format>", "how results are written").choices(OUTPUT_FORMATS).default("table"),
   );
 
 withListenFlags(withEngineFlags(program.command("server"), 0), "8080")
-  .option("--pg-port <n>", "also serve PostgreSQL's protocol on this port", portNumber)
+  .option("--pg-port <n>", "also serve PostgreSQL's protocol on this port", parsePortNumber)
   .description("start a coordinator that serves Trino's client protocol")
   .action(async (flags) => exitWith(await (await import("./serve.ts")).runServer(flags)));
 
 withListenFlags(withNodeFlags(program.command("worker")), "any free one")
   .description("join a cluster; SKEIN_CLUSTER_SECRET must hold its secret")
   .option("--etc <dir>", "the folder of config.properties, for TLS")
-  .requiredOption("--coordinator <url>", "the coordinator to join", httpUrl)
+  .requiredOption("--coordinator <url>", "the coordinator to join", parseHttpUrl)
   .action(async (flags) => exitWith(await (await import("./serve.ts")).runWorker(flags)));
 
 const advise = program
   .command("advise")
   .description("advise on how to distribute tables, for a workload or from their data alone")
   .option("--workload <file>", "a file of statements; - is standard input (default: the query history)")
-  .option("--nodes <n>", "the cluster's size (default: its workers, or 4 for one)", wholeNumber(2, MAX_ADVISED_NODES))
+  .option(
+    "--nodes <n>",
+    "the cluster's size (default: its workers, or 4 for one)",
+    wholeNumberParser(2, MAX_ADVISED_NODES),
+  )
   .addOption(
     new Option("--dialect <engine>", "whose rules and statements to use").choices(DIALECT_NAMES).default("skein"),
   )
-  .option("--replication-budget <size>", "how much data may be replicated (default: a tenth of it)", byteSize)
+  .option("--replication-budget <size>", "how much data may be replicated (default: a tenth of it)", parseByteSize)
   .addOption(
     new Option("--output-format <format>", "how the advice is written").choices(["text", "json"]).default("text"),
   )
@@ -99,7 +103,7 @@ program
 
 program
   .command(ENGINE_COMMAND, { hidden: true })
-  .action(async () => (await import("../library/engine-host.ts")).hostEngine());
+  .action(async () => (await import("../library/engine-host.ts")).runEngineProcess());
 
 withConnectionFlags(program)
   .helpCommand(true)

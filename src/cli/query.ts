@@ -2,11 +2,11 @@ import { fileText } from "../config/text-file.ts";
 import { connect } from "./connect.ts";
 import type { QueryFlags } from "./flags.ts";
 import { inputsOf } from "./input.ts";
-import { ENDING_SIGNALS, interruptible } from "./interrupts.ts";
-import type { Source } from "./output/errors.ts";
-import { type Outcome, printPlainly, runInputs } from "./script.ts";
+import { ENDING_SIGNALS, withInterrupts } from "./interrupts.ts";
+import type { ScriptSource } from "./output/errors.ts";
+import { plainPrinter, runInputs, type ScriptStatus } from "./script.ts";
 
-export async function readSource(file: string): Promise<Source> {
+export async function readSource(file: string): Promise<ScriptSource> {
   if (file !== "-") return { file, text: fileText(file) };
   const bytes = Buffer.concat(await process.stdin.toArray());
   return { text: fileText("standard input", () => bytes) };
@@ -23,10 +23,10 @@ export async function runQueries(flags: QueryFlags): Promise<number> {
       await runShell(client, outputFormat);
       return 0;
     }
-    let outcome = "done" as Outcome;
-    const interrupted = await interruptible(ENDING_SIGNALS, async (signal) => {
+    let outcome = "done" as ScriptStatus;
+    const interrupted = await withInterrupts(ENDING_SIGNALS, async (signal) => {
       for (const source of sources) {
-        outcome = await runInputs(inputsOf(source.text), source, { client, signal, print: printPlainly(outputFormat) });
+        outcome = await runInputs(inputsOf(source.text), source, { client, signal, print: plainPrinter(outputFormat) });
         if (outcome !== "done") break;
       }
     });

@@ -2,26 +2,30 @@ import type { Client, ResultPage } from "../client/client.ts";
 import { asSkeinError, SkeinError } from "../types/errors.ts";
 import { actionOf } from "./commands.ts";
 import type { Input } from "./input.ts";
-import { describeError, type Source } from "./output/errors.ts";
+import { describeError, type ScriptSource } from "./output/errors.ts";
 import type { OutputFormat } from "./output/formats.ts";
 import { printResult } from "./output/result.ts";
 import { standardOutput } from "./output/sink.ts";
 
-export interface RunOptions {
+export interface ScriptOptions {
   readonly client: Client;
   readonly signal: AbortSignal;
   readonly print: (pages: AsyncIterable<ResultPage>) => Promise<void>;
 }
 
-export type Outcome = "done" | "failed" | "quit";
+export type ScriptStatus = "done" | "failed" | "quit";
 
-export const printPlainly =
-  (format: OutputFormat): RunOptions["print"] =>
+export const plainPrinter =
+  (format: OutputFormat): ScriptOptions["print"] =>
   (pages) =>
     printResult(pages, format, standardOutput);
 
 /** Runs the inputs in order, up to the first that fails, and reports that one. */
-export async function runInputs(inputs: Iterable<Input>, source: Source, options: RunOptions): Promise<Outcome> {
+export async function runInputs(
+  inputs: Iterable<Input>,
+  source: ScriptSource,
+  options: ScriptOptions,
+): Promise<ScriptStatus> {
   const { client, signal, print } = options;
   for (const input of inputs) {
     let ranCommand = false;

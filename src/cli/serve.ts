@@ -5,7 +5,7 @@ import { clusterSecret, engineOptions, nodeOptions } from "../server/engine-opti
 import { configurationPlaces } from "../server/private-places.ts";
 import { SkeinError } from "../types/errors.ts";
 import type { EngineFlags, ListenFlags, NodeFlags } from "./flags.ts";
-import { ENDING_SIGNALS, interruptible } from "./interrupts.ts";
+import { ENDING_SIGNALS, withInterrupts } from "./interrupts.ts";
 
 const DEFAULT_PORT = 8080;
 const DEFAULT_HTTPS_PORT = 8443;
@@ -16,7 +16,7 @@ async function serveUntilStopped(
   banner: string,
   flags: ListenFlags,
 ): Promise<void> {
-  const interrupted = await interruptible(ENDING_SIGNALS, async (signal) => {
+  const interrupted = await withInterrupts(ENDING_SIGNALS, async (signal) => {
     process.stdout.write(`${banner}\n`);
     const stops = [once(signal, "abort")];
     if (flags.endWithStdin) stops.push(once(process.stdin.resume(), "end").catch(() => []));

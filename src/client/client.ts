@@ -3,7 +3,7 @@ import type { Progress } from "../server/trino/status.ts";
 import type { Position } from "../types/errors.ts";
 import { jsonItems, plainText } from "../types/json-text.ts";
 
-export interface Column {
+export interface ClientColumn {
   readonly name: string;
   /** As Trino's protocol writes it: `decimal(12, 2)`. */
   readonly type: string;
@@ -14,7 +14,7 @@ export interface Column {
 export interface ResultPage {
   readonly queryId: string;
   /** Known by the first page that has rows, and by the last page. */
-  readonly columns: readonly Column[] | undefined;
+  readonly columns: readonly ClientColumn[] | undefined;
   /** Each a JSON array, kept as text so that no number is rounded. Empty when the page only reports progress. */
   readonly rows: readonly string[];
   readonly updateType: string | undefined;
@@ -37,9 +37,9 @@ export interface Client {
   close(): Promise<void>;
 }
 
-export interface Result {
+export interface BufferedResult {
   readonly queryId: string;
-  readonly columns: readonly Column[];
+  readonly columns: readonly ClientColumn[];
   readonly rows: readonly string[];
 }
 
@@ -47,7 +47,7 @@ export async function fetchAll(
   client: Pick<Client, "execute">,
   sql: string,
   options?: ExecuteOptions,
-): Promise<Result> {
+): Promise<BufferedResult> {
   const pages: ResultPage[] = [];
   for await (const page of client.execute(sql, options)) pages.push(page);
   const { queryId = "", columns = [] } = pages.at(-1) ?? {};

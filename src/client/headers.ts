@@ -28,12 +28,12 @@ const NO_TRANSACTION = "NONE";
 
 type ReadHeader = (name: string) => string | undefined;
 
-const reader =
+const headerReader =
   (headers: IncomingHttpHeaders, family: HeaderFamily): ReadHeader =>
   (name) =>
     String(headers[(family + name).toLowerCase()] ?? "").trim() || undefined;
 
-const listed = (header: string | undefined): string[] =>
+const splitList = (header: string | undefined): string[] =>
   (header ?? "")
     .split(",")
     .map((item) => item.trim())
@@ -45,7 +45,7 @@ const decodeText = (text: string): string => decodeURIComponent(text.replaceAll(
 const encodePair = ([name, value]: readonly [string, string]): string => `${encodeText(name)}=${encodeText(value)}`;
 
 function decodePairs(read: ReadHeader, header: string): [string, string][] {
-  return listed(read(header)).map((pair) => {
+  return splitList(read(header)).map((pair) => {
     const cut = pair.indexOf("=");
     try {
       if (cut > 0) return [decodeText(pair.slice(0, cut).trim()), decodeText(pair.slice(cut + 1).trim())];
@@ -67,15 +67,15 @@ function decodeName(text: string | undefined): string | undefined {
   }
 }
 
-export const claimedUser = (headers: IncomingHttpHeaders): string | undefined =>
-  decodeName(FAMILIES.map((family) => reader(headers, family)("User")).find(Boolean));
+export const claimedUserOf = (headers: IncomingHttpHeaders): string | undefined =>
+  decodeName(FAMILIES.map((family) => headerReader(headers, family)("User")).find(Boolean));
 
 /**
  * A browser lets no other site's page add such a header, so requiring it keeps web pages from running queries, even
  * with a password that the browser remembers. A caller that has logged in and is no page, such as curl, may omit it.
  */
 export function familyOf(headers: IncomingHttpHeaders, login?: string): HeaderFamily {
-  const family = FAMILIES.find((candidate) => reader(headers, candidate)("User"));
+  const family = FAMILIES.find((candidate) => headerReader(headers, candidate)("User"));
   if (family) return family;
   if (login !== undefined && headers.origin === undefined) return "X-Trino-";
   throw new ProtocolError(401, "X-Trino-User or X-Presto-User must be sent");
@@ -84,10 +84,10 @@ export function familyOf(headers: IncomingHttpHeaders, login?: string): HeaderFa
 /** `login` is the user that a password has proved. */
 export function readCaller(headers: IncomingHttpHeaders, login?: string): Caller {
   const family = familyOf(headers, login);
-  const read = reader(headers, family);
+  const read = headerReader(headers, family);
   const transaction = read("Transaction-Id");
   const session = newSession({
-    user: login ?? claimedUser(headers),
+    user: login ?? claimedUserOf(headers),
     source: read("Source"),
     catalog: decodeName(read("Catalog"))?.toLowerCase(),
     schema: decodeName(read("Schema"))?.toLowerCase(),
@@ -96,7 +96,7 @@ export function readCaller(headers: IncomingHttpHeaders, login?: string): Caller
     prepared: new Map(decodePairs(read, "Prepared-Statement")),
     transactionId: transaction?.toUpperCase() === NO_TRANSACTION ? undefined : transaction,
   });
-  const readsPrecision = listed(read("Client-Capabilities")).includes(PRECISION_CAPABILITY);
+  const readsPrecision = splitList(read("Client-Capabilities")).includes(PRECISION_CAPABILITY);
   return { family, session, readsPrecision, tracksTransactions: transaction !== undefined };
 }
 
@@ -137,10 +137,10 @@ export function changeHeaders(family: HeaderFamily, changes: SessionChanges): Re
 }
 
 export function readChanges(headers: IncomingHttpHeaders): SessionChanges {
-  const read = reader(headers, "X-Trino-");
+  const read = headerReader(headers, "X-Trino-");
   const entries = (set: string, clear: string): Map<string, string | undefined> =>
     new Map<string, string | undefined>([
-      ...listed(read(clear)).map((name) => [decodeText(name), undefined] as const),
+      ...splitList(read(clear)).map((name) => [decodeText(name), undefined] as const),
       ...decodePairs(read, set),
     ]);
   const [catalog, schema] = [decodeName(read("Set-Catalog")), decodeName(read("Set-Schema"))];

@@ -7,12 +7,12 @@ import { applyChanges, type Session } from "../config/session.ts";
 import { SkeinError } from "../types/errors.ts";
 import { type Client, type ExecuteOptions, fetchAll, type ResultPage } from "./client.ts";
 import { readChanges, sessionHeaders } from "./headers.ts";
-import { errorOf, pageOf, parseReply, type Reply } from "./reply.ts";
+import { errorOf, pageOf, parseStatementResponse, type StatementResponse } from "./reply.ts";
 
 /** A reader may sit in the pager for longer than the server waits for a silent client. */
 const HEARTBEAT_MS = 30_000;
 /** The server answers within seconds even when it has no rows, so a longer silence means that it is gone. */
-const SILENCE_LIMIT_MS = 120_000;
+const SOCKET_TIMEOUT_MS = 120_000;
 const MAX_RETRIES = 10;
 const RETRY_AFTER_MS = 1000;
 /** A prepared statement comes back whole in a header. */
@@ -50,24 +50,24 @@ export class RemoteClient implements Client {
   async *execute(sql: string, options: ExecuteOptions = {}): AsyncGenerator<ResultPage> {
     const { origin, signal } = options;
     signal?.throwIfAborted();
-    let reply = await this.exchange("POST", "/v1/statement", sql);
+    let reply = await this.fetchResponse("POST", "/v1/statement", sql);
     // Cancelling by id leaves the result readable, so the reply still tells whether a write got through first.
-    const cancel = (): void => void this.notify("DELETE", `/v1/query/${reply.id}`);
+    const cancel = (): void => void this.sendBestEffort("DELETE", `/v1/query/${reply.id}`);
     if (signal?.aborted) cancel();
     signal?.addEventListener("abort", cancel);
-    const heartbeat = setInterval(() => this.notify("HEAD", reply.nextUri), HEARTBEAT_MS).unref();
+    const heartbeat = setInterval(() => this.sendBestEffort("HEAD", reply.nextUri), HEARTBEAT_MS).unref();
     try {
       for (;;) {
         const { error, nextUri } = reply;
         if (error) throw errorOf(error, origin);
         yield pageOf(reply);
         if (nextUri === undefined) return;
-        reply = await this.exchange("GET", nextUri);
+        reply = await this.fetchResponse("GET", nextUri);
       }
     } finally {
       clearInterval(heartbeat);
       signal?.removeEventListener("abort", cancel);
-      await this.notify("DELETE", reply.nextUri);
+      await this.sendBestEffort("DELETE", reply.nextUri);
     }
   }
 
@@ -79,7 +79,7 @@ export class RemoteClient implements Client {
     }
   }
 
-  private async exchange(method: string, uri: string, sql?: string): Promise<Reply> {
+  private async fetchResponse(method: string, uri: string, sql?: string): Promise<StatementResponse> {
     const { origin } = this.server;
     const { response, body } = await this.sendWithRetry(method, uri, sql).catch(
       ({ message, code }: NodeJS.ErrnoException) => {
@@ -91,7 +91,7 @@ export class RemoteClient implements Client {
       const reason = this.authorization ? "refused the password of" : "needs a password. Set SKEIN_PASSWORD to that of";
       throw new SkeinError("PERMISSION_DENIED", `${origin} ${reason} the user ${this.session.user}`);
     }
-    const reply = response.statusCode === 200 ? parseReply(body) : undefined;
+    const reply = response.statusCode === 200 ? parseStatementResponse(body) : undefined;
     if (!reply) {
       const reason = `Unexpected answer from ${origin}: HTTP ${response.statusCode}: ${body.slice(0, 200)}`;
       throw new SkeinError("GENERIC_USER_ERROR", reason);
@@ -101,7 +101,7 @@ export class RemoteClient implements Client {
   }
 
   /** If this does not get through, the server's own timeout ends the query. */
-  private async notify(method: string, uri: string | undefined): Promise<void> {
+  private async sendBestEffort(method: string, uri: string | undefined): Promise<void> {
     if (uri !== undefined) await this.send(method, uri).catch(() => undefined);
   }
 
@@ -125,7 +125,7 @@ export class RemoteClient implements Client {
       const request = this.transport.request(this.server.origin, options, (response) => {
         response.toArray().then((chunks) => resolve({ response, body: Buffer.concat(chunks).toString() }), reject);
       });
-      request.setTimeout(SILENCE_LIMIT_MS, () => request.destroy(new Error("it does not answer")));
+      request.setTimeout(SOCKET_TIMEOUT_MS, () => request.destroy(new Error("it does not answer")));
       request.on("error", reject).end(sql);
     });
   }

@@ -2,12 +2,12 @@
 import type { Progress, ProtocolFailure } from "../server/trino/status.ts";
 import { ERROR_CODES, type ErrorName, type Position, SkeinError } from "../types/errors.ts";
 import { jsonItems } from "../types/json-text.ts";
-import type { Column, ResultPage } from "./client.ts";
+import type { ClientColumn, ResultPage } from "./client.ts";
 
-export interface Reply {
+export interface StatementResponse {
   readonly id: string;
   readonly nextUri?: string;
-  readonly columns?: readonly Column[];
+  readonly columns?: readonly ClientColumn[];
   readonly updateType?: string;
   readonly updateCount?: number;
   readonly stats: Progress;
@@ -17,7 +17,7 @@ export interface Reply {
 
 const DATA_MEMBER = /^"data"\s*:/;
 
-export function parseReply(body: string): Reply | undefined {
+export function parseStatementResponse(body: string): StatementResponse | undefined {
   const members = jsonItems(body);
   const data = members.find((member) => DATA_MEMBER.test(member));
   try {
@@ -39,6 +39,13 @@ export function errorOf(
   return new SkeinError(name, message.replace(/^line \d+:\d+: /, ""), { line: origin.line + lineNumber - 1, column });
 }
 
-export function pageOf({ id: queryId, columns, rows, updateType, updateCount, stats: progress }: Reply): ResultPage {
+export function pageOf({
+  id: queryId,
+  columns,
+  rows,
+  updateType,
+  updateCount,
+  stats: progress,
+}: StatementResponse): ResultPage {
   return { queryId, columns, rows, updateType, updateCount, progress };
 }

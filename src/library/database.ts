@@ -62,7 +62,7 @@ class Connection {
   }
 }
 
-function queryable(connection: Connection): Queryable {
+function toQueryable(connection: Connection): Queryable {
   return {
     async query<R>(...request: Parameters<Queryable["query"]>): Promise<Result<R>> {
       const all: Row[] = [];
@@ -100,7 +100,7 @@ export async function openDatabase(backend: Backend, session: Session): Promise<
   async function transaction<T>(work: (transaction: Queryable) => Promise<T>): Promise<T> {
     main.requireOpen();
     const connection = new Connection(backend.connect(main.client.session));
-    const own = queryable(connection);
+    const own = toQueryable(connection);
     if (connection.client.session.transactionId !== undefined)
       throw new SkeinError("NOT_SUPPORTED", "START TRANSACTION has already begun a transaction in this session");
     connections.add(connection);
@@ -121,7 +121,7 @@ export async function openDatabase(backend: Backend, session: Session): Promise<
     throw error;
   });
   return {
-    ...queryable(main),
+    ...toQueryable(main),
     transaction,
     close() {
       closing ??= close();

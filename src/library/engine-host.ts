@@ -7,9 +7,9 @@ import { type CoordinatorNode, startCoordinator } from "../server/coordinator-no
 import { pagesOf } from "../server/embedded-client.ts";
 import { engineOptions } from "../server/engine-options.ts";
 import { asSkeinError, present } from "../types/errors.ts";
-import type { Answer, Call, EngineCalls } from "./messages.ts";
+import type { EngineCalls, RpcRequest, RpcResponse } from "./messages.ts";
 
-async function answer(calls: EngineCalls, { id, name, args }: Call): Promise<Answer> {
+async function handleRequest(calls: EngineCalls, { id, name, args }: RpcRequest): Promise<RpcResponse> {
   try {
     return { id, value: await Reflect.apply(calls[name], calls, args) };
   } catch (thrown) {
@@ -19,7 +19,7 @@ async function answer(calls: EngineCalls, { id, name, args }: Call): Promise<Ans
 }
 
 /** Answers the parent's calls until the parent lets go or ends, and then closes the engine. */
-export async function hostEngine(): Promise<void> {
+export async function runEngineProcess(): Promise<void> {
   let opening: Promise<CoordinatorNode> | undefined;
   let lastSession: Session | undefined;
   const results = new Map<string, { query: Query; pages: AsyncGenerator<ResultPage, undefined> }>();
@@ -48,7 +48,7 @@ export async function hostEngine(): Promise<void> {
   };
   if (!process.connected) return;
   // The callback takes the error of an answer whose parent has gone.
-  process.on("message", async (call: Call) => process.send?.(await answer(calls, call), () => {}));
+  process.on("message", async (call: RpcRequest) => process.send?.(await handleRequest(calls, call), () => {}));
   await new Promise((resolve) => process.once("disconnect", resolve));
   const node = await opening?.catch(() => undefined);
   try {

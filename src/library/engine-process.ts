@@ -9,7 +9,7 @@ import { COMMAND_FILE } from "../config/package-files.ts";
 import { applyChanges, type Session } from "../config/session.ts";
 import { SkeinError } from "../types/errors.ts";
 import type { Backend } from "./database.ts";
-import { type Answer, ENGINE_COMMAND, type EngineCalls } from "./messages.ts";
+import { ENGINE_COMMAND, type EngineCalls, type RpcResponse } from "./messages.ts";
 
 class EngineProcess {
   private readonly child = fork(COMMAND_FILE, [ENGINE_COMMAND], {
@@ -20,20 +20,20 @@ class EngineProcess {
     // Out of the terminal's process group: what a Ctrl-C means is for the program to say.
     detached: true,
   });
-  private readonly waiting = new Map<number, (answer: Answer) => void>();
+  private readonly waiting = new Map<number, (answer: RpcResponse) => void>();
   private readonly exited: Promise<void>;
-  private lost: Answer["error"];
+  private exitError: RpcResponse["error"];
   private calls = 0;
 
   constructor() {
-    this.child.on("message", (answer: Answer) => this.waiting.get(answer.id)?.(answer));
+    this.child.on("message", (answer: RpcResponse) => this.waiting.get(answer.id)?.(answer));
     this.exited = new Promise<string>((resolve) => {
       this.child.on("error", ({ message }) => resolve(message));
       this.child.once("exit", (code, signal) => resolve(signal ?? `exit code ${code}`));
     }).then((cause) => {
       const reason = `The engine's process has ended: ${cause}`;
-      this.lost = { errorName: "NO_NODES_AVAILABLE", reason, position: undefined };
-      for (const [id, settle] of this.waiting) settle({ id, error: this.lost });
+      this.exitError = { errorName: "NO_NODES_AVAILABLE", reason, position: undefined };
+      for (const [id, settle] of this.waiting) settle({ id, error: this.exitError });
     });
   }
 
@@ -42,8 +42,8 @@ class EngineProcess {
     ...args: Parameters<EngineCalls[Name]>
   ): Promise<Awaited<ReturnType<EngineCalls[Name]>>> {
     const id = this.calls++;
-    const { value, error } = await new Promise<Answer>((resolve) => {
-      if (this.lost) return resolve({ id, error: this.lost });
+    const { value, error } = await new Promise<RpcResponse>((resolve) => {
+      if (this.exitError) return resolve({ id, error: this.exitError });
       // A call that cannot be sent is settled when the process has exited.
       this.child.send({ id, name, args }, () => {});
       this.waiting.set(id, resolve);

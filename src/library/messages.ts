@@ -18,13 +18,13 @@ export interface EngineCalls {
   finish(queryId: string): Promise<SessionChanges>;
 }
 
-export interface Call {
+export interface RpcRequest {
   readonly id: number;
   readonly name: keyof EngineCalls;
   readonly args: readonly unknown[];
 }
 
-export interface Answer {
+export interface RpcResponse {
   readonly id: number;
   readonly value?: unknown;
   readonly error?: Pick<SkeinError, "errorName" | "reason" | "position">;

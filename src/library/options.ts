@@ -1,4 +1,10 @@
-import { type ConnectionFlags, httpUrl, memorySize, threadCount, workerCount } from "../cli/flags.ts";
+import {
+  type ConnectionFlags,
+  parseHttpUrl,
+  parseMemorySize,
+  parseThreadCount,
+  workerCountParser,
+} from "../cli/flags.ts";
 import type { Credentials } from "../client/remote.ts";
 import { SkeinError } from "../types/errors.ts";
 import { didYouMean } from "../types/suggestions.ts";
@@ -12,35 +18,35 @@ type Readers = {
 
 const invalid = (reason: string): SkeinError => new SkeinError("CONFIGURATION_INVALID", reason);
 
-function text(value: unknown): string {
+function parseString(value: unknown): string {
   if (typeof value !== "string") throw new Error("Expected a string.");
   return value;
 }
 
-function properties(value: unknown): Record<string, string> {
+function parseProperties(value: unknown): Record<string, string> {
   if (typeof value !== "object" || value === null) throw new Error("Expected an object.");
   return Object.fromEntries(Object.entries(value).map(([name, each]) => [name, String(each)]));
 }
 
 const ENGINE_READERS = {
-  data: text,
-  files: text,
-  etc: text,
-  workers: (value: unknown) => workerCount(1)(String(value)),
-  threads: (value: unknown) => threadCount(String(value)),
-  memory: (value: unknown) => memorySize(String(value)),
+  data: parseString,
+  files: parseString,
+  etc: parseString,
+  workers: (value: unknown) => workerCountParser(1)(String(value)),
+  threads: (value: unknown) => parseThreadCount(String(value)),
+  memory: (value: unknown) => parseMemorySize(String(value)),
 };
 
 const READERS: Readers = {
   ...ENGINE_READERS,
-  server: (value) => httpUrl(String(value)),
-  password: text,
-  caFile: text,
-  catalog: text,
-  schema: text,
-  user: text,
-  timezone: text,
-  session: properties,
+  server: (value) => parseHttpUrl(String(value)),
+  password: parseString,
+  caFile: parseString,
+  catalog: parseString,
+  schema: parseString,
+  user: parseString,
+  timezone: parseString,
+  session: parseProperties,
 };
 
 function readOption(name: string, value: unknown): unknown {

@@ -1,7 +1,7 @@
 /** Rows of Trino's protocol as JavaScript values. They are read from the text, since `JSON.parse` would round a bigint. */
 
 import { distinctNames } from "../cli/output/formats.ts";
-import type { Column } from "../client/client.ts";
+import type { ClientColumn } from "../client/client.ts";
 import { present } from "../types/errors.ts";
 import { jsonItems, jsonMembers, plainText } from "../types/json-text.ts";
 import type { Row, Value } from "./api.ts";
@@ -67,7 +67,7 @@ function readerOf({ rawType, arguments: args }: Signature): Reader {
   }
 }
 
-export const rowReader = (columns: readonly Column[]): ((row: string) => Row) =>
+export const rowReader = (columns: readonly ClientColumn[]): ((row: string) => Row) =>
   recordReader(
     distinctNames(columns),
     columns.map(({ typeSignature }) => readerOf(typeSignature as Signature)),

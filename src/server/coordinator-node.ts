@@ -48,12 +48,12 @@ export interface CoordinatorNode {
 /** What has been opened, to be closed in reverse. */
 type Closers = (() => Promise<unknown>)[];
 
-interface Status {
+interface StartupStatus {
   isStarting: boolean;
   local?: LocalWorkers;
 }
 
-function unreadiness({ isStarting, local }: Status, { nodes }: Coordinator): string | undefined {
+function notReadyReason({ isStarting, local }: StartupStatus, { nodes }: Coordinator): string | undefined {
   if (isStarting || nodes.workerCount === 0) return "Waiting for workers";
   return local?.missing ? `Waiting for ${counted(local.missing, "local worker")} to return` : undefined;
 }
@@ -62,7 +62,7 @@ async function startListening(
   engine: Engine,
   serve: ServeOptions | undefined,
   security: Security,
-  status: Status,
+  status: StartupStatus,
   closers: Closers,
 ): Promise<string> {
   const { createHttpServer, listen } = await import("./http.ts");
@@ -77,7 +77,7 @@ async function startListening(
     await app.register(clientProtocol, { coordinator, isStarting, clientTimeoutMs: serve.clientTimeoutMs });
     const { mountOperatorRoutes } = await import("./operator-routes.ts");
     mountOperatorRoutes(app, {
-      unreadiness: () => unreadiness(status, coordinator),
+      notReadyReason: () => notReadyReason(status, coordinator),
       metrics: async () => (await import("./metrics.ts")).coordinatorMetrics(coordinator),
     });
     coordinator.observers.push((await import("./query-log.ts")).logQuery);
@@ -120,7 +120,7 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Coo
   if (!security) return { coordinator, uri: undefined, close };
 
   try {
-    const status: Status = { isStarting: true };
+    const status: StartupStatus = { isStarting: true };
     const uri = await startListening(engine, serve, security, status, closers);
     coordinator.nodes.uri = uri;
     if (children > 0) {

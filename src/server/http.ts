@@ -4,8 +4,8 @@ import { type Addresses, advertisedHost } from "../config/addresses.ts";
 import { log } from "../config/log.ts";
 import { CLUSTER_PATH } from "../wire/cluster-client.ts";
 import { ConnectionLimit } from "./connection-limit.ts";
-import { explainingFailure } from "./listening.ts";
-import { mountGate } from "./security/gate.ts";
+import { listenOrExplain } from "./listening.ts";
+import { mountAuthentication } from "./security/gate.ts";
 import type { Security } from "./security/security.ts";
 
 /** Clients send every prepared statement of their session, whole, in a header. */
@@ -17,18 +17,18 @@ const TIMEOUTS = { handshakeTimeout: 20_000, headersTimeout: 20_000, connections
 /** For a request with its body. */
 const REQUEST_TIMEOUT_MS = 120_000;
 /** For a socket on which nothing moves. No route is silent for this long. */
-const SILENCE_TIMEOUT_MS = 60_000;
+const IDLE_SOCKET_TIMEOUT_MS = 60_000;
 
 /** Under TLS a request has another socket than the one that was accepted, but the same ends. */
-const endsOf = ({ remoteAddress, remotePort, localAddress }: Socket): string =>
+const endpointsOf = ({ remoteAddress, remotePort, localAddress }: Socket): string =>
   `${remoteAddress} ${remotePort} ${localAddress}`;
 
 /** Other nodes are not counted, and probes are answered however many clients there are. */
 function limitConnections(app: FastifyInstance, limit: ConnectionLimit): void {
   const accepted = new Map<string, Socket>();
-  const socketOf = ({ socket }: FastifyRequest): Socket => accepted.get(endsOf(socket)) ?? socket;
+  const socketOf = ({ socket }: FastifyRequest): Socket => accepted.get(endpointsOf(socket)) ?? socket;
   app.server.on("connection", (socket: Socket) => {
-    const ends = endsOf(socket);
+    const ends = endpointsOf(socket);
     accepted.set(ends, socket);
     socket.once("close", () => accepted.get(ends) === socket && accepted.delete(ends));
     limit.accept(socket);
@@ -60,7 +60,7 @@ export function createHttpServer(security: Security, maxConnections = DEFAULT_MA
     // Without passwords, only the true Host header keeps web pages out.
     trustProxy: behindProxy && passwords !== undefined,
     requestTimeout: REQUEST_TIMEOUT_MS,
-    connectionTimeout: SILENCE_TIMEOUT_MS,
+    connectionTimeout: IDLE_SOCKET_TIMEOUT_MS,
     forceCloseConnections: true,
   });
   // Fastify logs a route's faults only along with each request.
@@ -68,7 +68,7 @@ export function createHttpServer(security: Security, maxConnections = DEFAULT_MA
     if ((error.statusCode ?? 500) >= 500 && !log.isLevelEnabled("debug")) request.log.error(error);
   });
   limitConnections(app, new ConnectionLimit(maxConnections));
-  mountGate(app, security);
+  mountAuthentication(app, security);
   app.setNotFoundHandler((_request, reply) => reply.code(404).send("Not found"));
   return app;
 }
@@ -76,7 +76,7 @@ export function createHttpServer(security: Security, maxConnections = DEFAULT_MA
 /** Starts listening, and gives the URL at which other nodes reach the server. Port 0 picks a free port. */
 export async function listen(app: FastifyInstance, place: Addresses & { readonly port: number }): Promise<string> {
   const { host, port } = place;
-  await explainingFailure(host, port, "--port", () => app.listen({ host, port }));
+  await listenOrExplain(host, port, "--port", () => app.listen({ host, port }));
   const bound = app.server.address() as AddressInfo;
   return `${app.initialConfig.https ? "https" : "http"}://${advertisedHost(place)}:${bound.port}`;
 }

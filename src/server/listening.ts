@@ -1,7 +1,7 @@
 import { SkeinError } from "../types/errors.ts";
 
 /** Runs `listen`, and explains its failure. `flag` is what chooses the port. */
-export async function explainingFailure(
+export async function listenOrExplain(
   host: string,
   port: number,
   flag: string,

@@ -37,7 +37,7 @@ function spawnWorker(id: string, { dataFolder, secret, memoryBytes, ...others }:
 }
 
 /** Resolves with the cause. */
-const endOf = (child: ChildProcess): Promise<string> =>
+const waitForExit = (child: ChildProcess): Promise<string> =>
   new Promise((resolve) => {
     child.on("error", ({ message }) => resolve(message));
     child.once("exit", (code, signal) => resolve(signal ?? `exit code ${code}`));
@@ -104,6 +104,6 @@ export class LocalWorkers {
   private async run(id: string): Promise<string> {
     const child = spawnWorker(id, this.options);
     this.children.set(id, child);
-    return endOf(child).finally(() => this.children.delete(id));
+    return waitForExit(child).finally(() => this.children.delete(id));
   }
 }

@@ -5,12 +5,15 @@ import { PUBLIC } from "./security/gate.ts";
 
 export interface OperatorOptions {
   /** Why the node should be sent no work, if it should not. */
-  unreadiness(): string | undefined;
+  notReadyReason(): string | undefined;
   /** Called by the first request for metrics, so that a node that nobody watches never loads them. */
   metrics(): Promise<Registry>;
 }
 
-export function mountOperatorRoutes(app: FastifyInstance, { unreadiness, metrics }: OperatorOptions): void {
+export function mountOperatorRoutes(
+  app: FastifyInstance,
+  { notReadyReason: unreadiness, metrics }: OperatorOptions,
+): void {
   app.get("/health", PUBLIC, async () => "alive");
 
   app.get("/ready", PUBLIC, (_request, reply) => {

@@ -35,10 +35,10 @@ async function readSaved(file: string): Promise<string> {
 }
 
 /** A line may have been cut short by a crash. */
-function parseEntry(line: string, isOpen: (user: string) => boolean): WorkloadEntry[] {
+function parseEntry(line: string, mayView: (user: string) => boolean): WorkloadEntry[] {
   try {
     const { sql, prepared, parameters, catalog, schema, user } = JSON.parse(line);
-    return typeof sql === "string" && isOpen(user) ? [{ sql, prepared, parameters, catalog, schema }] : [];
+    return typeof sql === "string" && mayView(user) ? [{ sql, prepared, parameters, catalog, schema }] : [];
   } catch {
     return [];
   }
@@ -85,12 +85,12 @@ export class QueryHistory {
   }
 
   /** Oldest first, and only those of the users whose queries are open to the asker. */
-  async entries(isOpen: (user: string) => boolean): Promise<WorkloadEntry[]> {
+  async entries(mayView: (user: string) => boolean): Promise<WorkloadEntry[]> {
     await this.save();
     const saved = await Promise.all([this.older, this.newer].map(readSaved));
     return [...saved.flatMap((text) => text.split("\n")), ...this.unsaved]
       .filter((line) => line)
-      .flatMap((line) => parseEntry(line, isOpen));
+      .flatMap((line) => parseEntry(line, mayView));
   }
 
   /** Never fails: no statement is worth less because it could not be remembered. */

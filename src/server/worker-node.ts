@@ -63,7 +63,7 @@ export async function startWorker({
   };
   await app.register(cluster, { prefix: CLUSTER_PATH });
   mountOperatorRoutes(app, {
-    unreadiness: () => (worker.isAdmitted ? undefined : "Not among the coordinator's active workers"),
+    notReadyReason: () => (worker.isAdmitted ? undefined : "Not among the coordinator's active workers"),
     metrics: async () => (await import("./metrics.ts")).processMetrics(),
   });
   const uri = await listen(app, { host, advertise, port });

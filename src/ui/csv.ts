@@ -1,4 +1,4 @@
-import { type Column, cellsOf } from "../client/client.ts";
+import { type ClientColumn, cellsOf } from "../client/client.ts";
 
 const NUMBER = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i;
 /** A spreadsheet would run such a cell as a formula. */
@@ -14,7 +14,7 @@ function field(text: string | null): string {
 
 const line = (cells: readonly (string | null)[]): string => `${cells.map(field).join(",")}\r\n`;
 
-export const csvLines = (columns: readonly Column[], rows: readonly string[]): string[] => [
+export const csvLines = (columns: readonly ClientColumn[], rows: readonly string[]): string[] => [
   BYTE_ORDER_MARK + line(columns.map(({ name }) => name)),
   ...rows.map((row) => line(cellsOf(row))),
 ];

@@ -12,7 +12,7 @@ export function fill<E extends Element>(element: E, ...children: Child[]): E {
   return element;
 }
 
-function dressed<E extends Element>(element: E, attributes: Attributes, children: Child[]): E {
+function initElement<E extends Element>(element: E, attributes: Attributes, children: Child[]): E {
   for (const [name, value] of Object.entries(attributes)) {
     if (value !== undefined && value !== false) element.setAttribute(name, value === true ? "" : String(value));
   }
@@ -23,10 +23,10 @@ export const h = <Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,
   attributes: Attributes = {},
   ...children: Child[]
-): HTMLElementTagNameMap[Tag] => dressed(document.createElement(tag), attributes, children);
+): HTMLElementTagNameMap[Tag] => initElement(document.createElement(tag), attributes, children);
 
 export const svg = (tag: string, attributes: Attributes = {}, ...children: Child[]): SVGElement =>
-  dressed(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+  initElement(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 export function button(label: string, onClick: () => void, attributes: Attributes = {}): HTMLButtonElement {
   const element = h("button", { type: "button", ...attributes }, label);

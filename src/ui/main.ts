@@ -9,7 +9,7 @@ import { queriesView } from "./views/queries.ts";
 import { queryView } from "./views/query.ts";
 import { tablesView } from "./views/tables.ts";
 import { workersView } from "./views/workers.ts";
-import { problem } from "./widgets.ts";
+import { errorAlert } from "./widgets.ts";
 
 const TITLES = ["Editor", "Queries", "Workers", "Tables", "Advisor"];
 
@@ -76,4 +76,4 @@ function start({ user: given, isSignedIn }: Identity): void {
 fetch(`${location.origin}/ui/api/identity`)
   .then((response) => response.json())
   .then(start)
-  .catch((error) => fill(document.body, h("main", {}, problem(error))));
+  .catch((error) => fill(document.body, h("main", {}, errorAlert(error))));

@@ -2,7 +2,7 @@
 import { type Client, cellsOf, type ExecuteOptions, fetchAll, type ResultPage } from "../client/client.ts";
 import { LOOKUP_SOURCE } from "../client/console-messages.ts";
 import { readChanges, sessionHeaders } from "../client/headers.ts";
-import { errorOf, pageOf, parseReply, type Reply } from "../client/reply.ts";
+import { errorOf, pageOf, parseStatementResponse, type StatementResponse } from "../client/reply.ts";
 import { applyChanges, newSession, type Session } from "../config/session.ts";
 
 async function request(method: string, uri: string, session: Session, body?: string): Promise<Response> {
@@ -25,7 +25,7 @@ export class BrowserClient implements Pick<Client, "session" | "execute"> {
 
   async *execute(sql: string, { origin, signal }: ExecuteOptions = {}): AsyncGenerator<ResultPage> {
     signal?.throwIfAborted();
-    let reply = await this.exchange("POST", "/v1/statement", sql);
+    let reply = await this.fetchResponse("POST", "/v1/statement", sql);
     const cancel = (): void => void this.cancel(reply.id).catch(() => undefined);
     if (signal?.aborted) cancel();
     signal?.addEventListener("abort", cancel);
@@ -34,7 +34,7 @@ export class BrowserClient implements Pick<Client, "session" | "execute"> {
         if (reply.error) throw errorOf(reply.error, origin);
         yield pageOf(reply);
         if (reply.nextUri === undefined) return;
-        reply = await this.exchange("GET", reply.nextUri);
+        reply = await this.fetchResponse("GET", reply.nextUri);
       }
     } finally {
       signal?.removeEventListener("abort", cancel);
@@ -57,9 +57,9 @@ export class BrowserClient implements Pick<Client, "session" | "execute"> {
     return rows.map((row) => Object.fromEntries(cellsOf(row).map((cell, index) => [columns[index]?.name, cell ?? ""])));
   }
 
-  private async exchange(method: string, uri: string, sql?: string): Promise<Reply> {
+  private async fetchResponse(method: string, uri: string, sql?: string): Promise<StatementResponse> {
     const response = await request(method, uri, this.session, sql);
-    const reply = parseReply(await response.text());
+    const reply = parseStatementResponse(await response.text());
     if (!reply) throw new Error("The answer is not from a Skein coordinator");
     this.session = applyChanges(this.session, readChanges(Object.fromEntries(response.headers)));
     return reply;

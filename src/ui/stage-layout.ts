@@ -1,6 +1,6 @@
 import type { StageRecord } from "../coordinator/query.ts";
 
-export interface Cell {
+export interface GridCell {
   /** The last stage is in row 0, and each stage is below all that read it. */
   readonly row: number;
   readonly column: number;
@@ -9,7 +9,7 @@ export interface Cell {
 }
 
 /** Lays the stages out as a tree. One that several read stands under the first of them. */
-export function layOut(stages: readonly Pick<StageRecord, "id" | "inputs">[]): Map<number, Cell> {
+export function layOut(stages: readonly Pick<StageRecord, "id" | "inputs">[]): Map<number, GridCell> {
   // A stage reads only stages of a lower number.
   const lastFirst = stages.toSorted((a, b) => b.id - a.id);
   const inputsOf = new Map(stages.map(({ id, inputs }) => [id, inputs.map(({ stage }) => stage)]));
@@ -17,7 +17,7 @@ export function layOut(stages: readonly Pick<StageRecord, "id" | "inputs">[]): M
   for (const { id, inputs } of lastFirst) {
     for (const { stage } of inputs) rows.set(stage, Math.max(rows.get(stage) ?? 0, (rows.get(id) ?? 0) + 1));
   }
-  const cells = new Map<number, Cell>();
+  const cells = new Map<number, GridCell>();
   let columns = 0;
   const place = (id: number): void => {
     if (cells.has(id)) return;

@@ -1,6 +1,6 @@
 import { type Child, h, redraw } from "./dom.ts";
 import type { BrowserClient } from "./server.ts";
-import { empty, problem } from "./widgets.ts";
+import { errorAlert, placeholder } from "./widgets.ts";
 
 export interface ViewContext {
   /** For the view's own lookups. */
@@ -15,14 +15,18 @@ const POLL_MS = 1000;
 /** Other users' queries and the workers change without notice. */
 const STALE_MS = 30_000;
 
-export interface Live {
+export interface LiveView {
   readonly element: HTMLElement;
   refresh(): void;
 }
 
 /** Shows what `draw` gives, and draws it again whenever a check finds `isOutdated`, while the page is visible. */
-export function live(signal: AbortSignal, draw: () => Promise<Child>, isOutdated = async () => false): Live {
-  const element = h("div", { class: "stack" }, empty("Loading…"));
+export function createLiveView(
+  signal: AbortSignal,
+  draw: () => Promise<Child>,
+  isOutdated = async () => false,
+): LiveView {
+  const element = h("div", { class: "stack" }, placeholder("Loading…"));
   let isWanted = true;
   let wake = (): void => {};
   async function poll(): Promise<void> {
@@ -36,7 +40,7 @@ export function live(signal: AbortSignal, draw: () => Promise<Child>, isOutdated
           hasFailed = false;
         }
       } catch (error) {
-        if (!hasFailed) element.prepend(problem(error));
+        if (!hasFailed) element.prepend(errorAlert(error));
         element.querySelector(":scope > .empty")?.remove();
         hasFailed = true;
       }
@@ -58,7 +62,7 @@ export function live(signal: AbortSignal, draw: () => Promise<Child>, isOutdated
 }
 
 /** A check that passes when one of the user's queries has changed its state, and now and then regardless. */
-export function onActivity(client: BrowserClient): () => Promise<boolean> {
+export function activityCheck(client: BrowserClient): () => Promise<boolean> {
   let seen = { digest: "", at: 0 };
   return async () => {
     const { digest } = await client.get<{ digest: string }>("activity");

@@ -3,17 +3,17 @@ import { type Child, h } from "./dom.ts";
 
 const COMPACT = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
 
-export const compact = (count: number): string =>
+export const formatCompact = (count: number): string =>
   count < 100_000 ? formatCount(count) : count < 1e15 ? COMPACT.format(count) : count.toExponential(1);
 export const sum = (numbers: readonly number[]): number => numbers.reduce((total, number) => total + number, 0);
 
 export const badge = (state: string): HTMLElement =>
   h("span", { class: "badge", "data-state": state.toLowerCase() }, state.toLowerCase().replace("_", " "));
 
-export const problem = (error: unknown): HTMLElement =>
+export const errorAlert = (error: unknown): HTMLElement =>
   h("p", { class: "problem", role: "alert" }, error instanceof Error ? error.message : String(error));
 
-export const empty = (...children: Child[]): HTMLElement => h("p", { class: "empty" }, children);
+export const placeholder = (...children: Child[]): HTMLElement => h("p", { class: "empty" }, children);
 
 export const heading = (title: string, ...tools: Child[]): HTMLElement =>
   h("div", { class: "toolbar" }, h("h1", {}, title), tools);
@@ -74,7 +74,7 @@ const isSkewed = (shares: readonly number[]): boolean => skewOf(shares) >= 2 && 
 export function skewText(shares: readonly number[], label = "skew"): HTMLElement {
   const skew = skewOf(shares);
   const attributes = { class: isSkewed(shares) ? "warning" : undefined, title: "The most rows over the fewest" };
-  return h("span", attributes, `${label} ${skew < 10 ? skew.toFixed(2) : compact(skew)}`);
+  return h("span", attributes, `${label} ${skew < 10 ? skew.toFixed(2) : formatCompact(skew)}`);
 }
 
 function bar(dimension: "width" | "height", share: number, title?: string): HTMLElement {

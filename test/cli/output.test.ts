@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { describeError } from "../../src/cli/output/errors.ts";
 import { createFormatter } from "../../src/cli/output/formats.ts";
-import { harmless, widthOf, wrap } from "../../src/cli/output/terminal-text.ts";
+import { escapeControls, widthOf, wrap } from "../../src/cli/output/terminal-text.ts";
 import { SkeinError } from "../../src/types/errors.ts";
 import { jsonItems } from "../../src/types/json-text.ts";
 
@@ -89,7 +89,7 @@ test("wrapping loses nothing, and escaping leaves JSON what it was", () => {
   fc.assert(
     fc.property(anyText, fc.integer({ min: 1, max: 9 }), (text, width) => {
       expect(wrap(text, width).join("")).toBe(text);
-      expect(JSON.parse(harmless(JSON.stringify(text)))).toBe(text);
+      expect(JSON.parse(escapeControls(JSON.stringify(text)))).toBe(text);
     }),
     { seed: 1 },
   );

@@ -1,7 +1,7 @@
 /** The advisor's answer for a terminal. */
 import type { Advice, Spread, TableAdvice } from "../../advisor/answer/advice.ts";
 import { counted, formatBytes, formatCount } from "../../config/units.ts";
-import { harmless, wrap } from "./terminal-text.ts";
+import { escapeControls, wrap } from "./terminal-text.ts";
 
 const BAR_WIDTH = 30;
 /** Of more nodes than this, only the fullest and the emptiest get a bar. */
@@ -57,11 +57,11 @@ function trafficLines({ queries, bytesBefore, bytesAfter }: Advice, width: numbe
 
 function statementLines({ groups }: Advice): string[] {
   if (groups.length === 0) return ["Keep every table as it is."];
-  const ended = (statements: readonly string[]): string[] => statements.map((statement) => `${statement};`);
+  const withSemicolons = (statements: readonly string[]): string[] => statements.map((statement) => `${statement};`);
   return groups.flatMap(({ tables, statements }) =>
     tables.length > 1
-      ? ["", `-- These ${tables.length} changes pay only together:`, ...ended(statements), ""]
-      : ended(statements),
+      ? ["", `-- These ${tables.length} changes pay only together:`, ...withSemicolons(statements), ""]
+      : withSemicolons(statements),
   );
 }
 
@@ -77,7 +77,7 @@ export function adviceText(advice: Advice, width = DEFAULT_WIDTH): string {
     ...(queries.length > 0 ? [trafficLines(advice, width)] : []),
     statementLines(advice),
   ];
-  return harmless(
+  return escapeControls(
     `${paragraphs
       .map((lines) => lines.join("\n"))
       .join("\n\n")

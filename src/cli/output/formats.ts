@@ -1,4 +1,4 @@
-import { type Column, cellsOf } from "../../client/client.ts";
+import { type ClientColumn, cellsOf } from "../../client/client.ts";
 import { jsonItems } from "../../types/json-text.ts";
 import { tableFormatter } from "./table.ts";
 
@@ -23,7 +23,7 @@ const TSV_ESCAPES: Readonly<Record<string, string>> = { "\t": "\\t", "\n": "\\n"
 const tsvField = (text: string | null): string =>
   text === null ? "\\N" : text.replace(/[\t\n\r\\]/g, (character) => TSV_ESCAPES[character] ?? character);
 
-function delimited(columns: readonly Column[], separator: string, field: typeof csvField): Formatter {
+function delimitedFormatter(columns: readonly ClientColumn[], separator: string, field: typeof csvField): Formatter {
   const line = (cells: readonly (string | null)[]): string => `${cells.map(field).join(separator)}\n`;
   let header = line(columns.map(({ name }) => name));
   const add = (rows: readonly string[]): string => {
@@ -35,7 +35,7 @@ function delimited(columns: readonly Column[], separator: string, field: typeof 
 }
 
 /** A reader of JSON keeps one value for each key, so a repeated column name gets a number. */
-export function distinctNames(columns: readonly Pick<Column, "name">[]): string[] {
+export function distinctNames(columns: readonly Pick<ClientColumn, "name">[]): string[] {
   const written = new Set(columns.map(({ name }) => name));
   const names = new Set<string>();
   for (const { name } of columns) {
@@ -46,22 +46,22 @@ export function distinctNames(columns: readonly Pick<Column, "name">[]): string[
   return [...names];
 }
 
-function jsonLines(columns: readonly Column[]): Formatter {
+function jsonLinesFormatter(columns: readonly ClientColumn[]): Formatter {
   const keys = distinctNames(columns).map((name) => JSON.stringify(name));
   const members = (row: string): string[] => jsonItems(row).map((value, index) => `${keys[index]}:${value}`);
   return { add: (rows) => rows.map((row) => `{${members(row).join(",")}}\n`).join(""), end: () => "" };
 }
 
 /** `width` is the terminal's, if the text goes to one. */
-export function createFormatter(format: OutputFormat, columns: readonly Column[], width = Infinity): Formatter {
+export function createFormatter(format: OutputFormat, columns: readonly ClientColumn[], width = Infinity): Formatter {
   switch (format) {
     case "table":
       return tableFormatter(columns, width);
     case "csv":
-      return delimited(columns, ",", csvField);
+      return delimitedFormatter(columns, ",", csvField);
     case "tsv":
-      return delimited(columns, "\t", tsvField);
+      return delimitedFormatter(columns, "\t", tsvField);
     case "json":
-      return jsonLines(columns);
+      return jsonLinesFormatter(columns);
   }
 }

@@ -1,6 +1,6 @@
 import type { Writable } from "node:stream";
 import { SkeinError } from "../../types/errors.ts";
-import { harmless } from "./terminal-text.ts";
+import { escapeControls } from "./terminal-text.ts";
 
 /** Where one result's text goes. */
 export interface Sink {
@@ -22,7 +22,7 @@ export function writeTo(stream: Writable, text: string): Promise<boolean> {
 }
 
 export const standardOutput: Sink = {
-  write: (text) => writeTo(process.stdout, process.stdout.isTTY ? harmless(text) : text),
+  write: (text) => writeTo(process.stdout, process.stdout.isTTY ? escapeControls(text) : text),
   end: async () => {},
 };
 

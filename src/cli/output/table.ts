@@ -1,4 +1,4 @@
-import { type Column, cellsOf } from "../../client/client.ts";
+import { type ClientColumn, cellsOf } from "../../client/client.ts";
 import { counted } from "../../config/units.ts";
 import type { Formatter } from "./formats.ts";
 import { visibleLines, widthOf, wrap } from "./terminal-text.ts";
@@ -12,7 +12,7 @@ const BATCH_ROWS = 1000;
 /** Wrapped any narrower, text is harder to read than a row shown as a record. */
 const MIN_WRAPPED_WIDTH = 24;
 const SEPARATOR = " | ";
-export const NUMERIC = /^(tinyint|smallint|integer|bigint|real|double|decimal)\b/;
+export const NUMERIC_TYPE = /^(tinyint|smallint|integer|bigint|real|double|decimal)\b/;
 
 const sum = (numbers: readonly number[]): number => numbers.reduce((total, number) => total + number, 0);
 const cellWidth = (cell: Cell = []): number => cell.reduce((widest, line) => Math.max(widest, widthOf(line)), 0);
@@ -53,9 +53,9 @@ function drawRecord(header: Row, row: Row, number: number, total: number): strin
 }
 
 /** An aligned table of at most `width` columns. Nothing is cut off: values wrap, or rows become records. */
-export function tableFormatter(columns: readonly Column[], width: number): Formatter {
+export function tableFormatter(columns: readonly ClientColumn[], width: number): Formatter {
   const header = columns.map(({ name }) => visibleLines(name));
-  const numeric = columns.map(({ type }) => NUMERIC.test(type));
+  const numeric = columns.map(({ type }) => NUMERIC_TYPE.test(type));
   let natural = header.map(cellWidth);
   let drawnWidths = "";
   let waiting: Row[] = [];

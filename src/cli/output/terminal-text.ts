@@ -6,12 +6,12 @@ const ZERO_WIDTH = /[\p{Mn}\p{Me}\p{Cf}]/u;
 const PLAIN_ASCII = /^[ -~]*$/;
 
 /** Text that a terminal shows and does not obey. The escapes are JSON's, so JSON stays what it was. */
-export const harmless = (text: string): string =>
+export const escapeControls = (text: string): string =>
   text.replace(UNSAFE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
 /** The lines of a value as a table shows them. */
 export const visibleLines = (text: string): string[] =>
-  PLAIN_ASCII.test(text) ? [text] : harmless(text).replaceAll("\t", "\\t").split("\n");
+  PLAIN_ASCII.test(text) ? [text] : escapeControls(text).replaceAll("\t", "\\t").split("\n");
 
 const characterWidth = (character: string): number =>
   ZERO_WIDTH.test(character) ? 0 : eastAsianWidth(character.codePointAt(0) ?? 0);

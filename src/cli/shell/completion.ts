@@ -1,7 +1,7 @@
 import { type Client, cellsOf, fetchAll } from "../../client/client.ts";
 import { RESERVED_WORDS } from "../../sql/keywords.ts";
 import { quoteIdentifier, quoteString } from "../../sql/quoting.ts";
-import { harmless } from "../output/terminal-text.ts";
+import { escapeControls } from "../output/terminal-text.ts";
 
 const KEYWORDS = [
   ...RESERVED_WORDS,
@@ -17,15 +17,15 @@ const LOOKUP_LIMIT_MS = 3000;
 /** Completes keywords and names. It asks the engine for names when they are first needed, and remembers them. */
 export class Completion {
   private readonly client: Client;
-  private readonly answers = new Map<string, Promise<string[]>>();
+  private readonly cache = new Map<string, Promise<string[]>>();
 
   constructor(client: Client) {
     this.client = client;
   }
 
   /** To be called when a statement may have changed the names, or the current schema. */
-  forget(): void {
-    this.answers.clear();
+  invalidate(): void {
+    this.cache.clear();
   }
 
   /** The candidates for the word that ends `before`, and that word. `after` is the text beyond the cursor. */
@@ -38,7 +38,7 @@ export class Completion {
     const names = (await Promise.all(lookups.map((sql) => this.firstColumn(sql)))).flat();
     const lowerCase = word === word.toLowerCase();
     const keywords = path.length > 0 ? [] : KEYWORDS.map((keyword) => (lowerCase ? keyword.toLowerCase() : keyword));
-    const matches = [...names.map((name) => harmless(quoteIdentifier(name))), ...keywords]
+    const matches = [...names.map((name) => escapeControls(quoteIdentifier(name))), ...keywords]
       .filter((candidate) => candidate.toLowerCase().startsWith(word.toLowerCase()))
       .map((candidate) => word + candidate.slice(word.length));
     return [[...new Set(matches)].sort(), word];
@@ -58,13 +58,13 @@ export class Completion {
 
   private async firstColumn(sql: string): Promise<string[]> {
     // A guess that fails would abort the user's transaction.
-    if (!this.answers.has(sql) && this.client.session.transactionId === undefined) {
+    if (!this.cache.has(sql) && this.client.session.transactionId === undefined) {
       const names = fetchAll(this.client, sql, { signal: AbortSignal.timeout(LOOKUP_LIMIT_MS) }).then(
         ({ rows }) => rows.map((row) => cellsOf(row)[0] ?? ""),
         () => [],
       );
-      this.answers.set(sql, names);
+      this.cache.set(sql, names);
     }
-    return this.answers.get(sql) ?? [];
+    return this.cache.get(sql) ?? [];
   }
 }

@@ -1,6 +1,6 @@
 import type { WriteStream } from "node:tty";
-import { harmless, widthOf } from "../output/terminal-text.ts";
-import type { Draft } from "./draft.ts";
+import { escapeControls, widthOf } from "../output/terminal-text.ts";
+import type { EditBuffer } from "./draft.ts";
 
 const CONTINUATION = "-> ";
 const LINE_BREAK = "\r\n";
@@ -11,9 +11,9 @@ interface Layout {
   readonly cursor: { readonly row: number; readonly column: number };
 }
 
-const visible = (text: string): string => harmless(text).replaceAll("\t", "    ");
+const toDisplayText = (text: string): string => escapeControls(text).replaceAll("\t", "    ");
 
-function layOut(prompt: string, draft: Draft, width: number): Layout {
+function layOut(prompt: string, draft: EditBuffer, width: number): Layout {
   const rows: string[] = [];
   let [row, used] = ["", 0];
   let cursor = { row: 0, column: 0 };
@@ -22,7 +22,7 @@ function layOut(prompt: string, draft: Draft, width: number): Layout {
     [row, used] = ["", 0];
   };
   const put = (text: string): void => {
-    for (const character of visible(text)) {
+    for (const character of toDisplayText(text)) {
       const needed = widthOf(character);
       if (used + needed > width) endRow(" ".repeat(Math.max(0, width - used)));
       [row, used] = [row + character, used + needed];
@@ -48,7 +48,7 @@ const toColumn = (column: number): string => `\x1b[${column + 1}G`;
 const CLEAR_BELOW = "\x1b[J";
 
 /** Keeps the terminal showing a draft, with its cursor. */
-export class DraftDisplay {
+export class BufferDisplay {
   private readonly output: WriteStream;
   /** What is on the screen, and the row of it that has the cursor. */
   private shown = { text: "", cursorRow: 0, isAtEnd: true };
@@ -58,7 +58,7 @@ export class DraftDisplay {
   }
 
   /** Of a draft that is taller than the screen, the part around the cursor. */
-  draw(prompt: string, draft: Draft, height = this.output.rows || Infinity): void {
+  draw(prompt: string, draft: EditBuffer, height = this.output.rows || Infinity): void {
     const { rows, cursor } = layOut(prompt, draft, this.output.columns || Infinity);
     const first = Math.max(0, Math.min(rows.length - height, cursor.row - Math.floor(height / 2)));
     const window = rows.slice(first, first + height);
@@ -74,14 +74,14 @@ export class DraftDisplay {
   }
 
   /** The terminal has wrapped what it shows anew. */
-  resized(prompt: string, draft: Draft): void {
+  handleResize(prompt: string, draft: EditBuffer): void {
     const { cursor } = layOut(prompt, draft, this.output.columns || Infinity);
     this.shown = { ...this.shown, cursorRow: cursor.row, isAtEnd: false };
     this.draw(prompt, draft);
   }
 
   /** Leaves the whole draft on the screen, and writes `after` it. The next is drawn from there. */
-  leave(prompt: string, whole: Draft, after: string): void {
+  leave(prompt: string, whole: EditBuffer, after: string): void {
     this.draw(prompt, whole, Infinity);
     this.output.write(after);
     this.shown = { text: "", cursorRow: 0, isAtEnd: true };

@@ -1,26 +1,26 @@
 /** The text being typed, and the cursor in it. */
 
 /** A step gives the length of what it passes over, from the cursor's end of the text on one side. */
-export type Step = (text: string) => number;
+export type Motion = (text: string) => number;
 
 const length = (pattern: RegExp, text: string): number => pattern.exec(text)?.[0].length ?? 0;
 
 /** A pattern that is anchored at the end is tried from every place, so it gets only this much of a long line. */
-const REACH = 200;
+const MAX_LOOKBEHIND = 200;
 
 export const BACK = {
-  character: (text) => length(/\P{M}?\p{M}*$/u, text.slice(-REACH)),
-  word: (text) => length(/[\p{L}\p{N}\p{M}_]*[^\p{L}\p{N}\p{M}_]*$/u, text.slice(-REACH)),
+  character: (text) => length(/\P{M}?\p{M}*$/u, text.slice(-MAX_LOOKBEHIND)),
+  word: (text) => length(/[\p{L}\p{N}\p{M}_]*[^\p{L}\p{N}\p{M}_]*$/u, text.slice(-MAX_LOOKBEHIND)),
   line: (text) => text.length,
-} satisfies Record<string, Step>;
+} satisfies Record<string, Motion>;
 
 export const FORWARD = {
   character: (text) => length(/^.\p{M}*/su, text),
   word: (text) => length(/^[^\p{L}\p{N}\p{M}_]*[\p{L}\p{N}\p{M}_]*/u, text),
   line: (text) => text.length,
-} satisfies Record<string, Step>;
+} satisfies Record<string, Motion>;
 
-export class Draft {
+export class EditBuffer {
   /** The lines above and below the cursor's, and that line on each side of the cursor. */
   readonly above: string[];
   readonly below: string[] = [];
@@ -52,7 +52,7 @@ export class Draft {
   }
 
   /** Gives what was deleted. At the start of a line, that is the line break. */
-  deleteBack(step: Step): string {
+  deleteBack(step: Motion): string {
     if (this.left === "" && this.above.length > 0) {
       this.left = this.above.pop() ?? "";
       return "\n";
@@ -63,7 +63,7 @@ export class Draft {
     return deleted;
   }
 
-  deleteForward(step: Step): string {
+  deleteForward(step: Motion): string {
     if (this.right === "" && this.below.length > 0) {
       this.right = this.below.shift() ?? "";
       return "\n";
@@ -73,13 +73,13 @@ export class Draft {
     return deleted;
   }
 
-  moveBack(step: Step): void {
+  moveBack(step: Motion): void {
     const passed = this.deleteBack(step);
     if (passed === "\n") this.below.unshift(this.right);
     this.right = passed === "\n" ? "" : passed + this.right;
   }
 
-  moveForward(step: Step): void {
+  moveForward(step: Motion): void {
     this.insert(this.deleteForward(step));
   }
 

@@ -1,13 +1,13 @@
 import { emitKeypressEvents, type Key } from "node:readline";
 import { widthOf } from "../output/terminal-text.ts";
-import { BACK, Draft, FORWARD } from "./draft.ts";
-import { DraftDisplay } from "./draft-display.ts";
-import { type History, Recall } from "./history.ts";
+import { BACK, EditBuffer, FORWARD } from "./draft.ts";
+import { BufferDisplay } from "./draft-display.ts";
+import { HistorySearch, type ShellHistory } from "./history.ts";
 
-export type Typed =
+export type EditorInput =
   { readonly kind: "text"; readonly text: string } | { readonly kind: "interrupt" } | { readonly kind: "end" };
 
-export interface Language {
+export interface EditorHooks {
   /** Whether Enter runs these lines, and does not start another. */
   isComplete(lines: readonly string[]): boolean;
   /** The candidates for the word before the cursor, and that word. */
@@ -18,7 +18,7 @@ const END_OF_INPUT: Key = { name: "eof" };
 const CLEAR_SCREEN = "\x1b[H\x1b[2J";
 const MAX_LISTED = 100;
 
-const MOVES: Readonly<Record<string, (draft: Draft) => void>> = {
+const MOVES: Readonly<Record<string, (draft: EditBuffer) => void>> = {
   left: (draft) => draft.moveBack(BACK.character),
   right: (draft) => draft.moveForward(FORWARD.character),
   "ctrl-left": (draft) => draft.moveBack(BACK.word),
@@ -31,14 +31,14 @@ const MOVES: Readonly<Record<string, (draft: Draft) => void>> = {
 };
 
 /** Ctrl-Y puts back what the last of these took. */
-const CUTS: Readonly<Record<string, (draft: Draft) => string>> = {
+const KILLS: Readonly<Record<string, (draft: EditBuffer) => string>> = {
   "ctrl-w": (draft) => draft.deleteBack(BACK.word),
   "alt-d": (draft) => draft.deleteForward(FORWARD.word),
   "ctrl-u": (draft) => draft.deleteBack(BACK.line),
   "ctrl-k": (draft) => draft.deleteForward(FORWARD.line),
 };
 
-const SYNONYMS: Readonly<Record<string, string>> = {
+const KEY_ALIASES: Readonly<Record<string, string>> = {
   ...{ "ctrl-b": "left", "ctrl-f": "right", "ctrl-p": "up", "ctrl-n": "down", "ctrl-a": "home", "ctrl-e": "end" },
   ...{ "alt-b": "ctrl-left", "alt-left": "ctrl-left", "alt-f": "ctrl-right", "alt-right": "ctrl-right" },
   ...{ "alt-backspace": "ctrl-w", enter: "return" },
@@ -46,16 +46,16 @@ const SYNONYMS: Readonly<Record<string, string>> = {
 
 function nameOf({ ctrl, meta, name }: Key): string {
   const chord = `${ctrl ? "ctrl-" : meta ? "alt-" : ""}${name}`;
-  return SYNONYMS[chord] ?? chord;
+  return KEY_ALIASES[chord] ?? chord;
 }
 
-function commonStart([first = "", ...others]: readonly string[]): string {
+function commonPrefix([first = "", ...others]: readonly string[]): string {
   let common = first;
   for (const other of others) while (!other.startsWith(common)) common = common.slice(0, -1);
   return common;
 }
 
-function inColumns(words: readonly string[], width: number): string {
+function formatColumns(words: readonly string[], width: number): string {
   const shown = words.length > MAX_LISTED ? [...words.slice(0, MAX_LISTED), "..."] : words;
   const cell = 2 + Math.max(...shown.map(widthOf));
   const perRow = Math.max(1, Math.floor(width / cell));
@@ -65,21 +65,21 @@ function inColumns(words: readonly string[], width: number): string {
 }
 
 /** Edits a statement of many lines as one text, which Node's readline cannot. */
-export class Editor {
+export class LineEditor {
   private readonly output = process.stdout.isTTY ? process.stdout : process.stderr;
-  private readonly display = new DraftDisplay(this.output);
-  private readonly history: History;
-  private readonly language: Language;
+  private readonly display = new BufferDisplay(this.output);
+  private readonly history: ShellHistory;
+  private readonly language: EditorHooks;
   /** A paste brings many keys at once. The next to handle is at `taken`. */
   private keys: Key[] = [];
   private taken = 0;
   private wake = (): void => {};
   private prompt = "";
-  private draft = new Draft();
-  private recall: Recall | undefined;
-  private cut = "";
+  private draft = new EditBuffer();
+  private search: HistorySearch | undefined;
+  private killedText = "";
 
-  constructor(history: History, language: Language) {
+  constructor(history: ShellHistory, language: EditorHooks) {
     this.history = history;
     this.language = language;
     let previous: Key | undefined;
@@ -94,20 +94,20 @@ export class Editor {
   }
 
   /** Between reads it lets go of the terminal, so that keys go to the pager, and Ctrl-C is a signal. */
-  async read(prompt: string): Promise<Typed> {
-    [this.prompt, this.draft, this.recall] = [prompt, new Draft(), undefined];
-    const resized = (): void => this.display.resized(prompt, this.draft);
-    this.output.on("resize", resized);
+  async read(prompt: string): Promise<EditorInput> {
+    [this.prompt, this.draft, this.search] = [prompt, new EditBuffer(), undefined];
+    const onResize = (): void => this.display.handleResize(prompt, this.draft);
+    this.output.on("resize", onResize);
     process.stdin.setRawMode(true).resume();
     try {
       for (;;) {
-        const typed = await this.press(await this.nextKey());
+        const typed = await this.handleKey(await this.nextKey());
         if (!typed) continue;
         this.leave(typed.kind === "interrupt" ? "^C\n" : "\n");
         return typed;
       }
     } finally {
-      this.output.off("resize", resized);
+      this.output.off("resize", onResize);
       process.stdin.setRawMode(false).pause();
     }
   }
@@ -129,10 +129,10 @@ export class Editor {
     }
   }
 
-  private async press(key: Key): Promise<Typed | undefined> {
+  private async handleKey(key: Key): Promise<EditorInput | undefined> {
     const [name, { draft }] = [nameOf(key), this];
     if (name === "up" || name === "down" || name === "ctrl-r") return void this.browse(name);
-    this.recall = undefined;
+    this.search = undefined;
     switch (name) {
       case "eof":
         return { kind: "end" };
@@ -146,13 +146,13 @@ export class Editor {
         // With more keys behind it, it was pasted.
         return void (this.taken < this.keys.length ? draft.insert("\t") : await this.complete());
       case "ctrl-y":
-        return void draft.insert(this.cut);
+        return void draft.insert(this.killedText);
       case "ctrl-l":
         return void this.leave(CLEAR_SCREEN);
       case "ctrl-z":
         return void this.suspend();
     }
-    this.cut = CUTS[name]?.(draft) || this.cut;
+    this.killedText = KILLS[name]?.(draft) || this.killedText;
     MOVES[name]?.(draft);
     if (/^\P{Cc}+$/u.test(key.sequence ?? "")) draft.insert(key.sequence ?? "");
     return undefined;
@@ -160,20 +160,21 @@ export class Editor {
 
   /** Up and Down move between the draft's lines; past them, or just after a recall, they move in the history. */
   private browse(key: "up" | "down" | "ctrl-r"): void {
-    if (!this.recall && key !== "ctrl-r" && (this.draft.moveToLine(key) || key === "down")) return;
-    this.recall ??= new Recall(this.history, this.draft.text, key === "ctrl-r");
-    const text = this.recall.step(key === "down" ? -1 : 1);
-    if (text !== undefined) this.draft = new Draft(text);
-    else if (key !== "ctrl-r" && this.draft.moveToLine(key)) this.recall = undefined;
+    if (!this.search && key !== "ctrl-r" && (this.draft.moveToLine(key) || key === "down")) return;
+    this.search ??= new HistorySearch(this.history, this.draft.text, key === "ctrl-r");
+    const text = this.search.step(key === "down" ? -1 : 1);
+    if (text !== undefined) this.draft = new EditBuffer(text);
+    else if (key !== "ctrl-r" && this.draft.moveToLine(key)) this.search = undefined;
   }
 
   private async complete(): Promise<void> {
     const { draft } = this;
     const [before, after] = [[...draft.above, draft.left].join("\n"), [draft.right, ...draft.below].join("\n")];
     const [candidates, word] = await this.language.complete(before, after);
-    const addition = commonStart(candidates).slice(word.length);
+    const addition = commonPrefix(candidates).slice(word.length);
     draft.insert(addition);
-    if (addition === "" && candidates.length > 1) this.leave(`\n${inColumns(candidates, this.output.columns || 80)}`);
+    if (addition === "" && candidates.length > 1)
+      this.leave(`\n${formatColumns(candidates, this.output.columns || 80)}`);
   }
 
   /** As the terminal would do, were it not in raw mode. The call returns when the job is continued. */
@@ -186,6 +187,6 @@ export class Editor {
   }
 
   private leave(after: string): void {
-    this.display.leave(this.prompt, new Draft(this.draft.text), after);
+    this.display.leave(this.prompt, new EditBuffer(this.draft.text), after);
   }
 }

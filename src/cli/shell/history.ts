@@ -8,7 +8,7 @@ const MAX_ENTRY_LENGTH = 20_000;
 const PRIVATE = { mode: 0o600 };
 
 /** What was typed, in a file of one JSON string a line. The shell works as well without that file, so faults pass. */
-export class History {
+export class ShellHistory {
   /** Newest first. */
   readonly entries: string[] = [];
   private readonly file = process.env.SKEIN_HISTORY ?? path.join(homedir(), ".skein_history");
@@ -33,12 +33,12 @@ export class History {
 }
 
 /** A walk through the entries that start with what was typed, or that hold it `anywhere`. */
-export class Recall {
+export class HistorySearch {
   /** What was typed comes first, so that the walk can return to it. */
   private readonly texts: readonly string[];
   private position = 0;
 
-  constructor({ entries }: History, typed: string, anywhere: boolean) {
+  constructor({ entries }: ShellHistory, typed: string, anywhere: boolean) {
     const wanted = typed.toLowerCase();
     const matches = entries.filter((entry) => entry.toLowerCase()[anywhere ? "includes" : "startsWith"](wanted));
     this.texts = [...new Set([typed, ...matches])];

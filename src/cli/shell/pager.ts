@@ -1,7 +1,7 @@
 import { type ChildProcessByStdio, spawn } from "node:child_process";
 import type { Writable } from "node:stream";
 import { type Sink, standardOutput, writeTo } from "../output/sink.ts";
-import { harmless } from "../output/terminal-text.ts";
+import { escapeControls } from "../output/terminal-text.ts";
 
 /** What a shell exits with when it cannot find the command. */
 const NOT_FOUND = 127;
@@ -42,7 +42,7 @@ export function pagedOutput(): Sink {
       if (!pager && held.length < MAX_HELD && held.split("\n").length < process.stdout.rows) return true;
       const unsent = pager ? text : held;
       pager ??= startPager(command);
-      if (await writeTo(pager.input, harmless(unsent))) return true;
+      if (await writeTo(pager.input, escapeControls(unsent))) return true;
       await fallBack();
       return missing;
     },

@@ -2,15 +2,15 @@ import type { Client, ResultPage } from "../../client/client.ts";
 import type { Session } from "../../config/session.ts";
 import { PRODUCT_VERSION } from "../../config/version.ts";
 import { inputsOf, isComplete } from "../input.ts";
-import { interruptible } from "../interrupts.ts";
+import { withInterrupts } from "../interrupts.ts";
 import type { OutputFormat } from "../output/formats.ts";
 import { printResult } from "../output/result.ts";
 import type { Sink } from "../output/sink.ts";
 import { visibleLines } from "../output/terminal-text.ts";
-import { type Outcome, runInputs } from "../script.ts";
+import { runInputs, type ScriptStatus } from "../script.ts";
 import { Completion } from "./completion.ts";
-import { Editor } from "./editor.ts";
-import { History } from "./history.ts";
+import { LineEditor } from "./editor.ts";
+import { ShellHistory } from "./history.ts";
 import { pagedOutput } from "./pager.ts";
 import { ProgressLine } from "./progress-line.ts";
 
@@ -29,11 +29,15 @@ function promptFor({ catalog, schema, transactionId }: Session): string {
 }
 
 /** Prints a result with a progress line before it, a pager if it is long, and its time after it. */
-async function present(pages: AsyncIterable<ResultPage>, format: OutputFormat, onChange: () => void): Promise<void> {
+async function displayResult(
+  pages: AsyncIterable<ResultPage>,
+  format: OutputFormat,
+  onChange: () => void,
+): Promise<void> {
   const line = new ProgressLine();
   const output = pagedOutput();
   let elapsed: string | undefined;
-  async function* watched(): AsyncGenerator<ResultPage> {
+  async function* trackProgress(): AsyncGenerator<ResultPage> {
     for await (const page of pages) {
       line.progress = page.progress;
       if (page.updateType !== undefined) onChange();
@@ -52,14 +56,14 @@ async function present(pages: AsyncIterable<ResultPage>, format: OutputFormat, o
       return output.end();
     },
   };
-  await printResult(watched(), format, sink);
+  await printResult(trackProgress(), format, sink);
   process.stderr.write(elapsed === undefined ? "\n" : `Time: ${elapsed}\n\n`);
 }
 
 export async function runShell(client: Client, format: OutputFormat): Promise<void> {
-  const history = new History();
+  const history = new ShellHistory();
   const completion = new Completion(client);
-  const editor = new Editor(history, {
+  const editor = new LineEditor(history, {
     isComplete: (lines) =>
       lines.at(-1)?.trim() === "\\q" ||
       (lines.length === 1 && bareCommand(lines.join()) !== undefined) ||
@@ -67,11 +71,11 @@ export async function runShell(client: Client, format: OutputFormat): Promise<vo
     complete: (before, after) => completion.complete(before, after),
   });
 
-  async function run(text: string): Promise<Outcome> {
-    let outcome = "done" as Outcome;
-    await interruptible(["SIGINT"], async (signal) => {
+  async function run(text: string): Promise<ScriptStatus> {
+    let outcome = "done" as ScriptStatus;
+    await withInterrupts(["SIGINT"], async (signal) => {
       const print = (pages: AsyncIterable<ResultPage>): Promise<void> =>
-        present(pages, format, () => completion.forget());
+        displayResult(pages, format, () => completion.invalidate());
       outcome = await runInputs(inputsOf(bareCommand(text) ?? text), { text }, { client, signal, print });
     });
     return outcome;

@@ -12,7 +12,7 @@ import { arrayCells, arrayText } from "../../types/postgres-text.ts";
 import type { PostgresType, ScalarName } from "../../types/postgres-types.ts";
 import { PostgresError } from "./errors.ts";
 import { int16, int32, valueField } from "./replies.ts";
-import { Fields, utf8 } from "./wire.ts";
+import { decodeUtf8, FieldReader } from "./wire.ts";
 
 interface Codec {
   read(bytes: Buffer): string;
@@ -22,13 +22,13 @@ interface Codec {
 /** Dates count from 2000-01-01. */
 const EPOCH = 10_957n * MICROS_PER_DAY;
 
-function filled(size: number, fill: (bytes: Buffer) => unknown): Buffer {
+function buildBuffer(size: number, fill: (bytes: Buffer) => unknown): Buffer {
   const bytes = Buffer.alloc(size);
   fill(bytes);
   return bytes;
 }
 
-const int64 = (value: bigint): Buffer => filled(8, (bytes) => bytes.writeBigInt64BE(value));
+const int64 = (value: bigint): Buffer => buildBuffer(8, (bytes) => bytes.writeBigInt64BE(value));
 
 const floatText = (value: number): string => (Object.is(value, -0) ? "-0" : String(value));
 
@@ -66,17 +66,18 @@ const NEGATIVE = 0x4000;
 /** Digits in base 10,000, after their count, the power of the first, the sign and the scale. */
 function writeNumeric(text: string): Buffer {
   const [whole = "", fraction = ""] = text.replace("-", "").split(".");
-  const padded = (digits: string): number => 4 * Math.ceil(digits.length / 4);
-  const groups = (whole.padStart(padded(whole), "0") + fraction.padEnd(padded(fraction), "0")).match(/.{4}/g) ?? [];
+  const paddedLength = (digits: string): number => 4 * Math.ceil(digits.length / 4);
+  const groups =
+    (whole.padStart(paddedLength(whole), "0") + fraction.padEnd(paddedLength(fraction), "0")).match(/.{4}/g) ?? [];
   const first = groups.findIndex((group) => group !== "0000");
   const digits = first < 0 ? [] : groups.slice(first).map(Number);
-  const weight = first < 0 ? 0 : padded(whole) / 4 - 1 - first;
+  const weight = first < 0 ? 0 : paddedLength(whole) / 4 - 1 - first;
   const sign = text.startsWith("-") ? NEGATIVE : 0;
   return Buffer.concat([digits.length, weight, sign, fraction.length, ...digits].map(int16));
 }
 
 function readNumeric(bytes: Buffer): string {
-  const fields = new Fields(bytes);
+  const fields = new FieldReader(bytes);
   const [count, weight, sign, scale] = [fields.int16(), fields.int16(), fields.int16(), fields.int16()];
   if (sign !== 0 && sign !== NEGATIVE) return "NaN";
   const digits = Array.from({ length: count }, () => String(fields.int16()).padStart(4, "0")).join("");
@@ -85,9 +86,9 @@ function readNumeric(bytes: Buffer): string {
   return `${sign ? "-" : ""}0${unscaled}e${-scale}`;
 }
 
-const TEXT: Codec = { read: utf8, write: (text) => Buffer.from(text) };
+const TEXT: Codec = { read: decodeUtf8, write: (text) => Buffer.from(text) };
 
-const timestamps = (suffix: string): Codec => ({
+const timestampCodec = (suffix: string): Codec => ({
   read: (bytes) => timestampValue(bytes.readBigInt64BE() + EPOCH) + suffix,
   write: (text) => int64(microsOf(text)),
 });
@@ -101,11 +102,11 @@ const CODECS: Readonly<Record<ScalarName, Codec>> = {
   int8: { read: (bytes) => String(bytes.readBigInt64BE()), write: (text) => int64(BigInt(text)) },
   float4: {
     read: (bytes) => floatText(bytes.readFloatBE()),
-    write: (text) => filled(4, (bytes) => bytes.writeFloatBE(Number(text))),
+    write: (text) => buildBuffer(4, (bytes) => bytes.writeFloatBE(Number(text))),
   },
   float8: {
     read: (bytes) => floatText(bytes.readDoubleBE()),
-    write: (text) => filled(8, (bytes) => bytes.writeDoubleBE(Number(text))),
+    write: (text) => buildBuffer(8, (bytes) => bytes.writeDoubleBE(Number(text))),
   },
   numeric: { read: readNumeric, write: writeNumeric },
   name: TEXT,
@@ -113,14 +114,14 @@ const CODECS: Readonly<Record<ScalarName, Codec>> = {
   bpchar: TEXT,
   varchar: TEXT,
   json: TEXT,
-  jsonb: { read: (bytes) => utf8(bytes.subarray(1)), write: (text) => Buffer.from(`\x01${text}`) },
+  jsonb: { read: (bytes) => decodeUtf8(bytes.subarray(1)), write: (text) => Buffer.from(`\x01${text}`) },
   date: {
     read: (bytes) => dateValue(BigInt(bytes.readInt32BE()) * MICROS_PER_DAY + EPOCH),
     write: (text) => int32(Number(microsOf(text) / MICROS_PER_DAY)),
   },
   time: { read: (bytes) => timeValue(bytes.readBigInt64BE()), write: (text) => int64(clockMicros(text)) },
-  timestamp: timestamps(""),
-  timestamptz: timestamps("+00"),
+  timestamp: timestampCodec(""),
+  timestamptz: timestampCodec("+00"),
   interval: { read: readInterval, write: writeInterval },
   uuid: {
     read: (bytes) => bytes.toString("hex"),
@@ -145,7 +146,7 @@ export function fromBinary(bytes: Buffer, { scalar, size, element }: PostgresTyp
     if (size > 0 && scalar !== "name" && bytes.length !== size) throw invalid(`has ${size} bytes, not ${bytes.length}`);
     return CODECS[scalar].read(bytes);
   }
-  const fields = new Fields(bytes);
+  const fields = new FieldReader(bytes);
   const dimensions = fields.int32();
   if (dimensions > 1) throw invalid("array can have only one dimension");
   // The rest of the header says nothing that the elements do not.

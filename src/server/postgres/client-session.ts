@@ -6,10 +6,10 @@ import type { PreparedStatement } from "./extended-query.ts";
 import type { Portal } from "./portal.ts";
 import { parameterStatus, readyForQuery, type TransactionStatus } from "./replies.ts";
 import { REPORTED_SETTINGS } from "./settings.ts";
-import type { Wire } from "./wire.ts";
+import type { MessageStream } from "./wire.ts";
 
 /** A statement that has ended, or has begun to give rows. */
-export interface Outcome {
+export interface CommandResult {
   /** Set if it gives rows. */
   readonly columns?: readonly ResultColumn[];
   /** The command tag. That of a query is followed by the number of its rows. */
@@ -24,7 +24,7 @@ const WAIT_MS = 60_000;
 /** What one connection holds, and its way to the coordinator. */
 export class ClientSession {
   readonly coordinator: Coordinator;
-  readonly wire: Wire;
+  readonly wire: MessageStream;
   readonly initial: Session;
   readonly statements = new Map<string, PreparedStatement>();
   readonly portals = new Map<string, Portal>();
@@ -37,11 +37,11 @@ export class ClientSession {
   hasFailed = false;
   /** Its settings return if the open transaction does not commit. */
   private beforeTransaction: Session | undefined;
-  private awaited: Query | undefined;
+  private runningQuery: Query | undefined;
   private isCanceled = false;
   private readonly reported = new Map<string, string>();
 
-  constructor(coordinator: Coordinator, session: Session, wire: Wire) {
+  constructor(coordinator: Coordinator, session: Session, wire: MessageStream) {
     this.coordinator = coordinator;
     this.wire = wire;
     this.initial = session;
@@ -55,7 +55,7 @@ export class ClientSession {
   /** Stops the message that is being answered. */
   cancel(): void {
     this.isCanceled = true;
-    this.awaited?.cancel();
+    this.runningQuery?.cancel();
   }
 
   /** Stops the queries that wait for the client to read on, since each holds memory or disk. */
@@ -80,7 +80,7 @@ export class ClientSession {
   }
 
   /** Runs a statement that changes something to its end, and a query to its first rows. */
-  async submit(sql: string, options: SubmitOptions = {}): Promise<{ query: Query; next?: Outcome["next"] }> {
+  async submit(sql: string, options: SubmitOptions = {}): Promise<{ query: Query; next?: CommandResult["next"] }> {
     const query = this.coordinator.submit(sql, this.session, { ...options, encoding: "postgres" });
     try {
       let first: readonly string[] | undefined = await this.take(query);
@@ -151,14 +151,14 @@ export class ClientSession {
   }
 
   private async take(query: Query): Promise<string[]> {
-    this.awaited = query;
+    this.runningQuery = query;
     try {
       let rows: string[] = [];
       while (rows.length === 0 && !query.done) rows = await query.take(WAIT_MS);
       if (query.error) throw query.error;
       return rows;
     } finally {
-      this.awaited = undefined;
+      this.runningQuery = undefined;
     }
   }
 }

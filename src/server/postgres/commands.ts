@@ -9,13 +9,13 @@ import type { Statement } from "../../sql/syntax/statements.ts";
 import type { Description } from "../../statements/description.ts";
 import { lineOf } from "../../types/postgres-text.ts";
 import { type SqlType, VARCHAR } from "../../types/sql-type.ts";
-import type { ClientSession, Outcome } from "./client-session.ts";
+import type { ClientSession, CommandResult } from "./client-session.ts";
 import { withPostgresNames } from "./column-names.ts";
 import { copyIn } from "./copy-in.ts";
 import { copyOut } from "./copy-out.ts";
 import { PostgresError } from "./errors.ts";
-import { report } from "./replies.ts";
-import { settingNamed } from "./settings.ts";
+import { reportMessage } from "./replies.ts";
+import { requireSetting } from "./settings.ts";
 
 export interface Command {
   /** All the text that it came in, which positions refer to. */
@@ -26,7 +26,7 @@ export interface Command {
 }
 
 /** As in PostgreSQL, none of them runs unless all can be parsed. */
-export async function commandsIn(text: string): Promise<Command[]> {
+export async function parseCommands(text: string): Promise<Command[]> {
   const pace = createPacer();
   const { statements, rest, restAt } = splitStatements(text);
   const commands: Command[] = [];
@@ -53,7 +53,7 @@ function tagOf({ updateType = "", updateCount }: Query): string {
   return updateType === "INSERT" ? `INSERT 0 ${updateCount}` : `${updateType} ${updateCount}`;
 }
 
-async function onCoordinator(client: ClientSession, command: Command, statement: Statement): Promise<Outcome> {
+async function runOnCoordinator(client: ClientSession, command: Command, statement: Statement): Promise<CommandResult> {
   const { query, next } = await client.submit(command.sql, { statement, parameters: command.parameters });
   if (!next) return { tag: tagOf(query) };
   const close = (): void => query.cancel();
@@ -61,14 +61,14 @@ async function onCoordinator(client: ClientSession, command: Command, statement:
 }
 
 const warn = ({ wire }: ClientSession, sqlState: string, message: string): void =>
-  wire.send(report("WARNING", { sqlState, message }));
+  wire.send(reportMessage("WARNING", { sqlState, message }));
 
 function deallocateAll(client: ClientSession): void {
   for (const name of client.statements.keys()) if (name !== "") client.statements.delete(name);
   client.session = { ...client.session, prepared: new Map() };
 }
 
-export async function runCommand(client: ClientSession, command: Command): Promise<Outcome> {
+export async function runCommand(client: ClientSession, command: Command): Promise<CommandResult> {
   const { statement } = command;
   const { coordinator, session, initial } = client;
   if (!endsTransaction(statement)) {
@@ -81,7 +81,7 @@ export async function runCommand(client: ClientSession, command: Command): Promi
       if (!client.inTransaction || client.isImplicit) warn(client, "25P01", "There is no transaction in progress");
       return { tag: await client.endTransaction(statement.kind === "commit" ? "COMMIT" : "ROLLBACK") };
     case "startTransaction":
-      if (!client.inTransaction) return onCoordinator(client, command, statement);
+      if (!client.inTransaction) return runOnCoordinator(client, command, statement);
       if (statement.readOnly || statement.isolation === "serializable") {
         throw new PostgresError("25001", "A transaction's mode cannot change once it has begun");
       }
@@ -89,12 +89,12 @@ export async function runCommand(client: ClientSession, command: Command): Promi
       client.isImplicit = false;
       return { tag: "BEGIN" };
     case "setParameter": {
-      const [{ set, reset }, value] = [settingNamed(statement.name), statement.values?.join(", ")];
+      const [{ set, reset }, value] = [requireSetting(statement.name), statement.values?.join(", ")];
       client.session = value === undefined ? reset(session, initial) : set(session, value, coordinator.defaults());
       return { tag: "SET" };
     }
     case "showParameter": {
-      const { name, show } = settingNamed(statement.name);
+      const { name, show } = requireSetting(statement.name);
       const lines = [lineOf([show(session, coordinator.defaults())])];
       return { tag: "SHOW", columns: [{ name, type: VARCHAR }], next: async () => lines.splice(0) };
     }
@@ -113,13 +113,15 @@ export async function runCommand(client: ClientSession, command: Command): Promi
     case "deallocate":
       return client.statements.delete(statement.name)
         ? { tag: "DEALLOCATE" }
-        : onCoordinator(client, command, statement);
+        : runOnCoordinator(client, command, statement);
     case "copyIn":
       return { tag: `COPY ${await copyIn(client, command.sql, statement)}` };
     case "copyOut":
-      return { tag: `COPY ${await copyOut(client, await onCoordinator(client, command, statement.query), statement)}` };
+      return {
+        tag: `COPY ${await copyOut(client, await runOnCoordinator(client, command, statement.query), statement)}`,
+      };
     default:
-      return onCoordinator(client, command, statement);
+      return runOnCoordinator(client, command, statement);
   }
 }
 
@@ -131,7 +133,7 @@ export async function describeCommand(
   const parameters = declared.map((type) => type ?? VARCHAR);
   switch (statement.kind) {
     case "showParameter":
-      return { parameters, columns: [{ name: settingNamed(statement.name).name, type: VARCHAR }] };
+      return { parameters, columns: [{ name: requireSetting(statement.name).name, type: VARCHAR }] };
     case "commit":
     case "rollback":
     case "setParameter":

@@ -1,18 +1,18 @@
 /** A connection's messages, one after the other. */
 import type { ClientSession } from "./client-session.ts";
-import { commandsIn, mayWrite } from "./commands.ts";
+import { mayWrite, parseCommands } from "./commands.ts";
 import { PostgresError, protocolViolation, reportOf } from "./errors.ts";
 import { bind, close, describe, execute, parse } from "./extended-query.ts";
 import { Portal } from "./portal.ts";
-import { commandComplete, EMPTY_QUERY, report, rowDescription } from "./replies.ts";
-import { ConnectionEnded, type Fields } from "./wire.ts";
+import { commandComplete, EMPTY_QUERY, reportMessage, rowDescription } from "./replies.ts";
+import { ConnectionEnded, type FieldReader } from "./wire.ts";
 
 /** The statements of one Query are one transaction, unless they say otherwise. */
-async function simpleQuery(client: ClientSession, fields: Fields): Promise<void> {
+async function runSimpleQuery(client: ClientSession, fields: FieldReader): Promise<void> {
   const { wire } = client;
   client.statements.delete("");
   client.text = fields.text();
-  const commands = await commandsIn(client.text);
+  const commands = await parseCommands(client.text);
   if (commands.length === 0) wire.send(EMPTY_QUERY);
   for (const command of commands) {
     const isLast = command === commands.at(-1);
@@ -32,8 +32,8 @@ async function simpleQuery(client: ClientSession, fields: Fields): Promise<void>
 
 const ignore = (): void => {};
 
-const HANDLERS: Readonly<Record<string, (client: ClientSession, fields: Fields) => unknown>> = {
-  Q: simpleQuery,
+const HANDLERS: Readonly<Record<string, (client: ClientSession, fields: FieldReader) => unknown>> = {
+  Q: runSimpleQuery,
   P: parse,
   B: bind,
   D: describe,
@@ -48,14 +48,14 @@ const HANDLERS: Readonly<Record<string, (client: ClientSession, fields: Fields) 
 };
 
 /** Resolves with whether the work succeeded. A failure is reported, and fails the open transaction. */
-async function attempt(client: ClientSession, work: () => unknown): Promise<boolean> {
+async function tryOrReport(client: ClientSession, work: () => unknown): Promise<boolean> {
   try {
     await work();
     return true;
   } catch (error) {
     if (error instanceof ConnectionEnded) throw error;
     client.hasFailed = client.inTransaction;
-    client.wire.send(report("ERROR", reportOf(error, client.text)));
+    client.wire.send(reportMessage("ERROR", reportOf(error, client.text)));
     return false;
   }
 }
@@ -64,7 +64,7 @@ async function attempt(client: ClientSession, work: () => unknown): Promise<bool
 export async function serve(client: ClientSession, isUserKnown: () => boolean): Promise<void> {
   client.sendReady();
   for (let skipsToSync = false; ; ) {
-    await client.wire.pace();
+    await client.wire.waitForDrain();
     const { type, fields } = await client.wire.read();
     if (type === "X") return;
     if (!isUserKnown()) throw new PostgresError("28000", "The user has been removed from the password file");
@@ -72,10 +72,10 @@ export async function serve(client: ClientSession, isUserKnown: () => boolean): 
     if (!handler) throw protocolViolation(`There is no message of type ${JSON.stringify(type)}`);
     if (skipsToSync && type !== "S") continue;
     client.beginMessage();
-    skipsToSync = !(await attempt(client, () => handler(client, fields)));
+    skipsToSync = !(await tryOrReport(client, () => handler(client, fields)));
     if (type !== "Q" && type !== "S") continue;
     skipsToSync = false;
-    await attempt(client, () => client.endRequest());
+    await tryOrReport(client, () => client.endRequest());
     client.sendReady();
   }
 }

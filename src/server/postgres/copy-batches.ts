@@ -13,13 +13,13 @@ import { wouldRound } from "../../types/excess-digits.ts";
 import { arrayCells, type Cell } from "../../types/postgres-text.ts";
 import { travelsAsJson } from "../../types/postgres-types.ts";
 import { formatType, type SqlType } from "../../types/sql-type.ts";
-import { restated } from "./errors.ts";
-import { invalidText, jsonTarget, standardText } from "./values.ts";
+import { withErrorContext } from "./errors.ts";
+import { jsonTarget, standardText, throwInvalidText } from "./values.ts";
 
 /** Milliseconds, or months. */
 function intervalSize(text: string, type: SqlType): string {
   const size = intervalLiteral(postgresInterval(text, { line: 1, column: 1 }));
-  return size.type.kind === type.kind || size.value === "0" ? String(size.value) : invalidText(text, type);
+  return size.type.kind === type.kind || size.value === "0" ? String(size.value) : throwInvalidText(text, type);
 }
 
 function batchText(cell: Cell, type: SqlType): Cell {
@@ -48,7 +48,7 @@ export function batchRow(cells: readonly Cell[], columns: readonly ResultColumn[
     try {
       return batchText(cells[index] ?? null, type);
     } catch (error) {
-      throw restated(error, `, in column '${name}' in line ${line} of the COPY`);
+      throw withErrorContext(error, `, in column '${name}' in line ${line} of the COPY`);
     }
   });
   return JSON.stringify([line, ...texts]);

@@ -7,7 +7,7 @@ import { present } from "../../types/errors.ts";
 import type { ClientSession } from "./client-session.ts";
 import { batchQuery, batchRow } from "./copy-batches.ts";
 import { badCopy, type CopyRecord, cellsOf, END_MARK, RecordSplitter } from "./copy-records.ts";
-import { PostgresError, protocolViolation, restated } from "./errors.ts";
+import { PostgresError, protocolViolation, withErrorContext } from "./errors.ts";
 import { copyResponse } from "./replies.ts";
 
 const BATCH_CHARACTERS = 8 * 2 ** 20;
@@ -61,7 +61,7 @@ export async function copyIn(
     [batch, size] = [[], 0];
     const inserted = await client
       .submit(sql, { statement, parameters })
-      .catch((error) => Promise.reject(restated(error)));
+      .catch((error) => Promise.reject(withErrorContext(error)));
     count += present(inserted.query.updateCount);
   }
 

@@ -1,7 +1,7 @@
 import type { CopyFormat, CopyOut } from "../../sql/syntax/postgres-commands.ts";
 import { present } from "../../types/errors.ts";
 import { type Cell, cellsInLine, escapeCell } from "../../types/postgres-text.ts";
-import type { ClientSession, Outcome } from "./client-session.ts";
+import type { ClientSession, CommandResult } from "./client-session.ts";
 import { anyOf, END_MARK } from "./copy-records.ts";
 import { COPY_DONE, copyResponse } from "./replies.ts";
 import { copyRows } from "./rows.ts";
@@ -27,7 +27,7 @@ export function recordWriter(format: CopyFormat): (cells: readonly Cell[]) => st
 }
 
 /** Resolves with the number of rows. */
-export async function copyOut({ wire }: ClientSession, rows: Outcome, { format }: CopyOut): Promise<number> {
+export async function copyOut({ wire }: ClientSession, rows: CommandResult, { format }: CopyOut): Promise<number> {
   const [columns, next, record] = [present(rows.columns), present(rows.next), recordWriter(format)];
   const isKernelsOwn = !format.csv && format.delimiter === "\t" && format.null === "\\N";
   let count = 0;
@@ -43,7 +43,7 @@ export async function copyOut({ wire }: ClientSession, rows: Outcome, { format }
         ),
       );
       count += lines.length;
-      await wire.pace();
+      await wire.waitForDrain();
     }
   } finally {
     rows.close?.();

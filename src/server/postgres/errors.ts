@@ -83,13 +83,13 @@ function offsetOf({ line, column }: Position, sql: string): number {
   return offset + column;
 }
 
-export interface Report {
+export interface ErrorReport {
   readonly sqlState: string;
   readonly message: string;
   readonly offset?: number;
 }
 
-export function reportOf(thrown: unknown, sql = ""): Report {
+export function reportOf(thrown: unknown, sql = ""): ErrorReport {
   if (thrown instanceof PostgresError) return thrown;
   const error = asSkeinError(thrown);
   return {
@@ -100,6 +100,6 @@ export function reportOf(thrown: unknown, sql = ""): Report {
 }
 
 /** The same failure with more said about it, and without a place in SQL that the client never wrote. */
-export function restated(thrown: unknown, context = ""): unknown {
+export function withErrorContext(thrown: unknown, context = ""): unknown {
   return thrown instanceof SkeinError ? new SkeinError(thrown.errorName, thrown.reason + context) : thrown;
 }

@@ -7,12 +7,12 @@ import { POSTGRES_TYPES, type PostgresType, postgresType } from "../../types/pos
 import type { SqlType } from "../../types/sql-type.ts";
 import { fromBinary } from "./binary.ts";
 import type { ClientSession } from "./client-session.ts";
-import { type Command, commandsIn, describeCommand, endsTransaction, mayWrite } from "./commands.ts";
-import { PostgresError, protocolViolation, restated } from "./errors.ts";
+import { type Command, describeCommand, endsTransaction, mayWrite, parseCommands } from "./commands.ts";
+import { PostgresError, protocolViolation, withErrorContext } from "./errors.ts";
 import { binaryFlags, Portal } from "./portal.ts";
 import * as replies from "./replies.ts";
 import { literalOf } from "./values.ts";
-import { type Fields, utf8 } from "./wire.ts";
+import { decodeUtf8, type FieldReader } from "./wire.ts";
 
 export interface PreparedStatement {
   /** Absent if the text holds none. */
@@ -30,26 +30,26 @@ function declaredType(oid: number): PostgresType | undefined {
   throw new PostgresError("0A000", `A parameter of the type with OID ${oid} is not supported`);
 }
 
-function statementNamed({ statements }: ClientSession, name: string): PreparedStatement {
+function requireStatement({ statements }: ClientSession, name: string): PreparedStatement {
   const statement = statements.get(name);
   if (statement) return statement;
   throw new PostgresError("26000", `There is no prepared statement '${name}'`);
 }
 
-function portalNamed(client: ClientSession, name: string): Portal {
+function requirePortal(client: ClientSession, name: string): Portal {
   const portal = client.portals.get(name);
   if (!portal) throw new PostgresError("34000", `There is no portal '${name}'`);
   client.text = portal.command?.source ?? "";
   return portal;
 }
 
-export async function parse(client: ClientSession, fields: Fields): Promise<void> {
+export async function parse(client: ClientSession, fields: FieldReader): Promise<void> {
   const [name, text] = [fields.text(), fields.text()];
   client.text = text;
   if (name === "") client.statements.delete(name);
   if (client.statements.has(name)) throw new PostgresError("42P05", `The prepared statement '${name}' exists already`);
   const declared = fields.list(() => declaredType(fields.int32()));
-  const [command, ...others] = await commandsIn(text);
+  const [command, ...others] = await parseCommands(text);
   if (others.length > 0) throw new PostgresError("42601", "A prepared statement holds only one command");
   if (command && !endsTransaction(command.statement)) client.requireUsable();
   const types = declared.map((sent) => sent?.type);
@@ -62,8 +62,8 @@ export async function parse(client: ClientSession, fields: Fields): Promise<void
   client.wire.send(replies.PARSE_COMPLETE);
 }
 
-export function bind(client: ClientSession, fields: Fields): void {
-  const [name, source] = [fields.text(), statementNamed(client, fields.text())];
+export function bind(client: ClientSession, fields: FieldReader): void {
+  const [name, source] = [fields.text(), requireStatement(client, fields.text())];
   const formats = fields.list(() => fields.int16());
   const values = fields.list(() => fields.value());
   const resultFormats = fields.list(() => fields.int16());
@@ -78,10 +78,10 @@ export function bind(client: ClientSession, fields: Fields): void {
   const parameters = source.parameters.map(({ type, sent }, index) => {
     const bytes = values[index] ?? null;
     try {
-      const text = bytes && (binary[index] ? fromBinary(bytes, sent) : utf8(bytes));
+      const text = bytes && (binary[index] ? fromBinary(bytes, sent) : decodeUtf8(bytes));
       return literalOf(text, type, zoneOf(client.session), present(command).statement.at);
     } catch (error) {
-      throw restated(error, `, in parameter $${index + 1}`);
+      throw withErrorContext(error, `, in parameter $${index + 1}`);
     }
   });
   client.closePortal(name);
@@ -91,22 +91,22 @@ export function bind(client: ClientSession, fields: Fields): void {
 }
 
 /** A message names a statement (`S`) or a portal (`P`). */
-const namesStatement = (fields: Fields): boolean => fields.bytes(1).toString() === "S";
+const namesStatement = (fields: FieldReader): boolean => fields.bytes(1).toString() === "S";
 
-export function describe(client: ClientSession, fields: Fields): void {
+export function describe(client: ClientSession, fields: FieldReader): void {
   const { wire } = client;
   if (namesStatement(fields)) {
-    const statement = statementNamed(client, fields.text());
+    const statement = requireStatement(client, fields.text());
     wire.send(replies.parameterDescription(statement.parameters.map(({ sent }) => sent.oid)));
     wire.send(statement.columns ? replies.rowDescription(statement.columns) : replies.NO_DATA);
     return;
   }
-  const { columns, formats } = portalNamed(client, fields.text());
+  const { columns, formats } = requirePortal(client, fields.text());
   wire.send(columns ? replies.rowDescription(columns, binaryFlags(formats, columns.length)) : replies.NO_DATA);
 }
 
-export async function execute(client: ClientSession, fields: Fields): Promise<void> {
-  const [portal, limit] = [portalNamed(client, fields.text()), fields.int32()];
+export async function execute(client: ClientSession, fields: FieldReader): Promise<void> {
+  const [portal, limit] = [requirePortal(client, fields.text()), fields.int32()];
   const { command } = portal;
   if (!command) return client.wire.send(replies.EMPTY_QUERY);
   // A write that is the last before Sync needs no transaction around it, and can then start over after a conflict.
@@ -116,7 +116,7 @@ export async function execute(client: ClientSession, fields: Fields): Promise<vo
   client.wire.send(tag === undefined ? replies.PORTAL_SUSPENDED : replies.commandComplete(tag));
 }
 
-export function close(client: ClientSession, fields: Fields): void {
+export function close(client: ClientSession, fields: FieldReader): void {
   if (namesStatement(fields)) client.statements.delete(fields.text());
   else client.closePortal(fields.text());
   client.wire.send(replies.CLOSE_COMPLETE);

@@ -9,16 +9,16 @@ import { type AddressInfo, createServer, type Socket } from "node:net";
 import { DEFAULT_CLIENT_TIMEOUT_MS } from "../../config/etc-folder.ts";
 import { abandonedFor } from "../../coordinator/query.ts";
 import { ConnectionLimit } from "../connection-limit.ts";
-import { explainingFailure } from "../listening.ts";
+import { listenOrExplain } from "../listening.ts";
 import { cannotListen, NEEDS_TLS } from "../security/security.ts";
 import { ClientSession } from "./client-session.ts";
 import { serve } from "./connection.ts";
 import { PostgresError, reportOf } from "./errors.ts";
-import { backendKey, report } from "./replies.ts";
-import { type Door, greet } from "./startup.ts";
-import { ConnectionEnded, Wire } from "./wire.ts";
+import { backendKey, reportMessage } from "./replies.ts";
+import { type ConnectionServices, runStartup } from "./startup.ts";
+import { ConnectionEnded, MessageStream } from "./wire.ts";
 
-export interface PostgresOptions extends Door {
+export interface PostgresOptions extends ConnectionServices {
   readonly host: string;
   readonly port: number;
   readonly clientTimeoutMs?: number;
@@ -55,9 +55,9 @@ export async function listenForPostgres(options: PostgresOptions): Promise<Postg
   const limit = new ConnectionLimit(maxConnections);
 
   /** A session is refused only after its greeting, so that the client learns why, and a cancel request gets through. */
-  async function converse(wire: Wire, socket: Socket): Promise<void> {
+  async function serveClient(wire: MessageStream, socket: Socket): Promise<void> {
     const timer = setTimeout(() => wire.socket.destroy(), STARTUP_TIMEOUT_MS);
-    const opening = await greet(wire, door).finally(() => clearTimeout(timer));
+    const opening = await runStartup(wire, door).finally(() => clearTimeout(timer));
     if ("cancelKey" in opening) return byCancelKey.get(opening.cancelKey.toString("hex"))?.cancel();
     if (!limit.markBusy(socket)) {
       throw new PostgresError("53300", `Too many connections: postgres.max-connections is ${maxConnections}`);
@@ -66,11 +66,14 @@ export async function listenForPostgres(options: PostgresOptions): Promise<Postg
     const client = new ClientSession(coordinator, { ...opening.session, backendPid: key.readInt32BE() }, wire);
     byCancelKey.set(key.toString("hex"), client);
     wire.socket.once("close", () => client.cancel());
-    wire.patience = { milliseconds: clientTimeoutMs, runOut: () => client.abandon(abandonedFor(clientTimeoutMs)) };
+    wire.idleTimeout = {
+      milliseconds: clientTimeoutMs,
+      onTimeout: () => client.abandon(abandonedFor(clientTimeoutMs)),
+    };
     wire.onActivity = () => coordinator.keepAlive(client.session);
     wire.send(backendKey(key));
     try {
-      await serve(client, () => security.passwords?.knows(opening.session.user) ?? true);
+      await serve(client, () => security.passwords?.hasUser(opening.session.user) ?? true);
     } finally {
       byCancelKey.delete(key.toString("hex"));
       limit.markIdle(socket);
@@ -80,12 +83,12 @@ export async function listenForPostgres(options: PostgresOptions): Promise<Postg
   }
 
   async function accept(socket: Socket): Promise<void> {
-    const wire = new Wire(socket);
+    const wire = new MessageStream(socket);
     try {
-      await converse(wire, socket);
+      await serveClient(wire, socket);
     } catch (error) {
       const reason = error instanceof ConnectionEnded ? error.reason : error;
-      if (reason) wire.send(report("FATAL", reportOf(reason)));
+      if (reason) wire.send(reportMessage("FATAL", reportOf(reason)));
     }
     wire.end();
   }
@@ -96,7 +99,7 @@ export async function listenForPostgres(options: PostgresOptions): Promise<Postg
     const ended = Promise.all([accept(socket), closed]).then(() => void open.delete(socket));
     open.set(socket, ended);
   });
-  await explainingFailure(host, port, "--pg-port", () => once(server.listen(port, host), "listening"));
+  await listenOrExplain(host, port, "--pg-port", () => once(server.listen(port, host), "listening"));
   const bound = server.address() as AddressInfo;
   return {
     uri: `postgresql://${bound.family === "IPv6" ? `[${bound.address}]` : bound.address}:${bound.port}/warehouse`,

@@ -1,7 +1,7 @@
 import type { ResultColumn } from "../../coordinator/query.ts";
 import { present } from "../../types/errors.ts";
 import { postgresType } from "../../types/postgres-types.ts";
-import type { ClientSession, Outcome } from "./client-session.ts";
+import type { ClientSession, CommandResult } from "./client-session.ts";
 import { type Command, runCommand } from "./commands.ts";
 import { PostgresError, protocolViolation } from "./errors.ts";
 import { dataRows } from "./rows.ts";
@@ -26,7 +26,7 @@ export class Portal {
   /** The columns that the client has been told to expect. */
   readonly columns: readonly ResultColumn[] | undefined;
   private readonly client: ClientSession;
-  private outcome: Outcome | undefined;
+  private result: CommandResult | undefined;
   private batch: readonly string[] = [];
   private position = 0;
 
@@ -43,9 +43,9 @@ export class Portal {
   }
 
   /** Runs the statement, the first time. */
-  async start(): Promise<Outcome> {
-    this.outcome ??= await runCommand(this.client, present(this.command));
-    if (!this.columns || shapeOf(this.columns) === shapeOf(this.outcome.columns)) return this.outcome;
+  async start(): Promise<CommandResult> {
+    this.result ??= await runCommand(this.client, present(this.command));
+    if (!this.columns || shapeOf(this.columns) === shapeOf(this.result.columns)) return this.result;
     throw new PostgresError("0A000", "The types of the result have changed since the statement was prepared");
   }
 
@@ -62,12 +62,12 @@ export class Portal {
       this.position += lines.length;
       sent += lines.length;
       this.client.wire.send(dataRows(lines, columns, binary));
-      await this.client.wire.pace();
+      await this.client.wire.waitForDrain();
     }
     return undefined;
   }
 
   close(): void {
-    this.outcome?.close?.();
+    this.result?.close?.();
   }
 }

@@ -1,7 +1,7 @@
 /** The messages that a server sends. */
 import type { ResultColumn } from "../../coordinator/query.ts";
 import { postgresType, typeModifier } from "../../types/postgres-types.ts";
-import type { Report } from "./errors.ts";
+import type { ErrorReport } from "./errors.ts";
 
 export const int16 = (value: number): Buffer => Buffer.of(value >> 8, value);
 export const int32 = (value: number): Buffer => Buffer.of(value >> 24, value >> 16, value >> 8, value);
@@ -63,7 +63,10 @@ export function rowDescription(columns: readonly ResultColumn[], binary: readonl
 export const copyResponse = (direction: "in" | "out", columns: number): Buffer =>
   message(direction === "in" ? "G" : "H", [Buffer.of(0), int16(columns), Buffer.alloc(2 * columns)]);
 
-export function report(severity: "WARNING" | "ERROR" | "FATAL", { sqlState, message: reason, offset }: Report): Buffer {
+export function reportMessage(
+  severity: "WARNING" | "ERROR" | "FATAL",
+  { sqlState, message: reason, offset }: ErrorReport,
+): Buffer {
   const fields = [`S${severity}`, `V${severity}`, `C${sqlState}`, `M${reason}`, ...(offset ? [`P${offset}`] : []), ""];
   return message(severity === "WARNING" ? "N" : "E", fields.map(text));
 }

@@ -5,7 +5,7 @@ import { PostgresError } from "./errors.ts";
 
 export const REPORTED_SETTINGS = POSTGRES_SETTINGS.filter(({ reported }) => reported);
 
-export function settingNamed(name: string): Setting {
+export function requireSetting(name: string): Setting {
   const setting = POSTGRES_SETTINGS.find((candidate) => candidate.name.toLowerCase() === name.toLowerCase());
   if (setting) return setting;
   const names = POSTGRES_SETTINGS.map((candidate) => candidate.name.toLowerCase());

@@ -8,22 +8,22 @@ import { type Catalogs, visibleCatalogs } from "../../spi/catalog.ts";
 import { logIn, type Security } from "../security/security.ts";
 import { PostgresError, protocolViolation } from "./errors.ts";
 import { AUTHENTICATION_OK, negotiateVersion, PASSWORD_REQUEST } from "./replies.ts";
-import { settingNamed } from "./settings.ts";
-import { type Fields, MAX_STARTUP_BYTES, type Wire } from "./wire.ts";
+import { requireSetting } from "./settings.ts";
+import { type FieldReader, MAX_STARTUP_BYTES, type MessageStream } from "./wire.ts";
 
 const VERSION = 3 << 16;
 const [CANCEL_REQUEST, SSL_REQUEST, GSS_REQUEST] = [80877102, 80877103, 80877104];
 
 /** A connection is for a session, or only to cancel another's statement. */
-export type Opening = { readonly session: Session } | { readonly cancelKey: Buffer };
+export type StartupResult = { readonly session: Session } | { readonly cancelKey: Buffer };
 
-export interface Door {
+export interface ConnectionServices {
   readonly coordinator: Coordinator;
   readonly catalogs: Catalogs;
   readonly security: Security;
 }
 
-function readParameters(fields: Fields): Map<string, string> {
+function readParameters(fields: FieldReader): Map<string, string> {
   const parameters = new Map<string, string>();
   for (let name = fields.text(); name !== ""; name = fields.text()) parameters.set(name, fields.text());
   return parameters;
@@ -40,7 +40,11 @@ function commandLineSettings(options: string): [string, string][] {
 }
 
 /** A bcrypt hash can be checked only against the password itself, which rules out SCRAM and MD5. */
-async function authenticate(wire: Wire, user: string | undefined, { tls, passwords }: Security): Promise<void> {
+async function authenticate(
+  wire: MessageStream,
+  user: string | undefined,
+  { tls, passwords }: Security,
+): Promise<void> {
   if (tls && !wire.isEncrypted)
     throw new PostgresError("28000", "This server needs TLS. Connect with sslmode=verify-full");
   if (!user) throw new PostgresError("28000", "The connection names no user");
@@ -57,23 +61,23 @@ async function authenticate(wire: Wire, user: string | undefined, { tls, passwor
   if (verdict === "refused") throw new PostgresError("28P01", "Wrong user or password");
 }
 
-function sessionOf(parameters: ReadonlyMap<string, string>, door: Door): Session {
+function sessionOf(parameters: ReadonlyMap<string, string>, services: ConnectionServices): Session {
   const { user = "", database, options = "", ...named } = Object.fromEntries(parameters);
-  const catalogs = visibleCatalogs(door.catalogs, { access: door.coordinator.accessOf(user) });
-  const defaults = door.coordinator.defaults();
+  const catalogs = visibleCatalogs(services.catalogs, { access: services.coordinator.accessOf(user) });
+  const defaults = services.coordinator.defaults();
   const catalog = (database || user).toLowerCase();
   if (!catalogs.has(catalog)) {
     const reason = `There is no database '${catalog}'. A database is a catalog: ${[...catalogs.keys()].sort().join(", ")}`;
     throw new PostgresError("3D000", reason);
   }
   return [...commandLineSettings(options), ...Object.entries(named)].reduce(
-    (session, [name, value]) => settingNamed(name).set(session, value, defaults),
+    (session, [name, value]) => requireSetting(name).set(session, value, defaults),
     newSession({ user, catalog, connectionId: randomUUID() }),
   );
 }
 
-export async function greet(wire: Wire, door: Door): Promise<Opening> {
-  const { tls } = door.security;
+export async function runStartup(wire: MessageStream, services: ConnectionServices): Promise<StartupResult> {
+  const { tls } = services.security;
   for (const answered = new Set<number>(); ; ) {
     const fields = await wire.readStartup();
     const code = fields.int32();
@@ -89,8 +93,8 @@ export async function greet(wire: Wire, door: Door): Promise<Opening> {
     const extensions = [...parameters.keys()].filter((name) => name.startsWith("_pq_."));
     for (const name of extensions) parameters.delete(name);
     if (code !== VERSION || extensions.length > 0) wire.send(negotiateVersion(VERSION, extensions));
-    await authenticate(wire, parameters.get("user"), door.security);
+    await authenticate(wire, parameters.get("user"), services.security);
     wire.send(AUTHENTICATION_OK);
-    return { session: sessionOf(parameters, door) };
+    return { session: sessionOf(parameters, services) };
   }
 }

@@ -21,7 +21,7 @@ import {
   VARCHAR,
 } from "../../types/sql-type.ts";
 
-export function invalidText(text: string, type: SqlType): never {
+export function throwInvalidText(text: string, type: SqlType): never {
   const name = formatType(type).replace(/\([\d,]+\)/, "");
   throw new SkeinError("INVALID_CAST_ARGUMENT", `'${text.slice(0, 100)}' is not a valid ${name}`);
 }
@@ -29,19 +29,19 @@ export function invalidText(text: string, type: SqlType): never {
 function hexOf(text: string, type: SqlType): string {
   if (text.startsWith("\\x")) {
     const hex = text.slice(2).replace(/\s/g, "").toLowerCase();
-    return /[^\da-f]/.test(hex) || hex.length % 2 === 1 ? invalidText(text, type) : hex;
+    return /[^\da-f]/.test(hex) || hex.length % 2 === 1 ? throwInvalidText(text, type) : hex;
   }
   return text.replace(/(\\[0-3][0-7]{2})|\\(\\?)|[^\\]+/g, (plain, octal?: string, doubled?: string) => {
-    if (doubled === "") invalidText(text, type);
+    if (doubled === "") throwInvalidText(text, type);
     return (octal ? escapedBytes(octal) : Buffer.from(doubled ?? plain)).toString("hex");
   });
 }
 
-const MOMENT = /^(\d{4,}-\d\d?-\d\d?)(?:[T ](\d\d?:[\d:.]+))?\s*(Z|UTC|GMT|[+-][\d:]+|[a-z]+\/[\w/+-]+)?$/i;
+const TIMESTAMP_SYNTAX = /^(\d{4,}-\d\d?-\d\d?)(?:[T ](\d\d?:[\d:.]+))?\s*(Z|UTC|GMT|[+-][\d:]+|[a-z]+\/[\w/+-]+)?$/i;
 
 /** As in PostgreSQL, a type passes over the parts of a timestamp that it has no use for. */
-function momentText(text: string, type: SqlType): string {
-  const [, date, time = "00:00", zone] = MOMENT.exec(text) ?? invalidText(text, type);
+function datetimeText(text: string, type: SqlType): string {
+  const [, date, time = "00:00", zone] = TIMESTAMP_SYNTAX.exec(text) ?? throwInvalidText(text, type);
   if (type.kind === "date") return `${date}`;
   return type.kind === "timestamptz" && zone ? `${date} ${time} ${zone}` : `${date} ${time}`;
 }
@@ -54,7 +54,7 @@ export function standardText(text: string, type: SqlType): string {
   switch (type.kind) {
     case "boolean":
       if (/^(t|true|y|yes|on|1)$/i.test(trimmed)) return "true";
-      return /^(f|false|n|no|off|0)$/i.test(trimmed) ? "false" : invalidText(text, type);
+      return /^(f|false|n|no|off|0)$/i.test(trimmed) ? "false" : throwInvalidText(text, type);
     case "real":
     case "double":
       return trimmed.replace(/inf(inity)?$/i, "Infinity").replace(/^nan$/i, "NaN");
@@ -63,7 +63,7 @@ export function standardText(text: string, type: SqlType): string {
     case "date":
     case "timestamp":
     case "timestamptz":
-      return momentText(trimmed, type);
+      return datetimeText(trimmed, type);
     default:
       return trimmed;
   }
@@ -77,7 +77,7 @@ export function jsonTarget(type: SqlType): SqlType {
 
 /** With all its digits: the scale of what it is compared with must not round it. */
 function decimalText(text: string, type: SqlType): string {
-  if (!new RegExp(`^${DECIMAL_SYNTAX}$`).test(text)) invalidText(text, type);
+  if (!new RegExp(`^${DECIMAL_SYNTAX}$`).test(text)) throwInvalidText(text, type);
   const [mantissa = "", exponent = "0"] = text.split(/e/i);
   const scale = Math.max(0, (mantissa.split(".")[1]?.length ?? 0) - Number(exponent));
   const exact = scale <= MAX_DECIMAL_PRECISION && parseExact(text, decimal(MAX_DECIMAL_PRECISION, scale));

@@ -14,13 +14,13 @@ export const MAX_STARTUP_BYTES = 10_000;
 const READ_AHEAD_BYTES = 2 ** 20;
 const WRITE_BEHIND_BYTES = 2 ** 16;
 
-export function utf8(bytes: Buffer): string {
+export function decodeUtf8(bytes: Buffer): string {
   if (isUtf8(bytes)) return bytes.toString();
   throw new PostgresError("22021", "The text is not valid UTF-8");
 }
 
 /** Reads the fields of one message, in order. */
-export class Fields {
+export class FieldReader {
   private rest: Buffer;
 
   constructor(body: Buffer) {
@@ -47,7 +47,7 @@ export class Fields {
   }
 
   text(): string {
-    const text = utf8(this.bytes(this.rest.indexOf(0)));
+    const text = decodeUtf8(this.bytes(this.rest.indexOf(0)));
     this.bytes(1);
     return text;
   }
@@ -65,7 +65,7 @@ export class Fields {
 
 export interface Message {
   readonly type: string;
-  readonly fields: Fields;
+  readonly fields: FieldReader;
 }
 
 /** Nothing more can be read or said on this connection. */
@@ -80,15 +80,15 @@ export class ConnectionEnded extends Error {
 }
 
 /** What to do once the client has neither read nor written for this long. */
-export interface Patience {
+export interface IdleTimeout {
   readonly milliseconds: number;
-  runOut(): void;
+  onTimeout(): void;
 }
 
 /** A client's socket as messages. Replies are held back until there are many, or until the client must be waited for. */
-export class Wire {
+export class MessageStream {
   socket: Duplex;
-  patience: Patience | undefined;
+  idleTimeout: IdleTimeout | undefined;
   /** Called when the client has sent or read something. */
   onActivity = (): void => {};
   private incoming: Buffer[] = [];
@@ -127,7 +127,7 @@ export class Wire {
   }
 
   /** The first message has no type. */
-  async readStartup(): Promise<Fields> {
+  async readStartup(): Promise<FieldReader> {
     return this.readBody(MAX_STARTUP_BYTES);
   }
 
@@ -146,9 +146,9 @@ export class Wire {
   }
 
   /** Resolves when the client has room for more. */
-  async pace(): Promise<void> {
+  async waitForDrain(): Promise<void> {
     if (this.outgoingBytes > WRITE_BEHIND_BYTES) this.flush();
-    while (this.socket.writableNeedDrain) await this.change();
+    while (this.socket.writableNeedDrain) await this.waitForSocket();
     if (this.socket.destroyed) throw new ConnectionEnded();
   }
 
@@ -164,9 +164,9 @@ export class Wire {
     this.socket.end(() => this.socket.destroy());
   }
 
-  private async readBody(limit: number): Promise<Fields> {
+  private async readBody(limit: number): Promise<FieldReader> {
     const length = (await this.take(4)).readUInt32BE();
-    if (length >= 4 && length <= limit) return new Fields(await this.take(length - 4));
+    if (length >= 4 && length <= limit) return new FieldReader(await this.take(length - 4));
     throw new ConnectionEnded(protocolViolation(`A message of ${length} bytes is not within ${formatBytes(limit)}`));
   }
 
@@ -182,7 +182,7 @@ export class Wire {
     while (this.incomingBytes < count) {
       this.flush();
       this.socket.resume();
-      await this.change();
+      await this.waitForSocket();
     }
     const [first] = this.incoming;
     const head = first && first.length >= count ? first : Buffer.concat(this.incoming.splice(0));
@@ -190,9 +190,9 @@ export class Wire {
     return head;
   }
 
-  private change(): Promise<void> {
+  private waitForSocket(): Promise<void> {
     if (this.socket.destroyed) throw new ConnectionEnded();
-    const timer = this.patience && setTimeout(this.patience.runOut, this.patience.milliseconds);
+    const timer = this.idleTimeout && setTimeout(this.idleTimeout.onTimeout, this.idleTimeout.milliseconds);
     return new Promise((resolve) => {
       this.wake = () => {
         clearTimeout(timer);

@@ -1,6 +1,6 @@
 /** The check before every HTTP route. A route needs a user unless it says otherwise, so a new one is closed by default. */
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
-import { claimedUser, ProtocolError } from "../../client/headers.ts";
+import { claimedUserOf, ProtocolError } from "../../client/headers.ts";
 import { isLoopback } from "../../config/addresses.ts";
 import { type Access, FULL_ACCESS } from "../../spi/access.ts";
 import { CLUSTER_PATH } from "../../wire/cluster-client.ts";
@@ -22,7 +22,7 @@ declare module "fastify" {
 
 export const PUBLIC = { config: { isPublic: true } };
 
-async function authenticated(request: FastifyRequest, reply: FastifyReply, passwords: Passwords): Promise<string> {
+async function authenticate(request: FastifyRequest, reply: FastifyReply, passwords: Passwords): Promise<string> {
   const [, encoded = ""] = /^Basic +(\S+)$/i.exec(request.headers.authorization ?? "") ?? [];
   const bytes = Buffer.from(encoded, "base64");
   // Trino's own clients send Latin-1; browsers and curl send UTF-8.
@@ -43,19 +43,19 @@ function requireLocalCaller({ hostname, routeOptions }: FastifyRequest, { isExpo
   if (isExposed && !routeOptions.config.isPublic) throw new ProtocolError(403, "This node has no password file");
 }
 
-async function admit(request: FastifyRequest, reply: FastifyReply, security: Security): Promise<void> {
+async function checkRequest(request: FastifyRequest, reply: FastifyReply, security: Security): Promise<void> {
   const { passwords, accessOf, behindProxy, tls } = security;
   const { url, config } = request.routeOptions;
   // These ask for the cluster's secret themselves.
   if (url?.startsWith(`${CLUSTER_PATH}/`)) return;
   if (!passwords) requireLocalCaller(request, security);
   if (config.isPublic) return;
-  const claimed = claimedUser(request.headers);
+  const claimed = claimedUserOf(request.headers);
   if (passwords) {
     if (behindProxy && !tls && request.protocol !== "https") {
       throw new ProtocolError(403, "Passwords need HTTPS, and the proxy did not send X-Forwarded-Proto: https");
     }
-    request.login = await authenticated(request, reply, passwords);
+    request.login = await authenticate(request, reply, passwords);
     if (claimed !== undefined && claimed !== request.login) {
       throw new ProtocolError(403, `Access Denied: User ${request.login} cannot impersonate user ${claimed}`);
     }
@@ -63,12 +63,12 @@ async function admit(request: FastifyRequest, reply: FastifyReply, security: Sec
   request.access = accessOf?.(request.login ?? claimed ?? "") ?? FULL_ACCESS;
 }
 
-export function mountGate(app: FastifyInstance, security: Security): void {
+export function mountAuthentication(app: FastifyInstance, security: Security): void {
   app.decorateRequest("login");
   app.decorateRequest("access");
   app.addHook("onRequest", async (request, reply) => {
     try {
-      await admit(request, reply, security);
+      await checkRequest(request, reply, security);
     } catch (error) {
       if (!(error instanceof ProtocolError)) throw error;
       return reply.code(error.statusCode).send(error.message);

@@ -3,9 +3,9 @@ import { createHmac, randomBytes } from "node:crypto";
 import bcrypt from "bcrypt";
 import { configurationError } from "../../config/properties.ts";
 import type { SettingsFile } from "../../config/security-settings.ts";
-import { type Complain, entriesOf, refreshedFile } from "./refreshed-file.ts";
+import { parseKeyValueLines, type ReloadErrorHandler, reloadableFile } from "./refreshed-file.ts";
 
-export type Verdict = "accepted" | "refused" | "busy";
+export type LoginResult = "accepted" | "refused" | "busy";
 
 const BCRYPT_HASH = /^\$2[aby]\$([0-2]\d|3[01])\$[./A-Za-z\d]{53}$/;
 /** As in Trino. */
@@ -15,7 +15,7 @@ const MAX_WAITING_CHECKS = 100;
 
 function parseHashes(text: string, file: string): Map<string, string> {
   const hashes = new Map<string, string>();
-  for (const { name, value, place } of entriesOf(text, file)) {
+  for (const { name, value, place } of parseKeyValueLines(text, file)) {
     const [, cost] = BCRYPT_HASH.exec(value) ?? [];
     if (name === "" || cost === undefined || Number(cost) < MIN_COST) {
       const reason = `Expected user:hash, with a bcrypt hash of cost ${MIN_COST} or more. htpasswd -B -C 10 makes one`;
@@ -36,15 +36,15 @@ export class Passwords {
   private readonly waiting = new Map<string, Promise<boolean>>();
   private lastCheck: Promise<unknown> = Promise.resolve();
 
-  constructor(file: SettingsFile, complain: Complain) {
-    this.hashes = refreshedFile(file, parseHashes, complain);
+  constructor(file: SettingsFile, onReloadError: ReloadErrorHandler) {
+    this.hashes = reloadableFile(file, parseHashes, onReloadError);
   }
 
-  knows(user: string): boolean {
+  hasUser(user: string): boolean {
     return this.hashes().has(user);
   }
 
-  async check(user: string, password: string): Promise<Verdict> {
+  async check(user: string, password: string): Promise<LoginResult> {
     const hashes = this.hashes();
     // An unknown user costs as much time as a known one.
     const [someHash] = hashes.values();

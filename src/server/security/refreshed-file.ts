@@ -1,16 +1,16 @@
 import type { SettingsFile } from "../../config/security-settings.ts";
 import { fileText } from "../../config/text-file.ts";
 
-export type Complain = (message: string) => void;
+export type ReloadErrorHandler = (message: string) => void;
 
 /**
  * What the file says, read again on the first use after each period. An error in the first reading is thrown. After
  * one in a later reading, the last good one stays in force, so that a slip in an editor does not lock everyone out.
  */
-export function refreshedFile<T>(
+export function reloadableFile<T>(
   { path, refreshMs = Infinity }: SettingsFile,
   parse: (text: string, file: string) => T,
-  complain: Complain,
+  onError: ReloadErrorHandler,
 ): () => T {
   let text = fileText(path);
   let value = parse(text, path);
@@ -22,13 +22,13 @@ export function refreshedFile<T>(
       const latest = fileText(path);
       if (latest !== text) [text, value] = [latest, parse(latest, path)];
     } catch (error) {
-      complain(`${(error as Error).message}. What the file said before stays in force`);
+      onError(`${(error as Error).message}. What the file said before stays in force`);
     }
     return value;
   };
 }
 
-export interface Entry {
+export interface KeyValueLine {
   readonly name: string;
   readonly value: string;
   /** `file:line`. */
@@ -36,7 +36,7 @@ export interface Entry {
 }
 
 /** The lines `name:value`, without blank ones and comments. The name is empty where a line has no colon. */
-export function entriesOf(text: string, file: string): Entry[] {
+export function parseKeyValueLines(text: string, file: string): KeyValueLine[] {
   return text.split("\n").flatMap((raw, index) => {
     const line = raw.trim();
     if (line === "" || line.startsWith("#")) return [];

@@ -40,16 +40,16 @@ const covers = (rule: Patterns, { catalog, schema, table }: Names): boolean =>
 const isForAll = (pattern: RegExp | undefined): boolean => !pattern || pattern.source === "^(?:.*)$";
 
 export function ruleAccess(rules: Rules, groups: Groups, user: string): Access {
-  const applying = <Rule extends { user?: RegExp; group?: RegExp }>(section: readonly Rule[]): Rule[] =>
+  const rulesForUser = <Rule extends { user?: RegExp; group?: RegExp }>(section: readonly Rule[]): Rule[] =>
     section.filter(
       (rule) =>
         matches(rule.user, user) && (!rule.group || groups.get(user)?.some((name) => matches(rule.group, name))),
     );
-  const catalogs = applying(rules.catalogs ?? DEFAULTS.catalogs);
-  const schemas = applying(rules.schemas ?? DEFAULTS.schemas);
-  const tables = applying(rules.tables ?? DEFAULTS.tables);
-  const queries = applying(rules.queries ?? DEFAULTS.queries);
-  const [information] = applying(rules.system_information ?? DEFAULTS.system_information);
+  const catalogs = rulesForUser(rules.catalogs ?? DEFAULTS.catalogs);
+  const schemas = rulesForUser(rules.schemas ?? DEFAULTS.schemas);
+  const tables = rulesForUser(rules.tables ?? DEFAULTS.tables);
+  const queries = rulesForUser(rules.queries ?? DEFAULTS.queries);
+  const [information] = rulesForUser(rules.system_information ?? DEFAULTS.system_information);
 
   const level = (catalog: string): string =>
     catalogs.find((rule) => covers(rule, { catalog }))?.allow ?? (catalog === "system" ? "all" : "none");
@@ -83,7 +83,7 @@ export function ruleAccess(rules: Rules, groups: Groups, user: string): Access {
       const granted = OWN_SCHEMAS.get(`${catalog}.${schema}`) ?? rule?.privileges ?? [];
       return level(catalog) === "all" ? granted : granted.filter((privilege) => privilege.endsWith("SELECT"));
     },
-    throughViewOf: (owner) => (owner === user ? access : lentBy(ruleAccess(rules, groups, owner))),
+    throughViewOf: (owner) => (owner === user ? access : withDefinerRights(ruleAccess(rules, groups, owner))),
     mayExecute: () => queries.find(({ queryOwner }) => !queryOwner)?.allow.includes("execute") ?? false,
     mayViewQueryOf: (owner) => mayManage("view", owner),
     mayKillQueryOf: (owner) => mayManage("kill", owner),
@@ -93,7 +93,7 @@ export function ruleAccess(rules: Rules, groups: Groups, user: string): Access {
 }
 
 /** A view's owner lends its readers only the tables on which they have GRANT_SELECT. */
-const lentBy = (owner: Access): Access => ({
+const withDefinerRights = (owner: Access): Access => ({
   ...owner,
   privileges(catalog, schema, table) {
     const held = owner.privileges(catalog, schema, table);

@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { configurationError } from "../../config/properties.ts";
 import { PRIVILEGES } from "../../spi/access.ts";
-import { entriesOf } from "./refreshed-file.ts";
+import { parseKeyValueLines } from "./refreshed-file.ts";
 
 /** It must match a whole name. In Unicode mode, syntax that only Java has is an error and not another pattern. */
 const pattern = (flags: string) =>
@@ -69,7 +69,7 @@ export function parseRules(text: string, file: string): Rules {
 /** From lines of `group:user,user`, the groups of each user. */
 export function parseGroups(text: string, file: string): Map<string, string[]> {
   const groups = new Map<string, string[]>();
-  for (const { name, value, place } of entriesOf(text, file)) {
+  for (const { name, value, place } of parseKeyValueLines(text, file)) {
     if (name === "") throw configurationError(place, "Expected group:user,user");
     for (const user of value.split(/\s*,\s*/)) groups.set(user, [...(groups.get(user) ?? []), name]);
   }

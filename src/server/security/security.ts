@@ -7,7 +7,7 @@ import type { Access } from "../../spi/access.ts";
 import { SkeinError } from "../../types/errors.ts";
 import type { Transport } from "../../wire/cluster-client.ts";
 import type { Passwords } from "./passwords.ts";
-import { refreshedFile } from "./refreshed-file.ts";
+import { reloadableFile } from "./refreshed-file.ts";
 import { type Groups, NO_RULES, ruleAccess } from "./rule-access.ts";
 import { parseGroups, parseRules } from "./rules-file.ts";
 import { loadTls, type Tls } from "./tls.ts";
@@ -53,12 +53,14 @@ function requireProtection({ role, host, secret }: NodeIdentity, settings: Secur
   if (needs.length > 0) throw cannotListen(host, needs);
 }
 
-const complain = (message: string): void => void reportFailure("reloading a security file")(message);
+const reportReloadError = (message: string): void => void reportFailure("reloading a security file")(message);
 
 function policyOf(settings: SecuritySettings): Security["accessOf"] {
   if (!settings.rules && !settings.passwords) return undefined;
-  const rules = settings.rules ? refreshedFile(settings.rules, parseRules, complain) : () => NO_RULES;
-  const groups = settings.groups ? refreshedFile(settings.groups, parseGroups, complain) : (): Groups => new Map();
+  const rules = settings.rules ? reloadableFile(settings.rules, parseRules, reportReloadError) : () => NO_RULES;
+  const groups = settings.groups
+    ? reloadableFile(settings.groups, parseGroups, reportReloadError)
+    : (): Groups => new Map();
   return (user) => ruleAccess(rules(), groups(), user);
 }
 
@@ -72,7 +74,8 @@ export async function openSecurity(node: NodeIdentity, settings: SecuritySetting
     );
   }
   const tls = settings.tls && loadTls(settings.tls);
-  const passwords = settings.passwords && new (await import("./passwords.ts")).Passwords(settings.passwords, complain);
+  const passwords =
+    settings.passwords && new (await import("./passwords.ts")).Passwords(settings.passwords, reportReloadError);
   const transport = { tls: tls?.toOtherNodes, behindProxy };
   return { isExposed, behindProxy, tls, passwords, accessOf: policyOf(settings), transport };
 }
@@ -83,6 +86,6 @@ export async function logIn(
   { user, password, address }: { readonly user: string; readonly password: string; readonly address?: string },
 ): ReturnType<Passwords["check"]> {
   const verdict = await passwords.check(user, password);
-  if (verdict === "refused") log.warn({ user: passwords.knows(user) ? user : undefined, address }, "login failed");
+  if (verdict === "refused") log.warn({ user: passwords.hasUser(user) ? user : undefined, address }, "login failed");
   return verdict;
 }

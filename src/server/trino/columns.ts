@@ -13,11 +13,11 @@ export interface ProtocolColumn extends TypeDescription {
 
 const UNBOUNDED_LENGTH = 2 ** 31 - 1;
 
-function described(type: string, rawType: string, numbers: readonly number[] = []): TypeDescription {
+function simpleType(type: string, rawType: string, numbers: readonly number[] = []): TypeDescription {
   return { type, typeSignature: { rawType, arguments: numbers.map((value) => ({ kind: "LONG", value })) } };
 }
 
-function container(rawType: string, names: readonly string[], args: readonly Json[]): TypeDescription {
+function containerType(rawType: string, names: readonly string[], args: readonly Json[]): TypeDescription {
   return { type: `${rawType}(${names.join(", ")})`, typeSignature: { rawType, arguments: args } };
 }
 
@@ -27,23 +27,23 @@ const fieldPrefix = (name: string | undefined): string =>
 function describe(type: SqlType, withPrecision: boolean): TypeDescription {
   switch (type.kind) {
     case "decimal":
-      return described(`decimal(${type.precision}, ${type.scale})`, "decimal", [type.precision, type.scale]);
+      return simpleType(`decimal(${type.precision}, ${type.scale})`, "decimal", [type.precision, type.scale]);
     case "varchar":
     case "char":
-      return described(formatType(type), type.kind, [type.length ?? UNBOUNDED_LENGTH]);
+      return simpleType(formatType(type), type.kind, [type.length ?? UNBOUNDED_LENGTH]);
     case "time":
     case "timestamp":
     case "timestamptz": {
       const rawType = formatType(type).replace(/\(\d+\)/, "");
-      return withPrecision ? described(formatType(type), rawType, [type.precision]) : described(rawType, rawType);
+      return withPrecision ? simpleType(formatType(type), rawType, [type.precision]) : simpleType(rawType, rawType);
     }
     case "intervalDay":
     case "intervalYear":
-      return described(formatType(type).toUpperCase(), formatType(type));
+      return simpleType(formatType(type).toUpperCase(), formatType(type));
     case "array":
     case "map": {
       const inner = typeArguments(type).map((argument) => describe(argument, withPrecision));
-      return container(
+      return containerType(
         type.kind,
         inner.map((argument) => argument.type),
         inner.map(({ typeSignature }) => ({ kind: "TYPE", value: typeSignature })),
@@ -51,7 +51,7 @@ function describe(type: SqlType, withPrecision: boolean): TypeDescription {
     }
     case "row": {
       const fields = type.fields.map((field) => ({ name: field.name, ...describe(field.type, withPrecision) }));
-      return container(
+      return containerType(
         "row",
         fields.map((field) => fieldPrefix(field.name) + field.type),
         fields.map(({ name, typeSignature }) => ({
@@ -61,7 +61,7 @@ function describe(type: SqlType, withPrecision: boolean): TypeDescription {
       );
     }
     default:
-      return described(formatType(type), formatType(type));
+      return simpleType(formatType(type), formatType(type));
   }
 }
 

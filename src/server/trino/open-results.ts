@@ -1,6 +1,6 @@
 import { ProtocolError } from "../../client/headers.ts";
 import { abandonedFor } from "../../coordinator/query.ts";
-import type { Page, ResultPages } from "./result-pages.ts";
+import type { PageResponse, ResultPages } from "./result-pages.ts";
 
 interface Entry {
   readonly pages: ResultPages;
@@ -42,12 +42,12 @@ export class OpenResults {
     return entry;
   }
 
-  async page(key: string, number: number): Promise<Page> {
+  async page(key: string, number: number): Promise<PageResponse> {
     const entry = this.touch(key);
     entry.waitingRequests++;
     try {
       const page = await entry.pages.page(number);
-      if (page.last) this.retire(key, page.body.length + entry.pages.query.characters);
+      if (page.last) this.markEnded(key, page.body.length + entry.pages.query.characters);
       return page;
     } finally {
       entry.waitingRequests--;
@@ -74,7 +74,7 @@ export class OpenResults {
     this.remove(key);
   }
 
-  private retire(key: string, characters: number): void {
+  private markEnded(key: string, characters: number): void {
     if (this.ended.has(key)) return;
     for (const oldest of this.ended.keys()) {
       if (this.endedWeight <= ENDED_BUDGET) break;

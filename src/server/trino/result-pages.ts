@@ -11,7 +11,7 @@ export interface QueryService {
   find(queryId: string): Query | undefined;
 }
 
-export interface Page {
+export interface PageResponse {
   readonly headers: Readonly<Record<string, string[]>>;
   readonly body: string;
   readonly last: boolean;
@@ -31,7 +31,7 @@ export class ResultPages {
   private readonly origin: string;
   private readonly path: string;
   private nextNumber = 0;
-  private latest: { readonly number: number; readonly page: Promise<Page> } | undefined;
+  private latest: { readonly number: number; readonly page: Promise<PageResponse> } | undefined;
 
   constructor(coordinator: QueryService, sql: string, caller: Caller, origin: string, key: string) {
     this.query = coordinator.submit(sql, caller.session);
@@ -42,11 +42,11 @@ export class ResultPages {
   }
 
   /** The answer to the POST. It holds no rows or error, since some clients read only its `nextUri`. */
-  opening(): string {
+  initialResponse(): string {
     return JSON.stringify({ ...this.envelope("QUEUED"), nextUri: this.nextUri() });
   }
 
-  page(number: number): Promise<Page> {
+  page(number: number): Promise<PageResponse> {
     if (number !== this.latest?.number) {
       if (number !== this.nextNumber) throw new ProtocolError(410, `Page ${number} of this result is not available`);
       this.latest = { number, page: this.readPage() };
@@ -54,7 +54,7 @@ export class ResultPages {
     return this.latest.page;
   }
 
-  private async readPage(): Promise<Page> {
+  private async readPage(): Promise<PageResponse> {
     const { query, caller } = this;
     const batches = await this.gatherRows();
     const last = query.done;

@@ -28,7 +28,7 @@ const TOO_LARGE = `A statement may have at most ${MAX_STATEMENT_LENGTH} characte
 
 const originOf = (request: FastifyRequest): string => `${request.protocol}://${request.host}`;
 
-const denied = (action: string): ProtocolError => new ProtocolError(403, accessDenied(action).reason);
+const forbidden = (action: string): ProtocolError => new ProtocolError(403, accessDenied(action).reason);
 
 function statementOf(body: Buffer | undefined): string {
   let sql: string;
@@ -61,7 +61,7 @@ export async function clientProtocol(app: FastifyInstance, options: ClientProtoc
   const needsOwner = {
     async onRequest({ params, login }: FastifyRequest<ResultRequest>): Promise<void> {
       if (login !== undefined && (results.ownerOf(params.key) ?? login) !== login)
-        throw denied("use another user's result");
+        throw forbidden("use another user's result");
     },
   };
 
@@ -70,7 +70,7 @@ export async function clientProtocol(app: FastifyInstance, options: ClientProtoc
     const key = randomBytes(20).toString("hex");
     const pages = new ResultPages(coordinator, sql, caller, originOf(request), key);
     results.add(key, pages);
-    return reply.type("application/json").send(pages.opening());
+    return reply.type("application/json").send(pages.initialResponse());
   });
 
   app.get<ResultRequest>(RESULT_URL, { ...needsOwner, exposeHeadRoute: false }, async ({ params }, reply) => {
@@ -91,7 +91,7 @@ export async function clientProtocol(app: FastifyInstance, options: ClientProtoc
   function queryOf(request: FastifyRequest<QueryRequest>): Query {
     const query = coordinator.find(request.params.id);
     if (!query) throw new ProtocolError(410, "No such query");
-    if (!request.access.mayViewQueryOf(query.session.user)) throw denied("view query");
+    if (!request.access.mayViewQueryOf(query.session.user)) throw forbidden("view query");
     return query;
   }
 
@@ -101,7 +101,7 @@ export async function clientProtocol(app: FastifyInstance, options: ClientProtoc
 
   app.delete<QueryRequest>("/v1/query/:id", needsUser, (request, reply) => {
     const query = coordinator.find(request.params.id);
-    if (query && !request.access.mayKillQueryOf(query.session.user)) throw denied("kill query");
+    if (query && !request.access.mayKillQueryOf(query.session.user)) throw forbidden("kill query");
     if (query?.isActive) query.abandon();
     return reply.code(204).send();
   });

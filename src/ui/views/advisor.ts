@@ -6,7 +6,7 @@ import { quoteString } from "../../sql/quoting.ts";
 import { SkeinError } from "../../types/errors.ts";
 import { button, type Child, fill, h } from "../dom.ts";
 import type { ViewContext } from "../view.ts";
-import { badge, empty, figures, heading, problem, scroller, skewText, table, workerBars } from "../widgets.ts";
+import { badge, errorAlert, figures, heading, placeholder, scroller, skewText, table, workerBars } from "../widgets.ts";
 
 function tableCard({ table: name, distribution, current, keep, reasons, runnerUp, before, after }: TableAdvice): Child {
   const most = Math.max(1, ...(before?.rowsPerNode ?? []), ...(after?.rowsPerNode ?? []));
@@ -69,7 +69,7 @@ function report(advice: Advice, edit: ViewContext["edit"]): Child {
     ),
     statements.length > 0
       ? scroller("changes", "The changes", h("pre", {}, script))
-      : empty("Keep every table as it is."),
+      : placeholder("Keep every table as it is."),
     h("div", { class: "cards" }, tables.map(tableCard)),
     queries.length > 0 && [h("h2", {}, "Bytes that each statement is predicted to move"), trafficTable(queries)],
   ];
@@ -94,7 +94,7 @@ export function advisorView({ client, signal, edit }: ViewContext): HTMLElement[
   const answer = h(
     "div",
     { class: "stack" },
-    empty("The advisor proposes a distribution for each table, and changes nothing."),
+    placeholder("The advisor proposes a distribution for each table, and changes nothing."),
   );
   let isRunning = false;
 
@@ -117,7 +117,7 @@ export function advisorView({ client, signal, edit }: ViewContext): HTMLElement[
     if (isRunning) return;
     isRunning = true;
     // The user has not seen the statement, so a place in it would mean nothing.
-    const failure = (error: unknown): Child => problem(error instanceof SkeinError ? error.reason : error);
+    const failure = (error: unknown): Child => errorAlert(error instanceof SkeinError ? error.reason : error);
     fill(answer, await advise().then((advice) => report(advice, edit), failure));
     fill(status);
     isRunning = false;

@@ -4,8 +4,8 @@ import { type ScriptStatement, splitStatements } from "../../sql/script.ts";
 import { SkeinError } from "../../types/errors.ts";
 import { button, fill, h } from "../dom.ts";
 import { BrowserClient } from "../server.ts";
-import { empty, heading, problem } from "../widgets.ts";
-import { Outcome } from "./outcome.ts";
+import { errorAlert, heading, placeholder } from "../widgets.ts";
+import { StatementResult } from "./outcome.ts";
 
 const EXAMPLE = `SELECT n_name AS nation, count(*) AS orders, sum(o_totalprice) AS total
 FROM tpch.tiny.orders
@@ -18,7 +18,7 @@ ORDER BY total DESC`;
 const MAX_DRAFT_LENGTH = 1_000_000;
 
 /** The selection, or else everything. Positions count from the start of the editor's text. */
-function chosenStatements({ value, selectionStart, selectionEnd }: HTMLTextAreaElement): ScriptStatement[] {
+function statementsToRun({ value, selectionStart, selectionEnd }: HTMLTextAreaElement): ScriptStatement[] {
   const [start, end] = selectionStart < selectionEnd ? [selectionStart, selectionEnd] : [0, value.length];
   const before = value.slice(0, start).split("\n");
   const origin = { line: before.length, column: [...(before.at(-1) ?? "")].length + 1 };
@@ -34,7 +34,7 @@ export class Editor {
   private readonly place = h("span", { class: "muted" });
   private readonly action = button("Run", () => (this.running ? this.cancel() : this.run()), { class: "primary" });
   private readonly status = h("span", { class: "muted", role: "status" });
-  private readonly results = h("div", { class: "stack" }, empty("Results appear here."));
+  private readonly results = h("div", { class: "stack" }, placeholder("Results appear here."));
   private running: AbortController | undefined;
 
   constructor(user: string) {
@@ -88,9 +88,9 @@ export class Editor {
     fill(this.action, "Cancel");
     fill(this.results);
     try {
-      for (const statement of chosenStatements(this.text)) await this.runOne(statement, this.running.signal);
+      for (const statement of statementsToRun(this.text)) await this.runOne(statement, this.running.signal);
     } catch (error) {
-      this.results.prepend(problem(describeError(error, source).trimEnd()));
+      this.results.prepend(errorAlert(describeError(error, source).trimEnd()));
     } finally {
       this.running = undefined;
       this.showIdle();
@@ -98,7 +98,7 @@ export class Editor {
   }
 
   private async runOne({ text, at }: ScriptStatement, signal: AbortSignal): Promise<void> {
-    const outcome = new Outcome();
+    const outcome = new StatementResult();
     for await (const page of this.client.execute(text, { origin: at, signal })) {
       const { state, completedSplits, totalSplits } = page.progress;
       const splits = totalSplits > 0 && `, ${completedSplits} of ${totalSplits} splits`;

@@ -1,5 +1,5 @@
-import { NUMERIC } from "../../cli/output/table.ts";
-import { type Column, cellsOf, type ResultPage } from "../../client/client.ts";
+import { NUMERIC_TYPE } from "../../cli/output/table.ts";
+import { type ClientColumn, cellsOf, type ResultPage } from "../../client/client.ts";
 import { counted, formatCount, formatDuration } from "../../config/units.ts";
 import { present } from "../../types/errors.ts";
 import { csvLines } from "../csv.ts";
@@ -18,12 +18,12 @@ function cell(text: string | null | undefined): Child {
   return [text.slice(0, MAX_SHOWN_CELL_LENGTH), h("span", { class: "null" }, "… the download has the rest")];
 }
 
-const grid = (columns: readonly Column[], rows: readonly string[]): HTMLElement =>
+const grid = (columns: readonly ClientColumn[], rows: readonly string[]): HTMLElement =>
   table(
     "Result",
     columns.map(({ name, type }, index) => ({
       title: [name, h("small", {}, type)],
-      class: NUMERIC.test(type) ? "data number" : "data",
+      class: NUMERIC_TYPE.test(type) ? "data number" : "data",
       cell: (cells: (string | null)[]) => cell(cells[index]),
     })),
     rows.map(cellsOf),
@@ -36,7 +36,7 @@ function download(name: string, lines: string[]): void {
 }
 
 /** What one statement of the editor gave. */
-export class Outcome {
+export class StatementResult {
   private readonly started = performance.now();
   private readonly rows: string[] = [];
   private characters = 0;

@@ -2,13 +2,13 @@ import { LOOKUP_SOURCE } from "../../client/console-messages.ts";
 import { formatBytes, formatDuration } from "../../config/units.ts";
 import { quoteString } from "../../sql/quoting.ts";
 import { button, type Child, fill, h } from "../dom.ts";
-import { live, onActivity, type ViewContext } from "../view.ts";
-import { badge, empty, heading, table } from "../widgets.ts";
+import { activityCheck, createLiveView, type ViewContext } from "../view.ts";
+import { badge, heading, placeholder, table } from "../widgets.ts";
 
 const MAX_LISTED = 200;
 const TICK_MS = 500;
 
-type Listed = Record<
+type QueryRow = Record<
   "query_id" | "state" | "user" | "text" | "created_ms" | "elapsed_ms" | "has_ended" | "exchanged_bytes" | "error_code",
   string
 >;
@@ -35,19 +35,19 @@ export function queriesView({ client, signal }: ViewContext): HTMLElement[] {
     placeholder: "Search",
     class: "end",
   });
-  const isOwn = ({ user }: Listed): boolean => user === client.session.user;
+  const isOwn = ({ user }: QueryRow): boolean => user === client.session.user;
   let clocks: (() => void)[] = [];
 
-  function elapsed({ elapsed_ms, has_ended }: Listed): HTMLElement {
+  function elapsed({ elapsed_ms, has_ended }: QueryRow): HTMLElement {
     const [element, origin] = [h("span", {}, formatDuration(Number(elapsed_ms))), Date.now() - Number(elapsed_ms)];
     if (has_ended !== "true") clocks.push(() => fill(element, formatDuration(Date.now() - origin)));
     return element;
   }
 
-  const statement = (query: Listed): Child =>
+  const statement = (query: QueryRow): Child =>
     isOwn(query) ? h("a", { id: query.query_id, href: `#/queries/${query.query_id}` }, query.text) : query.text;
 
-  const cancel = (query: Listed): Child =>
+  const cancel = (query: QueryRow): Child =>
     query.has_ended !== "true" &&
     isOwn(query) &&
     button("Cancel", () => client.cancel(query.query_id).then(list.refresh, list.refresh), {
@@ -56,11 +56,11 @@ export function queriesView({ client, signal }: ViewContext): HTMLElement[] {
     });
 
   async function draw(): Promise<Child> {
-    const queries: Listed[] = await client.lookUp(listSql(search.value.trim()), signal);
+    const queries: QueryRow[] = await client.lookUp(listSql(search.value.trim()), signal);
     clocks = [];
-    if (queries.length === 0) return empty(search.value ? "No query matches." : "No query has run yet.");
+    if (queries.length === 0) return placeholder(search.value ? "No query matches." : "No query has run yet.");
     return [
-      table<Listed>(
+      table<QueryRow>(
         "Queries",
         [
           {
@@ -85,7 +85,7 @@ export function queriesView({ client, signal }: ViewContext): HTMLElement[] {
     ];
   }
 
-  const list = live(signal, draw, onActivity(client));
+  const list = createLiveView(signal, draw, activityCheck(client));
   search.addEventListener("input", list.refresh);
   const timer = setInterval(() => {
     for (const tick of clocks) tick();

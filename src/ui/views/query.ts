@@ -2,8 +2,8 @@ import type { QueryDetail } from "../../client/console-messages.ts";
 import { formatBytes, formatCount, formatDuration } from "../../config/units.ts";
 import type { StageRecord, TaskRecord } from "../../coordinator/query.ts";
 import { button, type Child, h } from "../dom.ts";
-import { live, type ViewContext } from "../view.ts";
-import { badge, empty, figures, heading, problem, scroller, table } from "../widgets.ts";
+import { createLiveView, type ViewContext } from "../view.ts";
+import { badge, errorAlert, figures, heading, placeholder, scroller, table } from "../widgets.ts";
 import { stageGraph } from "./stage-graph.ts";
 
 const MAX_SHOWN_SQL = 100_000;
@@ -27,9 +27,9 @@ const taskTable = (label: string, tasks: readonly TaskRecord[], now: number): HT
 
 function runSections({ stages, now, endedAt, hasMoreStages, exchangedBytes }: QueryDetail): Child {
   if (exchangedBytes === undefined)
-    return empty("The stages are not shown: a view here reads a table that you may not.");
+    return placeholder("The stages are not shown: a view here reads a table that you may not.");
   if (stages.length === 0)
-    return empty(endedAt === undefined ? "No stage has started yet." : "This statement ran no stages.");
+    return placeholder(endedAt === undefined ? "No stage has started yet." : "This statement ran no stages.");
   const runs = [...new Set(stages.map(({ run }) => run))];
   const section = (own: readonly StageRecord[], suffix: string): Child => {
     const tasks = own.toSorted((a, b) => a.id - b.id).flatMap((stage) => stage.tasks);
@@ -71,11 +71,11 @@ export function queryView(id: string, { client, signal, edit }: ViewContext): HT
         button("Open in the editor", () => edit(sql), { id: "edit", class: "end" }),
         isRunning && button("Cancel", () => client.cancel(id).then(view.refresh, view.refresh), { id: "cancel" }),
       ),
-      error !== undefined && problem(error),
+      error !== undefined && errorAlert(error),
       scroller("sql", "The statement", h("pre", {}, sql.slice(0, MAX_SHOWN_SQL), sql.length > MAX_SHOWN_SQL && "…")),
       runSections(detail),
     ];
   }
-  const view = live(signal, draw, async () => isRunning);
+  const view = createLiveView(signal, draw, async () => isRunning);
   return [heading(`Query ${id}`), view.element];
 }

@@ -3,7 +3,7 @@ import type { StageInput, StageRecord } from "../../coordinator/query.ts";
 import { present } from "../../types/errors.ts";
 import { type Child, fill, h, svg } from "../dom.ts";
 import { layOut } from "../stage-layout.ts";
-import { badge, compact, scroller, skewText, sparkBars, sum } from "../widgets.ts";
+import { badge, formatCompact, scroller, skewText, sparkBars, sum } from "../widgets.ts";
 
 /** An estimate that is off by this factor can lead to another plan. */
 const BAD_ESTIMATE = 10;
@@ -18,15 +18,15 @@ function rowsLine({ estimatedRows, tasks }: StageRecord, isFinished: boolean): C
   const rows = sum(tasks.map(({ outputRows }) => outputRows));
   const ratio = Math.max(1, rows) / Math.max(1, estimatedRows ?? rows);
   const isOff = isFinished && Math.max(ratio, 1 / ratio) >= BAD_ESTIMATE;
-  const estimate = estimatedRows === undefined ? "no estimate" : `estimated ${compact(estimatedRows)}`;
+  const estimate = estimatedRows === undefined ? "no estimate" : `estimated ${formatCompact(estimatedRows)}`;
   return [
-    h("strong", {}, isFinished || rows > 0 ? counted(rows, "row", compact) : "–"),
+    h("strong", {}, isFinished || rows > 0 ? counted(rows, "row", formatCompact) : "–"),
     h("span", { class: isOff ? "warning" : "muted" }, estimate),
   ];
 }
 
 /** By the rows that each task read. A scan's are not counted, so there it goes by the rows written. */
-function spread({ tasks }: StageRecord): HTMLElement {
+function skewSummary({ tasks }: StageRecord): HTMLElement {
   const scans = tasks.some(({ splits }) => splits > 0);
   const shares = tasks.map(({ inputRows, outputRows }) => (scans ? outputRows : inputRows));
   return h("span", { class: "toolbar" }, sparkBars(shares), skewText(shares, scans ? "skew out" : "skew in"));
@@ -56,7 +56,7 @@ function card(stage: StageRecord, now: number): HTMLElement {
       "div",
       { class: "line muted" },
       h("span", {}, counted(tasks.length, "task")),
-      tasks.length > 1 && state === "FINISHED" && spread(stage),
+      tasks.length > 1 && state === "FINISHED" && skewSummary(stage),
     ),
   );
 }
@@ -67,7 +67,7 @@ function edgeLabel({ kind, keys, rows, bytes }: StageInput, reader: number): HTM
     "div",
     { class: "edge", "data-kind": kind, title: `${movement}, to stage ${reader}` },
     h("span", {}, movement, h("span", { class: "unseen" }, `, to stage ${reader}:`)),
-    h("span", {}, `${counted(rows, "row", compact)} · ${formatBytes(bytes)}`),
+    h("span", {}, `${counted(rows, "row", formatCompact)} · ${formatBytes(bytes)}`),
   );
 }
 

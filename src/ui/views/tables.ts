@@ -1,8 +1,8 @@
 import { counted } from "../../config/units.ts";
 import { quoteIdentifier } from "../../sql/quoting.ts";
 import { button, type Child, h } from "../dom.ts";
-import { live, type ViewContext } from "../view.ts";
-import { empty, heading, skewText, sum, workerBars } from "../widgets.ts";
+import { createLiveView, type ViewContext } from "../view.ts";
+import { heading, placeholder, skewText, sum, workerBars } from "../widgets.ts";
 
 type Spread = Record<"schema" | "table" | "diststyle" | "rows_per_worker", string>;
 
@@ -40,11 +40,11 @@ export function tablesView({ client, signal, edit }: ViewContext): HTMLElement[]
   async function draw(): Promise<Child> {
     const tables: Spread[] = await client.lookUp(SPREAD_SQL, signal);
     if (tables.length > 0) return h("div", { class: "cards" }, tables.map(card));
-    return empty(
+    return placeholder(
       "The warehouse has no tables that you can read. ",
       button("Show me how to make one", () => edit(EXAMPLE)),
     );
   }
-  const view = live(signal, draw);
+  const view = createLiveView(signal, draw);
   return [heading("Tables", button("Refresh", view.refresh, { class: "end" })), view.element];
 }

@@ -2,7 +2,7 @@ import { LOOKUP_SOURCE } from "../../client/console-messages.ts";
 import { formatBytes, formatCount } from "../../config/units.ts";
 import { quoteString } from "../../sql/quoting.ts";
 import { button, type Child, h } from "../dom.ts";
-import { live, onActivity, type ViewContext } from "../view.ts";
+import { activityCheck, createLiveView, type ViewContext } from "../view.ts";
 import { badge, heading, table } from "../widgets.ts";
 
 type Figure = "running" | "tasks" | "splits" | "output_rows" | "output_bytes";
@@ -44,6 +44,6 @@ export function workersView({ client, signal }: ViewContext): HTMLElement[] {
     ),
     h("p", { class: "muted" }, "Tasks are those of the queries that you can see in the history."),
   ];
-  const view = live(signal, draw, onActivity(client));
+  const view = createLiveView(signal, draw, activityCheck(client));
   return [heading("Workers", button("Refresh", view.refresh, { class: "end" })), view.element];
 }
