@@ -1,5 +1,5 @@
 import type { TableName } from "../analyzer/names.ts";
-import { type LoadedTable, Tables } from "../analyzer/tables.ts";
+import { type LoadedTable, TableLoader } from "../analyzer/tables.ts";
 import { typicalSize } from "../optimizer/stats/estimate.ts";
 import type { ColumnMetadata, TableMetadata, TableStatistics } from "../spi/connector.ts";
 import { quoteIdentifier } from "../sql/quoting.ts";
@@ -32,7 +32,7 @@ export const tableId = ({ catalog, schema, name }: TableName): string =>
   [catalog, schema, name].map(quoteIdentifier).join(".");
 
 export async function findRelation({ catalogs, context }: AdvisorHost, name: QualifiedName): Promise<LoadedTable> {
-  const tables = new Tables(catalogs, context);
+  const tables = new TableLoader(catalogs, context);
   await tables.load({ kind: "table", name }, context.environment);
   return tables.get(name, context.environment);
 }

@@ -1,4 +1,4 @@
-import { guardedByFilter } from "../plan/aggregates.ts";
+import { guardArguments } from "../plan/aggregates.ts";
 import { type Column, type ColumnId, type Expression, mapArguments, newColumn } from "../plan/expression.ts";
 import { caseWhen, constant } from "../plan/expression-builders.ts";
 import { fingerprint, sameExpression } from "../plan/expression-traits.ts";
@@ -17,7 +17,7 @@ import { sortKey } from "./ordering.ts";
 import type { Scope } from "./scope.ts";
 
 /** The rows after grouping, and how to restate over them what was translated over the rows before. */
-export interface Grouped {
+export interface GroupedRows {
   readonly node: PlanNode;
   readonly regroup: (expression: Expression, at: Position) => Expression;
   readonly regroupStep: (step: PlanNode, at: Position) => PlanNode;
@@ -98,14 +98,14 @@ export class Aggregation {
     );
   }
 
-  plan(source: PlanNode): Grouped {
+  plan(source: PlanNode): GroupedRows {
     const input = applySteps(source, this.before.steps);
     const { node: keyed, columns } = materialize(input, this.keys);
-    const calls = [...this.calls.values()].map(guardedByFilter);
+    const calls = [...this.calls.values()].map(guardArguments);
     const { node, keys } =
       this.sets.length > 1
         ? planGroupingSets(keyed, columns, this.sets, this.setNumber, calls)
-        : { node: this.plain(keyed, columns, calls), keys: columns };
+        : { node: this.planPlainGrouping(keyed, columns, calls), keys: columns };
     const ungrouped = outputIds(input);
     const regroup = (expression: Expression, at: Position): Expression => {
       // A constant key is NULL outside its grouping sets, but the same constant inside an expression is itself.
@@ -132,7 +132,7 @@ export class Aggregation {
     return { node, regroup, regroupStep };
   }
 
-  private plain(input: PlanNode, keys: readonly Column[], calls: readonly AggregateCall[]): PlanNode {
+  private planPlainGrouping(input: PlanNode, keys: readonly Column[], calls: readonly AggregateCall[]): PlanNode {
     return keys.length + calls.length === 0
       ? { kind: "values", columns: [], rows: [[]] }
       : { kind: "aggregate", input, keys, calls };

@@ -4,7 +4,7 @@
  */
 import type { Settings } from "../config/session-properties.ts";
 import { type Column, nextId, uniqueColumns } from "../plan/expression.ts";
-import { type Copy, copyTree, keepColumns, referenceTo } from "../plan/node-builders.ts";
+import { copyTree, keepColumns, referenceTo, type TreeCopy } from "../plan/node-builders.ts";
 import type { PlanNode, QueryPlan } from "../plan/nodes.ts";
 import { freeColumnsOf } from "../plan/traversal.ts";
 import type { Catalogs } from "../spi/catalog.ts";
@@ -14,13 +14,13 @@ import type { Query } from "../sql/syntax/queries.ts";
 import type { Environment } from "../types/values.ts";
 import { planQuery } from "./queries.ts";
 import { Scope } from "./scope.ts";
-import { Tables } from "./tables.ts";
+import { TableLoader } from "./tables.ts";
 
 /** What all the parts of one statement's analysis have in common. */
 export interface Analysis {
   readonly environment: Environment;
   readonly settings: Settings;
-  readonly tables: Tables;
+  readonly tables: TableLoader;
   /** The values of `?` and `$n`. A statement that is only described has none, and collects placeholders instead. */
   readonly parameters: readonly Expression[] | Map<number, Column>;
   readonly shared: Map<number, PlanNode>;
@@ -33,7 +33,7 @@ export async function beginAnalysis(
   settings: Settings,
   parameters: Analysis["parameters"] = [],
 ): Promise<Analysis> {
-  const tables = new Tables(catalogs, context);
+  const tables = new TableLoader(catalogs, context);
   await tables.load(syntax, context.environment);
   await tables.load(parameters, context.environment);
   return { environment: context.environment, settings, tables, parameters, shared: new Map() };
@@ -49,7 +49,7 @@ export function analyzeQuery(query: Query, analysis: Analysis): QueryPlan {
 }
 
 /** Gives a tree any number of uses. They read the same rows, unless the tree depends on a query around it. */
-export function reusable(analysis: Analysis, node: PlanNode, columns: readonly Column[]): () => Copy {
+export function shareSubplan(analysis: Analysis, node: PlanNode, columns: readonly Column[]): () => TreeCopy {
   if (freeColumnsOf(node).length > 0) return () => copyTree(node);
   const [id, outputs] = [nextId(), uniqueColumns(columns)];
   analysis.shared.set(id, keepColumns(node, outputs));

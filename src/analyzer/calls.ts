@@ -9,7 +9,7 @@ import type * as syntax from "../sql/syntax/expressions.ts";
 import { locatedAt, present, SkeinError } from "../types/errors.ts";
 import { formatType, isInteger, type SqlType } from "../types/sql-type.ts";
 import type { Clause } from "./clause.ts";
-import { withDatesRead } from "./comparisons.ts";
+import { coerceDateLiterals } from "./comparisons.ts";
 import { dateArgument } from "./date-arguments.ts";
 import { translate, translateCondition } from "./expressions.ts";
 import { regclassName } from "./tables.ts";
@@ -25,7 +25,7 @@ const hasAggregateClause = ({ distinct, star, filter, orderBy, nullTreatment }: 
 
 export function translateCall(node: syntax.Call, clause: Clause): Expression {
   const { name } = node;
-  if (name === "unnest") return rowsOf(unnestedArray(node, clause), clause);
+  if (name === "unnest") return rowsOf(translateUnnestArgument(node, clause), clause);
   if (name === "$regclass") return objectId(node, clause);
   if (name === "grouping") return aggregationOf(node, clause).grouping(node);
   const kind = overloadsOf(name)[0]?.kind;
@@ -35,10 +35,10 @@ export function translateCall(node: syntax.Call, clause: Clause): Expression {
   if (kind && hasAggregateClause(node)) {
     throw new SkeinError("FUNCTION_NOT_AGGREGATE", `${name} is not an aggregate or window function`);
   }
-  if (CHAINED_OPERATORS.has(name)) return chain(node, clause);
+  if (CHAINED_OPERATORS.has(name)) return translateChain(node, clause);
   if (CHOOSING_FUNCTIONS.has(name)) {
     const values = node.args.map((argument) => translate(argument, clause));
-    return resolvedCall(name, withDatesRead(values, clause.scope).map(computed));
+    return resolveCall(name, coerceDateLiterals(values, clause.scope).map(fromValue));
   }
   const value = scalarCall(node, clause);
   return name === "generate_series" && clause.windows ? rowsOf(value, clause) : value;
@@ -52,9 +52,9 @@ function aggregationOf({ name }: syntax.Call, clause: Clause): NonNullable<Claus
 
 export function scalarCall(node: Pick<syntax.Call, "name" | "args">, clause: Clause): Expression {
   const { name } = node;
-  return resolvedCall(
+  return resolveCall(
     name,
-    node.args.map((argument, index) => pending(dateArgument(name, index, argument), clause)),
+    node.args.map((argument, index) => fromSyntax(dateArgument(name, index, argument), clause)),
   );
 }
 
@@ -62,18 +62,18 @@ const isChained = (node: syntax.Expression | undefined): node is syntax.Call =>
   node?.kind === "call" && CHAINED_OPERATORS.has(node.name) && !node.window && !hasAggregateClause(node);
 
 /** `a + b + c` nests to the left, and can be too deep for recursion. */
-function chain(last: syntax.Call, clause: Clause): Expression {
+function translateChain(last: syntax.Call, clause: Clause): Expression {
   const links = [last];
   for (let link = last.args[0]; isChained(link); link = link.args[0]) links.push(link);
   const first = present(links.pop());
   return links.reduceRight(
     (left, { name, args: [, ...others], at }) =>
-      locatedAt(at, () => resolvedCall(name, [computed(left), ...others.map((other) => pending(other, clause))])),
+      locatedAt(at, () => resolveCall(name, [fromValue(left), ...others.map((other) => fromSyntax(other, clause))])),
     locatedAt(first.at, () => scalarCall(first, clause)),
   );
 }
 
-function resolvedCall(name: string, args: readonly Pending[]): Expression {
+function resolveCall(name: string, args: readonly PendingArgument[]): Expression {
   const [first, second] = args.map(({ value }) => value);
   if (name === "$subscript" && first?.type.kind === "row" && second) return rowSubscript(first, second);
   // Its signature takes any two types, so this is where they are found to be comparable.
@@ -88,19 +88,19 @@ export function translateUse(node: syntax.Call, clause: Clause): FunctionUse {
     throw new SkeinError("FUNCTION_NOT_FOUND", `Only count takes *, not ${node.name}`);
   const use = resolveUse(
     node.name,
-    node.args.map((argument) => pending(argument, clause)),
+    node.args.map((argument) => fromSyntax(argument, clause)),
   );
   return { ...use, filter: node.filter && translateCondition(node.filter, clause, false) };
 }
 
 /** An argument before its function is resolved. */
-interface Pending {
+interface PendingArgument {
   readonly argument: Argument;
   readonly value?: Expression;
   readonly as: (parameter: SqlType) => Expression;
 }
 
-function resolveUse(name: string, args: readonly Pending[]): FunctionUse {
+function resolveUse(name: string, args: readonly PendingArgument[]): FunctionUse {
   const { overload, parameters, result } = resolveFunction(
     name,
     args.map(({ argument }) => argument),
@@ -113,14 +113,14 @@ function resolveUse(name: string, args: readonly Pending[]): FunctionUse {
   };
 }
 
-const computed = (value: Expression): Pending => ({
+const fromValue = (value: Expression): PendingArgument => ({
   argument: asArgument(value),
   value,
   as: (parameter) => coerce(value, parameter),
 });
 
-function pending(node: syntax.Expression, clause: Clause): Pending {
-  if (node.kind !== "lambda") return computed(translate(node, clause));
+function fromSyntax(node: syntax.Expression, clause: Clause): PendingArgument {
+  if (node.kind !== "lambda") return fromValue(translate(node, clause));
   if (new Set(node.parameters).size < node.parameters.length) {
     throw new SkeinError("AMBIGUOUS_NAME", "A lambda's parameters must have different names", node.at);
   }
@@ -165,7 +165,7 @@ function objectId(node: syntax.Call, { scope }: Clause): Expression {
   );
 }
 
-function unnestedArray({ args: [argument, ...others] }: syntax.Call, clause: Clause): Expression {
+function translateUnnestArgument({ args: [argument, ...others] }: syntax.Call, clause: Clause): Expression {
   const array = clause.windows && argument && others.length === 0 ? translate(argument, clause) : undefined;
   if (array?.type.kind === "array") return array;
   throw new SkeinError(

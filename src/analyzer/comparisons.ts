@@ -20,13 +20,13 @@ const OPERATORS: Readonly<Record<ComparisonOperator, string>> = {
 };
 
 /** As in PostgreSQL, a string literal is read as the type that it is compared with. */
-export function adapted(value: Expression, { type }: Expression, scope: Scope): Expression {
+export function coerceStringLiteral(value: Expression, { type }: Expression, scope: Scope): Expression {
   if (value.kind !== "constant" || value.type.kind !== "varchar" || typeof value.value !== "string") return value;
   if (isNumeric(type)) return numberIn(value.value) ?? value;
   if (type.kind === "array" && value.value.startsWith("{")) {
     const element = nullOf(type.element);
     const cells = arrayCells(value.value).map((cell) =>
-      cell === null ? element : adapted(text(cell), element, scope),
+      cell === null ? element : coerceStringLiteral(text(cell), element, scope),
     );
     return arrayValue(cells);
   }
@@ -37,9 +37,9 @@ export function adapted(value: Expression, { type }: Expression, scope: Scope): 
 }
 
 /** Likewise among values of which one is chosen, as in `coalesce(ended, '9999-12-31')`. */
-export function withDatesRead(values: readonly Expression[], scope: Scope): readonly Expression[] {
+export function coerceDateLiterals(values: readonly Expression[], scope: Scope): readonly Expression[] {
   const dated = values.find(({ type }) => ["date", "timestamp", "timestamptz"].includes(type.kind));
-  return dated ? values.map((value) => adapted(value, dated, scope)) : values;
+  return dated ? values.map((value) => coerceStringLiteral(value, dated, scope)) : values;
 }
 
 export function compare(
@@ -52,7 +52,7 @@ export function compare(
   if (operator === "=" && isCall(a, "$row") && isCall(b, "$row") && a.args.length === b.args.length) {
     return and(a.args.map((field, index) => compare("=", field, present(b.args[index]), scope)));
   }
-  const [left, right] = [adapted(a, b, scope), adapted(b, a, scope)];
+  const [left, right] = [coerceStringLiteral(a, b, scope), coerceStringLiteral(b, a, scope)];
   return operator === "distinct" ? not(call("$not_distinct", left, right)) : call(OPERATORS[operator], left, right);
 }
 
@@ -66,13 +66,13 @@ export function sharedType(values: readonly { readonly type: SqlType }[], what: 
   }, UNKNOWN);
 }
 
-export function unified(values: readonly Expression[], what: string): Expression[] {
+export function castToCommonType(values: readonly Expression[], what: string): Expression[] {
   const type = computeOnce(() => sharedType(values, what));
   return mapResumably(values, (value) => cast(value, type), readsNoColumn);
 }
 
 export function arrayValue(items: readonly Expression[]): Expression {
-  const elements = unified(items, "All ARRAY elements");
+  const elements = castToCommonType(items, "All ARRAY elements");
   const isBulk = elements.length > MAX_PLAIN_VALUES && elements.every((element) => element.kind === "constant");
   return isBulk ? constantList(elements, present(elements[0]).type) : callWith("$array", elements);
 }

@@ -8,7 +8,7 @@ import { BOOLEAN, formatType, UNKNOWN } from "../types/sql-type.ts";
 import { didYouMean } from "../types/suggestions.ts";
 import { translateCall } from "./calls.ts";
 import type { Clause } from "./clause.ts";
-import { arrayValue, compare, unified, withDatesRead } from "./comparisons.ts";
+import { arrayValue, castToCommonType, coerceDateLiterals, compare } from "./comparisons.ts";
 import { translateInList } from "./in-lists.ts";
 import { literal } from "./literals.ts";
 import { Scope } from "./scope.ts";
@@ -38,7 +38,8 @@ function translateNode(node: syntax.Expression, clause: Clause, nullMeans: NullM
   const inner = (child: syntax.Expression): Expression => translate(child, clause);
   switch (node.kind) {
     case "name": {
-      const other = node.parts.length === 1 && !scope.knows(node) && notAColumn(present(node.parts[0]), clause);
+      const other =
+        node.parts.length === 1 && !scope.canResolve(node) && resolveAliasOrFunction(present(node.parts[0]), clause);
       if (other) return other;
       const { field, path } = scope.resolve(node);
       return path.reduce(rowField, field.column);
@@ -60,7 +61,7 @@ function translateNode(node: syntax.Expression, clause: Clause, nullMeans: NullM
     case "comparison":
       return compare(node.operator, inner(node.left), inner(node.right), scope);
     case "between":
-      return evaluatedOnce(inner(node.value), (value) =>
+      return evaluateOnce(inner(node.value), (value) =>
         and([compare(">=", value, inner(node.low), scope), compare("<=", value, inner(node.high), scope)]),
       );
     case "inList":
@@ -93,7 +94,7 @@ const BARE_FUNCTIONS = new Map([
   ["session_user", "current_user"],
 ]);
 
-function notAColumn(name: string, { alias }: Clause): Expression | undefined {
+function resolveAliasOrFunction(name: string, { alias }: Clause): Expression | undefined {
   const bare = BARE_FUNCTIONS.get(name);
   return alias?.(name) ?? (bare === undefined ? undefined : call(bare));
 }
@@ -124,7 +125,7 @@ function rowField(row: Expression, name: string): Expression {
 /** Past this size a value is bound and not repeated, so that nested CASEs do not grow exponentially. */
 const REPEATABLE_SIZE = 400;
 
-export function evaluatedOnce(value: Expression, use: (value: Expression) => Expression): Expression {
+export function evaluateOnce(value: Expression, use: (value: Expression) => Expression): Expression {
   if (!isVolatile(value) && fingerprint(value).length <= REPEATABLE_SIZE) return use(value);
   const bound = newColumn("value", value.type);
   const body = use(bound);
@@ -139,14 +140,14 @@ function translateCase({ operand, nullMatches, branches, otherwise }: syntax.Cas
       ...branches.map(({ result }) => translate(result, clause)),
       otherwise ? translate(otherwise, clause) : nullOf(UNKNOWN),
     ];
-    const results = unified(withDatesRead(written, clause.scope), "All CASE results");
+    const results = castToCommonType(coerceDateLiterals(written, clause.scope), "All CASE results");
     return caseWhen(
       conditions.map((when, index) => [when, present(results[index])]),
       present(results.at(-1)),
     );
   };
   if (!operand) return build((when) => translateCondition(when, clause, false));
-  return evaluatedOnce(translate(operand, clause), (value) =>
+  return evaluateOnce(translate(operand, clause), (value) =>
     build((when) => {
       const other = translate(when, clause);
       return nullMatches

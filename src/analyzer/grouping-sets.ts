@@ -1,4 +1,4 @@
-import { guardedByFilter, isSplittable, splitCall } from "../plan/aggregates.ts";
+import { guardArguments, isSplittable, splitCall } from "../plan/aggregates.ts";
 import { type Column, copyColumn, type Expression, newColumn } from "../plan/expression.ts";
 import { and, callWith, caseWhen, constant, nullOf, TRUE } from "../plan/expression-builders.ts";
 import { copyTree, extend, join, unionOf } from "../plan/node-builders.ts";
@@ -35,15 +35,15 @@ export function expandSets(groupBy: GroupBy, indexOf: (key: syntax.Expression) =
   return groupBy.distinct ? [...new Map(sets.map((set) => [set.join(), set])).values()] : sets;
 }
 
-const numbered = (index: number): Expression => constant(String(index), INTEGER);
+const setNumberConstant = (index: number): Expression => constant(String(index), INTEGER);
 
 export const isSet = (setNumber: Column, indexes: readonly number[]): Expression =>
-  callWith(indexes.length === 1 ? "$equal" : "$in", [setNumber, ...indexes.map(numbered)]);
+  callWith(indexes.length === 1 ? "$equal" : "$in", [setNumber, ...indexes.map(setNumberConstant)]);
 
 const setNumbers = (column: Column, indexes: readonly number[]): PlanNode => ({
   kind: "values",
   columns: [column],
-  rows: indexes.map((index) => [numbered(index)]),
+  rows: indexes.map((index) => [setNumberConstant(index)]),
 });
 
 /**
@@ -87,7 +87,7 @@ export function planGroupingSets(
     const isRow = newColumn("is_row", BOOLEAN);
     rows = withPadding(extend(rows, [{ column: isRow, value: TRUE }]), setNumber, emptySets);
     if (input === source)
-      calls = calls.map((call) => guardedByFilter({ ...call, filter: and([isRow, call.filter ?? TRUE]) }));
+      calls = calls.map((call) => guardArguments({ ...call, filter: and([isRow, call.filter ?? TRUE]) }));
   }
   return { node: { kind: "aggregate", input: rows, keys: [...keys, setNumber], calls }, keys };
 }

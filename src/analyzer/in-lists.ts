@@ -5,9 +5,9 @@ import { callWith, cast, or } from "../plan/expression-builders.ts";
 import { isVolatile, mayFail } from "../plan/expression-traits.ts";
 import type { InList } from "../sql/syntax/expressions.ts";
 import type { Clause } from "./clause.ts";
-import { adapted, compare, sharedType } from "./comparisons.ts";
+import { coerceStringLiteral, compare, sharedType } from "./comparisons.ts";
 import { type NullMeaning, translate } from "./expressions.ts";
-import { isInRows, settled } from "./subqueries.ts";
+import { isInRows, materializeVolatile } from "./subqueries.ts";
 
 /**
  * A very long list of constants is joined as a subquery's rows are, where a subquery may stand. A join would compute a
@@ -16,7 +16,11 @@ import { isInRows, settled } from "./subqueries.ts";
 export function translateInList(node: InList, clause: Clause, nullMeans: NullMeaning): Expression {
   const { scope, steps } = clause;
   const value = translate(node.value, clause);
-  const items = mapResumably(node.items, (item) => adapted(translate(item, clause), value, scope), readsNoColumn);
+  const items = mapResumably(
+    node.items,
+    (item) => coerceStringLiteral(translate(item, clause), value, scope),
+    readsNoColumn,
+  );
   const isLong = steps !== undefined && items.length > MAX_PLAIN_VALUES && !mayFail(value);
   const isJoined = isLong && computeOnce(() => items.every(readsNoColumn));
   if (!isJoined && (items.length === 1 || (isCall(value, "$row") && !isVolatile(value)))) {
@@ -27,5 +31,5 @@ export function translateInList(node: InList, clause: Clause, nullMeans: NullMea
   const columns = [newColumn("item", type)];
   const rows = { node: valuesAsLists(columns, [mapResumably(items, (item) => cast(item, type))]), columns };
   const open = { ...clause, steps };
-  return isInRows(settled(value, open), rows, open, nullMeans);
+  return isInRows(materializeVolatile(value, open), rows, open, nullMeans);
 }

@@ -9,8 +9,8 @@ import { locatedAt, type Position, SkeinError } from "../types/errors.ts";
 import { applySteps, clause, dependsOn } from "./clause.ts";
 import { compare, sharedType } from "./comparisons.ts";
 import { translateCondition } from "./expressions.ts";
-import { aliased, planRelation } from "./relations.ts";
-import { type Field, type RelationPlan, readable, type Scope } from "./scope.ts";
+import { applyAlias, planRelation } from "./relations.ts";
+import { type Field, type RelationPlan, requireReadable, type Scope } from "./scope.ts";
 import { planWhere } from "./select.ts";
 import { planUnnest } from "./unnest.ts";
 
@@ -38,13 +38,18 @@ export function joinOn(
   scope: Scope,
 ): RelationPlan {
   const fields = [...left.fields, ...right.fields];
-  if (!condition) return { node: joined(node, left.node, right.node, []), fields };
+  if (!condition) return { node: buildJoin(node, left.node, right.node, []), fields };
   const both = scope.inner(fields);
   if (node.type !== "inner") return { node: outerJoin(node, left.node, right.node, condition, both), fields };
-  return { node: planWhere(joined(node, left.node, right.node, []), condition, both, "JOIN clause"), fields };
+  return { node: planWhere(buildJoin(node, left.node, right.node, []), condition, both, "JOIN clause"), fields };
 }
 
-function joined({ type, at }: JoinKind, left: PlanNode, right: PlanNode, conditions: readonly Expression[]): PlanNode {
+function buildJoin(
+  { type, at }: JoinKind,
+  left: PlanNode,
+  right: PlanNode,
+  conditions: readonly Expression[],
+): PlanNode {
   const dependent = dependsOn(right, left);
   if (dependent && (type === "right" || type === "full")) {
     throw new SkeinError(
@@ -63,7 +68,7 @@ function unnestInPlace({ type, right, criteria }: Join, left: RelationPlan, scop
     !criteria || (criteria.kind === "on" && criteria.condition.kind === "boolean" && criteria.condition.value);
   if (relation.kind !== "unnest" || !always || type === "right" || type === "full") return undefined;
   const plan = planUnnest(relation, left.node, scope, type === "left");
-  const { node, fields } = right.kind === "aliased" ? aliased(plan, right) : plan;
+  const { node, fields } = right.kind === "aliased" ? applyAlias(plan, right) : plan;
   return { node, fields: [...left.fields, ...fields] };
 }
 
@@ -76,7 +81,8 @@ function outerJoin(node: JoinKind, left: PlanNode, right: PlanNode, on: syntax.E
     const reads = (side: PlanNode): boolean => freeColumnsOf(step).some(({ id }) => outputIds(side).has(id));
     if (!reads(sides.left)) sides.right = applySteps(sides.right, [step]);
     else if (!reads(sides.right)) sides.left = applySteps(sides.left, [step]);
-    else if (node.type === "left") return joined(node, left, filter(applySteps(right, where.steps), [condition]), []);
+    else if (node.type === "left")
+      return buildJoin(node, left, filter(applySteps(right, where.steps), [condition]), []);
     else
       throw new SkeinError(
         "NOT_SUPPORTED",
@@ -84,7 +90,7 @@ function outerJoin(node: JoinKind, left: PlanNode, right: PlanNode, on: syntax.E
         on.at,
       );
   }
-  return joined(node, sides.left, sides.right, [condition]);
+  return buildJoin(node, sides.left, sides.right, [condition]);
 }
 
 function commonNames(left: RelationPlan, right: RelationPlan, at: Position): { name: string; at: Position }[] {
@@ -111,7 +117,7 @@ function joinUsing(
       if (used.has(field))
         throw new SkeinError("DUPLICATE_COLUMN_NAME", `Column '${name}' is in USING more than once`, at);
       used.add(field);
-      return readable(field, at).column;
+      return requireReadable(field, at).column;
     };
     const [a, b] = [find(left, "left"), find(right, "right")];
     const type = locatedAt(at, () => sharedType([a, b], `Both sides of column '${name}'`));
@@ -120,7 +126,7 @@ function joinUsing(
     return { column: newColumn(name, type), value: cast(value, type) };
   });
   return {
-    node: extend(joined(node, left.node, right.node, conditions), merged),
+    node: extend(buildJoin(node, left.node, right.node, conditions), merged),
     fields: [
       ...merged.map(({ column }): Field => ({ column, name: column.name, qualifier: [] })),
       ...[...left.fields, ...right.fields].map((field) =>

@@ -6,10 +6,10 @@ import type { NamedQuery, With } from "../sql/syntax/queries.ts";
 import { canCoerce } from "../types/coercion.ts";
 import { present, SkeinError } from "../types/errors.ts";
 import { BOOLEAN, formatType, type SqlType, VARCHAR } from "../types/sql-type.ts";
-import { reusable } from "./analysis.ts";
+import { shareSubplan } from "./analysis.ts";
 import { planBody, planSource } from "./queries.ts";
-import { copiedRelation, type RelationPlan, type Scope } from "./scope.ts";
-import { renamed } from "./select-items.ts";
+import { copyRelation, type RelationPlan, type Scope } from "./scope.ts";
+import { applyColumnAliases } from "./select-items.ts";
 import { planSetOperation, withTypes } from "./set-operations.ts";
 
 export function defineQueries({ recursive, queries }: With, outer: Scope): Scope {
@@ -21,19 +21,23 @@ export function defineQueries({ recursive, queries }: With, outer: Scope): Scope
     names.add(named.name);
     return scope.withQuery(
       named.name,
-      uses(named, recursive ? planRecursive(named, scope) : planSource(named.query, scope), scope),
+      shareNamedQuery(named, recursive ? planRecursive(named, scope) : planSource(named.query, scope), scope),
     );
   }, outer);
 }
 
-function uses({ name, columns, at }: NamedQuery, plan: RelationPlan, { analysis }: Scope): () => RelationPlan {
-  const fields = renamed(plan.fields, columns, at).map((field) => ({ ...field, qualifier: [name] }));
-  const copy = reusable(
+function shareNamedQuery(
+  { name, columns, at }: NamedQuery,
+  plan: RelationPlan,
+  { analysis }: Scope,
+): () => RelationPlan {
+  const fields = applyColumnAliases(plan.fields, columns, at).map((field) => ({ ...field, qualifier: [name] }));
+  const copy = shareSubplan(
     analysis,
     plan.node,
     fields.map(({ column }) => column),
   );
-  return () => copiedRelation(fields, copy());
+  return () => copyRelation(fields, copy());
 }
 
 /** As in Trino, the recursion is unrolled to `max_recursion_depth`, and fails if it has not ended by then. */
@@ -52,7 +56,7 @@ function planRecursive(named: NamedQuery, outer: Scope): RelationPlan {
   );
   // Text that grows at each step would not fit the first row's length.
   const types = base.fields.map(({ column: { type } }) => (type.kind === "varchar" ? VARCHAR : type));
-  const levels = [uses(named, asLevel(base, base, types, named), outer)];
+  const levels = [shareNamedQuery(named, asLevel(base, base, types, named), outer)];
   const { maxRecursionDepth } = outer.analysis.settings;
   for (let depth = 0; depth <= maxRecursionDepth; depth++) {
     let references = 0;
@@ -63,7 +67,7 @@ function planRecursive(named: NamedQuery, outer: Scope): RelationPlan {
     });
     const step = planBody(present(body.inputs.at(-1)), scope);
     if (references === 0) return planSetOperation(body, [previous(), step]);
-    levels.push(uses(named, asLevel(step, base, types, named), outer));
+    levels.push(shareNamedQuery(named, asLevel(step, base, types, named), outer));
   }
   const ended = ensureEmpty(present(levels.pop())().node, maxRecursionDepth);
   const { node, fields } = planSetOperation(

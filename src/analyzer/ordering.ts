@@ -66,14 +66,14 @@ function rowCount(node: syntax.Expression | undefined, name: string, scope: Scop
 export function applyLimit(plan: OrderedPlan, query: Query, scope: Scope): OrderedPlan {
   const [offset = 0, count] = [rowCount(query.offset, "OFFSET", scope), rowCount(query.limit, "LIMIT", scope)];
   const { orderBy } = plan;
-  const limited = (input: PlanNode, rows: number | undefined): OrderedPlan => ({
+  const withLimit = (input: PlanNode, rows: number | undefined): OrderedPlan => ({
     ...plan,
     node: offset === 0 && rows === undefined ? input : { kind: "limit", input, orderBy, offset, count: rows },
   });
-  if (!query.withTies || count === undefined) return limited(plan.node, count);
+  if (!query.withTies || count === undefined) return withLimit(plan.node, count);
   if (query.orderBy.length === 0)
     throw new SkeinError("MISSING_ORDER_BY", "WITH TIES needs an ORDER BY", query.limit?.at);
   const rank = rankingCall("rank", orderBy);
   const ranked: PlanNode = { kind: "window", input: plan.node, partitionBy: [], calls: [rank] };
-  return limited(filter(ranked, [call("$less_or_equal", rank.output, bigint(offset + count))]), undefined);
+  return withLimit(filter(ranked, [call("$less_or_equal", rank.output, bigint(offset + count))]), undefined);
 }

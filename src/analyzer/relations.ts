@@ -3,7 +3,7 @@ import { call, constant } from "../plan/expression-builders.ts";
 import { filter, ONE_ROW } from "../plan/node-builders.ts";
 import type { Scan } from "../plan/nodes.ts";
 import type { TableMetadata, ViewMetadata } from "../spi/connector.ts";
-import type { AliasedRelation, Query, Relation, SampledRelation, Table } from "../sql/syntax/queries.ts";
+import type { AliasedRelation, FromItem, Query, SampledRelation, Table } from "../sql/syntax/queries.ts";
 import { canCoerce } from "../types/coercion.ts";
 import { type Position, present, SkeinError } from "../types/errors.ts";
 import { DOUBLE, isNumeric } from "../types/sql-type.ts";
@@ -12,12 +12,12 @@ import { planJoin } from "./joins.ts";
 import type { TableName } from "./names.ts";
 import { planSource } from "./queries.ts";
 import { type Field, type RelationPlan, Scope } from "./scope.ts";
-import { renamed } from "./select-items.ts";
+import { applyColumnAliases } from "./select-items.ts";
 import { withTypes } from "./set-operations.ts";
 import { planUnnest } from "./unnest.ts";
 
 /** `lateral` is what LATERAL and UNNEST see: `scope`, and the relations to their left. */
-export function planRelation(relation: Relation, scope: Scope, lateral: Scope = scope): RelationPlan {
+export function planRelation(relation: FromItem, scope: Scope, lateral: Scope = scope): RelationPlan {
   switch (relation.kind) {
     case "table":
       return planTable(relation, scope);
@@ -29,13 +29,13 @@ export function planRelation(relation: Relation, scope: Scope, lateral: Scope = 
     case "join":
       return planJoin(relation, scope, lateral);
     case "aliased":
-      return aliased(planRelation(relation.relation, scope, lateral), relation);
+      return applyAlias(planRelation(relation.relation, scope, lateral), relation);
     case "sampled":
-      return sampled(planRelation(relation.relation, scope, lateral), relation, scope);
+      return applySample(planRelation(relation.relation, scope, lateral), relation, scope);
   }
 }
 
-export function aliased(
+export function applyAlias(
   { node, fields }: RelationPlan,
   { relation, alias, columns, at }: AliasedRelation,
 ): RelationPlan {
@@ -47,7 +47,7 @@ export function aliased(
   const hidden = fields.filter((field) => field.hidden && !field.qualifiedOnly);
   return {
     node,
-    fields: [...renamed(visible, columns, at), ...hidden].map((field) => ({ ...field, qualifier: [alias] })),
+    fields: [...applyColumnAliases(visible, columns, at), ...hidden].map((field) => ({ ...field, qualifier: [alias] })),
   };
 }
 
@@ -116,7 +116,7 @@ function planView(
 }
 
 /** SYSTEM may choose rows in any way, so it too takes each with the given chance. */
-function sampled({ node, fields }: RelationPlan, { percentage }: SampledRelation, scope: Scope): RelationPlan {
+function applySample({ node, fields }: RelationPlan, { percentage }: SampledRelation, scope: Scope): RelationPlan {
   const value = translateConstant(percentage, "TABLESAMPLE clause", scope);
   const share =
     value.kind === "constant" && isNumeric(value.type) && value.value !== null ? Number(value.value) / 100 : Number.NaN;

@@ -1,6 +1,6 @@
 import { spend } from "../config/planning-budget.ts";
 import type { Column } from "../plan/expression.ts";
-import type { Copy } from "../plan/node-builders.ts";
+import type { TreeCopy } from "../plan/node-builders.ts";
 import type { PlanNode } from "../plan/nodes.ts";
 import type { Name } from "../sql/syntax/expressions.ts";
 import { type Position, SkeinError } from "../types/errors.ts";
@@ -30,7 +30,7 @@ export interface RelationPlan {
   readonly fields: readonly Field[];
 }
 
-export const copiedRelation = (fields: readonly Field[], { node, renamed }: Copy): RelationPlan => ({
+export const copyRelation = (fields: readonly Field[], { node, renamed }: TreeCopy): RelationPlan => ({
   node,
   fields: fields.map((field) => ({ ...field, column: renamed(field.column) })),
 });
@@ -38,7 +38,7 @@ export const copiedRelation = (fields: readonly Field[], { node, renamed }: Copy
 export const hasQualifier = ({ qualifier }: Field, prefix: readonly string[]): boolean =>
   prefix.length <= qualifier.length && prefix.every((part, index) => part === qualifier.at(index - prefix.length));
 
-export function readable(field: Field, at: Position): Field {
+export function requireReadable(field: Field, at: Position): Field {
   if (field.unreadable === undefined) return field;
   throw new SkeinError("NOT_SUPPORTED", `Column '${field.name}' cannot be read: ${field.unreadable}`, at);
 }
@@ -103,16 +103,16 @@ export class Scope {
     const { parts, at } = node;
     const found = this.lookUp(node);
     if (found) return found;
-    const spellings = this.levels().flatMap(({ fields }) =>
+    const candidates = this.levels().flatMap(({ fields }) =>
       fields.flatMap(({ name, qualifier }) =>
         name === undefined ? [] : [[...qualifier, name].slice(-parts.length).join(".")],
       ),
     );
     const name = parts.join(".");
-    throw new SkeinError("COLUMN_NOT_FOUND", `Column '${name}' cannot be resolved${didYouMean(name, spellings)}`, at);
+    throw new SkeinError("COLUMN_NOT_FOUND", `Column '${name}' cannot be resolved${didYouMean(name, candidates)}`, at);
   }
 
-  knows(name: Name): boolean {
+  canResolve(name: Name): boolean {
     return this.lookUp(name) !== undefined;
   }
 
@@ -139,7 +139,7 @@ export class Scope {
     for (const scope of this.levels()) {
       for (let length = Math.min(parts.length, 4); length > 0; length--) {
         const field = scope.find(parts.slice(0, length), at);
-        if (field) return { field: readable(field, at), path: parts.slice(length) };
+        if (field) return { field: requireReadable(field, at), path: parts.slice(length) };
       }
     }
     return undefined;

@@ -1,14 +1,14 @@
 import type { Expression } from "../plan/expression.ts";
 import { bigint, call } from "../plan/expression-builders.ts";
 import type * as syntax from "../sql/syntax/expressions.ts";
-import type { SpelledName } from "../sql/syntax/names.ts";
+import type { CasedName } from "../sql/syntax/names.ts";
 import type { Select, SelectAll } from "../sql/syntax/queries.ts";
 import { type Position, SkeinError } from "../types/errors.ts";
 import { formatType } from "../types/sql-type.ts";
 import { Aggregation } from "./aggregation.ts";
 import { type Clause, clause } from "./clause.ts";
 import { translate } from "./expressions.ts";
-import { readable, type Scope } from "./scope.ts";
+import { requireReadable, type Scope } from "./scope.ts";
 
 /** One output of a SELECT. */
 export interface Item {
@@ -20,7 +20,7 @@ export interface Item {
 
 export function expandItems(select: Select, scope: Scope): Item[] {
   return select.items.flatMap((item) => {
-    if (item.kind === "all") return renamed(expandStar(item, select, scope), item.aliases, item.at);
+    if (item.kind === "all") return applyColumnAliases(expandStar(item, select, scope), item.aliases, item.at);
     const { name, written } = item.alias ?? ownName(item.expression);
     return [{ name, written, at: item.at, translate: (where) => translate(item.expression, where) }];
   });
@@ -32,9 +32,9 @@ function ownName(node: syntax.Expression): Pick<Item, "name" | "written"> {
 }
 
 /** Gives columns the names of an alias list, which must have one for each. */
-export function renamed<T>(
+export function applyColumnAliases<T>(
   columns: readonly T[],
-  names: readonly SpelledName[] | undefined,
+  names: readonly CasedName[] | undefined,
   at: Position,
 ): readonly T[] {
   if (!names) return columns;
@@ -68,10 +68,10 @@ function expandStar({ target, at }: SelectAll, select: Select, scope: Scope): It
       name: field.name,
       written: field.written,
       at,
-      translate: () => readable(field, at).column,
+      translate: () => requireReadable(field, at).column,
     }));
   }
-  if (!target || (target.kind === "name" && !scope.knows(target))) {
+  if (!target || (target.kind === "name" && !scope.canResolve(target))) {
     throw new SkeinError("TABLE_NOT_FOUND", `No relation or row is named '${target?.parts.join(".")}'`, at);
   }
   const { type } = translate(target, {

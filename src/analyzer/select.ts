@@ -7,7 +7,7 @@ import type { Assignment, PlanNode, SortKey } from "../plan/nodes.ts";
 import type * as syntax from "../sql/syntax/expressions.ts";
 import type { Select, SortItem } from "../sql/syntax/queries.ts";
 import { present, SkeinError } from "../types/errors.ts";
-import { Aggregation, type Grouped } from "./aggregation.ts";
+import { Aggregation, type GroupedRows } from "./aggregation.ts";
 import { applySteps, clause, type OpenClause } from "./clause.ts";
 import { translate, translateCondition } from "./expressions.ts";
 import { atPosition, type OrderedPlan, translateOrderBy, withSortColumns } from "./ordering.ts";
@@ -83,27 +83,29 @@ export function planSelect(select: Select, sortItems: readonly SortItem[], outer
     regroup,
     regroupStep,
     node: grouped,
-  } = aggregation.isNeeded || predicate ? aggregation.plan(source) : ungrouped(source);
-  const computed = (node: PlanNode, { steps }: OpenClause): PlanNode =>
+  } = aggregation.isNeeded || predicate ? aggregation.plan(source) : withoutGrouping(source);
+  const applyClauseSteps = (node: PlanNode, { steps }: OpenClause): PlanNode =>
     applySteps(
       node,
       steps.map((step) => regroupStep(step, select.at)),
     );
-  const kept = predicate ? filter(computed(grouped, having), [regroup(predicate, present(select.having).at)]) : grouped;
+  const kept = predicate
+    ? filter(applyClauseSteps(grouped, having), [regroup(predicate, present(select.having).at)])
+    : grouped;
   const values = outputs.map(({ column, value }, index) => ({
     column,
     value: regroup(value, present(items[index]).at),
   }));
   const isComputed = (_: Assignment, index: number): boolean => outputs[index]?.value.kind !== "column";
   const { node: projected, columns } = materialize(
-    extend(computed(kept, selecting), values.filter(isComputed)),
+    extend(applyClauseSteps(kept, selecting), values.filter(isComputed)),
     values.map((output, index) => (isComputed(output, index) ? output.column : output.value)),
   );
   const keys = sortKeys.map((key, index) => ({ ...key, value: regroup(key.value, present(sortItems[index]).at) }));
   const qualified = qualifies
-    ? filter(computed(projected, qualifying), [regroup(qualifies, present(select.qualify).at)])
+    ? filter(applyClauseSteps(projected, qualifying), [regroup(qualifies, present(select.qualify).at)])
     : projected;
-  const rows = select.distinct ? distinct(qualified, uniqueColumns(columns)) : computed(qualified, sorting);
+  const rows = select.distinct ? distinct(qualified, uniqueColumns(columns)) : applyClauseSteps(qualified, sorting);
   const { node: sortable, orderBy } = withSortColumns(rows, keys);
   const groups = distinctOn.map(({ value }) => regroup(value, select.at));
   const node = groups.length > 0 ? firstOfEach(sortable, groups, orderBy) : sortable;
@@ -120,7 +122,7 @@ function firstOfEach(input: PlanNode, partitionBy: readonly Expression[], orderB
   return filter({ kind: "window", input, partitionBy, calls: [number] }, [call("$equal", number.output, bigint(1))]);
 }
 
-const ungrouped = (node: PlanNode): Grouped => ({
+const withoutGrouping = (node: PlanNode): GroupedRows => ({
   node,
   regroup: (expression) => expression,
   regroupStep: (step) => step,
@@ -128,7 +130,7 @@ const ungrouped = (node: PlanNode): Grouped => ({
 
 /** As in PostgreSQL, a name that no input column has may be that of an output. */
 function translateKey(key: syntax.Expression, items: readonly Item[], before: OpenClause): Expression {
-  const [name] = key.kind === "name" && key.parts.length === 1 && !before.scope.knows(key) ? key.parts : [];
+  const [name] = key.kind === "name" && key.parts.length === 1 && !before.scope.canResolve(key) ? key.parts : [];
   const item =
     atPosition(key, items, "GROUP BY") ??
     (name === undefined ? undefined : items.find((output) => output.name === name));

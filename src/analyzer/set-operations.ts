@@ -66,7 +66,7 @@ function union(sides: readonly Rows[]): Rows {
 }
 
 /** Numbering the copies of each row lets ALL match them one by one. */
-function numbered({ node, columns }: Rows): Rows {
+function numberDuplicates({ node, columns }: Rows): Rows {
   const copy = rankingCall("row_number", []);
   return {
     node: { kind: "window", input: node, partitionBy: columns, calls: [copy] },
@@ -75,7 +75,7 @@ function numbered({ node, columns }: Rows): Rows {
 }
 
 function match(operator: "intersect" | "except", isDistinct: boolean, a: Rows, b: Rows): Rows {
-  const [left, right] = isDistinct ? [a, b] : [numbered(a), numbered(b)];
+  const [left, right] = isDistinct ? [a, b] : [numberDuplicates(a), numberDuplicates(b)];
   const conditions = left.columns.map((column, index) => call("$not_distinct", column, present(right.columns[index])));
   return {
     node: join(operator === "intersect" ? "semi" : "anti", left.node, right.node, conditions),

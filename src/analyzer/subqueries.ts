@@ -27,7 +27,7 @@ import type {
 } from "../sql/syntax/expressions.ts";
 import { present, SkeinError } from "../types/errors.ts";
 import { BOOLEAN, isNested } from "../types/sql-type.ts";
-import { reusable } from "./analysis.ts";
+import { shareSubplan } from "./analysis.ts";
 import type { Clause, OpenClause } from "./clause.ts";
 import { compare } from "./comparisons.ts";
 import { type NullMeaning, translate } from "./expressions.ts";
@@ -62,7 +62,7 @@ export function translateSubquery(node: Subquery, clause: Clause, nullMeans: Nul
 }
 
 /** A volatile value gets a column, so that every row of the subquery is compared with the same one. */
-export function settled(value: Expression, { steps }: OpenClause): Expression {
+export function materializeVolatile(value: Expression, { steps }: OpenClause): Expression {
   if (!isVolatile(value)) return value;
   const column = newColumn("value", value.type);
   steps.push(project(ONE_ROW, [{ column, value }]));
@@ -70,18 +70,18 @@ export function settled(value: Expression, { steps }: OpenClause): Expression {
 }
 
 function planSubquery(node: Subquery, clause: OpenClause, nullMeans: NullMeaning): Expression {
-  const value = "value" in node ? settled(translate(node.value, clause), clause) : UNKNOWN_TRUTH;
+  const value = "value" in node ? materializeVolatile(translate(node.value, clause), clause) : UNKNOWN_TRUTH;
   const plan = planQuery(node.query, clause.scope);
   const rows = { node: plan.node, columns: plan.fields.map(({ column }) => column) };
   switch (node.kind) {
     case "exists":
       return hasMatch(keepColumns(rows.node, []), [], clause);
     case "subquery":
-      return node.collects ? collected(rows, plan.orderBy, clause) : scalar(rows, clause);
+      return node.collects ? planArraySubquery(rows, plan.orderBy, clause) : planScalarSubquery(rows, clause);
     case "inSubquery":
       return isInRows(value, rows, clause, nullMeans);
     case "quantified":
-      return quantified(node, value, rows, clause, nullMeans);
+      return planQuantified(node, value, rows, clause, nullMeans);
   }
 }
 
@@ -94,14 +94,14 @@ function hasMatch(node: PlanNode, conditions: readonly Expression[], { steps }: 
   return mark;
 }
 
-const summary = (input: PlanNode, calls: readonly AggregateCall[]): PlanNode => ({
+const globalAggregate = (input: PlanNode, calls: readonly AggregateCall[]): PlanNode => ({
   kind: "aggregate",
   input,
   keys: [],
   calls,
 });
 
-function scalar(rows: Rows, { steps }: OpenClause): Expression {
+function planScalarSubquery(rows: Rows, { steps }: OpenClause): Expression {
   if (hasAtMostOneRow(rows.node)) {
     const { node, columns } = materialize(rows.node, [rowValue(rows)]);
     steps.push(join("left", ONE_ROW, keepColumns(node, columns)));
@@ -110,7 +110,7 @@ function scalar(rows: Rows, { steps }: OpenClause): Expression {
   const [count, only] = [aggregateCall("count"), aggregateCall("arbitrary", rowValue(rows))];
   const error = failure("SUBQUERY_MULTIPLE_ROWS", "Scalar sub-query has returned multiple rows", only.output.type);
   const value = caseWhen([[call("$greater", count.output, bigint(1)), error]], only.output);
-  const counted = summary(rows.node, [count, only]);
+  const counted = globalAggregate(rows.node, [count, only]);
   // A correlated subquery may be computed for rows that never ask for it, so it is checked where it is used.
   const correlated = freeColumnsOf(counted).length > 0;
   const column = newColumn("subquery", value.type);
@@ -118,27 +118,27 @@ function scalar(rows: Rows, { steps }: OpenClause): Expression {
   return correlated ? value : column;
 }
 
-function collected(rows: Rows, orderBy: readonly SortKey[], { steps }: OpenClause): Expression {
+function planArraySubquery(rows: Rows, orderBy: readonly SortKey[], { steps }: OpenClause): Expression {
   const all = { ...aggregateCall("array_agg", rowValue(rows)), orderBy };
-  steps.push(join("inner", ONE_ROW, summary(rows.node, [all])));
+  steps.push(join("inner", ONE_ROW, globalAggregate(rows.node, [all])));
   return call("coalesce", all.output, call("$array"));
 }
 
 /** Whether there are rows at all, and whether one of them is NULL. */
-function census(
+function summarizeNulls(
   rows: Rows,
   { steps }: OpenClause,
   ...extra: AggregateCall[]
 ): { any: Expression; anyNull: Expression } {
   const [all, known] = [aggregateCall("count"), aggregateCall("count", rowValue(rows))];
-  steps.push(join("inner", ONE_ROW, summary(rows.node, [all, known, ...extra])));
+  steps.push(join("inner", ONE_ROW, globalAggregate(rows.node, [all, known, ...extra])));
   return { any: call("$greater", all.output, bigint(0)), anyNull: call("$less", known.output, all.output) };
 }
 
 export function isInRows(value: Expression, rows: Rows, clause: OpenClause, nullMeans: NullMeaning): Expression {
   const equals = (use: Rows): Expression => compare("=", value, rowValue(use), clause.scope);
   if (nullMeans === false) return hasMatch(rows.node, [equals(rows)], clause);
-  const copy = reusable(clause.scope.analysis, rows.node, rows.columns);
+  const copy = shareSubplan(clause.scope.analysis, rows.node, rows.columns);
   const use = (): Rows => {
     const { node, renamed } = copy();
     return { node, columns: rows.columns.map(renamed) };
@@ -148,14 +148,14 @@ export function isInRows(value: Expression, rows: Rows, clause: OpenClause, null
   let undecided: Expression;
   if (isNested(value.type)) undecided = hasMatch(second.node, [isNull(equals(second))], clause);
   else {
-    const { any, anyNull } = census(second, clause);
+    const { any, anyNull } = summarizeNulls(second, clause);
     undecided = or([anyNull, and([any, isNull(value)])]);
   }
   return or([found, nullMeans ? undecided : and([undecided, UNKNOWN_TRUTH])]);
 }
 
 /** An order holds for some row, or fails for some row, exactly if it does so for the least or the greatest. */
-function quantified(
+function planQuantified(
   { operator, quantifier }: QuantifiedComparison,
   value: Expression,
   rows: Rows,
@@ -168,11 +168,11 @@ function quantified(
   }
   if (rows.columns.length > 1) throw new SkeinError("NOT_SUPPORTED", `${operator} with ALL or ANY takes one column`);
   const extremes = ["min", "max"].map((name) => aggregateCall(name, rowValue(rows)));
-  const { any, anyNull } = census(rows, clause, ...extremes);
+  const { any, anyNull } = summarizeNulls(rows, clause, ...extremes);
   const holds = (symbol: ComparisonOperator): Expression[] =>
     extremes.map(({ output }) => compare(symbol, value, output, clause.scope));
-  const doubt = and([anyNull, UNKNOWN_TRUTH]);
+  const unknownIfNull = and([anyNull, UNKNOWN_TRUTH]);
   return quantifier === "any"
-    ? and([any, or([...holds(operator), doubt])])
-    : or([not(any), and([...holds(operator), not(doubt)])]);
+    ? and([any, or([...holds(operator), unknownIfNull])])
+    : or([not(any), and([...holds(operator), not(unknownIfNull)])]);
 }

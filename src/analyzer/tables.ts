@@ -16,7 +16,7 @@ export interface LoadedTable extends TableName {
 }
 
 /** Connectors answer asynchronously and analysis is not, so every table that a statement names is loaded first. */
-export class Tables {
+export class TableLoader {
   private readonly outcomes = new Map<string, LoadedTable | SkeinError | undefined>();
   private readonly catalogs: Catalogs;
   private readonly context: StatementContext;
@@ -62,7 +62,7 @@ export class Tables {
     const context =
       access && owner !== undefined ? { ...this.context, access: access.throughViewOf(owner) } : this.context;
     let denial: SkeinError | undefined;
-    for (const place of this.placesOf(parts, namespace)) {
+    for (const place of this.searchPathOf(parts, namespace)) {
       const { metadata: source } = catalogNamed(this.catalogs, context, place.catalog);
       // A schema that is closed to the user does not hide the system views behind it.
       const metadata = await source.getTable(context, place.schema, place.name).catch((error: SkeinError) => {
@@ -79,7 +79,7 @@ export class Tables {
   }
 
   /** As in PostgreSQL, a bare name may also be a temporary table or a system view. */
-  private placesOf(parts: readonly string[], namespace: Namespace): TableName[] {
+  private searchPathOf(parts: readonly string[], namespace: Namespace): TableName[] {
     const [name] = parts;
     if (parts.length > 1 || name === undefined) return [qualify(parts, namespace)];
     const inWarehouse = (schema: string): TableName[] =>

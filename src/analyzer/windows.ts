@@ -1,5 +1,5 @@
 import { overloadsOf } from "../functions/table.ts";
-import { guardedByFilter } from "../plan/aggregates.ts";
+import { guardArguments } from "../plan/aggregates.ts";
 import type { Expression } from "../plan/expression.ts";
 import { call, caseWhen, cast, constant, failure } from "../plan/expression-builders.ts";
 import { fingerprint } from "../plan/expression-traits.ts";
@@ -33,10 +33,10 @@ export function translateWindowCall(node: syntax.Call, written: syntax.Window, c
   const partitionBy = window.partitionBy.map((key) => translate(key, inner));
   const windowCall: WindowCall = {
     ...translateUse(node, inner),
-    ...(window.frame ? framed(window.frame, orderBy, inner) : { orderBy }),
+    ...(window.frame ? translateFrame(window.frame, orderBy, inner) : { orderBy }),
     ignoreNulls: node.nullTreatment === "ignore",
   };
-  return addCall(clause.steps, partitionBy, guardedByFilter(windowCall));
+  return addCall(clause.steps, partitionBy, guardArguments(windowCall));
 }
 
 function checkModifiers({ name, distinct, orderBy, nullTreatment, filter }: syntax.Call): void {
@@ -92,7 +92,7 @@ const BOUND_ORDER: readonly FrameBound["kind"][] = [
   "unboundedFollowing",
 ];
 
-function framed(
+function translateFrame(
   frame: syntax.WindowFrame,
   orderBy: readonly SortKey[],
   clause: Clause,
@@ -124,7 +124,7 @@ function framed(
         edge.at,
       );
     }
-    return { kind: edge.kind, offset: notNegative(isNumeric(type) ? cast(distance, type) : distance) };
+    return { kind: edge.kind, offset: requireNotNegative(isNumeric(type) ? cast(distance, type) : distance) };
   };
   return {
     frame: { unit, start: bound(start, offsets[0]), end: bound(end, offsets[1]) },
@@ -142,7 +142,7 @@ function rangeType(key: SqlType, offset: SqlType): SqlType {
   );
 }
 
-function notNegative(offset: Expression): Expression {
+function requireNotNegative(offset: Expression): Expression {
   const reason = "A window frame's offset must not be negative or NULL";
   if (offset.kind === "constant") {
     if (offset.value === null || Number(offset.value) < 0) throw new SkeinError("INVALID_WINDOW_FRAME", reason);

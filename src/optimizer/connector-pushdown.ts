@@ -13,7 +13,7 @@ import type { EstimateSources, Estimator } from "./stats/estimator.ts";
 /** A join may give this many times the bytes of its inputs and still be worth leaving to the source. */
 const MAX_JOIN_GROWTH = 1.25;
 
-interface Offered {
+interface PushdownResult {
   /** The best way to get the node's rows, if nothing above it is taken. */
   readonly best: PlanNode;
   /** The same rows, all from the connector. */
@@ -22,7 +22,7 @@ interface Offered {
   readonly isBulky?: boolean;
 }
 
-class Offers {
+class ConnectorPushdown {
   /** By the id of a new scan. */
   readonly statistics = new Map<number, TableStatistics | undefined>();
   private readonly catalogs: Catalogs;
@@ -35,31 +35,32 @@ class Offers {
     this.estimator = estimator;
   }
 
-  isOpen(node: PlanNode): node is Scan {
+  acceptsPushdown(node: PlanNode): node is Scan {
     return node.kind === "scan" && !node.table.layout && this.catalogs.get(node.table.catalog)?.pushdown !== undefined;
   }
 
-  async inParts(node: PlanNode): Promise<Offered> {
-    if (this.isOpen(node)) return { best: node, scan: node };
-    const inputs = await Promise.all(childrenOf(node).map((child) => this.inParts(child)));
+  async pushOperators(node: PlanNode): Promise<PushdownResult> {
+    if (this.acceptsPushdown(node)) return { best: node, scan: node };
+    const inputs = await Promise.all(childrenOf(node).map((child) => this.pushOperators(child)));
     const kept = mapChildren(node, (_, index) => present(inputs[index]).best);
     const table = inputs[0]?.scan?.table;
     const scans = inputs.flatMap(({ scan }) => (scan && scan.table.catalog === table?.catalog ? [scan] : []));
     const taken = table && scans.length === inputs.length ? await this.offer(node, scans, table) : undefined;
     if (!taken) return { best: kept };
     const shrinks = node.kind === "aggregate" || node.kind === "limit";
-    const isBulky = !shrinks && (inputs.some((input) => input.isBulky) || (node.kind === "join" && !this.pays(node)));
+    const isBulky =
+      !shrinks && (inputs.some((input) => input.isBulky) || (node.kind === "join" && !this.isJoinWorthPushing(node)));
     // Values alone are computed faster here, and a plain read of a table can be split.
     const best = isBulky || node.kind === "project" ? kept : taken;
     return { best, scan: taken.kind === "scan" ? taken : undefined, isBulky };
   }
 
   /** The plan's rows as one scan, if the connector takes every operator. */
-  async whole({ root, shared }: QueryPlan, table: Scan["table"]): Promise<Scan | undefined> {
+  async pushWholeQuery({ root, shared }: QueryPlan, table: Scan["table"]): Promise<Scan | undefined> {
     const sharedScans = new Map<number, Scan | undefined>();
     const asScan = async (node: PlanNode): Promise<Scan | undefined> => {
       if (node.kind === "scan") return node;
-      if (node.kind === "reference") return copied(node, sharedScans.get(node.shared));
+      if (node.kind === "reference") return copyScan(node, sharedScans.get(node.shared));
       const scans = await Promise.all(childrenOf(node).map(asScan));
       const taken = scans.every((scan) => scan !== undefined) ? await this.offer(node, scans, table) : undefined;
       return taken?.kind === "scan" ? taken : undefined;
@@ -81,17 +82,17 @@ class Offers {
     const scan: Scan = { kind: "scan", id: nextId(), table: { ...table, handle, description }, fields };
     const done =
       node.kind === "filter" ? { ...node, predicates: node.predicates.filter((p) => !remaining.includes(p)) } : node;
-    this.statistics.set(scan.id, this.expected(done, scan));
+    this.statistics.set(scan.id, this.statisticsOf(done, scan));
     return filter(scan, remaining);
   }
 
-  private pays(join: Join): boolean {
+  private isJoinWorthPushing(join: Join): boolean {
     const [size, left, right] = [join, join.left, join.right].map((node) => this.estimator.sizeOf(node));
     return size !== undefined && left !== undefined && right !== undefined && size <= MAX_JOIN_GROWTH * (left + right);
   }
 
   /** The estimate of the operator, as statistics of the scan that takes its place. */
-  private expected(node: PlanNode, { fields }: Scan): TableStatistics | undefined {
+  private statisticsOf(node: PlanNode, { fields }: Scan): TableStatistics | undefined {
     const estimate = this.estimator.of(node);
     const columns = fields.map(({ column, field }): [string, ColumnStatistics] => {
       const { distinct, isGuess, nullFraction, size, mostCommon } = estimate?.columns.get(column.id) ?? {};
@@ -101,7 +102,7 @@ class Offers {
   }
 }
 
-function copied({ fields }: Reference, scan: Scan | undefined): Scan | undefined {
+function copyScan({ fields }: Reference, scan: Scan | undefined): Scan | undefined {
   if (!scan) return undefined;
   const names = new Map(scan.fields.map(({ column, field }) => [column.id, field]));
   const own = fields.map(({ column, source }) => ({ column, field: present(names.get(source.id)) }));
@@ -120,11 +121,11 @@ export async function pushIntoConnectors(
   catalogs: Catalogs,
   context: StatementContext,
 ): Promise<PushedPlan> {
-  const offers = new Offers(catalogs, context, estimator);
+  const offers = new ConnectorPushdown(catalogs, context, estimator);
   const scans = treesOf(plan)
     .flatMap(nodesOf)
     .filter((node) => node.kind === "scan");
-  const open = scans.filter((scan) => offers.isOpen(scan));
+  const open = scans.filter((scan) => offers.acceptsPushdown(scan));
   const [first] = open;
   if (!first || !settings.connectorPushdown) return { plan, table: estimator.sources.table };
   const table: PushedPlan["table"] = (scan) =>
@@ -133,10 +134,10 @@ export async function pushIntoConnectors(
   const { catalog } = first.table;
   const readsNothingElse = open.filter((scan) => scan.table.catalog === catalog).length === scans.length;
   if (readsNothingElse && catalogs.get(catalog)?.pushdown?.takesWholeQueries) {
-    const root = await offers.whole(plan, first.table);
+    const root = await offers.pushWholeQuery(plan, first.table);
     if (root) return { plan: { ...plan, root, shared: new Map() }, table };
   }
   const shared = new Map<number, PlanNode>();
-  for (const [id, tree] of plan.shared) shared.set(id, (await offers.inParts(tree)).best);
-  return { plan: pruneColumns({ ...plan, shared, root: (await offers.inParts(plan.root)).best }), table };
+  for (const [id, tree] of plan.shared) shared.set(id, (await offers.pushOperators(tree)).best);
+  return { plan: pruneColumns({ ...plan, shared, root: (await offers.pushOperators(plan.root)).best }), table };
 }

@@ -19,7 +19,7 @@ const scaleOf = (type: SqlType): number => (type.kind === "decimal" ? type.scale
 const isShort = (type: SqlType): boolean => type.kind === "decimal" && type.precision <= SHORT_PRECISION;
 
 /** The value without a cast that only gives it more digits. */
-function unwidened(value: Expression): Expression {
+function stripWidening(value: Expression): Expression {
   const [inner] = isCall(value, "$cast") && value.type.kind === "decimal" && !isShort(value.type) ? value.args : [];
   const fits =
     inner && value.type.kind === "decimal" && isShort(inner.type) && scaleOf(inner.type) === value.type.scale;
@@ -53,7 +53,7 @@ export function narrowDecimals(plan: QueryPlan, { estimator }: Planning): QueryP
   }
 
   function shortProduct(product: Call): Expression | undefined {
-    const args = product.args.map(unwidened);
+    const args = product.args.map(stripWidening);
     const scale = scaleOf(product.type);
     if (
       product.type.kind !== "decimal" ||
@@ -66,15 +66,15 @@ export function narrowDecimals(plan: QueryPlan, { estimator }: Planning): QueryP
     return fits ? cast(operator("$short_product", args, decimal(SHORT_PRECISION, scale)), product.type) : undefined;
   }
 
-  function narrowed(original: Expression): Expression {
-    const value = mapArguments(original, narrowed);
+  function narrowProducts(original: Expression): Expression {
+    const value = mapArguments(original, narrowProducts);
     return (isCall(value, "$multiply") && shortProduct(value)) || value;
   }
 
   /** The type of a sum does not depend on the precision of what is summed. */
   function narrowSum(call: AggregateCall): AggregateCall {
     const [argument] = call.name === "sum" && (call.step === "single" || call.step === "partial") ? call.args : [];
-    const short = argument && unwidened(argument);
+    const short = argument && stripWidening(argument);
     return short && short !== argument ? { ...call, args: [short], argumentTypes: [short.type] } : call;
   }
 
@@ -89,8 +89,8 @@ export function narrowDecimals(plan: QueryPlan, { estimator }: Planning): QueryP
     }
     const changes =
       (original.kind === "project" || original.kind === "aggregate") &&
-      expressionsOf(original).some((value) => narrowed(value) !== value);
-    const node = changes ? mapExpressions(original, narrowed) : original;
+      expressionsOf(original).some((value) => narrowProducts(value) !== value);
+    const node = changes ? mapExpressions(original, narrowProducts) : original;
     if (node.kind === "project")
       for (const { column, value } of node.assignments) bounds.set(column.id, boundOf(value));
     return changes && node.kind === "aggregate" ? { ...node, calls: node.calls.map(narrowSum) } : node;

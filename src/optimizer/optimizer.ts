@@ -62,9 +62,9 @@ const COST_BASED: Phases = [
 const FOR_THE_KERNEL: Phases = [narrowDecimals, splitDeepExpressions];
 
 /** Yields after each phase, so that the caller can let other work in. */
-type Run = Generator<void, QueryPlan>;
+type PhaseRun = Generator<void, QueryPlan>;
 
-function* runPhases(plan: QueryPlan, phases: Phases, planning: (plan: QueryPlan) => Planning): Run {
+function* runPhases(plan: QueryPlan, phases: Phases, planning: (plan: QueryPlan) => Planning): PhaseRun {
   let current = plan;
   for (const entry of phases) {
     const [phase, ...later] = typeof entry === "function" ? [entry] : entry;
@@ -78,7 +78,7 @@ function* runPhases(plan: QueryPlan, phases: Phases, planning: (plan: QueryPlan)
 }
 
 /** The plan is right without these phases, so one that is over its budget is left out. */
-function* runOptionalPhases(plan: QueryPlan, phases: Phases, planning: (plan: QueryPlan) => Planning): Run {
+function* runOptionalPhases(plan: QueryPlan, phases: Phases, planning: (plan: QueryPlan) => Planning): PhaseRun {
   let current = plan;
   for (const entry of phases) {
     try {
@@ -91,14 +91,14 @@ function* runOptionalPhases(plan: QueryPlan, phases: Phases, planning: (plan: Qu
   return current;
 }
 
-function finishAtOnce(run: Run): QueryPlan {
+function runToEnd(run: PhaseRun): QueryPlan {
   for (;;) {
     const { done, value } = run.next();
     if (done) return value;
   }
 }
 
-async function finishPaced(run: Run, signal: AbortSignal | undefined): Promise<QueryPlan> {
+async function runWithPauses(run: PhaseRun, signal: AbortSignal | undefined): Promise<QueryPlan> {
   const pace = createPacer(signal);
   for (;;) {
     const { done, value } = run.next();
@@ -122,25 +122,25 @@ export interface OptimizedPlan {
 
 type Cluster = Omit<OptimizerOptions, "statistics" | "pushdown" | "signal">;
 
-const knowing =
+const withStatistics =
   (table: EstimateSources["table"], { distortion, ...cluster }: Cluster) =>
   ({ shared }: QueryPlan): Planning => ({ ...cluster, estimator: new Estimator({ table, shared, distortion }) });
 
-const runRewrites = (analyzed: QueryPlan, cluster: Cluster): Run =>
+const runRewrites = (analyzed: QueryPlan, cluster: Cluster): PhaseRun =>
   runPhases(
     analyzed,
     REWRITES,
-    knowing(() => undefined, cluster),
+    withStatistics(() => undefined, cluster),
   );
 
 /** The phases that depend on neither statistics nor the tables' layouts. */
 export const rewritePlan = (analyzed: QueryPlan, cluster: Cluster): QueryPlan =>
-  finishAtOnce(runRewrites(analyzed, cluster));
+  runToEnd(runRewrites(analyzed, cluster));
 
 /** The phases that do. The advisor runs them on one rewritten plan for many layouts. */
 export function optimizeByCost(rewritten: QueryPlan, table: EstimateSources["table"], cluster: Cluster): OptimizedPlan {
-  const planning = knowing(table, cluster);
-  const plan = finishAtOnce(runOptionalPhases(rewritten, COST_BASED, planning));
+  const planning = withStatistics(table, cluster);
+  const plan = runToEnd(runOptionalPhases(rewritten, COST_BASED, planning));
   return { plan, planning: planning(plan) };
 }
 
@@ -148,12 +148,12 @@ export async function optimize(
   analyzed: QueryPlan,
   { statistics, pushdown, signal, ...cluster }: OptimizerOptions,
 ): Promise<OptimizedPlan> {
-  const rewritten = await finishPaced(runRewrites(analyzed, cluster), signal);
+  const rewritten = await runWithPauses(runRewrites(analyzed, cluster), signal);
   const table = await statistics(rewritten);
-  const byCost = knowing(table, cluster);
-  const ordered = await finishPaced(runOptionalPhases(rewritten, COST_BASED, byCost), signal);
+  const byCost = withStatistics(table, cluster);
+  const ordered = await runWithPauses(runOptionalPhases(rewritten, COST_BASED, byCost), signal);
   const pushed = await pushdown?.(ordered, byCost(ordered));
-  const planning = knowing(pushed?.table ?? table, cluster);
-  const plan = await finishPaced(runOptionalPhases(pushed?.plan ?? ordered, FOR_THE_KERNEL, planning), signal);
+  const planning = withStatistics(pushed?.table ?? table, cluster);
+  const plan = await runWithPauses(runOptionalPhases(pushed?.plan ?? ordered, FOR_THE_KERNEL, planning), signal);
   return { plan, planning: planning(plan) };
 }

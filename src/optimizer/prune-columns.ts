@@ -11,7 +11,7 @@ type Needed = ReadonlySet<ColumnId>;
 export function pruneColumns(plan: QueryPlan): QueryPlan {
   const neededOfShared = new Map<number, Set<ColumnId>>();
 
-  function exactly(node: PlanNode, needed: Needed): PlanNode {
+  function pruneExactly(node: PlanNode, needed: Needed): PlanNode {
     const pruned = prune(node, needed);
     return keepColumns(
       pruned,
@@ -29,21 +29,21 @@ export function pruneColumns(plan: QueryPlan): QueryPlan {
       neededOfShared.set(node.shared, sources);
     }
     if (node.kind === "union")
-      return mapChildren(node, (child, index) => exactly(child, idsOf(node.branches[index]?.columns ?? [])));
+      return mapChildren(node, (child, index) => pruneExactly(child, idsOf(node.branches[index]?.columns ?? [])));
     const below = idsOf(inputsOf(node));
     if (node.kind === "project") return project(prune(node.input, below), node.assignments);
     if (node.kind !== "aggregate") for (const id of needed) below.add(id);
     if (node.kind === "filter") return { ...node, input: prune(node.input, below) };
-    if (node.kind !== "join") return mapChildren(node, (child) => exactly(child, below));
-    const right = exactly(node.right, below);
+    if (node.kind !== "join") return mapChildren(node, (child) => pruneExactly(child, below));
+    const right = pruneExactly(node.right, below);
     if (node.dependent) for (const { id } of freeColumnsOf(right)) below.add(id);
-    return { ...node, left: exactly(node.left, below), right };
+    return { ...node, left: pruneExactly(node.left, below), right };
   }
 
-  const root = exactly(plan.root, idsOf(resultColumns(plan)));
+  const root = pruneExactly(plan.root, idsOf(resultColumns(plan)));
   const shared = [...plan.shared].reverse().flatMap(([id, tree]) => {
     const needed = neededOfShared.get(id);
-    return needed ? [[id, exactly(tree, needed)] as const] : [];
+    return needed ? [[id, pruneExactly(tree, needed)] as const] : [];
   });
   return { ...plan, root, shared: new Map(shared.reverse()) };
 }

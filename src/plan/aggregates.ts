@@ -27,14 +27,14 @@ export function aggregateCall(name: string, ...args: Expression[]): AggregateCal
 }
 
 /** The kernel computes a call's arguments for every row, so those that may fail are kept from rows that FILTER drops. */
-export function guardedByFilter<C extends AggregateCall | WindowCall>(call: C): C {
+export function guardArguments<C extends AggregateCall | WindowCall>(call: C): C {
   const { filter } = call;
   if (!filter || isVolatile(filter)) return call;
-  const guarded = (value: Expression): Expression =>
+  const guard = (value: Expression): Expression =>
     value.kind === "call" && mayFail(value) ? caseWhen([[filter, value]], nullOf(value.type)) : value;
   // A window's order is that of all its rows.
-  const orderBy = "step" in call ? call.orderBy.map((key) => ({ ...key, value: guarded(key.value) })) : call.orderBy;
-  return { ...call, args: call.args.map(guarded), orderBy };
+  const orderBy = "step" in call ? call.orderBy.map((key) => ({ ...key, value: guard(key.value) })) : call.orderBy;
+  return { ...call, args: call.args.map(guard), orderBy };
 }
 
 export const rankingCall = (name: "row_number" | "rank", orderBy: readonly SortKey[]): WindowCall => ({

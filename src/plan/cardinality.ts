@@ -1,4 +1,4 @@
-import { listedRows } from "./constant-lists.ts";
+import { listLengthOf } from "./constant-lists.ts";
 import { type ColumnId, cached, idsOf } from "./expression.ts";
 import type { PlanNode } from "./nodes.ts";
 
@@ -12,7 +12,7 @@ export const rowBounds: (node: PlanNode) => { readonly min: number; readonly max
       case "window":
         return rowBounds(node.input);
       case "unnest": {
-        const rows = listedRows(node);
+        const rows = listLengthOf(node);
         return rows === undefined ? UNBOUNDED : { min: rows, max: rows };
       }
       case "filter":
@@ -24,8 +24,8 @@ export const rowBounds: (node: PlanNode) => { readonly min: number; readonly max
       }
       case "limit": {
         const { min, max } = rowBounds(node.input);
-        const kept = (rows: number): number => Math.min(Math.max(rows - node.offset, 0), node.count ?? Infinity);
-        return { min: kept(min), max: node.partial ? max : kept(max) };
+        const countKept = (rows: number): number => Math.min(Math.max(rows - node.offset, 0), node.count ?? Infinity);
+        return { min: countKept(min), max: node.partial ? max : countKept(max) };
       }
       case "join": {
         const [left, right] = [rowBounds(node.left), rowBounds(node.right)];

@@ -73,7 +73,7 @@ export function valuesAsLists(columns: readonly Column[], cells: readonly (reado
 }
 
 /** The number of rows, if the node only unnests lists of a known length. */
-export function listedRows({ input, elements, outer }: Unnest): number | undefined {
+export function listLengthOf({ input, elements, outer }: Unnest): number | undefined {
   if (outer || !isOneEmptyRow(input)) return undefined;
   const lengths = elements.map(({ value }) => {
     if (isCall(value, "$constant_list")) return Number((value.args[1] as Constant).value);

@@ -28,16 +28,16 @@ const ARBITRARY: Distribution = { kind: "arbitrary" };
 export const isPartitioned = ({ kind }: Distribution): boolean => kind === "hashed" || kind === "arbitrary";
 
 /** The value without the casts that leave its slot as it is. */
-export function hashedForm(value: Expression): Expression {
+export function stripHashNeutralCasts(value: Expression): Expression {
   const [inner] = isCall(value, "$cast") ? value.args : [];
   return inner && isLosslessCast(inner.type, value.type) && hashAlike(inner.type, value.type)
-    ? hashedForm(inner)
+    ? stripHashNeutralCasts(inner)
     : value;
 }
 
 /** Whether a position of a hash key is `value`. Where NULLs must meet too, a scattered one does not count. */
 export const isKey = (position: readonly HashKey[], value: Expression, nullsMeet: boolean): boolean =>
-  position.some((key) => !(nullsMeet && key.scattered) && sameExpression(key.value, hashedForm(value)));
+  position.some((key) => !(nullsMeet && key.scattered) && sameExpression(key.value, stripHashNeutralCasts(value)));
 
 /** Whether rows that agree on `values` are in one task. */
 export const isGroupedBy = (distribution: Distribution, values: readonly Expression[]): boolean =>
@@ -45,11 +45,11 @@ export const isGroupedBy = (distribution: Distribution, values: readonly Express
     ? distribution.keys.every((position) => values.some((value) => isKey(position, value, true)))
     : !isPartitioned(distribution);
 
-const hashed = (keys: readonly (readonly HashKey[])[]): Distribution =>
+const fromHashKeys = (keys: readonly (readonly HashKey[])[]): Distribution =>
   keys.length > 0 && keys.every((position) => position.length > 0) ? { kind: "hashed", keys } : ARBITRARY;
 
 export const hashedOn = (values: readonly Expression[]): Distribution =>
-  hashed(values.map((value) => [{ value: hashedForm(value), scattered: false }]));
+  fromHashKeys(values.map((value) => [{ value: stripHashNeutralCasts(value), scattered: false }]));
 
 export const distributionOf: (node: PlanNode) => Distribution = cached((node: PlanNode) => {
   const distribution = derive(node);
@@ -59,27 +59,27 @@ export const distributionOf: (node: PlanNode) => Distribution = cached((node: Pl
 function derive(node: PlanNode): Distribution {
   switch (node.kind) {
     case "scan":
-      return stored(node);
+      return scanDistribution(node);
     case "values":
       return REPLICATED;
     case "reference":
-      return renamed(present(node.distribution), node.fields);
+      return renameKeys(present(node.distribution), node.fields);
     case "remote":
       if (node.delivery === "merged") return SINGLE;
-      if (node.delivery === "own") return renamed(node.distribution, node.fields);
+      if (node.delivery === "own") return renameKeys(node.distribution, node.fields);
       return node.delivery === "gather" || node.delivery === "broadcast"
-        ? after({ type: node.delivery, keys: [] })
+        ? exchangeDistribution({ type: node.delivery, keys: [] })
         : ARBITRARY;
     case "exchange":
-      return after(node);
+      return exchangeDistribution(node);
     case "project":
-      return projected(distributionOf(node.input), node.assignments);
+      return projectDistribution(distributionOf(node.input), node.assignments);
     case "aggregate":
-      return projected(distributionOf(node.input), node.keys.map(passThrough));
+      return projectDistribution(distributionOf(node.input), node.keys.map(passThrough));
     case "join":
-      return joined(node);
+      return joinDistribution(node);
     case "union":
-      return united(node);
+      return unionDistribution(node);
     default:
       return distributionOf(node.input);
   }
@@ -95,46 +95,46 @@ function isRepeatable(node: PlanNode): boolean {
   return !expressionsOf(node).some(isVolatile);
 }
 
-function stored({ table: { layout }, fields }: Scan): Distribution {
+function scanDistribution({ table: { layout }, fields }: Scan): Distribution {
   if (!layout) return ARBITRARY;
   if (layout.kind !== "hashed") return REPLICATED;
   const columnsNamed = (name: string): Column[] =>
     fields.flatMap(({ field, column }) => (field === name ? [column] : []));
-  return hashed(layout.columns.map((name) => columnsNamed(name).map((value) => ({ value, scattered: false }))));
+  return fromHashKeys(layout.columns.map((name) => columnsNamed(name).map((value) => ({ value, scattered: false }))));
 }
 
-function after({ type, keys }: Pick<Exchange, "type" | "keys">): Distribution {
+function exchangeDistribution({ type, keys }: Pick<Exchange, "type" | "keys">): Distribution {
   if (type === "repartition") return hashedOn(keys);
   return type === "gather" ? SINGLE : REPLICATED;
 }
 
-const renamed = (distribution: Distribution, fields: Reference["fields"]): Distribution =>
-  projected(
+const renameKeys = (distribution: Distribution, fields: Reference["fields"]): Distribution =>
+  projectDistribution(
     distribution,
     fields.map(({ column, source }) => ({ column, value: source })),
   );
 
-function projected(input: Distribution, assignments: readonly Assignment[]): Distribution {
+function projectDistribution(input: Distribution, assignments: readonly Assignment[]): Distribution {
   if (input.kind !== "hashed") return input;
   const renames = new Map(
     assignments.flatMap(({ column, value }) => (value.kind === "column" ? [[value.id, column] as const] : [])),
   );
-  const surviving = ({ value, scattered }: HashKey): HashKey[] => {
+  const outputKeysOf = ({ value, scattered }: HashKey): HashKey[] => {
     const named: Expression[] = assignments.flatMap((assignment) =>
-      sameExpression(hashedForm(assignment.value), value) ? [assignment.column] : [],
+      sameExpression(stripHashNeutralCasts(assignment.value), value) ? [assignment.column] : [],
     );
     if (value.kind === "call" && readsOnly(value, new Set(renames.keys()))) named.push(substitute(value, renames));
     return named.map((output) => ({ value: output, scattered }));
   };
-  return hashed(input.keys.map((position) => position.flatMap(surviving)));
+  return fromHashKeys(input.keys.map((position) => position.flatMap(outputKeysOf)));
 }
 
-function joined(join: Join): Distribution {
+function joinDistribution(join: Join): Distribution {
   const sides = { left: distributionOf(join.left), right: distributionOf(join.right) };
-  const parted = (["left", "right"] as const).filter((side) => isPartitioned(sides[side]));
-  if (parted.length === 0) return sides.left.kind === "replicated" ? sides.right : SINGLE;
+  const partitionedSides = (["left", "right"] as const).filter((side) => isPartitioned(sides[side]));
+  if (partitionedSides.length === 0) return sides.left.kind === "replicated" ? sides.right : SINGLE;
   const positions: HashKey[][] = [];
-  for (const side of parted) {
+  for (const side of partitionedSides) {
     const distribution = sides[side];
     if (distribution.kind !== "hashed") return ARBITRARY;
     const other = side === "left" ? "right" : "left";
@@ -145,9 +145,11 @@ function joined(join: Join): Distribution {
       }));
       // A replicated side's key equals the partitioned one's in every row that has a match.
       const matching =
-        parted.length > 1 ? [] : splitConditions(join).keys.filter((key) => isKey(position, key[side], key.nullSafe));
+        partitionedSides.length > 1
+          ? []
+          : splitConditions(join).keys.filter((key) => isKey(position, key[side], key.nullSafe));
       const equal = matching.map((key) => ({
-        value: hashedForm(key[other]),
+        value: stripHashNeutralCasts(key[other]),
         scattered: keepsUnmatched(join.type, side),
       }));
       positions[index] = [...(positions[index] ?? []), ...own, ...equal];
@@ -159,13 +161,13 @@ function joined(join: Join): Distribution {
   );
   const holds = ({ value }: HashKey): boolean =>
     readsOnly(value, outputIds(join)) && padded.every((ids) => !readsAny(value, ids) || isNullWhen(value, ids));
-  return hashed(positions.map((position) => position.filter(holds)));
+  return fromHashKeys(positions.map((position) => position.filter(holds)));
 }
 
 /** It is hashed on the columns that every branch is hashed on. */
-function united({ columns, branches }: Union): Distribution {
+function unionDistribution({ columns, branches }: Union): Distribution {
   const inputs = branches.map((branch) =>
-    renamed(
+    renameKeys(
       distributionOf(branch.input),
       columns.map((column, index) => ({ column, source: present(branch.columns[index]) })),
     ),
@@ -177,6 +179,6 @@ function united({ columns, branches }: Union): Distribution {
       const other = present(b.keys[index]).find(({ value }) => sameExpression(value, key.value));
       return other ? [{ value: key.value, scattered: key.scattered || other.scattered }] : [];
     };
-    return hashed(a.keys.map((position, index) => position.flatMap((key) => common(key, index))));
+    return fromHashKeys(a.keys.map((position, index) => position.flatMap((key) => common(key, index))));
   });
 }

@@ -85,7 +85,7 @@ export function keepsUnmatched(type: JoinType, side: Side): boolean {
 export const isNullExtended = (type: JoinType, side: Side): boolean =>
   type === "full" || type === (side === "left" ? "right" : "left");
 
-export const revised = (join: Join, revision: string): Join => ({
+export const withRevision = (join: Join, revision: string): Join => ({
   ...join,
   revisions: [...new Set([...(join.revisions ?? []), revision])],
 });

@@ -80,19 +80,19 @@ export function unionOf(
 }
 
 /** A tree with new columns, and which new column stands for each old one. */
-export interface Copy {
+export interface TreeCopy {
   readonly node: PlanNode;
   readonly renamed: (column: Column) => Column;
 }
 
-export function referenceTo(shared: number, columns: readonly Column[]): Copy {
+export function referenceTo(shared: number, columns: readonly Column[]): TreeCopy {
   const fields: Reference["fields"] = columns.map((source) => ({ source, column: copyColumn(source) }));
   const bySource = new Map(fields.map(({ source, column }) => [source.id, column]));
   return { node: { kind: "reference", shared, fields }, renamed: (column) => present(bySource.get(column.id)) };
 }
 
 /** A column is defined once in a plan, so a tree that is used twice must be copied. */
-export function copyTree(root: PlanNode): Copy {
+export function copyTree(root: PlanNode): TreeCopy {
   const copies = new Map<ColumnId, Column>();
   const renamed = (column: Column): Column => copies.get(column.id) ?? column;
   const define = (column: Column): Column => {

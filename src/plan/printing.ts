@@ -34,7 +34,7 @@ const DELIVERIES: Readonly<Record<Remote["delivery"], string>> = {
 /** Generated SQL can have lists of thousands. */
 const MAX_ITEMS = 20;
 
-export function listed<T>(items: readonly T[], print: (item: T) => string, separator = ", "): string {
+export function printList<T>(items: readonly T[], print: (item: T) => string, separator = ", "): string {
   const shown = items.slice(0, MAX_ITEMS).map(print);
   return [...shown, ...(items.length > MAX_ITEMS ? [`... ${items.length - MAX_ITEMS} more`] : [])].join(separator);
 }
@@ -50,29 +50,29 @@ export function printExpression(expression: Expression): string {
   if (expression.kind === "column") return expression.name;
   if (expression.kind === "constant") return printConstant(expression);
   if (expression.kind === "lambda")
-    return `(${listed(expression.parameters, printExpression)}) -> ${printExpression(expression.body)}`;
+    return `(${printList(expression.parameters, printExpression)}) -> ${printExpression(expression.body)}`;
   const { name, args, type } = expression;
   const operand = (argument: Expression): string =>
     argument.kind === "call" && argument.name in INFIX ? `(${printExpression(argument)})` : printExpression(argument);
   const [first, ...rest] = args;
-  if (name in INFIX) return listed(args, operand, ` ${INFIX[name]} `);
+  if (name in INFIX) return printList(args, operand, ` ${INFIX[name]} `);
   if (first && name === "$cast") return `CAST(${printExpression(first)} AS ${formatType(type)})`;
-  if (first && name === "$in") return `${operand(first)} IN (${listed(rest, printExpression)})`;
-  if (name === "$constant_list") return `ARRAY[${listed(rest, printExpression)} constants]`;
+  if (first && name === "$in") return `${operand(first)} IN (${printList(rest, printExpression)})`;
+  if (name === "$constant_list") return `ARRAY[${printList(rest, printExpression)} constants]`;
   if (first && name === "$is_null") return `${operand(first)} IS NULL`;
   if (first && name === "$not") return `NOT (${printExpression(first)})`;
-  return `${name.replace("$", "")}(${listed(args, printExpression)})`;
+  return `${name.replace("$", "")}(${printList(args, printExpression)})`;
 }
 
 export const printSortKeys = (keys: readonly SortKey[]): string =>
-  listed(
+  printList(
     keys,
     ({ value, descending, nullsFirst }) =>
       `${printExpression(value)}${descending ? " DESC" : ""}${nullsFirst ? " NULLS FIRST" : ""}`,
   );
 
 const printConditions = (conditions: readonly Expression[]): string =>
-  listed(
+  printList(
     conditions,
     (term) =>
       term.kind === "call" && term.name === "$or" && conditions.length > 1
@@ -83,7 +83,7 @@ const printConditions = (conditions: readonly Expression[]): string =>
 
 function printCall({ name, args, filter, orderBy, distinct }: WindowCall & { distinct?: boolean }): string {
   const order = orderBy.length > 0 ? ` ORDER BY ${printSortKeys(orderBy)}` : "";
-  return `${name}(${`${distinct ? "DISTINCT " : ""}${listed(args, printExpression)}${order}`.trim()})${filter ? ` FILTER (${printExpression(filter)})` : ""}`;
+  return `${name}(${`${distinct ? "DISTINCT " : ""}${printList(args, printExpression)}${order}`.trim()})${filter ? ` FILTER (${printExpression(filter)})` : ""}`;
 }
 
 export const joinTypeOf = ({ type, conditions }: Join): string =>
@@ -97,20 +97,20 @@ export const operatorName = (node: PlanNode): string =>
 /** What the operator does, without its name or its inputs. */
 export function operatorDetail(node: PlanNode): string {
   const by = (keys: readonly Expression[], word = "by"): string[] =>
-    keys.length > 0 ? [`${word} ${listed(keys, printExpression)}`] : [];
+    keys.length > 0 ? [`${word} ${printList(keys, printExpression)}`] : [];
   const step = "partial" in node && node.partial ? ["partial"] : "merging" in node && node.merging ? ["final"] : [];
   switch (node.kind) {
     case "scan": {
       const { catalog, schema, name, description } = node.table;
       const taken = description === undefined ? "" : ` as ${description.replace(/\p{Cc}/gu, " ")}`;
-      return `${catalog}.${schema}.${name} (${listed(node.fields, ({ field }) => field)})${taken}`;
+      return `${catalog}.${schema}.${name} (${printList(node.fields, ({ field }) => field)})${taken}`;
     }
     case "values":
-      return `(${listed(node.columns, printExpression)})`;
+      return `(${printList(node.columns, printExpression)})`;
     case "filter":
       return printConditions(node.predicates);
     case "project":
-      return listed(node.assignments, (each) =>
+      return printList(node.assignments, (each) =>
         isPassThrough(each) ? each.column.name : `${each.column.name} = ${printExpression(each.value)}`,
       );
     case "join":
@@ -118,19 +118,19 @@ export function operatorDetail(node: PlanNode): string {
         " ",
       );
     case "aggregate":
-      return [...step, listed(node.calls, printCall) || "distinct", ...by(node.keys)].join(" ");
+      return [...step, printList(node.calls, printCall) || "distinct", ...by(node.keys)].join(" ");
     case "window":
-      return [listed(node.calls, printCall), ...by(node.partitionBy)].join(" ");
+      return [printList(node.calls, printCall), ...by(node.partitionBy)].join(" ");
     case "limit": {
       const order = node.orderBy.length > 0 ? [`by ${printSortKeys(node.orderBy)}`] : [];
       return [...step, node.count ?? "all", ...(node.offset > 0 ? [`after ${node.offset}`] : []), ...order].join(" ");
     }
     case "union":
-      return `(${listed(node.columns, printExpression)})`;
+      return `(${printList(node.columns, printExpression)})`;
     case "unnest":
-      return listed(node.elements, ({ value }) => printExpression(value));
+      return printList(node.elements, ({ value }) => printExpression(value));
     case "reference":
-      return `(${listed(node.fields, ({ column }) => column.name)})`;
+      return `(${printList(node.fields, ({ column }) => column.name)})`;
     case "exchange":
       return [node.type, ...by(node.keys, "on")].join(" ");
     case "remote":

@@ -4,10 +4,11 @@ import type { PlanNode, QueryPlan } from "./nodes.ts";
 import { freeColumnsOf, nodesOf, outputIds, outputsOf, resultColumns, treesOf } from "./traversal.ts";
 
 /** The length of text is only a label. */
-const alike = (a: SqlType, b: SqlType): boolean => sameType(a, b) || (a.kind === "varchar" && b.kind === "varchar");
+const isSameType = (a: SqlType, b: SqlType): boolean =>
+  sameType(a, b) || (a.kind === "varchar" && b.kind === "varchar");
 
 function typeFault(column: Column, type: SqlType | undefined): string[] {
-  if (type && alike(column.type, type)) return [];
+  if (type && isSameType(column.type, type)) return [];
   return [`${column.name} is ${formatType(column.type)} but gets ${type ? formatType(type) : "no value"}`];
 }
 

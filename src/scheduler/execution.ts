@@ -103,7 +103,7 @@ class Execution {
       for (const planned of waiting.splice(0, MAX_RUNNING_STAGES - running.size)) {
         const work: Promise<void> = this.runStage(planned).then((stage) => {
           this.finished.set(stage.fragment.id, stage);
-          if (!isCut) planner.finished(stage.fragment.id, outcomeOf(stage, this.request.context.partitions));
+          if (!isCut) planner.recordOutcome(stage.fragment.id, outcomeOf(stage, this.request.context.partitions));
           running.delete(work);
         });
         work.catch((error) => this.controller.abort(error));

@@ -4,7 +4,7 @@ import type { StageInput, StageRecord } from "../coordinator/query.ts";
 import type { PlannedStage } from "../optimizer/stages/stage-planner.ts";
 import { type Fragment, operatorsOf } from "../plan/fragment.ts";
 import type { PlanNode } from "../plan/nodes.ts";
-import { joinTypeOf, listed, operatorName } from "../plan/printing.ts";
+import { joinTypeOf, operatorName, printList } from "../plan/printing.ts";
 import type { TaskInput } from "../wire/tasks.ts";
 import { bytesOf, type FinishedStage, type TaskWork } from "./stage.ts";
 
@@ -40,7 +40,10 @@ function movement({ delivery }: TaskInput, source: Fragment | undefined): Pick<S
   if (delivery === "gather" || delivery === "broadcast") return { kind: delivery };
   if (delivery === "merged") return { kind: "repartition" };
   if (source?.output.kind !== "repartition") return { kind: "in place" };
-  return { kind: "repartition", keys: listed(source.output.keys, (key) => (key.kind === "column" ? key.name : "…")) };
+  return {
+    kind: "repartition",
+    keys: printList(source.output.keys, (key) => (key.kind === "column" ? key.name : "…")),
+  };
 }
 
 export function stageRecord(

@@ -94,12 +94,12 @@ export class Cursor {
 
   /** Whether these keywords or symbols come next. Unlike `accept`, it leaves no trace in error messages. */
   sees(...keys: readonly string[]): boolean {
-    return this.spells(this.token, keys);
+    return this.matchesKeys(this.token, keys);
   }
 
   accept(key: string): boolean {
     if (this.token.key !== key) {
-      this.wanted(key);
+      this.noteExpected(key);
       return false;
     }
     this.advance();
@@ -108,7 +108,7 @@ export class Cursor {
 
   /** Takes all of the keywords or none. */
   acceptAll(...keys: readonly string[]): boolean {
-    if (!this.spells(this.token, keys)) return false;
+    if (!this.matchesKeys(this.token, keys)) return false;
     this.expect(...keys);
     return true;
   }
@@ -142,7 +142,7 @@ export class Cursor {
       this.advance();
       items.push(parseItem(this));
     }
-    this.wanted(",");
+    this.noteExpected(",");
     return items;
   }
 
@@ -202,20 +202,20 @@ export class Cursor {
   }
 
   /** Notes something that could have come next. */
-  wanted(what: string): void {
+  noteExpected(what: string): void {
     this.expected[this.expectedCount++] = what;
   }
 
   /** Throws NOT_SUPPORTED if one of the phrases comes next. `context` is the keywords that led here. */
   refuse(phrases: readonly string[], context = "", from = this.token): void {
-    const phrase = phrases.find((candidate) => this.spells(from, candidate.split(" ")));
+    const phrase = phrases.find((candidate) => this.matchesKeys(from, candidate.split(" ")));
     if (phrase) throw notSupported(`${context} ${phrase.replace(" (", "")}`.trim(), from.at);
   }
 
   /** `keywords` are the words that `wanted` can start with: too many to list, but one may be misspelt here. */
   fail(wanted?: string, keywords: readonly string[] = []): never {
     const { token, alias } = this;
-    if (wanted) this.wanted(wanted);
+    if (wanted) this.noteExpected(wanted);
     if (alias) this.refuse(UNSUPPORTED_CLAUSES, "", alias);
     this.refuse(UNSUPPORTED_CLAUSES);
     this.refuse(UNSUPPORTED_OPERATORS, "The operator");
@@ -241,7 +241,7 @@ export class Cursor {
     return progress.items as T[];
   }
 
-  private spells(from: Token, keys: readonly string[]): boolean {
+  private matchesKeys(from: Token, keys: readonly string[]): boolean {
     let token = from;
     for (const key of keys) {
       if (token.key !== key) return false;

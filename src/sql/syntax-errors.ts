@@ -58,21 +58,21 @@ function describeToken({ kind, text }: Token): string {
 }
 
 function advise(found: Token, expected: readonly string[], alias: Token | undefined): string {
-  const meantForAlias = alias && misspelt(alias, WORDS_AFTER_AN_ITEM);
+  const meantForAlias = alias && suggestKeyword(alias, WORDS_AFTER_AN_ITEM);
   if (alias && meantForAlias) {
     return `. Did you mean '${meantForAlias}' for ${excerpt(alias.text)} at line ${alias.at.line}:${alias.at.column}?`;
   }
   if (RESERVED_WORDS.has(found.key)) {
     return expected.includes(A_NAME) ? ". As a name, this reserved word needs double quotes" : "";
   }
-  const meant = misspelt(found, [
+  const meant = suggestKeyword(found, [
     ...expected.filter(isKeyword),
     ...(expected.includes(AN_OPERATOR) ? OPERATOR_WORDS : []),
   ]);
   return meant ? `. Did you mean '${meant}'?` : "";
 }
 
-function misspelt({ kind, key }: Token, keywords: readonly string[]): string | undefined {
+function suggestKeyword({ kind, key }: Token, keywords: readonly string[]): string | undefined {
   const meant = kind === "word" && key.length > 2 ? nearest(key, keywords) : undefined;
   return meant === key ? undefined : meant;
 }

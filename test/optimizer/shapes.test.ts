@@ -77,7 +77,7 @@ test.each([
       for (const { id, columns } of stages.map(({ fragment }) => fragment)) {
         const rows = sizes[Math.min(id, sizes.length - 1)];
         const outcomes = new Map(columns.map((column) => [column.id, { bytes: rows * 8 }]));
-        planner.finished(id, { rows, bytes: rows * 8 * columns.length, columns: outcomes });
+        planner.recordOutcome(id, { rows, bytes: rows * 8 * columns.length, columns: outcomes });
       }
       stages = planner.next();
     }

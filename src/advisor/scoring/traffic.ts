@@ -84,7 +84,7 @@ export function trafficOf(optimized: OptimizedPlan, corrections: Corrections): T
           : stage.estimator;
       const outcome = outputOf(stage.fragment, estimator, workers);
       written.set(id, { bytes: outcome.bytes, isRepartition: output.kind === "repartition" });
-      planner.finished(id, { ...outcome, columns: new Map() });
+      planner.recordOutcome(id, { ...outcome, columns: new Map() });
     }
   }
   return { bytes, exchanges };

@@ -1,5 +1,5 @@
 import type { QualifiedName } from "../../sql/syntax/names.ts";
-import type { Query, Relation, Select } from "../../sql/syntax/queries.ts";
+import type { FromItem, Query, Select } from "../../sql/syntax/queries.ts";
 import type { Delete, Merge, Statement, Update } from "../../sql/syntax/statements.ts";
 
 export interface WriteSyntax {
@@ -18,8 +18,8 @@ export interface Reading {
 /** A query with the joins and filters by which the statement finds its rows. */
 function rowsChangedBy(statement: Update | Delete | Merge): Query {
   const { table, alias, at } = statement;
-  const left: Relation = alias ? { kind: "aliased", relation: table, alias, at } : table;
-  const query = (from: Relation, where?: Select["where"]): Query => {
+  const left: FromItem = alias ? { kind: "aliased", relation: table, alias, at } : table;
+  const query = (from: FromItem, where?: Select["where"]): Query => {
     const items = [{ kind: "expression", expression: { kind: "null", at }, at }] as const;
     return {
       kind: "query",

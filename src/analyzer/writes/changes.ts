@@ -7,7 +7,7 @@ import { bigint, call, caseWhen, FALSE, isNull, not, nullOf, or, TRUE } from "..
 import { distinct, extend, filter } from "../../plan/node-builders.ts";
 import type { PlanNode, QueryPlan } from "../../plan/nodes.ts";
 import { type ColumnDefinition, FILE_COLUMN, ROW_COLUMN, type TableWrite } from "../../spi/writes.ts";
-import type { Relation } from "../../sql/syntax/queries.ts";
+import type { FromItem } from "../../sql/syntax/queries.ts";
 import type { Assignment, Delete, Merge, MergeClause, Update } from "../../sql/syntax/statements.ts";
 import { present, SkeinError } from "../../types/errors.ts";
 import { BIGINT, BOOLEAN, INTEGER } from "../../types/sql-type.ts";
@@ -58,7 +58,7 @@ interface Action {
 export function planChanges(statement: Update | Delete | Merge, table: Table, analysis: Analysis): Changes {
   const scope = Scope.root(analysis);
   const { alias, at } = statement;
-  const relation: Relation = alias ? { kind: "aliased", relation: statement.table, alias, at } : statement.table;
+  const relation: FromItem = alias ? { kind: "aliased", relation: statement.table, alias, at } : statement.table;
   const { node, fields } = planRelation(relation, scope);
   const byName = new Map(fields.map(({ name, column }) => [name, column]));
   const target: Target = { node, fields, column: (name) => present(byName.get(name), `column ${name}`) };
@@ -75,7 +75,7 @@ function planUpdateOrDelete(statement: Update | Delete, table: Table, target: Ta
   const scope = root.inner(rows.fields);
   const chosen = statement.where ? planWhere(rows.node, statement.where, scope) : rows.node;
   const set = clause("SET clause", scope);
-  const values = statement.kind === "update" ? assignedValues(statement.assignments, table, set) : new Map();
+  const values = statement.kind === "update" ? translateAssignments(statement.assignments, table, set) : new Map();
   const action = { kind: statement.kind, applies: TRUE, values };
   const changes = listChanges(applySteps(chosen, set.steps), [action], table, target, root.analysis);
   if (!other) return changes;
@@ -108,15 +108,15 @@ function planMerge({ source, on, clauses }: Merge, table: Table, target: Target,
   const actions = clauses.map((when, index) => ({
     kind: when.kind,
     applies: call("$equal", chosen, bigint(index)),
-    values: mergedValues(when, table, { name: "WHEN clause", scope: scopeOf(when), steps: valueSteps }),
+    values: translateMergeValues(when, table, { name: "WHEN clause", scope: scopeOf(when), steps: valueSteps }),
   }));
   const rows = applySteps(filter(numbered, [not(isNull(chosen))]), valueSteps);
   return { ...listChanges(rows, actions, table, target, root.analysis), mayRepeat: true };
 }
 
-function mergedValues(when: MergeClause, table: Table, where: OpenClause): Action["values"] {
+function translateMergeValues(when: MergeClause, table: Table, where: OpenClause): Action["values"] {
   if (when.kind === "delete") return new Map();
-  if (when.kind === "update") return assignedValues(when.assignments, table, where);
+  if (when.kind === "update") return translateAssignments(when.assignments, table, where);
   const { columns } = table.definition;
   const listed = insertedColumns(columns, when.columns, when.at);
   requireValueCount(when.values.length, listed, when.at);
@@ -128,7 +128,7 @@ function mergedValues(when: MergeClause, table: Table, where: OpenClause): Actio
   );
 }
 
-function assignedValues(assignments: readonly Assignment[], table: Table, where: OpenClause): Action["values"] {
+function translateAssignments(assignments: readonly Assignment[], table: Table, where: OpenClause): Action["values"] {
   const columns = namedColumns(table.definition.columns, assignments);
   return new Map(
     assignments.map(({ column: name, value, at }, index) => {

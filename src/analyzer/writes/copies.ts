@@ -22,7 +22,7 @@ const fieldNames = (type: SqlType): (string | undefined)[] => [
   ...typeArguments(type).flatMap(fieldNames),
 ];
 
-function copiedValue(value: Column, column: ColumnDefinition): Expression {
+function convertFileValue(value: Column, column: ColumnDefinition): Expression {
   const [from, to] = [value.type, column.type];
   // A cast would match the fields of rows by their places.
   if (isNested(from) && fieldNames(from).join() !== fieldNames(to).join()) {
@@ -55,7 +55,7 @@ export function planCopyFrom(
     }
     if (field.unreadable)
       throw new SkeinError("NOT_SUPPORTED", `Column '${name}' cannot be read: ${field.unreadable}`, at);
-    return copiedValue(field.column, column);
+    return convertFileValue(field.column, column);
   });
   return planOf(node, row, analysis.shared);
 }

@@ -8,17 +8,17 @@ import { SkeinError } from "../../types/errors.ts";
 import type { Analysis } from "../analysis.ts";
 import { planQuery } from "../queries.ts";
 import { Scope } from "../scope.ts";
-import { renamed } from "../select-items.ts";
+import { applyColumnAliases } from "../select-items.ts";
 import { planOf } from "./rows.ts";
 import { translateDefault } from "./stored-values.ts";
 
-export function refuseProperties([property]: readonly syntax.Property[]): void {
+export function refuseProperties([property]: readonly syntax.TableProperty[]): void {
   if (!property) return;
   const reason = `Property '${property.name}' does not exist: a table's layout is set with DISTRIBUTED and SORTKEY`;
   throw new SkeinError("INVALID_TABLE_PROPERTY", reason, property.at);
 }
 
-export function declaredColumn(declared: syntax.ColumnDefinition, analysis: Analysis): ColumnDefinition {
+export function analyzeColumn(declared: syntax.ColumnDefinition, analysis: Analysis): ColumnDefinition {
   checkColumns([declared]);
   const { name, type, notNull, comment } = declared;
   const column = { name, type, notNull, comment, default: declared.default?.text };
@@ -38,7 +38,7 @@ export function checkColumns(columns: readonly Pick<syntax.ColumnDefinition, "na
 }
 
 /** A query whose columns are to be stored, and so need names and types. */
-function namedRows(
+function planNamedRows(
   query: Query,
   names: readonly string[] | undefined,
   scope: Scope,
@@ -46,7 +46,7 @@ function namedRows(
   const { at } = query;
   const { node, fields } = planQuery(query, scope);
   const aliases = names?.map((name) => ({ name, written: name, at }));
-  const columns = renamed(fields, aliases, at).map(({ name, column: { type } }, index) => {
+  const columns = applyColumnAliases(fields, aliases, at).map(({ name, column: { type } }, index) => {
     if (name !== undefined) return { name, type };
     throw new SkeinError("MISSING_COLUMN_NAME", `Column ${index + 1} has no name. Give it one with AS`, at);
   });
@@ -65,11 +65,11 @@ export function analyzeCreateTable(
   const { comment, distribution, sortKey = [] } = statement;
   const options = { comment, sortKey, distribution };
   if (statement.kind === "createTableAs") {
-    const { columns, rows } = namedRows(statement.query, statement.columnNames, Scope.root(analysis));
+    const { columns, rows } = planNamedRows(statement.query, statement.columnNames, Scope.root(analysis));
     return { definition: { ...options, columns, keys: [] }, rows: statement.withData ? rows : undefined };
   }
   checkColumns(statement.columns);
-  const columns = statement.columns.map((column) => declaredColumn(column, analysis));
+  const columns = statement.columns.map((column) => analyzeColumn(column, analysis));
   return { definition: { ...options, columns, keys: statement.constraints } };
 }
 
@@ -82,6 +82,6 @@ export async function analyzeView(
   const { catalog, schema, user } = analysis.environment;
   const namespace = { kind: "view", catalog, schema, owner: security === "invoker" ? undefined : user } as const;
   await analysis.tables.load(query, namespace);
-  const { columns, queryNames } = namedRows(query, columnNames, Scope.root(analysis, namespace, [fullName]));
+  const { columns, queryNames } = planNamedRows(query, columnNames, Scope.root(analysis, namespace, [fullName]));
   return { ...namespace, columns, queryNames, sql: queryText, comment };
 }

@@ -5,7 +5,7 @@ import type { ColumnDefinition } from "../../spi/writes.ts";
 import { isLosslessCast } from "../../types/coercion.ts";
 import { excessDigits } from "../../types/excess-digits.ts";
 import { DOUBLE, formatType, isNested, isText, type SqlType, sameType, VARCHAR } from "../../types/sql-type.ts";
-import { storedValue } from "./stored-values.ts";
+import { coerceForStorage } from "./stored-values.ts";
 
 /** A cast to a type without a zone would drop it. */
 const ZONE = String.raw`:\d\d(\.\d+)?\s*[-+a-zA-Z]`;
@@ -45,7 +45,7 @@ export function exactValue(value: Expression, column: ColumnDefinition): Express
   const { name, type } = column;
   const isParsed = value.type.kind === "varchar" && !isText(type) && !isNested(type) && type.kind !== "varbinary";
   if (isParsed && type.kind === "json") return call("json_parse", value);
-  const stored = isParsed ? cast(value, type) : storedValue(value, column);
+  const stored = isParsed ? cast(value, type) : coerceForStorage(value, column);
   const isExact = isParsed ? isParsedExactly(value, stored) : isCastExactly(value, stored);
   if (!isExact) return stored;
   const shown = isNested(value.type) ? text("A value") : call("concat", text("'"), cast(value, VARCHAR), text("'"));

@@ -11,10 +11,10 @@ import { translate } from "../expressions.ts";
 import { fieldsOf, isSelfContained, planQuery, valuesNode } from "../queries.ts";
 import { Scope } from "../scope.ts";
 import { planOf } from "./rows.ts";
-import { defaultOf, insertedColumns, requireValueCount, storedValue, translateStored } from "./stored-values.ts";
+import { coerceForStorage, defaultOf, insertedColumns, requireValueCount, translateStored } from "./stored-values.ts";
 
 /** A value for each column that the statement gives. */
-interface Given {
+interface InsertSource {
   readonly node: PlanNode;
   readonly values: readonly Expression[];
 }
@@ -23,19 +23,19 @@ interface Given {
 export function planInsert(insert: Insert, columns: readonly ColumnDefinition[], analysis: Analysis): QueryPlan {
   const { query } = insert;
   const listed = query ? insertedColumns(columns, insert.columns, insert.table.at) : [];
-  const { node, values } = query ? givenRows(query, listed, Scope.root(analysis)) : { node: ONE_ROW, values: [] };
+  const { node, values } = query ? planSourceQuery(query, listed, Scope.root(analysis)) : { node: ONE_ROW, values: [] };
   const given = new Map(listed.map((column, index) => [column, values[index]]));
   const row = columns.map((column) => given.get(column) ?? defaultOf(column, analysis));
   return planOf(node, row, analysis.shared);
 }
 
-function givenRows(query: Query, columns: readonly ColumnDefinition[], scope: Scope): Given {
+function planSourceQuery(query: Query, columns: readonly ColumnDefinition[], scope: Scope): InsertSource {
   const isPlain = !query.with && !query.limit && !query.offset && query.orderBy.length === 0;
-  if (query.body.kind === "values" && isPlain) return givenValues(query.body, columns, scope);
+  if (query.body.kind === "values" && isPlain) return planSourceValues(query.body, columns, scope);
   const { node, fields } = planQuery(query, scope);
   requireValueCount(fields.length, columns, query.at);
   const values = fields.map(({ column }, index) =>
-    locatedAt(query.at, () => storedValue(constantBehind(column, node) ?? column, present(columns[index]))),
+    locatedAt(query.at, () => coerceForStorage(constantBehind(column, node) ?? column, present(columns[index]))),
   );
   return { node, values };
 }
@@ -47,7 +47,7 @@ function constantBehind({ id }: Column, node: PlanNode): Expression | undefined 
 }
 
 /** Each value goes straight to its column's type, so the rows need not have types in common. */
-function givenValues({ rows: items }: Values, columns: readonly ColumnDefinition[], scope: Scope): Given {
+function planSourceValues({ rows: items }: Values, columns: readonly ColumnDefinition[], scope: Scope): InsertSource {
   const rows = mapResumably(
     items,
     (item) => {
@@ -60,7 +60,7 @@ function givenValues({ rows: items }: Values, columns: readonly ColumnDefinition
       const fields = fieldsOf(translate(item, where));
       requireValueCount(fields.length, columns, item.at);
       const values = locatedAt(item.at, () =>
-        fields.map((field, index) => storedValue(field, present(columns[index]))),
+        fields.map((field, index) => coerceForStorage(field, present(columns[index]))),
       );
       return { ...where, values };
     },

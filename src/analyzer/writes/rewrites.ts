@@ -17,7 +17,7 @@ import { INTEGER, VARCHAR } from "../../types/sql-type.ts";
 import type { Analysis } from "../analysis.ts";
 import type { TableName } from "../names.ts";
 import { type Changes, DELETED_COLUMN } from "./changes.ts";
-import { planOf, type StoredRows, storedRows } from "./rows.ts";
+import { planOf, type StoredRows, scanStoredRows } from "./rows.ts";
 import { defaultOf } from "./stored-values.ts";
 
 const slotOf = (rows: StoredRows): Column[] => (rows.has(SLOT_COLUMN) ? [rows.column(SLOT_COLUMN)] : []);
@@ -29,7 +29,7 @@ export function planCopy(
   columns: readonly ColumnDefinition[],
   analysis: Analysis,
 ): QueryPlan {
-  const old = storedRows(table, "replaced", replaced);
+  const old = scanStoredRows(table, "replaced", replaced);
   const stored = new Set(replaced.columns.flatMap(({ name, hidden }) => (hidden ? [] : [name])));
   const values = columns.map((column) =>
     stored.has(column.name) ? old.column(column.name) : defaultOf(column, analysis),
@@ -39,7 +39,7 @@ export function planCopy(
 
 /** A row for each file that the changes touch: its number, how many changes it has, and to how many rows. */
 export function planTouchedFiles(table: TableName, listed: TableMetadata, { mayRepeat }: Changes): QueryPlan {
-  const { node, column } = storedRows(table, "changes", listed);
+  const { node, column } = scanStoredRows(table, "changes", listed);
   const file = column(FILE_COLUMN);
   const calls = [aggregateCall("count"), { ...aggregateCall("count", column(ROW_COLUMN)), distinct: mayRepeat }];
   const counted: PlanNode = { kind: "aggregate", input: filter(node, [not(isNull(file))]), keys: [file], calls };
@@ -54,7 +54,7 @@ export function planChangedRows(
   listed: TableMetadata,
   { assigned, kinds }: Changes,
 ): QueryPlan {
-  const [old, change] = [storedRows(table, "replaced", replaced), storedRows(table, "changes", listed)];
+  const [old, change] = [scanStoredRows(table, "replaced", replaced), scanStoredRows(table, "changes", listed)];
   // File and row alone find the change. The key lets the join run where the rows are.
   const sameRow = [
     ...distributionKey.map((name) => call("$not_distinct", old.column(name), change.column(name))),
@@ -74,7 +74,7 @@ export function planChangedRows(
   const values = [...columns.map(keptValue), ...slotOf(old)];
   if (!kinds.has("insert")) return planOf(kept, values);
 
-  const added = storedRows(table, "changes", listed);
+  const added = scanStoredRows(table, "changes", listed);
   const outputs = values.map(({ type }) => newColumn("value", type));
   const both = unionOf(outputs, [
     { node: kept, values },
@@ -91,14 +91,14 @@ const asText = (value: Column): Expression =>
 
 /** At most one row: as text, a key that occurs twice. */
 export function planRepeatedKey(table: TableName, key: readonly string[], { all, written }: KeyCandidates): QueryPlan {
-  const rows = storedRows(table, "keys", all);
+  const rows = scanStoredRows(table, "keys", all);
   const keys = key.map(rows.column);
   let input = filter(
     rows.node,
     keys.map((column) => not(isNull(column))),
   );
   if (written) {
-    const added = storedRows(table, "written", written);
+    const added = scanStoredRows(table, "written", written);
     const sameKey = key.map((name) => call("$not_distinct", rows.column(name), added.column(name)));
     input = join("semi", input, added.node, sameKey);
   }

@@ -27,7 +27,7 @@ export interface StoredRows {
 }
 
 /** A scan of rows that a write has singled out. `part` tells it from other scans of the table, in plans and estimates. */
-export function storedRows(table: TableName, part: string, metadata: TableMetadata): StoredRows {
+export function scanStoredRows(table: TableName, part: string, metadata: TableMetadata): StoredRows {
   const { node, fields } = planScan({ ...table, name: `${table.name}$${part}` }, metadata);
   const byName = new Map(fields.map(({ name, column }) => [name, column]));
   return { node, has: (name) => byName.has(name), column: (name) => present(byName.get(name), `column ${name}`) };

@@ -10,7 +10,7 @@ import { containsType, formatType, isNested, isText, type SqlType, VARCHAR } fro
 import { didYouMean } from "../../types/suggestions.ts";
 import type { Analysis } from "../analysis.ts";
 import type { Clause } from "../clause.ts";
-import { evaluatedOnce, translate } from "../expressions.ts";
+import { evaluateOnce, translate } from "../expressions.ts";
 import { Scope } from "../scope.ts";
 
 const lengthOf = (type: SqlType): number | undefined => ("length" in type ? type.length : undefined);
@@ -24,14 +24,14 @@ function withinLength(value: Expression, { name, type }: ColumnDefinition, lengt
     }
     return cast(value, type);
   }
-  return evaluatedOnce(value, (once) => {
+  return evaluateOnce(value, (once) => {
     const tooLong = call("$greater", call("length", call("rtrim", cast(once, VARCHAR), text(" "))), bigint(length));
     return caseWhen([[tooLong, failure("INVALID_CAST_ARGUMENT", reason, type)]], cast(once, type));
   });
 }
 
 /** Trino's rule: any two types that have a common one. As in PostgreSQL, a string literal is also read as the type. */
-export function storedValue(value: Expression, column: ColumnDefinition): Expression {
+export function coerceForStorage(value: Expression, column: ColumnDefinition): Expression {
   const [from, to] = [value.type, column.type];
   const length = lengthOf(to);
   if (isText(from) && length !== undefined && (lengthOf(from) ?? Infinity) > length) {
@@ -49,7 +49,7 @@ export function storedValue(value: Expression, column: ColumnDefinition): Expres
 /** A default is kept as text, so it can use nothing of the statement that declared it. */
 export function translateDefault(node: syntax.Expression, column: ColumnDefinition, analysis: Analysis): Expression {
   const value = translate(node, { name: "DEFAULT clause", scope: Scope.root({ ...analysis, parameters: [] }) });
-  return locatedAt(node.at, () => storedValue(value, column));
+  return locatedAt(node.at, () => coerceForStorage(value, column));
 }
 
 export const defaultOf = (column: ColumnDefinition, analysis: Analysis): Expression =>
@@ -60,7 +60,7 @@ export const defaultOf = (column: ColumnDefinition, analysis: Analysis): Express
 /** A value that is written for a column, where the word DEFAULT may stand. */
 export function translateStored(node: syntax.Expression, column: ColumnDefinition, clause: Clause): Expression {
   if (node.kind === "default") return defaultOf(column, clause.scope.analysis);
-  return locatedAt(node.at, () => storedValue(translate(node, clause), column));
+  return locatedAt(node.at, () => coerceForStorage(translate(node, clause), column));
 }
 
 /** The columns that a statement lists, each at most once. */

@@ -8,7 +8,7 @@ import { withEmptyResults } from "./empty-groups.ts";
 import { limitPerGroup } from "./limit-per-group.ts";
 
 /** Rows with a column for each outer column, in their order, which says which binding a row belongs to. */
-export interface Bound {
+export interface BoundRows {
   readonly node: PlanNode;
   readonly columns: readonly Column[];
 }
@@ -17,15 +17,15 @@ export const sameBinding = (a: readonly Column[], b: readonly Column[]): Express
   a.map((column, index) => call("$not_distinct", column, present(b[index])));
 
 /** The subquery's rows for every binding of `outer`. Each call of `domain` gives a new copy of the distinct bindings. */
-export function bindToDomain(subquery: PlanNode, outer: readonly Column[], domain: () => Bound): Bound {
+export function bindToDomain(subquery: PlanNode, outer: readonly Column[], domain: () => BoundRows): BoundRows {
   const isCorrelated = (node: PlanNode): boolean =>
     freeColumnsOf(node).some(({ id }) => outer.some((column) => column.id === id));
   const bindingOf = (columns: readonly Column[]): Map<ColumnId, Expression> =>
     new Map(outer.map(({ id }, index) => [id, present(columns[index])]));
-  const reading = <N extends PlanNode>(node: N, columns: readonly Column[]): N =>
+  const withBinding = <N extends PlanNode>(node: N, columns: readonly Column[]): N =>
     mapExpressions(node, (expression) => substitute(expression, bindingOf(columns))) as N;
 
-  function bind(node: PlanNode): Bound {
+  function bind(node: PlanNode): BoundRows {
     if (!isCorrelated(node)) {
       const bindings = domain();
       return isOneEmptyRow(node) ? bindings : { ...bindings, node: join("inner", node, bindings.node) };
@@ -44,7 +44,7 @@ export function bindToDomain(subquery: PlanNode, outer: readonly Column[], domai
       );
     if (!("input" in node)) throw new Error(`A ${node.kind} cannot be correlated`);
     const { node: input, columns } = bind(node.input);
-    const own = reading({ ...node, input }, columns);
+    const own = withBinding({ ...node, input }, columns);
     switch (own.kind) {
       case "project":
         return { node: project(input, [...own.assignments, ...columns.map(passThrough)]), columns };
@@ -68,7 +68,10 @@ export function bindToDomain(subquery: PlanNode, outer: readonly Column[], domai
     }
   }
 
-  function union(outputs: readonly Column[], parts: readonly { bound: Bound; values: readonly Expression[] }[]): Bound {
+  function union(
+    outputs: readonly Column[],
+    parts: readonly { bound: BoundRows; values: readonly Expression[] }[],
+  ): BoundRows {
     const columns = outer.map(copyColumn);
     const branches = parts.map(({ bound, values }) => ({
       node: bound.node,
@@ -78,13 +81,13 @@ export function bindToDomain(subquery: PlanNode, outer: readonly Column[], domai
   }
 
   /** A side whose unmatched rows are kept needs the binding even if it does not read it. */
-  function bindJoin(node: Join): Bound {
+  function bindJoin(node: Join): BoundRows {
     const { type } = node;
     const needsRight = isCorrelated(node.right) || type === "right" || type === "full";
     const needsLeft = isCorrelated(node.left) || !needsRight || (type !== "inner" && type !== "right");
     const [left, right] = [needsLeft ? bind(node.left) : undefined, needsRight ? bind(node.right) : undefined];
     const { columns } = present(type === "right" ? right : (left ?? right));
-    const own = reading({ ...node, left: left?.node ?? node.left, right: right?.node ?? node.right }, columns);
+    const own = withBinding({ ...node, left: left?.node ?? node.left, right: right?.node ?? node.right }, columns);
     if (!left || !right) return { node: own, columns };
     const joined = { ...own, conditions: [...sameBinding(left.columns, right.columns), ...own.conditions] };
     if (type !== "full") return { node: joined, columns };

@@ -8,7 +8,6 @@ import { hasExactlyOneRow } from "../../plan/cardinality.ts";
 import { type Column, nextId } from "../../plan/expression.ts";
 import { call } from "../../plan/expression-builders.ts";
 import {
-  type Copy,
   copyTree,
   distinct,
   extend,
@@ -18,6 +17,7 @@ import {
   join,
   materialize,
   referenceTo,
+  type TreeCopy,
 } from "../../plan/node-builders.ts";
 import type { Join, PlanNode, QueryPlan } from "../../plan/nodes.ts";
 import { freeColumnsOf, outputIds, outputsOf, transformUp } from "../../plan/traversal.ts";
@@ -28,18 +28,18 @@ import { pullCorrelation, pullThroughAggregate } from "./pull-up.ts";
 export function decorrelate(plan: QueryPlan): QueryPlan {
   const shared = new Map<number, PlanNode>();
   const rewrite = (tree: PlanNode): PlanNode =>
-    transformUp(tree, (node) => (node.kind === "join" && node.dependent ? independent(node, shared) : node));
+    transformUp(tree, (node) => (node.kind === "join" && node.dependent ? decorrelateJoin(node, shared) : node));
   for (const [id, tree] of plan.shared) shared.set(id, rewrite(tree));
   return { ...plan, root: rewrite(plan.root), shared };
 }
 
-function independent(dependent: Join, shared: Map<number, PlanNode>): PlanNode {
+function decorrelateJoin(dependent: Join, shared: Map<number, PlanNode>): PlanNode {
   const node = { ...dependent, dependent: false };
   const { left, right, conditions } = node;
   const outer = freeColumnsOf(right).filter(({ id }) => outputIds(left).has(id));
   if (outer.length === 0) return node;
   if (node.type === "inner" || (node.type === "left" && conditions.length === 0 && hasExactlyOneRow(right))) {
-    const peeled = peel(left, right, shared);
+    const peeled = hoistAboveJoin(left, right, shared);
     if (peeled) return filter(peeled, conditions);
   }
   const pulled = pullCorrelation(right, outputIds(left));
@@ -47,7 +47,7 @@ function independent(dependent: Join, shared: Map<number, PlanNode>): PlanNode {
   // Equal values that the subquery could tell apart must be different bindings.
   const variants = outer.flatMap((column) => (hasEqualVariants(column.type) ? [call("$variant", column)] : []));
   const { node: bindable, columns: binding } = materialize(left, [...outer, ...variants]);
-  const { kept, copy } = twice(bindable, binding, shared);
+  const { kept, copy } = shareOuterRows(bindable, binding, shared);
   const bound = bindToDomain(right, binding, () => {
     const { node: rows, renamed } = copy();
     return { node: distinct(rows, binding.map(renamed)), columns: binding.map(renamed) };
@@ -61,9 +61,9 @@ function independent(dependent: Join, shared: Map<number, PlanNode>): PlanNode {
 }
 
 /** Moves the top of a subquery above its inner join, where it can read the outer row directly. */
-function peel(left: PlanNode, right: PlanNode, shared: Map<number, PlanNode>): PlanNode | undefined {
+function hoistAboveJoin(left: PlanNode, right: PlanNode, shared: Map<number, PlanNode>): PlanNode | undefined {
   const below = (input: PlanNode): PlanNode =>
-    isOneEmptyRow(input) ? left : independent(join("inner", left, input), shared);
+    isOneEmptyRow(input) ? left : decorrelateJoin(join("inner", left, input), shared);
   switch (right.kind) {
     case "project":
       return extend(
@@ -83,11 +83,11 @@ function peel(left: PlanNode, right: PlanNode, shared: Map<number, PlanNode>): P
 }
 
 /** The outer rows feed both the join and its domain, and must be the same rows for both. */
-function twice(
+function shareOuterRows(
   left: PlanNode,
   outer: readonly Column[],
   shared: Map<number, PlanNode>,
-): { kept: PlanNode; copy: () => Copy } {
+): { kept: PlanNode; copy: () => TreeCopy } {
   if (freeColumnsOf(left).length > 0) return { kept: left, copy: () => copyTree(left) };
   const id = nextId();
   shared.set(id, left);

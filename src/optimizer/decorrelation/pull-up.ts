@@ -19,7 +19,7 @@ import { limitPerGroup } from "./limit-per-group.ts";
 type Outer = ReadonlySet<ColumnId>;
 
 /** The same rows as a filter by `predicates` over `node`, which reads no outer column. */
-export interface Pulled<N extends PlanNode = PlanNode> {
+export interface PulledPredicates<N extends PlanNode = PlanNode> {
   readonly node: N;
   readonly predicates: readonly Expression[];
 }
@@ -30,7 +30,7 @@ const readsOuter = (node: PlanNode, outer: Outer): boolean =>
   expressionsOf(node).some((value) => readsAny(value, outer));
 
 /** Lifts every use of the outer columns to the top of the tree, if they are all in predicates that can be lifted. */
-export function pullCorrelation(node: PlanNode, outer: Outer): Pulled | undefined {
+export function pullCorrelation(node: PlanNode, outer: Outer): PulledPredicates | undefined {
   if (!isCorrelated(node, outer)) return { node, predicates: [] };
   switch (node.kind) {
     case "filter": {
@@ -74,19 +74,19 @@ export function pullCorrelation(node: PlanNode, outer: Outer): Pulled | undefine
 }
 
 /** A predicate that may fail goes up with the correlated ones, which may be its guard. */
-function withPredicates(input: Pulled, predicates: readonly Expression[], outer: Outer): Pulled {
-  const rises = (predicate: Expression): boolean =>
+function withPredicates(input: PulledPredicates, predicates: readonly Expression[], outer: Outer): PulledPredicates {
+  const mustPullUp = (predicate: Expression): boolean =>
     readsAny(predicate, outer) || mayFail(predicate) || isVolatile(predicate);
   return {
     node: filter(
       input.node,
-      predicates.filter((predicate) => !rises(predicate)),
+      predicates.filter((predicate) => !mustPullUp(predicate)),
     ),
-    predicates: [...input.predicates, ...predicates.filter(rises)],
+    predicates: [...input.predicates, ...predicates.filter(mustPullUp)],
   };
 }
 
-export function pullThroughAggregate(node: Aggregate, outer: Outer): Pulled<Aggregate> | undefined {
+export function pullThroughAggregate(node: Aggregate, outer: Outer): PulledPredicates<Aggregate> | undefined {
   const input = pullEqualities(node, outer);
   return (
     input && { ...input, node: { ...node, input: input.node, keys: uniqueColumns([...node.keys, ...input.keys]) } }
@@ -97,7 +97,7 @@ export function pullThroughAggregate(node: Aggregate, outer: Outer): Pulled<Aggr
 function pullEqualities(
   node: PlanNode & { input: PlanNode },
   outer: Outer,
-): (Pulled & { keys: readonly Column[] }) | undefined {
+): (PulledPredicates & { keys: readonly Column[] }) | undefined {
   const input = readsOuter(node, outer) ? undefined : pullCorrelation(node.input, outer);
   if (!input) return undefined;
   const inner = outputIds(input.node);

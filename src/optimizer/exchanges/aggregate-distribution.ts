@@ -27,11 +27,11 @@ export function distributeAggregate(node: Aggregate, planning: Planning): PlanNo
   const steps = splitDistinct(node);
   if (steps)
     return distributeAggregate({ ...steps.upper, input: distributeAggregate(steps.lower, planning) }, planning);
-  const grouped = (rows: PlanNode): PlanNode => (keys.length === 0 ? gather(rows) : repartition(rows, keys));
+  const exchangeByKeys = (rows: PlanNode): PlanNode => (keys.length === 0 ? gather(rows) : repartition(rows, keys));
   if (!calls.every(isSplittable) || !partialStepPays(node, planning)) {
-    return { ...node, input: grouped(keepColumns(input, uniqueColumns(inputsOf(node)))) };
+    return { ...node, input: exchangeByKeys(keepColumns(input, uniqueColumns(inputsOf(node)))) };
   }
   const parts = calls.map(splitCall);
   const partial: Aggregate = { ...node, calls: parts.map(({ lower }) => lower), partial: true };
-  return { ...node, input: grouped(partial), calls: parts.map(({ upper }) => upper), merging: true };
+  return { ...node, input: exchangeByKeys(partial), calls: parts.map(({ upper }) => upper), merging: true };
 }

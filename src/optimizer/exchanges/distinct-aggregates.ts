@@ -47,7 +47,7 @@ export function splitDistinct(node: Aggregate): { lower: Aggregate; upper: Omit<
       splitCall({ ...use, filter: onlyWhere([...isCopy(0), ...(use.filter ? [use.filter] : [])]) }),
     ]),
   );
-  const finishing = (use: AggregateCall): AggregateCall => {
+  const toUpperCall = (use: AggregateCall): AggregateCall => {
     if (!use.distinct) return present(steps.get(use)).upper;
     const { index, columns } = present(columnsOfSet.get(setKey(use)));
     return {
@@ -64,6 +64,6 @@ export function splitDistinct(node: Aggregate): { lower: Aggregate; upper: Omit<
   ]);
   return {
     lower: { kind: "aggregate", input, keys, calls: [...steps.values()].map(({ lower }) => lower) },
-    upper: { kind: "aggregate", keys: node.keys, calls: node.calls.map(finishing) },
+    upper: { kind: "aggregate", keys: node.keys, calls: node.calls.map(toUpperCall) },
   };
 }

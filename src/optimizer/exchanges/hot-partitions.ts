@@ -2,7 +2,7 @@
  * A very common key leaves one partition of a repartitioned join with far more rows than the others. Its probe rows are
  * then shared out among all the tasks, and each of those gets a copy of its build rows.
  */
-import { needsAllMatches, revised } from "../../plan/joins.ts";
+import { needsAllMatches, withRevision } from "../../plan/joins.ts";
 import type { Join, PlanNode, Remote } from "../../plan/nodes.ts";
 import type { Planning } from "../planning.ts";
 
@@ -23,7 +23,7 @@ export function spreadHotPartitions(join: Join, { partitionRows, workers }: Plan
   const hot = probe.flatMap((rows, partition) => (isHot(rows, partition) ? [partition] : []));
   if (hot.length === 0) return join;
   return {
-    ...revised(join, "hot keys spread"),
+    ...withRevision(join, "hot keys spread"),
     left: { ...left, delivery: "slices", hot },
     right: { ...right, delivery: "copies", hot },
   };

@@ -1,11 +1,11 @@
 /** Brings the two sides of a join together: first what is legal, then what the session forces, then what is cheap. */
 import { formatBytes } from "../../config/units.ts";
 import { distributionOf, isKey, isPartitioned } from "../../plan/distribution.ts";
-import { flipJoin, type JoinKey, needsAllMatches, revised, type Side, splitConditions } from "../../plan/joins.ts";
+import { flipJoin, type JoinKey, needsAllMatches, type Side, splitConditions, withRevision } from "../../plan/joins.ts";
 import type { Join, JoinDistribution, PlanNode } from "../../plan/nodes.ts";
 import { present } from "../../types/errors.ts";
 import type { Planning } from "../planning.ts";
-import { broadcast, repartition, together } from "./moves.ts";
+import { broadcast, gatherIfPartitioned, repartition } from "./moves.ts";
 
 /** Estimated bytes. */
 export type SideSizes = Readonly<Record<Side, number | undefined>>;
@@ -13,17 +13,17 @@ export type SideSizes = Readonly<Record<Side, number | undefined>>;
 const opposite = (side: Side): Side => (side === "left" ? "right" : "left");
 
 /** A join that was placed before keeps that reason, as its inputs are in place only because they have been moved. */
-function placed(join: Join, distribution: JoinDistribution, reason: string): Join {
+function withPlacement(join: Join, distribution: JoinDistribution, reason: string): Join {
   const before = join.placement?.distribution;
   if (before && (distribution === before || distribution === "colocated")) return join;
-  return { ...(before ? revised(join, `was ${before}`) : join), placement: { distribution, reason } };
+  return { ...(before ? withRevision(join, `was ${before}`) : join), placement: { distribution, reason } };
 }
 
 /** A row that is on every worker would be judged unmatched, or be kept, once by each. */
-const mayBeEverywhere = (join: Join, side: Side): boolean => !needsAllMatches(join.type, side);
+const canReplicate = (join: Join, side: Side): boolean => !needsAllMatches(join.type, side);
 
 /** For each position of the side's hash key, the join keys that are that position. Undefined unless all have one. */
-function alignments(join: Join, side: Side): JoinKey[][] | undefined {
+function alignedKeysOf(join: Join, side: Side): JoinKey[][] | undefined {
   const distribution = distributionOf(join[side]);
   if (distribution.kind !== "hashed") return undefined;
   const { keys } = splitConditions(join);
@@ -32,7 +32,7 @@ function alignments(join: Join, side: Side): JoinKey[][] | undefined {
 }
 
 function isHashedAlike(join: Join): boolean {
-  const [left, right] = [alignments(join, "left"), alignments(join, "right")];
+  const [left, right] = [alignedKeysOf(join, "left"), alignedKeysOf(join, "right")];
   return (
     left !== undefined &&
     left.length === right?.length &&
@@ -44,66 +44,68 @@ function whyColocated(join: Join): string | undefined {
   const sides = { left: distributionOf(join.left), right: distributionOf(join.right) };
   if (!isPartitioned(sides.left) && !isPartitioned(sides.right)) return "one task has both sides";
   const everywhere = (["right", "left"] as const).find(
-    (side) => sides[side].kind === "replicated" && mayBeEverywhere(join, side),
+    (side) => sides[side].kind === "replicated" && canReplicate(join, side),
   );
   if (everywhere) return `every worker has the ${everywhere === "left" ? "probe" : "build"} side`;
   return isHashedAlike(join) ? "both sides are hashed on the keys" : undefined;
 }
 
 /** Hashes the sides alike. One that is hashed on the keys already stays where it is; the larger, if both are. */
-function repartitioned(join: Join, larger: Side, reason: string): Join {
-  if (isHashedAlike(join)) return placed(join, "colocated", "both sides are hashed on the keys");
-  const staying = [larger, opposite(larger)].find((side) => alignments(join, side));
+function repartitionJoin(join: Join, larger: Side, reason: string): Join {
+  if (isHashedAlike(join)) return withPlacement(join, "colocated", "both sides are hashed on the keys");
+  const staying = [larger, opposite(larger)].find((side) => alignedKeysOf(join, side));
   const keys = staying
-    ? present(alignments(join, staying)).map(([first]) => present(first))
+    ? present(alignedKeysOf(join, staying)).map(([first]) => present(first))
     : splitConditions(join).keys;
-  const moved = (side: Side): PlanNode =>
+  const moveSide = (side: Side): PlanNode =>
     side === staying
       ? join[side]
       : repartition(
           join[side],
           keys.map((key) => key[side]),
         );
-  return placed({ ...join, left: moved("left"), right: moved("right") }, "repartitioned", reason);
+  return withPlacement({ ...join, left: moveSide("left"), right: moveSide("right") }, "repartitioned", reason);
 }
 
 /** The join with `side` as its build side and broadcast, if that is legal. */
-function replicated(join: Join, side: Side, reason: string): Join | undefined {
+function replicateSide(join: Join, side: Side, reason: string): Join | undefined {
   const turned = side === "right" ? join : flipJoin(join);
-  if (!turned || !mayBeEverywhere(turned, "right")) return undefined;
-  return placed({ ...turned, right: broadcast(turned.right) }, "replicated", reason);
+  if (!turned || !canReplicate(turned, "right")) return undefined;
+  return withPlacement({ ...turned, right: broadcast(turned.right) }, "replicated", reason);
 }
 
 /** There is nothing to hash, so one side goes everywhere; if neither may, both go to one task. */
-function withoutKeys(join: Join, candidates: readonly Side[]): Join {
+function distributeKeylessJoin(join: Join, candidates: readonly Side[]): Join {
   const colocated = whyColocated(join);
-  if (colocated) return placed(join, "colocated", colocated);
+  if (colocated) return withPlacement(join, "colocated", colocated);
   const result = candidates
-    .map((side) => replicated(join, side, "it has no equality to hash on"))
+    .map((side) => replicateSide(join, side, "it has no equality to hash on"))
     .find((option) => option);
-  const gathered = { ...join, left: together(join.left), right: together(join.right) };
+  const gathered = { ...join, left: gatherIfPartitioned(join.left), right: gatherIfPartitioned(join.right) };
   return (
-    result ?? placed(gathered, "repartitioned", "without an equality, only one task can tell which rows have no match")
+    result ??
+    withPlacement(gathered, "repartitioned", "without an equality, only one task can tell which rows have no match")
   );
 }
 
-function automatic(join: Join, sizes: SideSizes, larger: Side, { settings, workers }: Planning): Join {
+function distributeByCost(join: Join, sizes: SideSizes, larger: Side, { settings, workers }: Planning): Join {
   const colocated = whyColocated(join);
-  if (colocated) return placed(join, "colocated", colocated);
+  if (colocated) return withPlacement(join, "colocated", colocated);
   const smaller = opposite(larger);
-  if (splitConditions(join).keys.length === 0) return withoutKeys(join, [smaller, larger]);
-  if (alignments(join, larger)) return repartitioned(join, larger, "the larger side is hashed on the keys already");
+  if (splitConditions(join).keys.length === 0) return distributeKeylessJoin(join, [smaller, larger]);
+  if (alignedKeysOf(join, larger))
+    return repartitionJoin(join, larger, "the larger side is hashed on the keys already");
   const [small, large] = [sizes[smaller], sizes[larger]];
-  if (small === undefined || large === undefined) return repartitioned(join, larger, "the size of a side is unknown");
+  if (small === undefined || large === undefined) return repartitionJoin(join, larger, "the size of a side is unknown");
   const limit = settings.smallTableCoefficient * settings.maxMemoryPerNode;
   const size = formatBytes(small);
   if (small >= limit)
-    return repartitioned(join, larger, `the smaller side, ${size}, is not under ${formatBytes(limit)}`);
+    return repartitionJoin(join, larger, `the smaller side, ${size}, is not under ${formatBytes(limit)}`);
   const ratio = `${workers} times smaller than the other, ${formatBytes(large)}`;
-  if (small * workers > large) return repartitioned(join, larger, `the smaller side, ${size}, is not ${ratio}`);
+  if (small * workers > large) return repartitionJoin(join, larger, `the smaller side, ${size}, is not ${ratio}`);
   return (
-    replicated(join, smaller, `the build side, ${size}, is under ${formatBytes(limit)} and ${ratio}`) ??
-    repartitioned(join, larger, "the smaller side's rows must be matched in one place")
+    replicateSide(join, smaller, `the build side, ${size}, is under ${formatBytes(limit)} and ${ratio}`) ??
+    repartitionJoin(join, larger, "the smaller side's rows must be matched in one place")
   );
 }
 
@@ -111,13 +113,13 @@ function automatic(join: Join, sizes: SideSizes, larger: Side, { settings, worke
 export function distributeJoin(join: Join, sizes: SideSizes, planning: Planning): Join {
   const mode = planning.settings.joinDistribution;
   const larger = (sizes.right ?? 0) > (sizes.left ?? Infinity) ? "right" : "left";
-  if (mode === "automatic") return automatic(join, sizes, larger, planning);
+  if (mode === "automatic") return distributeByCost(join, sizes, larger, planning);
   const reason = `join_distribution_type is ${mode}`;
   const isOnlyConstants = join.conditions.length === 0 && join.right.kind === "values";
-  const forced = mode === "replicated" && !isOnlyConstants ? replicated(join, "right", reason) : undefined;
+  const forced = mode === "replicated" && !isOnlyConstants ? replicateSide(join, "right", reason) : undefined;
   if (forced) return forced;
-  if (splitConditions(join).keys.length === 0) return withoutKeys(join, ["right"]);
-  return repartitioned(
+  if (splitConditions(join).keys.length === 0) return distributeKeylessJoin(join, ["right"]);
+  return repartitionJoin(
     join,
     larger,
     mode === "replicated" ? "the build side's rows must be matched in one place" : reason,

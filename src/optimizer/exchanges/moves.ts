@@ -15,11 +15,12 @@ export const repartition = (input: PlanNode, keys: readonly Expression[]): PlanN
 });
 
 /** All the rows in one task. */
-export const together = (input: PlanNode): PlanNode => (isPartitioned(distributionOf(input)) ? gather(input) : input);
+export const gatherIfPartitioned = (input: PlanNode): PlanNode =>
+  isPartitioned(distributionOf(input)) ? gather(input) : input;
 
-function unmoved(node: PlanNode): PlanNode {
+function removeExchange(node: PlanNode): PlanNode {
   if (node.kind === "remote") return node.hot ? { ...node, delivery: "own", hot: undefined } : node;
   return node.kind === "exchange" ? node.input : node;
 }
 
-export const withoutExchanges = (tree: PlanNode): PlanNode => transformUp(tree, unmoved);
+export const withoutExchanges = (tree: PlanNode): PlanNode => transformUp(tree, removeExchange);

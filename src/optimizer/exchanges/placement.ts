@@ -12,10 +12,10 @@ import { partialLimit } from "../rules/limit-early.ts";
 import { distributeAggregate } from "./aggregate-distribution.ts";
 import { spreadHotPartitions } from "./hot-partitions.ts";
 import { distributeJoin } from "./join-distribution.ts";
-import { gather, repartition, together } from "./moves.ts";
+import { gather, gatherIfPartitioned, repartition } from "./moves.ts";
 
 /** Places trees of one plan, each node once. */
-export class Placement {
+export class ExchangePlacer {
   private readonly known = new WeakMap<PlanNode, PlanNode>();
   private readonly shared: QueryPlan["shared"];
   private readonly planning: Planning;
@@ -74,9 +74,9 @@ function distributeUnion(node: Union): PlanNode {
 export const isStoredTable = (node: PlanNode): boolean => node.kind === "scan" && node.table.layout?.kind !== "inline";
 
 /** Brings the root's rows to where the table's writers need them, or to the one task that answers the client. */
-function delivered(root: PlanNode, { target, outputs }: QueryPlan): PlanNode {
+function addOutputExchange(root: PlanNode, { target, outputs }: QueryPlan): PlanNode {
   const placement = target?.placement ?? { kind: "single" };
-  if (placement.kind !== "hashed") return placement.kind === "anywhere" ? root : together(root);
+  if (placement.kind !== "hashed") return placement.kind === "anywhere" ? root : gatherIfPartitioned(root);
   const keys = placement.outputs.map((position) => present(outputs[position]).column);
   const distribution = distributionOf(root);
   const isInPlace =
@@ -98,13 +98,13 @@ export const isOneTask = (plan: QueryPlan, workers: number): boolean =>
       .every((node) => node.kind !== "remote" && !isStoredTable(node)));
 
 /** Whether the fragment that ends in this node reads a stored table. */
-const readsHere = (node: PlanNode): boolean =>
-  isStoredTable(node) || (node.kind !== "exchange" && childrenOf(node).some(readsHere));
+const fragmentReadsTable = (node: PlanNode): boolean =>
+  isStoredTable(node) || (node.kind !== "exchange" && childrenOf(node).some(fragmentReadsTable));
 
 export function placeExchanges(plan: QueryPlan, planning: Planning): QueryPlan {
   /** The coordinator answers the client, and reads tables only if it is the one worker. */
-  const answered = (placed: QueryPlan, trees: readonly PlanNode[]): QueryPlan =>
-    endsOnCoordinator(plan) && !planning.isLocal && trees.some(readsHere)
+  const gatherToCoordinator = (placed: QueryPlan, trees: readonly PlanNode[]): QueryPlan =>
+    endsOnCoordinator(plan) && !planning.isLocal && trees.some(fragmentReadsTable)
       ? { ...placed, root: gather(placed.root) }
       : placed;
   if (isOneTask(plan, planning.workers)) {
@@ -112,10 +112,10 @@ export function placeExchanges(plan: QueryPlan, planning: Planning): QueryPlan {
     const placed = mapTrees(plan, (tree) =>
       transformUp(tree, (node) => (node.kind === "join" ? { ...node, placement } : node)),
     );
-    return answered(placed, treesOf(placed));
+    return gatherToCoordinator(placed, treesOf(placed));
   }
-  const placement = new Placement(plan.shared, planning);
+  const placement = new ExchangePlacer(plan.shared, planning);
   const placed = mapTrees(plan, (tree) => placement.place(tree));
-  const root = delivered(placed.root, plan);
-  return answered({ ...placed, root }, [root]);
+  const root = addOutputExchange(placed.root, plan);
+  return gatherToCoordinator({ ...placed, root }, [root]);
 }

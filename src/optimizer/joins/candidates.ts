@@ -8,13 +8,13 @@ import { present } from "../../types/errors.ts";
 import { distributeJoin } from "../exchanges/join-distribution.ts";
 import type { Planning } from "../planning.ts";
 import { bytesPerRow, type Volume } from "../stats/estimate.ts";
-import { matchingCost, networkCost, outputCost } from "./cost.ts";
+import { hashJoinCost, networkCost, outputCost } from "./cost.ts";
 import { filteringKeyOf } from "./filtering-key.ts";
 import type { JoinGraph } from "./graph.ts";
-import { finished, joinOf, type Part, type Step, stepBetween } from "./steps.ts";
-import { only, type VertexSet } from "./vertex-set.ts";
+import { applyStepFilters, type JoinStep, joinOf, type Subgraph, stepBetween } from "./steps.ts";
+import { singleton, type VertexSet } from "./vertex-set.ts";
 
-export interface Candidate extends Part, Volume {
+export interface JoinCandidate extends Subgraph, Volume {
   readonly tree: PlanNode;
   /** The same tree with its exchanges, and with only the columns that conditions read, so that it is quick to estimate. */
   readonly outline: PlanNode;
@@ -22,10 +22,10 @@ export interface Candidate extends Part, Volume {
 }
 
 /** A way to join two candidates. Its cost leaves out the rows that it gives, which are the same for every way. */
-export interface Option {
-  readonly step: Step;
-  readonly left: Candidate;
-  readonly right: Candidate;
+export interface JoinOption {
+  readonly step: JoinStep;
+  readonly left: JoinCandidate;
+  readonly right: JoinCandidate;
   readonly flipped: boolean;
   readonly outline: Join;
   readonly cost: number;
@@ -34,7 +34,7 @@ export interface Option {
 /** A row carries about one key that a later join reads. */
 const KEY_BYTES = 8;
 
-export class Candidates {
+export class JoinCandidates {
   readonly graph: JoinGraph;
   private readonly planning: Planning;
   /** The rows of each set of vertices, as the first join that gave it estimated them. */
@@ -46,7 +46,7 @@ export class Candidates {
   }
 
   /** One for each vertex; undefined if the size of any is unknown. `needed` are the columns read above the joins. */
-  leaves(needed: ReadonlySet<ColumnId>, place: (node: PlanNode) => PlanNode): Candidate[] | undefined {
+  leaves(needed: ReadonlySet<ColumnId>, place: (node: PlanNode) => PlanNode): JoinCandidate[] | undefined {
     const { vertices, classes, edges } = this.graph;
     const conditions = [
       ...classes.flatMap(({ members }) => members.map(({ value }) => value)),
@@ -54,7 +54,7 @@ export class Candidates {
       ...vertices.flatMap(({ attachment }) => attachment?.conditions ?? []),
     ];
     const compared = idsOf(conditions.flatMap(columnsIn));
-    const leaves = vertices.flatMap(({ node, attachment }, position): Candidate[] => {
+    const leaves = vertices.flatMap(({ node, attachment }, position): JoinCandidate[] => {
       const estimate = this.planning.estimator.of(node);
       if (!estimate) return [];
       const among = (ids: ReadonlySet<ColumnId>): ReturnType<typeof outputsOf> =>
@@ -62,7 +62,7 @@ export class Candidates {
       const width = KEY_BYTES + bytesPerRow(estimate, among(needed));
       return [
         {
-          set: only(position),
+          set: singleton(position),
           attachment,
           tree: node,
           outline: keepColumns(place(node), among(compared)),
@@ -76,7 +76,7 @@ export class Candidates {
   }
 
   /** The cheapest legal way to join the two, with either as the build side, if it costs less than `bound`. */
-  option(a: Candidate, b: Candidate, bound = Infinity): Option | undefined {
+  cheapestOption(a: JoinCandidate, b: JoinCandidate, bound = Infinity): JoinOption | undefined {
     const [left, right] = a.attachment ? [b, a] : [a, b];
     const step = left.cost + right.cost < bound ? stepBetween(this.graph, left, right) : undefined;
     if (!step) return undefined;
@@ -86,14 +86,14 @@ export class Candidates {
     const mayFlip = step.type === "inner" || settings.joinDistribution !== "replicated" || workers === 1;
     const written = joinOf(step, left.outline, right.outline);
     const matched = keys === 1 ? this.sizeOf(left.set | right.set, written) : Infinity;
-    let best: Option | undefined;
+    let best: JoinOption | undefined;
     for (const flipped of mayFlip ? [false, true] : [false]) {
       const [probe, build] = flipped ? [right, left] : [left, right];
       let outline = flipped ? flipJoin(written) : written;
       const filtering = keys > 1 && outline && build.rows < probe.rows && filteringKeyOf(outline, this.planning);
       const matching = filtering
-        ? matchingCost(1, probe, build, filtering.pairs)
-        : matchingCost(keys, probe, build, flipped || !keepsUnmatched(step.type, "left") ? matched : Infinity);
+        ? hashJoinCost(1, probe, build, filtering.pairs)
+        : hashJoinCost(keys, probe, build, flipped || !keepsUnmatched(step.type, "left") ? matched : Infinity);
       let cost = left.cost + right.cost + matching;
       if (cost >= (best?.cost ?? bound)) continue;
       if (outline && workers > 1) {
@@ -117,12 +117,12 @@ export class Candidates {
     return rows;
   }
 
-  taken({ step, left, right, flipped, outline: join, cost }: Option): Candidate {
+  toCandidate({ step, left, right, flipped, outline: join, cost }: JoinOption): JoinCandidate {
     const written = joinOf(step, left.tree, right.tree);
-    const outline = finished(step, join);
+    const outline = applyStepFilters(step, join);
     const { rows } = present(this.planning.estimator.of(outline));
     const width = step.type === "inner" || step.type === "left" ? left.width + right.width - KEY_BYTES : left.width;
-    const tree = finished(step, flipped ? present(flipJoin(written)) : written);
+    const tree = applyStepFilters(step, flipped ? present(flipJoin(written)) : written);
     return { set: left.set | right.set, tree, outline, rows, width, cost: cost + outputCost({ rows, width }) };
   }
 }

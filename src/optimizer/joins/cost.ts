@@ -21,38 +21,42 @@ const GROUPED_KEY_BYTE = 0.6;
 const AGGREGATED_VALUE = 2;
 const GROUP = 40;
 
-const missing = (tableRows: number): number => (CACHE_MISS * tableRows) / (tableRows + CACHED_ROWS);
+const cacheMissCost = (tableRows: number): number => (CACHE_MISS * tableRows) / (tableRows + CACHED_ROWS);
 
-const buildingCost = ({ rows, width }: Volume): number => rows * (BUILD_ROW + width * BUILD_BYTE + missing(rows));
+const buildCost = ({ rows, width }: Volume): number => rows * (BUILD_ROW + width * BUILD_BYTE + cacheMissCost(rows));
 
-export const lookupCost = (rows: number, tableRows: number): number => rows * (LOOKUP + missing(tableRows));
+export const lookupCost = (rows: number, tableRows: number): number => rows * (LOOKUP + cacheMissCost(tableRows));
 
 /** Processor time and memory, without the rows that come out. At most `matched` probe rows find a match. */
-export function matchingCost(keys: number, probe: Volume, build: Volume, matched = probe.rows): number {
-  if (keys === 0) return buildingCost(build) + probe.rows * build.rows * COMPARED_PAIR;
+export function hashJoinCost(keys: number, probe: Volume, build: Volume, matched = probe.rows): number {
+  if (keys === 0) return buildCost(build) + probe.rows * build.rows * COMPARED_PAIR;
   const looked = keys === 1 ? Math.min(probe.rows, matched) : probe.rows;
-  return buildingCost(build) + probe.rows * (keys === 1 ? FILTERED_ROW : SEVERAL_KEYS) + lookupCost(looked, build.rows);
+  return buildCost(build) + probe.rows * (keys === 1 ? FILTERED_ROW : SEVERAL_KEYS) + lookupCost(looked, build.rows);
 }
 
 export const outputCost = ({ rows, width }: Volume): number => rows * (OUTPUT_ROW + width * OUTPUT_BYTE);
 
 /** What a placed join's own exchanges add. A broadcast side is also built once more by every other worker. */
 export function networkCost(join: Join, probe: Volume, build: Volume, workers: number): number {
-  const moving = ({ rows, width }: Volume): number => rows * width * EXCHANGED_BYTE;
+  const transferCost = ({ rows, width }: Volume): number => rows * width * EXCHANGED_BYTE;
   if (join.placement?.distribution === "replicated")
-    return moving(build) * workers + buildingCost(build) * (workers - 1);
-  return (join.left.kind === "exchange" ? moving(probe) : 0) + (join.right.kind === "exchange" ? moving(build) : 0);
+    return transferCost(build) * workers + buildCost(build) * (workers - 1);
+  return (
+    (join.left.kind === "exchange" ? transferCost(probe) : 0) +
+    (join.right.kind === "exchange" ? transferCost(build) : 0)
+  );
 }
 
 /** Whether it pays to drop rows before a repartition, by matching them with every worker's own copy of the build side's keys. */
-export function filteringPays(before: Volume, after: Volume, build: Volume, workers: number): boolean {
+export function isSemiJoinFilterCheaper(before: Volume, after: Volume, build: Volume, workers: number): boolean {
   const copies =
-    (workers - 1) * (buildingCost({ rows: build.rows, width: 0 }) + (build.rows * build.width * EXCHANGED_BYTE) / 2);
+    (workers - 1) * (buildCost({ rows: build.rows, width: 0 }) + (build.rows * build.width * EXCHANGED_BYTE) / 2);
   const saved = (before.rows - after.rows) * (before.width * EXCHANGED_BYTE + LOOKUP);
-  return saved > copies + matchingCost(1, before, { rows: build.rows, width: 0 }, after.rows);
+  return saved > copies + hashJoinCost(1, before, { rows: build.rows, width: 0 }, after.rows);
 }
 
 export function groupingCost(rows: number, groups: Volume, calls: number): number {
-  const perRow = GROUPED_ROW + groups.width * GROUPED_KEY_BYTE + calls * AGGREGATED_VALUE + 2 * missing(groups.rows);
+  const perRow =
+    GROUPED_ROW + groups.width * GROUPED_KEY_BYTE + calls * AGGREGATED_VALUE + 2 * cacheMissCost(groups.rows);
   return rows * perRow + groups.rows * (GROUP + groups.width * BUILD_BYTE);
 }

@@ -2,12 +2,12 @@ import { asEquality } from "../../plan/joins.ts";
 import type { PlanNode } from "../../plan/nodes.ts";
 import { present } from "../../types/errors.ts";
 import type { JoinGraph } from "./graph.ts";
-import { finished, joinOf, stepBetween } from "./steps.ts";
-import { only } from "./vertex-set.ts";
+import { applyStepFilters, joinOf, stepBetween } from "./steps.ts";
+import { singleton } from "./vertex-set.ts";
 
 /** Needs no statistics: the next vertex is the first, as written, that has a key to those joined so far. */
 export function withoutCrossJoins(graph: JoinGraph): PlanNode {
-  const [first, ...waiting] = graph.vertices.map((vertex, position) => ({ ...vertex, set: only(position) }));
+  const [first, ...waiting] = graph.vertices.map((vertex, position) => ({ ...vertex, set: singleton(position) }));
   let { node, set } = present(first);
   while (waiting.length > 0) {
     const steps = waiting.map((next) => stepBetween(graph, { set }, next));
@@ -16,7 +16,7 @@ export function withoutCrossJoins(graph: JoinGraph): PlanNode {
       steps.findIndex((step) => step?.conditions.some(asEquality)),
     );
     const [step, next] = [present(steps[position]), present(waiting.splice(position, 1)[0])];
-    node = finished(step, joinOf(step, node, next.node));
+    node = applyStepFilters(step, joinOf(step, node, next.node));
     set |= next.set;
   }
   return node;

@@ -8,7 +8,7 @@ import { outputIds, outputsOf } from "../../plan/traversal.ts";
 import { present } from "../../types/errors.ts";
 import { isMovable } from "../predicates/implied.ts";
 import { type EqualityClass, equalityClasses } from "./equalities.ts";
-import { contains, isOneVertex, only, positionOf, type VertexSet } from "./vertex-set.ts";
+import { contains, isOneVertex, positionOf, singleton, type VertexSet } from "./vertex-set.ts";
 
 export interface Vertex {
   readonly node: PlanNode;
@@ -64,12 +64,12 @@ export function joinGraph(root: PlanNode, innerOnly: boolean, prepare: (vertex: 
   const needs = new Map<ColumnId, VertexSet>();
   let hasCrossJoin = false;
 
-  const inlined = (expression: Expression): Expression => substitute(expression, values);
+  const inlineValues = (expression: Expression): Expression => substitute(expression, values);
   const requirement = (expression: Expression): VertexSet =>
     columnsIn(expression).reduce((set, { id }) => set | (needs.get(id) ?? 0n), 0n);
 
   function addVertex(original: PlanNode, attachment?: Vertex["attachment"]): VertexSet {
-    const [node, own] = [prepare(original), only(vertices.length)];
+    const [node, own] = [prepare(original), singleton(vertices.length)];
     vertices.push({ node, attachment });
     for (const { id } of attachment?.mark ? [attachment.mark] : outputsOf(node))
       needs.set(id, own | (attachment?.requires ?? 0n));
@@ -80,13 +80,13 @@ export function joinGraph(root: PlanNode, innerOnly: boolean, prepare: (vertex: 
   function guardsOf(value: Expression, side: VertexSet): VertexSet {
     const links = [
       ...edges.map(({ requires }) => requires),
-      ...vertices.map(({ attachment }, index) => only(index) | (attachment?.requires ?? 0n)),
+      ...vertices.map(({ attachment }, index) => singleton(index) | (attachment?.requires ?? 0n)),
     ];
-    const grown = (set: VertexSet): VertexSet => {
+    const expand = (set: VertexSet): VertexSet => {
       const next = links.reduce((all, link) => (link & all && contains(side, link) ? all | link : all), set);
-      return next === set ? set : grown(next);
+      return next === set ? set : expand(next);
     };
-    return grown(requirement(value));
+    return expand(requirement(value));
   }
 
   function addInner(join: Join): VertexSet {
@@ -94,11 +94,14 @@ export function joinGraph(root: PlanNode, innerOnly: boolean, prepare: (vertex: 
     const keys = join.conditions.map((condition) => asJoinKey(condition, outputIds(join.left), outputIds(join.right)));
     hasCrossJoin ||= keys.every((key) => !key);
     for (const [index, original] of join.conditions.entries()) {
-      const [condition, key] = [inlined(original), keys[index]];
+      const [condition, key] = [inlineValues(original), keys[index]];
       if (isMovable(condition)) edges.push({ condition, requires: requirement(condition) });
       else {
         const guards = key
-          ? ([guardsOf(inlined(key.left), left) || left, guardsOf(inlined(key.right), right) || right] as const)
+          ? ([
+              guardsOf(inlineValues(key.left), left) || left,
+              guardsOf(inlineValues(key.right), right) || right,
+            ] as const)
           : ([left, right] as const);
         edges.push({ condition, guards, requires: guards[0] | guards[1] });
       }
@@ -112,7 +115,7 @@ export function joinGraph(root: PlanNode, innerOnly: boolean, prepare: (vertex: 
       if (node.type === "inner") return addInner(node);
       const { type, left, right, mark, ...join } = node.type.startsWith("right") ? present(flipJoin(node)) : node;
       const before = visit(left);
-      const conditions = join.conditions.map(inlined);
+      const conditions = join.conditions.map(inlineValues);
       const read = conditions.every(isMovable)
         ? conditions.reduce((set, condition) => set | requirement(condition), 0n)
         : 0n;
@@ -120,9 +123,10 @@ export function joinGraph(root: PlanNode, innerOnly: boolean, prepare: (vertex: 
     }
     const below = visit((node as Extract<PlanNode, { input: PlanNode }>).input);
     if (node.kind === "project")
-      for (const { column, value } of node.assignments) values.set(column.id, inlined(value));
+      for (const { column, value } of node.assignments) values.set(column.id, inlineValues(value));
     if (node.kind === "filter")
-      for (const condition of node.predicates.map(inlined)) edges.push({ condition, requires: requirement(condition) });
+      for (const condition of node.predicates.map(inlineValues))
+        edges.push({ condition, requires: requirement(condition) });
     return below;
   }
 
@@ -150,7 +154,7 @@ export function joinGraph(root: PlanNode, innerOnly: boolean, prepare: (vertex: 
     vertices,
     classes,
     edges: others.filter(({ requires }) => requires !== 0n && !isOneVertex(requires)),
-    outputs: outputsOf(root).map((column) => ({ column, value: inlined(column) })),
+    outputs: outputsOf(root).map((column) => ({ column, value: inlineValues(column) })),
     hasCrossJoin,
   };
 }

@@ -4,9 +4,9 @@ import { project } from "../../plan/node-builders.ts";
 import type { Join, PlanNode, QueryPlan } from "../../plan/nodes.ts";
 import { inputsOf, mapChildren, mapTrees, outputIds } from "../../plan/traversal.ts";
 import { present } from "../../types/errors.ts";
-import { Placement } from "../exchanges/placement.ts";
+import { ExchangePlacer } from "../exchanges/placement.ts";
 import type { Planning } from "../planning.ts";
-import { Candidates } from "./candidates.ts";
+import { JoinCandidates } from "./candidates.ts";
 import { withoutCrossJoins } from "./cross-join-elimination.ts";
 import { cheapestTree } from "./enumeration.ts";
 import { isInGraph, type JoinGraph, joinGraph } from "./graph.ts";
@@ -20,7 +20,7 @@ export function orderJoins(plan: QueryPlan, planning: Planning): QueryPlan {
   const { settings, estimator, workers } = planning;
   if (settings.joinReordering === "none") return plan;
   const innerOnly = settings.joinReordering === "eliminate_cross_joins";
-  const placement = new Placement(plan.shared, planning);
+  const placement = new ExchangePlacer(plan.shared, planning);
 
   /** A key is taken from the largest table that has it, since that is the scan which a build side can best filter. */
   function largestFirst(graph: JoinGraph): JoinGraph {
@@ -32,9 +32,9 @@ export function orderJoins(plan: QueryPlan, planning: Planning): QueryPlan {
     };
   }
 
-  function cheapest(graph: JoinGraph, needed: ReadonlySet<ColumnId>): PlanNode | undefined {
+  function orderByCost(graph: JoinGraph, needed: ReadonlySet<ColumnId>): PlanNode | undefined {
     if (graph.vertices.length > MAX_ORDERED_RELATIONS) return undefined;
-    const candidates = new Candidates(largestFirst(graph), planning);
+    const candidates = new JoinCandidates(largestFirst(graph), planning);
     const read = idsOf(graph.outputs.flatMap(({ column, value }) => (needed.has(column.id) ? columnsIn(value) : [])));
     const leaves = candidates.leaves(read, (node) => (workers > 1 ? placement.place(node) : node));
     return leaves && cheapestTree(leaves, candidates).tree;
@@ -45,8 +45,8 @@ export function orderJoins(plan: QueryPlan, planning: Planning): QueryPlan {
     return (left !== undefined && right !== undefined && left < right && flipJoin(join)) || join;
   }
 
-  const asWritten = (node: PlanNode, done: Map<PlanNode, PlanNode>): PlanNode =>
-    done.get(node) ?? mapChildren(node, (child) => asWritten(child, done));
+  const keepWrittenOrder = (node: PlanNode, done: Map<PlanNode, PlanNode>): PlanNode =>
+    done.get(node) ?? mapChildren(node, (child) => keepWrittenOrder(child, done));
 
   function order(node: PlanNode, needed = outputIds(node)): PlanNode {
     if (node.kind === "project") return mapChildren(node, (input) => order(input, idsOf(inputsOf(node))));
@@ -57,8 +57,9 @@ export function orderJoins(plan: QueryPlan, planning: Planning): QueryPlan {
     const done = new Map<PlanNode, PlanNode>();
     const graph = joinGraph(node, innerOnly, (vertex) => present(done.set(vertex, order(vertex)).get(vertex)));
     const tree =
-      (innerOnly ? undefined : cheapest(graph, needed)) ?? (graph.hasCrossJoin ? withoutCrossJoins(graph) : undefined);
-    return tree ? project(tree, graph.outputs) : asWritten(node, done);
+      (innerOnly ? undefined : orderByCost(graph, needed)) ??
+      (graph.hasCrossJoin ? withoutCrossJoins(graph) : undefined);
+    return tree ? project(tree, graph.outputs) : keepWrittenOrder(node, done);
   }
 
   return mapTrees(plan, (tree) => order(tree));

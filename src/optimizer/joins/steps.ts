@@ -8,21 +8,21 @@ import { type EqualityClass, equal } from "./equalities.ts";
 import type { Edge, JoinGraph, Vertex } from "./graph.ts";
 import { contains, type VertexSet } from "./vertex-set.ts";
 
-export interface Part {
+export interface Subgraph {
   readonly set: VertexSet;
   /** Set while it is one attached vertex, which can only be a right side. */
   readonly attachment?: Vertex["attachment"];
 }
 
-export interface Step extends Pick<Join, "type" | "conditions" | "mark"> {
+export interface JoinStep extends Pick<Join, "type" | "conditions" | "mark"> {
   /** What is checked after the join. */
   readonly filters: readonly Expression[];
 }
 
-export const isCrossJoin = ({ type, conditions, filters }: Step): boolean =>
+export const isCrossJoin = ({ type, conditions, filters }: JoinStep): boolean =>
   type === "inner" && conditions.length + filters.length === 0;
 
-export function stepBetween({ classes, edges }: JoinGraph, left: Part, right: Part): Step | undefined {
+export function stepBetween({ classes, edges }: JoinGraph, left: Subgraph, right: Subgraph): JoinStep | undefined {
   if (left.attachment || (right.attachment && !contains(left.set, right.attachment.requires))) return undefined;
   spend(4 + edges.length + classes.length);
   const both = left.set | right.set;
@@ -48,7 +48,7 @@ export function stepBetween({ classes, edges }: JoinGraph, left: Part, right: Pa
   };
 }
 
-export const joinOf = ({ type, conditions, mark }: Step, left: PlanNode, right: PlanNode): Join => ({
+export const joinOf = ({ type, conditions, mark }: JoinStep, left: PlanNode, right: PlanNode): Join => ({
   kind: "join",
   type,
   left,
@@ -57,4 +57,4 @@ export const joinOf = ({ type, conditions, mark }: Step, left: PlanNode, right: 
   mark,
 });
 
-export const finished = (step: Step, join: Join): PlanNode => filter(join, step.filters);
+export const applyStepFilters = (step: JoinStep, join: Join): PlanNode => filter(join, step.filters);

@@ -1,7 +1,7 @@
 /** One bit for each vertex of a join graph. */
 export type VertexSet = bigint;
 
-export const only = (position: number): VertexSet => 1n << BigInt(position);
+export const singleton = (position: number): VertexSet => 1n << BigInt(position);
 
 export const contains = (set: VertexSet, part: VertexSet): boolean => (set & part) === part;
 

@@ -32,15 +32,15 @@ function isRangeOfAmounts(term: Expression): boolean {
 
 /** What an OR demands of some columns alone: `(a AND x) OR (b AND y)` implies `a OR b`. */
 export function impliedOn(predicate: Expression, ids: ReadonlySet<ColumnId>, skipsRanges = false): Expression[] {
-  const weakened = (term: Expression): Expression => {
+  const weaken = (term: Expression): Expression => {
     if (skipsRanges && isRangeOfAmounts(term)) return TRUE;
     if (readsOnly(term, ids) && isMovable(term) && !(skipsRanges && isConnective(term))) return term;
     const alternatives = disjunctsOf(term);
-    if (alternatives.length > 1) return or(uniqueExpressions(alternatives.map(weakened)));
+    if (alternatives.length > 1) return or(uniqueExpressions(alternatives.map(weaken)));
     const parts = conjunctsOf(term);
-    return and(parts.length > 1 ? parts.map(weakened) : []);
+    return and(parts.length > 1 ? parts.map(weaken) : []);
   };
-  const implied = weakened(predicate);
+  const implied = weaken(predicate);
   return isConstant(implied, true) ? [] : [implied];
 }
 
@@ -55,7 +55,7 @@ function comparedValue(predicate: Expression): Expression | undefined {
 }
 
 /** Restates comparisons of each `from` with constants as comparisons of its `to`, which equals it. */
-export function restated(
+export function inferComparisons(
   predicates: readonly Expression[],
   pairs: readonly { from: Expression; to: Expression }[],
 ): Expression[] {

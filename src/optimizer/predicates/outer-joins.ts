@@ -9,7 +9,7 @@ type Columns = ReadonlySet<ColumnId>;
 const NONE: Columns = new Set();
 
 /** The join's type once rows with NULLs in place of the left, or of the right side, are known to be thrown away. */
-export function narrowedType(type: JoinType, leftNeeded: boolean, rightNeeded: boolean): JoinType {
+export function narrowJoinType(type: JoinType, leftNeeded: boolean, rightNeeded: boolean): JoinType {
   if (type !== "left" && type !== "right" && type !== "full") return type;
   const keepsLeft = type !== "right" && !rightNeeded;
   const keepsRight = type !== "left" && !leftNeeded;
@@ -44,7 +44,7 @@ export function narrowOuterJoins(node: PlanNode, required: Columns = NONE): Plan
       return below(node.keys.flatMap(({ id }) => (required.has(id) ? [id] : [])));
     case "join": {
       const isNeeded = (side: PlanNode): boolean => [...required].some((id) => outputIds(side).has(id));
-      const type = narrowedType(node.type, isNeeded(node.left), isNeeded(node.right));
+      const type = narrowJoinType(node.type, isNeeded(node.left), isNeeded(node.right));
       const matched = columnsWhere(node.conditions, rejectsNulls);
       const side = (name: "left" | "right"): PlanNode => {
         const ids = [...required, ...(keepsUnmatched(type, name) ? [] : matched)];

@@ -17,7 +17,7 @@ import type { PlanNode, QueryPlan } from "../../plan/nodes.ts";
 import { mapChildren, outputIds, outputsOf } from "../../plan/traversal.ts";
 import { present } from "../../types/errors.ts";
 import { substitutionOf } from "../rules/merge-projects.ts";
-import { simplified } from "../rules/simplify-expressions.ts";
+import { simplifyExpression } from "../rules/simplify-expressions.ts";
 import { impliedOn } from "./implied.ts";
 import { narrowOuterJoins } from "./outer-joins.ts";
 import { pushThroughJoin } from "./through-join.ts";
@@ -28,7 +28,7 @@ export function pushPredicates(plan: QueryPlan): QueryPlan {
   const demands = new Map<number, Expression[]>();
 
   function push(node: PlanNode, given: readonly Expression[]): PlanNode {
-    const predicates = uniqueExpressions(given.map(simplified).flatMap(conjunctsOf));
+    const predicates = uniqueExpressions(given.map(simplifyExpression).flatMap(conjunctsOf));
     if (predicates.some(({ kind }) => kind === "constant")) return noRows(outputsOf(node));
     const through = (
       canPass: (predicate: Expression) => boolean,

@@ -7,8 +7,8 @@ import type { Join, PlanNode } from "../../plan/nodes.ts";
 import { outputIds, outputsOf } from "../../plan/traversal.ts";
 import { BOOLEAN } from "../../types/sql-type.ts";
 import { withGuardedKeys } from "./guarded-keys.ts";
-import { impliedOn, isMovable, knownComparisons, restated } from "./implied.ts";
-import { narrowedType } from "./outer-joins.ts";
+import { impliedOn, inferComparisons, isMovable, knownComparisons } from "./implied.ts";
+import { narrowJoinType } from "./outer-joins.ts";
 
 export type Push = (node: PlanNode, predicates: readonly Expression[]) => PlanNode;
 
@@ -23,7 +23,7 @@ export function pushThroughJoin(original: Join, predicates: readonly Expression[
     );
   const dropsNulls = (side: Side): boolean =>
     predicates.some((predicate) => rejectsNulls(predicate, outputIds(original[side])));
-  const join = { ...original, type: narrowedType(original.type, dropsNulls("left"), dropsNulls("right")) };
+  const join = { ...original, type: narrowJoinType(original.type, dropsNulls("left"), dropsNulls("right")) };
   const ids = { left: outputIds(join.left), right: outputIds(join.right) };
   const pushed: Record<Side, Expression[]> = { left: [], right: [] };
 
@@ -71,7 +71,7 @@ export function pushThroughJoin(original: Join, predicates: readonly Expression[
   const { keys } = splitConditions({ ...join, conditions });
   const carried = (from: Side, to: Side): Expression[] =>
     matchesOnly(to)
-      ? restated(
+      ? inferComparisons(
           [...pushed[from], ...knownComparisons(join[from])],
           keys.map((key) => ({ from: key[from], to: key[to] })),
         )

@@ -113,7 +113,7 @@ function costShare(aggregate: Aggregate, { node, keys, path }: Place, estimator:
   return (groupingCost(input.rows, early, aggregate.calls.length) + above(thinned)) / above(top.rows);
 }
 
-function aggregatedAt(aggregate: Aggregate, { node: place, calls, keys, path }: Place): PlanNode {
+function aggregateAt(aggregate: Aggregate, { node: place, calls, keys, path }: Place): PlanNode {
   const steps = calls.map(splitCall);
   const states = steps.map(({ lower }) => lower.output);
   let rebuilt: PlanNode = {
@@ -143,7 +143,7 @@ function aggregatedAt(aggregate: Aggregate, { node: place, calls, keys, path }: 
 
 export function aggregateEarly(plan: QueryPlan, { estimator, settings }: Planning): QueryPlan {
   let isChanged = false;
-  function early(node: PlanNode): PlanNode {
+  function pushPartialStep(node: PlanNode): PlanNode {
     if (node.kind !== "aggregate" || !node.calls.every(isSplittable)) return node;
     const places = placesBelow({ node: node.input, calls: node.calls, keys: node.keys, path: [] });
     const shares = places.map((place) =>
@@ -152,8 +152,9 @@ export function aggregateEarly(plan: QueryPlan, { estimator, settings }: Plannin
     const best = places[shares.indexOf(Math.min(...shares))];
     if (!best || Math.min(...shares) > MAX_COST_SHARE) return node;
     isChanged = true;
-    return aggregatedAt(node, best);
+    return aggregateAt(node, best);
   }
-  const rewritten = settings.joinReordering === "automatic" ? mapTrees(plan, (tree) => transformUp(tree, early)) : plan;
+  const rewritten =
+    settings.joinReordering === "automatic" ? mapTrees(plan, (tree) => transformUp(tree, pushPartialStep)) : plan;
   return isChanged ? rewritten : plan;
 }

@@ -43,10 +43,10 @@ export function reduceBeforeGrouping(plan: QueryPlan, { estimator: given, settin
   if (settings.joinReordering !== "automatic") return plan;
   const shared = new Map<number, PlanNode>();
   const estimator = new Estimator({ ...given.sources, shared });
-  const matching = ({ node, column }: Grouping, source: PlanNode, key: Expression): PlanNode =>
+  const semiJoinInput = ({ node, column }: Grouping, source: PlanNode, key: Expression): PlanNode =>
     join("semi", node.input, source, [call("$equal", column, key)]);
 
-  function reduced(node: Join, target: Side): Join | undefined {
+  function reduceSide(node: Join, target: Side): Join | undefined {
     const other = target === "left" ? "right" : "left";
     const options = splitConditions(node).keys.flatMap((key) => {
       const column = underlyingColumn(key[target]);
@@ -55,7 +55,7 @@ export function reduceBeforeGrouping(plan: QueryPlan, { estimator: given, settin
       return (isPlain ? groupingsBy(node[target], column) : []).flatMap((grouping) => {
         const [before, after, source] = [
           grouping.node.input,
-          matching(grouping, node[other], key[other]),
+          semiJoinInput(grouping, node[other], key[other]),
           node[other],
         ].map((tree) => estimator.of(tree)?.rows);
         const pays =
@@ -73,13 +73,13 @@ export function reduceBeforeGrouping(plan: QueryPlan, { estimator: given, settin
     const best = new Map<PlanNode, (typeof options)[number]>(
       options.toSorted((a, b) => a.saved - b.saved).map((option) => [option.grouping.node, option]),
     );
-    const filtered = (tree: PlanNode): PlanNode => {
+    const addSemiJoins = (tree: PlanNode): PlanNode => {
       const option = best.get(tree);
-      if (!option) return mapChildren(tree, filtered);
+      if (!option) return mapChildren(tree, addSemiJoins);
       const read = columnsIn(option.key);
       const copy = referenceTo(id, read);
       return mapChildren(tree, () =>
-        matching(
+        semiJoinInput(
           option.grouping,
           copy.node,
           substitute(option.key, new Map(read.map((column) => [column.id, copy.renamed(column)]))),
@@ -91,11 +91,14 @@ export function reduceBeforeGrouping(plan: QueryPlan, { estimator: given, settin
       shared: id,
       fields: outputsOf(node[other]).map((column) => ({ column, source: column })),
     };
-    return { ...node, [target]: filtered(node[target]), [other]: reference };
+    return { ...node, [target]: addSemiJoins(node[target]), [other]: reference };
   }
 
   const rewrite = (tree: PlanNode): PlanNode =>
-    transformUp(tree, (node) => (node.kind === "join" && (reduced(node, "left") ?? reduced(node, "right"))) || node);
+    transformUp(
+      tree,
+      (node) => (node.kind === "join" && (reduceSide(node, "left") ?? reduceSide(node, "right"))) || node,
+    );
   for (const [id, tree] of plan.shared) shared.set(id, rewrite(tree));
   const root = rewrite(plan.root);
   return shared.size === plan.shared.size ? plan : { ...plan, root, shared };

@@ -3,7 +3,7 @@ import type { Aggregate, PlanNode, QueryPlan } from "../../plan/nodes.ts";
 import { childrenOf, mapChildren, nodesOf, outputsOf, treesOf } from "../../plan/traversal.ts";
 import { present } from "../../types/errors.ts";
 import type { Planning } from "../planning.ts";
-import { treeNumbering } from "./signatures.ts";
+import { createTreeNumberer } from "./signatures.ts";
 
 /** Below this, grouping twice costs less than keeping the groups. */
 const MIN_ROWS = 50_000;
@@ -17,7 +17,7 @@ export function shareCommonAggregates(plan: QueryPlan, { estimator }: Planning):
     .flatMap(nodesOf)
     .filter((node) => node.kind === "aggregate");
   if (new Set(aggregates.map(shapeOf)).size === aggregates.length) return plan;
-  const numberOf = treeNumbering();
+  const numberOf = createTreeNumberer();
   const uses = new Map<number, number>();
   const count = (node: PlanNode): void => {
     const earlier = isCostly(node) ? (uses.get(numberOf(node)) ?? 0) : undefined;

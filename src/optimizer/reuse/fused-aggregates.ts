@@ -28,7 +28,7 @@ const MIN_ROWS = 100_000;
 const MAX_FUSED = 32;
 
 /** Inner joins of scans, with each column's value in terms of the scans' own. */
-interface Flattened {
+interface FlatAggregate {
   readonly aggregate: Aggregate;
   readonly scans: readonly Scan[];
   readonly keys: readonly Expression[];
@@ -36,7 +36,7 @@ interface Flattened {
   readonly values: ReadonlyMap<ColumnId, Expression>;
 }
 
-function flattened(aggregate: Aggregate): Flattened | undefined {
+function flatten(aggregate: Aggregate): FlatAggregate | undefined {
   const nodes = nodesOf(aggregate.input);
   const isPlain = (node: PlanNode): boolean =>
     (node.kind === "join" ? node.type === "inner" : ["scan", "filter", "project"].includes(node.kind)) &&
@@ -62,7 +62,7 @@ function flattened(aggregate: Aggregate): Flattened | undefined {
 }
 
 /** Equal for those that join the same tables, as written, on the same keys. */
-function shapeOf({ scans, keys }: Flattened): string {
+function shapeOf({ scans, keys }: FlatAggregate): string {
   const named = scans.flatMap(({ fields }, position) =>
     fields.map(({ column, field }): [ColumnId, Expression] => [
       column.id,
@@ -75,7 +75,7 @@ function shapeOf({ scans, keys }: Flattened): string {
   ]);
 }
 
-function fused(group: readonly Flattened[]): Aggregate {
+function fuse(group: readonly FlatAggregate[]): Aggregate {
   const renames = new Map<ColumnId, Expression>();
   const scans = present(group[0]).scans.map(({ table }, position): PlanNode => {
     const columns = new Map<string, Column>();
@@ -85,19 +85,19 @@ function fused(group: readonly Flattened[]): Aggregate {
     }
     return { kind: "scan", id: nextId(), table, fields: [...columns].map(([field, column]) => ({ field, column })) };
   });
-  const renamed = (value: Expression): Expression => substitute(value, renames);
-  const conditions = group.map(({ predicates }) => and(predicates.map(renamed)));
+  const rename = (value: Expression): Expression => substitute(value, renames);
+  const conditions = group.map(({ predicates }) => and(predicates.map(rename)));
   const different = [...new Map(conditions.map((condition) => [fingerprint(condition), condition])).values()];
   const joined = scans.reduce((left, right) => join("inner", left, right));
   const { node: input, columns: tests } = materialize(
-    filter(joined, [...present(group[0]).keys.map(renamed), or(different)]),
+    filter(joined, [...present(group[0]).keys.map(rename), or(different)]),
     different,
   );
   const testOf = new Map(different.map((condition, index) => [fingerprint(condition), present(tests[index])]));
   // Rows are first grouped by the tests that they pass, so that each call is made once for a row, and not once a filter.
   const lower = new Map<string, AggregateCall>();
   const calls = group.flatMap(({ aggregate, values }, member) => {
-    const restated = mapExpressions(aggregate, (value) => renamed(substitute(value, values))) as Aggregate;
+    const restated = mapExpressions(aggregate, (value) => rename(substitute(value, values))) as Aggregate;
     return restated.calls.map((call): AggregateCall => {
       const steps = splitCall(call);
       const key = [call.name, ...[call.filter ?? TRUE, ...call.args].map(fingerprint)].join();
@@ -121,8 +121,8 @@ export function fuseAggregates(plan: QueryPlan, { estimator, settings }: Plannin
     .flatMap(nodesOf)
     .filter((node): node is Aggregate => node.kind === "aggregate" && node.keys.length === 0);
   if (aggregates.length < 2 || settings.joinReordering !== "automatic") return plan;
-  const byShape = new Map<string, Flattened[]>();
-  for (const member of aggregates.flatMap((aggregate) => flattened(aggregate) ?? [])) {
+  const byShape = new Map<string, FlatAggregate[]>();
+  for (const member of aggregates.flatMap((aggregate) => flatten(aggregate) ?? [])) {
     if (member.scans.some((scan) => (estimator.of(scan)?.rows ?? 0) >= MIN_ROWS))
       byShape.set(shapeOf(member), [...(byShape.get(shapeOf(member)) ?? []), member]);
   }
@@ -131,7 +131,7 @@ export function fuseAggregates(plan: QueryPlan, { estimator, settings }: Plannin
   for (const members of byShape.values()) {
     for (let start = 0; start + 1 < members.length; start += MAX_FUSED) {
       const [id, group] = [nextId(), members.slice(start, start + MAX_FUSED)];
-      shared.set(id, fused(group));
+      shared.set(id, fuse(group));
       for (const { aggregate } of group) {
         references.set(aggregate, {
           kind: "reference",

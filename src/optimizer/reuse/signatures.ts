@@ -4,7 +4,7 @@ import type { PlanNode } from "../../plan/nodes.ts";
 import { childrenOf, expressionsOf, mapExpressions, outputsOf } from "../../plan/traversal.ts";
 
 /** An expression's text, with each column named by its position among `columns`. */
-export function positional(columns: readonly Column[]): (value: Expression) => string {
+export function createPositionalPrinter(columns: readonly Column[]): (value: Expression) => string {
   const numbered = new Map(columns.map((column, position) => [column.id, { ...column, id: position as ColumnId }]));
   return (value) => fingerprint(substitute(value, numbered));
 }
@@ -13,7 +13,7 @@ export function positional(columns: readonly Column[]): (value: Expression) => s
 function ownText(node: PlanNode): string {
   if (node.kind === "scan") return JSON.stringify([node.table, node.fields.map(({ field }) => field)]);
   if (node.kind === "reference") return JSON.stringify([node.shared, node.fields.map(({ source }) => source.id)]);
-  const textOf = positional(childrenOf(node).flatMap(outputsOf));
+  const textOf = createPositionalPrinter(childrenOf(node).flatMap(outputsOf));
   const asText = (value: Expression): Expression => ({ kind: "constant", value: textOf(value), type: value.type });
   return JSON.stringify(mapExpressions(node, asText), (key, value) => {
     if (key === "input" || key === "left" || key === "right") return undefined;
@@ -25,7 +25,7 @@ function ownText(node: PlanNode): string {
 }
 
 /** Gives trees the same number if they compute the same columns, in the same order, in the same way. */
-export function treeNumbering(): (node: PlanNode) => number {
+export function createTreeNumberer(): (node: PlanNode) => number {
   const numbers = new Map<string | PlanNode, number>();
   const intern = (key: string | PlanNode, make: () => number): number => {
     const number = numbers.get(key) ?? make();

@@ -8,7 +8,7 @@ import type { Rule } from "./rule.ts";
 
 type Branch = Union["branches"][number];
 
-function picked<T>(wanted: readonly Column[], from: readonly Column[]): (items: readonly T[]) => T[] {
+function pickColumns<T>(wanted: readonly Column[], from: readonly Column[]): (items: readonly T[]) => T[] {
   const positions = new Map(from.map(({ id }, index) => [id, index]));
   return (items) => wanted.map(({ id }) => present(items[present(positions.get(id))]));
 }
@@ -16,7 +16,7 @@ function picked<T>(wanted: readonly Column[], from: readonly Column[]): (items: 
 /** The branch's own branches, if it is a union under at most a renaming. */
 function innerBranches({ input, columns }: Branch): Branch[] | undefined {
   if (input.kind === "union") {
-    const pick = picked<Column>(columns, input.columns);
+    const pick = pickColumns<Column>(columns, input.columns);
     return input.branches.map((branch) => ({ input: branch.input, columns: pick(branch.columns) }));
   }
   if (input.kind !== "project" || input.input.kind !== "union") return undefined;
@@ -40,7 +40,7 @@ export const flattenUnion: Rule<"union"> = {
       );
     }
     const rows = union.branches.map(({ input, columns }) =>
-      input.kind === "values" ? input.rows.map(picked(columns, input.columns)) : undefined,
+      input.kind === "values" ? input.rows.map(pickColumns(columns, input.columns)) : undefined,
     );
     if (rows.every((list) => list !== undefined)) return { kind: "values", columns: union.columns, rows: rows.flat() };
     const branches = union.branches.flatMap((branch) => innerBranches(branch) ?? [branch]);

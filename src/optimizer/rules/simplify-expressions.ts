@@ -41,7 +41,7 @@ function negate(term: Expression): Expression {
 }
 
 /** `(a AND b) OR (a AND c)` is `a AND (b OR c)`, which can reveal a join's key. */
-function factored(disjunction: Expression): Expression {
+function factorCommonTerms(disjunction: Expression): Expression {
   const alternatives = uniqueExpressions(disjunctsOf(disjunction)).map(conjunctsOf);
   const others = alternatives.slice(1).map((terms) => new Set(terms.map(fingerprint)));
   const common = (alternatives[0] ?? []).filter(
@@ -77,7 +77,7 @@ function simplifyCall(call: Call): Expression {
     case "$and":
       return and(args);
     case "$or":
-      return factored(or(args));
+      return factorCommonTerms(or(args));
     case "$not":
       return negate(present(args[0]));
     case "$is_null":
@@ -96,8 +96,8 @@ const isSameCall = (a: Expression, b: Call): boolean =>
   isCall(a, b.name) && a.args.length === b.args.length && a.args.every((argument, index) => argument === b.args[index]);
 
 /** Returns the same object if there is nothing to simplify. */
-export const simplified: (expression: Expression) => Expression = cached((original: Expression) => {
-  const expression = mapArguments(original, simplified);
+export const simplifyExpression: (expression: Expression) => Expression = cached((original: Expression) => {
+  const expression = mapArguments(original, simplifyExpression);
   if (expression.kind !== "call") return expression;
   const result = simplifyCall(expression);
   return isSameCall(result, expression) ? expression : result;
@@ -111,8 +111,8 @@ export const simplifyExpressions: Rule = {
   on: "any",
   apply(node) {
     const expressions = expressionsOf(node);
-    if (expressions.some((expression) => expression.kind === "call" && simplified(expression) !== expression)) {
-      return mapExpressions(node, simplified);
+    if (expressions.some((expression) => expression.kind === "call" && simplifyExpression(expression) !== expression)) {
+      return mapExpressions(node, simplifyExpression);
     }
     if (node.kind !== "filter" && node.kind !== "join") return undefined;
     if (expressions.some(neverHolds) && (node.kind === "filter" || node.type === "inner"))

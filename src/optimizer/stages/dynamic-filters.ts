@@ -3,14 +3,14 @@ import { underlyingColumn } from "../../plan/constraint.ts";
 import { type Column, copyColumn, type Expression } from "../../plan/expression.ts";
 import { call, constant, FALSE } from "../../plan/expression-builders.ts";
 import type { StageOutcome } from "../../plan/fragment.ts";
-import { keepsUnmatched, revised, splitConditions } from "../../plan/joins.ts";
+import { keepsUnmatched, splitConditions, withRevision } from "../../plan/joins.ts";
 import { filterableSource } from "../../plan/lineage.ts";
 import { filter, join } from "../../plan/node-builders.ts";
 import type { Join, PlanNode, Remote } from "../../plan/nodes.ts";
 import { mapChildren } from "../../plan/traversal.ts";
 import { present } from "../../types/errors.ts";
 import { broadcast } from "../exchanges/moves.ts";
-import { filteringPays } from "../joins/cost.ts";
+import { isSemiJoinFilterCheaper } from "../joins/cost.ts";
 import type { Planning } from "../planning.ts";
 
 /** Rows matter only if their `column` has a value that the stage wrote in its column `key`. */
@@ -45,12 +45,12 @@ function boundsOf({ column, key: { id, type } }: DynamicFilter, outcome: StageOu
   return [call("$greater_or_equal", column, constant(min, type)), call("$less_or_equal", column, constant(max, type))];
 }
 
-function matching(input: PlanNode, { column, build, key: source }: DynamicFilter): Join {
+function addSemiJoinFilter(input: PlanNode, { column, build, key: source }: DynamicFilter): Join {
   const key = copyColumn(source);
   const keys = broadcast({ ...build, fields: [{ column: key, source }] });
   const placement = { distribution: "replicated", reason: "it has only the build side's keys" } as const;
   return {
-    ...revised(join("semi", input, keys, [call("$equal", column, key)]), "added as a dynamic filter"),
+    ...withRevision(join("semi", input, keys, [call("$equal", column, key)]), "added as a dynamic filter"),
     placement,
   };
 }
@@ -63,10 +63,10 @@ export function withDynamicFilters(
   { estimator, workers }: Planning,
 ): PlanNode {
   const outcomeOf = ({ build }: DynamicFilter): StageOutcome => present(outcomes.get(build.stage));
-  const bounded = (node: PlanNode, own: readonly DynamicFilter[]): PlanNode => {
+  const addRangeFilters = (node: PlanNode, own: readonly DynamicFilter[]): PlanNode => {
     if (own.length === 0 || node.kind === "exchange") return node;
     if (node.kind !== "scan")
-      return mapChildren(node, (child, index) => bounded(child, filtersBelow(node, index, own)));
+      return mapChildren(node, (child, index) => addRangeFilters(child, filtersBelow(node, index, own)));
     return filter(
       node,
       own.flatMap((each) => boundsOf(each, outcomeOf(each))),
@@ -74,12 +74,16 @@ export function withDynamicFilters(
   };
   return filters.reduce(
     (input: PlanNode, each) => {
-      const filtered = matching(input, each);
+      const filtered = addSemiJoinFilter(input, each);
       const [before, after, keys] = [input, filtered, each.build].map((node) => estimator.volumeOf(node));
-      return before && after && keys && outcomeOf(each).rows > 0 && filteringPays(before, after, keys, workers)
+      return before &&
+        after &&
+        keys &&
+        outcomeOf(each).rows > 0 &&
+        isSemiJoinFilterCheaper(before, after, keys, workers)
         ? filtered
         : input;
     },
-    bounded(root, filters),
+    addRangeFilters(root, filters),
   );
 }

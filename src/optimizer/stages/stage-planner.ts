@@ -15,8 +15,8 @@ import type { OptimizedPlan } from "../optimizer.ts";
 import type { Planning } from "../planning.ts";
 import { bytesPerRow, type Estimate } from "../stats/estimate.ts";
 import { Estimator } from "../stats/estimator.ts";
-import { measured } from "../stats/measured.ts";
-import { withTrueBuildSides } from "./build-sides.ts";
+import { correctEstimate } from "../stats/measured.ts";
+import { reviseBuildSides } from "./build-sides.ts";
 import { type DynamicFilter, filtersBelow, filtersOf, withDynamicFilters } from "./dynamic-filters.ts";
 
 export interface PlannedStage {
@@ -28,7 +28,7 @@ export interface PlannedStage {
 }
 
 /** What a join passes down its probe side. */
-interface Probing {
+interface ProbeContext {
   /** Its build side is not complete, and may yet make a repartition here needless, or smaller. */
   readonly waits: boolean;
   readonly filters: readonly DynamicFilter[];
@@ -41,7 +41,7 @@ const MAX_MERGED_ROWS = 60_000;
 /** More than any plan needs. Past it, re-deciding has gone round in a circle, and would fill the disk. */
 const MAX_STAGES_PER_NODE = 8;
 
-const FREE: Probing = { waits: false, filters: [] };
+const NO_PROBE: ProbeContext = { waits: false, filters: [] };
 
 /** Gathering or broadcasting a stage's pieces needs no stage of its own: the readers fetch them all. */
 const isDelivery = (node: PlanNode): node is Exchange & { type: "gather" | "broadcast"; input: Remote } =>
@@ -83,20 +83,23 @@ export class StagePlanner {
     this.planning = { ...this.planning, estimator, partitionRows: (stage) => this.outcomes.get(stage)?.partitionRows };
     this.ready = [];
     const isWhole = isOneTask(this.plan, this.planning.workers);
-    const placed = placeExchanges(isWhole ? this.plan : withTrueBuildSides(this.plan, this.planning), this.planning);
-    const rest = isWhole ? this.cutWhole(placed) : this.cutShared(mapTrees(placed, (tree) => this.cut(tree, FREE)));
+    const placed = placeExchanges(isWhole ? this.plan : reviseBuildSides(this.plan, this.planning), this.planning);
+    const rest = isWhole ? this.cutWhole(placed) : this.cutShared(mapTrees(placed, (tree) => this.cut(tree, NO_PROBE)));
     if (isWhole ? this.ready.length === 0 : this.isComplete(rest.root)) this.launchRoot(rest, isWhole);
     this.plan = mapTrees(rest, withoutExchanges);
     return this.ready;
   }
 
-  finished(stage: number, outcome: StageOutcome): void {
+  recordOutcome(stage: number, outcome: StageOutcome): void {
     this.outcomes.set(stage, outcome);
-    this.estimates.set(stage, measured(this.estimates.get(stage), present(this.fragments[stage]).columns, outcome));
+    this.estimates.set(
+      stage,
+      correctEstimate(this.estimates.get(stage), present(this.fragments[stage]).columns, outcome),
+    );
     if (!this.mergeable.has(stage) || outcome.rows > MAX_MERGED_ROWS) return;
-    const merged = (node: PlanNode): PlanNode =>
+    const markMerged = (node: PlanNode): PlanNode =>
       node.kind === "remote" && node.stage === stage ? { ...node, delivery: "merged" } : node;
-    this.plan = mapTrees(this.plan, (tree) => transformUp(tree, merged));
+    this.plan = mapTrees(this.plan, (tree) => transformUp(tree, markMerged));
   }
 
   /** With one worker, the only exchange takes the result to the coordinator. */
@@ -114,12 +117,15 @@ export class StagePlanner {
     return childrenOf(node).every((child) => this.isComplete(child));
   }
 
-  private cut(node: PlanNode, probing: Probing, reader?: PlanNode): PlanNode {
-    const below = (index: number): Probing => ({ ...probing, filters: filtersBelow(node, index, probing.filters) });
+  private cut(node: PlanNode, probing: ProbeContext, reader?: PlanNode): PlanNode {
+    const below = (index: number): ProbeContext => ({
+      ...probing,
+      filters: filtersBelow(node, index, probing.filters),
+    });
     if (node.kind === "join") {
       const { settings } = this.planning;
       const build = this.cut(node.right, { ...below(1), waits: false });
-      const right = this.isWorthMeasuring(node, build) ? this.spooled(build) : build;
+      const right = this.isWorthMeasuring(node, build) ? this.spool(build) : build;
       const isBuilt = this.isComplete(right);
       const waits =
         probing.waits || (!isBuilt && (settings.dynamicFiltering || settings.joinDistribution === "automatic"));
@@ -128,14 +134,14 @@ export class StagePlanner {
     }
     const rebuilt = mapChildren(node, (child, index) => this.cut(child, below(index), node));
     if (rebuilt.kind !== "exchange" || isDelivery(rebuilt) || !this.isComplete(rebuilt.input)) return rebuilt;
-    if (rebuilt.type !== "repartition") return this.spooled(rebuilt.input, rowsEnoughFor(reader));
+    if (rebuilt.type !== "repartition") return this.spool(rebuilt.input, rowsEnoughFor(reader));
     if (probing.waits) return rebuilt;
     const { input } = rebuilt;
     // A stage that was too large to merge has been filtered already, and is now only repartitioned.
     const wasTried = input.kind === "remote" && this.mergeable.has(input.stage);
     const root = wasTried ? input : withDynamicFilters(input, probing.filters, this.outcomes, this.planning);
     if ((reader?.kind === "aggregate" || reader?.kind === "window") && input.kind !== "remote" && this.isSmall(root)) {
-      const remote = this.spooled(root);
+      const remote = this.spool(root);
       this.mergeable.add(remote.stage);
       return remote;
     }
@@ -166,17 +172,17 @@ export class StagePlanner {
   /** A shared subplan is a stage whose pieces stay where they are made. */
   private cutShared(plan: QueryPlan): QueryPlan {
     const started = new Map(
-      [...plan.shared].flatMap(([id, tree]) => (this.isComplete(tree) ? [[id, this.spooled(tree)] as const] : [])),
+      [...plan.shared].flatMap(([id, tree]) => (this.isComplete(tree) ? [[id, this.spool(tree)] as const] : [])),
     );
-    const reading = (node: PlanNode): PlanNode => {
+    const readFromStage = (node: PlanNode): PlanNode => {
       const remote = node.kind === "reference" && started.get(node.shared);
       return remote ? { ...remote, fields: node.fields } : node;
     };
     const shared = new Map([...plan.shared].filter(([id]) => !started.has(id)));
-    return started.size === 0 ? plan : mapTrees({ ...plan, shared }, (tree) => transformUp(tree, reading));
+    return started.size === 0 ? plan : mapTrees({ ...plan, shared }, (tree) => transformUp(tree, readFromStage));
   }
 
-  private spooled(root: PlanNode, enoughRows?: number): Remote {
+  private spool(root: PlanNode, enoughRows?: number): Remote {
     const distribution = distributionOf(root);
     return remoteOf(
       this.launchTree(root, { kind: "spool" }, enoughRows),
@@ -209,12 +215,12 @@ export class StagePlanner {
     columns: readonly Column[] = outputsOf(parts.root),
     enoughRows?: number,
   ): Fragment {
-    const tuned = (tree: PlanNode): PlanNode =>
+    const withFilteringKeys = (tree: PlanNode): PlanNode =>
       transformUp(tree, (node) => {
         const key = node.kind === "join" && filteringKeyOf(node, this.planning);
         return key ? { ...node, filteringKey: key.position } : node;
       });
-    const shared = parts.shared.map(([id, tree]) => [id, tuned(tree)] as const);
+    const shared = parts.shared.map(([id, tree]) => [id, withFilteringKeys(tree)] as const);
     const { estimator, workers } = this.planning;
     const grouped = operatorsOf(parts).map((node) =>
       node.kind === "aggregate" && node.keys.length > 0 ? (estimator.of(node.input)?.rows ?? 0) : 0,
@@ -223,7 +229,7 @@ export class StagePlanner {
     const estimate = parts.output.kind === "client" ? undefined : estimator.of(parts.root);
     const rowBytes = estimate && bytesPerRow(estimate, columns);
     const id = this.fragments.length;
-    const fragment = { ...parts, root: tuned(parts.root), shared, id, columns, groupedRows, rowBytes };
+    const fragment = { ...parts, root: withFilteringKeys(parts.root), shared, id, columns, groupedRows, rowBytes };
     if (this.fragments.push(fragment) > this.maxStages) throw new Error("The plan keeps asking for more stages");
     if (parts.output.kind === "spool" || parts.output.kind === "repartition")
       this.estimates.set(fragment.id, estimator.of(parts.root));

@@ -1,6 +1,6 @@
 import { spend } from "../../config/planning-budget.ts";
 import { rowBounds } from "../../plan/cardinality.ts";
-import { listedRows } from "../../plan/constant-lists.ts";
+import { listLengthOf } from "../../plan/constant-lists.ts";
 import { underlyingColumn } from "../../plan/constraint.ts";
 import type { Column, ColumnId } from "../../plan/expression.ts";
 import { isNullExtended, keepsUnmatched, splitConditions } from "../../plan/joins.ts";
@@ -22,7 +22,7 @@ import {
 } from "./estimate.ts";
 import { groupsOf } from "./groups.ts";
 import { joinRows, type KeyPair, matchedKey } from "./join-size.ts";
-import { filtered, selectivity } from "./selectivity.ts";
+import { filterEstimate, selectivity } from "./selectivity.ts";
 
 /** Where an estimate starts: at tables, and at what other parts of the plan give. */
 export interface EstimateSources {
@@ -47,7 +47,7 @@ export class Estimator {
 
   of(node: PlanNode): Estimate | undefined {
     if (!this.known.has(node)) {
-      const estimate = this.compute(node) ?? bounded(node);
+      const estimate = this.compute(node) ?? estimateFromBounds(node);
       spend(20 + 4 * (estimate?.columns.size ?? 0));
       const { distortion } = this.sources;
       this.known.set(node, estimate && distortion ? withRows(estimate, estimate.rows * distortion()) : estimate);
@@ -73,9 +73,9 @@ export class Estimator {
       case "values":
         return valuesEstimate(node);
       case "reference":
-        return renamedEstimate(node.fields, this.of(present(this.sources.shared.get(node.shared))));
+        return renameEstimate(node.fields, this.of(present(this.sources.shared.get(node.shared))));
       case "remote":
-        return renamedEstimate(node.fields, this.sources.stages?.get(node.stage));
+        return renameEstimate(node.fields, this.sources.stages?.get(node.stage));
       case "join": {
         const [left, right] = [this.of(node.left), this.of(node.right)];
         return left && right && joinEstimate(node, left, right);
@@ -92,7 +92,7 @@ export class Estimator {
   }
 }
 
-function bounded(node: PlanNode): Estimate | undefined {
+function estimateFromBounds(node: PlanNode): Estimate | undefined {
   const { max } = rowBounds(node);
   return Number.isFinite(max) ? { rows: max, columns: new Map() } : undefined;
 }
@@ -100,7 +100,7 @@ function bounded(node: PlanNode): Estimate | undefined {
 function unaryEstimate(node: Extract<PlanNode, { input: PlanNode }>, input: Estimate): Estimate {
   switch (node.kind) {
     case "filter":
-      return filtered(input, node.predicates);
+      return filterEstimate(input, node.predicates);
     case "project":
       return {
         rows: input.rows,
@@ -112,7 +112,7 @@ function unaryEstimate(node: Extract<PlanNode, { input: PlanNode }>, input: Esti
       return withRows(input, Math.min(Math.max(input.rows - node.offset, 1), node.count ?? Infinity));
     case "unnest": {
       const series = constantSeries(node);
-      return withRows(input, series ? lengthOfSeries(series) : (listedRows(node) ?? input.rows * ELEMENTS_PER_ARRAY));
+      return withRows(input, series ? lengthOfSeries(series) : (listLengthOf(node) ?? input.rows * ELEMENTS_PER_ARRAY));
     }
     case "window":
     case "exchange":
@@ -155,7 +155,7 @@ function valuesEstimate({ columns, rows }: Values): Estimate {
 }
 
 /** Each reader is a source of its own, so that a self join's keys are told apart. */
-function renamedEstimate(fields: Reference["fields"], input: Estimate | undefined): Estimate | undefined {
+function renameEstimate(fields: Reference["fields"], input: Estimate | undefined): Estimate | undefined {
   if (!input) return undefined;
   const sources = new Map<ColumnEstimate["source"], ColumnEstimate["source"]>();
   const columns = fields.map(({ column, source }): [ColumnId, ColumnEstimate] => {
@@ -210,7 +210,7 @@ function joinEstimate(join: Join, left: Estimate, right: Estimate): Estimate {
 /** Branches are taken to hold the same values, as the sales of several channels hold the same customers. */
 function unionEstimate({ columns, branches }: Union, inputs: readonly Estimate[]): Estimate {
   const rows = inputs.reduce((sum, input) => sum + input.rows, 0);
-  const merged = ({ id }: Column, position: number): [ColumnId, ColumnEstimate] => {
+  const mergeColumn = ({ id }: Column, position: number): [ColumnId, ColumnEstimate] => {
     const parts = inputs.map((input, index) => estimateOf(present(branches[index]?.columns[position]), input));
     const widest = parts.reduce((best, part) => (part.distinct > best.distinct ? part : best));
     const distinct = Math.max(widest.distinct, Math.min(parts.length, rows));
@@ -223,5 +223,5 @@ function unionEstimate({ columns, branches }: Union, inputs: readonly Estimate[]
       { ...widest, ...range, distinct, domain: Math.max(widest.domain, distinct), nullFraction, mostCommon: undefined },
     ];
   };
-  return { rows, columns: new Map(columns.map(merged)) };
+  return { rows, columns: new Map(columns.map(mergeColumn)) };
 }

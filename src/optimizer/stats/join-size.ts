@@ -56,14 +56,14 @@ export function joinRows(
   const known = keys.reduce((share, [a, b]) => share * (1 - a.nullFraction) * (1 - b.nullFraction), 1);
   const combinations = keyCombinations(keys);
   const pairs = (left * right * known * residual) / combinations;
-  const matched = (rows: number, other: 0 | 1, otherRows: number): number => {
+  const countMatches = (rows: number, other: 0 | 1, otherRows: number): number => {
     const values = Math.min(
       otherRows,
       keys.reduce((product, key) => product * key[other].distinct, 1),
     );
     return Math.min(pairs, rows * Math.min(1, values / combinations) * (residual < 1 ? Math.sqrt(residual) : 1));
   };
-  const [leftMatched, rightMatched] = [matched(left, 1, right), matched(right, 0, left)];
+  const [leftMatched, rightMatched] = [countMatches(left, 1, right), countMatches(right, 0, left)];
   const rows: Record<JoinType, number> = {
     inner: pairs,
     left: pairs + left - leftMatched,

@@ -7,10 +7,14 @@ import { type ColumnEstimate, type Estimate, estimateOf, withRows } from "./esti
 const MIN_ROWS_TO_WEIGH = 1000;
 
 /** A stage's estimate, corrected by what it wrote. */
-export function measured(expected: Estimate | undefined, columns: readonly Column[], outcome: StageOutcome): Estimate {
+export function correctEstimate(
+  expected: Estimate | undefined,
+  columns: readonly Column[],
+  outcome: StageOutcome,
+): Estimate {
   const rows = Math.max(outcome.rows, 1);
   const scaled = expected ? withRows(expected, rows) : { rows, columns: new Map() };
-  const corrected = (column: Column): [ColumnId, ColumnEstimate] => {
+  const correctColumn = (column: Column): [ColumnId, ColumnEstimate] => {
     const estimate = estimateOf(column, scaled);
     const bytes =
       isText(column.type) || isNested(column.type) || column.type.kind === "varbinary" || column.type.kind === "json"
@@ -26,5 +30,5 @@ export function measured(expected: Estimate | undefined, columns: readonly Colum
       { ...estimate, distinct, size: bytes !== undefined && rows >= MIN_ROWS_TO_WEIGH ? bytes / rows : estimate.size },
     ];
   };
-  return { rows, columns: new Map(columns.map(corrected)) };
+  return { rows, columns: new Map(columns.map(correctColumn)) };
 }

@@ -19,7 +19,7 @@ interface Effect {
   readonly narrowed?: { readonly value: Expression; readonly estimate: ColumnEstimate };
 }
 
-export function filtered(input: Estimate, predicates: readonly Expression[]): Estimate {
+export function filterEstimate(input: Estimate, predicates: readonly Expression[]): Estimate {
   const { share, columns } = conjunction(predicates, input);
   const thinned = withRows(input, Math.max(input.rows * share, Math.min(input.rows, 1)));
   const result = new Map(thinned.columns);
@@ -52,7 +52,7 @@ function conjunction(
 function effectOf(predicate: Expression, input: Estimate): Effect {
   if (predicate.kind === "constant") return { share: predicate.value === true ? 1 : 0 };
   const comparison = asComparison(predicate) ?? asList(predicate);
-  if (comparison) return compared(comparison.name, comparison.value, comparison.constants, input);
+  if (comparison) return comparisonEffect(comparison.name, comparison.value, comparison.constants, input);
   if (predicate.kind !== "call") return { share: GUESSED_OTHER };
   const [first, second] = predicate.args;
   switch (predicate.name) {
@@ -104,10 +104,10 @@ function shareOfValue({ value }: Constant, column: ColumnEstimate): number {
   return Math.max(rest, 0.001) / Math.max(column.distinct - common.length, 1);
 }
 
-function compared(name: string, value: Expression, constants: readonly Constant[], input: Estimate): Effect {
+function comparisonEffect(name: string, value: Expression, constants: readonly Constant[], input: Estimate): Effect {
   const column = estimateOf(value, input);
   const known = 1 - column.nullFraction;
-  const leaving = (share: number, distinct: number, range: Partial<ColumnEstimate>): Effect => ({
+  const toEffect = (share: number, distinct: number, range: Partial<ColumnEstimate>): Effect => ({
     share: Math.min(share, known),
     narrowed: {
       value,
@@ -117,7 +117,7 @@ function compared(name: string, value: Expression, constants: readonly Constant[
   const listed = constants.reduce((sum, constant) => sum + shareOfValue(constant, column), 0);
   if (name === "$not_equal") return { share: Math.max(known - listed, 0.01) };
   if (name === "$equal" || name === "$in")
-    return leaving(listed, Math.min(constants.length, column.distinct), { isGuess: false });
+    return toEffect(listed, Math.min(constants.length, column.distinct), { isGuess: false });
   const bound = magnitudeOf(present(constants[0]).value, value.type);
   const { low, high } = column;
   if (bound === undefined || low === undefined || high === undefined) return { share: GUESSED_RANGE };
@@ -132,5 +132,5 @@ function compared(name: string, value: Expression, constants: readonly Constant[
     1,
     Math.max((range.high - range.low + step) / (high - low + step) || 0, 1 / Math.max(column.distinct, 1000)),
   );
-  return leaving(share * known, Math.max(1, column.distinct * share), range.low <= range.high ? range : {});
+  return toEffect(share * known, Math.max(1, column.distinct * share), range.low <= range.high ? range : {});
 }

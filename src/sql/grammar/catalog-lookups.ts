@@ -2,7 +2,7 @@
 import type { Position } from "../../types/errors.ts";
 import { BIGINT } from "../../types/sql-type.ts";
 import type { Call, Expression } from "../syntax/expressions.ts";
-import type { Relation, Select } from "../syntax/queries.ts";
+import type { FromItem, Select } from "../syntax/queries.ts";
 import { syntaxError } from "../syntax-errors.ts";
 import { cast } from "./nodes.ts";
 
@@ -27,32 +27,32 @@ const LOOKUPS: ReadonlyMap<string, Lookup> = new Map<string, Lookup>([
 
 const column = (name: string, at: Position): Expression => ({ kind: "name", parts: [name], written: name, at });
 
-function selectFrom(from: Relation, values: readonly Expression[], where?: Expression): Select {
+function selectFrom(from: FromItem, values: readonly Expression[], where?: Expression): Select {
   const items = values.map((expression) => ({ kind: "expression", expression, at: from.at }) as const);
   return { kind: "select", distinct: false, items, from, where, windows: [], at: from.at };
 }
 
 /** The subquery that the call stands for, or the call itself. */
-export function lookedUp(node: Call): Expression {
+export function expandCatalogLookup(node: Call): Expression {
   const { name, args, at } = node;
   const lookup = LOOKUPS.get(name);
   if (!lookup) return node;
   const [table, ...columns] = lookup;
   // Under names of its own, the table hides no column that an argument reads.
   const aliases = columns.map((_, index) => ({ name: `$${index}`, written: name.replace("::", ""), at }));
-  const source: Relation = { kind: "table", name: { parts: ["pg_catalog", table], at }, at };
+  const source: FromItem = { kind: "table", name: { parts: ["pg_catalog", table], at }, at };
   const body = selectFrom(
     source,
     columns.map((each) => column(each, at)),
   );
-  const relation: Relation = { kind: "derived", query: { kind: "query", body, orderBy: [], at }, lateral: false, at };
+  const relation: FromItem = { kind: "derived", query: { kind: "query", body, orderBy: [], at }, lateral: false, at };
   const terms = aliases.slice(1).map((key, index): Expression => {
     const argument = args[index];
     if (!argument) throw syntaxError(`${name} needs more arguments`, at);
     return { kind: "comparison", operator: "=", left: column(key.name, at), right: cast(argument, BIGINT, at), at };
   });
   const where: Expression | undefined = terms.length > 1 ? { kind: "and", terms, at } : terms[0];
-  const from: Relation = { kind: "aliased", relation, alias: "$lookup", columns: aliases, at };
+  const from: FromItem = { kind: "aliased", relation, alias: "$lookup", columns: aliases, at };
   const answer = selectFrom(from, [{ kind: "name", parts: ["$0"], written: name, at }], where);
   return { kind: "subquery", query: { kind: "query", body: answer, orderBy: [], at }, at };
 }

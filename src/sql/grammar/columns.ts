@@ -1,14 +1,14 @@
 import { SkeinError } from "../../types/errors.ts";
 import { type SqlType, UNKNOWN } from "../../types/sql-type.ts";
 import { type Cursor, isName } from "../cursor.ts";
-import type { ColumnDefinition, Distribution, KeyConstraint } from "../syntax/definitions.ts";
+import type { ColumnDefinition, DistributionClause, KeyConstraint } from "../syntax/definitions.ts";
 import type { Located } from "../syntax/names.ts";
 import { excerpt, notSupported, syntaxError } from "../syntax-errors.ts";
 import { UNSUPPORTED_COLUMN_OPTIONS } from "../unsupported.ts";
 import { expression } from "./expressions.ts";
 import { stringValue } from "./literals.ts";
 import { identifier, identifierList, qualifiedName } from "./names.ts";
-import { TableLayout } from "./table-layout.ts";
+import { LayoutClauses } from "./table-layout.ts";
 import { isTypeName, sqlType, unknownType } from "./types.ts";
 
 /** A column whose type Skein does not have. The error waits until it is known whether the column is the key. */
@@ -23,7 +23,7 @@ export interface TableElements {
   readonly constraints: KeyConstraint[];
   readonly constraintNames: Set<string>;
   readonly untyped: UntypedColumn[];
-  readonly layout: TableLayout;
+  readonly layout: LayoutClauses;
 }
 
 export const noElements = (): TableElements => ({
@@ -31,7 +31,7 @@ export const noElements = (): TableElements => ({
   constraints: [],
   constraintNames: new Set(),
   untyped: [],
-  layout: new TableLayout(),
+  layout: new LayoutClauses(),
 });
 
 export function tableElement(cursor: Cursor, elements: TableElements): void {
@@ -101,7 +101,7 @@ function columnType(cursor: Cursor, column: string, elements: TableElements): Sq
 }
 
 /** Refuses the first column that has no type of ours, or before that one that was meant to be the key. */
-export function refuseUntypedColumns({ untyped }: TableElements, distribution?: Distribution): void {
+export function refuseUntypedColumns({ untyped }: TableElements, distribution?: DistributionClause): void {
   const keys = new Set(distribution?.kind === "hash" ? distribution.columns : []);
   const key = untyped.find(({ column }) => keys.has(column));
   const refused = key ?? untyped[0];

@@ -1,6 +1,6 @@
 import { type Position, SkeinError } from "../../types/errors.ts";
 import type { Cursor } from "../cursor.ts";
-import type { SpelledName } from "../syntax/names.ts";
+import type { CasedName } from "../syntax/names.ts";
 import type { CopyFormat, CopyIn, CopyOut } from "../syntax/postgres-commands.ts";
 import type { Query, SelectItem, Table } from "../syntax/queries.ts";
 import type { CopyFrom, CopyTo } from "../syntax/statements.ts";
@@ -66,7 +66,7 @@ function fileOptions(cursor: Cursor, reads: boolean, path: string): Pick<CopyTo,
   return given;
 }
 
-function columnsOf(from: Table, columns: readonly SpelledName[] | undefined): Query {
+function columnsOf(from: Table, columns: readonly CasedName[] | undefined): Query {
   const all = selectAllFrom(from);
   if (!columns || all.body.kind !== "select") return all;
   const items = columns.map(

@@ -1,6 +1,6 @@
 import type { Position } from "../../types/errors.ts";
 import { type Cursor, isName } from "../cursor.ts";
-import type { CreateTable, CreateTableAs, CreateView, Definition, Property } from "../syntax/definitions.ts";
+import type { CreateTable, CreateTableAs, CreateView, Definition, TableProperty } from "../syntax/definitions.ts";
 import { notSupported, syntaxError } from "../syntax-errors.ts";
 import { UNSUPPORTED_OBJECTS, UNSUPPORTED_TABLE_OPTIONS } from "../unsupported.ts";
 import { noElements, refuseUntypedColumns, tableElement } from "./columns.ts";
@@ -8,7 +8,7 @@ import { expression } from "./expressions.ts";
 import { stringValue } from "./literals.ts";
 import { identifier, identifierList, qualifiedName } from "./names.ts";
 import { query } from "./queries.ts";
-import type { TableLayout } from "./table-layout.ts";
+import type { LayoutClauses } from "./table-layout.ts";
 
 type Head = Pick<CreateTable, "orReplace" | "temporary" | "at">;
 
@@ -36,7 +36,7 @@ function createSchema(cursor: Cursor, at: Position): Definition {
   return { kind: "createSchema", ...head, properties: cursor.accept("WITH") ? properties(cursor) : [], at };
 }
 
-function properties(cursor: Cursor): Property[] {
+function properties(cursor: Cursor): TableProperty[] {
   return cursor.parenthesizedList(() => {
     const { at } = cursor;
     const name = identifier(cursor);
@@ -60,7 +60,7 @@ function createTable(cursor: Cursor, prefix: Head): CreateTable | CreateTableAs 
     if (columns.length === 0) throw syntaxError("A table needs at least one column", head.name.at);
     return { kind: "createTable", ...head, ...options, distribution, sortKey: layout.sortKey, columns, constraints };
   }
-  cursor.wanted("(");
+  cursor.noteExpected("(");
   const columnNames = onlyNames ? identifierList(cursor) : undefined;
   const options = tableOptions(cursor, layout);
   if (onlyNames && cursor.token.kind === "end")
@@ -82,9 +82,9 @@ function dataClause(cursor: Cursor): boolean {
   return withData;
 }
 
-function tableOptions(cursor: Cursor, layout: TableLayout): Pick<CreateTable, "comment" | "properties"> {
+function tableOptions(cursor: Cursor, layout: LayoutClauses): Pick<CreateTable, "comment" | "properties"> {
   let comment: string | undefined;
-  let given: Property[] | undefined;
+  let given: TableProperty[] | undefined;
   for (;;) {
     cursor.refuse(UNSUPPORTED_TABLE_OPTIONS, "CREATE TABLE with");
     if (comment === undefined && cursor.accept("COMMENT")) comment = stringValue(cursor);

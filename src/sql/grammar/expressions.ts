@@ -4,10 +4,10 @@ import { BIGINT, INTERVAL_DAY } from "../../types/sql-type.ts";
 import type { Cursor } from "../cursor.ts";
 import type { Expression } from "../syntax/expressions.ts";
 import { AN_OPERATOR } from "../syntax-errors.ts";
-import { lookedUp } from "./catalog-lookups.ts";
+import { expandCatalogLookup } from "./catalog-lookups.ts";
 import { INTERVAL_FIELDS, postgresInterval } from "./intervals.ts";
 import { numberLiteral } from "./literals.ts";
-import { spelledName } from "./names.ts";
+import { casedName } from "./names.ts";
 import { call, cast, not, stringNode } from "./nodes.ts";
 import { predicate } from "./predicates.ts";
 import { primary } from "./primaries.ts";
@@ -25,7 +25,7 @@ const BINARY_OPERATORS: ReadonlyMap<string, { readonly name: string; readonly pr
 
 export function expression(cursor: Cursor): Expression {
   const parsed = logical(cursor, "OR", conjunction);
-  cursor.wanted(AN_OPERATOR);
+  cursor.noteExpected(AN_OPERATOR);
   return parsed;
 }
 
@@ -51,7 +51,7 @@ function negation(cursor: Cursor): Expression {
 /** An expression with no predicate or logical operator outside parentheses. */
 export function valueExpression(cursor: Cursor, tighterThan = 0): Expression {
   const chain = cursor.openChain();
-  let left = signed(cursor);
+  let left = signedOperand(cursor);
   for (;;) {
     const operator = BINARY_OPERATORS.get(cursor.token.key);
     if (!operator || operator.precedence <= tighterThan) break;
@@ -63,13 +63,13 @@ export function valueExpression(cursor: Cursor, tighterThan = 0): Expression {
   return left;
 }
 
-function signed(cursor: Cursor): Expression {
+function signedOperand(cursor: Cursor): Expression {
   const { key, at } = cursor.token;
   if (key !== "-" && key !== "+") return postfixes(cursor, primary(cursor));
   cursor.advance();
   // The sign is part of the literal, or the least bigint could not be written.
   if (key === "-" && cursor.token.kind === "number") return postfixes(cursor, numberLiteral(cursor, "-", at));
-  const operand = cursor.nested(signed);
+  const operand = cursor.nested(signedOperand);
   return key === "-" ? call("$negate", [operand], at) : operand;
 }
 
@@ -96,7 +96,7 @@ function postfix(cursor: Cursor, value: Expression, at: Position): Expression | 
     case ".":
       if (cursor.peek().key === "*") return undefined;
       cursor.advance();
-      return { kind: "field", row: value, ...spelledName(cursor) };
+      return { kind: "field", row: value, ...casedName(cursor) };
     case "::":
       cursor.advance();
       return postgresCast(cursor, value, at);
@@ -135,7 +135,7 @@ function postgresCast(cursor: Cursor, value: Expression, at: Position): Expressi
   cursor.acceptAll("PG_CATALOG", ".");
   if (value.kind === "string" && cursor.acceptAll("REGCLASS")) return call("$regclass", [value], at);
   const named = ["REGCLASS", "REGNAMESPACE", "REGTYPE"].find((name) => cursor.acceptAll(name));
-  if (named) return lookedUp(call(`::${named.toLowerCase()}`, [value], at));
+  if (named) return expandCatalogLookup(call(`::${named.toLowerCase()}`, [value], at));
   if (cursor.acceptAll("OID")) return cast(value, BIGINT, at);
   const hasFields = INTERVAL_FIELDS.some((field) => cursor.sees("INTERVAL", field.toUpperCase()));
   if (value.kind === "string" && !hasFields && cursor.acceptAll("INTERVAL")) {

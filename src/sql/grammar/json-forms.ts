@@ -29,7 +29,7 @@ function inputAndPath(cursor: Cursor): Expression[] {
 }
 
 /** Reads RETURNING, for a function that gives JSON text, and returns what applies it. */
-function returningText(cursor: Cursor): (text: Expression) => Expression {
+function returningClause(cursor: Cursor): (text: Expression) => Expression {
   const { at } = cursor;
   if (!cursor.accept("RETURNING")) return (text) => text;
   const type = sqlType(cursor);
@@ -40,7 +40,7 @@ function returningText(cursor: Cursor): (text: Expression) => Expression {
 }
 
 /** The answers ON EMPTY and ON ERROR, for those of the events that the function has. */
-function answers(
+function behaviorClauses(
   cursor: Cursor,
   name: string,
   events: readonly ("empty" | "error")[],
@@ -64,7 +64,7 @@ function answers(
 
 export function jsonExists(cursor: Cursor, name: string, at: Position): Expression {
   const args = inputAndPath(cursor);
-  const [onError] = answers(cursor, name, ["error"], (answerAt) => {
+  const [onError] = behaviorClauses(cursor, name, ["error"], (answerAt) => {
     const word = cursor.acceptOneOf("true", "false", "unknown");
     return word === "unknown" ? { kind: "null", at: answerAt } : word && booleanNode(word === "true", answerAt);
   });
@@ -74,14 +74,14 @@ export function jsonExists(cursor: Cursor, name: string, at: Position): Expressi
 export function jsonValue(cursor: Cursor, name: string, at: Position): Expression {
   const args = inputAndPath(cursor);
   const type = cursor.accept("RETURNING") ? sqlType(cursor) : VARCHAR;
-  const given = answers(cursor, name, ["empty", "error"], () =>
+  const given = behaviorClauses(cursor, name, ["empty", "error"], () =>
     cursor.sees("NULL") || cursor.accept("DEFAULT") ? expression(cursor) : undefined,
   );
   return call("$json_value", [...args, ...given.map((answer) => cast(answer ?? { kind: "null", at }, type, at))], at);
 }
 
 /** How JSON_QUERY presents what it finds. */
-function presentation(cursor: Cursor): string {
+function wrapperClause(cursor: Cursor): string {
   const wraps = cursor.acceptOneOf("with", "without");
   const wrapper = wraps === "with" ? (cursor.acceptOneOf("conditional", "unconditional") ?? "unconditional") : "plain";
   if (wraps) {
@@ -99,9 +99,9 @@ function presentation(cursor: Cursor): string {
 
 export function jsonQuery(cursor: Cursor, name: string, at: Position): Expression {
   const args = inputAndPath(cursor);
-  const returned = returningText(cursor);
-  args.push(stringNode(presentation(cursor), at));
-  const given = answers(cursor, name, ["empty", "error"], (answerAt) => {
+  const returned = returningClause(cursor);
+  args.push(stringNode(wrapperClause(cursor), at));
+  const given = behaviorClauses(cursor, name, ["empty", "error"], (answerAt) => {
     if (cursor.accept("NULL")) return { kind: "null", at: answerAt };
     if (!cursor.accept("EMPTY")) return undefined;
     return stringNode(cursor.expectOneOf("array", "object") === "array" ? "[]" : "{}", answerAt);
@@ -138,7 +138,7 @@ export function jsonConstructor(cursor: Cursor, name: string, at: Position): Exp
     cursor.expect("UNIQUE");
     cursor.accept("KEYS");
   }
-  const returned = returningText(cursor);
+  const returned = returningClause(cursor);
   cursor.expect(")");
   return returned(call(`$${name}`, [booleanNode(onNull ? onNull === "null" : isObject, at), ...parts], at));
 }

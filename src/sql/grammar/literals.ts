@@ -46,7 +46,7 @@ function resolveBackslashes(text: string, at: Position): string {
     if (hex || other === "u" || other === "U") return fromHex(hex, at);
     return CONTROL_ESCAPES[other] ?? other;
   });
-  return wellFormed(resolved, at);
+  return requireWellFormed(resolved, at);
 }
 
 function unicodeEscapeCharacter(cursor: Cursor): string {
@@ -60,7 +60,7 @@ function resolveUnicodeEscapes(text: string, character: string, at: Position): s
   const mark = `\\x${character.charCodeAt(0).toString(16)}`;
   const escapes = new RegExp(`${mark}(?:(${mark})|([\\da-fA-F]{4})|\\+([\\da-fA-F]{6}))?`, "g");
   const resolve = (_: string, doubled?: string, short?: string, long?: string) => doubled ?? fromHex(short ?? long, at);
-  return wellFormed(text.replace(escapes, resolve), at);
+  return requireWellFormed(text.replace(escapes, resolve), at);
 }
 
 function fromHex(hex: string | undefined, at: Position): string {
@@ -69,7 +69,7 @@ function fromHex(hex: string | undefined, at: Position): string {
   throw syntaxError("The string has an invalid Unicode escape", at);
 }
 
-function wellFormed(text: string, at: Position): string {
+function requireWellFormed(text: string, at: Position): string {
   if (/\p{Surrogate}/u.test(text)) throw syntaxError("The string has half of a Unicode surrogate pair", at);
   return text;
 }

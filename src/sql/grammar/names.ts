@@ -1,10 +1,10 @@
 import { type Cursor, isName } from "../cursor.ts";
-import type { QualifiedName, SpelledName } from "../syntax/names.ts";
+import type { CasedName, QualifiedName } from "../syntax/names.ts";
 import { A_NAME, syntaxError } from "../syntax-errors.ts";
 
 const AFTER_OPERAND = ["(", ".", "=", "<>", "!=", "<", "<=", ">", ">=", "IN", "IS", "BETWEEN"];
 
-export function spelledName(cursor: Cursor): SpelledName {
+export function casedName(cursor: Cursor): CasedName {
   if (!isName(cursor.token)) cursor.fail(A_NAME);
   const { text, at } = cursor.advance();
   if (text === "") throw syntaxError("A quoted name cannot be empty", at);
@@ -12,7 +12,7 @@ export function spelledName(cursor: Cursor): SpelledName {
 }
 
 export function identifier(cursor: Cursor): string {
-  return spelledName(cursor).name;
+  return casedName(cursor).name;
 }
 
 export function identifierList(cursor: Cursor): string[] {
@@ -27,16 +27,16 @@ export function qualifiedName(cursor: Cursor): QualifiedName {
 }
 
 /** The list in `t (a, b)`, if there is one. */
-export function columnAliases(cursor: Cursor): SpelledName[] | undefined {
-  return cursor.sees("(") ? cursor.parenthesizedList(spelledName) : undefined;
+export function columnAliases(cursor: Cursor): CasedName[] | undefined {
+  return cursor.sees("(") ? cursor.parenthesizedList(casedName) : undefined;
 }
 
 /** `[AS] name`, if there is one. */
-export function optionalAlias(cursor: Cursor): SpelledName | undefined {
-  if (cursor.acceptAll("AS")) return spelledName(cursor);
+export function optionalAlias(cursor: Cursor): CasedName | undefined {
+  if (cursor.acceptAll("AS")) return casedName(cursor);
   if (!isName(cursor.token) || startsClause(cursor)) return undefined;
   cursor.assumeAlias();
-  return spelledName(cursor);
+  return casedName(cursor);
 }
 
 /** These keywords are not reserved, so only what follows tells a clause from an alias. */

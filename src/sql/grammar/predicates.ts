@@ -110,12 +110,12 @@ function comparison(cursor: Cursor, value: Expression, operator: ComparisonOpera
 function regexpMatch(cursor: Cursor, value: Expression): Expression {
   const { key, at } = operatorIn(cursor);
   const written = valueExpression(cursor);
-  const pattern = key.endsWith("*") ? ignoringCase(written) : written;
+  const pattern = key.endsWith("*") ? toCaseInsensitive(written) : written;
   const match = call("regexp_like", [value, pattern], at);
   return key.startsWith("!") ? not(match, at) : match;
 }
 
-function ignoringCase(pattern: Expression): Expression {
+function toCaseInsensitive(pattern: Expression): Expression {
   const { at } = pattern;
   if (pattern.kind === "string") return stringNode(`(?i)${pattern.text}`, at);
   return call("concat", [stringNode("(?i)", at), pattern], at);

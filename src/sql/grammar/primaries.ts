@@ -5,11 +5,11 @@ import type { Case, Expression, Lambda } from "../syntax/expressions.ts";
 import type { Query } from "../syntax/queries.ts";
 import { AN_EXPRESSION, notSupported } from "../syntax-errors.ts";
 import { functionCall } from "./calls.ts";
-import { lookedUp } from "./catalog-lookups.ts";
+import { expandCatalogLookup } from "./catalog-lookups.ts";
 import { expression } from "./expressions.ts";
 import { intervalLiteral, startsInterval } from "./intervals.ts";
 import { binaryLiteral, isString, numberLiteral, parameter, stringValue } from "./literals.ts";
-import { identifier, spelledName } from "./names.ts";
+import { casedName, identifier } from "./names.ts";
 import { functionName, stringNode } from "./nodes.ts";
 import { continuesQuery, query, queryFrom, startsQuery } from "./queries.ts";
 import { specialForm } from "./special-forms.ts";
@@ -41,7 +41,7 @@ export function primary(cursor: Cursor): Expression {
   if (kind === "parameter") return parameter(cursor);
   switch (key) {
     case "(":
-      return startsLambda(cursor) ? lambda(cursor) : parenthesized(cursor);
+      return startsLambda(cursor) ? lambda(cursor) : parenthesizedExpression(cursor);
     case "NULL":
       cursor.advance();
       return { kind: "null", at };
@@ -55,16 +55,16 @@ export function primary(cursor: Cursor): Expression {
       cursor.advance();
       return { kind: "exists", query: cursor.parenthesized(query), at };
     case "INTERVAL":
-      return startsInterval(cursor) ? intervalLiteral(cursor) : named(cursor);
+      return startsInterval(cursor) ? intervalLiteral(cursor) : nameExpression(cursor);
     case "ARRAY":
       if (cursor.sees("ARRAY", "(")) return arrayOfQuery(cursor);
-      return cursor.acceptAll("ARRAY", "[") ? { kind: "array", items: arrayItems(cursor), at } : named(cursor);
+      return cursor.acceptAll("ARRAY", "[") ? { kind: "array", items: arrayItems(cursor), at } : nameExpression(cursor);
     case "ROW":
-      if (cursor.peek().key !== "(") return named(cursor);
+      if (cursor.peek().key !== "(") return nameExpression(cursor);
       cursor.advance();
       return { kind: "row", items: cursor.parenthesizedList(expression), at };
     default:
-      return specialForm(cursor) ?? named(cursor);
+      return specialForm(cursor) ?? nameExpression(cursor);
   }
 }
 
@@ -82,7 +82,7 @@ function arrayItems(cursor: Cursor): Expression[] {
 }
 
 /** What starts with a name: a column, a call, a lambda or a typed literal. */
-function named(cursor: Cursor): Expression {
+function nameExpression(cursor: Cursor): Expression {
   const { token } = cursor;
   const { at } = token;
   if (!isName(token)) cursor.fail(AN_EXPRESSION);
@@ -92,14 +92,14 @@ function named(cursor: Cursor): Expression {
     const type = scalarType(cursor, identifier(cursor), at);
     return { kind: "typedLiteral", typeName: type.kind, text: stringValue(cursor), at };
   }
-  let last = spelledName(cursor);
+  let last = casedName(cursor);
   const parts = [last.name];
   while (cursor.token.key === "." && cursor.peek().key !== "*") {
     cursor.advance();
-    last = spelledName(cursor);
+    last = casedName(cursor);
     parts.push(last.name);
   }
-  if (cursor.token.key === "(") return lookedUp(functionCall(cursor, functionName(parts), at));
+  if (cursor.token.key === "(") return expandCatalogLookup(functionCall(cursor, functionName(parts), at));
   const name: Expression = { kind: "name", parts, written: last.written, at };
   if (token.key === "DEFAULT" && parts.length === 1) cursor.bareDefaults.add(name);
   return name;
@@ -122,7 +122,7 @@ function lambda(cursor: Cursor): Lambda {
   return { kind: "lambda", parameters, body: cursor.nested(expression), at };
 }
 
-function parenthesized(cursor: Cursor): Expression {
+function parenthesizedExpression(cursor: Cursor): Expression {
   const { at } = cursor;
   const inner = queryOrExpressions(cursor);
   if (!Array.isArray(inner)) return { kind: "subquery", query: inner, at };

@@ -1,12 +1,12 @@
 import { type Cursor, isName } from "../cursor.ts";
-import type { Join, JoinCriteria, Relation, Table, TableFunction } from "../syntax/queries.ts";
+import type { FromItem, Join, JoinCriteria, Table, TableFunction } from "../syntax/queries.ts";
 import { expression } from "./expressions.ts";
-import { columnAliases, optionalAlias, qualifiedName, spelledName } from "./names.ts";
+import { casedName, columnAliases, optionalAlias, qualifiedName } from "./names.ts";
 import { functionName } from "./nodes.ts";
 import { continuesQuery, query, queryFrom, startsQuery } from "./queries.ts";
 
 /** What follows FROM. A comma binds looser than any JOIN. */
-export function relationList(cursor: Cursor): Relation {
+export function relationList(cursor: Cursor): FromItem {
   const chain = cursor.openChain();
   let left = joins(cursor);
   for (let { at } = cursor; cursor.accept(","); at = cursor.at) {
@@ -22,7 +22,7 @@ export function table(cursor: Cursor): Table {
   return { kind: "table", name, at: name.at };
 }
 
-export function joins(cursor: Cursor): Relation {
+export function joins(cursor: Cursor): FromItem {
   const chain = cursor.openChain();
   let left = sampledRelation(cursor);
   for (let joined = join(cursor, left); joined; joined = join(cursor, left)) {
@@ -33,7 +33,7 @@ export function joins(cursor: Cursor): Relation {
   return left;
 }
 
-function join(cursor: Cursor, left: Relation): Join | undefined {
+function join(cursor: Cursor, left: FromItem): Join | undefined {
   const { at } = cursor;
   if (cursor.acceptPhrase("CROSS", "JOIN")) {
     return { kind: "join", type: "cross", left, right: sampledRelation(cursor), at };
@@ -60,10 +60,10 @@ function joinType(cursor: Cursor): Join["type"] | undefined {
 function joinCriteria(cursor: Cursor): JoinCriteria {
   const { at } = cursor;
   if (cursor.expectOneOf("on", "using") === "on") return { kind: "on", condition: expression(cursor), at };
-  return { kind: "using", columns: cursor.parenthesizedList(spelledName), at };
+  return { kind: "using", columns: cursor.parenthesizedList(casedName), at };
 }
 
-function sampledRelation(cursor: Cursor): Relation {
+function sampledRelation(cursor: Cursor): FromItem {
   const relation = aliasedRelation(cursor);
   const { at } = cursor;
   if (!cursor.acceptAll("TABLESAMPLE")) return relation;
@@ -71,14 +71,14 @@ function sampledRelation(cursor: Cursor): Relation {
   return { kind: "sampled", relation, method, percentage: cursor.parenthesized(expression), at };
 }
 
-function aliasedRelation(cursor: Cursor): Relation {
+function aliasedRelation(cursor: Cursor): FromItem {
   const { at } = cursor;
   const relation = relationPrimary(cursor);
   const alias = optionalAlias(cursor);
   return alias ? { kind: "aliased", relation, alias: alias.name, columns: columnAliases(cursor), at } : relation;
 }
 
-function relationPrimary(cursor: Cursor): Relation {
+function relationPrimary(cursor: Cursor): FromItem {
   const { at } = cursor;
   if (cursor.sees("(")) return parenthesizedRelation(cursor);
   if (cursor.sees("LATERAL", "(")) {
@@ -113,9 +113,9 @@ function tableFunction(cursor: Cursor, { name, at }: Table): TableFunction {
 }
 
 /** `((SELECT 1) t JOIN ...)` and `((SELECT 1) UNION ...)` start alike; what follows the inner query tells them apart. */
-function parenthesizedRelation(cursor: Cursor): Relation {
+function parenthesizedRelation(cursor: Cursor): FromItem {
   const { at } = cursor;
-  return cursor.parenthesized((): Relation => {
+  return cursor.parenthesized((): FromItem => {
     if (startsQuery(cursor.token) && !cursor.sees("TABLE", "(")) {
       return { kind: "derived", query: query(cursor), lateral: false, at };
     }

@@ -5,7 +5,7 @@ import type { GroupBy, GroupingElement, NamedWindow, Select, SelectItem } from "
 import { notSupported } from "../syntax-errors.ts";
 import { windowSpecification } from "./calls.ts";
 import { expression } from "./expressions.ts";
-import { identifier, optionalAlias, spelledName } from "./names.ts";
+import { casedName, identifier, optionalAlias } from "./names.ts";
 import { startsExpression } from "./primaries.ts";
 import { relationList } from "./relations.ts";
 
@@ -52,7 +52,7 @@ function selectItem(cursor: Cursor): SelectItem {
   if (cursor.accept("*")) return { kind: "all", at };
   const value = expression(cursor);
   if (!cursor.acceptAll(".", "*")) return { kind: "expression", expression: value, alias: optionalAlias(cursor), at };
-  const aliases = cursor.accept("AS") ? cursor.parenthesizedList(spelledName) : undefined;
+  const aliases = cursor.accept("AS") ? cursor.parenthesizedList(casedName) : undefined;
   return { kind: "all", target: value, aliases, at };
 }
 

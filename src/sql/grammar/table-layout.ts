@@ -1,6 +1,6 @@
 import type { Position } from "../../types/errors.ts";
 import type { Cursor } from "../cursor.ts";
-import type { Distribution } from "../syntax/definitions.ts";
+import type { DistributionClause } from "../syntax/definitions.ts";
 import { syntaxError } from "../syntax-errors.ts";
 import { identifier, identifierList } from "./names.ts";
 
@@ -9,7 +9,7 @@ const STYLES = { even: "random", all: "replicated", auto: "auto" } as const;
 type Style = keyof typeof STYLES | "key";
 
 /** Greenplum's clause, if it comes next. */
-export function distributedClause(cursor: Cursor): Distribution | undefined {
+export function distributedClause(cursor: Cursor): DistributionClause | undefined {
   const { at } = cursor;
   if (!cursor.accept("DISTRIBUTED")) return undefined;
   const how = cursor.expectOneOf("by", "randomly", "replicated");
@@ -18,7 +18,7 @@ export function distributedClause(cursor: Cursor): Distribution | undefined {
 }
 
 /** What follows Redshift's `ALTER TABLE t ALTER`. */
-export function alteredDistribution(cursor: Cursor): Distribution {
+export function alteredDistribution(cursor: Cursor): DistributionClause {
   const { at } = cursor;
   if (cursor.expectOneOf("distkey", "diststyle") === "diststyle") {
     const style = distributionStyle(cursor);
@@ -33,9 +33,9 @@ function distributionStyle(cursor: Cursor): Style {
 }
 
 /** Gathers what a CREATE TABLE says about its layout, on columns and in clauses, and refuses contradictions. */
-export class TableLayout {
+export class LayoutClauses {
   sortKey: readonly string[] | undefined;
-  private stated: Distribution | undefined;
+  private stated: DistributionClause | undefined;
   private style: { readonly name: Style; readonly at: Position } | undefined;
 
   /** Reads DISTKEY or SORTKEY after a column's type, if one comes next. */
@@ -68,7 +68,7 @@ export class TableLayout {
     return true;
   }
 
-  distribution(): Distribution | undefined {
+  distribution(): DistributionClause | undefined {
     const { stated, style } = this;
     if (!style) return stated;
     if (style.name === "key") {
@@ -79,7 +79,7 @@ export class TableLayout {
     return { kind: STYLES[style.name], at: style.at };
   }
 
-  private distribute(distribution: Distribution): void {
+  private distribute(distribution: DistributionClause): void {
     if (this.stated) throw syntaxError("The table's distribution is given twice", distribution.at);
     this.stated = distribution;
   }

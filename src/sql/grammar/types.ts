@@ -34,7 +34,7 @@ import { type Cursor, isName } from "../cursor.ts";
 import { excerpt, notSupported } from "../syntax-errors.ts";
 import { UNSUPPORTED_TYPES } from "../unsupported.ts";
 import { INTERVAL_FIELDS, intervalFields } from "./intervals.ts";
-import { identifier, spelledName } from "./names.ts";
+import { casedName, identifier } from "./names.ts";
 
 const DEFAULT_TIME_PRECISION = 3;
 const MAX_VARCHAR_LENGTH = 2 ** 31 - 2;
@@ -191,7 +191,7 @@ function rowField(cursor: Cursor): RowField {
     (cursor.sees("INTERVAL") && INTERVAL_FIELDS.some((field) => field.toUpperCase() === next.key));
   if (!isName(next) || continuesType) return { type: sqlType(cursor) };
   const isQuoted = cursor.token.kind === "quotedName";
-  const { name, written } = spelledName(cursor);
+  const { name, written } = casedName(cursor);
   return { name: isQuoted ? written : name, type: sqlType(cursor) };
 }
 

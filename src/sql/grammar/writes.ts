@@ -80,7 +80,7 @@ export function merge(cursor: Cursor, at: Position): Merge {
   const on = expression(cursor);
   const clauses = [mergeClause(cursor)];
   while (cursor.sees("WHEN")) clauses.push(mergeClause(cursor));
-  cursor.wanted("WHEN");
+  cursor.noteExpected("WHEN");
   return { kind: "merge", table: target, alias, source, on, clauses, at };
 }
 

@@ -17,7 +17,7 @@ export type Definition =
   | AlterTable
   | Comment;
 
-export interface Property extends Located {
+export interface TableProperty extends Located {
   readonly name: string;
   readonly value: Expression;
 }
@@ -26,7 +26,7 @@ export interface CreateSchema extends Located {
   readonly kind: "createSchema";
   readonly name: QualifiedName;
   readonly ifNotExists: boolean;
-  readonly properties: readonly Property[];
+  readonly properties: readonly TableProperty[];
 }
 
 export interface DropSchema extends Located {
@@ -43,7 +43,7 @@ export interface RenameSchema extends Located {
 }
 
 /** Greenplum's DISTRIBUTED clause, or Redshift's DISTSTYLE and DISTKEY. */
-export type Distribution =
+export type DistributionClause =
   | (Located & { readonly kind: "hash"; readonly columns: readonly string[] })
   | (Located & { readonly kind: "random" | "replicated" | "auto" });
 
@@ -64,8 +64,8 @@ export interface KeyConstraint extends Located {
 
 export interface TableOptions {
   readonly comment?: string;
-  readonly properties: readonly Property[];
-  readonly distribution?: Distribution;
+  readonly properties: readonly TableProperty[];
+  readonly distribution?: DistributionClause;
   readonly sortKey?: readonly string[];
 }
 
@@ -132,7 +132,7 @@ export type TableChange = Located &
     | { readonly kind: "dropColumn"; readonly column: string; readonly ifExists: boolean }
     | { readonly kind: "renameColumn"; readonly column: string; readonly to: string; readonly ifExists: boolean }
     /** `SET WITH (REORGANIZE=true)` alone has no distribution: it rewrites the table under the one it has. */
-    | { readonly kind: "setDistribution"; readonly distribution?: Distribution; readonly reorganize: boolean }
+    | { readonly kind: "setDistribution"; readonly distribution?: DistributionClause; readonly reorganize: boolean }
   );
 
 export interface Comment extends Located {

@@ -1,5 +1,5 @@
 import type { SqlType } from "../../types/sql-type.ts";
-import type { Located, SpelledName } from "./names.ts";
+import type { CasedName, Located } from "./names.ts";
 import type { Query, SortItem } from "./queries.ts";
 
 /**
@@ -87,7 +87,7 @@ export interface Name extends Located {
 }
 
 /** `.field` after anything but a name. */
-export interface Field extends SpelledName {
+export interface Field extends CasedName {
   readonly kind: "field";
   readonly row: Expression;
 }

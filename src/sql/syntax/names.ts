@@ -12,7 +12,7 @@ export interface QualifiedName extends Located {
 }
 
 /** An identifier that may name a result column, and so keeps its spelling. */
-export interface SpelledName extends Located {
+export interface CasedName extends Located {
   readonly name: string;
   readonly written: string;
 }

@@ -30,17 +30,17 @@ export interface CopyFormat {
   readonly escape: string;
 }
 
-interface Copy extends Located {
+interface StreamCopy extends Located {
   /** The rows to send, or the columns to fill. */
   readonly query: Query;
   readonly format: CopyFormat;
 }
 
-export interface CopyIn extends Copy {
+export interface CopyIn extends StreamCopy {
   readonly kind: "copyIn";
   readonly table: Table;
 }
 
-export interface CopyOut extends Copy {
+export interface CopyOut extends StreamCopy {
   readonly kind: "copyOut";
 }

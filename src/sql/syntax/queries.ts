@@ -1,5 +1,5 @@
 import type { Expression, Window } from "./expressions.ts";
-import type { Located, QualifiedName, SpelledName } from "./names.ts";
+import type { CasedName, Located, QualifiedName } from "./names.ts";
 
 export interface Query extends Located {
   readonly kind: "query";
@@ -23,7 +23,7 @@ export interface With extends Located {
 
 export interface NamedQuery extends Located {
   readonly name: string;
-  readonly columns?: readonly SpelledName[];
+  readonly columns?: readonly CasedName[];
   readonly query: Query;
 }
 
@@ -39,7 +39,7 @@ export interface Select extends Located {
   readonly distinctOn?: readonly Expression[];
   readonly items: readonly SelectItem[];
   /** A comma list is a left-deep chain of cross joins. */
-  readonly from?: Relation;
+  readonly from?: FromItem;
   readonly where?: Expression;
   readonly groupBy?: GroupBy;
   readonly having?: Expression;
@@ -52,7 +52,7 @@ export type SelectItem = SelectExpression | SelectAll;
 export interface SelectExpression extends Located {
   readonly kind: "expression";
   readonly expression: Expression;
-  readonly alias?: SpelledName;
+  readonly alias?: CasedName;
 }
 
 /** `*`, `t.*` or `(row).* AS (a, b)`. */
@@ -60,7 +60,7 @@ export interface SelectAll extends Located {
   readonly kind: "all";
   /** A `name` here may be a relation or a row. */
   readonly target?: Expression;
-  readonly aliases?: readonly SpelledName[];
+  readonly aliases?: readonly CasedName[];
 }
 
 export interface GroupBy extends Located {
@@ -96,7 +96,7 @@ export interface Values extends Located {
   readonly rows: readonly Expression[];
 }
 
-export type Relation = Table | DerivedTable | Unnest | TableFunction | Join | AliasedRelation | SampledRelation;
+export type FromItem = Table | DerivedTable | Unnest | TableFunction | Join | AliasedRelation | SampledRelation;
 
 export interface Table extends Located {
   readonly kind: "table";
@@ -127,27 +127,27 @@ export interface TableFunction extends Located {
 export interface Join extends Located {
   readonly kind: "join";
   readonly type: "inner" | "left" | "right" | "full" | "cross";
-  readonly left: Relation;
-  readonly right: Relation;
+  readonly left: FromItem;
+  readonly right: FromItem;
   /** Absent only for a cross join. */
   readonly criteria?: JoinCriteria;
 }
 
 export type JoinCriteria =
   | (Located & { readonly kind: "on"; readonly condition: Expression })
-  | (Located & { readonly kind: "using"; readonly columns: readonly SpelledName[] })
+  | (Located & { readonly kind: "using"; readonly columns: readonly CasedName[] })
   | (Located & { readonly kind: "natural" });
 
 export interface AliasedRelation extends Located {
   readonly kind: "aliased";
-  readonly relation: Relation;
+  readonly relation: FromItem;
   readonly alias: string;
-  readonly columns?: readonly SpelledName[];
+  readonly columns?: readonly CasedName[];
 }
 
 export interface SampledRelation extends Located {
   readonly kind: "sampled";
-  readonly relation: Relation;
+  readonly relation: FromItem;
   readonly method: "bernoulli" | "system";
   readonly percentage: Expression;
 }

@@ -2,7 +2,7 @@ import type { AdvisorStatement } from "./advice.ts";
 import type { Definition } from "./definitions.ts";
 import type { Expression } from "./expressions.ts";
 import type { Located, QualifiedName } from "./names.ts";
-import type { Query, Relation, Table } from "./queries.ts";
+import type { FromItem, Query, Table } from "./queries.ts";
 
 export type Statement =
   | Query
@@ -66,7 +66,7 @@ export interface Update extends Located {
   readonly table: Table;
   readonly alias?: string;
   readonly assignments: readonly Assignment[];
-  readonly from?: Relation;
+  readonly from?: FromItem;
   readonly where?: Expression;
 }
 
@@ -74,7 +74,7 @@ export interface Delete extends Located {
   readonly kind: "delete";
   readonly table: Table;
   readonly alias?: string;
-  readonly using?: Relation;
+  readonly using?: FromItem;
   readonly where?: Expression;
 }
 
@@ -82,7 +82,7 @@ export interface Merge extends Located {
   readonly kind: "merge";
   readonly table: Table;
   readonly alias?: string;
-  readonly source: Relation;
+  readonly source: FromItem;
   readonly on: Expression;
   readonly clauses: readonly MergeClause[];
 }

@@ -1,7 +1,7 @@
 import { counted, formatBytes, formatDuration } from "../../config/units.ts";
 import { type FragmentOutput, type OperatorActual, operatorsOf } from "../../plan/fragment.ts";
 import type { PlanNode } from "../../plan/nodes.ts";
-import { listed, printExpression } from "../../plan/printing.ts";
+import { printExpression, printList } from "../../plan/printing.ts";
 import { bytesOf, type FinishedStage } from "../../scheduler/stage.ts";
 import { estimateText, treeLines } from "./tree-lines.ts";
 
@@ -10,7 +10,9 @@ const total = (numbers: readonly number[]): number => numbers.reduce((sum, numbe
 function destination(output: FragmentOutput): string {
   switch (output.kind) {
     case "repartition":
-      return output.keys.length > 0 ? `repartitioned on ${listed(output.keys, printExpression)}` : "dealt out evenly";
+      return output.keys.length > 0
+        ? `repartitioned on ${printList(output.keys, printExpression)}`
+        : "dealt out evenly";
     case "write":
       return `written to ${output.target.table}`;
     default:

@@ -3,7 +3,7 @@ import { isOneTask } from "../../optimizer/exchanges/placement.ts";
 import type { Planning } from "../../optimizer/planning.ts";
 import { distributionOf, isPartitioned } from "../../plan/distribution.ts";
 import type { PlanNode, QueryPlan } from "../../plan/nodes.ts";
-import { listed, printSortKeys } from "../../plan/printing.ts";
+import { printList, printSortKeys } from "../../plan/printing.ts";
 import { present } from "../../types/errors.ts";
 import { estimateText, treeLines } from "./tree-lines.ts";
 
@@ -28,7 +28,7 @@ export function planText(plan: QueryPlan, { estimator, workers }: Planning, isDi
   const order = plan.orderBy.length > 0 ? ` ordered by ${printSortKeys(plan.orderBy)}` : "";
   const output = plan.target
     ? `Write to ${plan.target.table}`
-    : `Output ${listed(plan.outputs, ({ name }) => name)}${order}`;
+    : `Output ${printList(plan.outputs, ({ name }) => name)}${order}`;
   const sections: string[] = [];
   for (const [number, tree] of fragments.entries()) {
     sections.push(

@@ -1,7 +1,7 @@
 /** The statements that define schemas and views, and that change or drop tables. */
 
 import { qualify, qualifySchema, type TableName } from "../../analyzer/names.ts";
-import { analyzeView, declaredColumn, refuseProperties } from "../../analyzer/writes/definitions.ts";
+import { analyzeColumn, analyzeView, refuseProperties } from "../../analyzer/writes/definitions.ts";
 import { planOf } from "../../analyzer/writes/rows.ts";
 import { translateDefault } from "../../analyzer/writes/stored-values.ts";
 import type { StatementRun } from "../../coordinator/statement-run.ts";
@@ -133,7 +133,7 @@ async function changeTable(run: StatementRun, name: QualifiedName, change: synta
       );
     }
     case "addColumn": {
-      const column = declaredColumn(change.column, await run.analysis(change));
+      const column = analyzeColumn(change.column, await run.analysis(change));
       await tryDefaults(run, [change.column]);
       return ignoring(["COLUMN_ALREADY_EXISTS"], change.ifNotExists, () =>
         alter(run, name, { kind: "addColumn", column }, change.column.at),

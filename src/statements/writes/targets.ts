@@ -1,7 +1,7 @@
 /** Finds the table that a statement changes, and the part of its connector that can change it. */
 
 import { catalogNamed, type TableName } from "../../analyzer/names.ts";
-import { type LoadedTable, Tables } from "../../analyzer/tables.ts";
+import { type LoadedTable, TableLoader } from "../../analyzer/tables.ts";
 import type { StatementRun } from "../../coordinator/statement-run.ts";
 import type { Connector } from "../../spi/connector.ts";
 import type { QualifiedName } from "../../sql/syntax/names.ts";
@@ -20,7 +20,7 @@ export const localName = ({ schema, name }: TableName): Omit<TableName, "catalog
 /** Resolves the name as a query would. */
 export async function findRelation(run: StatementRun, name: QualifiedName, kind?: RelationKind): Promise<LoadedTable> {
   const { environment } = run.context;
-  const tables = new Tables(run.catalogs, run.context);
+  const tables = new TableLoader(run.catalogs, run.context);
   await tables.load({ kind: "table", name }, environment);
   const found = tables.describe(name, environment);
   if (kind === undefined || found.metadata.kind === kind) return found;
