@@ -1,5 +1,6 @@
 import { Command, Option } from "commander";
-import { collectSessionProperty, parseHttpUrl, wholeNumberParser } from "../src/cli/flags.ts";
+import { collectSessionProperty, flagParser } from "../src/cli/flags.ts";
+import { parseHttpUrl, wholeNumberParser } from "../src/config/option-values.ts";
 import { benchAdvisor } from "./advisor.ts";
 import { drawChart } from "./chart.ts";
 import { benchChecksums } from "./checksums.ts";
@@ -16,10 +17,10 @@ import { benchSoak } from "./soak.ts";
 import { benchStartup } from "./startup.ts";
 import { benchStream } from "./stream.ts";
 
-const workerCount = wholeNumberParser(1, 64);
+const workerCount = flagParser(wholeNumberParser(1, 64));
 const workerCounts = (list: string): number[] => (list === "none" ? [] : list.split(",").map(workerCount));
 const namePattern = (text: string): RegExp => new RegExp(text.replaceAll(",", "|"));
-const runCount = wholeNumberParser(1, 1000);
+const runCount = flagParser(wholeNumberParser(1, 1000));
 const program = new Command("npm run bench --");
 
 const exitWith = async (code: Promise<number>): Promise<void> => {
@@ -46,9 +47,9 @@ program
       .choices(["parquet", "native", "both", "none"])
       .default("parquet"),
   )
-  .option("--trino <url>", "also time the Trino at this URL", parseHttpUrl)
+  .option("--trino <url>", "also time the Trino at this URL", flagParser(parseHttpUrl))
   .option("--trino-catalog <name>", "the catalog where Trino has the data set", "files")
-  .option("--warmups <n>", "untimed runs of each query", wholeNumberParser(0, 1000), 1)
+  .option("--warmups <n>", "untimed runs of each query", flagParser(wholeNumberParser(0, 1000)), 1)
   .option("--runs <n>", "timed runs of each query", runCount, 3)
   .option("--only <pattern>", "only queries whose name matches; commas mean 'or'", namePattern)
   .option("--json <file>", "also write every figure to this file")
@@ -69,7 +70,7 @@ program
   .option(
     "--workers <n,n>",
     "the cluster sizes",
-    (list) => list.split(",").map(wholeNumberParser(1, 100_000)),
+    (list) => list.split(",").map(flagParser(wholeNumberParser(1, 100_000))),
     [1, 3, 1000],
   )
   .option("--runs <n>", "timed runs of each query", runCount, 3)
@@ -89,7 +90,7 @@ program
   .option("--table <name>", "the table to read", "tpch.sf1.lineitem")
   .option("--files <dir>", "the folder to mount as the catalog 'files'")
   .option("--workers <n>", "the cluster's size", workerCount, 3)
-  .option("--pause <ms>", "how long the client waits after each page", wholeNumberParser(0, 60_000), 50)
+  .option("--pause <ms>", "how long the client waits after each page", flagParser(wholeNumberParser(0, 60_000)), 50)
   .option("--json <file>", "also write every figure to this file")
   .action((options) => exitWith(benchStream(options)));
 
@@ -101,7 +102,7 @@ program
   .option("--workers <n>", "the cluster's size", workerCount, 1)
   .option("--runs <n>", "timed runs of each load", runCount, 3)
   .option("--memory <size>", "the memory that each engine may use, such as 2GB")
-  .option("--inserts <n>", "how many single rows are inserted", wholeNumberParser(1, 20_000), 2000)
+  .option("--inserts <n>", "how many single rows are inserted", flagParser(wholeNumberParser(1, 20_000)), 2000)
   .option("--json <file>", "also write every figure to this file")
   .action((files, options) => exitWith(benchLoad(files, options)));
 
@@ -118,8 +119,13 @@ program
 program
   .command("memory")
   .description("measure the peak memory of counting and loading files larger than it")
-  .option("--megabytes <n>", "the size of each file", wholeNumberParser(1, 1_000_000), 2048)
-  .option("--memory <megabytes>", "the memory that the engine may use", wholeNumberParser(100, 1_000_000), 500)
+  .option("--megabytes <n>", "the size of each file", flagParser(wholeNumberParser(1, 1_000_000)), 2048)
+  .option(
+    "--memory <megabytes>",
+    "the memory that the engine may use",
+    flagParser(wholeNumberParser(100, 1_000_000)),
+    500,
+  )
   .option("--workers <n>", "the cluster's size", workerCount, 1)
   .option("--only <pattern>", "only cases whose name matches; commas mean 'or'", namePattern)
   .option("--json <file>", "also write every figure to this file")
@@ -158,7 +164,7 @@ program
   .argument("<queries>", "a folder of .sql files, or a suite in JSON")
   .requiredOption("--files <dir>", "the Parquet data: DIR/dataset/table/*.parquet")
   .option("--dataset <name>", "the folder under --files that the queries read (default: the suite's)")
-  .option("--workers <n>", "the cluster's size", wholeNumberParser(2, 64), 4)
+  .option("--workers <n>", "the cluster's size", flagParser(wholeNumberParser(2, 64)), 4)
   .option("--memory <size>", "the cluster's memory")
   .option("--json <file>", "also write every figure to this file")
   .action((suite, options) => exitWith(benchAdvisor(suite, options)));
@@ -168,10 +174,10 @@ program
   .description("time clients that fetch many rows, against Trino and PostgreSQL on their own protocols")
   .argument("<files>", "the Parquet data: DIR/dataset/lineitem/*.parquet")
   .option("--dataset <name>", "the folder that holds TPC-H's lineitem", "tpch_sf1")
-  .option("--rows <n>", "how many rows to fetch", wholeNumberParser(1, 100_000_000), 1_000_000)
+  .option("--rows <n>", "how many rows to fetch", flagParser(wholeNumberParser(1, 100_000_000)), 1_000_000)
   .option("--workers <n>", "the cluster's size", workerCount, 1)
   .option("--runs <n>", "timed runs of each fetch", runCount, 3)
-  .option("--trino <url>", "also time the Trino at this URL", parseHttpUrl)
+  .option("--trino <url>", "also time the Trino at this URL", flagParser(parseHttpUrl))
   .option("--trino-catalog <name>", "the catalog where Trino has the data set", "files")
   .option("--postgres <url>", "also time this PostgreSQL database, which gets a table for the while")
   .option("--psql <program>", "also fetch with this psql")
@@ -181,9 +187,9 @@ program
 program
   .command("soak")
   .description("keep many clients busy, and check that memory, open files and disk return to their level")
-  .option("--clients <n>", "how many clients", wholeNumberParser(1, 1000), 50)
-  .option("--seconds <n>", "how long they work", wholeNumberParser(1, 86_400), 600)
-  .option("--think <ms>", "a client's average pause between statements", wholeNumberParser(0, 60_000), 1000)
+  .option("--clients <n>", "how many clients", flagParser(wholeNumberParser(1, 1000)), 50)
+  .option("--seconds <n>", "how long they work", flagParser(wholeNumberParser(1, 86_400)), 600)
+  .option("--think <ms>", "a client's average pause between statements", flagParser(wholeNumberParser(0, 60_000)), 1000)
   .option("--workers <n>", "the cluster's size", workerCount, 3)
   .option("--json <file>", "also write every figure to this file")
   .action((options) => exitWith(benchSoak(options)));

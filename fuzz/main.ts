@@ -1,5 +1,6 @@
 import { Command } from "commander";
-import { wholeNumberParser } from "../src/cli/flags.ts";
+import { flagParser } from "../src/cli/flags.ts";
+import { wholeNumberParser } from "../src/config/option-values.ts";
 import { scriptOf } from "./failures.ts";
 import { type FuzzOptions, fuzz } from "./runner.ts";
 
@@ -27,14 +28,14 @@ async function run(options: FuzzOptions & { readonly failures: number }): Promis
   report();
 }
 
-const count = (least: number): ((text: string) => number) => wholeNumberParser(least, 2 ** 31 - 1);
+const count = (least: number): ((text: string) => number) => flagParser(wholeNumberParser(least, 2 ** 31 - 1));
 
 new Command("npm run fuzz --")
   .description("run random queries on several cluster shapes and on an oracle, and compare the answers")
   .option("--seed <n>", "decides the tables, the queries and their settings", count(0), 1)
   .option("--queries <n>", "how many to run", count(1), 1000)
   .option("--from <n>", "the number of the first query", count(0), 0)
-  .option("--workers <n>", "the size of the larger cluster (default: 2 to 4)", wholeNumberParser(1, 16))
+  .option("--workers <n>", "the size of the larger cluster (default: 2 to 4)", flagParser(wholeNumberParser(1, 16)))
   .option("--failures <n>", "stop after this many", count(1), 5)
   .action(run)
   .parseAsync()

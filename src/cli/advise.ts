@@ -1,5 +1,6 @@
 import type { Advice } from "../advisor/answer/advice.ts";
 import { type Client, cellsOf } from "../client/client.ts";
+import { escapeControls } from "../client/terminal-text.ts";
 import { quoteString } from "../sql/quoting.ts";
 import type { DialectName } from "../sql/syntax/advice.ts";
 import { asSkeinError, present, SkeinError } from "../types/errors.ts";
@@ -8,7 +9,6 @@ import type { ConnectionFlags } from "./flags.ts";
 import { ENDING_SIGNALS, withInterrupts } from "./interrupts.ts";
 import { adviceText } from "./output/advice.ts";
 import { standardOutput, terminalWidth } from "./output/sink.ts";
-import { escapeControls } from "./output/terminal-text.ts";
 import { readSource } from "./query.ts";
 import { ProgressLine } from "./shell/progress-line.ts";
 

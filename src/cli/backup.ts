@@ -1,9 +1,9 @@
 /** `skein backup` and `skein restore`. A backup is itself a warehouse, in a folder. */
 
 import { counted } from "../config/units.ts";
+import type { EngineFlags } from "../server/engine-options.ts";
 import { copyWarehouse } from "../warehouse/copy.ts";
 import { filesOf, rowCount } from "../warehouse/model.ts";
-import type { EngineFlags } from "./flags.ts";
 import { withWarehouses } from "./warehouses.ts";
 
 export function runCopy(

@@ -1,7 +1,7 @@
 /** `skein check`. */
 import { counted } from "../config/units.ts";
+import type { EngineFlags } from "../server/engine-options.ts";
 import { checkWarehouse, repairWarehouse } from "../warehouse/check.ts";
-import type { EngineFlags } from "./flags.ts";
 import { withWarehouses } from "./warehouses.ts";
 
 export interface CheckFlags extends Pick<EngineFlags, "data" | "etc"> {

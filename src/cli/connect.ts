@@ -1,7 +1,7 @@
 import type { Client } from "../client/client.ts";
+import { sessionOf } from "../client/session.ts";
 import { readEtcFolder } from "../config/etc-folder.ts";
 import type { ConnectionFlags } from "./flags.ts";
-import { sessionOf } from "./session.ts";
 
 /** The client that the flags ask for. Only the chosen kind is loaded. */
 export async function connect(flags: ConnectionFlags): Promise<Client> {

@@ -1,5 +1,7 @@
 /** The `skein` command. Each subcommand loads its code only when it runs, which keeps `skein -e` quick. */
 import { Command, CommanderError, Option } from "commander";
+import { describeError } from "../client/error-text.ts";
+import { parseByteSize, parseHttpUrl, parsePortNumber, wholeNumberParser } from "../config/option-values.ts";
 import { PRODUCT_VERSION } from "../config/version.ts";
 import { ENGINE_COMMAND } from "../library/messages.ts";
 import { MAX_ADVISED_NODES } from "../sql/limits.ts";
@@ -7,16 +9,12 @@ import { DIALECT_NAMES } from "../sql/syntax/advice.ts";
 import { didYouMean } from "../types/suggestions.ts";
 import {
   collectValues,
-  parseByteSize,
-  parseHttpUrl,
-  parsePortNumber,
-  wholeNumberParser,
+  flagParser,
   withConnectionFlags,
   withEngineFlags,
   withListenFlags,
   withNodeFlags,
 } from "./flags.ts";
-import { describeError } from "./output/errors.ts";
 import { OUTPUT_FORMATS } from "./output/formats.ts";
 
 const USAGE_ERROR = 2;
@@ -39,14 +37,14 @@ const program = new Command("skein")
   );
 
 withListenFlags(withEngineFlags(program.command("server"), 0), "8080")
-  .option("--pg-port <n>", "also serve PostgreSQL's protocol on this port", parsePortNumber)
+  .option("--pg-port <n>", "also serve PostgreSQL's protocol on this port", flagParser(parsePortNumber))
   .description("start a coordinator that serves Trino's client protocol")
   .action(async (flags) => exitWith(await (await import("./serve.ts")).runServer(flags)));
 
 withListenFlags(withNodeFlags(program.command("worker")), "any free one")
   .description("join a cluster; SKEIN_CLUSTER_SECRET must hold its secret")
   .option("--etc <dir>", "the folder of config.properties, for TLS")
-  .requiredOption("--coordinator <url>", "the coordinator to join", parseHttpUrl)
+  .requiredOption("--coordinator <url>", "the coordinator to join", flagParser(parseHttpUrl))
   .action(async (flags) => exitWith(await (await import("./serve.ts")).runWorker(flags)));
 
 const advise = program
@@ -56,12 +54,16 @@ const advise = program
   .option(
     "--nodes <n>",
     "the cluster's size (default: its workers, or 4 for one)",
-    wholeNumberParser(2, MAX_ADVISED_NODES),
+    flagParser(wholeNumberParser(2, MAX_ADVISED_NODES)),
   )
   .addOption(
     new Option("--dialect <engine>", "whose rules and statements to use").choices(DIALECT_NAMES).default("skein"),
   )
-  .option("--replication-budget <size>", "how much data may be replicated (default: a tenth of it)", parseByteSize)
+  .option(
+    "--replication-budget <size>",
+    "how much data may be replicated (default: a tenth of it)",
+    flagParser(parseByteSize),
+  )
   .addOption(
     new Option("--output-format <format>", "how the advice is written").choices(["text", "json"]).default("text"),
   )

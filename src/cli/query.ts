@@ -1,9 +1,9 @@
+import type { ScriptSource } from "../client/error-text.ts";
 import { fileText } from "../config/text-file.ts";
 import { connect } from "./connect.ts";
 import type { QueryFlags } from "./flags.ts";
 import { inputsOf } from "./input.ts";
 import { ENDING_SIGNALS, withInterrupts } from "./interrupts.ts";
-import type { ScriptSource } from "./output/errors.ts";
 import { plainPrinter, runInputs, type ScriptStatus } from "./script.ts";
 
 export async function readSource(file: string): Promise<ScriptSource> {

@@ -1,8 +1,8 @@
 import type { Client, ResultPage } from "../client/client.ts";
+import { describeError, type ScriptSource } from "../client/error-text.ts";
 import { asSkeinError, SkeinError } from "../types/errors.ts";
 import { actionOf } from "./commands.ts";
 import type { Input } from "./input.ts";
-import { describeError, type ScriptSource } from "./output/errors.ts";
 import type { OutputFormat } from "./output/formats.ts";
 import { printResult } from "./output/result.ts";
 import { standardOutput } from "./output/sink.ts";

@@ -1,10 +1,16 @@
 import { once } from "node:events";
 import { readEtcFolder, readSettings } from "../config/etc-folder.ts";
 import { counted } from "../config/units.ts";
-import { clusterSecret, engineOptions, nodeOptions } from "../server/engine-options.ts";
+import {
+  clusterSecret,
+  type EngineFlags,
+  engineOptions,
+  type NodeFlags,
+  nodeOptions,
+} from "../server/engine-options.ts";
 import { configurationPlaces } from "../server/private-places.ts";
 import { SkeinError } from "../types/errors.ts";
-import type { EngineFlags, ListenFlags, NodeFlags } from "./flags.ts";
+import type { ListenFlags } from "./flags.ts";
 import { ENDING_SIGNALS, withInterrupts } from "./interrupts.ts";
 
 const DEFAULT_PORT = 8080;

@@ -1,12 +1,12 @@
 import path from "node:path";
 import { readEtcFolder } from "../config/etc-folder.ts";
 import { allCatalogs } from "../server/catalogs.ts";
+import type { EngineFlags } from "../server/engine-options.ts";
 import { engineOptions } from "../server/engine-options.ts";
 import { makeNodeFolder, removeFolder } from "../server/node-folder.ts";
 import { present } from "../types/errors.ts";
 import type { Access } from "../warehouse/catalog/metadata-store.ts";
 import { LOCATION, type Warehouse, warehouseAt } from "../warehouse/location.ts";
-import type { EngineFlags } from "./flags.ts";
 
 /** Gives the warehouse in `folder`, or without one, the warehouse that the flags name. */
 type OpenWarehouse = (access: Access, folder?: string) => Warehouse;

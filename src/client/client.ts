@@ -1,7 +1,7 @@
 import type { Session } from "../config/session.ts";
-import type { Progress } from "../server/trino/status.ts";
 import type { Position } from "../types/errors.ts";
 import { jsonItems, plainText } from "../types/json-text.ts";
+import type { Progress } from "./protocol.ts";
 
 export interface ClientColumn {
   readonly name: string;

@@ -7,7 +7,7 @@ import { applyChanges, type Session } from "../config/session.ts";
 import { SkeinError } from "../types/errors.ts";
 import { type Client, type ExecuteOptions, fetchAll, type ResultPage } from "./client.ts";
 import { readChanges, sessionHeaders } from "./headers.ts";
-import { errorOf, pageOf, parseStatementResponse, type StatementResponse } from "./reply.ts";
+import { errorOf, pageOf, parseStatementResponse, type StatementResponse } from "./protocol.ts";
 
 /** A reader may sit in the pager for longer than the server waits for a silent client. */
 const HEARTBEAT_MS = 30_000;

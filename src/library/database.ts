@@ -1,5 +1,5 @@
-import { distinctNames } from "../cli/output/formats.ts";
 import { type Client, fetchAll, type ResultPage } from "../client/client.ts";
+import { distinctNames } from "../client/columns.ts";
 import type { Session } from "../config/session.ts";
 import { present, SkeinError } from "../types/errors.ts";
 import type { Database, Parameter, Queryable, QueryOptions, Result, Row } from "./api.ts";

@@ -3,10 +3,10 @@
  * cannot enlarge that pool of four: in the program's own process, four queries would stall its every file read.
  */
 import { fork } from "node:child_process";
-import type { EngineFlags } from "../cli/flags.ts";
 import { type Client, type ExecuteOptions, fetchAll, type ResultPage } from "../client/client.ts";
 import { COMMAND_FILE } from "../config/package-files.ts";
 import { applyChanges, type Session } from "../config/session.ts";
+import type { EngineFlags } from "../server/engine-options.ts";
 import { SkeinError } from "../types/errors.ts";
 import type { Backend } from "./database.ts";
 import { ENGINE_COMMAND, type EngineCalls, type RpcResponse } from "./messages.ts";

@@ -1,7 +1,7 @@
 /** The entry of the package `skein-sql`. */
 
-import { sessionOf } from "../cli/session.ts";
 import { RemoteClient } from "../client/remote.ts";
+import { sessionOf } from "../client/session.ts";
 import type * as api from "./api.ts";
 import { openDatabase } from "./database.ts";
 import { startEngineProcess } from "./engine-process.ts";

@@ -1,8 +1,8 @@
 /** What the library and its engine's process say to each other. */
 
-import type { EngineFlags } from "../cli/flags.ts";
 import type { ResultPage } from "../client/client.ts";
 import type { Session, SessionChanges } from "../config/session.ts";
+import type { EngineFlags } from "../server/engine-options.ts";
 import type { SkeinError } from "../types/errors.ts";
 
 export const ENGINE_COMMAND = "library-engine";

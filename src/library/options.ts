@@ -1,16 +1,12 @@
-import {
-  type ConnectionFlags,
-  parseHttpUrl,
-  parseMemorySize,
-  parseThreadCount,
-  workerCountParser,
-} from "../cli/flags.ts";
 import type { Credentials } from "../client/remote.ts";
+import type { SessionFlags } from "../client/session.ts";
+import { parseHttpUrl, parseMemorySize, parseThreadCount, workerCountParser } from "../config/option-values.ts";
+import type { EngineFlags } from "../server/engine-options.ts";
 import { SkeinError } from "../types/errors.ts";
 import { didYouMean } from "../types/suggestions.ts";
 import type { EmbeddedOptions, RemoteOptions } from "./api.ts";
 
-type Flags = ConnectionFlags & Credentials;
+type Flags = EngineFlags & SessionFlags & Credentials & { readonly server?: URL };
 
 type Readers = {
   readonly [Name in keyof (EmbeddedOptions & RemoteOptions)]-?: (value: unknown) => Flags[Name];

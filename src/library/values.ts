@@ -1,7 +1,7 @@
 /** Rows of Trino's protocol as JavaScript values. They are read from the text, since `JSON.parse` would round a bigint. */
 
-import { distinctNames } from "../cli/output/formats.ts";
 import type { ClientColumn } from "../client/client.ts";
+import { distinctNames } from "../client/columns.ts";
 import { present } from "../types/errors.ts";
 import { jsonItems, jsonMembers, plainText } from "../types/json-text.ts";
 import type { Row, Value } from "./api.ts";

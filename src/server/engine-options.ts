@@ -1,5 +1,4 @@
 import path from "node:path";
-import type { EngineFlags, NodeFlags } from "../cli/flags.ts";
 import { type CatalogFile, type Configuration, isFolder } from "../config/etc-folder.ts";
 import { configurationError, type Property, refuseUnknownKeys } from "../config/properties.ts";
 import { machineResources, type Resources } from "../config/resources.ts";
@@ -7,6 +6,19 @@ import type { CatalogDefinition } from "../spi/catalog.ts";
 import { factoryOf } from "./catalogs.ts";
 import type { CoordinatorOptions } from "./coordinator-node.ts";
 import { configurationPlaces } from "./private-places.ts";
+
+/** The command's flags. The library's options have the same names. */
+export interface NodeFlags {
+  readonly data: string;
+  readonly threads?: number;
+  readonly memory?: number;
+}
+
+export interface EngineFlags extends NodeFlags {
+  readonly workers: number;
+  readonly etc?: string;
+  readonly files?: string;
+}
 
 export const clusterSecret = (): string | undefined => process.env.SKEIN_CLUSTER_SECRET || undefined;
 

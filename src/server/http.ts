@@ -5,7 +5,7 @@ import { log } from "../config/log.ts";
 import { CLUSTER_PATH } from "../wire/cluster-client.ts";
 import { ConnectionLimit } from "./connection-limit.ts";
 import { listenOrExplain } from "./listening.ts";
-import { mountAuthentication } from "./security/gate.ts";
+import { mountAuthentication } from "./security/authentication.ts";
 import type { Security } from "./security/security.ts";
 
 /** Clients send every prepared statement of their session, whole, in a header. */

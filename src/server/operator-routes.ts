@@ -1,7 +1,7 @@
 /** What every node serves to the machinery that runs it: health, readiness and metrics. */
 import type { FastifyInstance } from "fastify";
 import type { Registry } from "prom-client";
-import { PUBLIC } from "./security/gate.ts";
+import { PUBLIC } from "./security/authentication.ts";
 
 export interface OperatorOptions {
   /** Why the node should be sent no work, if it should not. */

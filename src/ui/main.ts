@@ -1,7 +1,7 @@
 /** The web console: a header, and the view that the address names after its `#`. */
 import type { Identity } from "../client/console-messages.ts";
+import { lookupClient } from "./browser-client.ts";
 import { button, fill, h } from "./dom.ts";
-import { lookupClient } from "./server.ts";
 import type { ViewContext } from "./view.ts";
 import { advisorView } from "./views/advisor.ts";
 import { Editor } from "./views/editor.ts";

@@ -1,5 +1,5 @@
+import type { BrowserClient } from "./browser-client.ts";
 import { type Child, h, redraw } from "./dom.ts";
-import type { BrowserClient } from "./server.ts";
 import { errorAlert, placeholder } from "./widgets.ts";
 
 export interface ViewContext {

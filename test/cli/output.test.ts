@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { describeError } from "../../src/cli/output/errors.ts";
 import { createFormatter } from "../../src/cli/output/formats.ts";
-import { escapeControls, widthOf, wrap } from "../../src/cli/output/terminal-text.ts";
+import { describeError } from "../../src/client/error-text.ts";
+import { escapeControls, widthOf, wrap } from "../../src/client/terminal-text.ts";
 import { SkeinError } from "../../src/types/errors.ts";
 import { jsonItems } from "../../src/types/json-text.ts";
 

@@ -1,7 +1,7 @@
 import { get } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
 import { createHttpServer, listen } from "../../src/server/http.ts";
-import { PUBLIC } from "../../src/server/security/gate.ts";
+import { PUBLIC } from "../../src/server/security/authentication.ts";
 import { openSecurity } from "../../src/server/security/security.ts";
 
 const host = "127.0.0.1";

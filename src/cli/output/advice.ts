@@ -1,7 +1,7 @@
 /** The advisor's answer for a terminal. */
 import type { Advice, Spread, TableAdvice } from "../../advisor/answer/advice.ts";
+import { escapeControls, wrap } from "../../client/terminal-text.ts";
 import { counted, formatBytes, formatCount } from "../../config/units.ts";
-import { escapeControls, wrap } from "./terminal-text.ts";
 
 const BAR_WIDTH = 30;
 /** Of more nodes than this, only the fullest and the emptiest get a bar. */

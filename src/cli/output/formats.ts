@@ -1,4 +1,5 @@
 import { type ClientColumn, cellsOf } from "../../client/client.ts";
+import { distinctNames } from "../../client/columns.ts";
 import { jsonItems } from "../../types/json-text.ts";
 import { tableFormatter } from "./table.ts";
 
@@ -32,18 +33,6 @@ function delimitedFormatter(columns: readonly ClientColumn[], separator: string,
     return text;
   };
   return { add, end: () => add([]) };
-}
-
-/** A reader of JSON keeps one value for each key, so a repeated column name gets a number. */
-export function distinctNames(columns: readonly Pick<ClientColumn, "name">[]): string[] {
-  const written = new Set(columns.map(({ name }) => name));
-  const names = new Set<string>();
-  for (const { name } of columns) {
-    let unique = name;
-    for (let n = 2; names.has(unique) || (unique !== name && written.has(unique)); n++) unique = `${name}_${n}`;
-    names.add(unique);
-  }
-  return [...names];
 }
 
 function jsonLinesFormatter(columns: readonly ClientColumn[]): Formatter {

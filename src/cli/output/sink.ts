@@ -1,6 +1,6 @@
 import type { Writable } from "node:stream";
+import { escapeControls } from "../../client/terminal-text.ts";
 import { SkeinError } from "../../types/errors.ts";
-import { escapeControls } from "./terminal-text.ts";
 
 /** Where one result's text goes. */
 export interface Sink {

@@ -1,7 +1,8 @@
 import { type ClientColumn, cellsOf } from "../../client/client.ts";
+import { NUMERIC_TYPE } from "../../client/columns.ts";
+import { visibleLines, widthOf, wrap } from "../../client/terminal-text.ts";
 import { counted } from "../../config/units.ts";
 import type { Formatter } from "./formats.ts";
-import { visibleLines, widthOf, wrap } from "./terminal-text.ts";
 
 /** The lines of one value. */
 type Cell = readonly string[];
@@ -12,7 +13,6 @@ const BATCH_ROWS = 1000;
 /** Wrapped any narrower, text is harder to read than a row shown as a record. */
 const MIN_WRAPPED_WIDTH = 24;
 const SEPARATOR = " | ";
-export const NUMERIC_TYPE = /^(tinyint|smallint|integer|bigint|real|double|decimal)\b/;
 
 const sum = (numbers: readonly number[]): number => numbers.reduce((total, number) => total + number, 0);
 const cellWidth = (cell: Cell = []): number => cell.reduce((widest, line) => Math.max(widest, widthOf(line)), 0);

@@ -1,7 +1,7 @@
 import { type Client, cellsOf, fetchAll } from "../../client/client.ts";
+import { escapeControls } from "../../client/terminal-text.ts";
 import { RESERVED_WORDS } from "../../sql/keywords.ts";
 import { quoteIdentifier, quoteString } from "../../sql/quoting.ts";
-import { escapeControls } from "../output/terminal-text.ts";
 
 const KEYWORDS = [
   ...RESERVED_WORDS,

@@ -1,7 +1,7 @@
 import { type ChildProcessByStdio, spawn } from "node:child_process";
 import type { Writable } from "node:stream";
+import { escapeControls } from "../../client/terminal-text.ts";
 import { type Sink, standardOutput, writeTo } from "../output/sink.ts";
-import { escapeControls } from "../output/terminal-text.ts";
 
 /** What a shell exits with when it cannot find the command. */
 const NOT_FOUND = 127;

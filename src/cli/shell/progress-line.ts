@@ -1,5 +1,5 @@
+import type { Progress } from "../../client/protocol.ts";
 import { counted, formatDuration } from "../../config/units.ts";
-import type { Progress } from "../../server/trino/status.ts";
 
 const REDRAW_MS = 250;
 const ERASE_LINE = "\r\x1b[K";

@@ -1,4 +1,5 @@
 import type { Client, ResultPage } from "../../client/client.ts";
+import { visibleLines } from "../../client/terminal-text.ts";
 import type { Session } from "../../config/session.ts";
 import { PRODUCT_VERSION } from "../../config/version.ts";
 import { inputsOf, isComplete } from "../input.ts";
@@ -6,11 +7,10 @@ import { withInterrupts } from "../interrupts.ts";
 import type { OutputFormat } from "../output/formats.ts";
 import { printResult } from "../output/result.ts";
 import type { Sink } from "../output/sink.ts";
-import { visibleLines } from "../output/terminal-text.ts";
 import { runInputs, type ScriptStatus } from "../script.ts";
 import { Completion } from "./completion.ts";
-import { LineEditor } from "./editor.ts";
 import { ShellHistory } from "./history.ts";
+import { LineEditor } from "./line-editor.ts";
 import { pagedOutput } from "./pager.ts";
 import { ProgressLine } from "./progress-line.ts";
 

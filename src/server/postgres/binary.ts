@@ -11,8 +11,8 @@ import { present } from "../../types/errors.ts";
 import { arrayCells, arrayText } from "../../types/postgres-text.ts";
 import type { PostgresType, ScalarName } from "../../types/postgres-types.ts";
 import { PostgresError } from "./errors.ts";
+import { decodeUtf8, FieldReader } from "./message-stream.ts";
 import { int16, int32, valueField } from "./replies.ts";
-import { decodeUtf8, FieldReader } from "./wire.ts";
 
 interface Codec {
   read(bytes: Buffer): string;

@@ -3,10 +3,10 @@ import type { Coordinator, SubmitOptions } from "../../coordinator/coordinator.t
 import type { Query, ResultColumn } from "../../coordinator/query.ts";
 import { present, SkeinError } from "../../types/errors.ts";
 import type { PreparedStatement } from "./extended-query.ts";
+import type { MessageStream } from "./message-stream.ts";
 import type { Portal } from "./portal.ts";
 import { parameterStatus, readyForQuery, type TransactionStatus } from "./replies.ts";
 import { REPORTED_SETTINGS } from "./settings.ts";
-import type { MessageStream } from "./wire.ts";
 
 /** A statement that has ended, or has begun to give rows. */
 export interface CommandResult {

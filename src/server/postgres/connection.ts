@@ -3,9 +3,9 @@ import type { ClientSession } from "./client-session.ts";
 import { mayWrite, parseCommands } from "./commands.ts";
 import { PostgresError, protocolViolation, reportOf } from "./errors.ts";
 import { bind, close, describe, execute, parse } from "./extended-query.ts";
+import { ConnectionEnded, type FieldReader } from "./message-stream.ts";
 import { Portal } from "./portal.ts";
 import { commandComplete, EMPTY_QUERY, reportMessage, rowDescription } from "./replies.ts";
-import { ConnectionEnded, type FieldReader } from "./wire.ts";
 
 /** The statements of one Query are one transaction, unless they say otherwise. */
 async function runSimpleQuery(client: ClientSession, fields: FieldReader): Promise<void> {

@@ -9,10 +9,10 @@ import { fromBinary } from "./binary.ts";
 import type { ClientSession } from "./client-session.ts";
 import { type Command, describeCommand, endsTransaction, mayWrite, parseCommands } from "./commands.ts";
 import { PostgresError, protocolViolation, withErrorContext } from "./errors.ts";
+import { decodeUtf8, type FieldReader } from "./message-stream.ts";
 import { binaryFlags, Portal } from "./portal.ts";
 import * as replies from "./replies.ts";
 import { literalOf } from "./values.ts";
-import { decodeUtf8, type FieldReader } from "./wire.ts";
 
 export interface PreparedStatement {
   /** Absent if the text holds none. */

@@ -14,9 +14,9 @@ import { cannotListen, NEEDS_TLS } from "../security/security.ts";
 import { ClientSession } from "./client-session.ts";
 import { serve } from "./connection.ts";
 import { PostgresError, reportOf } from "./errors.ts";
+import { ConnectionEnded, MessageStream } from "./message-stream.ts";
 import { backendKey, reportMessage } from "./replies.ts";
 import { type ConnectionServices, runStartup } from "./startup.ts";
-import { ConnectionEnded, MessageStream } from "./wire.ts";
 
 export interface PostgresOptions extends ConnectionServices {
   readonly host: string;

@@ -7,9 +7,9 @@ import type { Coordinator } from "../../coordinator/coordinator.ts";
 import { type Catalogs, visibleCatalogs } from "../../spi/catalog.ts";
 import { logIn, type Security } from "../security/security.ts";
 import { PostgresError, protocolViolation } from "./errors.ts";
+import { type FieldReader, MAX_STARTUP_BYTES, type MessageStream } from "./message-stream.ts";
 import { AUTHENTICATION_OK, negotiateVersion, PASSWORD_REQUEST } from "./replies.ts";
 import { requireSetting } from "./settings.ts";
-import { type FieldReader, MAX_STARTUP_BYTES, type MessageStream } from "./wire.ts";
 
 const VERSION = 3 << 16;
 const [CANCEL_REQUEST, SSL_REQUEST, GSS_REQUEST] = [80877102, 80877103, 80877104];

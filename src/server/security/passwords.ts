@@ -3,7 +3,7 @@ import { createHmac, randomBytes } from "node:crypto";
 import bcrypt from "bcrypt";
 import { configurationError } from "../../config/properties.ts";
 import type { SettingsFile } from "../../config/security-settings.ts";
-import { parseKeyValueLines, type ReloadErrorHandler, reloadableFile } from "./refreshed-file.ts";
+import { parseKeyValueLines, type ReloadErrorHandler, reloadableFile } from "./reloadable-file.ts";
 
 export type LoginResult = "accepted" | "refused" | "busy";
 

@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { configurationError } from "../../config/properties.ts";
 import { PRIVILEGES } from "../../spi/access.ts";
-import { parseKeyValueLines } from "./refreshed-file.ts";
+import { parseKeyValueLines } from "./reloadable-file.ts";
 
 /** It must match a whole name. In Unicode mode, syntax that only Java has is an error and not another pattern. */
 const pattern = (flags: string) =>

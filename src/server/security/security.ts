@@ -7,7 +7,7 @@ import type { Access } from "../../spi/access.ts";
 import { SkeinError } from "../../types/errors.ts";
 import type { Transport } from "../../wire/cluster-client.ts";
 import type { Passwords } from "./passwords.ts";
-import { reloadableFile } from "./refreshed-file.ts";
+import { reloadableFile } from "./reloadable-file.ts";
 import { type Groups, NO_RULES, ruleAccess } from "./rule-access.ts";
 import { parseGroups, parseRules } from "./rules-file.ts";
 import { loadTls, type Tls } from "./tls.ts";

@@ -7,7 +7,7 @@ import { PRODUCT_VERSION } from "../../config/version.ts";
 import type { Query } from "../../coordinator/query.ts";
 import { accessDenied } from "../../spi/access.ts";
 import { MAX_STATEMENT_LENGTH } from "../../sql/limits.ts";
-import { PUBLIC } from "../security/gate.ts";
+import { PUBLIC } from "../security/authentication.ts";
 import { OpenResults } from "./open-results.ts";
 import { type QueryService, ResultPages } from "./result-pages.ts";
 import { queryInfo } from "./status.ts";

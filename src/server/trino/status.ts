@@ -1,24 +1,9 @@
 /** A query's progress and failure, in the shapes that Trino's clients read. */
+
+import type { Progress, ProtocolFailure } from "../../client/protocol.ts";
 import type { Query, QueryState, TaskRecord } from "../../coordinator/query.ts";
 import type { SkeinError } from "../../types/errors.ts";
 import type { Json } from "../../types/json.ts";
-
-export interface Progress {
-  readonly state: QueryState;
-  readonly nodes: number;
-  readonly totalSplits: number;
-  readonly completedSplits: number;
-  readonly activity?: string;
-}
-
-export interface ProtocolFailure {
-  readonly message: string;
-  readonly errorCode: number;
-  readonly errorName: string;
-  readonly errorType: string;
-  readonly errorLocation?: { readonly lineNumber: number; readonly columnNumber: number };
-  readonly failureInfo: Json;
-}
 
 /** A task that reads no table counts as one split, so that later stages show in the progress too. */
 const splitsIn = (tasks: readonly TaskRecord[], state: TaskRecord["state"]): number =>

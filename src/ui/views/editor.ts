@@ -1,11 +1,11 @@
-import { describeError } from "../../cli/output/errors.ts";
+import { describeError } from "../../client/error-text.ts";
 import { formatDuration } from "../../config/units.ts";
 import { type ScriptStatement, splitStatements } from "../../sql/script.ts";
 import { SkeinError } from "../../types/errors.ts";
+import { BrowserClient } from "../browser-client.ts";
 import { button, fill, h } from "../dom.ts";
-import { BrowserClient } from "../server.ts";
 import { errorAlert, heading, placeholder } from "../widgets.ts";
-import { StatementResult } from "./outcome.ts";
+import { StatementResult } from "./statement-result.ts";
 
 const EXAMPLE = `SELECT n_name AS nation, count(*) AS orders, sum(o_totalprice) AS total
 FROM tpch.tiny.orders

@@ -1,7 +1,7 @@
 import { emitKeypressEvents, type Key } from "node:readline";
-import { widthOf } from "../output/terminal-text.ts";
-import { BACK, EditBuffer, FORWARD } from "./draft.ts";
-import { BufferDisplay } from "./draft-display.ts";
+import { widthOf } from "../../client/terminal-text.ts";
+import { BufferDisplay } from "./buffer-display.ts";
+import { BACK, EditBuffer, FORWARD } from "./edit-buffer.ts";
 import { HistorySearch, type ShellHistory } from "./history.ts";
 
 export type EditorInput =

@@ -1,8 +1,27 @@
-/** The answers of Trino's protocol, as the command and the web console read them. */
-import type { Progress, ProtocolFailure } from "../server/trino/status.ts";
+/** The responses of Trino's client protocol: their types, and how a client parses them. */
+
+import type { QueryState } from "../coordinator/query.ts";
 import { ERROR_CODES, type ErrorName, type Position, SkeinError } from "../types/errors.ts";
+import type { Json } from "../types/json.ts";
 import { jsonItems } from "../types/json-text.ts";
 import type { ClientColumn, ResultPage } from "./client.ts";
+
+export interface Progress {
+  readonly state: QueryState;
+  readonly nodes: number;
+  readonly totalSplits: number;
+  readonly completedSplits: number;
+  readonly activity?: string;
+}
+
+export interface ProtocolFailure {
+  readonly message: string;
+  readonly errorCode: number;
+  readonly errorName: string;
+  readonly errorType: string;
+  readonly errorLocation?: { readonly lineNumber: number; readonly columnNumber: number };
+  readonly failureInfo: Json;
+}
 
 export interface StatementResponse {
   readonly id: string;

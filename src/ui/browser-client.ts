@@ -2,7 +2,7 @@
 import { type Client, cellsOf, type ExecuteOptions, fetchAll, type ResultPage } from "../client/client.ts";
 import { LOOKUP_SOURCE } from "../client/console-messages.ts";
 import { readChanges, sessionHeaders } from "../client/headers.ts";
-import { errorOf, pageOf, parseStatementResponse, type StatementResponse } from "../client/reply.ts";
+import { errorOf, pageOf, parseStatementResponse, type StatementResponse } from "../client/protocol.ts";
 import { applyChanges, newSession, type Session } from "../config/session.ts";
 
 async function request(method: string, uri: string, session: Session, body?: string): Promise<Response> {

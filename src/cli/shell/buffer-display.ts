@@ -1,6 +1,6 @@
 import type { WriteStream } from "node:tty";
-import { escapeControls, widthOf } from "../output/terminal-text.ts";
-import type { EditBuffer } from "./draft.ts";
+import { escapeControls, widthOf } from "../../client/terminal-text.ts";
+import type { EditBuffer } from "./edit-buffer.ts";
 
 const CONTINUATION = "-> ";
 const LINE_BREAK = "\r\n";

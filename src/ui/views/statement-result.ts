@@ -1,5 +1,5 @@
-import { NUMERIC_TYPE } from "../../cli/output/table.ts";
 import { type ClientColumn, cellsOf, type ResultPage } from "../../client/client.ts";
+import { NUMERIC_TYPE } from "../../client/columns.ts";
 import { counted, formatCount, formatDuration } from "../../config/units.ts";
 import { present } from "../../types/errors.ts";
 import { csvLines } from "../csv.ts";

@@ -1,4 +1,4 @@
-import { asSkeinError } from "../../types/errors.ts";
+import { asSkeinError } from "../types/errors.ts";
 import { escapeControls, widthOf } from "./terminal-text.ts";
 
 /** Text that holds statements: a file, an argument, or what was typed. */
