@@ -5,11 +5,11 @@ import type { EngineFlags } from "../server/engine-options.ts";
 import { engineOptions } from "../server/engine-options.ts";
 import { makeNodeFolder, removeFolder } from "../server/node-folder.ts";
 import { present } from "../types/errors.ts";
-import type { Access } from "../warehouse/catalog/metadata-store.ts";
+import type { OpenMode } from "../warehouse/catalog/metadata-store.ts";
 import { LOCATION, type Warehouse, warehouseAt } from "../warehouse/location.ts";
 
 /** Gives the warehouse in `folder`, or without one, the warehouse that the flags name. */
-type OpenWarehouse = (access: Access, folder?: string) => Warehouse;
+type OpenWarehouse = (access: OpenMode, folder?: string) => Warehouse;
 
 /** For commands that work on warehouses without an engine. It closes those that `work` opens. */
 export async function withWarehouses<T>(
@@ -30,7 +30,7 @@ export async function withWarehouses<T>(
       return warehouse;
     });
   } finally {
-    await Promise.all(opened.map(({ history }) => history.close()));
+    await Promise.all(opened.map(({ commitLog: history }) => history.close()));
     await removeFolder(host.cacheFolder);
   }
 }

@@ -27,12 +27,12 @@ const SHORT_TYPES: Readonly<Record<string, SqlType>> = {
 };
 
 /** Columns from a list such as `name size:int`, where a bare name is text. */
-export function typedColumns(list: string): InlineTable["columns"] {
+export function parseColumns(list: string): InlineTable["columns"] {
   const pairs = list.split(/\s+/).map((column) => column.split(":"));
   return Object.fromEntries(pairs.map(([name, type = "text"]) => [name, present(SHORT_TYPES[type])]));
 }
 
-export const emptyTable = (columns: string): InlineTable => ({ columns: typedColumns(columns), rows: () => [] });
+export const emptyTable = (columns: string): InlineTable => ({ columns: parseColumns(columns), rows: () => [] });
 
 /** Tables by schema and name. */
 export type InlineSchemas = Readonly<Record<string, Readonly<Record<string, InlineTable>>>>;

@@ -21,7 +21,7 @@ const WRITE_BUFFER_BYTES = 2 ** 20;
 const NEWLINE = 10;
 const ESCAPES: Readonly<Record<string, string>> = { "\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r", "\0": "\\0" };
 
-const escaped = (value: string | null | undefined): string =>
+const escapeValue = (value: string | null | undefined): string =>
   value?.replace(/[\\\t\n\r\0]/g, (character) => ESCAPES[character] ?? character) ?? "\\N";
 
 /** Every file is removed when the signal of the context that it was made for aborts. */
@@ -41,7 +41,7 @@ export class Staging {
     const positions = Array.from({ length: lineWidth(table.fields) }, (_, index) => index);
     async function* chunks(): AsyncGenerator<Buffer> {
       for await (const batch of batches) {
-        yield Buffer.from(batch.map((row) => `${positions.map((at) => escaped(row[at])).join("\t")}\n`).join(""));
+        yield Buffer.from(batch.map((row) => `${positions.map((at) => escapeValue(row[at])).join("\t")}\n`).join(""));
       }
     }
     const file = await this.file(context, chunks(), headerLine(table.fields));
@@ -52,7 +52,7 @@ export class Staging {
   async file(context: StatementContext, chunks: AsyncIterable<Buffer>, header = ""): Promise<TextFile> {
     const file = this.newPath(context);
     let [longestLine, openLine] = [0, 0];
-    async function* measured(): AsyncGenerator<Buffer> {
+    async function* measureLines(): AsyncGenerator<Buffer> {
       yield Buffer.from(header);
       for await (const chunk of chunks) {
         longestLine = Math.max(longestLine, openLine + chunk.length);
@@ -63,7 +63,7 @@ export class Staging {
     }
     const output = createWriteStream(file, { highWaterMark: WRITE_BUFFER_BYTES });
     try {
-      await pipeline(measured, output, { signal: context.signal });
+      await pipeline(measureLines, output, { signal: context.signal });
       return { path: file, longestLine };
     } catch (error) {
       // An abort may have come before the file was made.

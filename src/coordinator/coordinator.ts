@@ -8,7 +8,7 @@ import { ResultSpool } from "../exchange/result-spool.ts";
 import type { RowEncoding } from "../plan/fragment.ts";
 import { Admission } from "../scheduler/admission.ts";
 import type { Nodes } from "../scheduler/membership.ts";
-import { type Access, accessDenied, FULL_ACCESS, noticingLoans } from "../spi/access.ts";
+import { type Access, accessDenied, FULL_ACCESS, onDefinerRightsUsed } from "../spi/access.ts";
 import { parseStatementInSlices } from "../sql/parser.ts";
 import type { Expression } from "../sql/syntax/expressions.ts";
 import type { Statement } from "../sql/syntax/statements.ts";
@@ -197,7 +197,7 @@ export class Coordinator {
         partitions,
         transactionId,
         connectionId,
-        access: access && noticingLoans(access, hideSizes),
+        access: access && onDefinerRightsUsed(access, hideSizes),
         signal: query.signal,
       };
       return await work(new StatementRun(this.host, query, context, settings));

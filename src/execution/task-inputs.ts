@@ -1,7 +1,7 @@
 /** Opens what a task reads: its splits, through their connectors, and other stages' pieces. */
 import { rowsBetween } from "../formats/shape.ts";
 import type { LeafRelations } from "../kernel/plan-writer.ts";
-import { type Relation, readParquet } from "../kernel/relations.ts";
+import { type KernelRelation, readParquet } from "../kernel/relations.ts";
 import { operatorsOf } from "../plan/fragment.ts";
 import type { Remote, Scan } from "../plan/nodes.ts";
 import type { Catalogs } from "../spi/catalog.ts";
@@ -25,7 +25,7 @@ export async function openInputs(
 ): Promise<TaskInputs> {
   const requests: { source: DataSource; request: ScanRequest }[] = [];
 
-  async function scanned({ id, table, fields }: Scan): Promise<readonly Relation[]> {
+  async function scanned({ id, table, fields }: Scan): Promise<readonly KernelRelation[]> {
     const splits = task.splits[id] ?? [];
     if (splits.length === 0) return [];
     const { source } = present(catalogs.get(table.catalog), `catalog ${table.catalog}`);
@@ -40,11 +40,11 @@ export async function openInputs(
     return source.open(context, request);
   }
 
-  async function received({ stage, delivery, fields }: Remote): Promise<readonly Relation[]> {
+  async function received({ stage, delivery, fields }: Remote): Promise<readonly KernelRelation[]> {
     const { columns, pieces } = present(
       task.inputs.find((input) => input.stage === stage && input.delivery === delivery),
     );
-    const relationOf = async (group: readonly PlacedPiece[], where?: string): Promise<Relation> => ({
+    const relationOf = async (group: readonly PlacedPiece[], where?: string): Promise<KernelRelation> => ({
       from: readParquet(await Promise.all(group.map(fetch))),
       columns: fields.map(({ source }) => `f${columns.indexOf(source.id)}`),
       where,

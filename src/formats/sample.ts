@@ -1,7 +1,7 @@
 /** Counts the values in a sample that is made of blocks of adjacent rows. */
 
 import type { Kernel } from "../kernel/kernel.ts";
-import type { Relation } from "../kernel/relations.ts";
+import type { KernelRelation } from "../kernel/relations.ts";
 import { isText, type SqlType } from "../types/sql-type.ts";
 
 export interface ValueCounts {
@@ -34,11 +34,11 @@ function countsSql(column: string, type: SqlType): string {
 }
 
 /** Rows of a sample. `block` is an expression for the number of a row's block, from 0 to 29. */
-export type SampledRelation = Relation & { readonly block: string };
+export type SampledRelation = KernelRelation & { readonly block: string };
 
 /** The first `rows` rows of a relation, which can only be read from its start, as `blocks` blocks from `firstBlock`. */
 export function firstRows(
-  { from, columns, where = "TRUE" }: Relation,
+  { from, columns, where = "TRUE" }: KernelRelation,
   rows: number,
   firstBlock: number,
   blocks: number,

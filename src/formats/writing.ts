@@ -1,6 +1,6 @@
 /** Writes rows as a file for others to read: from Skein's representation to the types that the formats know. */
 import { kernelLiteral, rowField } from "../functions/representation.ts";
-import { markedError } from "../kernel/errors.ts";
+import { encodeError } from "../kernel/errors.ts";
 import type { Kernel } from "../kernel/kernel.ts";
 import { rowGroupLimit } from "../kernel/parquet-writes.ts";
 import { quoteName, quoteText } from "../kernel/relations.ts";
@@ -20,7 +20,7 @@ export interface FileTarget {
 /** Readers take a JSON number for a double. */
 const DIGITS_OF_DOUBLE = 15;
 
-const REFUSE_JSON_NULL = `error(${quoteText(markedError(new SkeinError("NOT_SUPPORTED", "A JSON file cannot tell JSON's null from NULL. Use nullif(value, JSON 'null'), or another format")))})`;
+const REFUSE_JSON_NULL = `error(${quoteText(encodeError(new SkeinError("NOT_SUPPORTED", "A JSON file cannot tell JSON's null from NULL. Use nullif(value, JSON 'null'), or another format")))})`;
 
 function exported(sql: string, type: SqlType, format: FileTarget["format"], depth = 0): string {
   const item = `item${depth}`;

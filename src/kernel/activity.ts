@@ -4,13 +4,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 export class Activity {
   private running = 0;
   private lastEnded = performance.now();
-  private lull: AbortController | undefined;
+  private idlePeriod: AbortController | undefined;
 
   /** Counts a statement as running, until the function that it gives is called. */
   begin(): () => void {
     this.running++;
-    this.lull?.abort();
-    this.lull = undefined;
+    this.idlePeriod?.abort();
+    this.idlePeriod = undefined;
     return () => {
       this.running--;
       this.lastEnded = performance.now();
@@ -18,11 +18,11 @@ export class Activity {
   }
 
   /** Waits until nothing has run for that long, and gives a signal that aborts as soon as something does. */
-  async quietFor(milliseconds: number, signal: AbortSignal): Promise<AbortSignal> {
+  async waitUntilIdle(milliseconds: number, signal: AbortSignal): Promise<AbortSignal> {
     while (this.running > 0 || performance.now() - this.lastEnded < milliseconds) {
       await sleep(milliseconds / 4, undefined, { signal, ref: false });
     }
-    this.lull ??= new AbortController();
-    return this.lull.signal;
+    this.idlePeriod ??= new AbortController();
+    return this.idlePeriod.signal;
   }
 }

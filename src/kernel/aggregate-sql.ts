@@ -80,10 +80,10 @@ export function aggregateSql(call: AggregateCall, writer: ExpressionWriter, colu
   if (call.step === "single") return wholeSql(definition, context, args);
   const steps = present(definition.steps);
   const types = stateTypesOf(call);
-  const unpacked = (): Operand[] =>
+  const unpackStates = (): Operand[] =>
     types.length === 1 ? args : types.map((type, index) => operand(rowField(present(args[0]), index), type));
   const states = asStates(
-    call.step === "partial" ? steps.partial(context, ...args) : steps.merge(context, ...unpacked()),
+    call.step === "partial" ? steps.partial(context, ...args) : steps.merge(context, ...unpackStates()),
     types,
   );
   if (call.step === "final") return typed(steps.finish(context, ...states), call.output.type);

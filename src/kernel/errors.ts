@@ -4,7 +4,7 @@ import { ERROR_CODES, type ErrorName, SkeinError } from "../types/errors.ts";
 export const ERROR_START = "\u0002skein:";
 export const ERROR_END = "\u0003";
 
-export const markedError = (error: SkeinError): string =>
+export const encodeError = (error: SkeinError): string =>
   `${ERROR_START}${error.errorName}:${error.reason}${ERROR_END}`;
 
 const KINDS: readonly (readonly [RegExp, ErrorName])[] = [

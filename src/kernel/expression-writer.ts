@@ -70,8 +70,8 @@ export class ExpressionWriter {
       environment: this.environment,
       variable: () => this.variable(),
       bind: (sql, body) => this.bind([{ sql: `(${sql})`, always: false }], ([bound]) => body(present(bound))),
-      call: (name, ...args) => this.over(args, (values) => callWith(name, values)),
-      cast: (value, type) => this.over([value], ([inner]) => cast(present(inner), type)),
+      call: (name, ...args) => this.writeWithOperands(args, (values) => callWith(name, values)),
+      cast: (value, type) => this.writeWithOperands([value], ([inner]) => cast(present(inner), type)),
       // The kernel's own error() counts as volatile, which TRY refuses; a failed cast carries the text as well.
       // Under CASE a constant cast would be evaluated while planning, but not as a lambda's argument.
       fail: (error, message) => {
@@ -85,7 +85,7 @@ export class ExpressionWriter {
     return `v${++this.variables}`;
   }
 
-  private over(operands: readonly Operand[], build: (values: Expression[]) => Expression): Operand {
+  private writeWithOperands(operands: readonly Operand[], build: (values: Expression[]) => Expression): Operand {
     const sqlOf = new Map<ColumnId, string>();
     const values = operands.map((value) => {
       if (value.constant !== undefined) return constant(value.constant, value.type);

@@ -3,15 +3,15 @@ import { kernelLiteral, kernelType, quoteText } from "../functions/representatio
 import { DATE, type DecimalType, decimal, INTEGER, type SqlType } from "../types/sql-type.ts";
 
 /** A relation whose one column, `name`, counts from `start` up to but not including `end`. */
-export const counting = (name: string, start: number, end: number): string =>
+export const rangeRelation = (name: string, start: number, end: number): string =>
   `(SELECT range AS ${name} FROM range(${start}, ${end}))`;
 
 /** A number from 0 up to but not including `count` that looks random, and depends on nothing but `seed`. */
-export const scrambled = (seed: string, count: number): string =>
+export const pseudoRandomInteger = (seed: string, count: number): string =>
   `CAST(hash(CAST(${seed} AS BIGINT)) % ${count} AS BIGINT)`;
 
 /** Forty hexadecimal digits that depend on nothing but `seed`. */
-export const scrambledText = (seed: string): string => `sha1(CAST(${seed} AS VARCHAR))`;
+export const pseudoRandomText = (seed: string): string => `sha1(CAST(${seed} AS VARCHAR))`;
 
 export const quotient = (dividend: string, divisor: number): string => `((${dividend}) // ${divisor})`;
 
@@ -27,4 +27,4 @@ export const fromHundredths = (count: string, type: DecimalType): string =>
 export const daysAfter = (date: string, days: string): string =>
   `(${kernelLiteral(date, DATE)} + ${castTo(days, INTEGER)})`;
 
-export const zeroPadded = (number: string, digits: number): string => `printf('%0${digits}d', ${number})`;
+export const padWithZeros = (number: string, digits: number): string => `printf('%0${digits}d', ${number})`;

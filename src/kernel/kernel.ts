@@ -3,9 +3,9 @@ import { quoteText } from "../functions/representation.ts";
 import { present } from "../types/errors.ts";
 import { Activity } from "./activity.ts";
 import { translateKernelError } from "./errors.ts";
-import { missingHostedFunctions } from "./hosted-functions.ts";
 import { InterruptibleConnection } from "./interruptible-connection.ts";
 import { checkLambdaNesting } from "./lambda-limit.ts";
+import { missingScriptFunctions } from "./script-functions.ts";
 import { textColumn } from "./text-column.ts";
 
 export interface KernelOptions {
@@ -45,7 +45,7 @@ const MIN_PREFETCH_BYTES = 2 * 2 ** 30;
 /** The DuckDB instance that runs a node's share of every query. */
 export class Kernel {
   readonly activity = new Activity();
-  private readonly hostedNames = new Set<string>();
+  private readonly scriptFunctionNames = new Set<string>();
   readonly threads: number;
   readonly memoryBytes: number;
   private readonly instance: DuckDBInstance;
@@ -154,7 +154,8 @@ export class Kernel {
     signal?.throwIfAborted();
     checkLambdaNesting(sql);
     const connection = await this.instance.connect();
-    for (const missing of missingHostedFunctions(sql, this.hostedNames)) connection.registerScalarFunction(missing);
+    for (const missing of missingScriptFunctions(sql, this.scriptFunctionNames))
+      connection.registerScalarFunction(missing);
     const settings = [
       ...(memoryBytes ? [`SET operator_memory_limit = '${Math.ceil(memoryBytes)}B'`] : []),
       ...(arrayBits ? [`SET perfect_ht_threshold = ${arrayBits}`] : []),

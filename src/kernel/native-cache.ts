@@ -16,7 +16,7 @@ export interface CacheableFile {
   locate(signal: AbortSignal): Promise<string>;
 }
 
-interface Copy {
+interface CachedDatabase {
   /** Of the attached database, and of its file. */
   readonly name: string;
   readonly bytes: number;
@@ -33,7 +33,7 @@ interface Entry {
   /** Undefined until it is read twice, and again after a copy has failed. */
   readBefore?: number;
   readers: number;
-  copy?: Copy;
+  copy?: CachedDatabase;
 }
 
 /** A smaller file is scanned in less time than its copy would add to planning. */
@@ -52,7 +52,7 @@ const MAX_QUIET_MS = 60_000;
 export class NativeCache {
   /** Least recently read first. */
   private readonly entries = new Map<string, Entry>();
-  private readonly closing = new AbortController();
+  private readonly shutdown = new AbortController();
   private readonly kernel: Kernel;
   private readonly folder: string;
   private readonly maxBytes: number;
@@ -73,8 +73,8 @@ export class NativeCache {
    */
   async tableOf(file: CacheableFile, signal: AbortSignal, eagerly: boolean): Promise<string | undefined> {
     if (file.bytes < MIN_FILE_BYTES || file.bytes > this.maxBytes) return undefined;
-    const entry = this.noteRead(file);
-    if (entry.copy) await this.dropIfSuspect(entry, entry.copy);
+    const entry = this.recordRead(file);
+    if (entry.copy) await this.dropIfDamaged(entry, entry.copy);
     if (!entry.copy && eagerly) await this.inTurn(() => this.tryCopy(entry, Infinity, { signal }));
     if (!entry.copy) {
       if (entry.readBefore !== undefined) void this.fillWhileIdle();
@@ -87,12 +87,12 @@ export class NativeCache {
   }
 
   async close(): Promise<void> {
-    this.closing.abort();
+    this.shutdown.abort();
     for (const { expiry } of this.entries.values()) clearTimeout(expiry);
     await this.turn;
   }
 
-  private noteRead(file: CacheableFile): Entry {
+  private recordRead(file: CacheableFile): Entry {
     const known = this.entries.get(file.key);
     const entry: Entry = known ?? {
       file,
@@ -109,7 +109,7 @@ export class NativeCache {
   }
 
   /** The kernel verifies each block that it reads, but does not say which file had a bad one. Then every copy goes. */
-  private async dropIfSuspect(entry: Entry, copy: Copy): Promise<void> {
+  private async dropIfDamaged(entry: Entry, copy: CachedDatabase): Promise<void> {
     const path = join(this.folder, copy.name);
     // The disk is local, and a trip through the thread pool for each file would show in a short query.
     const now = statSync(path, { throwIfNoEntry: false });
@@ -136,14 +136,14 @@ export class NativeCache {
   private async fillWhileIdle(): Promise<void> {
     if (this.isFilling) return;
     this.isFilling = true;
-    const wanted = (): Entry | undefined =>
+    const nextToCopy = (): Entry | undefined =>
       [...this.entries.values()].findLast(({ copy, readBefore }) => !copy && readBefore !== undefined);
     let quietMs = QUIET_MS;
-    while (wanted() && !this.closing.signal.aborted) {
+    while (nextToCopy() && !this.shutdown.signal.aborted) {
       try {
-        const lull = await this.kernel.activity.quietFor(quietMs, this.closing.signal);
-        const options = { signal: AbortSignal.any([lull, this.closing.signal]), isBackground: true };
-        const entry = wanted();
+        const lull = await this.kernel.activity.waitUntilIdle(quietMs, this.shutdown.signal);
+        const options = { signal: AbortSignal.any([lull, this.shutdown.signal]), isBackground: true };
+        const entry = nextToCopy();
         if (entry) await this.inTurn(() => this.tryCopy(entry, entry.readBefore ?? 0, options));
         quietMs = QUIET_MS;
       } catch {
@@ -181,7 +181,7 @@ export class NativeCache {
     return fits() && (bavail - blocks / 10) * bsize > bytes;
   }
 
-  private async copyOf(file: CacheableFile, options: RunOptions & { signal: AbortSignal }): Promise<Copy> {
+  private async copyOf(file: CacheableFile, options: RunOptions & { signal: AbortSignal }): Promise<CachedDatabase> {
     const name = `native_${randomUUID().replaceAll("-", "")}`;
     const path = join(this.folder, name);
     const copying = new AbortController();

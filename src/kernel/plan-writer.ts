@@ -10,11 +10,11 @@ import { BIGINT, isFloating } from "../types/sql-type.ts";
 import type { Environment, Value } from "../types/values.ts";
 import { aggregateSql, orderBySql, windowSql } from "./aggregate-sql.ts";
 import { type ColumnSql, ExpressionWriter } from "./expression-writer.ts";
-import { constantRelation, isName, type Relation } from "./relations.ts";
-import { columnName, type Select, SelectBuilder, selectFrom, selectSql, sqlOf } from "./select-builder.ts";
+import { constantRelation, isName, type KernelRelation } from "./relations.ts";
+import { columnName, type KernelSelect, SelectBuilder, selectFrom, selectSql, sqlOf } from "./select-builder.ts";
 
 /** The rows of each scan and remote source, for one task. */
-export type LeafRelations = (leaf: Scan | Remote) => readonly Relation[];
+export type LeafRelations = (leaf: Scan | Remote) => readonly KernelRelation[];
 
 const JOIN_KEYWORDS: Readonly<Record<JoinType, string>> = {
   inner: "JOIN",
@@ -47,7 +47,7 @@ function unionSql(branches: readonly string[]): string {
 }
 
 export const readerOf =
-  (select: Select): ColumnSql =>
+  (select: KernelSelect): ColumnSql =>
   (id) =>
     select.columns.get(id);
 
@@ -68,7 +68,7 @@ export class PlanWriter {
     this.selects.define(`shared${id}`, selectSql(select, list), true);
   }
 
-  write(node: PlanNode): Select {
+  write(node: PlanNode): KernelSelect {
     switch (node.kind) {
       case "scan":
       case "remote":
@@ -80,8 +80,8 @@ export class PlanWriter {
         return { ...selectFrom(`shared${node.shared}`, [], 0), columns, source: "foreign" };
       }
       case "filter": {
-        const input = this.opened(node.input);
-        return { ...input, where: this.guarded(input.where, node.predicates, readerOf(input)) };
+        const input = this.writeOpen(node.input);
+        return { ...input, where: this.writePredicates(input.where, node.predicates, readerOf(input)) };
       }
       case "project": {
         const computes = node.assignments.some(({ value }) => value.kind !== "column");
@@ -96,7 +96,7 @@ export class PlanWriter {
       case "aggregate":
         return this.aggregate(node);
       case "window": {
-        const input = this.opened(node.input);
+        const input = this.writeOpen(node.input);
         const calls = node.calls.map((call): [ColumnId, string] => [
           call.output.id,
           windowSql(call, node.partitionBy, this.expressions, readerOf(input)),
@@ -104,7 +104,7 @@ export class PlanWriter {
         return this.selects.nest({ ...input, columns: new Map([...input.columns, ...calls]) });
       }
       case "limit": {
-        const input = this.opened(node.input);
+        const input = this.writeOpen(node.input);
         const order = orderBySql(node.orderBy, this.expressions, readerOf(input));
         return {
           ...input,
@@ -122,23 +122,23 @@ export class PlanWriter {
     }
   }
 
-  opened(node: PlanNode): Select {
+  writeOpen(node: PlanNode): KernelSelect {
     return this.selects.open(this.write(node));
   }
 
-  private sql(expression: Expression, select: Select): string {
+  private sql(expression: Expression, select: KernelSelect): string {
     return this.expressions.write(expression, readerOf(select)).sql;
   }
 
   /** The kernel reorders the terms of an AND, so those that may fail go in a CASE behind the others. */
-  private guarded(earlier: readonly string[], predicates: readonly Expression[], columns: ColumnSql): string[] {
+  private writePredicates(earlier: readonly string[], predicates: readonly Expression[], columns: ColumnSql): string[] {
     const write = (predicate: Expression): string => {
       const { sql } = this.expressions.write(predicate, columns);
       return isLongOrOfAnds(predicate) ? `coalesce(${sql}, FALSE)` : sql;
     };
-    const inOrder = (predicate: Expression): boolean => mayFail(predicate) || isVolatile(predicate);
-    const free = [...earlier, ...predicates.filter((predicate) => !inOrder(predicate)).map(write)];
-    const ordered = predicates.filter(inOrder).map(write);
+    const mustKeepOrder = (predicate: Expression): boolean => mayFail(predicate) || isVolatile(predicate);
+    const free = [...earlier, ...predicates.filter((predicate) => !mustKeepOrder(predicate)).map(write)];
+    const ordered = predicates.filter(mustKeepOrder).map(write);
     const last = ordered.pop();
     if (last === undefined) return free;
     const guards = [...free, ...ordered].map((guard) => `WHEN ${guard} IS NOT TRUE THEN FALSE`);
@@ -146,10 +146,10 @@ export class PlanWriter {
     return [...free, `__internal_barrier(${guards.length === 0 ? last : `CASE ${guards.join(" ")} ELSE ${last} END`})`];
   }
 
-  private relations(relations: readonly Relation[], columns: readonly Column[]): Select {
+  private relations(relations: readonly KernelRelation[], columns: readonly Column[]): KernelSelect {
     const empty = { from: "", columns: columns.map(({ type }) => kernelLiteral(null, type)), where: "FALSE" };
     const selects = (relations.length > 0 ? relations : [empty]).map(
-      (relation): Select => ({
+      (relation): KernelSelect => ({
         from: relation.from,
         where: relation.where ? [`(${relation.where})`] : [],
         tail: "",
@@ -167,7 +167,7 @@ export class PlanWriter {
         );
   }
 
-  private values({ columns, rows }: Values): Select {
+  private values({ columns, rows }: Values): KernelSelect {
     if (rows.length === 0) return this.relations([], columns);
     const allConstant = rows.every((row) => row.every((value) => value.kind === "constant"));
     if (columns.length === 0 || (allConstant && rows.length >= MANY_ROWS)) {
@@ -193,20 +193,20 @@ export class PlanWriter {
     );
   }
 
-  private union(node: Union): Select {
+  private union(node: Union): KernelSelect {
     return this.unionAll(
       node.branches.map(({ input, columns }) => {
         const repeats = new Set(columns.map(({ id }) => id)).size < columns.length;
-        return { select: repeats ? this.opened(input) : this.write(input), columns };
+        return { select: repeats ? this.writeOpen(input) : this.write(input), columns };
       }),
       node.columns,
     );
   }
 
   private unionAll(
-    branches: readonly { select: Select; columns: readonly Column[] }[],
+    branches: readonly { select: KernelSelect; columns: readonly Column[] }[],
     outputs: readonly Column[],
-  ): Select {
+  ): KernelSelect {
     const parts = branches.map(({ select, columns }) => {
       const list = columns.map((column, index) => this.selects.item(sqlOf(select, column), present(outputs[index]).id));
       return `(${selectSql(select, list)})`;
@@ -219,8 +219,8 @@ export class PlanWriter {
     );
   }
 
-  private aggregate(node: Aggregate): Select {
-    const input = this.opened(node.input);
+  private aggregate(node: Aggregate): KernelSelect {
+    const input = this.writeOpen(node.input);
     const reader = readerOf(input);
     const keys = node.keys.map((key): [ColumnId, string] => [
       key.id,
@@ -235,14 +235,14 @@ export class PlanWriter {
   }
 
   /** A series between constants streams from the kernel's table function, and is never a list. */
-  private series({ column, start, stop, step }: Series): Select {
+  private series({ column, start, stop, step }: Series): KernelSelect {
     const from = `generate_series(${[start, stop, step].map((bound) => kernelLiteral(String(bound), BIGINT)).join(", ")})`;
     return this.relations([{ from, columns: [typed("generate_series", column.type)] }], [column]);
   }
 
   /** Lists that are unnested in one SELECT advance together, and the shorter ones give NULL. */
-  private unnest(node: Unnest): Select {
-    const input = this.opened(node.input);
+  private unnest(node: Unnest): KernelSelect {
+    const input = this.writeOpen(node.input);
     const lists = node.elements.map(({ column, value }): [ColumnId, string] => [column.id, this.sql(value, input)]);
     const longest = `greatest(${lists.map(([, list]) => `len(${list})`).join(", ")}, 0)`;
     if (node.ordinality) lists.push([node.ordinality.id, `generate_series(1, ${longest})`]);
@@ -260,16 +260,16 @@ export class PlanWriter {
     return `(${isFloating(left.type) ? `nullif(${a}, CAST('NaN' AS FLOAT))` : a} = ${b})`;
   }
 
-  private join(node: Join): Select {
-    const left = this.selects.joinable(this.write(node.left), "left");
-    const right = this.selects.joinable(this.write(node.right), "right");
+  private join(node: Join): KernelSelect {
+    const left = this.selects.toJoinInput(this.write(node.left), "left");
+    const right = this.selects.toJoinInput(this.write(node.right), "right");
     const reader: ColumnSql = (id) => left.columns.get(id) ?? right.columns.get(id);
     const { keys, residual } = splitConditions(node);
     // The kernel filters a scan only for a join with one equality, so the others are hidden from it.
     const equalities = keys.map((key, position) =>
       (node.filteringKey ?? position) === position ? this.keySql(key, reader) : `(${this.keySql(key, reader)} IS TRUE)`,
     );
-    const on = [...equalities, ...this.guarded([], residual, reader)].join(" AND ");
+    const on = [...equalities, ...this.writePredicates([], residual, reader)].join(" AND ");
     // Nor does it for a right anti join, which is a right join's rows without a probe key.
     const unmatched = node.type === "right_anti" ? keys[node.filteringKey ?? -1]?.left : undefined;
     const clause =
@@ -277,7 +277,7 @@ export class PlanWriter {
         ? `CROSS JOIN ${right.from}`
         : `${JOIN_KEYWORDS[unmatched ? "right" : node.type]} ${right.from} ON ${on || "TRUE"}`;
     const columns = new Map(outputsOf(node).map(({ id }) => [id, reader(id) ?? ""]));
-    const joined: Select = {
+    const joined: KernelSelect = {
       ...left,
       from: `${left.from} ${clause}`,
       where: unmatched ? [`${this.expressions.write(unmatched, reader)} IS NULL`] : [],

@@ -11,7 +11,7 @@ import { jsonOrNull } from "./client-encoding.ts";
 const DAY_MS = 86_400_000;
 
 /** The kernel writes the era after the date, and PostgreSQL last. */
-function momentText(moment: string, offset = "''"): string {
+function timestampText(moment: string, offset = "''"): string {
   const text = `CAST(${moment} AS VARCHAR)`;
   return `CASE WHEN ${moment} >= DATE '0001-01-01' THEN ${text} || ${offset}
     ELSE replace(${text}, ' (BC)', '') || ${offset} || ' BC' END`;
@@ -24,7 +24,7 @@ function zonedText(k: FormContext, value: Operand): string {
       const size = `CAST(make_timestamp(abs(${micros})) AS TIME)`;
       return `(CASE WHEN ${micros} < 0 THEN '-' ELSE '+' END || regexp_replace(CAST(${size} AS VARCHAR), '(:00){1,2}$', ''))`;
     });
-    return momentText(local, offset);
+    return timestampText(local, offset);
   });
 }
 
@@ -35,10 +35,10 @@ function floatText(value: Operand): string {
 }
 
 function elementText(k: FormContext, element: Operand): string {
-  const quotedIfNeeded = (text: string): string =>
+  const quoteIfNeeded = (text: string): string =>
     `CASE WHEN regexp_matches(${text}, '(?i)^(null)?$|[\\s\\v,{}"\\\\]')
       THEN '"' || regexp_replace(${text}, '["\\\\]', '\\\\\\0', 'g') || '"' ELSE ${text} END`;
-  return `coalesce(${k.bind(textOf(k, element), quotedIfNeeded)}, 'NULL')`;
+  return `coalesce(${k.bind(textOf(k, element), quoteIfNeeded)}, 'NULL')`;
 }
 
 function textOf(k: FormContext, value: Operand): string {
@@ -61,7 +61,7 @@ function textOf(k: FormContext, value: Operand): string {
       return `'\\x' || lower(hex(${value}))`;
     case "date":
     case "timestamp":
-      return momentText(value.sql);
+      return timestampText(value.sql);
     case "timestamptz":
       return zonedText(k, value);
     case "intervalDay":
@@ -81,7 +81,7 @@ const mayNeedEscapes = (type: SqlType): boolean =>
   isText(type) || isNested(type) || type.kind === "json" || type.kind === "varbinary";
 
 /** Searching is far cheaper than replacing, and nearly all text has nothing to replace. */
-function escaped(text: string): string {
+function escapeSql(text: string): string {
   const escapes = Object.entries(LINE_ESCAPES).map((pair) => pair.map(quoteText));
   const found = escapes.map(([character]) => `contains(${text}, ${character})`).join(" OR ");
   const replaced = escapes.reduce((sql, pair) => `replace(${sql}, ${pair.join(", ")})`, text);
@@ -91,7 +91,7 @@ function escaped(text: string): string {
 export function postgresLine(k: FormContext, values: readonly Operand[]): string {
   const cells = values.map((value) => {
     const text = textOf(k, value);
-    return `coalesce(${mayNeedEscapes(value.type) ? k.bind(text, escaped) : text}, '\\N')`;
+    return `coalesce(${mayNeedEscapes(value.type) ? k.bind(text, escapeSql) : text}, '\\N')`;
   });
   return `concat(${cells.join(", '\t', ") || "''"})`;
 }

@@ -41,7 +41,7 @@ const actualOf = (operator: Operator, seconds: number): OperatorActual => ({
 export function operatorActuals(fragment: Fragment, profile: string): OperatorActuals {
   const actuals = new Map<PlanNode, OperatorActual>();
 
-  function pair(top: PlanNode, first: Operator): void {
+  function matchOperators(top: PlanNode, first: Operator): void {
     const above: PlanNode[] = [];
     let node = top;
     for (; node.kind === "project" || node.kind === "filter"; node = node.input) above.push(node);
@@ -66,7 +66,7 @@ export function operatorActuals(fragment: Fragment, profile: string): OperatorAc
       ),
     );
     if (outer) actuals.set(outer, actualOf(first, wrapping));
-    if (matches) for (const [index, child] of below.entries()) pair(children[index] ?? node, child);
+    if (matches) for (const [index, child] of below.entries()) matchOperators(children[index] ?? node, child);
   }
 
   const [collector] = (JSON.parse(profile) as { operator?: Operator[] }).operator ?? [];
@@ -74,9 +74,9 @@ export function operatorActuals(fragment: Fragment, profile: string): OperatorAc
   while (operator && /COPY|^EXECUTE$|^CTE$/.test(operator.type)) {
     const { children = [], extra_info: info } = operator;
     const shared = fragment.shared.find(([id]) => info["CTE Name"] === `shared${id}`);
-    if (shared && children[0]) pair(shared[1], children[0]);
+    if (shared && children[0]) matchOperators(shared[1], children[0]);
     operator = children.at(-1);
   }
-  if (operator) pair(fragment.root, operator);
+  if (operator) matchOperators(fragment.root, operator);
   return operatorsOf(fragment).map((node) => actuals.get(node) ?? null);
 }

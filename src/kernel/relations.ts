@@ -8,7 +8,7 @@ import { ExpressionWriter } from "./expression-writer.ts";
 export { kernelLiteral, kernelType, packRow, quoteName, quoteText } from "../functions/representation.ts";
 
 /** Rows as `SELECT columns FROM from WHERE where`. */
-export interface Relation {
+export interface KernelRelation {
   readonly from: string;
   readonly columns: readonly string[];
   readonly where?: string;
@@ -43,7 +43,7 @@ export function expressionSql(
 }
 
 /** Constant rows, which travel as a list for each column. */
-export function constantRelation(types: readonly SqlType[], rows: readonly (readonly Value[])[]): Relation {
+export function constantRelation(types: readonly SqlType[], rows: readonly (readonly Value[])[]): KernelRelation {
   const columns = types.map((type, index) => {
     const values = JSON.stringify(rows.map((row) => row[index] ?? null));
     return `unnest(${kernelList(values, type)}) AS f${index}`;

@@ -3,7 +3,7 @@ import type { Column, ColumnId } from "../plan/expression.ts";
 import { present } from "../types/errors.ts";
 
 /** A SELECT in the making. Operators merge into it while they can, since the kernel plans each subquery anew. */
-export interface Select {
+export interface KernelSelect {
   readonly from: string;
   readonly where: readonly string[];
   /** GROUP BY, ORDER BY and LIMIT. */
@@ -29,17 +29,17 @@ const MAX_DEPTH = 40;
 const MAX_EXPANDED_LENGTH = 20_000;
 
 /** `SELECT list` over the rest of `select`. */
-export function selectSql(select: Select, list: readonly string[]): string {
+export function selectSql(select: KernelSelect, list: readonly string[]): string {
   const from = select.from && ` FROM ${select.from}`;
   const where = select.where.length > 0 ? ` WHERE ${select.where.join(" AND ")}` : "";
   return `SELECT ${list.join(", ") || "TRUE AS nothing"}${from}${where}${select.tail}`;
 }
 
-export const sqlOf = (select: Select, column: Column): string =>
+export const sqlOf = (select: KernelSelect, column: Column): string =>
   present(select.columns.get(column.id), `column ${column.name}`);
 
 /** Reads `from`, which names its columns by their ids. */
-export function selectFrom(from: string, ids: Iterable<ColumnId>, depth: number): Select {
+export function selectFrom(from: string, ids: Iterable<ColumnId>, depth: number): KernelSelect {
   const columns = new Map([...ids].map((id) => [id, columnName({ id })]));
   return { from, where: [], tail: "", columns, computes: false, source: "item", depth };
 }
@@ -69,7 +69,7 @@ export class SelectBuilder {
     return `${sql} AS ${name}`;
   }
 
-  subquery(body: string, ids: readonly ColumnId[], depth: number): Select {
+  subquery(body: string, ids: readonly ColumnId[], depth: number): KernelSelect {
     const names = ids.map((id) => columnName({ id }));
     const isFenced = names.some((name) => (this.expandedLengths.get(name) ?? 0) > MAX_EXPANDED_LENGTH);
     if (isFenced) for (const name of names) this.expandedLengths.delete(name);
@@ -80,19 +80,19 @@ export class SelectBuilder {
     return selectFrom(alias, ids, 0);
   }
 
-  nest(select: Select): Select {
+  nest(select: KernelSelect): KernelSelect {
     spend(4 * select.columns.size);
     const list = [...select.columns].map(([id, sql]) => this.item(sql, id));
     return this.subquery(selectSql(select, list), [...select.columns.keys()], select.depth);
   }
 
   /** Ready for another operator's clauses. */
-  open(select: Select): Select {
+  open(select: KernelSelect): KernelSelect {
     return select.computes || select.tail ? this.nest(select) : select;
   }
 
   /** Ready to stand in a join; only its left side may be a join itself. */
-  joinable(select: Select, side: "left" | "right"): Select {
+  toJoinInput(select: KernelSelect, side: "left" | "right"): KernelSelect {
     const stands =
       select.source === "item" || (select.source === "join" && side === "left" && select.depth < MAX_DEPTH);
     return stands && select.where.length === 0 ? this.open(select) : this.nest(select);

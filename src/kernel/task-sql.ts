@@ -14,7 +14,7 @@ import type { Kernel } from "./kernel.ts";
 import { rowGroupLimit } from "./parquet-writes.ts";
 import { type LeafRelations, PlanWriter, readerOf } from "./plan-writer.ts";
 import { postgresLine } from "./postgres-encoding.ts";
-import { type Select, selectSql, sqlOf } from "./select-builder.ts";
+import { type KernelSelect, selectSql, sqlOf } from "./select-builder.ts";
 
 export interface FragmentInputs {
   readonly fragment: Pick<Fragment, "root" | "columns" | "shared">;
@@ -24,21 +24,21 @@ export interface FragmentInputs {
 
 function statement(
   { fragment, leaves, environment }: FragmentInputs,
-  finish: (select: Select, writer: PlanWriter) => string,
+  finish: (select: KernelSelect, writer: PlanWriter) => string,
 ): string {
   const writer = new PlanWriter(leaves, environment);
   return withinBudget(() => {
     for (const [id, root] of fragment.shared) writer.share(id, root);
-    return writer.selects.statement(finish(writer.opened(fragment.root), writer));
+    return writer.selects.statement(finish(writer.writeOpen(fragment.root), writer));
   });
 }
 
-const positional = ({ fragment }: FragmentInputs, select: Select): string[] =>
+const positionalColumns = ({ fragment }: FragmentInputs, select: KernelSelect): string[] =>
   fragment.columns.map((column, index) => `${sqlOf(select, column)} AS f${index}`);
 
 /** A query with the columns `f0`, `f1`, ... */
 export const rowsQuery = (inputs: FragmentInputs): string =>
-  statement(inputs, (select) => selectSql(select, positional(inputs, select)));
+  statement(inputs, (select) => selectSql(select, positionalColumns(inputs, select)));
 
 /** A query with one column: each row as the text that the client gets. */
 export function clientQuery(
@@ -76,7 +76,7 @@ export function copyToPartitions(
     bigint(partitions),
   );
   const query = statement(inputs, (select, { expressions }) => {
-    const columns = positional(inputs, select);
+    const columns = positionalColumns(inputs, select);
     return selectSql(select, [
       ...(columns.length > 0 ? columns : ["TRUE AS nothing"]),
       `${expressions.write(piece, readerOf(select))} AS piece`,

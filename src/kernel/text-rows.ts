@@ -5,8 +5,8 @@ import { call } from "../plan/expression-builders.ts";
 import { SkeinError } from "../types/errors.ts";
 import { formatType, MAX_DECIMAL_PRECISION, type SqlType, VARCHAR } from "../types/sql-type.ts";
 import type { Environment } from "../types/values.ts";
-import { markedError } from "./errors.ts";
-import { expressionSql, quotePath, type Relation } from "./relations.ts";
+import { encodeError } from "./errors.ts";
+import { expressionSql, type KernelRelation, quotePath } from "./relations.ts";
 
 export interface TextField {
   readonly name: string;
@@ -28,7 +28,7 @@ export interface TextFile {
   readonly longestLine: number;
 }
 
-interface Reading {
+interface ParseOptions {
   readonly bytes: "hex" | "base64";
   readonly environment: Environment;
   /** Kernel SQL that fails the query. */
@@ -39,7 +39,11 @@ const VALUE_MARK = "\u0001";
 const MIN_LINE_LIMIT = 2 ** 21;
 const BUFFER_LINES = 4;
 
-const computed = (text: string, build: (text: Expression) => Expression, { environment }: Reading): string => {
+const computeFromText = (
+  text: string,
+  build: (text: Expression) => Expression,
+  { environment }: ParseOptions,
+): string => {
   const column = newColumn("text", VARCHAR);
   return expressionSql(build(column), new Map([[column, text]]), environment);
 };
@@ -56,7 +60,7 @@ function guardOf(text: string, type: SqlType): string | undefined {
 }
 
 /** A nested value is JSON, with a row as an array. A timestamp with time zone is in UTC, then perhaps `|zone`. */
-function fromText(text: string, type: SqlType, reading: Reading, depth = 0): string {
+function fromText(text: string, type: SqlType, reading: ParseOptions, depth = 0): string {
   const item = `item${depth}`;
   const inner = (sql: string, innerType: SqlType): string => fromText(sql, innerType, reading, depth + 1);
   const items = `from_json(${text}, '["VARCHAR"]')`;
@@ -68,7 +72,7 @@ function fromText(text: string, type: SqlType, reading: Reading, depth = 0): str
     case "varbinary":
       return reading.bytes === "hex" ? `unhex(ltrim(${text}, '\\x'))` : `from_base64(${text})`;
     case "json":
-      return computed(text, (json) => call("json_parse", json), reading);
+      return computeFromText(text, (json) => call("json_parse", json), reading);
     case "timestamptz": {
       const utc = inner(`split_part(${text}, '|', 1)`, { ...type, kind: "timestamp" });
       const zone = `coalesce(nullif(split_part(${text}, '|', 2), ''), 'UTC')`;
@@ -97,14 +101,14 @@ function fromText(text: string, type: SqlType, reading: Reading, depth = 0): str
 }
 
 /** `from` has the fields as text, in the columns `t0`, `t1`, ... A value that does not fit its type fails the query. */
-function typed(from: string, source: TextSource, bytes: Reading["bytes"]): Relation {
+function parseFields(from: string, source: TextSource, bytes: ParseOptions["bytes"]): KernelRelation {
   const { origin, fields, environment, parsed } = source;
   if (fields.length === 0) return { from, columns: [] };
   const values = fields.map(({ name, type }, index) => {
     if (parsed?.(type)) return `t${index} AS f${index}`;
-    const refuse: Reading["refuse"] = (text, wanted) => {
+    const refuse: ParseOptions["refuse"] = (text, wanted) => {
       const reason = `Column '${name}' of ${origin} holds a value that ${formatType(wanted)} cannot: '${VALUE_MARK}'`;
-      const message = markedError(new SkeinError("INVALID_CAST_ARGUMENT", reason));
+      const message = encodeError(new SkeinError("INVALID_CAST_ARGUMENT", reason));
       return `error(replace(${quoteText(message)}, '${VALUE_MARK}', left(${text}, 100)))`;
     };
     return `${fromText(`t${index}`, type, { bytes, environment, refuse })} AS f${index}`;
@@ -114,7 +118,7 @@ function typed(from: string, source: TextSource, bytes: Reading["bytes"]): Relat
 
 const ESCAPES = { b: 8, t: 9, n: 10, v: 11, f: 12, r: 13, 0: 0 };
 
-function unescaped(text: string): string {
+function unescapeSql(text: string): string {
   const part = Object.entries(ESCAPES).reduce((sql, [mark, code]) => `replace(${sql}, '\\${mark}', chr(${code}))`, "p");
   const parts = `list_transform(string_split(${text}, '\\\\'), lambda p: ${part})`;
   return `CASE WHEN contains(${text}, '\\') THEN array_to_string(${parts}, '\\') ELSE ${text} END`;
@@ -132,7 +136,7 @@ export const headerLine = (fields: readonly unknown[]): string => `${"-\t".repea
  * Reads the text format of PostgreSQL's COPY: tabs between values, `\N` for NULL, and backslash escapes. No value holds
  * a line break, so the kernel's threads can start anywhere in the file. Bytes are in hexadecimal.
  */
-export function readLines({ path, longestLine }: TextFile, source: TextSource): Relation {
+export function readLines({ path, longestLine }: TextFile, source: TextSource): KernelRelation {
   const columns = Array.from({ length: lineWidth(source.fields) }, (_, index) => {
     const type = source.fields[index]?.type;
     return `e${index}: '${type && source.parsed?.(type) ? kernelType(type) : "VARCHAR"}'`;
@@ -142,19 +146,19 @@ export function readLines({ path, longestLine }: TextFile, source: TextSource): 
     new_line = '\\n', nullstr = '\\N', hive_partitioning = false, columns = {${columns.join(", ")}},
     max_line_size = ${limit}, buffer_size = ${limit * BUFFER_LINES})`;
   const texts = source.fields.map(
-    ({ type }, index) => `${MAY_HOLD_ESCAPES.has(type.kind) ? unescaped(`e${index}`) : `e${index}`} AS t${index}`,
+    ({ type }, index) => `${MAY_HOLD_ESCAPES.has(type.kind) ? unescapeSql(`e${index}`) : `e${index}`} AS t${index}`,
   );
-  return typed(texts.length === 0 ? lines : `(SELECT ${texts.join(", ")} FROM ${lines})`, source, "hex");
+  return parseFields(texts.length === 0 ? lines : `(SELECT ${texts.join(", ")} FROM ${lines})`, source, "hex");
 }
 
 /** Reads lines that each hold the `data` of one page of Trino's protocol. */
-export function readPages({ path, longestLine }: TextFile, source: TextSource): Relation {
+export function readPages({ path, longestLine }: TextFile, source: TextSource): KernelRelation {
   const pages = `read_json(${quotePath(path)}, format = 'newline_delimited', records = false, hive_partitioning = false,
     columns = {page: 'VARCHAR[][]'}, maximum_object_size = ${Math.max(longestLine + 1, MIN_LINE_LIMIT)})`;
   const rows = `(SELECT unnest(page) AS cells FROM ${pages})`;
   const texts = source.fields.map((_, index) => `list_extract(cells, ${index + 1}) AS t${index}`);
-  return typed(texts.length === 0 ? rows : `(SELECT ${texts.join(", ")} FROM ${rows})`, source, "base64");
+  return parseFields(texts.length === 0 ? rows : `(SELECT ${texts.join(", ")} FROM ${rows})`, source, "base64");
 }
 
 /** Kernel SQL that fails the query with this error. */
-export const raising = (error: SkeinError): string => `error(${quoteText(markedError(error))})`;
+export const raiseSql = (error: SkeinError): string => `error(${quoteText(encodeError(error))})`;

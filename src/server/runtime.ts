@@ -1,6 +1,6 @@
 import path from "node:path";
 import type { Resources } from "../config/resources.ts";
-import { guarded } from "../connectors/guarded.ts";
+import { withAccessControl } from "../connectors/access-control.ts";
 import type { PrivatePlace } from "../connectors/private-places.ts";
 import { Staging } from "../connectors/staging.ts";
 import { type ClusterView, systemConnector } from "../connectors/system/index.ts";
@@ -76,7 +76,7 @@ export async function openRuntime({
   const catalogs: Catalogs = new Map(
     [...connectors].map(([name, connector]) => [
       name,
-      withPostgresCatalog(withInformationSchema(name, guarded(name, connector)), [...connectors.keys()]),
+      withPostgresCatalog(withInformationSchema(name, withAccessControl(name, connector)), [...connectors.keys()]),
     ]),
   );
   const runner = new TaskRunner(kernel, catalogs, new Spool(path.join(folder, "spool"), nodeId, client));

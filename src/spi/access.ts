@@ -37,7 +37,7 @@ export const accessOf = (context: { readonly access?: Access }): Access => conte
 export const ownRightsOnly = (access: Access): Access => ({ ...access, throughViewOf: () => access });
 
 /** Calls `notice` when a view reads, with its owner's rights, a table that the user may not read. */
-export const noticingLoans = (access: Access, notice: () => void): Access => ({
+export const onDefinerRightsUsed = (access: Access, notice: () => void): Access => ({
   ...access,
   throughViewOf(owner) {
     const lent = access.throughViewOf(owner);

@@ -3,7 +3,7 @@ import { SkeinError, StorageUnreachable } from "../types/errors.ts";
 import { requireWarehouse } from "./catalog/identity.ts";
 import { withFile } from "./files/locate.ts";
 import type { Warehouse } from "./location.ts";
-import { fileKey, fileKeysOf, type Snapshot, type Table } from "./model.ts";
+import { fileKey, fileKeysOf, type StoredTable, type WarehouseSnapshot } from "./model.ts";
 
 const FILES_AT_A_TIME = 4;
 
@@ -19,24 +19,24 @@ export interface CheckReport {
   readonly quarantined: number;
 }
 
-const tablesIn = ({ relations }: Snapshot): Table[] =>
+const tablesIn = ({ relations }: WarehouseSnapshot): StoredTable[] =>
   [...relations.values()].filter((relation) => relation.kind === "table");
 
-async function listKeys({ history }: Warehouse): Promise<string[]> {
-  const { tables } = await history.garbage.list();
+async function listKeys({ commitLog }: Warehouse): Promise<string[]> {
+  const { tables } = await commitLog.garbage.list();
   return [...tables].flatMap(([id, names]) => names.map((name) => fileKey(id, name)));
 }
 
 /** Reads every file of the latest snapshot. Damage to the metadata makes it fail, as it does any opening. */
 export async function checkWarehouse(warehouse: Warehouse): Promise<CheckReport> {
-  const { files: store, history } = warehouse;
+  const { files: store, commitLog } = warehouse;
   await requireWarehouse(store);
-  const { snapshot, release } = await history.pin();
+  const { snapshot, release } = await commitLog.pin();
   try {
     const tables = tablesIn(snapshot);
     const named = fileKeysOf(snapshot);
     const strays = (await listKeys(warehouse)).filter((key) => !named.has(key));
-    const quarantined = await history.quarantine.list();
+    const quarantined = await commitLog.quarantine.list();
     const files = tables.flatMap((table) => table.files.map((file) => ({ table, file })));
     const damage = await inParallel(files, FILES_AT_A_TIME, async ({ table, file }) => {
       try {
@@ -62,14 +62,14 @@ export async function checkWarehouse(warehouse: Warehouse): Promise<CheckReport>
 
 /** Brings back from quarantine the files that the metadata names, and waits for the upkeep that opening starts. */
 export async function repairWarehouse(warehouse: Warehouse): Promise<void> {
-  const { files: store, history } = warehouse;
+  const { files: store, commitLog } = warehouse;
   await requireWarehouse(store);
-  const { snapshot, release } = await history.pin();
+  const { snapshot, release } = await commitLog.pin();
   release();
-  await history.finishUpkeep();
+  await commitLog.waitForMaintenance();
   const named = fileKeysOf(snapshot);
   const stored = new Set(await listKeys(warehouse));
-  for (const [key, kept] of await history.quarantine.list()) {
+  for (const [key, kept] of await commitLog.quarantine.list()) {
     if (named.has(key) && !stored.has(key)) await store.move(kept, key);
   }
 }

@@ -6,21 +6,28 @@ import { refuse } from "../storage/folder-store.ts";
 import { inParallel } from "../storage/in-parallel.ts";
 import { SkeinError } from "../types/errors.ts";
 import { newRelationId } from "./catalog/definitions.ts";
-import type { Claim } from "./catalog/garbage.ts";
+import type { Claim } from "./catalog/garbage-collector.ts";
 import { requireWarehouse } from "./catalog/identity.ts";
 import { withFile } from "./files/locate.ts";
 import type { Warehouse } from "./location.ts";
-import { type DataFile, fileKey, type Relation, type Snapshot, type Table, tableFolder } from "./model.ts";
+import {
+  type DataFile,
+  fileKey,
+  type StoredRelation,
+  type StoredTable,
+  tableFolder,
+  type WarehouseSnapshot,
+} from "./model.ts";
 
 const FILES_AT_A_TIME = 4;
 
-function requireEmpty({ relations }: Snapshot): void {
+function requireEmpty({ relations }: WarehouseSnapshot): void {
   if (relations.size === 0) return;
   throw new SkeinError("ALREADY_EXISTS", "The target has tables or views already. Choose an empty one");
 }
 
 /** The copies are named after the claim, like any write's files, so that no sweep takes them before their commit. */
-function copyFiles(from: Warehouse, to: Warehouse, table: Table, claim: Claim): Promise<DataFile[]> {
+function copyFiles(from: Warehouse, to: Warehouse, table: StoredTable, claim: Claim): Promise<DataFile[]> {
   return inParallel(table.files, FILES_AT_A_TIME, async (file, index) => {
     const attempt = `${claim.id}-${String(index).padStart(9, "0")}`;
     const name = `${attempt}-0.parquet`;
@@ -41,16 +48,16 @@ function copyFiles(from: Warehouse, to: Warehouse, table: Table, claim: Claim): 
 }
 
 /** Copies one snapshot into an empty warehouse, in one commit, and resolves with what that now holds. */
-export async function copyWarehouse(from: Warehouse, to: Warehouse): Promise<Snapshot> {
+export async function copyWarehouse(from: Warehouse, to: Warehouse): Promise<WarehouseSnapshot> {
   await requireWarehouse(from.files);
-  const { snapshot, release } = await from.history.pin();
+  const { snapshot, release } = await from.commitLog.pin();
   const claims: Claim[] = [];
-  let committed: Snapshot | undefined;
+  let committed: WarehouseSnapshot | undefined;
   try {
-    const target = await to.history.pin();
+    const target = await to.commitLog.pin();
     target.release();
     requireEmpty(target.snapshot);
-    const relations = new Map<number, Relation>();
+    const relations = new Map<number, StoredRelation>();
     for (const relation of snapshot.relations.values()) {
       // A new id, since the folder of an earlier attempt may be due for removal.
       const id = newRelationId();
@@ -58,19 +65,19 @@ export async function copyWarehouse(from: Warehouse, to: Warehouse): Promise<Sna
         relations.set(id, { ...relation, id });
         continue;
       }
-      const claim = { id: to.history.newWriteId(), tableId: id, isNewTable: true };
-      await to.history.claim(claim);
+      const claim = { id: to.commitLog.newWriteId(), tableId: id, isNewTable: true };
+      await to.commitLog.claim(claim);
       claims.push(claim);
       relations.set(id, { ...relation, id, files: await copyFiles(from, to, relation, claim) });
     }
-    const fill = (latest: Snapshot): Snapshot => {
+    const fill = (latest: WarehouseSnapshot): WarehouseSnapshot => {
       requireEmpty(latest);
       return { schemas: snapshot.schemas, relations };
     };
-    committed = await to.history.commit([fill], claims);
+    committed = await to.commitLog.commit([fill], claims);
     return committed;
   } finally {
     release();
-    for (const claim of claims) await to.history.garbage.release(claim, committed);
+    for (const claim of claims) await to.commitLog.garbage.release(claim, committed);
   }
 }

@@ -10,16 +10,16 @@ import { Sessions } from "./catalog/sessions.ts";
 import { warehouseSink } from "./files/sink.ts";
 import { cacheBytesOf, folderOf, WAREHOUSE_PROPERTIES, warehouseAt } from "./location.ts";
 import { warehouseReader, warehouseSource } from "./reading/reader.ts";
-import { Writer } from "./writing/writer.ts";
+import { WarehouseWriter } from "./writing/writer.ts";
 
 export const warehouseConnector: ConnectorFactory = {
   properties: WAREHOUSE_PROPERTIES,
   folders: (catalog) => [folderOf(catalog) ?? []].flat(),
   create(catalog, host) {
     const { kernel, isCoordinator } = host;
-    const { files, history } = warehouseAt(catalog, host);
-    const sessions = new Sessions(history);
-    const writer = new Writer(kernel, sessions);
+    const { files, commitLog } = warehouseAt(catalog, host);
+    const sessions = new Sessions(commitLog);
+    const writer = new WarehouseWriter(kernel, sessions);
     const cache = new NativeCache(kernel, host.cacheFolder, cacheBytesOf(catalog));
     return {
       ...warehouseReader(kernel, files, sessions),
@@ -31,7 +31,7 @@ export const warehouseConnector: ConnectorFactory = {
         const marks = await readMarks(files);
         if (marks.length > 0 || !isCoordinator) return marks;
         // A shared warehouse marks its location when it is first opened.
-        (await history.pin()).release();
+        (await commitLog.pin()).release();
         return readMarks(files);
       },
       async close() {

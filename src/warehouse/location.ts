@@ -10,9 +10,9 @@ import { folderStore } from "../storage/folder-store.ts";
 import { isS3, S3_PROPERTIES, s3Settings } from "../storage/s3-settings.ts";
 import { s3FileStore } from "../storage/s3-store.ts";
 import { SkeinError } from "../types/errors.ts";
+import { CommitLog } from "./catalog/commit-log.ts";
 import { embeddedStore } from "./catalog/embedded-store.ts";
-import { History } from "./catalog/history.ts";
-import type { Access } from "./catalog/metadata-store.ts";
+import type { OpenMode } from "./catalog/metadata-store.ts";
 import { sharedStore } from "./catalog/shared-store.ts";
 
 export const LOCATION = "warehouse.location";
@@ -25,7 +25,7 @@ export const WAREHOUSE_PROPERTIES = [LOCATION, METADATA_URL, CACHE_SIZE, QUARANT
 
 export interface Warehouse {
   readonly files: FileStore;
-  readonly history: History;
+  readonly commitLog: CommitLog;
 }
 
 /** Undefined if the files are in S3. */
@@ -52,7 +52,7 @@ function quarantineMsOf({ name, properties }: CatalogDefinition): number {
 export function warehouseAt(
   catalog: CatalogDefinition,
   { isCoordinator, dataFolder, cacheFolder }: Pick<ConnectorHost, "isCoordinator" | "dataFolder" | "cacheFolder">,
-  access: Access = "write",
+  access: OpenMode = "write",
 ): Warehouse {
   const { name, properties } = catalog;
   const folder = folderOf(catalog);
@@ -66,6 +66,6 @@ export function warehouseAt(
       : embeddedStore(folder ?? join(dataFolder, "warehouse-metadata"), files, folder === undefined, access);
   return {
     files,
-    history: new History(files, store, { isReadOnly: access === "read", quarantineMs: quarantineMsOf(catalog) }),
+    commitLog: new CommitLog(files, store, { isReadOnly: access === "read", quarantineMs: quarantineMsOf(catalog) }),
   };
 }

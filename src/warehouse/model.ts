@@ -10,7 +10,7 @@ export interface StoredColumn extends ColumnDefinition {
   readonly id: number;
 }
 
-export type Placement =
+export type TablePlacement =
   { readonly kind: "hash"; readonly columns: readonly number[] } | { readonly kind: "random" | "replicated" };
 
 export interface StoredKey extends Omit<UniqueKey, "columns" | "at"> {
@@ -43,13 +43,13 @@ export type DataFile = {
   readonly columns: Readonly<Record<number, ColumnSummary>>;
 };
 
-export interface Table extends TableName {
+export interface StoredTable extends TableName {
   readonly kind: "table";
   readonly id: number;
   readonly columns: readonly StoredColumn[];
   readonly nextColumnId: number;
   readonly keys: readonly StoredKey[];
-  readonly placement: Placement;
+  readonly placement: TablePlacement;
   /** DISTSTYLE AUTO: the warehouse changes the placement as the table grows. */
   readonly automatic: boolean;
   readonly sortKey: readonly number[];
@@ -59,34 +59,35 @@ export interface Table extends TableName {
   readonly files: readonly DataFile[];
 }
 
-export interface View extends TableName {
+export interface StoredView extends TableName {
   readonly kind: "view";
   readonly id: number;
   readonly view: ViewMetadata;
 }
 
-export type Relation = Table | View;
+export type StoredRelation = StoredTable | StoredView;
 
-export interface Snapshot {
+export interface WarehouseSnapshot {
   readonly schemas: ReadonlySet<string>;
-  readonly relations: ReadonlyMap<number, Relation>;
+  readonly relations: ReadonlyMap<number, StoredRelation>;
 }
 
-export const NEW_WAREHOUSE: Snapshot = { schemas: new Set(["public"]), relations: new Map() };
+export const NEW_WAREHOUSE: WarehouseSnapshot = { schemas: new Set(["public"]), relations: new Map() };
 
 export const nameKey = ({ schema, name }: TableName): string => JSON.stringify([schema, name]);
 
 const relationsByName = cached(
-  ({ relations }: Snapshot) => new Map([...relations.values()].map((relation) => [nameKey(relation), relation])),
+  ({ relations }: WarehouseSnapshot) =>
+    new Map([...relations.values()].map((relation) => [nameKey(relation), relation])),
 );
 
-export const findRelation = (snapshot: Snapshot, name: TableName): Relation | undefined =>
+export const findRelation = (snapshot: WarehouseSnapshot, name: TableName): StoredRelation | undefined =>
   relationsByName(snapshot).get(nameKey(name));
 
-export const relationsIn = ({ relations }: Snapshot, schema: string): Relation[] =>
+export const relationsIn = ({ relations }: WarehouseSnapshot, schema: string): StoredRelation[] =>
   [...relations.values()].filter((relation) => relation.schema === schema);
 
-export const filesOf = (relation: Relation | undefined): readonly DataFile[] =>
+export const filesOf = (relation: StoredRelation | undefined): readonly DataFile[] =>
   relation?.kind === "table" ? relation.files : [];
 
 /** The files that `others` lacks. */
@@ -100,13 +101,13 @@ export const rowCount = (files: readonly { readonly rows: number }[]): number =>
 
 export const nullCount = (file: DataFile, column: number): number => file.columns[column]?.nulls ?? file.rows;
 
-export const columnsById = ({ columns }: Table, ids: readonly number[]): StoredColumn[] =>
+export const columnsById = ({ columns }: StoredTable, ids: readonly number[]): StoredColumn[] =>
   ids.map((id) => present(columns.find((column) => column.id === id)));
 
-export const columnNames = (table: Table, ids: readonly number[]): string[] =>
+export const columnNames = (table: StoredTable, ids: readonly number[]): string[] =>
   columnsById(table, ids).map(({ name }) => name);
 
-export const hashColumns = (table: Table): StoredColumn[] =>
+export const hashColumns = (table: StoredTable): StoredColumn[] =>
   table.placement.kind === "hash" ? columnsById(table, table.placement.columns) : [];
 
 export const TABLES_FOLDER = "tables";
@@ -115,7 +116,7 @@ export const tableFolder = (tableId: number): string => `${TABLES_FOLDER}/${tabl
 
 export const fileKey = (tableId: number, name: string): string => `${tableFolder(tableId)}/${name}`;
 
-export const fileKeysOf = ({ relations }: Snapshot): Set<string> =>
+export const fileKeysOf = ({ relations }: WarehouseSnapshot): Set<string> =>
   new Set(
     [...relations.values()].flatMap((relation) => filesOf(relation).map(({ name }) => fileKey(relation.id, name))),
   );

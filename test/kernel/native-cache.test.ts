@@ -36,7 +36,7 @@ test("a file that is read again is copied when the kernel is idle, and one that 
 });
 
 test("a statement ends the lull that background work waits for", async () => {
-  const lull = await kernel.activity.quietFor(10, new AbortController().signal);
+  const lull = await kernel.activity.waitUntilIdle(10, new AbortController().signal);
   await kernel.run("SELECT 1", { isBackground: true });
   expect(lull.aborted).toBe(false);
   await kernel.run("SELECT 1");

@@ -6,7 +6,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { MysqlConnection } from "../../src/connectors/mysql/connection.ts";
 import { PostgresConnection } from "../../src/connectors/postgresql/connection.ts";
 import { addressOf } from "../../src/connectors/remote/address.ts";
-import { PostgresLink } from "../../src/warehouse/catalog/postgres-link.ts";
+import { PostgresDatabase } from "../../src/warehouse/catalog/postgres-database.ts";
 import { newAuthority } from "../support/security.ts";
 import { NOBODY, PASSWORD, startMysql, startPostgres } from "./servers/databases.ts";
 
@@ -77,7 +77,7 @@ describe("postgresql, with a certificate for another host", () => {
   ])("'%s' as %s gives %s, for a catalog and for the warehouse's metadata", async (parameters, user, expected) => {
     const address = addressFor(server, parameters, user);
     expect(await outcome(() => PostgresConnection.open(address))).toMatch(expected);
-    expect(await outcome(() => new PostgresLink(address))).toMatch(expected);
+    expect(await outcome(() => new PostgresDatabase(address))).toMatch(expected);
   });
 });
 

@@ -4,22 +4,22 @@ import { splitConditions } from "../../plan/joins.ts";
 import type { Join } from "../../plan/nodes.ts";
 import { formatType, isFloating, isInteger, isText, MAX_TIME_PRECISION, type SqlType } from "../../types/sql-type.ts";
 import { databaseDialect, isWidening } from "../remote/database-dialect.ts";
-import { type Dialect, decline, type Scope } from "../remote/select.ts";
+import { decline, type RemoteDialect, type RemoteScope } from "../remote/select.ts";
 import { MAX_SORT_BYTES } from "./connection.ts";
-import { checkedSql, indexCondition, type TemporalColumn, withPrecision } from "./temporal.ts";
-import { declaredType, type Traits } from "./types.ts";
+import { indexCondition, type TemporalColumn, validDateTimeSql, withPrecision } from "./temporal.ts";
+import { type ColumnTraits, declaredType } from "./types.ts";
 
 /** A character has up to four bytes, and a sort key keeps a few for the length. */
 const MAX_SORT_LENGTH = MAX_SORT_BYTES / 4 - 2;
 
 const double = (sql: string): string => `(${sql} + 0e0)`;
 
-const quotedBytes = (text: string): string =>
+const quoteBytes = (text: string): string =>
   /^[ -&(-[\]-~]*$/.test(text) ? `'${text}'` : `x'${Buffer.from(text).toString("hex")}'`;
 
 function literal(value: string | null, type: SqlType): string {
   if (value === null) return "NULL";
-  if (isText(type)) return `_binary ${quotedBytes(value)}`;
+  if (isText(type)) return `_binary ${quoteBytes(value)}`;
   if (type.kind === "varbinary") return `x'${value}'`;
   // MySQL's IN compares computed times as text.
   if (type.kind === "time") return `time '${withPrecision(value, MAX_TIME_PRECISION)}'`;
@@ -28,14 +28,14 @@ function literal(value: string | null, type: SqlType): string {
   return Number.isFinite(number) && !Object.is(number, -0) ? `(${number.toExponential()})` : decline();
 }
 
-function traitsOf(value: Expression, scope: Scope): Traits {
+function traitsOf(value: Expression, scope: RemoteScope): ColumnTraits {
   const [inner] = isCall(value, "$cast") ? value.args : [];
   const column = underlyingColumn(inner && isWidening(inner.type, value.type) ? inner : value);
-  return (column && (scope(column).traits as Traits | undefined)) ?? {};
+  return (column && (scope(column).traits as ColumnTraits | undefined)) ?? {};
 }
 
 /** A looser test of the column as it is stored, which can use its index. */
-function lookupSql(expression: Expression, scope: Scope): string | undefined {
+function lookupSql(expression: Expression, scope: RemoteScope): string | undefined {
   const [tested] = isCall(expression, "$is_null") ? expression.args : [];
   const nullable = tested && traitsOf(tested, scope).temporal;
   // Its IS NULL would take a zero date for NULL.
@@ -48,12 +48,12 @@ function lookupSql(expression: Expression, scope: Scope): string | undefined {
   if (!lookup || values.length === 0 || !["$equal", "$in"].includes(comparison.name)) return undefined;
   // Equal bytes are equal in any collation.
   const texts = values.map(
-    (value) => `CONVERT(_utf8mb4 ${quotedBytes(value)} USING ${lookup.charset}) COLLATE ${lookup.collation}`,
+    (value) => `CONVERT(_utf8mb4 ${quoteBytes(value)} USING ${lookup.charset}) COLLATE ${lookup.collation}`,
   );
   return `${lookup.sql} IN (${texts.join(", ")})`;
 }
 
-function prefilter(predicate: Expression, scope: Scope): string | undefined {
+function prefilter(predicate: Expression, scope: RemoteScope): string | undefined {
   if (predicate.kind !== "call" || !["$and", "$or"].includes(predicate.name)) return lookupSql(predicate, scope);
   const tests = predicate.args.map((argument) => prefilter(argument, scope));
   if (tests.every((test) => test === undefined)) return undefined;
@@ -62,7 +62,7 @@ function prefilter(predicate: Expression, scope: Scope): string | undefined {
 }
 
 /** MariaDB compares every pair of rows unless the inner side has an index on a key. */
-function joins(join: Join, scope: Scope): boolean {
+function joins(join: Join, scope: RemoteScope): boolean {
   const { type } = join;
   if (type === "full" || type === "mark") return false;
   const inner =
@@ -72,7 +72,7 @@ function joins(join: Join, scope: Scope): boolean {
   );
 }
 
-const EXACT: Dialect = databaseDialect({
+const EXACT: RemoteDialect = databaseDialect({
   hasNaN: false,
   likesByCharacter: false,
   computesOn: (type) => type.kind !== "json" && declaredType(type) !== undefined,
@@ -82,7 +82,7 @@ const EXACT: Dialect = databaseDialect({
       ? (type.length ?? Infinity) <= MAX_SORT_LENGTH
       : type.kind !== "varbinary" && !isFloating(type),
   literal,
-  orderedText: (sql) => sql,
+  collateByCodePoint: (sql) => sql,
   // Integers of every size are added as bigints, and unsigned ones cannot go below zero.
   number: (sql, type) => (type.kind === "decimal" ? `CAST(${sql} AS ${formatType(type)})` : decline()),
   double,
@@ -100,11 +100,11 @@ const EXACT: Dialect = databaseDialect({
   joins,
 });
 
-const temporalOf = (value: Expression | undefined, scope: Scope): TemporalColumn | undefined =>
+const temporalOf = (value: Expression | undefined, scope: RemoteScope): TemporalColumn | undefined =>
   value?.kind === "column" ? traitsOf(value, scope).temporal : undefined;
 
 /** An index can give the first and last dates of a column only as they are stored. They are checked once found. */
-export const MYSQL_DIALECT: Dialect = {
+export const MYSQL_DIALECT: RemoteDialect = {
   ...EXACT,
   prefilter,
   sortKey(key, scope) {
@@ -115,6 +115,6 @@ export const MYSQL_DIALECT: Dialect = {
     const isExtreme = ["min", "max"].includes(call.name) && !call.filter;
     const column = isExtreme ? temporalOf(call.args[0], scope) : undefined;
     if (!column) return EXACT.aggregate(call, scope);
-    return checkedSql({ ...column, sql: EXACT.aggregate(call, () => column) });
+    return validDateTimeSql({ ...column, sql: EXACT.aggregate(call, () => column) });
   },
 };

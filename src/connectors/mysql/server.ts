@@ -7,16 +7,16 @@ import type { ColumnDefinition } from "../../spi/writes.ts";
 import { present, SkeinError } from "../../types/errors.ts";
 import type { Address } from "../remote/address.ts";
 import { Connections, QUESTION_CONNECTIONS, TRANSFER_CONNECTIONS } from "../remote/connections.ts";
-import type { Load, LoadedServer } from "../remote/database-loader.ts";
+import type { LoadRequest, WritableServer } from "../remote/database-loader.ts";
 import { type DatabaseOptions, rangesAt } from "../remote/database-options.ts";
 import { HeldTransactions } from "../remote/held-transactions.ts";
-import type { Listing } from "../remote/names.ts";
-import { type Dialect, type RemoteName, type Select, selectSql } from "../remote/select.ts";
+import type { NameSource } from "../remote/names.ts";
+import { type RemoteDialect, type RemoteName, type RemoteSelect, selectSql } from "../remote/select.ts";
 import {
   oneConnection,
-  type Part,
   type ReadRequest,
   type RemoteColumn,
+  type ScanPart,
   type SqlServer,
   type SqlSnapshot,
 } from "../remote/sql-connector.ts";
@@ -51,43 +51,43 @@ async function beginForTables(connection: MysqlConnection, tables: readonly stri
   for (const table of tables) await connection.query(`SELECT 1 FROM ${table} LIMIT 0`);
 }
 
-export class MysqlServer implements SqlServer, LoadedServer, Listing {
+export class MysqlServer implements SqlServer, WritableServer, NameSource {
   readonly quoteName = quoteName;
-  readonly declared = declaredType;
-  private readonly questions: Connections<MysqlConnection>;
-  private readonly transfers: Connections<MysqlConnection>;
+  readonly declaredType = declaredType;
+  private readonly metadataPool: Connections<MysqlConnection>;
+  private readonly transferPool: Connections<MysqlConnection>;
   private readonly held: HeldTransactions<MysqlConnection>;
   private readonly options: DatabaseOptions;
   private readonly staging: Staging;
 
   constructor(address: Address, options: DatabaseOptions, staging: Staging) {
-    this.questions = new Connections(address, QUESTION_CONNECTIONS, MysqlConnection.open);
-    this.transfers = new Connections(address, TRANSFER_CONNECTIONS, MysqlConnection.open);
+    this.metadataPool = new Connections(address, QUESTION_CONNECTIONS, MysqlConnection.open);
+    this.transferPool = new Connections(address, TRANSFER_CONNECTIONS, MysqlConnection.open);
     this.held = new HeldTransactions(address, MysqlConnection.open);
     this.options = options;
     this.staging = staging;
   }
 
-  async dialect(): Promise<Dialect> {
+  async dialect(): Promise<RemoteDialect> {
     return MYSQL_DIALECT;
   }
 
-  quoted({ schema, name }: RemoteName): string {
+  quoteTable({ schema, name }: RemoteName): string {
     return `${quoteName(schema)}.${quoteName(name)}`;
   }
 
   async schemas(context: StatementContext): Promise<string[]> {
-    return (await this.ask<{ name: string }>(context, SCHEMAS)).map(({ name }) => name);
+    return (await this.queryMetadata<{ name: string }>(context, SCHEMAS)).map(({ name }) => name);
   }
 
   async tables(context: StatementContext, schema: string): Promise<string[]> {
-    return (await this.ask<{ name: string }>(context, TABLES, [schema])).map(({ name }) => name);
+    return (await this.queryMetadata<{ name: string }>(context, TABLES, [schema])).map(({ name }) => name);
   }
 
   async columns(context: StatementContext, table: RemoteName): Promise<RemoteColumn[]> {
     const [rows, heads] = await Promise.all([
-      this.about<ColumnRow>(context, COLUMNS, table),
-      this.about<{ name: string }>(context, INDEX_HEADS, table),
+      this.queryAboutTable<ColumnRow>(context, COLUMNS, table),
+      this.queryAboutTable<{ name: string }>(context, INDEX_HEADS, table),
     ]);
     const indexed = new Set(heads.map(({ name }) => name));
     return rows.map((row) => columnOf(row, indexed.has(row.name), this.options));
@@ -95,10 +95,14 @@ export class MysqlServer implements SqlServer, LoadedServer, Listing {
 
   /** EXPLAIN has the engine's row count as it is now; `information_schema` keeps an old one for a day. */
   async statistics(context: StatementContext, table: RemoteName): Promise<TableStatistics | undefined> {
-    const [storage] = await this.about<Storage>(context, STORAGE, table);
+    const [storage] = await this.queryAboutTable<Storage>(context, STORAGE, table);
     if (!storage) return undefined;
-    const rows = await this.rowsVisited(context, `SELECT 1 FROM ${this.quoted(table)}`);
-    const heads = await this.about<{ name: string; values: string; isKey: number }>(context, INDEX_HEADS, table);
+    const rows = await this.estimateRows(context, `SELECT 1 FROM ${this.quoteTable(table)}`);
+    const heads = await this.queryAboutTable<{ name: string; values: string; isKey: number }>(
+      context,
+      INDEX_HEADS,
+      table,
+    );
     const columns = heads.map(({ name, values, isKey }) => {
       const distinctValues = Number(isKey) ? rows : Math.min(Number(values), rows) || undefined;
       return [name.toLowerCase(), { distinctValues }] as const;
@@ -113,20 +117,20 @@ export class MysqlServer implements SqlServer, LoadedServer, Listing {
   }
 
   /** Ranges of a primary key that starts with an integer. */
-  private async keyRanges(context: StatementContext, select: Select): Promise<Part[]> {
+  private async keyRanges(context: StatementContext, select: RemoteSelect): Promise<ScanPart[]> {
     const whole = [{ where: [] }];
     const { table } = select;
-    const [key] = table ? await this.about<{ name: string }>(context, PRIMARY_HEAD, table) : [];
+    const [key] = table ? await this.queryAboutTable<{ name: string }>(context, PRIMARY_HEAD, table) : [];
     if (!table || !key) return whole;
-    const [storage] = await this.about<Storage>(context, STORAGE, table);
+    const [storage] = await this.queryAboutTable<Storage>(context, STORAGE, table);
     const rowBytes = Number(storage?.rowBytes) || TYPICAL_ROW_BYTES;
-    const count = this.options.partsFor(rowBytes * (await this.rowsVisited(context, selectSql(select, []))));
-    const columns = count > 1 ? await this.about<ColumnRow>(context, COLUMNS, table) : [];
+    const count = this.options.partsFor(rowBytes * (await this.estimateRows(context, selectSql(select, []))));
+    const columns = count > 1 ? await this.queryAboutTable<ColumnRow>(context, COLUMNS, table) : [];
     if (!columns.some(({ name, declared }) => name === key.name && /^(tiny|small|medium|big)?int\b/.test(declared)))
       return whole;
     const sql = `t.${quoteName(key.name)}`;
     const extremes = `SELECT min(${sql}) AS low, max(${sql}) AS high FROM ${select.from}`;
-    const [ends] = await this.ask<{ low: string | null; high: string | null }>(context, extremes);
+    const [ends] = await this.queryMetadata<{ low: string | null; high: string | null }>(context, extremes);
     const [low, high] = [BigInt(ends?.low ?? 0), BigInt(ends?.high ?? 0)];
     const bounds = Array.from(
       { length: count - 1 },
@@ -135,11 +139,11 @@ export class MysqlServer implements SqlServer, LoadedServer, Listing {
     return rangesAt(sql, [...new Set(bounds)].map(String)).map((where) => ({ where }));
   }
 
-  sent(sql: string): string {
+  transferSql(sql: string): string {
     return sql;
   }
 
-  read(context: StatementContext, query: string, table: StagedTable, { shared }: Part): Promise<SourceRelation> {
+  read(context: StatementContext, query: string, table: StagedTable, { shared }: ScanPart): Promise<SourceRelation> {
     const encodings = table.fields.map(({ type }) => (type.kind === "varbinary" ? "hex" : "utf8"));
     async function* texts(connection: MysqlConnection): AsyncGenerator<TextRow[]> {
       for await (const batch of connection.batches(query)) {
@@ -153,7 +157,7 @@ export class MysqlServer implements SqlServer, LoadedServer, Listing {
     const signal = shared ? present(context.executionSignal) : context.signal;
     const stage = (connection: MysqlConnection): Promise<SourceRelation> =>
       this.staging.rows({ ...context, signal }, table, texts(connection));
-    if (!shared) return this.transfers.use(signal, stage);
+    if (!shared) return this.transferPool.use(signal, stage);
     return this.held.use(
       { lifetime: signal, calls: shared.scans, begin: (connection) => beginForTables(connection, shared.tables) },
       stage,
@@ -167,58 +171,58 @@ export class MysqlServer implements SqlServer, LoadedServer, Listing {
     return `COPY (SELECT concat('(', ${values.join(", ',', ")}, ')') FROM (${rows})) TO ${kernelText(file)} (${format})`;
   }
 
-  async load(context: StatementContext, { table, creation, columns, file }: Load): Promise<void> {
+  async load(context: StatementContext, { table, creation, columns, file }: LoadRequest): Promise<void> {
     if (creation === undefined) return file === undefined ? undefined : this.insert(context, table, columns, file);
     // DDL is not part of a transaction, so a new table gets its name only when it has its rows.
     const draft = { ...table, name: `skein_draft_${randomBytes(8).toString("hex")}` };
     try {
-      await this.execute(context, `CREATE TABLE ${this.quoted(draft)} (${creation}) ENGINE = InnoDB`);
+      await this.execute(context, `CREATE TABLE ${this.quoteTable(draft)} (${creation}) ENGINE = InnoDB`);
       if (file !== undefined) await this.insert(context, draft, columns, file);
-      await this.execute(context, `RENAME TABLE ${this.quoted(draft)} TO ${this.quoted(table)}`);
+      await this.execute(context, `RENAME TABLE ${this.quoteTable(draft)} TO ${this.quoteTable(table)}`);
     } catch (error) {
       const unbound = { ...context, signal: new AbortController().signal };
-      const report = reportFailure("dropping a draft table", { table: this.quoted(draft) });
-      await this.execute(unbound, `DROP TABLE IF EXISTS ${this.quoted(draft)}`).catch(report);
+      const report = reportFailure("dropping a draft table", { table: this.quoteTable(draft) });
+      await this.execute(unbound, `DROP TABLE IF EXISTS ${this.quoteTable(draft)}`).catch(report);
       throw error;
     }
   }
 
   /** DDL commits by itself, so it is never cancelled: there would be no knowing whether it had. */
   execute({ signal }: StatementContext, sql: string): Promise<void> {
-    return this.transfers.use(signal, async (connection, shield) => {
+    return this.transferPool.use(signal, async (connection, shield) => {
       shield();
       await connection.query(sql);
     });
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.questions.close(), this.transfers.close(), this.held.close()]);
+    await Promise.all([this.metadataPool.close(), this.transferPool.close(), this.held.close()]);
   }
 
   private async insert(context: StatementContext, table: RemoteName, columns: string, file: string): Promise<void> {
-    const [storage] = await this.about<Storage>(context, STORAGE, table);
+    const [storage] = await this.queryAboutTable<Storage>(context, STORAGE, table);
     if (storage?.transactions !== "YES") {
       const what = storage ? `is stored by ${storage.engine}, which cannot undo a failed INSERT` : "is a view";
       throw new SkeinError("NOT_SUPPORTED", `Cannot write to '${table.schema}.${table.name}': it ${what}`);
     }
-    await this.transfers.use(context.signal, async (connection, shield) => {
+    await this.transferPool.use(context.signal, async (connection, shield) => {
       await connection.query("START TRANSACTION");
-      await insertFile(connection, `${this.quoted(table)} (${columns})`, file);
+      await insertFile(connection, `${this.quoteTable(table)} (${columns})`, file);
       shield();
       await connection.query("COMMIT");
     });
   }
 
-  private async rowsVisited(context: StatementContext, query: string): Promise<number> {
-    const [step] = await this.ask<{ rows: string | null }>(context, `EXPLAIN FORMAT = TRADITIONAL ${query}`);
+  private async estimateRows(context: StatementContext, query: string): Promise<number> {
+    const [step] = await this.queryMetadata<{ rows: string | null }>(context, `EXPLAIN FORMAT = TRADITIONAL ${query}`);
     return Number(step?.rows ?? 0);
   }
 
-  private ask<Row>({ signal }: StatementContext, sql: string, values?: readonly string[]): Promise<Row[]> {
-    return this.questions.use(signal, (connection) => connection.query<Row>(sql, values));
+  private queryMetadata<Row>({ signal }: StatementContext, sql: string, values?: readonly string[]): Promise<Row[]> {
+    return this.metadataPool.use(signal, (connection) => connection.query<Row>(sql, values));
   }
 
-  private about<Row>(context: StatementContext, sql: string, { schema, name }: RemoteName): Promise<Row[]> {
-    return this.ask(context, sql, [schema, name]);
+  private queryAboutTable<Row>(context: StatementContext, sql: string, { schema, name }: RemoteName): Promise<Row[]> {
+    return this.queryMetadata(context, sql, [schema, name]);
   }
 }

@@ -27,7 +27,7 @@ export function temporalColumn(name: string, sql: string, type: SqlType): Tempor
 }
 
 /** The value at full precision, so that no constant is finer. One that Skein cannot hold fails the query. */
-export function checkedSql({ name, sql, kind }: TemporalColumn): string {
+export function validDateTimeSql({ name, sql, kind }: TemporalColumn): string {
   const isTime = kind === "time";
   const isValid = isTime
     ? `hour(${sql}) < 24 AND CAST(${sql} AS TIME(6)) >= time '00:00:00'`

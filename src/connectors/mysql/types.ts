@@ -1,5 +1,5 @@
 /** The types of MySQL and MariaDB, and Skein's. docs/databases.md has the table. */
-import { raising } from "../../kernel/text-rows.ts";
+import { raiseSql } from "../../kernel/text-rows.ts";
 import type { ColumnDefinition } from "../../spi/writes.ts";
 import { SkeinError } from "../../types/errors.ts";
 import {
@@ -29,7 +29,7 @@ import {
 import { type DatabaseOptions, whyUnreadable } from "../remote/database-options.ts";
 import type { RemoteColumn } from "../remote/sql-connector.ts";
 import { quoteName } from "./connection.ts";
-import { checkedSql, type TemporalColumn, temporalColumn } from "./temporal.ts";
+import { type TemporalColumn, temporalColumn, validDateTimeSql } from "./temporal.ts";
 
 /** A row of `information_schema.columns`. */
 export interface ColumnRow {
@@ -44,7 +44,7 @@ export interface ColumnRow {
   readonly comment: string;
 }
 
-export type Traits = {
+export type ColumnTraits = {
   /** An index starts with the value. */
   readonly isIndexed?: boolean;
   /** For text that an index starts with: the column as the index knows it. */
@@ -66,7 +66,7 @@ const INTEGERS = new Map<string, readonly [SqlType, SqlType]>([
 /** Bytes compare exactly, and those of UTF-8 sort by code point. No collation does both in every version. */
 const asBytes = (sql: string): string => `CAST(CONVERT(${sql} USING utf8mb4) AS BINARY)`;
 
-function mapped(declared: string, sql: string, options: DatabaseOptions): readonly [SqlType | undefined, string] {
+function mapType(declared: string, sql: string, options: DatabaseOptions): readonly [SqlType | undefined, string] {
   const [, base = "", first = 0, second = 0] = /^(\w+)(?:\((\d+)(?:,(\d+))?\))?/.exec(declared) ?? [];
   const [size, scale] = [Number(first), Number(second)];
   if (INTEGERS.has(base)) return [INTEGERS.get(base)?.[declared.includes("unsigned") ? 1 : 0], sql];
@@ -106,16 +106,16 @@ function mapped(declared: string, sql: string, options: DatabaseOptions): readon
 export function columnOf(row: ColumnRow, isIndexed: boolean, options: DatabaseOptions): RemoteColumn {
   const { name, declared, charset, collation } = row;
   const raw = `t.${quoteName(name)}`;
-  const [type, sql] = mapped(declared, raw, options);
+  const [type, sql] = mapType(declared, raw, options);
   const lookup =
     isIndexed && charset && collation && /^(var)?char/.test(declared) ? { sql: raw, charset, collation } : undefined;
-  const traits: Traits = { isIndexed: isIndexed && sql === raw, lookup };
+  const traits: ColumnTraits = { isIndexed: isIndexed && sql === raw, lookup };
   // MariaDB spells a default of NULL out.
   const hasDefault = (row.fallback ?? "NULL") !== "NULL" || /auto_increment|generated/i.test(row.extra);
   const column = { name, notNull: row.nullable === "NO", hasDefault, comment: row.comment || undefined };
   const temporal = type && temporalColumn(name, raw, type);
   if (temporal) {
-    const field = { sql: checkedSql(temporal), stored: raw, traits: { temporal } };
+    const field = { sql: validDateTimeSql(temporal), stored: raw, traits: { temporal } };
     return { ...column, type, field };
   }
   if (type) return { ...column, type, field: { sql, traits } };
@@ -169,7 +169,7 @@ export function literalText(sql: string, { name, type }: ColumnDefinition): stri
     case "real":
     case "double": {
       const refusal = new SkeinError("NUMERIC_VALUE_OUT_OF_RANGE", `Column '${name}' cannot hold NaN or an infinity`);
-      return `CASE WHEN NOT isfinite(${sql}) THEN ${raising(refusal)} ELSE printf('%.17e', CAST(${sql} AS DOUBLE)) END`;
+      return `CASE WHEN NOT isfinite(${sql}) THEN ${raiseSql(refusal)} ELSE printf('%.17e', CAST(${sql} AS DOUBLE)) END`;
     }
     case "timestamptz":
       return `'''' || CAST(struct_extract(${sql}, 'utc') AS VARCHAR) || ''''`;

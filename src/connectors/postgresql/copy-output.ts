@@ -23,7 +23,7 @@ export async function stageCopy(
   chunks: AsyncIterable<Buffer>,
 ): Promise<SourceRelation> {
   const unseen = new Set(table.fields.flatMap(({ type }) => ODD_VALUES[type.kind] ?? []));
-  async function* watched(): AsyncGenerator<Buffer> {
+  async function* scanForOddValues(): AsyncGenerator<Buffer> {
     let tail: Buffer = Buffer.alloc(0);
     for await (const chunk of chunks) {
       const seam = Buffer.concat([tail, chunk.subarray(0, SEAM_BYTES)]);
@@ -32,7 +32,7 @@ export async function stageCopy(
       yield chunk;
     }
   }
-  const file = await staging.file(context, watched(), headerLine(table.fields));
+  const file = await staging.file(context, scanForOddValues(), headerLine(table.fields));
   const parsed = (type: SqlType): boolean =>
     isSimple(type) && (ODD_VALUES[type.kind] ?? []).every((part) => unseen.has(part));
   return readLines(file, { ...table, environment: context.environment, parsed });

@@ -1,7 +1,7 @@
 import { splitConditions } from "../../plan/joins.ts";
 import { isInteger, isText, type SqlType } from "../../types/sql-type.ts";
 import { databaseDialect } from "../remote/database-dialect.ts";
-import { type Dialect, decline } from "../remote/select.ts";
+import { decline, type RemoteDialect } from "../remote/select.ts";
 import { quoteText } from "./connection.ts";
 import { declaredType } from "./types.ts";
 
@@ -12,7 +12,7 @@ const typeName = (type: SqlType): string =>
 const double = (sql: string): string => `CAST(${sql} AS double precision)`;
 
 /** In another encoding than UTF-8, bytes do not sort as code points do, and a literal may have no spelling. */
-export const postgresDialect = (isUtf8: boolean): Dialect =>
+export const postgresDialect = (isUtf8: boolean): RemoteDialect =>
   databaseDialect({
     hasNaN: true,
     likesByCharacter: true,
@@ -23,7 +23,7 @@ export const postgresDialect = (isUtf8: boolean): Dialect =>
       value?.includes("\0")
         ? decline()
         : `CAST(${value === null ? "NULL" : quoteText(type.kind === "varbinary" ? `\\x${value}` : value)} AS ${typeName(type)})`,
-    orderedText: (sql) => `${sql} COLLATE "C"`,
+    collateByCodePoint: (sql) => `${sql} COLLATE "C"`,
     number: (sql, type) => `CAST(${sql} AS ${isInteger(type) ? typeName(type) : "numeric"})`,
     double,
     cast(sql, from, to) {

@@ -5,16 +5,22 @@ import { present } from "../../types/errors.ts";
 import type { SqlType } from "../../types/sql-type.ts";
 import type { Address } from "../remote/address.ts";
 import { Connections, QUESTION_CONNECTIONS, TRANSFER_CONNECTIONS } from "../remote/connections.ts";
-import type { Load, LoadedServer } from "../remote/database-loader.ts";
+import type { LoadRequest, WritableServer } from "../remote/database-loader.ts";
 import { type DatabaseOptions, rangesAt } from "../remote/database-options.ts";
 import { HeldTransactions } from "../remote/held-transactions.ts";
-import type { Listing } from "../remote/names.ts";
-import { type Dialect, doubleQuoted, type RemoteName, type Select, selectSql } from "../remote/select.ts";
+import type { NameSource } from "../remote/names.ts";
+import {
+  quoteIdentifier,
+  type RemoteDialect,
+  type RemoteName,
+  type RemoteSelect,
+  selectSql,
+} from "../remote/select.ts";
 import {
   oneConnection,
-  type Part,
   type ReadRequest,
   type RemoteColumn,
+  type ScanPart,
   type SqlServer,
   type SqlSnapshot,
 } from "../remote/sql-connector.ts";
@@ -26,51 +32,52 @@ import { postgresDialect } from "./dialect.ts";
 import { beginForQueries, beginForTables, checkSnapshot, readOnSnapshot } from "./snapshots.ts";
 import { type Attribute, columnOf, declaredType, inputText } from "./types.ts";
 
-interface Explained {
+interface ExplainRow {
   readonly "QUERY PLAN": readonly [{ readonly Plan: { readonly "Plan Rows": number; readonly "Total Cost": number } }];
 }
 
-const planOf = (rows: readonly Explained[]): Explained["QUERY PLAN"][0]["Plan"] =>
+const planOf = (rows: readonly ExplainRow[]): ExplainRow["QUERY PLAN"][0]["Plan"] =>
   present(rows[0])["QUERY PLAN"][0].Plan;
 
-export class PostgresServer implements SqlServer, LoadedServer, Listing {
-  readonly quoteName = doubleQuoted;
-  readonly declared = declaredType;
-  private readonly questions: Connections<PostgresConnection>;
-  private readonly transfers: Connections<PostgresConnection>;
+export class PostgresServer implements SqlServer, WritableServer, NameSource {
+  readonly quoteName = quoteIdentifier;
+  readonly declaredType = declaredType;
+  private readonly metadataPool: Connections<PostgresConnection>;
+  private readonly transferPool: Connections<PostgresConnection>;
   private readonly held: HeldTransactions<PostgresConnection>;
   private readonly options: DatabaseOptions;
   private readonly staging: Staging;
-  private knownDialect: Dialect | undefined;
+  private knownDialect: RemoteDialect | undefined;
 
   constructor(address: Address, options: DatabaseOptions, staging: Staging) {
-    this.questions = new Connections(address, QUESTION_CONNECTIONS, PostgresConnection.open);
-    this.transfers = new Connections(address, TRANSFER_CONNECTIONS, PostgresConnection.open);
+    this.metadataPool = new Connections(address, QUESTION_CONNECTIONS, PostgresConnection.open);
+    this.transferPool = new Connections(address, TRANSFER_CONNECTIONS, PostgresConnection.open);
     this.held = new HeldTransactions(address, PostgresConnection.open);
     this.options = options;
     this.staging = staging;
   }
 
-  async dialect(context: StatementContext): Promise<Dialect> {
-    const encoding = (): Promise<string[]> => this.names(context, "SELECT current_setting('server_encoding') AS name");
+  async dialect(context: StatementContext): Promise<RemoteDialect> {
+    const encoding = (): Promise<string[]> =>
+      this.queryNames(context, "SELECT current_setting('server_encoding') AS name");
     this.knownDialect ??= postgresDialect((await encoding()).includes("UTF8"));
     return this.knownDialect;
   }
 
-  quoted({ schema, name }: RemoteName): string {
-    return `${doubleQuoted(schema)}.${doubleQuoted(name)}`;
+  quoteTable({ schema, name }: RemoteName): string {
+    return `${quoteIdentifier(schema)}.${quoteIdentifier(name)}`;
   }
 
   schemas(context: StatementContext): Promise<string[]> {
-    return this.names(context, SCHEMAS);
+    return this.queryNames(context, SCHEMAS);
   }
 
   tables(context: StatementContext, schema: string): Promise<string[]> {
-    return this.names(context, TABLES, schema);
+    return this.queryNames(context, TABLES, schema);
   }
 
   async columns(context: StatementContext, table: RemoteName): Promise<RemoteColumn[]> {
-    const attributes = await this.ask<Attribute>(context, ATTRIBUTES, this.quoted(table));
+    const attributes = await this.queryMetadata<Attribute>(context, ATTRIBUTES, this.quoteTable(table));
     return attributes.map((attribute) => columnOf(attribute, this.options));
   }
 
@@ -78,9 +85,9 @@ export class PostgresServer implements SqlServer, LoadedServer, Listing {
   async statistics(context: StatementContext, table: RemoteName): Promise<TableStatistics> {
     type Row = { name: string; nulls: number; distinct: number; width: number };
     const [explained, figures, keys] = await Promise.all([
-      this.ask<Explained>(context, `EXPLAIN (FORMAT JSON) SELECT FROM ${this.quoted(table)}`),
-      this.ask<Row>(context, COLUMN_STATISTICS, table.schema, table.name),
-      this.ask<{ columns: string[] }>(context, UNIQUE_KEYS, this.quoted(table)),
+      this.queryMetadata<ExplainRow>(context, `EXPLAIN (FORMAT JSON) SELECT FROM ${this.quoteTable(table)}`),
+      this.queryMetadata<Row>(context, COLUMN_STATISTICS, table.schema, table.name),
+      this.queryMetadata<{ columns: string[] }>(context, UNIQUE_KEYS, this.quoteTable(table)),
     ]);
     const rows = planOf(explained)["Plan Rows"];
     const columns = figures.map(({ name, nulls, distinct, width }): [string, ColumnStatistics] => {
@@ -107,14 +114,14 @@ export class PostgresServer implements SqlServer, LoadedServer, Listing {
       connection.query<{ id: string }>("SELECT pg_export_snapshot() AS id"),
     );
     const snapshot = present(exported).id;
-    const parts = async (select: Select): Promise<Part[]> => {
+    const parts = async (select: RemoteSelect): Promise<ScanPart[]> => {
       const ranges = await this.held.use(transaction, (connection) => this.pageRanges(connection, select));
       return ranges.map((where) => ({ where, snapshot }));
     };
     return { needsOneWorker: false, parts };
   }
 
-  sent(sql: string, type: SqlType): string {
+  transferSql(sql: string, type: SqlType): string {
     // The server's sum of bigints is a numeric, which does not overflow.
     if (type.kind === "bigint") return `CAST(${sql} AS bigint)`;
     if (type.kind !== "array") return sql;
@@ -123,7 +130,7 @@ export class PostgresServer implements SqlServer, LoadedServer, Listing {
     return `CASE WHEN array_ndims(${sql}) > 1 THEN ${refusal} ELSE CAST(to_json(CAST(${sql} AS text[])) AS text) END`;
   }
 
-  read(context: StatementContext, query: string, table: StagedTable, part: Part): Promise<SourceRelation> {
+  read(context: StatementContext, query: string, table: StagedTable, part: ScanPart): Promise<SourceRelation> {
     const { snapshot, shared } = part;
     const padded = table.fields.length < 2 ? `SELECT *, 1 FROM (${query}) q` : query;
     const copy = (connection: PostgresConnection, signal = context.signal): Promise<SourceRelation> =>
@@ -141,7 +148,7 @@ export class PostgresServer implements SqlServer, LoadedServer, Listing {
         read,
       );
     }
-    return this.transfers.use(context.signal, async (connection) => {
+    return this.transferPool.use(context.signal, async (connection) => {
       if (snapshot === undefined) await beginForQueries(connection, [padded]);
       const relation = await (snapshot
         ? readOnSnapshot(connection, snapshot, () => copy(connection))
@@ -158,31 +165,31 @@ export class PostgresServer implements SqlServer, LoadedServer, Listing {
     return `COPY (SELECT ${values.map((value, index) => `${value} AS f${index}`).join(", ")} FROM (${rows})) TO ${kernelText(file)} (${format})`;
   }
 
-  load(context: StatementContext, { table, creation, columns, file }: Load): Promise<void> {
-    return this.writing(context, async (connection) => {
-      if (creation) await connection.query(`CREATE TABLE ${this.quoted(table)} (${creation})`);
-      if (file) await connection.copyIn(`${this.quoted(table)} (${columns})`, file);
+  load(context: StatementContext, { table, creation, columns, file }: LoadRequest): Promise<void> {
+    return this.inWriteTransaction(context, async (connection) => {
+      if (creation) await connection.query(`CREATE TABLE ${this.quoteTable(table)} (${creation})`);
+      if (file) await connection.copyIn(`${this.quoteTable(table)} (${columns})`, file);
       // Autovacuum would take a minute to gather the statistics that a join of the new table is planned by.
-      if (creation && file) await connection.query(`ANALYZE ${this.quoted(table)}`);
+      if (creation && file) await connection.query(`ANALYZE ${this.quoteTable(table)}`);
     });
   }
 
   execute(context: StatementContext, sql: string): Promise<void> {
-    return this.writing(context, (connection) => connection.query(sql));
+    return this.inWriteTransaction(context, (connection) => connection.query(sql));
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.questions.close(), this.transfers.close(), this.held.close()]);
+    await Promise.all([this.metadataPool.close(), this.transferPool.close(), this.held.close()]);
   }
 
   /** The table is locked, so nothing can move its rows to other pages. */
-  private async pageRanges(connection: PostgresConnection, select: Select): Promise<string[][]> {
+  private async pageRanges(connection: PostgresConnection, select: RemoteSelect): Promise<string[][]> {
     if (!select.table) return [[]];
     type Heap = { total: number; largest: number; page: number };
-    const [heap] = await connection.query<Heap>(HEAP_SIZES, [this.quoted(select.table)]);
+    const [heap] = await connection.query<Heap>(HEAP_SIZES, [this.quoteTable(select.table)]);
     if (!heap || this.options.partsFor(heap.total) === 1) return [[]];
     // The unit of cost is one page read, so a query that an index answers stays in one part.
-    const cost = planOf(await connection.query<Explained>(`EXPLAIN (FORMAT JSON) ${selectSql(select, [])}`))[
+    const cost = planOf(await connection.query<ExplainRow>(`EXPLAIN (FORMAT JSON) ${selectSql(select, [])}`))[
       "Total Cost"
     ];
     const pages = heap.largest / heap.page;
@@ -194,11 +201,11 @@ export class PostgresServer implements SqlServer, LoadedServer, Listing {
     return rangesAt("t.ctid", bounds);
   }
 
-  private writing(
+  private inWriteTransaction(
     { signal }: StatementContext,
     work: (connection: PostgresConnection) => Promise<unknown>,
   ): Promise<void> {
-    return this.transfers.use(signal, async (connection, shield) => {
+    return this.transferPool.use(signal, async (connection, shield) => {
       await connection.beginWriting();
       await work(connection);
       shield();
@@ -206,11 +213,15 @@ export class PostgresServer implements SqlServer, LoadedServer, Listing {
     });
   }
 
-  private ask<Row extends object>({ signal }: StatementContext, sql: string, ...values: string[]): Promise<Row[]> {
-    return this.questions.use(signal, (connection) => connection.query<Row>(sql, values));
+  private queryMetadata<Row extends object>(
+    { signal }: StatementContext,
+    sql: string,
+    ...values: string[]
+  ): Promise<Row[]> {
+    return this.metadataPool.use(signal, (connection) => connection.query<Row>(sql, values));
   }
 
-  private async names(context: StatementContext, sql: string, ...values: string[]): Promise<string[]> {
-    return (await this.ask<{ name: string }>(context, sql, ...values)).map(({ name }) => name);
+  private async queryNames(context: StatementContext, sql: string, ...values: string[]): Promise<string[]> {
+    return (await this.queryMetadata<{ name: string }>(context, sql, ...values)).map(({ name }) => name);
   }
 }

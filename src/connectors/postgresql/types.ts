@@ -21,7 +21,7 @@ import {
   varchar,
 } from "../../types/sql-type.ts";
 import { type DatabaseOptions, whyUnreadable } from "../remote/database-options.ts";
-import { doubleQuoted } from "../remote/select.ts";
+import { quoteIdentifier } from "../remote/select.ts";
 import type { RemoteColumn } from "../remote/sql-connector.ts";
 
 /** A column as the server's catalog has it. A domain stands for its base type. */
@@ -79,7 +79,7 @@ function nativeType({ base, modifier }: Attribute, options: DatabaseOptions): Sq
 
 export function columnOf(attribute: Attribute, options: DatabaseOptions): RemoteColumn {
   const { name, declared, base, isArray, notNull, hasDefault } = attribute;
-  const sql = `t.${doubleQuoted(name)}`;
+  const sql = `t.${quoteIdentifier(name)}`;
   const column = (type: SqlType, value: string): RemoteColumn => ({
     ...{ name, notNull, hasDefault, comment: attribute.comment ?? undefined },
     ...(isArray ? { type: arrayOf(type), field: { sql } } : { type, field: { sql: value } }),

@@ -22,8 +22,8 @@ const [KEY, VALUE] = ["_key", "_value"];
 const SAMPLED_RECORDS = 10_000;
 /** Columns that took more SCANs than this, or a full sample, are remembered, so that a lookup by key stays quick. */
 const COSTLY_SCANS = 20;
-const REMEMBERED_MS = 60_000;
-const REMEMBERED_TABLES = 1000;
+const CACHE_TTL_MS = 60_000;
+const MAX_CACHED_TABLES = 1000;
 
 /** `columns` are those of the fields. */
 type TableHandle = { readonly table: string; readonly columns: readonly string[] };
@@ -32,7 +32,10 @@ type TableHandle = { readonly table: string; readonly columns: readonly string[]
 type KeySplit = { readonly keys?: readonly string[] };
 
 /** The names of the fields of the table's first records; undefined if it has none. */
-async function sample(connection: RedisConnection, table: string): Promise<{ names?: string[]; isCostly: boolean }> {
+async function sampleFieldNames(
+  connection: RedisConnection,
+  table: string,
+): Promise<{ names?: string[]; isCostly: boolean }> {
   const names = new Set<string>();
   let records = 0;
   let scans = 0;
@@ -104,15 +107,15 @@ export const redisConnector: ConnectorFactory = {
     const address = addressOf(catalog, { redis: 6379, rediss: 6379 });
     if (!/^\d*$/.test(address.path))
       throw misconfigured(catalog.name, "connection-url may end only with a database's number");
-    const questions = new Connections(address, QUESTION_CONNECTIONS, connectToRedis);
-    const transfers = new Connections(address, TRANSFER_CONNECTIONS, connectToRedis);
-    const remembered = new LRUCache<string, string[]>({ max: REMEMBERED_TABLES, ttl: REMEMBERED_MS });
+    const metadataPool = new Connections(address, QUESTION_CONNECTIONS, connectToRedis);
+    const transferPool = new Connections(address, TRANSFER_CONNECTIONS, connectToRedis);
+    const fieldNameCache = new LRUCache<string, string[]>({ max: MAX_CACHED_TABLES, ttl: CACHE_TTL_MS });
 
     async function fieldNames(signal: AbortSignal, table: string): Promise<string[] | undefined> {
-      const known = remembered.get(table);
+      const known = fieldNameCache.get(table);
       if (known) return known;
-      const { names, isCostly } = await questions.use(signal, (connection) => sample(connection, table));
-      if (names && isCostly) remembered.set(table, names);
+      const { names, isCostly } = await metadataPool.use(signal, (connection) => sampleFieldNames(connection, table));
+      if (names && isCostly) fieldNameCache.set(table, names);
       return names;
     }
 
@@ -121,7 +124,7 @@ export const redisConnector: ConnectorFactory = {
         listSchemas: async () => [SCHEMA],
         listTables: async ({ signal }, schema) =>
           schema === SCHEMA
-            ? (await questions.use(signal, tableNames)).map((name) => ({ name, kind: "table" }))
+            ? (await metadataPool.use(signal, tableNames)).map((name) => ({ name, kind: "table" }))
             : undefined,
         async getTable({ signal }, schema, table) {
           const names = schema === SCHEMA ? await fieldNames(signal, table) : undefined;
@@ -145,7 +148,7 @@ export const redisConnector: ConnectorFactory = {
         async open(context, request) {
           const fields = [...request.fields, { name: KEY, type: VARCHAR }];
           const table = { origin: `${catalog.name}.${SCHEMA}.${(request.handle as TableHandle).table}`, fields };
-          const { from, columns } = await transfers.use(context.signal, (connection) =>
+          const { from, columns } = await transferPool.use(context.signal, (connection) =>
             staging.rows(context, table, rowsOf(connection, request)),
           );
           // SCAN may repeat a key. The kernel drops the repeats, since it can spill and a set of keys here could not.
@@ -153,7 +156,7 @@ export const redisConnector: ConnectorFactory = {
           return [{ from: distinct, columns: columns.slice(0, -1) }];
         },
       },
-      close: async () => void (await Promise.all([questions.close(), transfers.close()])),
+      close: async () => void (await Promise.all([metadataPool.close(), transferPool.close()])),
     };
   },
 };

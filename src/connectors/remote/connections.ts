@@ -1,7 +1,7 @@
 import pLimit, { type LimitFunction } from "p-limit";
 import { reportFailure } from "../../config/background-failures.ts";
 import type { Address } from "./address.ts";
-import { serverError, unreachable } from "./errors.ts";
+import { connectionError, serverError } from "./errors.ts";
 
 export interface Connection {
   /** False once the server or the network has ended it. */
@@ -40,20 +40,20 @@ export class Connections<C extends Connection> {
         signal.throwIfAborted();
         return this.lend(signal, work);
       });
-      this.tracked(lent).then(resolve, reject);
+      this.track(lent).then(resolve, reject);
     });
   }
 
   async close(): Promise<void> {
     while (this.working.size > 0) await Promise.allSettled(this.working);
-    for (const connection of this.idle.keys()) this.wake(connection).close();
+    for (const connection of this.idle.keys()) this.removeIdle(connection).close();
   }
 
   private async lend<T>(signal: AbortSignal, work: (connection: C, shield: () => void) => Promise<T>): Promise<T> {
     let connection: C | undefined;
     const stop = (): void => {
       if (!connection) return;
-      this.tracked(connection.cancel()).catch(
+      this.track(connection.cancel()).catch(
         reportFailure("cancelling a remote query", { catalog: this.address.catalog }),
       );
       connection.close();
@@ -67,7 +67,7 @@ export class Connections<C extends Connection> {
       signal.throwIfAborted();
       signal.addEventListener("abort", stop, { once: true });
       const result = await work(connection, shield);
-      this.keep(connection);
+      this.addIdle(connection);
       return result;
     } catch (error) {
       connection?.close();
@@ -79,23 +79,23 @@ export class Connections<C extends Connection> {
 
   private async take(): Promise<C> {
     for (const connection of this.idle.keys()) {
-      if (this.wake(connection).isOpen) return connection;
+      if (this.removeIdle(connection).isOpen) return connection;
       connection.close();
     }
-    return this.connect(this.address).catch((error) => Promise.reject(unreachable(this.address, error)));
+    return this.connect(this.address).catch((error) => Promise.reject(connectionError(this.address, error)));
   }
 
-  private keep(connection: C): void {
-    this.idle.set(connection, setTimeout(() => this.wake(connection).close(), IDLE_MS).unref());
+  private addIdle(connection: C): void {
+    this.idle.set(connection, setTimeout(() => this.removeIdle(connection).close(), IDLE_MS).unref());
   }
 
-  private wake(connection: C): C {
+  private removeIdle(connection: C): C {
     clearTimeout(this.idle.get(connection));
     this.idle.delete(connection);
     return connection;
   }
 
-  private tracked<T>(work: Promise<T>): Promise<T> {
+  private track<T>(work: Promise<T>): Promise<T> {
     this.working.add(work);
     return work.finally(() => this.working.delete(work));
   }

@@ -13,7 +13,7 @@ import { isInteger, isText, type SqlType } from "../../types/sql-type.ts";
 const isPrintable = (type: SqlType): boolean =>
   isInteger(type) || isText(type) || ["decimal", "date", "time", "timestamp", "timestamptz"].includes(type.kind);
 
-async function evaluated(expression: Expression, kernel: Kernel, context: StatementContext): Promise<Expression> {
+async function evaluate(expression: Expression, kernel: Kernel, context: StatementContext): Promise<Expression> {
   const { type } = expression;
   const text = type.kind === "timestamptz" ? "CAST(v.utc AS VARCHAR) || ' ' || v.tz" : "CAST(v AS VARCHAR)";
   const sql = `SELECT ${text} AS text FROM (SELECT ${expressionSql(expression, new Map(), context.environment)} AS v)`;
@@ -23,7 +23,7 @@ async function evaluated(expression: Expression, kernel: Kernel, context: Statem
 }
 
 /** Gives a function that puts values in place of the parts of the node's expressions that read no column. */
-export async function constantsOf(
+export async function constantFolderFor(
   node: PlanNode,
   kernel: Kernel,
   context: StatementContext,
@@ -36,7 +36,8 @@ export async function constantsOf(
     return expression;
   };
   mapExpressions(node, find);
-  for (const expression of values.keys()) values.set(expression, await evaluated(expression, kernel, context));
-  const replaced = (expression: Expression): Expression => values.get(expression) ?? mapArguments(expression, replaced);
-  return replaced;
+  for (const expression of values.keys()) values.set(expression, await evaluate(expression, kernel, context));
+  const replaceConstants = (expression: Expression): Expression =>
+    values.get(expression) ?? mapArguments(expression, replaceConstants);
+  return replaceConstants;
 }

@@ -1,12 +1,12 @@
 import type { ConnectorFactory } from "../factory.ts";
 import type { Staging } from "../staging.ts";
 import { type Address, addressOf } from "./address.ts";
-import { databaseLoader, type LoadedServer } from "./database-loader.ts";
+import { databaseLoader, type WritableServer } from "./database-loader.ts";
 import { DATABASE_PROPERTIES, type DatabaseOptions, databaseOptions } from "./database-options.ts";
-import { type Listing, Names } from "./names.ts";
+import { NameResolver, type NameSource } from "./names.ts";
 import { type SqlServer, sqlConnector } from "./sql-connector.ts";
 
-type Database = SqlServer & LoadedServer & Listing & { close(): Promise<void> };
+type Database = SqlServer & WritableServer & NameSource & { close(): Promise<void> };
 
 /** A connector that reads and writes a database. `ports` has the default port of each scheme of its URLs. */
 export function databaseConnector(
@@ -18,7 +18,7 @@ export function databaseConnector(
     properties: DATABASE_PROPERTIES,
     create(catalog, host) {
       const server = new Server(addressOf(catalog, ports), databaseOptions(catalog, defaultMaxSplits), host.staging);
-      const names = new Names(catalog.name, server);
+      const names = new NameResolver(catalog.name, server);
       return {
         ...sqlConnector(catalog.name, server, names, host),
         ...databaseLoader(catalog.name, server, names, host),

@@ -5,17 +5,17 @@ import { isLosslessCast } from "../../types/coercion.ts";
 import { present } from "../../types/errors.ts";
 import { isFloating, isInteger, isText, type SqlType } from "../../types/sql-type.ts";
 import { ARITHMETIC, COMPARISONS, logicSql } from "./logic.ts";
-import { type Dialect, decline, type Scope } from "./select.ts";
+import { decline, type RemoteDialect, type RemoteScope } from "./select.ts";
 
 /** Where the two differ. Any of these may decline. */
-export interface Spelling extends Pick<Dialect, "limit" | "joins"> {
+export interface DatabaseSyntax extends Pick<RemoteDialect, "limit" | "joins"> {
   computesOn(type: SqlType): boolean;
   /** Whether GROUP BY, DISTINCT, ORDER BY, min and max see the whole of a value of the type. */
   sorts(type: SqlType): boolean;
   /** `value` is the text of a `Value`, with a timestamp's zone cut off. */
   literal(value: string | null, type: SqlType): string;
   /** The text, set to be ordered by code point. */
-  orderedText(sql: string): string;
+  collateByCodePoint(sql: string): string;
   /** An exact number, set to be computed with in this type. */
   number(sql: string, type: SqlType): string;
   double(sql: string): string;
@@ -41,33 +41,33 @@ export function isWidening(from: SqlType, to: SqlType): boolean {
   return isLosslessCast(from, to) && (isExact(from) || from.kind === to.kind);
 }
 
-class Writer {
-  private readonly spelling: Spelling;
-  private readonly scope: Scope;
+class RemoteExpressionWriter {
+  private readonly syntax: DatabaseSyntax;
+  private readonly scope: RemoteScope;
 
-  constructor(spelling: Spelling, scope: Scope) {
-    this.spelling = spelling;
+  constructor(spelling: DatabaseSyntax, scope: RemoteScope) {
+    this.syntax = spelling;
     this.scope = scope;
   }
 
   /** A server keeps no zone with an instant, so a constant that has one can be compared and no more. */
   value(expression: Expression): string {
     if (expression.kind === "constant" && expression.type.kind === "timestamptz") decline();
-    return this.compared(expression);
+    return this.writeForEquality(expression);
   }
 
-  ordered(expression: Expression): string {
-    const sql = this.compared(expression);
+  writeForOrdering(expression: Expression): string {
+    const sql = this.writeForEquality(expression);
     if (expression.type.kind === "uuid") decline();
-    return isText(expression.type) ? this.spelling.orderedText(sql) : sql;
+    return isText(expression.type) ? this.syntax.collateByCodePoint(sql) : sql;
   }
 
-  sorted(expression: Expression): string {
-    return this.spelling.sorts(expression.type) ? this.ordered(expression) : decline();
+  writeSortKey(expression: Expression): string {
+    return this.syntax.sorts(expression.type) ? this.writeForOrdering(expression) : decline();
   }
 
   aggregate({ name, args, distinct, filter, orderBy, output }: AggregateCall): string {
-    const { spelling } = this;
+    const { syntax: spelling } = this;
     const [argument] = args;
     if (args.length > 1 || orderBy.length > 0 || (distinct && argument && !spelling.sorts(argument.type))) decline();
     const over = (aggregate: string, sql: string): string =>
@@ -80,7 +80,7 @@ class Writer {
       if (["boolean", "varbinary"].includes(type.kind)) decline();
       // NaN is the greatest only when there is nothing else.
       if (name === "max" && isFloating(type) && spelling.hasNaN) return `(- ${over("min", `(- ${sql})`)})`;
-      return over(name, this.sorted(argument));
+      return over(name, this.writeSortKey(argument));
     }
     // Without infinities a sum of floats has no way to overflow as Skein's does.
     if (!isExact(type) && !(type.kind === "double" && spelling.hasNaN)) decline();
@@ -96,8 +96,8 @@ class Writer {
     return `round((${doubled} - mod(${doubled}, 2 * ${count})) / (2 * ${count}) * ${unit}, ${scale})`;
   }
 
-  private compared(expression: Expression): string {
-    if (!this.spelling.computesOn(expression.type) || expression.kind === "lambda") return decline();
+  private writeForEquality(expression: Expression): string {
+    if (!this.syntax.computesOn(expression.type) || expression.kind === "lambda") return decline();
     if (expression.kind === "column") return this.scope(expression).sql;
     if (expression.kind === "constant") return this.literal(expression);
     return logicSql(expression, (argument) => this.value(argument)) ?? this.call(expression);
@@ -105,15 +105,15 @@ class Writer {
 
   private literal({ value, type }: Constant): string {
     if (typeof value === "boolean") return String(value).toUpperCase();
-    if (value === null) return this.spelling.literal(null, type);
+    if (value === null) return this.syntax.literal(null, type);
     if (isExact(type)) return value.startsWith("-") ? `(${value})` : value;
     const isDated = type.kind === "date" || type.kind === "timestamp" || type.kind === "timestamptz";
     if (isDated && !/^(?!0000)\d{4}-[^(]*$/.test(value)) decline();
-    return this.spelling.literal(type.kind === "timestamptz" ? value.slice(0, value.lastIndexOf(" ")) : value, type);
+    return this.syntax.literal(type.kind === "timestamptz" ? value.slice(0, value.lastIndexOf(" ")) : value, type);
   }
 
   private call(call: Call): string {
-    const { spelling } = this;
+    const { syntax: spelling } = this;
     const { name, args, type } = call;
     const [first = decline(), second] = args;
     if (name in COMPARISONS) return this.comparison(name, first, present(second));
@@ -124,11 +124,11 @@ class Writer {
       case "$cast":
         return isWidening(first.type, type) ? this.value(first) : spelling.cast(this.value(first), first.type, type);
       case "$not_distinct":
-        return spelling.notDistinct(this.compared(first), this.compared(present(second)));
+        return spelling.notDistinct(this.writeForEquality(first), this.writeForEquality(present(second)));
       case "$in": {
         const list = args.slice(1);
         if (list.some((item) => this.mayBeNaN(item))) decline();
-        return `(${this.compared(first)} IN (${list.map((item) => this.compared(item)).join(", ")}))`;
+        return `(${this.writeForEquality(first)} IN (${list.map((item) => this.writeForEquality(item)).join(", ")}))`;
       }
       case "$like": {
         const pattern = args.length === 2 && second?.kind === "constant" ? second : decline();
@@ -143,24 +143,25 @@ class Writer {
 
   private comparison(name: string, left: Expression, right: Expression): string {
     if (name === "$not_equal") return `(NOT ${this.comparison("$equal", left, right)})`;
-    const write = (side: Expression): string => (name === "$equal" ? this.compared(side) : this.ordered(side));
+    const write = (side: Expression): string =>
+      name === "$equal" ? this.writeForEquality(side) : this.writeForOrdering(side);
     const plain = `${write(left)} ${COMPARISONS[name]} ${write(right)}`;
     // The server's comparison can hold with a NaN only if that is on the greater side.
     const [greater, lesser] = name.startsWith("$less") ? [right, left] : [left, right];
     if (!this.mayBeNaN(greater)) return `(${plain})`;
-    const isNumber = `${this.value(greater)} <> ${this.spelling.literal("NaN", greater.type)}`;
+    const isNumber = `${this.value(greater)} <> ${this.syntax.literal("NaN", greater.type)}`;
     return `(${plain} AND (${isNumber} OR ${this.value(lesser)} IS NULL))`;
   }
 
   private mayBeNaN(value: Expression): boolean {
     if (isCall(value, "$cast") && value.args.every(({ type }) => isExact(type))) return false;
-    return this.spelling.hasNaN && isFloating(value.type) && (value.kind !== "constant" || value.value === "NaN");
+    return this.syntax.hasNaN && isFloating(value.type) && (value.kind !== "constant" || value.value === "NaN");
   }
 }
 
-export function databaseDialect(spelling: Spelling): Dialect {
+export function databaseDialect(spelling: DatabaseSyntax): RemoteDialect {
   const { limit, joins } = spelling;
-  const writer = (scope: Scope): Writer => new Writer(spelling, scope);
+  const writer = (scope: RemoteScope): RemoteExpressionWriter => new RemoteExpressionWriter(spelling, scope);
   return {
     limit,
     joins,
@@ -169,6 +170,6 @@ export function databaseDialect(spelling: Spelling): Dialect {
     aggregate: (call, scope) => writer(scope).aggregate(call),
     groupKey: (key, scope) => (spelling.sorts(key.type) ? writer(scope).value(key) : decline()),
     sortKey: ({ value, descending, nullsFirst }, scope) =>
-      spelling.sortKey(writer(scope).sorted(value), descending, nullsFirst),
+      spelling.sortKey(writer(scope).writeSortKey(value), descending, nullsFirst),
   };
 }

@@ -9,11 +9,11 @@ import type { ColumnDefinition, TableDefinition, TableName, TableWrite } from ".
 import { present, SkeinError } from "../../types/errors.ts";
 import { formatType, type SqlType } from "../../types/sql-type.ts";
 import type { ConnectorHost } from "../factory.ts";
-import type { Names } from "./names.ts";
+import type { NameResolver } from "./names.ts";
 import type { RemoteName } from "./select.ts";
 import { byLowerCase, type SqlServer } from "./sql-connector.ts";
 
-export interface Load {
+export interface LoadRequest {
   readonly table: RemoteName;
   /** What stands in the parentheses of CREATE TABLE, if the table is new. */
   readonly creation?: string;
@@ -23,14 +23,14 @@ export interface Load {
   readonly file?: string;
 }
 
-export interface LoadedServer extends Pick<SqlServer, "columns" | "quoted"> {
+export interface WritableServer extends Pick<SqlServer, "columns" | "quoteTable"> {
   quoteName(name: string): string;
   /** The server's type for a new column, if it has one that holds all of the values. */
-  declared(type: SqlType): string | undefined;
+  declaredType(type: SqlType): string | undefined;
   /** A kernel statement that writes `rows`, whose columns are `f0`, `f1`, ..., to the file that `load` sends. */
   fileStatement(rows: string, columns: readonly ColumnDefinition[], file: string): string;
   /** All or nothing. */
-  load(context: StatementContext, load: Load): Promise<void>;
+  load(context: StatementContext, load: LoadRequest): Promise<void>;
   /** A statement without a result. */
   execute(context: StatementContext, sql: string): Promise<void>;
 }
@@ -40,8 +40,8 @@ const MAX_NAME_BYTES = 63;
 
 export function databaseLoader(
   catalog: string,
-  server: LoadedServer,
-  names: Names,
+  server: WritableServer,
+  names: NameResolver,
   { kernel, staging }: ConnectorHost,
 ): Pick<Connector, "loader" | "sink"> {
   const open = new Map<string, { readonly file: string; readonly columns: readonly ColumnDefinition[] }>();
@@ -54,7 +54,7 @@ export function databaseLoader(
       ? refuse(`a name of more than ${MAX_NAME_BYTES} bytes: ${name}`)
       : server.quoteName(name);
 
-  async function existing(context: StatementContext, table: TableName): Promise<RemoteName> {
+  async function requireTable(context: StatementContext, table: TableName): Promise<RemoteName> {
     const found = await names.table(context, table);
     if (found) return found;
     throw new SkeinError("TABLE_NOT_FOUND", `Table '${fullName(table)}' does not exist`);
@@ -65,7 +65,7 @@ export function databaseLoader(
     if ([comment, ...columns.map((column) => column.comment)].some((text) => text !== undefined)) refuse("COMMENT");
     if (columns.some((column) => column.default !== undefined)) refuse("DEFAULT");
     const declarations = columns.map(({ name, type, notNull }) => {
-      const declared = server.declared(type) ?? refuse(`the type ${formatType(type)} of column '${name}'`);
+      const declared = server.declaredType(type) ?? refuse(`the type ${formatType(type)} of column '${name}'`);
       return `${newName(name)} ${declared}${notNull ? " NOT NULL" : ""}`;
     });
     const constraints = keys.map(({ kind, name, columns: parts }) => {
@@ -75,7 +75,7 @@ export function databaseLoader(
     return [...declarations, ...constraints].join(", ");
   }
 
-  function begin(context: StatementContext, columns: readonly ColumnDefinition[], load: Load): TableWrite {
+  function begin(context: StatementContext, columns: readonly ColumnDefinition[], load: LoadRequest): TableWrite {
     const [id, file] = [randomUUID(), staging.newPath(context)];
     const placement = { kind: "coordinator" } as const;
     open.set(id, { file, columns });
@@ -108,7 +108,7 @@ export function databaseLoader(
       },
 
       async insert(context, name, listed) {
-        const table = await existing(context, name);
+        const table = await requireTable(context, name);
         const all = [...byLowerCase((await server.columns(context, table)) ?? [])];
         // An unknown name is reported by the analyzer, which suggests one from all the columns.
         const isValid = listed?.every((wanted) => all.some(([column]) => column === wanted));
@@ -126,7 +126,7 @@ export function databaseLoader(
 
       async change(context, change) {
         if (change.kind === "drop")
-          return server.execute(context, `DROP TABLE ${server.quoted(await existing(context, change.table))}`);
+          return server.execute(context, `DROP TABLE ${server.quoteTable(await requireTable(context, change.table))}`);
         if (change.kind !== "createSchema")
           return refuse("this statement. It has CREATE SCHEMA, CREATE TABLE, INSERT and DROP TABLE");
         if ((await names.schema(context, change.schema)) === undefined)

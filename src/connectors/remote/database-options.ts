@@ -23,20 +23,21 @@ export const DATABASE_PROPERTIES = [
 ];
 
 export function databaseOptions({ name, properties }: CatalogDefinition, defaultMaxSplits: number): DatabaseOptions {
-  const checked = <T>(key: string, expected: string, parse: (text: string) => T | undefined): T | undefined => {
+  const parseProperty = <T>(key: string, expected: string, parse: (text: string) => T | undefined): T | undefined => {
     const text = properties[key];
     const value = text === undefined ? undefined : parse(text);
     if (text !== undefined && value === undefined) throw misconfigured(name, `${key} must be ${expected}`);
     return value;
   };
   const wholeNumber = (key: string, least: number, most: number): number | undefined =>
-    checked(key, `a whole number from ${least} to ${most}`, (text) =>
+    parseProperty(key, `a whole number from ${least} to ${most}`, (text) =>
       /^\d+$/.test(text) && Number(text) >= least && Number(text) <= most ? Number(text) : undefined,
     );
   const scale = wholeNumber("decimal-default-scale", 0, MAX_DECIMAL_PRECISION);
   const maxSplits = wholeNumber("max-splits-per-scan", 1, 1024) ?? defaultMaxSplits;
-  const splitBytes = checked("split-size", "a size such as 32MB", (text) => parseBytes(text) || undefined) ?? 2 ** 25;
-  const handling = checked("unsupported-type-handling", "FAIL or CONVERT_TO_VARCHAR", (text) =>
+  const splitBytes =
+    parseProperty("split-size", "a size such as 32MB", (text) => parseBytes(text) || undefined) ?? 2 ** 25;
+  const handling = parseProperty("unsupported-type-handling", "FAIL or CONVERT_TO_VARCHAR", (text) =>
     ["FAIL", "CONVERT_TO_VARCHAR"].find((choice) => choice === text.toUpperCase()),
   );
   return {

@@ -25,5 +25,5 @@ export function serverError({ catalog }: Address, error: unknown): SkeinError {
 export const misconfigured = (catalog: string, reason: string): SkeinError =>
   new SkeinError("CONFIGURATION_INVALID", `Catalog '${catalog}': ${reason}`);
 
-export const unreachable = ({ catalog, host, port }: Address, error: unknown): SkeinError =>
+export const connectionError = ({ catalog, host, port }: Address, error: unknown): SkeinError =>
   new SkeinError("JDBC_ERROR", `Catalog '${catalog}' cannot connect to ${host}:${port}: ${messageOf(error)}`);

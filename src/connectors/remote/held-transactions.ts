@@ -15,7 +15,7 @@ export interface TransactionPlan<C> {
   begin(connection: C): Promise<unknown>;
 }
 
-interface Held<C> {
+interface HeldTransaction<C> {
   readonly mutex: Mutex;
   readonly finished: AbortController;
   /** Rejects once anything has failed, since the transaction is then gone. */
@@ -25,7 +25,7 @@ interface Held<C> {
 
 /** Read-only transactions that outlast a call. */
 export class HeldTransactions<C extends SqlConnection> {
-  private readonly held = new WeakMap<AbortSignal, Held<C>>();
+  private readonly held = new WeakMap<AbortSignal, HeldTransaction<C>>();
   private readonly connections: Connections<C>;
   private readonly address: Address;
 
@@ -62,7 +62,7 @@ export class HeldTransactions<C extends SqlConnection> {
     return this.connections.close();
   }
 
-  private hold({ lifetime, begin }: TransactionPlan<C>): Held<C> {
+  private hold({ lifetime, begin }: TransactionPlan<C>): HeldTransaction<C> {
     const mutex = new Mutex();
     const finished = new AbortController();
     // Every lifetime ends in an abort. Only if that interrupts a call is there anything to cancel.

@@ -20,20 +20,20 @@ function caseSql(args: readonly string[]): string {
 
 /** Undefined if the call is none of them. */
 export function logicSql({ name, args }: Call, write: (argument: Expression) => string): string | undefined {
-  const written = (): string[] => args.map((argument) => write(argument));
+  const writeArguments = (): string[] => args.map((argument) => write(argument));
   switch (name) {
     case "$and":
     case "$or":
-      return `(${written().join(name === "$and" ? " AND " : " OR ")})`;
+      return `(${writeArguments().join(name === "$and" ? " AND " : " OR ")})`;
     case "$not":
-      return `(NOT ${written()})`;
+      return `(NOT ${writeArguments()})`;
     case "$is_null":
-      return `(${written()} IS NULL)`;
+      return `(${writeArguments()} IS NULL)`;
     case "$case":
     case "if":
-      return `(${caseSql(written())})`;
+      return `(${caseSql(writeArguments())})`;
     case "coalesce":
-      return args.length > 1 ? `coalesce(${written().join(", ")})` : written()[0];
+      return args.length > 1 ? `coalesce(${writeArguments().join(", ")})` : writeArguments()[0];
     default:
       return undefined;
   }

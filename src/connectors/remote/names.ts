@@ -4,23 +4,23 @@ import { SkeinError } from "../../types/errors.ts";
 import type { RemoteName } from "./select.ts";
 
 /** Names as the server spells them. */
-export interface Listing {
+export interface NameSource {
   schemas(context: StatementContext): Promise<readonly string[]>;
   tables(context: StatementContext, schema: string): Promise<readonly string[]>;
 }
 
 /** Of several spellings, the one in lower case is meant. Without that one, there is no telling. */
-export function spellingsOf(name: string, spellings: readonly string[]): string[] {
+export function matchNames(name: string, spellings: readonly string[]): string[] {
   return spellings.includes(name) ? [name] : spellings.filter((spelling) => spelling.toLowerCase() === name);
 }
 
 /** Asks the server for each list once in a statement. */
-export class Names {
+export class NameResolver {
   private readonly known = new WeakMap<AbortSignal, Map<string | undefined, Promise<readonly string[]>>>();
   private readonly catalog: string;
-  private readonly listing: Listing;
+  private readonly listing: NameSource;
 
-  constructor(catalog: string, listing: Listing) {
+  constructor(catalog: string, listing: NameSource) {
     this.catalog = catalog;
     this.listing = listing;
   }
@@ -36,18 +36,18 @@ export class Names {
   }
 
   async schema(context: StatementContext, name: string): Promise<string | undefined> {
-    return this.only(name, await this.list(context));
+    return this.resolve(name, await this.list(context));
   }
 
   async table(context: StatementContext, table: RemoteName): Promise<RemoteName | undefined> {
     const schema = await this.schema(context, table.schema);
     if (schema === undefined) return undefined;
-    const name = this.only(table.name, await this.list(context, schema));
+    const name = this.resolve(table.name, await this.list(context, schema));
     return name === undefined ? undefined : { schema, name };
   }
 
-  private only(name: string, spellings: readonly string[]): string | undefined {
-    const found = spellingsOf(name, spellings);
+  private resolve(name: string, spellings: readonly string[]): string | undefined {
+    const found = matchNames(name, spellings);
     if (found.length <= 1) return found[0];
     const reason = `Catalog '${this.catalog}' has names that differ only in letter case: ${found.join(", ")}`;
     throw new SkeinError("AMBIGUOUS_NAME", reason);

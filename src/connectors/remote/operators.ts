@@ -7,11 +7,11 @@ import type { Pushed } from "../../spi/pushdown.ts";
 import { present } from "../../types/errors.ts";
 import {
   columnAlias,
-  type Dialect,
   decline,
-  type Field,
-  type Scope,
-  type Select,
+  type RemoteDialect,
+  type RemoteField,
+  type RemoteScope,
+  type RemoteSelect,
   scopeOf,
   selectOf,
   selectSql,
@@ -24,15 +24,21 @@ const MAX_QUERY_LENGTH = 250_000;
 const MAX_SELECTS = 60;
 
 /** Conditions for a WHERE clause. The prefilters come first, so that a row that they rule out meets no other test. */
-export function whereSql(dialect: Dialect, predicates: readonly Expression[], scope: Scope): string[] {
+export function whereSql(dialect: RemoteDialect, predicates: readonly Expression[], scope: RemoteScope): string[] {
   const exact = predicates.map((predicate) => dialect.expression(predicate, scope));
   return [...predicates.flatMap((predicate) => dialect.prefilter?.(predicate, scope) ?? []), ...exact];
 }
 
 /** Each output of the node as SQL, in order. */
-export const valuesOf = (node: PlanNode, scope: Scope): string[] => outputsOf(node).map((column) => scope(column).sql);
+export const valuesOf = (node: PlanNode, scope: RemoteScope): string[] =>
+  outputsOf(node).map((column) => scope(column).sql);
 
-function pushed(node: PlanNode, select: Omit<Select, "fields">, values: readonly Field[], description: string): Pushed {
+function toPushed(
+  node: PlanNode,
+  select: Omit<RemoteSelect, "fields">,
+  values: readonly RemoteField[],
+  description: string,
+): Pushed {
   const used = new Set<string>();
   const fields = outputsOf(node).map(({ name }) => {
     let unique = name;
@@ -40,7 +46,7 @@ function pushed(node: PlanNode, select: Omit<Select, "fields">, values: readonly
     used.add(unique);
     return unique;
   });
-  const handle: Select = {
+  const handle: RemoteSelect = {
     ...select,
     fields: Object.fromEntries(fields.map((name, at) => [name, present(values[at])])),
   };
@@ -49,24 +55,24 @@ function pushed(node: PlanNode, select: Omit<Select, "fields">, values: readonly
 }
 
 /** The input's own rows and values, fewer of them. */
-function narrowed(node: PlanNode, input: PlanNode, columns: readonly Column[], where: readonly string[]): Pushed {
+function pushIntoSelect(node: PlanNode, input: PlanNode, columns: readonly Column[], where: readonly string[]): Pushed {
   const select = { ...selectOf(input), where: [...selectOf(input).where, ...where] };
   const fields = columns.map(scopeOf(input));
   const values = fields.map(({ sql }) => sql);
-  return pushed(node, select, fields, selectSql(select, values));
+  return toPushed(node, select, fields, selectSql(select, values));
 }
 
 /** The query stays whole whichever of its columns are read later, so an aggregate that nobody reads keeps its rows. */
-function enclosed(node: PlanNode, query: string, dialect: Dialect): Pushed {
+function pushAsSubquery(node: PlanNode, query: string, dialect: RemoteDialect): Pushed {
   const outputs = outputsOf(node);
   if (!outputs.every(({ type }) => dialect.sends(type))) decline();
   if (!dialect.operator && query.split("SELECT ").length > MAX_SELECTS) decline();
   const fields = outputs.map((_, position) => ({ sql: `t.${columnAlias(position)}` }));
   const tables = [...new Set(childrenOf(node).flatMap((input) => selectOf(input).tables))];
-  return pushed(node, { from: `(${query}) t`, where: [], tables }, fields, query);
+  return toPushed(node, { from: `(${query}) t`, where: [], tables }, fields, query);
 }
 
-function pushFilter(node: Filter, dialect: Dialect): Pushed {
+function pushFilter(node: Filter, dialect: RemoteDialect): Pushed {
   const scope = scopeOf(node.input);
   const taken: Expression[] = [];
   const remaining: Expression[] = [];
@@ -77,10 +83,10 @@ function pushFilter(node: Filter, dialect: Dialect): Pushed {
     else taken.push(predicate);
   }
   if (taken.length === 0) decline();
-  return { ...narrowed(node, node.input, outputsOf(node), whereSql(dialect, taken, scope)), remaining };
+  return { ...pushIntoSelect(node, node.input, outputsOf(node), whereSql(dialect, taken, scope)), remaining };
 }
 
-function limitSql(node: Limit, dialect: Dialect): string {
+function limitSql(node: Limit, dialect: RemoteDialect): string {
   const scope = scopeOf(node.input);
   // A server would take a constant for a column's position.
   const keys = node.orderBy.filter(({ value }) => value.kind !== "constant").map((key) => dialect.sortKey(key, scope));
@@ -88,9 +94,9 @@ function limitSql(node: Limit, dialect: Dialect): string {
   return selectSql(selectOf(node.input), valuesOf(node, scope), order + dialect.limit(node.offset, node.count));
 }
 
-function joinSql(node: Join, dialect: Dialect): string {
+function joinSql(node: Join, dialect: RemoteDialect): string {
   if (!dialect.joins(node, scopeOf(node.left, node.right))) decline();
-  const fields = new Map<number, Field>();
+  const fields = new Map<number, RemoteField>();
   const side = (input: PlanNode, alias: string): string => {
     for (const [position, { column }] of (input as Scan).fields.entries()) {
       fields.set(column.id, { sql: `${alias}.${columnAlias(position)}` });
@@ -98,7 +104,7 @@ function joinSql(node: Join, dialect: Dialect): string {
     return `(${selectSql(selectOf(input), valuesOf(input, scopeOf(input)))}) ${alias}`;
   };
   const [left, right] = [side(node.left, "l"), side(node.right, "r")];
-  const scope: Scope = ({ id }) => present(fields.get(id));
+  const scope: RemoteScope = ({ id }) => present(fields.get(id));
   const conditions = node.conditions.map((condition) => dialect.expression(condition, scope));
   const { type, mark } = node;
   if (type === "inner" || type === "left" || type === "right" || type === "full") {
@@ -112,18 +118,18 @@ function joinSql(node: Join, dialect: Dialect): string {
   return selectSql({ from, where }, valuesOf(node, scope));
 }
 
-function push(node: PlanNode, dialect: Dialect): Pushed {
+function push(node: PlanNode, dialect: RemoteDialect): Pushed {
   switch (node.kind) {
     case "filter":
       return pushFilter(node, dialect);
     case "project": {
       const values = node.assignments.map(({ value }) => value);
-      if (values.every((value) => value.kind === "column")) return narrowed(node, node.input, values, []);
+      if (values.every((value) => value.kind === "column")) return pushIntoSelect(node, node.input, values, []);
       const scope = scopeOf(node.input);
       const sql = values.map((value) =>
         value.kind === "column" ? scope(value).sql : dialect.expression(value, scope),
       );
-      return enclosed(node, selectSql(selectOf(node.input), sql), dialect);
+      return pushAsSubquery(node, selectSql(selectOf(node.input), sql), dialect);
     }
     case "aggregate": {
       if (node.calls.some(({ step }) => step !== "single") || outputsOf(node).length === 0) decline();
@@ -131,16 +137,16 @@ function push(node: PlanNode, dialect: Dialect): Pushed {
       const keys = node.keys.map((key) => dialect.groupKey(key, scope));
       const values = [...keys, ...node.calls.map((call) => dialect.aggregate(call, scope))];
       const grouping = keys.length > 0 ? `GROUP BY ${keys.map((_, index) => index + 1).join(", ")}` : "";
-      return enclosed(node, selectSql(selectOf(node.input), values, grouping), dialect);
+      return pushAsSubquery(node, selectSql(selectOf(node.input), values, grouping), dialect);
     }
     case "limit":
-      return enclosed(node, limitSql(node, dialect), dialect);
+      return pushAsSubquery(node, limitSql(node, dialect), dialect);
     case "join":
-      return enclosed(node, joinSql(node, dialect), dialect);
+      return pushAsSubquery(node, joinSql(node, dialect), dialect);
     default:
-      return enclosed(node, dialect.operator?.(node) ?? decline(), dialect);
+      return pushAsSubquery(node, dialect.operator?.(node) ?? decline(), dialect);
   }
 }
 
-export const pushOperator = (node: PlanNode, dialect: Dialect): Pushed | undefined =>
+export const pushOperator = (node: PlanNode, dialect: RemoteDialect): Pushed | undefined =>
   unlessDeclined(() => push(node, dialect));

@@ -8,7 +8,7 @@ import type { SqlType } from "../../types/sql-type.ts";
 /** As the server spells it. */
 export type RemoteName = { readonly schema: string; readonly name: string };
 
-export type Field = {
+export type RemoteField = {
   /** The value, in a form that the server takes for equal to another only if Skein does. */
   readonly sql: string;
   /** A cheaper form, for when the value is only sent to Skein. */
@@ -17,10 +17,10 @@ export type Field = {
   readonly traits?: Json;
 };
 
-export type Select = {
+export type RemoteSelect = {
   /** A table, with the alias `t`, or a subquery. */
   readonly from: string;
-  readonly fields: { readonly [name: string]: Field };
+  readonly fields: { readonly [name: string]: RemoteField };
   readonly where: readonly string[];
   /** Set while the rows are those of one table, so that they can be read in ranges. */
   readonly table?: RemoteName;
@@ -29,19 +29,19 @@ export type Select = {
 };
 
 /** How to read the columns of an operator's inputs. */
-export type Scope = (column: Column) => Field;
+export type RemoteScope = (column: Column) => RemoteField;
 
 /** A server's SQL. Where it cannot give exactly Skein's answer, a method calls `decline`. */
-export interface Dialect {
-  expression(expression: Expression, scope: Scope): string;
+export interface RemoteDialect {
+  expression(expression: Expression, scope: RemoteScope): string;
   /** A test that can use an index, and that passes at least the rows that the predicate does. */
-  prefilter?(predicate: Expression, scope: Scope): string | undefined;
-  aggregate(call: AggregateCall, scope: Scope): string;
-  groupKey(key: Column, scope: Scope): string;
-  sortKey(key: SortKey, scope: Scope): string;
+  prefilter?(predicate: Expression, scope: RemoteScope): string | undefined;
+  aggregate(call: AggregateCall, scope: RemoteScope): string;
+  groupKey(key: Column, scope: RemoteScope): string;
+  sortKey(key: SortKey, scope: RemoteScope): string;
   limit(offset: number, count: number | undefined): string;
   /** Whether to leave the join to the server. `scope` reads the inputs as they are before they are joined. */
-  joins(join: Join, scope: Scope): boolean;
+  joins(join: Join, scope: RemoteScope): boolean;
   /** Whether values of the type can be sent to Skein. */
   sends(type: SqlType): boolean;
   /** The query for one of the operators that only some servers take. */
@@ -63,11 +63,11 @@ export function unlessDeclined<T>(write: () => T): T | undefined {
   }
 }
 
-export const selectOf = (input: PlanNode): Select => (input as Scan).table.handle as Select;
+export const selectOf = (input: PlanNode): RemoteSelect => (input as Scan).table.handle as RemoteSelect;
 
-export const fieldOf = ({ fields }: Select, name: string): Field => present(fields[name], `field ${name}`);
+export const fieldOf = ({ fields }: RemoteSelect, name: string): RemoteField => present(fields[name], `field ${name}`);
 
-export function scopeOf(...inputs: readonly PlanNode[]): Scope {
+export function scopeOf(...inputs: readonly PlanNode[]): RemoteScope {
   const fields = inputs.flatMap((input) =>
     (input as Scan).fields.map(({ column, field }) => [column.id, fieldOf(selectOf(input), field)] as const),
   );
@@ -79,7 +79,7 @@ export const columnAlias = (position: number): string => `c${position}`;
 
 /** The columns are named by `columnAlias`. */
 export function selectSql(
-  { from, where }: Pick<Select, "from" | "where">,
+  { from, where }: Pick<RemoteSelect, "from" | "where">,
   values: readonly string[],
   tail = "",
 ): string {
@@ -87,4 +87,4 @@ export function selectSql(
   return `SELECT ${list} FROM ${from}${where.length > 0 ? ` WHERE ${where.join(" AND ")}` : ""}${tail && ` ${tail}`}`;
 }
 
-export const doubleQuoted = (name: string): string => `"${name.replaceAll('"', '""')}"`;
+export const quoteIdentifier = (name: string): string => `"${name.replaceAll('"', '""')}"`;

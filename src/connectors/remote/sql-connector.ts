@@ -17,15 +17,15 @@ import { BOOLEAN, type SqlType } from "../../types/sql-type.ts";
 import type { Value } from "../../types/values.ts";
 import type { ConnectorHost } from "../factory.ts";
 import type { StagedTable } from "../staging.ts";
-import { constantsOf } from "./constants.ts";
-import { type Names, spellingsOf } from "./names.ts";
+import { constantFolderFor } from "./constants.ts";
+import { matchNames, type NameResolver } from "./names.ts";
 import { pushOperator, whereSql } from "./operators.ts";
 import {
-  type Dialect,
-  type Field,
   fieldOf,
+  type RemoteDialect,
+  type RemoteField,
   type RemoteName,
-  type Select,
+  type RemoteSelect,
   selectSql,
   unlessDeclined,
 } from "./select.ts";
@@ -33,13 +33,13 @@ import {
 export interface RemoteColumn extends Pick<ColumnMetadata, "type" | "comment" | "notNull" | "unreadable"> {
   /** As the server spells it. */
   readonly name: string;
-  readonly field: Field;
+  readonly field: RemoteField;
   /** The server fills it in if an INSERT leaves it out. */
   readonly hasDefault?: boolean;
 }
 
 /** One connection's share of a scan. */
-export type Part = {
+export type ScanPart = {
   readonly where: readonly string[];
   /** The server's name for the state of the data that all the parts read. */
   readonly snapshot?: string;
@@ -55,7 +55,7 @@ export interface ReadRequest extends Omit<SnapshotRequest, "scans"> {
 
 export interface SqlSnapshot extends Snapshot {
   /** Each part has conditions to add to those of the SELECT. Together they give each of its rows once. */
-  parts(select: Select): Promise<readonly Part[]>;
+  parts(select: RemoteSelect): Promise<readonly ScanPart[]>;
 }
 
 /** Reads each scan whole. Several scans take turns in one transaction. */
@@ -69,9 +69,9 @@ export function oneConnection({ queries, tables }: ReadRequest): SqlSnapshot {
 
 export interface SqlServer {
   readonly takesWholeQueries?: boolean;
-  dialect(context: StatementContext): Promise<Dialect>;
+  dialect(context: StatementContext): Promise<RemoteDialect>;
   /** The table's name in SQL. */
-  quoted(table: RemoteName): string;
+  quoteTable(table: RemoteName): string;
   /** Undefined if there is no such table. */
   columns(context: StatementContext, table: RemoteName): Promise<readonly RemoteColumn[] | undefined>;
   /** The columns' names are in lower case. */
@@ -80,8 +80,8 @@ export interface SqlServer {
   accepts?(context: StatementContext, operator: PlanNode, query: string): Promise<boolean>;
   snapshot(context: StatementContext, request: ReadRequest): Promise<SqlSnapshot>;
   /** What to select so that the value arrives in the text that `read` expects. */
-  sent(sql: string, type: SqlType): string;
-  read(context: StatementContext, query: string, table: StagedTable, part: Part): Promise<SourceRelation>;
+  transferSql(sql: string, type: SqlType): string;
+  read(context: StatementContext, query: string, table: StagedTable, part: ScanPart): Promise<SourceRelation>;
 }
 
 /** The columns by the names that queries use. */
@@ -89,7 +89,7 @@ export function byLowerCase(columns: readonly RemoteColumn[]): Map<string, Remot
   const spellings = columns.map(({ name }) => name);
   const named = columns.flatMap((column): [string, RemoteColumn][] => {
     const name = column.name.toLowerCase();
-    const found = spellingsOf(name, spellings);
+    const found = matchNames(name, spellings);
     if (!found.includes(column.name)) return [[column.name, { ...column, unreadable: `'${name}' has the same name` }]];
     const unreadable = `it could be any of ${found.join(", ")}, whose names differ only in letter case`;
     return [[name, found.length > 1 ? { ...column, unreadable } : column]];
@@ -98,7 +98,7 @@ export function byLowerCase(columns: readonly RemoteColumn[]): Map<string, Remot
 }
 
 /** The constraint as conditions, as far as the server can test it. Those of dynamic filters are among them. */
-function conditionsOf(constraint: Constraint, select: Select, dialect: Dialect): string[] {
+function conditionsOf(constraint: Constraint, select: RemoteSelect, dialect: RemoteDialect): string[] {
   return [...constraint].flatMap(([name, domains]) =>
     domains.flatMap(({ type, values, low, high }) => {
       const test = (comparison: string, operands: readonly Value[]): Expression =>
@@ -115,20 +115,27 @@ function conditionsOf(constraint: Constraint, select: Select, dialect: Dialect):
   );
 }
 
-export function sqlConnector(catalog: string, server: SqlServer, names: Names, { kernel }: ConnectorHost): Connector {
-  const lowered = (spellings: readonly string[]): string[] => [...new Set(spellings.map((name) => name.toLowerCase()))];
-  const sentValues = (select: Select, fields: StagedTable["fields"]): string[] =>
+export function sqlConnector(
+  catalog: string,
+  server: SqlServer,
+  names: NameResolver,
+  { kernel }: ConnectorHost,
+): Connector {
+  const toLowerCaseNames = (spellings: readonly string[]): string[] => [
+    ...new Set(spellings.map((name) => name.toLowerCase())),
+  ];
+  const transferValues = (select: RemoteSelect, fields: StagedTable["fields"]): string[] =>
     fields.map(({ name, type }) => {
       const { sql, stored = sql } = fieldOf(select, name);
-      return server.sent(stored, type);
+      return server.transferSql(stored, type);
     });
   return {
     metadata: {
-      listSchemas: async (context) => lowered(await names.list(context)),
+      listSchemas: async (context) => toLowerCaseNames(await names.list(context)),
       async listTables(context, name) {
         const schema = await names.schema(context, name);
         if (schema === undefined) return undefined;
-        return lowered(await names.list(context, schema)).map((table) => ({ name: table, kind: "table" }));
+        return toLowerCaseNames(await names.list(context, schema)).map((table) => ({ name: table, kind: "table" }));
       },
       async getTable(context, schema, name) {
         const table = await names.table(context, { schema, name });
@@ -143,26 +150,26 @@ export function sqlConnector(catalog: string, server: SqlServer, names: Names, {
           notNull,
           unreadable,
         }));
-        const handle: Select = {
-          from: `${server.quoted(table)} t`,
+        const handle: RemoteSelect = {
+          from: `${server.quoteTable(table)} t`,
           fields,
           where: [],
           table,
-          tables: [server.quoted(table)],
+          tables: [server.quoteTable(table)],
         };
         return { kind: "table", columns, handle };
       },
     },
     statistics: {
       async tableStatistics(context, handle) {
-        const { table } = handle as Select;
+        const { table } = handle as RemoteSelect;
         return table && server.statistics(context, table);
       },
     },
     pushdown: {
       takesWholeQueries: server.takesWholeQueries,
       async push(context, node) {
-        const withValues = await constantsOf(node, kernel, context);
+        const withValues = await constantFolderFor(node, kernel, context);
         const given = mapExpressions(node, withValues);
         const pushed = pushOperator(given, await server.dialect(context));
         if (!pushed || (await server.accepts?.(context, given, pushed.description)) === false) return undefined;
@@ -175,15 +182,15 @@ export function sqlConnector(catalog: string, server: SqlServer, names: Names, {
     snapshots: {
       begin(context, { scans, ...attempt }) {
         const queries = scans.map(({ handle, fields }) =>
-          selectSql(handle as Select, sentValues(handle as Select, fields)),
+          selectSql(handle as RemoteSelect, transferValues(handle as RemoteSelect, fields)),
         );
-        const tables = [...new Set(scans.flatMap(({ handle }) => (handle as Select).tables))];
+        const tables = [...new Set(scans.flatMap(({ handle }) => (handle as RemoteSelect).tables))];
         return server.snapshot(context, { ...attempt, queries, tables });
       },
     },
     splits: {
       async splits(context, handle, constraint, snapshot) {
-        const select = handle as Select;
+        const select = handle as RemoteSelect;
         const conditions = constraint.size > 0 ? conditionsOf(constraint, select, await server.dialect(context)) : [];
         const parts = await (present(snapshot) as SqlSnapshot).parts({
           ...select,
@@ -194,13 +201,13 @@ export function sqlConnector(catalog: string, server: SqlServer, names: Names, {
     },
     source: {
       open(context, { handle, splits, fields }) {
-        const select = handle as Select;
+        const select = handle as RemoteSelect;
         const { from, where, table } = select;
         const origin = table ? `${catalog}.${table.schema}.${table.name}` : `a query to catalog '${catalog}'`;
-        const values = sentValues(select, fields);
-        const read = (part: Part): Promise<SourceRelation> =>
+        const values = transferValues(select, fields);
+        const read = (part: ScanPart): Promise<SourceRelation> =>
           server.read(context, selectSql({ from, where: [...where, ...part.where] }, values), { origin, fields }, part);
-        return Promise.all((splits as readonly Part[]).map(read));
+        return Promise.all((splits as readonly ScanPart[]).map(read));
       },
     },
   };

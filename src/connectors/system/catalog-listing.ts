@@ -9,7 +9,7 @@ import type {
   TableMetadata,
   ViewMetadata,
 } from "../../spi/connector.ts";
-import { admits, type InlineRow, type InlineTable, typedColumns } from "../inline-tables.ts";
+import { admits, type InlineRow, type InlineTable, parseColumns } from "../inline-tables.ts";
 
 /** The columns that hold the schema's and the table's name. */
 export interface NameColumns {
@@ -21,7 +21,7 @@ export interface ListedTable extends TableListing {
   readonly schema: string;
 }
 
-export async function listedTables(
+export async function listMatchingTables(
   metadata: Metadata,
   context: StatementContext,
   constraint: Constraint,
@@ -42,7 +42,7 @@ export interface DescribedTable extends ListedTable {
 }
 
 /** As in Trino, a table that cannot be read is left out, so that it does not hide the others. A query on it says why. */
-export async function describedTables<T extends ListedTable>(
+export async function describeTables<T extends ListedTable>(
   metadata: Metadata,
   context: StatementContext,
   tables: readonly T[],
@@ -57,7 +57,7 @@ export async function describedTables<T extends ListedTable>(
   return described;
 }
 
-export interface Place {
+export interface CatalogScan {
   readonly catalog: string;
   readonly metadata: Metadata;
   readonly context: StatementContext;
@@ -69,10 +69,10 @@ export function acrossCatalogs(
   catalogs: () => Catalogs,
   columns: string,
   catalogColumn: string,
-  rowsOf: (place: Place) => Promise<InlineRow[]>,
+  rowsOf: (place: CatalogScan) => Promise<InlineRow[]>,
 ): InlineTable {
   return {
-    columns: typedColumns(columns),
+    columns: parseColumns(columns),
     async rows(context, constraint) {
       const chosen = [...visibleCatalogs(catalogs(), context)].filter(([catalog]) =>
         admits(constraint, catalogColumn, catalog),

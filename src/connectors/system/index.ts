@@ -8,7 +8,7 @@ import type { Connector, StatementContext } from "../../spi/connector.ts";
 import type { SkeinError } from "../../types/errors.ts";
 import { BIGINT, BOOLEAN, timestamptz, VARCHAR } from "../../types/sql-type.ts";
 import { admits, emptyTable, type InlineRow, type InlineTable, inlineConnector } from "../inline-tables.ts";
-import { acrossCatalogs, describedTables, listedTables, type Place } from "./catalog-listing.ts";
+import { acrossCatalogs, type CatalogScan, describeTables, listMatchingTables } from "./catalog-listing.ts";
 import { jdbcTables } from "./jdbc.ts";
 
 export interface TaskView {
@@ -49,7 +49,7 @@ export interface ClusterView {
 
 const MOMENT = timestamptz(3);
 
-const moment = (time: number | undefined): string | undefined =>
+const formatTimestamp = (time: number | undefined): string | undefined =>
   time === undefined ? undefined : `${new Date(time).toISOString().slice(0, -1).replace("T", " ")} UTC`;
 
 const runtimeTables = (cluster: () => ClusterView): Record<string, InlineTable> => ({
@@ -87,7 +87,7 @@ const runtimeTables = (cluster: () => ClusterView): Record<string, InlineTable> 
       },
     },
     rows: (context, constraint) =>
-      chosenQueries(cluster(), context, constraint).map((query) => ({
+      visibleQueries(cluster(), context, constraint).map((query) => ({
         query_id: query.id,
         state: query.state,
         user: query.session.user,
@@ -95,9 +95,9 @@ const runtimeTables = (cluster: () => ClusterView): Record<string, InlineTable> 
         query: query.sql,
         queued_time_ms: query.queuedMs,
         planning_time_ms: query.planningMs,
-        created: moment(query.createdAt),
-        started: moment(query.startedAt),
-        end: moment(query.endedAt),
+        created: formatTimestamp(query.createdAt),
+        started: formatTimestamp(query.startedAt),
+        end: formatTimestamp(query.endedAt),
         error_type: query.error?.errorType,
         error_code: query.error?.errorName,
         exchanged_bytes: query.hidesSizes ? undefined : query.exchangedBytes,
@@ -116,7 +116,7 @@ const runtimeTables = (cluster: () => ClusterView): Record<string, InlineTable> 
       },
     },
     rows: (context, constraint) =>
-      chosenQueries(cluster(), context, constraint).flatMap(({ id, tasks, hidesSizes }) =>
+      visibleQueries(cluster(), context, constraint).flatMap(({ id, tasks, hidesSizes }) =>
         tasks.map((task) => ({
           node_id: task.nodeId,
           task_id: `${id}.${task.stage}.${task.partition}`,
@@ -127,21 +127,24 @@ const runtimeTables = (cluster: () => ClusterView): Record<string, InlineTable> 
           ...(hidesSizes
             ? {}
             : { input_rows: task.inputRows, output_bytes: task.outputBytes, output_rows: task.outputRows }),
-          created: moment(task.createdAt),
-          end: moment(task.endedAt),
+          created: formatTimestamp(task.createdAt),
+          end: formatTimestamp(task.endedAt),
         })),
       ),
   },
 });
 
-const chosenQueries = (cluster: ClusterView, context: StatementContext, constraint: Constraint): QueryView[] =>
+const visibleQueries = (cluster: ClusterView, context: StatementContext, constraint: Constraint): QueryView[] =>
   cluster
     .queries()
     .filter(({ id, session }) => admits(constraint, "query_id", id) && accessOf(context).mayViewQueryOf(session.user));
 
-async function comments({ metadata, context, constraint }: Place): Promise<InlineRow[]> {
-  const listed = await listedTables(metadata, context, constraint, { schema: "schema_name", table: "table_name" });
-  return (await describedTables(metadata, context, listed)).map((table) => ({
+async function commentRows({ metadata, context, constraint }: CatalogScan): Promise<InlineRow[]> {
+  const listed = await listMatchingTables(metadata, context, constraint, {
+    schema: "schema_name",
+    table: "table_name",
+  });
+  return (await describeTables(metadata, context, listed)).map((table) => ({
     schema_name: table.schema,
     table_name: table.name,
     comment: table.metadata.comment,
@@ -153,7 +156,12 @@ export function systemConnector(cluster: () => ClusterView, catalogs: () => Cata
     runtime: runtimeTables(cluster),
     jdbc: jdbcTables(catalogs),
     metadata: {
-      table_comments: acrossCatalogs(catalogs, "catalog_name schema_name table_name comment", "catalog_name", comments),
+      table_comments: acrossCatalogs(
+        catalogs,
+        "catalog_name schema_name table_name comment",
+        "catalog_name",
+        commentRows,
+      ),
       // Skein has none, but dbt and SQLAlchemy join this to find out.
       materialized_views: emptyTable(
         `catalog_name schema_name name storage_catalog storage_schema storage_table freshness last_fresh_time:moment

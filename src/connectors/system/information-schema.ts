@@ -3,14 +3,14 @@ import type { Connector, Metadata, StatementContext } from "../../spi/connector.
 import { BIGINT, formatType, VARCHAR } from "../../types/sql-type.ts";
 import type { InlineRow, InlineTable } from "../inline-tables.ts";
 import { withSchema } from "./added-schema.ts";
-import { describedTables, type ListedTable, listedTables } from "./catalog-listing.ts";
+import { describeTables, type ListedTable, listMatchingTables } from "./catalog-listing.ts";
 
 const TABLE_NAME = { table_catalog: VARCHAR, table_schema: VARCHAR, table_name: VARCHAR };
 
 function informationTables(catalog: string, metadata: Metadata): Record<string, InlineTable> {
-  const listed = (context: StatementContext, constraint: Constraint): Promise<ListedTable[]> =>
-    listedTables(metadata, context, constraint, { schema: "table_schema", table: "table_name" });
-  const named = ({ schema, name }: ListedTable): InlineRow => ({
+  const listMatching = (context: StatementContext, constraint: Constraint): Promise<ListedTable[]> =>
+    listMatchingTables(metadata, context, constraint, { schema: "table_schema", table: "table_name" });
+  const nameColumns = ({ schema, name }: ListedTable): InlineRow => ({
     table_catalog: catalog,
     table_schema: schema,
     table_name: name,
@@ -24,8 +24,8 @@ function informationTables(catalog: string, metadata: Metadata): Record<string, 
     tables: {
       columns: { ...TABLE_NAME, table_type: VARCHAR },
       rows: async (context, constraint) =>
-        (await listed(context, constraint)).map((table) => ({
-          ...named(table),
+        (await listMatching(context, constraint)).map((table) => ({
+          ...nameColumns(table),
           table_type: table.kind === "view" ? "VIEW" : "BASE TABLE",
         })),
     },
@@ -42,9 +42,9 @@ function informationTables(catalog: string, metadata: Metadata): Record<string, 
       },
       hidden: ["comment", "extra_info"],
       rows: async (context, constraint) =>
-        (await describedTables(metadata, context, await listed(context, constraint))).flatMap((table) =>
+        (await describeTables(metadata, context, await listMatching(context, constraint))).flatMap((table) =>
           table.columns.map((column, index) => ({
-            ...named(table),
+            ...nameColumns(table),
             column_name: column.name,
             ordinal_position: index + 1,
             column_default: column.default,
@@ -57,13 +57,13 @@ function informationTables(catalog: string, metadata: Metadata): Record<string, 
     views: {
       columns: { ...TABLE_NAME, view_definition: VARCHAR },
       async rows(context, constraint) {
-        const views = await describedTables(
+        const views = await describeTables(
           metadata,
           context,
-          (await listed(context, constraint)).filter(({ kind }) => kind === "view"),
+          (await listMatching(context, constraint)).filter(({ kind }) => kind === "view"),
         );
         return views.map((view) => ({
-          ...named(view),
+          ...nameColumns(view),
           view_definition: view.metadata.kind === "view" ? view.metadata.sql : null,
         }));
       },

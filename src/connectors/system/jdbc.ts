@@ -1,8 +1,14 @@
 /** `system.jdbc`, which Trino's JDBC driver answers DatabaseMetaData from. */
 import type { Catalogs } from "../../spi/catalog.ts";
 import { formatType, isFloating, isNumeric, isOrderable, type SqlType, type TypeKind } from "../../types/sql-type.ts";
-import { emptyTable, type InlineRow, type InlineTable, typedColumns } from "../inline-tables.ts";
-import { acrossCatalogs, describedTables, listedTables, type NameColumns, type Place } from "./catalog-listing.ts";
+import { emptyTable, type InlineRow, type InlineTable, parseColumns } from "../inline-tables.ts";
+import {
+  acrossCatalogs,
+  type CatalogScan,
+  describeTables,
+  listMatchingTables,
+  type NameColumns,
+} from "./catalog-listing.ts";
 
 const UNBOUNDED = 2 ** 31 - 1;
 const JAVA_OBJECT = 2000;
@@ -66,8 +72,12 @@ const PROCEDURE = "procedure_cat procedure_schem procedure_name";
 const VALUE_DETAILS = "sql_data_type:int sql_datetime_sub:int char_octet_length:int ordinal_position:int is_nullable";
 const SCOPE = "scope_catalog scope_schema scope_table source_data_type:int";
 
-async function columnRows({ metadata, context, constraint }: Place): Promise<InlineRow[]> {
-  const tables = await describedTables(metadata, context, await listedTables(metadata, context, constraint, NAMES));
+async function columnRows({ metadata, context, constraint }: CatalogScan): Promise<InlineRow[]> {
+  const tables = await describeTables(
+    metadata,
+    context,
+    await listMatchingTables(metadata, context, constraint, NAMES),
+  );
   return tables.flatMap(({ schema, name, columns }) =>
     columns.map(({ type, ...column }, index) => ({
       ...{ table_schem: schema, table_name: name, column_name: column.name, ordinal_position: index + 1 },
@@ -90,7 +100,7 @@ export const jdbcTables = (catalogs: () => Catalogs): Record<string, InlineTable
     `${TABLE} table_type remarks ${TYPE} self_referencing_col_name ref_generation`,
     "table_cat",
     async ({ metadata, context, constraint }) =>
-      (await listedTables(metadata, context, constraint, NAMES)).map(({ schema, name, kind }) => ({
+      (await listMatchingTables(metadata, context, constraint, NAMES)).map(({ schema, name, kind }) => ({
         table_schem: schema,
         table_name: name,
         table_type: kind.toUpperCase(),
@@ -103,9 +113,9 @@ export const jdbcTables = (catalogs: () => Catalogs): Record<string, InlineTable
     "table_cat",
     columnRows,
   ),
-  table_types: { columns: typedColumns("table_type"), rows: () => [{ table_type: "TABLE" }, { table_type: "VIEW" }] },
+  table_types: { columns: parseColumns("table_type"), rows: () => [{ table_type: "TABLE" }, { table_type: "VIEW" }] },
   types: {
-    columns: typedColumns(
+    columns: parseColumns(
       `type_name data_type:int precision:int literal_prefix literal_suffix create_params nullable:int
       case_sensitive:bool searchable:int unsigned_attribute:bool fixed_prec_scale:bool auto_increment:bool
       local_type_name minimum_scale:int maximum_scale:int sql_data_type:int sql_datetime_sub:int num_prec_radix:int`,

@@ -2,17 +2,17 @@
 import { accessOf } from "../../spi/access.ts";
 import type { Connector, Metadata, StatementContext } from "../../spi/connector.ts";
 import { POSTGRES_TYPES, spelledType } from "../../types/postgres-types.ts";
-import { emptyTable, type InlineRow, type InlineTable, typedColumns } from "../inline-tables.ts";
+import { emptyTable, type InlineRow, type InlineTable, parseColumns } from "../inline-tables.ts";
 import { withSchema } from "./added-schema.ts";
 import { OWNER, objectIdOf, PG_CATALOG, relationTables, schemasOf } from "./postgres-relations.ts";
 
 const UTF8 = 6;
 
-const listing = (
+const inlineTable = (
   columns: string,
   rows: (context: StatementContext) => InlineRow[] | Promise<InlineRow[]>,
 ): InlineTable => ({
-  columns: typedColumns(columns),
+  columns: parseColumns(columns),
   rows,
 });
 
@@ -47,7 +47,7 @@ function generalTables(metadata: Metadata, catalogs: readonly string[]): Record<
   return {
     ...Object.fromEntries(Object.entries(EMPTY_TABLES).map(([name, columns]) => [name, emptyTable(columns)])),
 
-    pg_database: listing(
+    pg_database: inlineTable(
       "oid:int datname datdba:int encoding:int datcollate datctype datistemplate:bool datallowconn:bool datacl:text[]",
       (context) =>
         catalogs.filter(accessOf(context).seesCatalog).map((datname) => ({
@@ -55,11 +55,11 @@ function generalTables(metadata: Metadata, catalogs: readonly string[]): Record<
           ...{ datcollate: "C", datctype: "C", datistemplate: false, datallowconn: true },
         })),
     ),
-    pg_namespace: listing("oid:int nspname nspowner:int nspacl:text[]", async (context) =>
+    pg_namespace: inlineTable("oid:int nspname nspowner:int nspacl:text[]", async (context) =>
       (await schemasOf(metadata, context)).map((nspname) => ({ oid: objectIdOf(nspname), nspname, nspowner: OWNER })),
     ),
     // Tables have no owners, so each user is shown as the owner of all.
-    pg_roles: listing(
+    pg_roles: inlineTable(
       `oid:int rolname rolsuper:bool rolinherit:bool rolcreaterole:bool rolcreatedb:bool rolcanlogin:bool
       rolreplication:bool rolbypassrls:bool rolconnlimit:int rolvaliduntil`,
       ({ environment }) => [
@@ -69,7 +69,7 @@ function generalTables(metadata: Metadata, catalogs: readonly string[]): Record<
         },
       ],
     ),
-    pg_type: listing(
+    pg_type: inlineTable(
       `oid:int typname typnamespace:int typowner:int typlen:int typtype typdelim typrelid:int typelem:int typarray:int
       typnotnull:bool typbasetype:int typtypmod:int typcollation:int $name`,
       typeRows,

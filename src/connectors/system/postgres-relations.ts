@@ -4,8 +4,8 @@ import type { Constraint } from "../../plan/constraint.ts";
 import type { Metadata, StatementContext } from "../../spi/connector.ts";
 import { type TableDefinition, type TableManager, TEMP_SCHEMA } from "../../spi/writes.ts";
 import { postgresType, typeModifier } from "../../types/postgres-types.ts";
-import { admits, type InlineRow, type InlineTable, typedColumns } from "../inline-tables.ts";
-import { type DescribedTable, describedTables, type ListedTable } from "./catalog-listing.ts";
+import { admits, type InlineRow, type InlineTable, parseColumns } from "../inline-tables.ts";
+import { type DescribedTable, describeTables, type ListedTable } from "./catalog-listing.ts";
 
 export const PG_CATALOG = "pg_catalog";
 /** The OID of the one role. */
@@ -20,7 +20,7 @@ export async function schemasOf(metadata: Metadata, context: StatementContext): 
   return [...new Set([...(await metadata.listSchemas(context)), PG_CATALOG, ...temporary])];
 }
 
-interface Relation extends ListedTable {
+interface PgRelation extends ListedTable {
   readonly oid: number;
   /** Its name alone finds it. */
   readonly isVisible: boolean;
@@ -28,7 +28,8 @@ interface Relation extends ListedTable {
   readonly definition?: TableDefinition;
 }
 
-const quoted = (name: string): string => (/^[a-z_][a-z\d_]*$/.test(name) ? name : `"${name.replaceAll('"', '""')}"`);
+const quoteIfNeeded = (name: string): string =>
+  /^[a-z_][a-z\d_]*$/.test(name) ? name : `"${name.replaceAll('"', '""')}"`;
 
 interface Key {
   readonly oid: number;
@@ -40,7 +41,7 @@ interface Key {
 }
 
 /** A key is enforced without an index, but an index is where clients look for it. */
-function keysOf({ schema, name: table, oid, definition }: Relation): Key[] {
+function keysOf({ schema, name: table, oid, definition }: PgRelation): Key[] {
   return (definition?.keys ?? []).map(({ kind, name, columns }, index) => {
     const isPrimary = kind === "primaryKey";
     return {
@@ -48,7 +49,7 @@ function keysOf({ schema, name: table, oid, definition }: Relation): Key[] {
       name: name ?? (isPrimary ? `${table}_pkey` : `${table}_${columns.join("_")}_key`),
       namespace: objectIdOf(schema),
       isPrimary,
-      columns: `(${columns.map(quoted).join(", ")})`,
+      columns: `(${columns.map(quoteIfNeeded).join(", ")})`,
     };
   });
 }
@@ -59,26 +60,26 @@ const CLASS_DEFAULTS: InlineRow = {
   ...{ relrowsecurity: false, relforcerowsecurity: false, relreplident: "d" },
 };
 
-function classRows(relation: Relation): InlineRow[] {
+function classRows(relation: PgRelation): InlineRow[] {
   const { oid, schema, name, kind, isVisible, bytes } = relation;
   const keys = keysOf(relation);
-  const named = (relname: string): InlineRow => ({
+  const baseRow = (relname: string): InlineRow => ({
     ...CLASS_DEFAULTS,
     relname,
     relnamespace: objectIdOf(schema),
     relpersistence: schema === TEMP_SCHEMA ? "t" : "p",
     $visible: isVisible,
-    $name: (isVisible ? [relname] : [schema, relname]).map(quoted).join("."),
+    $name: (isVisible ? [relname] : [schema, relname]).map(quoteIfNeeded).join("."),
   });
   return [
-    { ...named(name), oid, relkind: kind === "view" ? "v" : "r", relhasindex: keys.length > 0, $bytes: bytes },
-    ...keys.map((key) => ({ ...named(key.name), oid: key.oid, relkind: "i" })),
+    { ...baseRow(name), oid, relkind: kind === "view" ? "v" : "r", relhasindex: keys.length > 0, $bytes: bytes },
+    ...keys.map((key) => ({ ...baseRow(key.name), oid: key.oid, relkind: "i" })),
   ];
 }
 
-type Described = Relation & DescribedTable;
+type DescribedRelation = PgRelation & DescribedTable;
 
-const attributeRows = (relation: Described): InlineRow[] =>
+const attributeRows = (relation: DescribedRelation): InlineRow[] =>
   relation.columns.map((column, index) => {
     const { oid, size } = postgresType(column.type);
     return {
@@ -89,7 +90,7 @@ const attributeRows = (relation: Described): InlineRow[] =>
     };
   });
 
-const descriptionRows = ({ oid, metadata, columns }: Described): InlineRow[] =>
+const descriptionRows = ({ oid, metadata, columns }: DescribedRelation): InlineRow[] =>
   [metadata, ...columns].flatMap(({ comment }, objsubid) =>
     comment === undefined
       ? []
@@ -97,7 +98,7 @@ const descriptionRows = ({ oid, metadata, columns }: Described): InlineRow[] =>
   );
 
 export function relationTables(metadata: Metadata, manager: TableManager | undefined): Record<string, InlineTable> {
-  async function relations(context: StatementContext, isWanted: (oid: string) => boolean): Promise<Relation[]> {
+  async function listRelations(context: StatementContext, isWanted: (oid: string) => boolean): Promise<PgRelation[]> {
     const path = [TEMP_SCHEMA, context.environment.schema, PG_CATALOG];
     const schemas = await schemasOf(metadata, context);
     const listings = await Promise.all(
@@ -108,7 +109,7 @@ export function relationTables(metadata: Metadata, manager: TableManager | undef
     const tables = listings.flat();
     const onPath = path.flatMap((schema) => tables.filter((table) => table.schema === schema));
     const visible = new Map(onPath.reverse().map((table) => [table.name, table]));
-    const found: Relation[] = [];
+    const found: PgRelation[] = [];
     for (const table of tables) {
       const oid = table.objectId ?? objectIdOf(table.schema, table.name);
       if (!isWanted(String(oid))) continue;
@@ -120,33 +121,37 @@ export function relationTables(metadata: Metadata, manager: TableManager | undef
   }
 
   /** `key` is the column with the relation's OID, if it has one: a condition on it spares the work for all others. */
-  const chosen = (context: StatementContext, constraint: Constraint, key: string): Promise<Relation[]> =>
-    relations(context, (oid) => admits(constraint, key, oid));
+  const matchingRelations = (context: StatementContext, constraint: Constraint, key: string): Promise<PgRelation[]> =>
+    listRelations(context, (oid) => admits(constraint, key, oid));
 
   const fromListing = (
     columns: string,
     key: string,
-    rows: (relation: Relation, user: string) => InlineRow[],
+    rows: (relation: PgRelation, user: string) => InlineRow[],
   ): InlineTable => ({
-    columns: typedColumns(columns),
+    columns: parseColumns(columns),
     rows: async (context, constraint) =>
-      (await chosen(context, constraint, key)).flatMap((relation) => rows(relation, context.environment.user)),
+      (await matchingRelations(context, constraint, key)).flatMap((relation) =>
+        rows(relation, context.environment.user),
+      ),
   });
 
   const fromMetadata = (
     columns: string,
     key: string,
-    rows: (relation: Described) => InlineRow[],
+    rows: (relation: DescribedRelation) => InlineRow[],
     kind?: "view",
   ): InlineTable => ({
-    columns: typedColumns(columns),
+    columns: parseColumns(columns),
     async rows(context, constraint) {
-      const wanted = (await chosen(context, constraint, key)).filter((relation) => !kind || relation.kind === kind);
-      return (await describedTables(metadata, context, wanted)).flatMap(rows);
+      const wanted = (await matchingRelations(context, constraint, key)).filter(
+        (relation) => !kind || relation.kind === kind,
+      );
+      return (await describeTables(metadata, context, wanted)).flatMap(rows);
     },
   });
 
-  const sqlOf = (view: Described): string | null => (view.metadata.kind === "view" ? view.metadata.sql : null);
+  const sqlOf = (view: DescribedRelation): string | null => (view.metadata.kind === "view" ? view.metadata.sql : null);
 
   return {
     pg_class: fromListing(

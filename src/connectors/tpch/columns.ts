@@ -5,9 +5,9 @@ import {
   daysAfter,
   fromHundredths,
   itemAt,
-  scrambled,
-  scrambledText,
-  zeroPadded,
+  padWithZeros,
+  pseudoRandomInteger,
+  pseudoRandomText,
 } from "../../kernel/generators.ts";
 import { quoteText } from "../../kernel/relations.ts";
 import type { ColumnStatistics } from "../../spi/connector.ts";
@@ -32,7 +32,7 @@ export interface GeneratedColumn {
 }
 
 /** Gives the next of a row's independent random numbers, from `min` to `max`. */
-export type Dice = (min: number, max: number) => Amount;
+export type RandomSource = (min: number, max: number) => Amount;
 
 const ROLLS_PER_ROW = 32;
 /** With this one, even `tiny` has the rare rows that some of the 22 queries look for. */
@@ -41,11 +41,11 @@ const MONEY = decimal(12, 2);
 const FIRST_DAY = "1992-01-01";
 
 /** The dice of the row that `key` identifies. Each `family` rolls differently; they are numbered from 0 to 255. */
-export function diceOf(family: number, key: string): Dice {
+export function randomSourceOf(family: number, key: string): RandomSource {
   let rolls = 0;
   return (min, max) => {
     const seed = `(${key}) * ${256 * ROLLS_PER_ROW} + ${SEED + family * ROLLS_PER_ROW + rolls++}`;
-    return { sql: `(${scrambled(seed, max - min + 1)} + ${min})`, min, max };
+    return { sql: `(${pseudoRandomInteger(seed, max - min + 1)} + ${min})`, min, max };
   };
 }
 
@@ -61,7 +61,7 @@ const distinctOfDraws = (choices: number, rows: number): number => Math.round(-c
 const distinctOf = ({ min, max, distinct, choices = max - min + 1 }: Amount, rows: number): number =>
   distinct ?? distinctOfDraws(choices, rows);
 
-function ranged(amount: Amount, type: SqlType, sql: string, text: (bound: number) => string): GeneratedColumn {
+function rangeColumn(amount: Amount, type: SqlType, sql: string, text: (bound: number) => string): GeneratedColumn {
   return {
     type,
     sql,
@@ -70,15 +70,15 @@ function ranged(amount: Amount, type: SqlType, sql: string, text: (bound: number
 }
 
 export const whole = (amount: Amount, type = BIGINT): GeneratedColumn =>
-  ranged(amount, type, castTo(amount.sql, type), String);
+  rangeColumn(amount, type, castTo(amount.sql, type), String);
 
 export const money = (cents: Amount): GeneratedColumn =>
-  ranged(cents, MONEY, fromHundredths(cents.sql, MONEY), (bound) => (bound / 100).toFixed(2));
+  rangeColumn(cents, MONEY, fromHundredths(cents.sql, MONEY), (bound) => (bound / 100).toFixed(2));
 
 export const dayOf = (date: string): number => (Date.parse(date) - Date.parse(FIRST_DAY)) / MILLISECONDS_PER_DAY;
 
 export const date = (day: Amount): GeneratedColumn =>
-  ranged(day, DATE, daysAfter(FIRST_DAY, day.sql), (bound) =>
+  rangeColumn(day, DATE, daysAfter(FIRST_DAY, day.sql), (bound) =>
     new Date(Date.parse(FIRST_DAY) + bound * MILLISECONDS_PER_DAY).toISOString().slice(0, 10),
   );
 
@@ -104,31 +104,31 @@ export function category(length: number, sql: string, shares: Readonly<Record<st
 }
 
 /** `index` counts from 0, and favours no item. */
-export const listed = (length: number, items: readonly string[], index: string): GeneratedColumn =>
+export const listColumn = (length: number, items: readonly string[], index: string): GeneratedColumn =>
   category(length, itemAt(items, index), Object.fromEntries(items.map((item) => [item, 1 / items.length])));
 
-export const oneOf = (length: number, items: readonly string[], roll: Dice): GeneratedColumn =>
-  listed(length, items, roll(0, items.length - 1).sql);
+export const oneOf = (length: number, items: readonly string[], roll: RandomSource): GeneratedColumn =>
+  listColumn(length, items, roll(0, items.length - 1).sql);
 
-export function numbered(length: number, prefix: string, number: Amount): GeneratedColumn {
+export function numberedName(length: number, prefix: string, number: Amount): GeneratedColumn {
   return {
     type: varchar(length),
-    sql: `(${quoteText(`${prefix}#`)} || ${zeroPadded(number.sql, 9)})`,
+    sql: `(${quoteText(`${prefix}#`)} || ${padWithZeros(number.sql, 9)})`,
     statistics: (rows) => ({ averageSize: prefix.length + 10, distinctValues: distinctOf(number, rows) }),
   };
 }
 
 /** `length` is the type's; the text has from `shortest` to `longest` characters. */
-export function comment(length: number, shortest: number, longest: number, roll: Dice): GeneratedColumn {
+export function comment(length: number, shortest: number, longest: number, roll: RandomSource): GeneratedColumn {
   const starts = PROSE.length - longest;
   const sql = `substr(${quoteText(PROSE)}, ${roll(1, starts).sql}, ${roll(shortest, longest).sql})`;
   return text(length, sql, (shortest + longest) / 2, starts * (longest - shortest + 1));
 }
 
-export const address = (roll: Dice): GeneratedColumn =>
-  text(40, `substr(${scrambledText(roll(0, 2 ** 50).sql)}, 1, ${roll(10, 40).sql})`, 25);
+export const address = (roll: RandomSource): GeneratedColumn =>
+  text(40, `substr(${pseudoRandomText(roll(0, 2 ** 50).sql)}, 1, ${roll(10, 40).sql})`, 25);
 
-export function phone(nation: Amount, roll: Dice): GeneratedColumn {
+export function phone(nation: Amount, roll: RandomSource): GeneratedColumn {
   const parts = [`(${nation.sql} + 10)`, roll(100, 999).sql, roll(100, 999).sql, roll(1000, 9999).sql];
   return text(15, `concat_ws('-', ${parts.join(", ")})`, 15);
 }

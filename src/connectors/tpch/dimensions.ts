@@ -5,15 +5,15 @@ import {
   type Amount,
   address,
   comment,
-  type Dice,
-  diceOf,
   type GeneratedColumn,
-  listed,
+  listColumn,
   money,
-  numbered,
+  numberedName,
   oneOf,
   phone,
   plus,
+  type RandomSource,
+  randomSourceOf,
   text,
   whole,
 } from "./columns.ts";
@@ -29,8 +29,8 @@ export function region(): GeneratedTable {
     rows: REGIONS.length,
     columns: {
       regionkey: whole(serial(INDEX, REGIONS.length, 0)),
-      name: listed(25, REGIONS, INDEX),
-      comment: comment(152, 31, 115, diceOf(0, INDEX)),
+      name: listColumn(25, REGIONS, INDEX),
+      comment: comment(152, 31, 115, randomSourceOf(0, INDEX)),
     },
   };
 }
@@ -41,18 +41,18 @@ export function nation(): GeneratedTable {
     rows: NATION_COUNT,
     columns: {
       nationkey: whole(serial(INDEX, NATION_COUNT, 0)),
-      name: listed(25, Object.keys(NATIONS), INDEX),
+      name: listColumn(25, Object.keys(NATIONS), INDEX),
       regionkey: whole(serial(itemAt(Object.values(NATIONS), INDEX), REGIONS.length, 0)),
-      comment: comment(152, 31, 114, diceOf(1, INDEX)),
+      comment: comment(152, 31, 114, randomSourceOf(1, INDEX)),
     },
   };
 }
 
 /** What suppliers and customers have in common. */
-function contact(title: string, key: Amount, roll: Dice): Record<string, GeneratedColumn> {
+function contact(title: string, key: Amount, roll: RandomSource): Record<string, GeneratedColumn> {
   const nationKey = roll(0, NATION_COUNT - 1);
   return {
-    name: numbered(25, title, key),
+    name: numberedName(25, title, key),
     address: address(roll),
     nationkey: whole(nationKey),
     phone: phone(nationKey, roll),
@@ -61,7 +61,7 @@ function contact(title: string, key: Amount, roll: Dice): Record<string, Generat
 }
 
 export function supplier({ suppliers }: Scale): GeneratedTable {
-  const [key, roll] = [serial(INDEX, suppliers), diceOf(2, INDEX)];
+  const [key, roll] = [serial(INDEX, suppliers), randomSourceOf(2, INDEX)];
   const columns = { suppkey: whole(key), ...contact("Supplier", key, roll) };
   const plain = comment(101, 25, 100, roll);
   // Five in 10,000 have complaints, and as many are recommended.
@@ -70,7 +70,7 @@ export function supplier({ suppliers }: Scale): GeneratedTable {
 }
 
 export function customer({ customers }: Scale): GeneratedTable {
-  const [key, roll] = [serial(INDEX, customers), diceOf(3, INDEX)];
+  const [key, roll] = [serial(INDEX, customers), randomSourceOf(3, INDEX)];
   return {
     prefix: "c",
     rows: customers,
@@ -95,7 +95,7 @@ export function retailPrice({ sql: part, max: parts }: Amount): Amount {
 }
 
 /** Five different colors: the steps between them add up to less than a full turn of the list. */
-function partName(roll: Dice): GeneratedColumn {
+function partName(roll: RandomSource): GeneratedColumn {
   let place = roll(0, COLORS.length - 1);
   const colors = [itemAt(COLORS, place.sql)];
   while (colors.length < 5) {
@@ -106,7 +106,7 @@ function partName(roll: Dice): GeneratedColumn {
 }
 
 export function part({ parts }: Scale): GeneratedTable {
-  const [key, roll] = [serial(INDEX, parts), diceOf(4, INDEX)];
+  const [key, roll] = [serial(INDEX, parts), randomSourceOf(4, INDEX)];
   const brand = roll(0, BRANDS.length - 1).sql;
   return {
     prefix: "p",
@@ -114,8 +114,8 @@ export function part({ parts }: Scale): GeneratedTable {
     columns: {
       partkey: whole(key),
       name: partName(roll),
-      mfgr: listed(25, MANUFACTURERS, quotient(brand, BRANDS.length / MANUFACTURERS.length)),
-      brand: listed(10, BRANDS, brand),
+      mfgr: listColumn(25, MANUFACTURERS, quotient(brand, BRANDS.length / MANUFACTURERS.length)),
+      brand: listColumn(10, BRANDS, brand),
       type: oneOf(25, PART_TYPES, roll),
       size: whole(roll(1, 50), INTEGER),
       container: oneOf(10, CONTAINERS, roll),
@@ -132,7 +132,7 @@ export function supplierOf(part: string, which: string, suppliers: number): Amou
 }
 
 export function partsupp({ parts, suppliers }: Scale): GeneratedTable {
-  const [partKey, roll] = [serial(quotient(INDEX, SUPPLIERS_OF_PART), parts), diceOf(5, INDEX)];
+  const [partKey, roll] = [serial(quotient(INDEX, SUPPLIERS_OF_PART), parts), randomSourceOf(5, INDEX)];
   return {
     prefix: "ps",
     rows: parts * SUPPLIERS_OF_PART,

@@ -1,5 +1,5 @@
 /** The `tpch` connector: the TPC-H tables at any scale, made by the kernel as they are read. See docs/tpch.md. */
-import { counting } from "../../kernel/generators.ts";
+import { rangeRelation } from "../../kernel/generators.ts";
 import type { Connector, Split } from "../../spi/connector.ts";
 import { present } from "../../types/errors.ts";
 import type { Json } from "../../types/json.ts";
@@ -79,7 +79,7 @@ const connector: Connector = {
       const table = tableOf(handle);
       const columns = fields.map(({ name }) => columnOf(table, name).sql);
       return (splits as readonly IndexRange[]).map(([start, end]) => ({
-        from: counting(INDEX, start, end),
+        from: rangeRelation(INDEX, start, end),
         columns,
         where: table.where,
       }));

@@ -5,14 +5,14 @@ import {
   type Amount,
   category,
   comment,
-  type Dice,
   date,
   dayOf,
-  diceOf,
   money,
-  numbered,
+  numberedName,
   oneOf,
   plus,
+  type RandomSource,
+  randomSourceOf,
   whole,
 } from "./columns.ts";
 import { retailPrice, SUPPLIERS_OF_PART, supplierOf } from "./dimensions.ts";
@@ -42,7 +42,7 @@ const orderKey = (order: string, orders: number): Amount => ({
   distinct: orders,
 });
 
-const orderDay = (order: string): Amount => diceOf(6, order)(0, LAST_ORDER_DAY);
+const orderDay = (order: string): Amount => randomSourceOf(6, order)(0, LAST_ORDER_DAY);
 
 interface Line {
   readonly part: Amount;
@@ -54,12 +54,12 @@ interface Line {
   readonly tax: Amount;
   readonly shipDay: Amount;
   /** For the columns that the order does not need. */
-  readonly roll: Dice;
+  readonly roll: RandomSource;
 }
 
 /** `number` counts from 0. */
 function lineOf(order: string, number: string, { parts }: Scale): Line {
-  const roll = diceOf(8, `${order} * ${MAX_LINES} + ${number}`);
+  const roll = randomSourceOf(8, `${order} * ${MAX_LINES} + ${number}`);
   const [part, quantity] = [roll(1, parts), roll(1, 50)];
   const unit = retailPrice(part);
   const price = {
@@ -77,7 +77,7 @@ const charge = ({ price, discount, tax }: Line): string =>
   quotient(`${price.sql} * (100 - ${discount.sql}) * (100 + ${tax.sql}) + 5000`, 10_000);
 
 export function orders(scale: Scale): GeneratedTable {
-  const roll = diceOf(7, INDEX);
+  const roll = randomSourceOf(7, INDEX);
   const lines = Array.from({ length: MAX_LINES }, (_, number) => lineOf(INDEX, String(number), scale));
   const sumOfLines = (term: (line: Line) => string): string =>
     `(${lines.map((line, number) => `CASE WHEN ${lineCount(INDEX)} > ${number} THEN ${term(line)} ELSE 0 END`).join(" + ")})`;
@@ -103,7 +103,7 @@ export function orders(scale: Scale): GeneratedTable {
       totalprice: money(total),
       orderdate: date(orderDay(INDEX)),
       orderpriority: oneOf(15, PRIORITIES, roll),
-      clerk: numbered(15, "Clerk", roll(1, scale.clerks)),
+      clerk: numberedName(15, "Clerk", roll(1, scale.clerks)),
       shippriority: whole({ sql: "0", min: 0, max: 0 }, INTEGER),
       comment: comment(79, 19, 78, roll),
     },

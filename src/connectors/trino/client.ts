@@ -6,10 +6,10 @@ import type { StatementContext } from "../../spi/connector.ts";
 import { ERROR_CODES, type ErrorName, SkeinError } from "../../types/errors.ts";
 import { jsonItems } from "../../types/json-text.ts";
 import { type Address, CONNECT_TIMEOUT_MS } from "../remote/address.ts";
-import { serverError, unreachable } from "../remote/errors.ts";
-import { type Answer, isBusy, retryDelayMs } from "./retries.ts";
+import { connectionError, serverError } from "../remote/errors.ts";
+import { type HttpResponse, isBusy, retryDelayMs } from "./retries.ts";
 
-export interface Page {
+export interface RemotePage {
   readonly nextUri?: string;
   readonly columns?: readonly { readonly name: string; readonly type: string }[];
   /** The rows, as the text of a JSON array. */
@@ -33,13 +33,13 @@ const DATA_MEMBER = /^"data"\s*:\s*/;
 /** Carries an error of the remote SQL's own, which `fail` can only report as a generic one. */
 export const failureText = (name: string, message: string): string => `[${name}] ${message}`;
 
-function failureOf(catalog: string, { errorName, errorType, message }: NonNullable<Page["error"]>): SkeinError {
+function failureOf(catalog: string, { errorName, errorType, message }: NonNullable<RemotePage["error"]>): SkeinError {
   const [, name = errorName, reason] = /^(?:\[([A-Z_]+)\] )?(?:line \d+:\d+: )?(.*)$/s.exec(message) ?? [];
   const known = name in ERROR_CODES ? (name as ErrorName) : "GENERIC_USER_ERROR";
   return new SkeinError(errorType === "USER_ERROR" ? known : "JDBC_ERROR", `Catalog '${catalog}': ${reason}`);
 }
 
-function parsePage(body: string): Page | undefined {
+function parsePage(body: string): RemotePage | undefined {
   const members = jsonItems(body);
   const data = members.find((member) => DATA_MEMBER.test(member));
   try {
@@ -63,13 +63,13 @@ export class TrinoClient {
     this.origin = new URL(`${tls ? "https" : "http"}://${host.includes(":") ? `[${host}]` : host}:${port}`).origin;
   }
 
-  async *pages(context: StatementContext, sql: string): AsyncGenerator<Page> {
+  async *pages(context: StatementContext, sql: string): AsyncGenerator<RemotePage> {
     context.signal.throwIfAborted();
     // The first request is never cut off: only its answer says what to cancel.
-    let page = await this.exchange(context, "POST", "/v1/statement", { body: sql });
+    let page = await this.fetchPage(context, "POST", "/v1/statement", { body: sql });
     const cancel = (): void => {
       if (page.nextUri === undefined) return;
-      const settled: Promise<unknown> = this.sendUntilTaken(context, "DELETE", page.nextUri, {})
+      const settled: Promise<unknown> = this.sendWithRetries(context, "DELETE", page.nextUri, {})
         .catch(reportFailure("cancelling a remote query", { catalog: this.address.catalog }))
         .then(() => this.cancellations.delete(settled));
       this.cancellations.add(settled);
@@ -79,7 +79,7 @@ export class TrinoClient {
         if (page.error) throw failureOf(this.address.catalog, page.error);
         yield page;
         if (page.nextUri === undefined) return;
-        page = await this.exchange(context, "GET", page.nextUri, { signal: context.signal });
+        page = await this.fetchPage(context, "GET", page.nextUri, { signal: context.signal });
       }
     } finally {
       cancel();
@@ -87,8 +87,8 @@ export class TrinoClient {
   }
 
   /** A small result. */
-  async all(context: StatementContext, sql: string): Promise<{ columns: Page["columns"]; rows: unknown[][] }> {
-    let [columns, rows]: [Page["columns"], unknown[][]] = [undefined, []];
+  async all(context: StatementContext, sql: string): Promise<{ columns: RemotePage["columns"]; rows: unknown[][] }> {
+    let [columns, rows]: [RemotePage["columns"], unknown[][]] = [undefined, []];
     for await (const page of this.pages(context, sql)) {
       columns ??= page.columns;
       rows = rows.concat(JSON.parse(page.data ?? "[]"));
@@ -101,25 +101,25 @@ export class TrinoClient {
     for (const agent of this.agents.values()) agent.destroy();
   }
 
-  private async exchange(
+  private async fetchPage(
     context: StatementContext,
     method: string,
     uri: string,
     options: RequestOptions,
-  ): Promise<Page> {
-    const answer = await this.sendUntilTaken(context, method, uri, options);
+  ): Promise<RemotePage> {
+    const answer = await this.sendWithRetries(context, method, uri, options);
     const page = answer.status === 200 ? parsePage(answer.body) : undefined;
     if (page) return page;
     throw this.failure("unexpected answer", answer);
   }
 
   /** The connector only reads, so every request is safe to repeat. */
-  private async sendUntilTaken(
+  private async sendWithRetries(
     context: StatementContext,
     method: string,
     uri: string,
     options: RequestOptions,
-  ): Promise<Answer> {
+  ): Promise<HttpResponse> {
     const isCancellation = method === "DELETE";
     const signal = isCancellation ? undefined : context.signal;
     const deadline = Date.now() + (isCancellation ? CANCEL_RETRY_LIMIT_MS : RETRY_LIMIT_MS);
@@ -128,7 +128,7 @@ export class TrinoClient {
       const answer = await this.send(context, method, uri, options).catch((error: NodeJS.ErrnoException) => {
         signal?.throwIfAborted();
         // A kept connection may have been closed just then.
-        if (error.code !== "ECONNRESET" || ++resets > MAX_RESETS) throw unreachable(this.address, error);
+        if (error.code !== "ECONNRESET" || ++resets > MAX_RESETS) throw connectionError(this.address, error);
         return undefined;
       });
       if (answer && (!isBusy(answer) || (isCancellation && answer.status === 200))) return answer;
@@ -141,7 +141,7 @@ export class TrinoClient {
     }
   }
 
-  private failure(reason: string, { status, body }: Answer): SkeinError {
+  private failure(reason: string, { status, body }: HttpResponse): SkeinError {
     return serverError(this.address, new Error(`${reason}, HTTP ${status}: ${body.slice(0, 200)}`));
   }
 
@@ -150,7 +150,7 @@ export class TrinoClient {
     method: string,
     uri: string,
     { body, signal }: RequestOptions,
-  ): Promise<Answer> {
+  ): Promise<HttpResponse> {
     const { scheme, user = environment.user, password, tls } = this.address;
     const url = new URL(uri, this.origin);
     const transport = url.protocol === "https:" ? await import("node:https") : await import("node:http");

@@ -4,19 +4,27 @@ import { expressionsOf } from "../../plan/traversal.ts";
 import { isInteger, isNumeric, isText, type SqlType } from "../../types/sql-type.ts";
 import { COMPARISONS } from "../remote/logic.ts";
 import { valuesOf } from "../remote/operators.ts";
-import { columnAlias, type Dialect, decline, type Scope, scopeOf, selectOf, selectSql } from "../remote/select.ts";
+import {
+  columnAlias,
+  decline,
+  type RemoteDialect,
+  type RemoteScope,
+  scopeOf,
+  selectOf,
+  selectSql,
+} from "../remote/select.ts";
 import { functionName, INFIX, sortKeySql, trinoSql } from "./expressions.ts";
-import { isSent } from "./types.ts";
+import { isTransferable } from "./types.ts";
 
-const listSql = (values: readonly Expression[], scope: Scope): string =>
+const listSql = (values: readonly Expression[], scope: RemoteScope): string =>
   values.map((value) => trinoSql(value, scope)).join(", ");
 
-const orderSql = (keys: readonly SortKey[], scope: Scope): string =>
+const orderSql = (keys: readonly SortKey[], scope: RemoteScope): string =>
   keys.length > 0 ? ` ORDER BY ${keys.map((key) => sortKeySql(key, scope)).join(", ")}` : "";
 
 function aggregateSql(
   { name, args, distinct, orderBy, filter }: Omit<AggregateCall, "step" | "argumentTypes">,
-  scope: Scope,
+  scope: RemoteScope,
 ): string {
   const list = name === "count" && args.length === 0 ? "*" : listSql(args, scope);
   const call = `${functionName(name)}(${distinct ? "DISTINCT " : ""}${list}${orderSql(orderBy, scope)})`;
@@ -29,7 +37,7 @@ const BOUNDS = {
   unboundedFollowing: "UNBOUNDED FOLLOWING",
 };
 
-function windowSql({ partitionBy }: Window, call: WindowCall, scope: Scope): string {
+function windowSql({ partitionBy }: Window, call: WindowCall, scope: RemoteScope): string {
   const { frame, orderBy, ignoreNulls } = call;
   const bound = (edge: FrameBound): string =>
     "offset" in edge ? `${trinoSql(edge.offset, scope)} ${edge.kind}` : BOUNDS[edge.kind];
@@ -81,18 +89,18 @@ function operatorSql(node: PlanNode): string {
   }
 }
 
-export const TRINO_DIALECT: Dialect = {
+export const TRINO_DIALECT: RemoteDialect = {
   expression: trinoSql,
   aggregate: aggregateSql,
   groupKey: trinoSql,
   sortKey: sortKeySql,
   limit: (offset, count) => `${offset > 0 ? `OFFSET ${offset} ` : ""}LIMIT ${count ?? "ALL"}`,
   joins: () => true,
-  sends: isSent,
+  sends: isTransferable,
   operator: operatorSql,
 };
 
-const EVERYDAY_CALLS = new Set([
+const PORTABLE_CALLS = new Set([
   ...Object.keys(COMPARISONS),
   "$and",
   "$or",
@@ -103,7 +111,7 @@ const EVERYDAY_CALLS = new Set([
   "$like",
   "coalesce",
 ]);
-const EVERYDAY_AGGREGATES = new Set(["count", "sum", "avg", "min", "max"]);
+const PORTABLE_AGGREGATES = new Set(["count", "sum", "avg", "min", "max"]);
 
 function partsOf(node: PlanNode): Expression[] {
   const parts: Expression[] = node.kind === "aggregate" ? [...node.keys] : [];
@@ -116,11 +124,11 @@ function partsOf(node: PlanNode): Expression[] {
 }
 
 /** Whether any server is sure to accept the operator. Skein has functions, casts and operators that Trino lacks. */
-export function isEveryday(node: PlanNode): boolean {
+export function isPortable(node: PlanNode): boolean {
   if (node.kind === "window" || node.kind === "unnest" || (node.kind === "limit" && node.offset > 0)) return false;
-  if (node.kind === "aggregate" && !node.calls.every(({ name }) => EVERYDAY_AGGREGATES.has(name))) return false;
+  if (node.kind === "aggregate" && !node.calls.every(({ name }) => PORTABLE_AGGREGATES.has(name))) return false;
   return partsOf(node).every((part) => {
-    if (part.kind !== "call" || EVERYDAY_CALLS.has(part.name)) return true;
+    if (part.kind !== "call" || PORTABLE_CALLS.has(part.name)) return true;
     const types = [part, ...part.args].map(({ type }) => type);
     return (part.name in INFIX || part.name === "$cast") && (types.every(isNumeric) || types.every(isText));
   });
@@ -131,4 +139,4 @@ const isSameInPresto = (type: SqlType): boolean =>
 
 /** Presto has gone its own way on NaN, timestamps, char and many functions. */
 export const isSafeForPresto = (node: PlanNode): boolean =>
-  isEveryday(node) && partsOf(node).every(({ type }) => isSameInPresto(type));
+  isPortable(node) && partsOf(node).every(({ type }) => isSameInPresto(type));

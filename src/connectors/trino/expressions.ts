@@ -4,7 +4,7 @@ import { isVolatile } from "../../plan/expression-traits.ts";
 import type { SortKey } from "../../plan/nodes.ts";
 import { present } from "../../types/errors.ts";
 import { ARITHMETIC, COMPARISONS, logicSql } from "../remote/logic.ts";
-import { decline, type Scope } from "../remote/select.ts";
+import { decline, type RemoteScope } from "../remote/select.ts";
 import { failureText } from "./client.ts";
 import { typeSql } from "./types.ts";
 
@@ -16,7 +16,7 @@ export const INFIX: Readonly<Record<string, string>> = {
   $not_distinct: "IS NOT DISTINCT FROM",
 };
 
-const quoted = (text: string): string => `'${text.replaceAll("'", "''")}'`;
+const quoteText = (text: string): string => `'${text.replaceAll("'", "''")}'`;
 
 function literal({ value, type }: Constant): string {
   if (typeof value === "boolean") return String(value).toUpperCase();
@@ -24,9 +24,9 @@ function literal({ value, type }: Constant): string {
   if (["date", "timestamp", "timestamptz"].includes(type.kind) && !/^\d{4}-[^(]*$/.test(value)) decline();
   switch (type.kind) {
     case "varchar":
-      return quoted(value);
+      return quoteText(value);
     case "json":
-      return `JSON ${quoted(value)}`;
+      return `JSON ${quoteText(value)}`;
     case "varbinary":
       return `X'${value}'`;
     case "intervalDay":
@@ -35,24 +35,24 @@ function literal({ value, type }: Constant): string {
       return `(INTERVAL '1' MONTH * ${value})`;
     case "timestamptz": {
       const cut = value.lastIndexOf(" ");
-      return `(CAST('${value.slice(0, cut)} UTC' AS ${typeSql(type)}) AT TIME ZONE ${quoted(value.slice(cut + 1))})`;
+      return `(CAST('${value.slice(0, cut)} UTC' AS ${typeSql(type)}) AT TIME ZONE ${quoteText(value.slice(cut + 1))})`;
     }
     default:
-      return `CAST(${quoted(value)} AS ${typeSql(type)})`;
+      return `CAST(${quoteText(value)} AS ${typeSql(type)})`;
   }
 }
 
 /** Operators have names that no SQL can spell. */
 export const functionName = (name: string): string => (name.startsWith("$") ? decline() : name);
 
-function callSql(call: Call, scope: Scope): string {
+function callSql(call: Call, scope: RemoteScope): string {
   const { name, args, type } = call;
   const [value, other] = args;
   if (name === "$let" && value && other?.kind === "lambda") {
     return trinoSql(substitute(other.body, new Map(other.parameters.map(({ id }) => [id, value]))), scope);
   }
   if (name === "$fail" && value?.kind === "constant" && other?.kind === "constant") {
-    return `fail(${quoted(failureText(String(value.value), String(other.value)))})`;
+    return `fail(${quoteText(failureText(String(value.value), String(other.value)))})`;
   }
   const all = args.map((argument) => trinoSql(argument, scope));
   const [first, ...rest] = all;
@@ -80,7 +80,7 @@ function callSql(call: Call, scope: Scope): string {
   }
 }
 
-export function trinoSql(expression: Expression, scope: Scope): string {
+export function trinoSql(expression: Expression, scope: RemoteScope): string {
   // A subquery may be written twice, and would then draw twice.
   if (isVolatile(expression)) decline();
   switch (expression.kind) {
@@ -98,5 +98,5 @@ export function trinoSql(expression: Expression, scope: Scope): string {
   }
 }
 
-export const sortKeySql = ({ value, descending, nullsFirst }: SortKey, scope: Scope): string =>
+export const sortKeySql = ({ value, descending, nullsFirst }: SortKey, scope: RemoteScope): string =>
   `${trinoSql(value, scope)}${descending ? " DESC" : ""} NULLS ${nullsFirst ? "FIRST" : "LAST"}`;

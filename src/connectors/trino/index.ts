@@ -6,54 +6,54 @@ import { UNKNOWN } from "../../types/sql-type.ts";
 import type { ConnectorFactory } from "../factory.ts";
 import { type Address, addressOf, CONNECTION_PROPERTIES } from "../remote/address.ts";
 import { misconfigured } from "../remote/errors.ts";
-import { type Listing, Names } from "../remote/names.ts";
-import { doubleQuoted } from "../remote/select.ts";
+import { NameResolver, type NameSource } from "../remote/names.ts";
+import { quoteIdentifier } from "../remote/select.ts";
 import { type RemoteColumn, type SqlServer, sqlConnector } from "../remote/sql-connector.ts";
 import type { Staging } from "../staging.ts";
 import { TrinoClient } from "./client.ts";
-import { isEveryday, isSafeForPresto, TRINO_DIALECT } from "./dialect.ts";
-import { isSent, parseType, sentSql } from "./types.ts";
+import { isPortable, isSafeForPresto, TRINO_DIALECT } from "./dialect.ts";
+import { isTransferable, parseType, transferSql } from "./types.ts";
 
 function columnOf({ name, type: declared }: { name: string; type: string }): RemoteColumn {
-  const [type, field] = [parseType(declared), { sql: `t.${doubleQuoted(name)}` }];
-  if (type && isSent(type)) return { name, type, field };
+  const [type, field] = [parseType(declared), { sql: `t.${quoteIdentifier(name)}` }];
+  if (type && isTransferable(type)) return { name, type, field };
   return { name, type: UNKNOWN, field, unreadable: `its type, ${declared}, cannot be brought into Skein whole` };
 }
 
 /** Takes the rows of SHOW STATS: name, bytes, distinct values, share of NULLs and, in the row without a name, rows. */
 function statisticsOf(figures: readonly unknown[][]): TableStatistics | undefined {
-  const known = (figure: unknown): number | undefined => (typeof figure === "number" ? figure : undefined);
-  const rows = known(figures.find(([name]) => name === null)?.[4]);
+  const asNumber = (figure: unknown): number | undefined => (typeof figure === "number" ? figure : undefined);
+  const rows = asNumber(figures.find(([name]) => name === null)?.[4]);
   if (rows === undefined) return undefined;
   const columns = figures.map(([name, bytes, distinct, nulls]): [string, ColumnStatistics] => [
     String(name),
     {
-      distinctValues: known(distinct),
-      nullFraction: known(nulls),
+      distinctValues: asNumber(distinct),
+      nullFraction: asNumber(nulls),
       averageSize: Number(bytes) / Math.max(rows, 1) || undefined,
     },
   ]);
   return { rows, columns: new Map(columns) };
 }
 
-function trinoServer(address: Address, client: TrinoClient, staging: Staging): SqlServer & Listing {
-  const inCatalog = (...names: string[]): string => [address.path, ...names].map(doubleQuoted).join(".");
-  const quoted: SqlServer["quoted"] = ({ schema, name }) => inCatalog(schema, name);
+function trinoServer(address: Address, client: TrinoClient, staging: Staging): SqlServer & NameSource {
+  const inCatalog = (...names: string[]): string => [address.path, ...names].map(quoteIdentifier).join(".");
+  const quoteTable: SqlServer["quoteTable"] = ({ schema, name }) => inCatalog(schema, name);
   const names = async (context: StatementContext, sql: string): Promise<string[]> =>
     (await client.all(context, sql)).rows.map(([name]) => String(name));
   return {
     takesWholeQueries: true,
-    quoted,
+    quoteTable,
     dialect: async () => TRINO_DIALECT,
     schemas: (context) => names(context, `SHOW SCHEMAS FROM ${inCatalog()}`),
     tables: (context, schema) => names(context, `SHOW TABLES FROM ${inCatalog(schema)}`),
     columns: async (context, table) =>
-      (await client.all(context, `SELECT * FROM ${quoted(table)} LIMIT 0`)).columns?.map(columnOf),
+      (await client.all(context, `SELECT * FROM ${quoteTable(table)} LIMIT 0`)).columns?.map(columnOf),
     statistics: async (context, table) =>
-      statisticsOf((await client.all(context, `SHOW STATS FOR ${quoted(table)}`)).rows),
+      statisticsOf((await client.all(context, `SHOW STATS FOR ${quoteTable(table)}`)).rows),
     async accepts(context, operator, query) {
       if (address.scheme === "presto") return isSafeForPresto(operator);
-      if (isEveryday(operator)) return true;
+      if (isPortable(operator)) return true;
       try {
         await client.all(context, `SELECT * FROM (${query}) t LIMIT 0`);
         return true;
@@ -64,7 +64,7 @@ function trinoServer(address: Address, client: TrinoClient, staging: Staging): S
     },
     // The server reads in parallel by itself, and the protocol has one stream of results.
     snapshot: async () => ({ needsOneWorker: false, parts: async () => [{ where: [] }] }),
-    sent: sentSql,
+    transferSql: transferSql,
     async read(context, query, table) {
       async function* lines(): AsyncGenerator<Buffer> {
         for await (const { data } of client.pages(context, query)) {
@@ -92,7 +92,7 @@ export const trinoConnector: ConnectorFactory = {
     const client = new TrinoClient(address);
     const server = trinoServer(address, client, host.staging);
     return {
-      ...sqlConnector(catalog.name, server, new Names(catalog.name, server), host),
+      ...sqlConnector(catalog.name, server, new NameResolver(catalog.name, server), host),
       close: () => client.close(),
     };
   },

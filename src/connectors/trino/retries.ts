@@ -1,6 +1,6 @@
 /** When a request of Trino's client protocol is sent again. */
 
-export interface Answer {
+export interface HttpResponse {
   readonly status: number;
   readonly body: string;
   readonly retryAfter: string | undefined;
@@ -12,7 +12,7 @@ const FIRST_DELAY_MS = 50;
 const MAX_DELAY_MS = 2000;
 
 /** A proxy under load may also pass on a success without its body. */
-export const isBusy = ({ status, body }: Answer): boolean =>
+export const isBusy = ({ status, body }: HttpResponse): boolean =>
   BUSY_STATUSES.includes(status) || (status === 200 && body === "");
 
 /** `retryAfter` is the header: a number of seconds, or a date. `attempt` counts from 0. */

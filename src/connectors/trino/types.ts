@@ -13,7 +13,7 @@ import {
   typeArguments,
   varchar,
 } from "../../types/sql-type.ts";
-import { decline, doubleQuoted } from "../remote/select.ts";
+import { decline, quoteIdentifier } from "../remote/select.ts";
 
 const PLAIN = [
   "boolean",
@@ -92,7 +92,7 @@ export function typeSql(type: SqlType): string {
   if (type.kind === "unknown") decline();
   if (type.kind === "row") {
     const fields = type.fields.map(
-      ({ name, type: inner }) => `${name === undefined ? "" : `${doubleQuoted(name)} `}${typeSql(inner)}`,
+      ({ name, type: inner }) => `${name === undefined ? "" : `${quoteIdentifier(name)} `}${typeSql(inner)}`,
     );
     return `row(${fields.join(", ")})`;
   }
@@ -104,11 +104,11 @@ export function typeSql(type: SqlType): string {
  * The protocol gives a timestamp with time zone by its wall clock, which an hour of each year does not determine.
  * One that is a whole column is asked for in UTC instead.
  */
-export const isSent = (type: SqlType): boolean =>
+export const isTransferable = (type: SqlType): boolean =>
   type.kind === "timestamptz" ||
   !containsType(type, ({ kind }) => ["timestamptz", "intervalDay", "intervalYear"].includes(kind));
 
-export function sentSql(sql: string, type: SqlType): string {
+export function transferSql(sql: string, type: SqlType): string {
   if (type.kind !== "timestamptz") return sql;
   return `replace(CAST(${sql} AT TIME ZONE 'UTC' AS varchar), ' UTC', '|') || split_part(CAST(${sql} AS varchar), ' ', 3)`;
 }

@@ -11,7 +11,7 @@ import {
 } from "../../spi/writes.ts";
 import { locatedAt, SkeinError } from "../../types/errors.ts";
 import { formatType, isHashable, isOrderable, type SqlType } from "../../types/sql-type.ts";
-import { columnNames, type Placement, rowCount, type StoredColumn, type Table } from "../model.ts";
+import { columnNames, rowCount, type StoredColumn, type StoredTable, type TablePlacement } from "../model.ts";
 import { requireColumn } from "./names.ts";
 
 /** Every file carries statistics for each column, so very wide tables make commits and planning slow. */
@@ -56,13 +56,13 @@ function keyColumnIds(
   });
 }
 
-type Shape = Pick<Table, "columns" | "keys" | "files">;
+type Shape = Pick<StoredTable, "columns" | "keys" | "files">;
 
 function sharedKeyColumns({ keys }: Shape): readonly number[] {
   return keys[0]?.columns.filter((id) => keys.every(({ columns }) => columns.includes(id))) ?? [];
 }
 
-function defaultPlacement(table: Shape): Placement {
+function defaultPlacement(table: Shape): TablePlacement {
   if (table.keys.length === 0) {
     const first = table.columns.find(({ type }) => isHashable(type));
     return first ? { kind: "hash", columns: [first.id] } : { kind: "random" };
@@ -76,14 +76,14 @@ function defaultPlacement(table: Shape): Placement {
   );
 }
 
-export function automaticPlacement(table: Shape): Placement {
+export function automaticPlacement(table: Shape): TablePlacement {
   if (rowCount(table.files) <= AUTO_REPLICATED_ROWS) return { kind: "replicated" };
   if (table.keys.length === 0) return { kind: "random" };
   const columns = sharedKeyColumns(table);
   return columns.length > 0 ? { kind: "hash", columns } : { kind: "replicated" };
 }
 
-function placementOf(table: Shape, distribution: Distribution | undefined): Placement {
+function placementOf(table: Shape, distribution: Distribution | undefined): TablePlacement {
   if (!distribution) return defaultPlacement(table);
   if (distribution.kind === "auto") return automaticPlacement(table);
   if (distribution.kind === "replicated") return { kind: "replicated" };
@@ -100,7 +100,7 @@ function placementOf(table: Shape, distribution: Distribution | undefined): Plac
   );
 }
 
-export function newTable(name: TableName, definition: TableDefinition): Table {
+export function newTable(name: TableName, definition: TableDefinition): StoredTable {
   checkColumnCount(definition.columns.length);
   const [primary, second] = definition.keys.filter(({ kind }) => kind === "primaryKey");
   if (second) throw new SkeinError("INVALID_TABLE_PROPERTY", "A table can have only one primary key", second.at);
@@ -133,7 +133,7 @@ export function newTable(name: TableName, definition: TableDefinition): Table {
 }
 
 /** As in Greenplum, the keys that hold the column go with it, and a table that was hashed on it becomes random. */
-function withoutColumn(table: Table, name: string): Table {
+function withoutColumn(table: StoredTable, name: string): StoredTable {
   const { id } = requireColumn(table.columns, name);
   checkColumnCount(table.columns.length - 1);
   const wasHashed = table.placement.kind === "hash" && table.placement.columns.includes(id);
@@ -146,7 +146,7 @@ function withoutColumn(table: Table, name: string): Table {
   };
 }
 
-export function alteredTable(table: Table, alteration: Alteration): Table {
+export function applyAlteration(table: StoredTable, alteration: Alteration): StoredTable {
   switch (alteration.kind) {
     case "addColumn": {
       checkNewColumnName(table.columns, alteration.column.name);
@@ -164,9 +164,10 @@ export function alteredTable(table: Table, alteration: Alteration): Table {
   }
 }
 
-export const samePlacement = (a: Placement, b: Placement): boolean => JSON.stringify(a) === JSON.stringify(b);
+export const isSamePlacement = (a: TablePlacement, b: TablePlacement): boolean =>
+  JSON.stringify(a) === JSON.stringify(b);
 
-export function definitionOf(table: Table): TableDefinition {
+export function definitionOf(table: StoredTable): TableDefinition {
   const { columns, keys, placement, sortKey, comment } = table;
   const stated: Distribution =
     placement.kind === "hash" ? { kind: "hash", columns: columnNames(table, placement.columns) } : placement;

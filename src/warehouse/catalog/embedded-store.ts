@@ -8,21 +8,21 @@ import { type FileLock, tryLockFile } from "../../storage/file-lock.ts";
 import type { FileStore } from "../../storage/file-store.ts";
 import { makeFolder, refuse, syncFolder } from "../../storage/folder-store.ts";
 import { SkeinError } from "../../types/errors.ts";
-import { type Snapshot, TABLES_FOLDER } from "../model.ts";
+import { TABLES_FOLDER, type WarehouseSnapshot } from "../model.ts";
 import { FORMAT_VERSION, inspectMetadata, prepareForWrites } from "./format.ts";
 import { createIdentity, METADATA_FILE, marksIn, requirePaired } from "./identity.ts";
 import {
-  type Access,
+  type CommittedSnapshot,
   createTables,
   inTransaction,
   isInitialized,
   type MetadataStore,
   type OpenMetadataStore,
+  type OpenMode,
   readSnapshot,
-  type Stored,
   writeDifference,
 } from "./metadata-store.ts";
-import { lostCommits, Witness } from "./witness.ts";
+import { lostCommitsError, Witness } from "./witness.ts";
 
 const LOCK_FILE = "metadata.lock";
 
@@ -42,11 +42,17 @@ class EmbeddedStore implements MetadataStore {
   private readonly lock: FileLock | undefined;
   /** Keeps checkpoints out of transactions. */
   private readonly mutex = new Mutex();
-  private latest: Stored;
+  private latest: CommittedSnapshot;
   private nextCheckpoint: PendingCheckpoint | undefined;
   private checkpointMs = 0;
 
-  constructor(database: SqlDatabase, path: string, lock: FileLock | undefined, witness: Witness, latest: Stored) {
+  constructor(
+    database: SqlDatabase,
+    path: string,
+    lock: FileLock | undefined,
+    witness: Witness,
+    latest: CommittedSnapshot,
+  ) {
     this.database = database;
     this.path = path;
     this.lock = lock;
@@ -54,11 +60,11 @@ class EmbeddedStore implements MetadataStore {
     this.latest = latest;
   }
 
-  async read(): Promise<Stored> {
+  async read(): Promise<CommittedSnapshot> {
     return this.latest;
   }
 
-  commit(_: readonly string[], change: (latest: Stored) => Snapshot): Promise<Stored> {
+  commit(_: readonly string[], change: (latest: CommittedSnapshot) => WarehouseSnapshot): Promise<CommittedSnapshot> {
     return this.mutex.runExclusive(async () => {
       const { database, latest } = this;
       const next = { snapshot: change(latest), commits: latest.commits + 1 };
@@ -109,7 +115,7 @@ class EmbeddedStore implements MetadataStore {
 }
 
 /** The metadata store as a file that one process holds at a time. `folder` is the files' own, unless it `isApart`. */
-export function embeddedStore(folder: string, files: FileStore, isApart: boolean, access: Access): OpenMetadataStore {
+export function embeddedStore(folder: string, files: FileStore, isApart: boolean, access: OpenMode): OpenMetadataStore {
   const path = join(folder, METADATA_FILE);
   const log = logFileOf(path);
   const shownAs = `${path} or its log ${log}`;
@@ -144,7 +150,7 @@ export function embeddedStore(folder: string, files: FileStore, isApart: boolean
   async function openFile(isReadOnly: boolean): Promise<SqlDatabase> {
     const database = await openDatabaseFile(path, isReadOnly).catch((error: SkeinError) => {
       if (error.errorName !== "STORAGE_ERROR" || !existsSync(log)) throw error;
-      throw lostCommits(`The warehouse cannot open ${shownAs}. ${error.reason}`);
+      throw lostCommitsError(`The warehouse cannot open ${shownAs}. ${error.reason}`);
     });
     return database ?? refuseAsInUse();
   }
@@ -176,7 +182,7 @@ export function embeddedStore(folder: string, files: FileStore, isApart: boolean
     }
   }
 
-  async function load(database: SqlDatabase, witness: Witness): Promise<Stored> {
+  async function load(database: SqlDatabase, witness: Witness): Promise<CommittedSnapshot> {
     if (!(await isInitialized(database))) {
       await refuseLostMetadata(witness);
       await inTransaction(database, async () => {

@@ -1,7 +1,7 @@
 /** What opening does to metadata of either kind: it checks the version and the commits, and migrates. */
 import type { SqlDatabase } from "../../kernel/database-file.ts";
 import { present, SkeinError } from "../../types/errors.ts";
-import { type Access, hasTable, inTransaction } from "./metadata-store.ts";
+import { hasTable, inTransaction, type OpenMode } from "./metadata-store.ts";
 import { requireNotBehind, type Witness } from "./witness.ts";
 
 export const FORMAT_VERSION = 2;
@@ -41,7 +41,7 @@ export async function inspectMetadata(
   database: SqlDatabase,
   shownAs: string,
   witness: Witness,
-  access: Access,
+  access: OpenMode,
 ): Promise<MetadataState> {
   const version = await readVersion(database);
   const witnessed = await witness.read();
@@ -49,7 +49,7 @@ export async function inspectMetadata(
   const commits = isCounted ? await readLatestCommit(database) : 0;
   if (witnessed === undefined ? version === 1 : witnessed <= commits) return { version, commits };
   if (access !== "acceptLoss") {
-    if (witnessed === undefined) throw witness.missing(shownAs);
+    if (witnessed === undefined) throw witness.missingError(shownAs);
     requireNotBehind(shownAs, commits, witnessed);
   }
   // The numbers of lost commits are not used again.

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { SkeinError } from "../../types/errors.ts";
 import type { Peers } from "./metadata-store.ts";
-import type { PostgresLink } from "./postgres-link.ts";
+import type { PostgresDatabase } from "./postgres-database.ts";
 
 export const LEASE_TABLES = [
   "CREATE TABLE skein_leases (id text PRIMARY KEY, oldest_commit bigint NOT NULL, renewed timestamptz NOT NULL)",
@@ -16,10 +16,10 @@ const RESPONSIVE = "renewed > now() - interval '10 seconds'";
 /** A coordinator's row among those who share the warehouse. While it lasts, others keep off the files that it uses. */
 export class Lease implements Peers {
   id = "";
-  private readonly link: PostgresLink;
+  private readonly link: PostgresDatabase;
   private readonly tickets = new Set<number>();
 
-  constructor(link: PostgresLink) {
+  constructor(link: PostgresDatabase) {
     this.link = link;
   }
 
@@ -65,7 +65,7 @@ export class Lease implements Peers {
     return others.map(({ id }) => String(id));
   }
 
-  async queue(name: string): Promise<number> {
+  async enqueue(name: string): Promise<number> {
     const [row] = await this.link.query(
       "INSERT INTO skein_turns (lease, name) SELECT id, $2 FROM skein_leases WHERE id = $1 RETURNING ticket",
       [this.id, name],
@@ -85,7 +85,7 @@ export class Lease implements Peers {
   }
 
   /** If this fails, the next renewal does it. */
-  async leave(ticket: number): Promise<void> {
+  async dequeue(ticket: number): Promise<void> {
     this.tickets.delete(ticket);
     await this.link.query("DELETE FROM skein_turns WHERE ticket = $1", [ticket]);
   }

@@ -1,14 +1,14 @@
 import type { SqlDatabase } from "../../kernel/database-file.ts";
 import { present } from "../../types/errors.ts";
-import { type DataFile, filesOf, NEW_WAREHOUSE, type Relation, type Snapshot } from "../model.ts";
+import { type DataFile, filesOf, NEW_WAREHOUSE, type StoredRelation, type WarehouseSnapshot } from "../model.ts";
 import { isTemporary } from "./names.ts";
 import type { Witness } from "./witness.ts";
 
 /** `read` neither migrates nor sweeps. `acceptLoss` writes, and opens metadata that has lost commits. */
-export type Access = "read" | "write" | "acceptLoss";
+export type OpenMode = "read" | "write" | "acceptLoss";
 
-export interface Stored {
-  readonly snapshot: Snapshot;
+export interface CommittedSnapshot {
+  readonly snapshot: WarehouseSnapshot;
   /** The number of the commit that made it. */
   readonly commits: number;
   /** Resolves once that commit no longer depends on a log file, or the attempt at that has failed. */
@@ -24,9 +24,9 @@ export interface Peers {
   /** Once it resolves, nothing more is committed under a lease that is neither one of these nor this coordinator's. */
   otherLeases(): Promise<string[]>;
   /** Gives a ticket in the line for `name`. */
-  queue(name: string): Promise<number>;
+  enqueue(name: string): Promise<number>;
   isFirst(name: string, ticket: number): Promise<boolean>;
-  leave(ticket: number): Promise<void>;
+  dequeue(ticket: number): Promise<void>;
 }
 
 /** Where snapshots are durable, but for their TEMP tables. Calls come one at a time. */
@@ -35,9 +35,12 @@ export interface MetadataStore {
   readonly peers?: Peers;
   readonly witness: Witness;
   /** Gives the same object as the last `read` or `commit`, unless there has been another commit since. */
-  read(): Promise<Stored>;
+  read(): Promise<CommittedSnapshot>;
   /** Stores what `change` makes of the latest snapshot, wholly or not at all. It adds the files of these writes. */
-  commit(writeIds: readonly string[], change: (latest: Stored) => Snapshot): Promise<Stored>;
+  commit(
+    writeIds: readonly string[],
+    change: (latest: CommittedSnapshot) => WarehouseSnapshot,
+  ): Promise<CommittedSnapshot>;
   /** Brings the next checkpoint forward, in a store that has them. */
   checkpoint?(): Promise<void>;
   close(): Promise<void>;
@@ -59,7 +62,7 @@ const ROWS_PER_STATEMENT = 200;
 type Row = readonly (string | number)[];
 
 /** Runs `statement(list)` with lists such as `($1, $2), ($3, $4)` that cover the rows. */
-async function forRows(
+async function runInBatches(
   database: SqlDatabase,
   rows: readonly Row[],
   statement: (list: string) => string,
@@ -83,7 +86,7 @@ export async function inTransaction<T>(database: SqlDatabase, work: () => Promis
   return result;
 }
 
-const definitionText = (relation: Relation | undefined): string | undefined =>
+const definitionText = (relation: StoredRelation | undefined): string | undefined =>
   relation && JSON.stringify({ ...relation, files: undefined });
 
 /** A file's description changes only when it gains its checksum. */
@@ -96,10 +99,10 @@ function descriptionsNotIn(files: readonly DataFile[], others: readonly DataFile
 }
 
 /** What `snapshot` has and `other` lacks, as rows of each table. */
-function surplus(
-  snapshot: Snapshot,
-  other: Snapshot,
-): { schemas: Row[]; relations: Relation[]; files: [number, DataFile][] } {
+function differenceOf(
+  snapshot: WarehouseSnapshot,
+  other: WarehouseSnapshot,
+): { schemas: Row[]; relations: StoredRelation[]; files: [number, DataFile][] } {
   const changed = [...snapshot.relations.values()].filter(
     (relation) => relation !== other.relations.get(relation.id) && !isTemporary(relation),
   );
@@ -116,12 +119,16 @@ function surplus(
   };
 }
 
-export async function writeDifference(database: SqlDatabase, previous: Snapshot, next: Snapshot): Promise<void> {
+export async function writeDifference(
+  database: SqlDatabase,
+  previous: WarehouseSnapshot,
+  next: WarehouseSnapshot,
+): Promise<void> {
   const remove = (table: string, column: string, rows: readonly Row[]): Promise<void> =>
-    forRows(database, rows, (list) => `DELETE FROM ${table} WHERE ${column} IN (${list})`);
+    runInBatches(database, rows, (list) => `DELETE FROM ${table} WHERE ${column} IN (${list})`);
   const insert = (table: string, rows: readonly Row[]): Promise<void> =>
-    forRows(database, rows, (list) => `INSERT INTO ${table} VALUES ${list}`);
-  const [gone, added] = [surplus(previous, next), surplus(next, previous)];
+    runInBatches(database, rows, (list) => `INSERT INTO ${table} VALUES ${list}`);
+  const [gone, added] = [differenceOf(previous, next), differenceOf(next, previous)];
   await remove("skein_schemas", "name", gone.schemas);
   await remove(
     "skein_relations",
@@ -145,14 +152,17 @@ export async function writeDifference(database: SqlDatabase, previous: Snapshot,
 }
 
 /** `unchanged` relations are taken as they are, and not read. */
-export async function readSnapshot(database: SqlDatabase, unchanged: readonly Relation[] = []): Promise<Snapshot> {
+export async function readSnapshot(
+  database: SqlDatabase,
+  unchanged: readonly StoredRelation[] = [],
+): Promise<WarehouseSnapshot> {
   const files = new Map<unknown, DataFile[]>();
   const relations = new Map(unchanged.map((relation) => [relation.id, relation]));
   const changed = `SELECT id FROM skein_relations WHERE id NOT IN (${[0, ...relations.keys()].join(", ")})`;
   for (const { definition } of await database.query(
     `SELECT definition FROM skein_relations WHERE id IN (${changed})`,
   )) {
-    const relation: Relation = JSON.parse(String(definition));
+    const relation: StoredRelation = JSON.parse(String(definition));
     const own: DataFile[] = [];
     files.set(relation.id, own);
     relations.set(relation.id, relation.kind === "table" ? { ...relation, files: own } : relation);

@@ -3,14 +3,14 @@ import { reportFailure } from "../../config/background-failures.ts";
 import { computeChecksum } from "../../storage/checksums.ts";
 import type { FileStore } from "../../storage/file-store.ts";
 import { withFile } from "../files/locate.ts";
-import { filesOf, type Snapshot, type Table } from "../model.ts";
-import { type Change, edited } from "./changes.ts";
-import type { History } from "./history.ts";
+import { filesOf, type StoredTable, type WarehouseSnapshot } from "../model.ts";
+import { type Change, withRelations } from "./changes.ts";
+import type { CommitLog } from "./commit-log.ts";
 
 /** Progress is committed this often. */
 const BATCH_MS = 5000;
 
-export const lacksChecksums = ({ relations }: Snapshot): boolean =>
+export const lacksChecksums = ({ relations }: WarehouseSnapshot): boolean =>
   [...relations.values()].some((relation) => filesOf(relation).some(({ checksum }) => checksum === undefined));
 
 const withChecksums =
@@ -21,10 +21,15 @@ const withChecksums =
     const files = table.files.map((file) =>
       file.checksum === undefined && checksums.has(file.name) ? { ...file, checksum: checksums.get(file.name) } : file,
     );
-    return edited(snapshot, [{ ...table, files }]);
+    return withRelations(snapshot, [{ ...table, files }]);
   };
 
-async function addToTable(history: History, store: FileStore, table: Table, signal: AbortSignal): Promise<void> {
+async function addToTable(
+  commitLog: CommitLog,
+  store: FileStore,
+  table: StoredTable,
+  signal: AbortSignal,
+): Promise<void> {
   const pending = table.files.filter(({ checksum }) => checksum === undefined);
   while (pending.length > 0 && !signal.aborted) {
     const checksums = new Map<string, string>();
@@ -37,16 +42,16 @@ async function addToTable(history: History, store: FileStore, table: Table, sign
         await reportFailure("adding a checksum")(error);
       }
     }
-    if (checksums.size > 0) await history.commit([withChecksums(table.id, checksums)]);
+    if (checksums.size > 0) await commitLog.commit([withChecksums(table.id, checksums)]);
   }
 }
 
 /** When `signal` aborts, it commits what it has. The rest is left for the next opening. */
-export async function addMissingChecksums(history: History, store: FileStore, signal: AbortSignal): Promise<void> {
-  const { snapshot, release } = await history.pin();
+export async function addMissingChecksums(commitLog: CommitLog, store: FileStore, signal: AbortSignal): Promise<void> {
+  const { snapshot, release } = await commitLog.pin();
   try {
     for (const table of snapshot.relations.values()) {
-      if (table.kind === "table") await addToTable(history, store, table, signal);
+      if (table.kind === "table") await addToTable(commitLog, store, table, signal);
     }
   } finally {
     release();

@@ -2,7 +2,7 @@ import type { StatementContext } from "../../spi/connector.ts";
 import { type TableName, TEMP_SCHEMA } from "../../spi/writes.ts";
 import { SkeinError } from "../../types/errors.ts";
 import { didYouMean } from "../../types/suggestions.ts";
-import { findRelation, type Relation, type Snapshot, type Table } from "../model.ts";
+import { findRelation, type StoredRelation, type StoredTable, type WarehouseSnapshot } from "../model.ts";
 
 const TEMP_PREFIX = `${TEMP_SCHEMA}_`;
 
@@ -32,24 +32,24 @@ export function writableName(context: StatementContext, { schema, name }: TableN
   );
 }
 
-export const shownSchema = (table: TableName): string => (isTemporary(table) ? TEMP_SCHEMA : table.schema);
+export const displaySchema = (table: TableName): string => (isTemporary(table) ? TEMP_SCHEMA : table.schema);
 
-export const shownName = (table: TableName): string => `'${shownSchema(table)}.${table.name}'`;
+export const displayName = (table: TableName): string => `'${displaySchema(table)}.${table.name}'`;
 
-export function requireRelation(snapshot: Snapshot, name: TableName): Relation {
+export function requireRelation(snapshot: WarehouseSnapshot, name: TableName): StoredRelation {
   const relation = findRelation(snapshot, name);
-  if (!relation) throw new SkeinError("TABLE_NOT_FOUND", `Table ${shownName(name)} does not exist`);
+  if (!relation) throw new SkeinError("TABLE_NOT_FOUND", `Table ${displayName(name)} does not exist`);
   return relation;
 }
 
-export function requireTable(snapshot: Snapshot, name: TableName): Table {
+export function requireTable(snapshot: WarehouseSnapshot, name: TableName): StoredTable {
   const relation = requireRelation(snapshot, name);
-  if (relation.kind === "view") throw new SkeinError("NOT_SUPPORTED", `${shownName(name)} is a view, not a table`);
+  if (relation.kind === "view") throw new SkeinError("NOT_SUPPORTED", `${displayName(name)} is a view, not a table`);
   return relation;
 }
 
 /** It suggests no other name, since the user may not be meant to see it. */
-export function requireSchema({ schemas }: Snapshot, schema: string): void {
+export function requireSchema({ schemas }: WarehouseSnapshot, schema: string): void {
   if (schemas.has(schema)) return;
   throw new SkeinError("SCHEMA_NOT_FOUND", `Schema '${schema}' does not exist`);
 }

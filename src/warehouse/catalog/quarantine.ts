@@ -2,7 +2,7 @@
 import { counted, formatDuration } from "../../config/units.ts";
 import type { FileStore } from "../../storage/file-store.ts";
 import { inParallel } from "../../storage/in-parallel.ts";
-import { fileKeysOf, type Snapshot, TABLES_FOLDER } from "../model.ts";
+import { fileKeysOf, TABLES_FOLDER, type WarehouseSnapshot } from "../model.ts";
 
 const QUARANTINE = "quarantine";
 const FILES_AT_A_TIME = 8;
@@ -45,7 +45,7 @@ export class Quarantine {
   }
 
   /** Deletes the batches whose time is up, but for those with a file that metadata which was put back names again. */
-  async expire(latest: Snapshot): Promise<void> {
+  async expire(latest: WarehouseSnapshot): Promise<void> {
     const expired = (await this.batches()).filter((batch) => batchTime(batch) + this.retentionMs < Date.now());
     if (expired.length === 0) return;
     const named = fileKeysOf(latest);

@@ -1,22 +1,22 @@
 import type { StatementContext } from "../../spi/connector.ts";
 import { present, SkeinError } from "../../types/errors.ts";
-import type { Snapshot, Table } from "../model.ts";
+import type { StoredTable, WarehouseSnapshot } from "../model.ts";
 import type { Change } from "./changes.ts";
-import type { Claim } from "./garbage.ts";
-import type { History } from "./history.ts";
+import type { CommitLog } from "./commit-log.ts";
+import type { Claim } from "./garbage-collector.ts";
 
 /** What the warehouse remembers of a running statement. */
-export interface Statement {
-  snapshot?: Promise<Snapshot>;
+export interface StatementState {
+  snapshot?: Promise<WarehouseSnapshot>;
   /** The versions of tables that its handles stand for. */
-  readonly tables: Table[];
+  readonly tables: StoredTable[];
   /** It has lost a race, and will wait its turn when it starts over. */
   conflicted: boolean;
 }
 
 interface Transaction {
   /** Where it began, with its own changes applied. */
-  snapshot: Snapshot;
+  snapshot: WarehouseSnapshot;
   readonly changes: Change[];
   readonly claims: Claim[];
   readonly release: () => void;
@@ -24,19 +24,19 @@ interface Transaction {
 
 /** Gives each statement and each transaction one snapshot, and takes their changes. */
 export class Sessions {
-  readonly history: History;
-  private readonly statements = new Map<string, Statement>();
+  readonly commitLog: CommitLog;
+  private readonly statements = new Map<string, StatementState>();
   private readonly transactions = new Map<string, Promise<Transaction>>();
 
-  constructor(history: History) {
-    this.history = history;
+  constructor(commitLog: CommitLog) {
+    this.commitLog = commitLog;
   }
 
   get hasOpenTransactions(): boolean {
     return this.transactions.size > 0;
   }
 
-  statement({ queryId, signal }: StatementContext): Statement {
+  statement({ queryId, signal }: StatementContext): StatementState {
     signal.throwIfAborted();
     let statement = this.statements.get(queryId);
     if (!statement) {
@@ -48,17 +48,17 @@ export class Sessions {
   }
 
   /** A number that stands for this version of a table until the statement ends. */
-  remember(context: StatementContext, table: Table): number {
+  registerTable(context: StatementContext, table: StoredTable): number {
     const { tables } = this.statement(context);
     const known = tables.indexOf(table);
     return known >= 0 ? known : tables.push(table) - 1;
   }
 
-  recall(context: StatementContext, version: number): Table {
+  tableOfHandle(context: StatementContext, version: number): StoredTable {
     return present(this.statement(context).tables[version], "the table of a handle");
   }
 
-  snapshot(context: StatementContext): Promise<Snapshot> {
+  snapshot(context: StatementContext): Promise<WarehouseSnapshot> {
     const statement = this.statement(context);
     statement.snapshot ??= this.takeSnapshot(context);
     return statement.snapshot;
@@ -76,7 +76,7 @@ export class Sessions {
     this.refresh(context);
     const claims = claim ? [claim] : [];
     if (context.transactionId === undefined)
-      return this.releaseAll(claims, await this.history.commit([change], claims));
+      return this.releaseAll(claims, await this.commitLog.commit([change], claims));
     const transaction = await this.transactions.get(context.transactionId);
     if (!transaction || !this.transactions.has(context.transactionId)) {
       throw new SkeinError("UNKNOWN_TRANSACTION", "The transaction ended while this statement was running");
@@ -93,9 +93,9 @@ export class Sessions {
     const transaction = await opening?.catch(() => undefined);
     if (!transaction) return;
     const { changes, claims, release } = transaction;
-    let committed: Snapshot | undefined;
+    let committed: WarehouseSnapshot | undefined;
     try {
-      if (outcome === "commit" && changes.length > 0) committed = await this.history.commit(changes, claims);
+      if (outcome === "commit" && changes.length > 0) committed = await this.commitLog.commit(changes, claims);
     } finally {
       await this.releaseAll(claims, committed);
       release();
@@ -104,21 +104,22 @@ export class Sessions {
 
   async close(): Promise<void> {
     for (const id of this.transactions.keys()) await this.endTransaction(id, "rollback");
-    await this.history.close();
+    await this.commitLog.close();
   }
 
-  private async releaseAll(claims: readonly Claim[], committed: Snapshot | undefined): Promise<void> {
-    for (const claim of claims) await this.history.garbage.release(claim, committed);
+  private async releaseAll(claims: readonly Claim[], committed: WarehouseSnapshot | undefined): Promise<void> {
+    for (const claim of claims) await this.commitLog.garbage.release(claim, committed);
   }
 
-  private async takeSnapshot({ transactionId, signal }: StatementContext): Promise<Snapshot> {
+  private async takeSnapshot({ transactionId, signal }: StatementContext): Promise<WarehouseSnapshot> {
     if (transactionId !== undefined) {
       const transaction =
-        this.transactions.get(transactionId) ?? this.history.pin().then((pin) => ({ ...pin, changes: [], claims: [] }));
+        this.transactions.get(transactionId) ??
+        this.commitLog.pin().then((pin) => ({ ...pin, changes: [], claims: [] }));
       this.transactions.set(transactionId, transaction);
       return (await transaction).snapshot;
     }
-    const { snapshot, release } = await this.history.pin();
+    const { snapshot, release } = await this.commitLog.pin();
     if (signal.aborted) release();
     else signal.addEventListener("abort", release, { once: true });
     return snapshot;

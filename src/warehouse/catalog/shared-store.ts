@@ -4,22 +4,22 @@ import { reportFailure } from "../../config/background-failures.ts";
 import type { Address } from "../../connectors/remote/address.ts";
 import type { FileStore } from "../../storage/file-store.ts";
 import { SkeinError } from "../../types/errors.ts";
-import { NEW_WAREHOUSE, type Snapshot } from "../model.ts";
+import { NEW_WAREHOUSE, type WarehouseSnapshot } from "../model.ts";
 import { inspectMetadata, prepareForWrites, readLatestCommit } from "./format.ts";
 import { createIdentity, requirePaired } from "./identity.ts";
 import { LEASE_TABLES, Lease } from "./leases.ts";
 import {
-  type Access,
+  type CommittedSnapshot,
   createTables,
   isInitialized,
   type MetadataStore,
   type OpenMetadataStore,
+  type OpenMode,
   readSnapshot,
-  type Stored,
   writeDifference,
 } from "./metadata-store.ts";
 import { isTemporary } from "./names.ts";
-import { PostgresLink } from "./postgres-link.ts";
+import { PostgresDatabase } from "./postgres-database.ts";
 import { requireNotBehind, Witness } from "./witness.ts";
 
 const SHARED_TABLES = [
@@ -36,7 +36,7 @@ const SHARED_TABLES = [
 const SETUP_LOCK = 0x73_6b_65_69_6e;
 
 /** The stored relations of `snapshot` that `other` lacks or has otherwise. */
-const differingIds = (snapshot: Snapshot, other: Snapshot): number[] =>
+const differingIds = (snapshot: WarehouseSnapshot, other: WarehouseSnapshot): number[] =>
   [...snapshot.relations.values()]
     .filter((relation) => relation !== other.relations.get(relation.id) && !isTemporary(relation))
     .map(({ id }) => id);
@@ -44,29 +44,32 @@ const differingIds = (snapshot: Snapshot, other: Snapshot): number[] =>
 class SharedStore implements MetadataStore {
   readonly peers: Lease;
   readonly witness: Witness;
-  private readonly link: PostgresLink;
+  private readonly link: PostgresDatabase;
   /** The link's connection on which the metadata was last compared with the witness. */
   private comparedOn: number;
   /** Once commits have been lost, nothing that this process knows can be built on. */
   private loss: unknown;
   private known = { snapshot: NEW_WAREHOUSE, commits: -1 };
 
-  constructor(link: PostgresLink, lease: Lease, witness: Witness) {
+  constructor(link: PostgresDatabase, lease: Lease, witness: Witness) {
     this.witness = witness;
     this.comparedOn = link.connections;
     this.link = link;
     this.peers = lease;
   }
 
-  async read(): Promise<Stored> {
-    await this.compareAfterReconnecting();
+  async read(): Promise<CommittedSnapshot> {
+    await this.verifyAfterReconnect();
     if ((await this.latestCommit()) === this.known.commits) return this.known;
     return this.link.transaction("REPEATABLE READ", async () => this.catchUp(await this.latestCommit()));
   }
 
-  async commit(writeIds: readonly string[], change: (latest: Stored) => Snapshot): Promise<Stored> {
+  async commit(
+    writeIds: readonly string[],
+    change: (latest: CommittedSnapshot) => WarehouseSnapshot,
+  ): Promise<CommittedSnapshot> {
     const { link } = this;
-    await this.compareAfterReconnecting();
+    await this.verifyAfterReconnect();
     this.known = await link.transaction("READ COMMITTED", async () => {
       const latest = await this.catchUp(await this.latestCommit("FOR UPDATE"));
       await this.peers.require(writeIds);
@@ -97,7 +100,7 @@ class SharedStore implements MetadataStore {
     const { link } = this;
     const latest = await readLatestCommit(link, lock);
     try {
-      requireNotBehind(link.place, latest, this.known.commits);
+      requireNotBehind(link.description, latest, this.known.commits);
     } catch (error) {
       this.loss = error;
       throw error;
@@ -106,12 +109,12 @@ class SharedStore implements MetadataStore {
   }
 
   /** A new connection may lead to other metadata, which lacks commits that this coordinator had not heard of yet. */
-  private async compareAfterReconnecting(): Promise<void> {
+  private async verifyAfterReconnect(): Promise<void> {
     const { link } = this;
     await link.connect();
     if (link.connections === this.comparedOn) return;
     const witnessed = (await this.witness.read()) ?? 0;
-    requireNotBehind(link.place, await this.latestCommit(), witnessed);
+    requireNotBehind(link.description, await this.latestCommit(), witnessed);
     this.comparedOn = link.connections;
   }
 
@@ -126,9 +129,9 @@ class SharedStore implements MetadataStore {
   }
 }
 
-export function sharedStore(address: Address, files: FileStore, access: Access): OpenMetadataStore {
+export function sharedStore(address: Address, files: FileStore, access: OpenMode): OpenMetadataStore {
   return async () => {
-    const link = new PostgresLink(address);
+    const link = new PostgresDatabase(address);
     try {
       await link.transaction("READ COMMITTED", async () => {
         await link.query("SELECT pg_advisory_xact_lock($1)", [SETUP_LOCK]);
@@ -141,7 +144,7 @@ export function sharedStore(address: Address, files: FileStore, access: Access):
       });
       await requirePaired(link, files);
       const witness = new Witness(files);
-      const state = await inspectMetadata(link, link.place, witness, access);
+      const state = await inspectMetadata(link, link.description, witness, access);
       if (state.resumeAt !== undefined) {
         // The leases are those of an earlier time, and no relation is as a coordinator last read it.
         await link.query("DELETE FROM skein_leases");

@@ -15,13 +15,14 @@ const RECOVERY =
   'Nothing has been changed. Put the latest metadata back, or restore a backup, or run "skein check --accept-loss" to go ' +
   "on with what is left, which keeps the other files in quarantine";
 
-export const lostCommits = (problem: string): SkeinError => new SkeinError("STORAGE_ERROR", `${problem}. ${RECOVERY}`);
+export const lostCommitsError = (problem: string): SkeinError =>
+  new SkeinError("STORAGE_ERROR", `${problem}. ${RECOVERY}`);
 
 /** `metadata` says where the metadata is. */
 export function requireNotBehind(metadata: string, latest: number, acknowledged: number): void {
   if (latest >= acknowledged) return;
   const lost = latest + 1 === acknowledged ? `commit ${acknowledged}` : `commits ${latest + 1} to ${acknowledged}`;
-  throw lostCommits(`The warehouse has lost ${lost}: ${metadata} is damaged, incomplete or an older copy`);
+  throw lostCommitsError(`The warehouse has lost ${lost}: ${metadata} is damaged, incomplete or an older copy`);
 }
 
 export class Witness {
@@ -43,8 +44,8 @@ export class Witness {
     return this.listed.at(-1);
   }
 
-  missing(metadata: string): SkeinError {
-    return lostCommits(
+  missingError(metadata: string): SkeinError {
+    return lostCommitsError(
       `${this.files.describe("commit-N.witness")} is missing, so nothing shows whether ${metadata} has every commit`,
     );
   }

@@ -64,12 +64,12 @@ export function mayHold(column: StoredColumn, { type, values, low, high }: Domai
   };
 }
 
-const overlap = (a: readonly [Rank, Rank] | undefined, b: readonly [Rank, Rank] | undefined): boolean =>
+const overlaps = (a: readonly [Rank, Rank] | undefined, b: readonly [Rank, Rank] | undefined): boolean =>
   !a || !b || (a[0] <= b[1] && b[0] <= a[1]);
 
 /** Whether a row of one file could have the same unique key as a row of the other. */
 export function mayShareKey(a: DataFile, b: DataFile, key: readonly StoredColumn[]): boolean {
   // A unique key holds the distribution key, so equal keys have equal slots.
-  if (a.hash !== undefined && a.hash === b.hash && !overlap(a.slots, b.slots)) return false;
-  return key.every((column) => overlap(rankRange(a, column), rankRange(b, column)));
+  if (a.hash !== undefined && a.hash === b.hash && !overlaps(a.slots, b.slots)) return false;
+  return key.every((column) => overlaps(rankRange(a, column), rankRange(b, column)));
 }

@@ -1,7 +1,7 @@
 import type { FileStore } from "../../storage/file-store.ts";
 import { SkeinError, StorageUnreachable } from "../../types/errors.ts";
-import { shownName } from "../catalog/names.ts";
-import { type DataFile, fileKey, type Table } from "../model.ts";
+import { displayName } from "../catalog/names.ts";
+import { type DataFile, fileKey, type StoredTable } from "../model.ts";
 
 export interface TableLabel {
   readonly tableId: number;
@@ -9,7 +9,7 @@ export interface TableLabel {
   readonly tableName: string;
 }
 
-export const labelOf = (table: Table): TableLabel => ({ tableId: table.id, tableName: shownName(table) });
+export const labelOf = (table: StoredTable): TableLabel => ({ tableId: table.id, tableName: displayName(table) });
 
 /** Where the kernel can read a table's files, once they have been verified, until `signal` aborts. */
 export async function locateFiles(
@@ -30,7 +30,7 @@ export async function locateFiles(
 /** Runs `work` on one verified file, whose local copy is held no longer than that. */
 export async function withFile<T>(
   store: FileStore,
-  table: Table,
+  table: StoredTable,
   file: DataFile,
   work: (path: string) => Promise<T>,
   signal?: AbortSignal,

@@ -12,14 +12,14 @@ import { inParallel } from "../../storage/in-parallel.ts";
 import { SLOT_COUNT } from "../../types/slots.ts";
 import { type DataFile, fileKey, rowCount, tableFolder } from "../model.ts";
 import { MAX_FILE_BYTES, rangeCount, SMALL_WRITE_BYTES, SMALL_WRITE_ROWS } from "./sizes.ts";
-import { type FileColumn, partitionSql, requireSameHash, type SlotRule, STORED_SLOT, storedName } from "./slots.ts";
+import { type DataFileColumn, partitionSql, requireSameHash, type SlotRule, STORED_SLOT, storedName } from "./slots.ts";
 import { type StagedFile, stagedFile, summarize } from "./summaries.ts";
 
 export interface WriteHandle {
   readonly tableId: number;
   /** Starts the name of every file. */
   readonly writeId: string;
-  readonly columns: readonly FileColumn[];
+  readonly columns: readonly DataFileColumn[];
   readonly rule: SlotRule;
   readonly sortKey: readonly number[];
   /** The rows are known to be few. */
@@ -32,7 +32,7 @@ export interface WriteHandle {
 const PARQUET = `FORMAT parquet, COMPRESSION lz4_raw, WRITE_BLOOM_FILTER false, FILE_SIZE_BYTES ${MAX_FILE_BYTES}, RETURN_STATS`;
 
 /** Near the golden section of the slots, and coprime with their number: steps of it fill any partitions evenly. */
-const DEALING_STEP = 445_433;
+const ROUND_ROBIN_STEP = 445_433;
 
 /** While one file waits for the disk, others keep the cores busy. */
 const FILES_AT_ONCE = 4;
@@ -50,10 +50,10 @@ async function writeFiles(
   const order = sortKey.length > 0 ? `, ORDER_BY (${sortKey.map(storedName).join(", ")})` : "";
   const copySql = (query: string, name: string, options = ""): string =>
     `COPY (${query}) TO ${quoteText(join(folder, name))} (${PARQUET}, ${rowGroupLimit(kernel)}${order}${options})`;
-  const filled = (written: readonly KernelRow[]): StagedFile[] =>
+  const nonEmptyFiles = (written: readonly KernelRow[]): StagedFile[] =>
     written.map(stagedFile).filter((file) => file.rows > 0);
   const copy = async (query: string, name: string): Promise<StagedFile[]> =>
-    filled(await kernel.run(copySql(query, name), { signal }));
+    nonEmptyFiles(await kernel.run(copySql(query, name), { signal }));
 
   const keepsSlots = types.length > columns.length;
   const named = columns.map(({ id }, index) => `f${index} AS ${storedName(id)}`).join(", ");
@@ -65,12 +65,12 @@ async function writeFiles(
 
   // Numbering rows takes one thread, so many rows get their slots by chance, which is then as even.
   const start = Math.floor((partition * SLOT_COUNT) / partitions);
-  const nextSlot = `((row_number() OVER () + ${dealt}) * ${DEALING_STEP} + ${start}) % ${SLOT_COUNT}`;
+  const nextSlot = `((row_number() OVER () + ${dealt}) * ${ROUND_ROBIN_STEP} + ${start}) % ${SLOT_COUNT}`;
   if (small || rule.kind === "replicated") return copy(withSlots(nextSlot), "whole");
 
   const ranged = `SELECT *, ${partitionSql(rule, rangeCount(partitions))} AS part FROM (${withSlots(ANY_SLOT)})`;
   const sql = copySql(ranged, "ranges", ", PARTITION_BY (part), OVERWRITE");
-  const files = filled(
+  const files = nonEmptyFiles(
     await writePartitions(kernel, { sql, partitions: rangeCount(partitions), rowBytes }, { signal }),
   );
   const bytes = files.reduce((sum, file) => sum + file.bytes, 0);

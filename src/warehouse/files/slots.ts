@@ -8,15 +8,15 @@ import { present, SkeinError } from "../../types/errors.ts";
 import { SLOT_COUNT } from "../../types/slots.ts";
 import * as types from "../../types/sql-type.ts";
 import type { Environment, Value } from "../../types/values.ts";
-import { hashColumns, type Table } from "../model.ts";
+import { hashColumns, type StoredTable } from "../model.ts";
 
-export interface FileColumn {
+export interface DataFileColumn {
   readonly id: number;
   readonly type: types.SqlType;
 }
 
 export type SlotRule =
-  | { readonly kind: "hash"; readonly keys: readonly FileColumn[]; readonly fingerprint: string }
+  | { readonly kind: "hash"; readonly keys: readonly DataFileColumn[]; readonly fingerprint: string }
   | { readonly kind: "random" | "replicated" };
 
 /** The column in which a random table keeps its slots. */
@@ -24,7 +24,7 @@ export const STORED_SLOT = "slot";
 
 export const storedName = (columnId: number): string => `c${columnId}`;
 
-export const fileColumn = ({ id, type }: FileColumn): FileColumn => ({ id, type });
+export const fileColumn = ({ id, type }: DataFileColumn): DataFileColumn => ({ id, type });
 
 /** Slots do not depend on the session. */
 export const NO_SESSION: Environment = {
@@ -73,7 +73,7 @@ export const hashFingerprint: (kernel: Kernel) => Promise<string> = cached(async
     .slice(0, 12);
 });
 
-export function slotRuleOf(table: Table, fingerprint: string): SlotRule {
+export function slotRuleOf(table: StoredTable, fingerprint: string): SlotRule {
   const { kind } = table.placement;
   return kind === "hash" ? { kind, keys: hashColumns(table).map(fileColumn), fingerprint } : { kind };
 }

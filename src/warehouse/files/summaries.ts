@@ -6,7 +6,7 @@ import type { ColumnSummary, DataFile } from "../model.ts";
 import { exactBounds } from "./bounds.ts";
 import { commonValuesSql, MIN_SAMPLED_ROWS, readCommonValues, sampleSql } from "./common-values.ts";
 import { packSketch, registersSql } from "./sketch.ts";
-import { type FileColumn, type SlotRule, slotSql, storedName } from "./slots.ts";
+import { type DataFileColumn, type SlotRule, slotSql, storedName } from "./slots.ts";
 
 type Entries<V> = readonly { readonly key: string; readonly value: V }[];
 
@@ -33,7 +33,7 @@ function sizeSql(name: string, type: SqlType): string | undefined {
   return type.kind === "varbinary" ? `octet_length(${name})` : undefined;
 }
 
-function measures({ id, type }: FileColumn): string[] {
+function measureSql({ id, type }: DataFileColumn): string[] {
   const name = storedName(id);
   const size = sizeSql(name, type);
   return [
@@ -43,7 +43,7 @@ function measures({ id, type }: FileColumn): string[] {
   ];
 }
 
-function summaryOf({ id, type }: FileColumn, file: StagedFile, measured: KernelRow): ColumnSummary {
+function summaryOf({ id, type }: DataFileColumn, file: StagedFile, measured: KernelRow): ColumnSummary {
   const [bytes, sketch, common] = ["bytes", "sketch", "common"].map((measure) => measured[`${measure}${id}`]);
   return {
     nulls: file.rows - Number(measured[`count${id}`]),
@@ -58,7 +58,7 @@ function summaryOf({ id, type }: FileColumn, file: StagedFile, measured: KernelR
 export async function summarize(
   kernel: Kernel,
   file: StagedFile,
-  { columns, rule }: { readonly columns: readonly FileColumn[]; readonly rule: SlotRule },
+  { columns, rule }: { readonly columns: readonly DataFileColumn[]; readonly rule: SlotRule },
   signal: AbortSignal,
 ): Promise<Omit<DataFile, "name">> {
   const slots = rule.kind === "replicated" ? [] : [`min(${slotSql(rule)}) AS low`, `max(${slotSql(rule)}) AS high`];
@@ -66,7 +66,7 @@ export async function summarize(
   const names = sampled.map(({ id }) => storedName(id));
   const list = [
     ...slots,
-    ...columns.flatMap(measures),
+    ...columns.flatMap(measureSql),
     `${names.length > 0 ? sampleSql(names, file.rows) : "NULL"} AS sampled`,
   ];
   const common = sampled.map(({ id }) => `, ${commonValuesSql("sampled", storedName(id))} AS common${id}`);

@@ -4,7 +4,7 @@ import type { Json } from "../../types/json.ts";
 import { BIGINT, INTEGER } from "../../types/sql-type.ts";
 import { labelOf, type TableLabel } from "../files/locate.ts";
 import { type SlotRule, slotRuleOf } from "../files/slots.ts";
-import { type DataFile, hashColumns, type Table } from "../model.ts";
+import { type DataFile, hashColumns, type StoredTable } from "../model.ts";
 
 export const SEGMENT_COLUMN = "gp_segment_id";
 
@@ -33,13 +33,13 @@ export type FileSplit = {
 export const asTableHandle = (handle: Json): TableHandle => handle as unknown as TableHandle;
 
 /** Whether the file's slots come from another release's hash, and so say nothing now. */
-export const isForeign = ({ hash }: DataFile, fingerprint: string): boolean =>
+export const hasOtherHash = ({ hash }: DataFile, fingerprint: string): boolean =>
   hash !== undefined && hash !== fingerprint;
 
-export const filesToRead = ({ files }: Table, { only }: TableHandle): readonly DataFile[] =>
+export const filesToRead = ({ files }: StoredTable, { only }: TableHandle): readonly DataFile[] =>
   only ? only.flatMap((position) => files[position] ?? []) : files;
 
-function hiddenColumns({ placement, columns }: Table): ColumnMetadata[] {
+function hiddenColumns({ placement, columns }: StoredTable): ColumnMetadata[] {
   const unreadable =
     placement.kind === "replicated"
       ? `A replicated table has no ${SEGMENT_COLUMN}: every worker has all its rows`
@@ -55,15 +55,15 @@ function hiddenColumns({ placement, columns }: Table): ColumnMetadata[] {
     .map((column) => ({ ...column, hidden: true }));
 }
 
-function layoutOf(table: Table, fingerprint: string): TableMetadata["layout"] {
+function layoutOf(table: StoredTable, fingerprint: string): TableMetadata["layout"] {
   const { kind } = table.placement;
   if (kind === "replicated") return { kind };
-  if (kind === "random" || table.files.some((file) => isForeign(file, fingerprint))) return undefined;
+  if (kind === "random" || table.files.some((file) => hasOtherHash(file, fingerprint))) return undefined;
   return { kind: "hashed", columns: hashColumns(table).map(({ name }) => name) };
 }
 
 export function tableMetadata(
-  table: Table,
+  table: StoredTable,
   fingerprint: string,
   version: number,
   only?: readonly number[],

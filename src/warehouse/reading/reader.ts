@@ -10,7 +10,7 @@ import { present } from "../../types/errors.ts";
 import type { Json } from "../../types/json.ts";
 import { sameType } from "../../types/sql-type.ts";
 import type { Value } from "../../types/values.ts";
-import { isTemporary, shownSchema, storedSchema } from "../catalog/names.ts";
+import { displaySchema, isTemporary, storedSchema } from "../catalog/names.ts";
 import type { Sessions } from "../catalog/sessions.ts";
 import { hashFingerprint } from "../files/slots.ts";
 import { findRelation, relationsIn } from "../model.ts";
@@ -64,10 +64,10 @@ function warehouseMetadata(kernel: Kernel, sessions: Sessions): Metadata {
       if (stored === undefined) return undefined;
       // Every unqualified name is tried as a TEMP table, which must not take the hold on a warehouse that is not needed.
       const mayExist =
-        schema !== TEMP_SCHEMA || context.transactionId !== undefined || sessions.history.hasTempTables(stored);
+        schema !== TEMP_SCHEMA || context.transactionId !== undefined || sessions.commitLog.hasTempTables(stored);
       const relation = mayExist ? findRelation(await sessions.snapshot(context), { schema: stored, name }) : undefined;
       if (relation?.kind !== "table") return relation?.view;
-      return tableMetadata(relation, await hashFingerprint(kernel), sessions.remember(context, relation));
+      return tableMetadata(relation, await hashFingerprint(kernel), sessions.registerTable(context, relation));
     },
   };
 }
@@ -88,7 +88,7 @@ export function warehouseReader(
     for (const table of (await sessions.snapshot(context)).relations.values()) {
       const isVisible = !isTemporary(table) || table.schema === storedSchema(context, TEMP_SCHEMA);
       if (table.kind !== "table" || !isVisible || !identityOf(table).every(isWanted)) continue;
-      if (!accessOf(context).privileges("warehouse", shownSchema(table), table.name).includes("SELECT")) continue;
+      if (!accessOf(context).privileges("warehouse", displaySchema(table), table.name).includes("SELECT")) continue;
       rows.push([
         ...identityOf(table),
         ...report.figures(table, await rowsPerPartition(kernel, store, context, table)),
@@ -103,7 +103,7 @@ export function warehouseReader(
       async tableStatistics(context, json, columns) {
         if (reportOf(json)) return undefined;
         const handle = asTableHandle(json);
-        const table = sessions.recall(context, handle.version);
+        const table = sessions.tableOfHandle(context, handle.version);
         return tableStatistics(table, filesToRead(table, handle), columns);
       },
     },
@@ -112,7 +112,7 @@ export function warehouseReader(
         const report = reportOf(json);
         if (report) return [await reportSplit(context, report, constraint)];
         const handle = asTableHandle(json);
-        return tableSplits(kernel, context, sessions.recall(context, handle.version), handle, constraint);
+        return tableSplits(kernel, context, sessions.tableOfHandle(context, handle.version), handle, constraint);
       },
     },
   };

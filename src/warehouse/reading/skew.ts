@@ -5,10 +5,10 @@ import type { ColumnMetadata, StatementContext } from "../../spi/connector.ts";
 import type { FileStore } from "../../storage/file-store.ts";
 import { BIGINT, DOUBLE, decimal, JSON_TYPE, VARCHAR } from "../../types/sql-type.ts";
 import type { Value } from "../../types/values.ts";
-import { shownSchema } from "../catalog/names.ts";
+import { displaySchema } from "../catalog/names.ts";
 import { labelOf, locateFiles } from "../files/locate.ts";
 import { hashFingerprint, partitionSql, slotRuleOf } from "../files/slots.ts";
-import { columnNames, type DataFile, hashColumns, rowCount, type Table } from "../model.ts";
+import { columnNames, type DataFile, hashColumns, rowCount, type StoredTable } from "../model.ts";
 import { partitionSpan } from "./splits.ts";
 
 /** A table with a row for each table of the warehouse. */
@@ -18,10 +18,10 @@ export interface SkewReport {
   /** The first three are the table's id, schema and name. */
   readonly columns: readonly ColumnMetadata[];
   /** The values after those three. */
-  figures(table: Table, rowsPerPartition: readonly number[]): Value[];
+  figures(table: StoredTable, rowsPerPartition: readonly number[]): Value[];
 }
 
-export const identityOf = (table: Table): Value[] => [String(table.id), shownSchema(table), table.name];
+export const identityOf = (table: StoredTable): Value[] => [String(table.id), displaySchema(table), table.name];
 
 const identityColumns = (id: string, schema: string, name: string): ColumnMetadata[] => [
   { name: id, type: BIGINT },
@@ -41,7 +41,7 @@ function variationCoefficient(counts: readonly number[]): number {
 const idleFraction = (counts: readonly number[]): number =>
   mean(counts) === 0 ? 0 : 1 - mean(counts) / Math.max(...counts);
 
-function distributionStyle(table: Table): string {
+function distributionStyle(table: StoredTable): string {
   const { kind } = table.placement;
   const key = hashColumns(table).map(({ name }) => name);
   const style = kind === "hash" ? `KEY(${key.join(", ")})` : kind === "random" ? "EVEN" : "ALL";
@@ -49,7 +49,7 @@ function distributionStyle(table: Table): string {
 }
 
 /** The fullest partition over the emptiest, which counts as holding at least one row. */
-function skewRatio({ placement, files }: Table, counts: readonly number[]): Value {
+function skewRatio({ placement, files }: StoredTable, counts: readonly number[]): Value {
   if (placement.kind !== "hash" || files.length === 0) return null;
   return (Math.max(...counts) / Math.max(1, Math.min(...counts))).toFixed(2);
 }
@@ -103,7 +103,7 @@ export async function rowsPerPartition(
   kernel: Kernel,
   store: FileStore,
   { partitions, signal }: StatementContext,
-  table: Table,
+  table: StoredTable,
 ): Promise<number[]> {
   const rule = slotRuleOf(table, await hashFingerprint(kernel));
   const counts = new Array<number>(partitions).fill(0);

@@ -10,8 +10,8 @@ import { partitionOfSlot } from "../../types/slots.ts";
 import type { Value } from "../../types/values.ts";
 import { mayHold } from "../files/bounds.ts";
 import { NO_SESSION, type SlotRule } from "../files/slots.ts";
-import { type DataFile, hashColumns, type Table } from "../model.ts";
-import { type FileSplit, isForeign, type TableHandle } from "./handles.ts";
+import { type DataFile, hashColumns, type StoredTable } from "../model.ts";
+import { type FileSplit, hasOtherHash, type TableHandle } from "./handles.ts";
 
 /** More keys than this reach every partition anyway. */
 const MAX_DISPATCHED_KEYS = 2000;
@@ -19,7 +19,7 @@ const MAX_DISPATCHED_KEYS = 2000;
 /** The slots that rows can have, if the constraint lists the values of every column of the key. */
 async function wantedSlots(
   kernel: Kernel,
-  table: Table,
+  table: StoredTable,
   constraint: Constraint,
   signal: AbortSignal,
 ): Promise<number[] | undefined> {
@@ -51,7 +51,7 @@ async function wantedSlots(
 export function partitionSpan(file: DataFile, rule: SlotRule, partitions: number): readonly [number, number] {
   const [low, high] = present(file.slots);
   const first = partitionOfSlot(low, partitions);
-  const foreign = rule.kind === "hash" && isForeign(file, rule.fingerprint);
+  const foreign = rule.kind === "hash" && hasOtherHash(file, rule.fingerprint);
   return [first, foreign ? first : partitionOfSlot(high, partitions)];
 }
 
@@ -59,7 +59,7 @@ export function partitionSpan(file: DataFile, rule: SlotRule, partitions: number
 export async function tableSplits(
   kernel: Kernel,
   { partitions, signal }: StatementContext,
-  table: Table,
+  table: StoredTable,
   { rule, only }: TableHandle,
   constraint: Constraint,
 ): Promise<Split[]> {
@@ -73,7 +73,7 @@ export async function tableSplits(
   const wanted = canNarrow ? await wantedSlots(kernel, table, constraint, signal) : undefined;
 
   function partitionsToRead(file: DataFile, first: number, last: number): Iterable<number> {
-    if (!wanted || rule.kind !== "hash" || isForeign(file, rule.fingerprint)) {
+    if (!wanted || rule.kind !== "hash" || hasOtherHash(file, rule.fingerprint)) {
       return Array.from({ length: last - first + 1 }, (_, index) => first + index);
     }
     const [low, high] = present(file.slots);

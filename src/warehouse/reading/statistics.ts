@@ -12,7 +12,7 @@ import {
   nullCount,
   rowCount,
   type StoredColumn,
-  type Table,
+  type StoredTable,
 } from "../model.ts";
 
 function boundsOf(files: readonly DataFile[], column: StoredColumn): { min?: string; max?: string } {
@@ -29,7 +29,7 @@ function boundsOf(files: readonly DataFile[], column: StoredColumn): { min?: str
 }
 
 /** How many values a column of whole numbers or days has room for. */
-function roomBetween({ min, max }: ColumnStatistics, { type }: StoredColumn): number {
+function rangeSize({ min, max }: ColumnStatistics, { type }: StoredColumn): number {
   if (!isInteger(type) && type.kind !== "date") return Infinity;
   const [low, high] = [magnitudeOf(min ?? null, type), magnitudeOf(max ?? null, type)];
   return low === undefined || high === undefined || Math.max(-low, high) > 2 ** 53 ? Infinity : high - low + 1;
@@ -44,7 +44,7 @@ function mostCommon(summaries: readonly ColumnSummary[], rows: number): ColumnSt
   return common.length > 0 ? common.sort((a, b) => b.fraction - a.fraction) : undefined;
 }
 
-function columnStatistics(table: Table, files: readonly DataFile[], column: StoredColumn): ColumnStatistics {
+function columnStatistics(table: StoredTable, files: readonly DataFile[], column: StoredColumn): ColumnStatistics {
   const rows = rowCount(files);
   const values = files.reduce((sum, file) => sum + file.rows - nullCount(file, column.id), 0);
   if (values === 0) return { distinctValues: 0, nullFraction: rows === 0 ? 0 : 1 };
@@ -56,7 +56,7 @@ function columnStatistics(table: Table, files: readonly DataFile[], column: Stor
   const estimate = isUnique ? values : Math.max(1, Math.round(estimateDistinct(sketches)));
   return {
     ...bounds,
-    distinctValues: sketches.length === 0 ? undefined : Math.min(estimate, values, roomBetween(bounds, column)),
+    distinctValues: sketches.length === 0 ? undefined : Math.min(estimate, values, rangeSize(bounds, column)),
     nullFraction: 1 - values / rows,
     averageSize: sizes.length === 0 ? undefined : sizes.reduce((sum, bytes) => sum + bytes) / values,
     mostCommon: mostCommon(summaries, rows),
@@ -66,7 +66,11 @@ function columnStatistics(table: Table, files: readonly DataFile[], column: Stor
 const knownStatistics = cached((_files: readonly DataFile[]) => new WeakMap<StoredColumn, ColumnStatistics>());
 
 /** Merged from the files' own summaries, so they are current after every write. */
-export function tableStatistics(table: Table, files: readonly DataFile[], names: readonly string[]): TableStatistics {
+export function tableStatistics(
+  table: StoredTable,
+  files: readonly DataFile[],
+  names: readonly string[],
+): TableStatistics {
   const known = knownStatistics(files);
   const wanted = new Set(names);
   const columns = new Map<string, ColumnStatistics>();

@@ -1,7 +1,7 @@
 import { partitionOfSlot } from "../../types/slots.ts";
 import { MAX_FILE_BYTES, rangeCount, SMALL_WRITE_ROWS } from "../files/sizes.ts";
-import { type DataFile, rowCount, type Table } from "../model.ts";
-import { isForeign } from "../reading/handles.ts";
+import { type DataFile, rowCount, type StoredTable } from "../model.ts";
+import { hasOtherHash } from "../reading/handles.ts";
 
 /** Files are merged this many at a time, or more. */
 export const MERGE_WIDTH = 8;
@@ -21,12 +21,12 @@ function smallestTier(group: readonly DataFile[]): DataFile[] {
 }
 
 /** The files that are due to be written again. Only those that cover the same slots merge, so a cut table stays cut. */
-export function filesToCompact({ files }: Table, partitions: number, fingerprint: string): DataFile[] {
+export function filesToCompact({ files }: StoredTable, partitions: number, fingerprint: string): DataFile[] {
   const ranges = rangeCount(partitions);
   const tinyRows = SMALL_WRITE_ROWS / ranges / 2;
   const tiny: DataFile[] = [];
   const groups = new Map<string, DataFile[]>();
-  for (const file of files.filter((candidate) => !isFull(candidate) && !isForeign(candidate, fingerprint))) {
+  for (const file of files.filter((candidate) => !isFull(candidate) && !hasOtherHash(candidate, fingerprint))) {
     const span = String(file.slots?.map((slot) => partitionOfSlot(slot, ranges)));
     const group = file.rows < tinyRows ? tiny : (groups.get(span) ?? []);
     group.push(file);

@@ -1,26 +1,31 @@
 /** The changes that writes commit, each with the concurrent commits that it cannot follow. */
-import { type Change, conflict, current, edited, requireSameRows } from "../catalog/changes.ts";
+import { type Change, conflict, currentVersionOf, requireSameRows, withRelations } from "../catalog/changes.ts";
 import { mayShareKey } from "../files/bounds.ts";
-import { columnsById, type DataFile, filesNotIn, type Snapshot, type Table } from "../model.ts";
+import { columnsById, type DataFile, filesNotIn, type StoredTable, type WarehouseSnapshot } from "../model.ts";
 
 /** The table in a later snapshot with some files swapped, if those were written for the layout that it still has. */
-function swapped(snapshot: Snapshot, seen: Table, added: readonly DataFile[], removed: readonly DataFile[]): Table {
-  const table = current(snapshot, seen);
+function withFilesSwapped(
+  snapshot: WarehouseSnapshot,
+  seen: StoredTable,
+  added: readonly DataFile[],
+  removed: readonly DataFile[],
+): StoredTable {
+  const table = currentVersionOf(snapshot, seen);
   if (table.layoutVersion !== seen.layoutVersion) throw conflict(seen, "was altered");
   const kept = filesNotIn(table.files, removed);
   if (table.files.length - kept.length < removed.length) throw conflict(seen, "was changed");
   return { ...table, files: [...kept, ...added] };
 }
 
-export function swapFiles(seen: Table, added: readonly DataFile[], removed: readonly DataFile[]): Change {
-  return (snapshot) => edited(snapshot, [swapped(snapshot, seen, added, removed)]);
+export function swapFiles(seen: StoredTable, added: readonly DataFile[], removed: readonly DataFile[]): Change {
+  return (snapshot) => withRelations(snapshot, [withFilesSwapped(snapshot, seen, added, removed)]);
 }
 
 /** Unique keys were checked against the files that the statement saw, so no other file may be able to repeat one. */
-export function changeRows(seen: Table, added: readonly DataFile[], removed: readonly DataFile[]): Change {
+export function changeRows(seen: StoredTable, added: readonly DataFile[], removed: readonly DataFile[]): Change {
   const keys = seen.keys.map(({ columns }) => columnsById(seen, columns));
   return (snapshot) => {
-    const unseen = keys.length === 0 ? [] : filesNotIn(current(snapshot, seen).files, seen.files);
+    const unseen = keys.length === 0 ? [] : filesNotIn(currentVersionOf(snapshot, seen).files, seen.files);
     const mayClash = unseen.some((other) => added.some((file) => keys.some((key) => mayShareKey(file, other, key))));
     if (mayClash) throw conflict(seen, "was given rows that may have the same keys");
     return swapFiles(seen, added, removed)(snapshot);
@@ -29,15 +34,15 @@ export function changeRows(seen: Table, added: readonly DataFile[], removed: rea
 
 /** Gives the table the columns and placement of `altered`, and keeps the names and comments that it has by then. */
 export function changeLayout(
-  seen: Table,
-  altered: Table,
+  seen: StoredTable,
+  altered: StoredTable,
   added: readonly DataFile[],
   removed: readonly DataFile[],
 ): Change {
   return (snapshot) => {
     requireSameRows(snapshot, seen);
-    const { schema, name, comment, columns, files, layoutVersion } = swapped(snapshot, seen, added, removed);
+    const { schema, name, comment, columns, files, layoutVersion } = withFilesSwapped(snapshot, seen, added, removed);
     if (JSON.stringify(columns) !== JSON.stringify(seen.columns)) throw conflict(seen, "was altered");
-    return edited(snapshot, [{ ...altered, schema, name, comment, files, layoutVersion: layoutVersion + 1 }]);
+    return withRelations(snapshot, [{ ...altered, schema, name, comment, files, layoutVersion: layoutVersion + 1 }]);
   };
 }

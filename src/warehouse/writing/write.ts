@@ -15,41 +15,41 @@ import { SkeinError } from "../../types/errors.ts";
 import type { Json } from "../../types/json.ts";
 import type { Change } from "../catalog/changes.ts";
 import { definitionOf } from "../catalog/definitions.ts";
-import type { Claim } from "../catalog/garbage.ts";
+import type { Claim } from "../catalog/garbage-collector.ts";
 import { requireColumn } from "../catalog/names.ts";
 import type { Sessions } from "../catalog/sessions.ts";
 import { mayShareKey } from "../files/bounds.ts";
 import type { WriteHandle } from "../files/sink.ts";
 import { SMALL_WRITE_ROWS } from "../files/sizes.ts";
 import { fileColumn, slotRuleOf } from "../files/slots.ts";
-import { type DataFile, filesNotIn, hashColumns, nullCount, rowCount, type Table } from "../model.ts";
+import { type DataFile, filesNotIn, hashColumns, nullCount, rowCount, type StoredTable } from "../model.ts";
 import { tableMetadata } from "../reading/handles.ts";
 
 export interface WritePlan {
   readonly fingerprint: string;
   /** The table as the statement saw it. Absent for a new one. */
-  readonly before?: Table;
+  readonly before?: StoredTable;
   /** The same with the definition that it will have. */
-  readonly after: Table;
+  readonly after: StoredTable;
   /** The rewritten rows of a random table get new slots, which evens it out. */
-  readonly dealsAgain?: boolean;
+  readonly reassignsSlots?: boolean;
   /** Called at the moment of commit. */
   change(added: readonly DataFile[], removed: readonly DataFile[]): Change;
   /** Lets the next writer in. */
-  finish?(): void;
+  releaseLock?(): void;
 }
 
 const filesIn = (results: readonly WriteResult[]): DataFile[] =>
   results.flatMap(({ written }) => written as DataFile[]);
 
 /** The files' own counts of NULLs enforce NOT NULL, at no cost to the write. */
-function checkNotNull({ columns }: Table, files: readonly DataFile[]): void {
+function checkNotNull({ columns }: StoredTable, files: readonly DataFile[]): void {
   const broken = columns.find(({ id, notNull }) => notNull && files.some((file) => nullCount(file, id) > 0));
   if (broken)
     throw new SkeinError("CONSTRAINT_VIOLATION", `NULL value not allowed for NOT NULL column: ${broken.name}`);
 }
 
-function spreadOf(table: Table): Destination["placement"] {
+function placementOf(table: StoredTable): Destination["placement"] {
   const outputs = hashColumns(table).map((column) => table.columns.indexOf(column));
   return outputs.length > 0 ? { kind: "hashed", outputs } : { kind: "anywhere" };
 }
@@ -72,11 +72,11 @@ export class WarehouseWrite implements TableModification, TableRewrite {
     this.plan = plan;
     this.definition = definitionOf(plan.after);
     this.distributionKey = hashColumns(plan.after).map(({ name }) => name);
-    this.claim = { id: sessions.history.newWriteId(), tableId: plan.after.id, isNewTable: !plan.before };
+    this.claim = { id: sessions.commitLog.newWriteId(), tableId: plan.after.id, isNewTable: !plan.before };
   }
 
   placement(maxRows = Infinity): Destination["placement"] {
-    return maxRows < SMALL_WRITE_ROWS ? { kind: "single" } : spreadOf(this.plan.after);
+    return maxRows < SMALL_WRITE_ROWS ? { kind: "single" } : placementOf(this.plan.after);
   }
 
   async destination(maxRows?: number): Promise<Destination> {
@@ -89,7 +89,7 @@ export class WarehouseWrite implements TableModification, TableRewrite {
     const only = files === "all" ? undefined : files;
     this.removed = only ? only.flatMap((position) => table.files[position] ?? []) : table.files;
     const metadata = this.metadataOf(table, only);
-    const columns = metadata.columns.filter(({ name }) => !(this.plan.dealsAgain && name === SLOT_COLUMN));
+    const columns = metadata.columns.filter(({ name }) => !(this.plan.reassignsSlots && name === SLOT_COLUMN));
     this.replaced = { table: { ...metadata, columns }, rows: rowCount(this.removed) };
     return this.replaced;
   }
@@ -98,11 +98,11 @@ export class WarehouseWrite implements TableModification, TableRewrite {
     const { after } = this.plan;
     const columns = definitions.map((column, index) => ({ ...column, id: index + 1 }));
     const key = this.distributionKey.map((name) => requireColumn(columns, name).id);
-    const placement: Table["placement"] = key.length > 0 ? { kind: "hash", columns: key } : after.placement;
-    const table: Table = { ...after, columns, placement, keys: [], sortKey: [], files: [] };
+    const placement: StoredTable["placement"] = key.length > 0 ? { kind: "hash", columns: key } : after.placement;
+    const table: StoredTable = { ...after, columns, placement, keys: [], sortKey: [], files: [] };
     return {
       // Each task's rows lie in its own partition, or will be moved anyway, so cutting them finer gains nothing.
-      destination: { placement: spreadOf(table), handle: await this.handleFor(table, true) },
+      destination: { placement: placementOf(table), handle: await this.handleFor(table, true) },
       read: (results) => this.metadataOf({ ...table, files: filesIn(results) }),
     };
   }
@@ -116,15 +116,15 @@ export class WarehouseWrite implements TableModification, TableRewrite {
     );
     if (rivals.length === 0 && rowCount(added) < 2) return undefined;
     // The optimizer must not take the keys to be unique yet.
-    const unchecked = (files: readonly DataFile[]): TableMetadata => this.metadataOf({ ...after, keys: [], files });
-    return { all: unchecked([...rivals, ...added]), written: rivals.length > 0 ? unchecked(added) : undefined };
+    const withoutKeys = (files: readonly DataFile[]): TableMetadata => this.metadataOf({ ...after, keys: [], files });
+    return { all: withoutKeys([...rivals, ...added]), written: rivals.length > 0 ? withoutKeys(added) : undefined };
   }
 
   async commit(results: readonly WriteResult[]): Promise<void> {
     const { after } = this.plan;
     const added = filesIn(results);
     checkNotNull(after, [...added, ...filesNotIn(after.files, this.removed)]);
-    await this.sessions.history.requireVisible(after.id, added);
+    await this.sessions.commitLog.requireVisible(after.id, added);
     const statement = this.sessions.statement(this.context);
     try {
       await this.sessions.apply(this.context, this.plan.change(added, this.removed), this.claim);
@@ -135,17 +135,17 @@ export class WarehouseWrite implements TableModification, TableRewrite {
   }
 
   async close(): Promise<void> {
-    this.plan.finish?.();
+    this.plan.releaseLock?.();
     this.sessions.refresh(this.context);
-    if (!this.applied) await this.sessions.history.garbage.release(this.claim, undefined);
+    if (!this.applied) await this.sessions.commitLog.garbage.release(this.claim, undefined);
   }
 
-  private metadataOf(table: Table, only?: readonly number[]): TableMetadata {
-    return tableMetadata(table, this.plan.fingerprint, this.sessions.remember(this.context, table), only);
+  private metadataOf(table: StoredTable, only?: readonly number[]): TableMetadata {
+    return tableMetadata(table, this.plan.fingerprint, this.sessions.registerTable(this.context, table), only);
   }
 
-  private async handleFor(table: Table, small: boolean): Promise<Json> {
-    await this.sessions.history.claim(this.claim);
+  private async handleFor(table: StoredTable, small: boolean): Promise<Json> {
+    await this.sessions.commitLog.claim(this.claim);
     const handle: WriteHandle = {
       tableId: table.id,
       writeId: this.claim.id,

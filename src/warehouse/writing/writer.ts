@@ -8,14 +8,27 @@ import type {
   TableManager,
   TableName,
 } from "../../spi/writes.ts";
-import { addRelation, catalogChange, conflict, edited, requireAllSeen } from "../catalog/changes.ts";
-import { alteredTable, automaticPlacement, definitionOf, newTable, samePlacement } from "../catalog/definitions.ts";
+import { addRelation, catalogChange, conflict, requireAllSeen, withRelations } from "../catalog/changes.ts";
+import {
+  applyAlteration,
+  automaticPlacement,
+  definitionOf,
+  isSamePlacement,
+  newTable,
+} from "../catalog/definitions.ts";
 import { requireTable, tempSchemaOf, writableName } from "../catalog/names.ts";
 import type { Sessions } from "../catalog/sessions.ts";
 import { Turns } from "../catalog/turns.ts";
 import { hashFingerprint } from "../files/slots.ts";
-import { findRelation, nameKey, type Relation, relationsIn, type Snapshot, type Table } from "../model.ts";
-import { isForeign } from "../reading/handles.ts";
+import {
+  findRelation,
+  nameKey,
+  relationsIn,
+  type StoredRelation,
+  type StoredTable,
+  type WarehouseSnapshot,
+} from "../model.ts";
+import { hasOtherHash } from "../reading/handles.ts";
 import { filesToCompact, MERGE_WIDTH } from "./compaction.ts";
 import { changeLayout, changeRows, swapFiles } from "./conflicts.ts";
 import { WarehouseWrite, type WritePlan } from "./write.ts";
@@ -24,13 +37,13 @@ import { WarehouseWrite, type WritePlan } from "./write.ts";
 const OVERDUE_FILES = 16 * MERGE_WIDTH;
 
 /** What a write starts from. */
-type Basis = Required<Pick<WritePlan, "fingerprint" | "before" | "finish">>;
+type WriteBase = Required<Pick<WritePlan, "fingerprint" | "before" | "releaseLock">>;
 
 /**
  * Begins writes. The rules in conflicts.ts alone keep tables right. Turns only save work: outside transactions,
  * statements that would conflict on a table wait for each other, while plain inserts run beside them.
  */
-export class Writer implements TableLoader, TableManager {
+export class WarehouseWriter implements TableLoader, TableManager {
   private readonly kernel: Kernel;
   private readonly sessions: Sessions;
   private readonly turns = new Turns();
@@ -61,21 +74,22 @@ export class Writer implements TableLoader, TableManager {
     replace: boolean,
   ): Promise<WarehouseWrite> {
     const after = newTable(writableName(context, table), definition);
-    const begin = async (finish?: () => void): Promise<WarehouseWrite> => {
+    const begin = async (releaseLock?: () => void): Promise<WarehouseWrite> => {
       const seen = await this.sessions.snapshot(context);
       addRelation(seen, after, replace);
-      const replacedIn = (snapshot: Snapshot): Relation[] => [findRelation(snapshot, after) ?? []].flat();
+      const replacedIn = (snapshot: WarehouseSnapshot): StoredRelation[] =>
+        [findRelation(snapshot, after) ?? []].flat();
       return new WarehouseWrite(this.sessions, context, {
         fingerprint: await hashFingerprint(this.kernel),
         after,
-        finish,
+        releaseLock,
         change: (files) => (snapshot) => {
           if (replace) requireAllSeen(snapshot, replacedIn(snapshot), replacedIn(seen));
           return addRelation(snapshot, { ...after, files }, replace);
         },
       });
     };
-    return replace ? this.inTurn(context, table, true, begin) : begin();
+    return replace ? this.beginWithLock(context, table, true, begin) : begin();
   }
 
   async insert(context: StatementContext, table: TableName): Promise<WarehouseWrite> {
@@ -96,7 +110,7 @@ export class Writer implements TableLoader, TableManager {
   }
 
   modify(context: StatementContext, table: TableName): Promise<WarehouseWrite> {
-    return this.onTableInTurn(context, table, false, (basis) => {
+    return this.beginOnLockedTable(context, table, false, (basis) => {
       const { before } = basis;
       const change: WritePlan["change"] = (added, removed) => changeRows(before, added, removed);
       return new WarehouseWrite(this.sessions, context, { ...basis, after: before, change });
@@ -104,17 +118,17 @@ export class Writer implements TableLoader, TableManager {
   }
 
   alter(context: StatementContext, table: TableName, alteration: Alteration): Promise<WarehouseWrite> {
-    return this.onTableInTurn(context, table, true, (basis) => {
+    return this.beginOnLockedTable(context, table, true, (basis) => {
       const { before, fingerprint } = basis;
-      const after = alteredTable(before, alteration);
+      const after = applyAlteration(before, alteration);
       const change: WritePlan["change"] = (added, removed) => changeLayout(before, after, added, removed);
       const dealsAgain = alteration.kind === "distribute";
-      const write = new WarehouseWrite(this.sessions, context, { ...basis, after, change, dealsAgain });
+      const write = new WarehouseWrite(this.sessions, context, { ...basis, after, change, reassignsSlots: dealsAgain });
       const rewrites =
-        !samePlacement(before.placement, after.placement) ||
+        !isSamePlacement(before.placement, after.placement) ||
         (alteration.kind === "addColumn" && alteration.column.default !== undefined) ||
         (alteration.kind === "distribute" &&
-          (alteration.reorganize || before.files.some((file) => isForeign(file, fingerprint))));
+          (alteration.reorganize || before.files.some((file) => hasOtherHash(file, fingerprint))));
       if (rewrites && before.files.length > 0) write.replace("all");
       return write;
     });
@@ -131,7 +145,7 @@ export class Writer implements TableLoader, TableManager {
     const due = filesToCompact(table, context.partitions, await hashFingerprint(this.kernel));
     const mustWait = (): boolean => this.sessions.hasOpenTransactions && due.length < OVERDUE_FILES;
     if (due.length === 0 || mustWait() || this.turns.isTaken(nameKey(table))) return undefined;
-    return this.onTableInTurn(context, name, false, (basis) => {
+    return this.beginOnLockedTable(context, name, false, (basis) => {
       const { before, fingerprint } = basis;
       const change: WritePlan["change"] = (added, removed) => {
         if (mustWait()) throw conflict(before, "may be in use");
@@ -149,24 +163,24 @@ export class Writer implements TableLoader, TableManager {
   }
 
   async endConnection(connectionId: string): Promise<void> {
-    const { history } = this.sessions;
+    const { commitLog } = this.sessions;
     const schema = tempSchemaOf(connectionId);
-    if (!history.hasTempTables(schema)) return;
-    await history.commit([(snapshot) => edited(snapshot, [], relationsIn(snapshot, schema))]);
-    await history.garbage.settled();
+    if (!commitLog.hasTempTables(schema)) return;
+    await commitLog.commit([(snapshot) => withRelations(snapshot, [], relationsIn(snapshot, schema))]);
+    await commitLog.garbage.waitForRemovals();
   }
 
-  private async lookUp(context: StatementContext, table: TableName): Promise<Table> {
+  private async lookUp(context: StatementContext, table: TableName): Promise<StoredTable> {
     const name = writableName(context, table);
     return requireTable(await this.sessions.snapshot(context), name);
   }
 
   /** Resolves with the function that ends the turn. A transaction takes none: it keeps its snapshot, and its risk. */
-  private async takeTurn(context: StatementContext, name: TableName, altersLayout: boolean): Promise<() => void> {
+  private async acquireLock(context: StatementContext, name: TableName, altersLayout: boolean): Promise<() => void> {
     if (context.transactionId !== undefined) return () => {};
     const key = nameKey(name);
     const endOwnTurn = await this.turns.take(key, context.signal);
-    const leavePeers = await this.sessions.history.takeTurnAmongPeers(key, context.signal).catch((error) => {
+    const leavePeers = await this.sessions.commitLog.acquirePeerLock(key, context.signal).catch((error) => {
       endOwnTurn();
       throw error;
     });
@@ -176,7 +190,7 @@ export class Writer implements TableLoader, TableManager {
     };
     if (!altersLayout) return endTurn;
     this.altering.add(key);
-    await this.sessions.history.settled();
+    await this.sessions.commitLog.waitForCommits();
     return () => {
       this.altering.delete(key);
       endTurn();
@@ -184,30 +198,34 @@ export class Writer implements TableLoader, TableManager {
   }
 
   /** Waits for the name's turn, and begins a write on the latest snapshot. */
-  private async inTurn(
+  private async beginWithLock(
     context: StatementContext,
     table: TableName,
     altersLayout: boolean,
-    begin: (finish: () => void) => Promise<WarehouseWrite>,
+    begin: (releaseLock: () => void) => Promise<WarehouseWrite>,
   ): Promise<WarehouseWrite> {
-    const finish = await this.takeTurn(context, writableName(context, table), altersLayout);
+    const releaseLock = await this.acquireLock(context, writableName(context, table), altersLayout);
     try {
       this.sessions.refresh(context);
-      return await begin(finish);
+      return await begin(releaseLock);
     } catch (error) {
-      finish();
+      releaseLock();
       throw error;
     }
   }
 
-  private onTableInTurn(
+  private beginOnLockedTable(
     context: StatementContext,
     table: TableName,
     altersLayout: boolean,
-    begin: (basis: Basis) => WarehouseWrite,
+    begin: (basis: WriteBase) => WarehouseWrite,
   ): Promise<WarehouseWrite> {
-    return this.inTurn(context, table, altersLayout, async (finish) =>
-      begin({ before: await this.lookUp(context, table), fingerprint: await hashFingerprint(this.kernel), finish }),
+    return this.beginWithLock(context, table, altersLayout, async (releaseLock) =>
+      begin({
+        before: await this.lookUp(context, table),
+        fingerprint: await hashFingerprint(this.kernel),
+        releaseLock,
+      }),
     );
   }
 }

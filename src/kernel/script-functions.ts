@@ -21,7 +21,7 @@ import {
   type HostedValue,
 } from "../functions/hosted.ts";
 import { asSkeinError, present } from "../types/errors.ts";
-import { markedError } from "./errors.ts";
+import { encodeError } from "./errors.ts";
 import { eachRowWithin } from "./time-limit.ts";
 
 /** A batch of up to 2,048 rows holds the event loop, so nothing else could cancel it. */
@@ -75,7 +75,7 @@ function asKernelFunction(name: string, { parameters, result, run }: HostedFunct
         });
         output.flush();
       } catch (error) {
-        info.setError(markedError(asSkeinError(error)));
+        info.setError(encodeError(asSkeinError(error)));
       }
     },
   });
@@ -84,7 +84,7 @@ function asKernelFunction(name: string, { parameters, result, run }: HostedFunct
 const MENTION = new RegExp(`${HOSTED_PREFIX}\\w+`, "g");
 
 /** The hosted functions that `sql` mentions and `registered` lacks; it adds their names. */
-export function missingHostedFunctions(sql: string, registered: Set<string>): DuckDBScalarFunction[] {
+export function missingScriptFunctions(sql: string, registered: Set<string>): DuckDBScalarFunction[] {
   return (sql.match(MENTION) ?? []).flatMap((name) => {
     const definition = HOSTED_FUNCTIONS.get(name);
     if (!definition || registered.has(name)) return [];

@@ -3,10 +3,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { reportFailure } from "../../config/background-failures.ts";
 import type { FileStore } from "../../storage/file-store.ts";
 import { present, SkeinError } from "../../types/errors.ts";
-import { type DataFile, NEW_WAREHOUSE, type Snapshot, tableFolder } from "../model.ts";
-import { type Change, edited } from "./changes.ts";
-import { type Claim, Garbage } from "./garbage.ts";
-import type { MetadataStore, OpenMetadataStore, Stored } from "./metadata-store.ts";
+import { type DataFile, NEW_WAREHOUSE, tableFolder, type WarehouseSnapshot } from "../model.ts";
+import { type Change, withRelations } from "./changes.ts";
+import { type Claim, GarbageCollector } from "./garbage-collector.ts";
+import type { CommittedSnapshot, MetadataStore, OpenMetadataStore } from "./metadata-store.ts";
 import { addMissingChecksums, lacksChecksums } from "./missing-checksums.ts";
 import { isTemporary } from "./names.ts";
 import { Quarantine } from "./quarantine.ts";
@@ -14,22 +14,22 @@ import { Turns } from "./turns.ts";
 
 const SWEEP_INTERVAL_MS = 10 * 60_000;
 const RENEWAL_INTERVAL_MS = 1000;
-const TURN_POLL_MS = 20;
+const LOCK_POLL_MS = 20;
 
 export interface PinnedSnapshot {
-  readonly snapshot: Snapshot;
+  readonly snapshot: WarehouseSnapshot;
   readonly release: () => void;
 }
 
-export interface HistoryOptions {
+export interface CommitLogOptions {
   /** It does no upkeep, and leaves every file where it is. */
   readonly isReadOnly: boolean;
   readonly quarantineMs: number;
 }
 
 /** The line of commits: it holds the latest snapshot in memory, and makes the next one durable. */
-export class History {
-  readonly garbage: Garbage;
+export class CommitLog {
+  readonly garbage: GarbageCollector;
   readonly quarantine: Quarantine;
   private readonly isReadOnly: boolean;
   private readonly files: FileStore;
@@ -37,18 +37,18 @@ export class History {
   private readonly turns = new Turns();
   /** Absent until there is a warehouse, and after a commit to an embedded one whose outcome is unknown. */
   private store: MetadataStore | undefined;
-  private stored: Stored | undefined;
+  private stored: CommittedSnapshot | undefined;
   /** The stored snapshot with this coordinator's TEMP tables. */
   private head = NEW_WAREHOUSE;
   private sweeping: Promise<unknown> = Promise.resolve();
   private addingChecksums: Promise<unknown> | undefined;
-  private readonly closing = new AbortController();
+  private readonly shutdown = new AbortController();
   private readonly timers: NodeJS.Timeout[] = [];
   private closed = false;
 
-  constructor(files: FileStore, openStore: OpenMetadataStore, { isReadOnly, quarantineMs }: HistoryOptions) {
+  constructor(files: FileStore, openStore: OpenMetadataStore, { isReadOnly, quarantineMs }: CommitLogOptions) {
     this.quarantine = new Quarantine(files, quarantineMs);
-    this.garbage = new Garbage(files, this.quarantine);
+    this.garbage = new GarbageCollector(files, this.quarantine);
     this.isReadOnly = isReadOnly;
     this.files = files;
     this.openStore = openStore;
@@ -70,15 +70,15 @@ export class History {
   }
 
   /** Waits for the other coordinators that asked earlier, and resolves with the function that ends the turn. */
-  async takeTurnAmongPeers(name: string, signal: AbortSignal): Promise<() => void> {
+  async acquirePeerLock(name: string, signal: AbortSignal): Promise<() => void> {
     const peers = this.store?.peers;
     if (!peers) return () => {};
-    const ticket = await this.exclusively(() => peers.queue(name));
+    const ticket = await this.exclusively(() => peers.enqueue(name));
     const leave = (): void =>
-      void this.exclusively(async () => this.store && peers.leave(ticket)).catch(reportFailure("ending a turn"));
+      void this.exclusively(async () => this.store && peers.dequeue(ticket)).catch(reportFailure("ending a turn"));
     try {
       while (!(await this.exclusively(() => peers.isFirst(name, ticket)))) {
-        await sleep(TURN_POLL_MS);
+        await sleep(LOCK_POLL_MS);
         signal.throwIfAborted();
       }
       return leave;
@@ -106,17 +106,17 @@ export class History {
   }
 
   /** Waits for the commits that have begun. */
-  settled(): Promise<void> {
+  waitForCommits(): Promise<void> {
     return this.exclusively(async () => {});
   }
 
   /** Applies the changes to the latest snapshot, all or none. `claims` cover the files that they add. */
-  async commit(changes: readonly Change[], claims: readonly Claim[] = []): Promise<Snapshot> {
+  async commit(changes: readonly Change[], claims: readonly Claim[] = []): Promise<WarehouseSnapshot> {
     const { snapshot, witnessed } = await this.exclusively(async () => {
       await this.open(true);
       const store = present(this.store);
       let isWriting = false;
-      const applyAll = (latest: Stored): Snapshot => {
+      const applyAll = (latest: CommittedSnapshot): WarehouseSnapshot => {
         this.adopt(latest);
         const next = changes.reduce((snapshot, change) => change(snapshot), this.head);
         isWriting = true;
@@ -140,24 +140,27 @@ export class History {
   }
 
   /** Waits for the sweep, and for the checksums that are being added. */
-  async finishUpkeep(): Promise<void> {
+  async waitForMaintenance(): Promise<void> {
     await this.addingChecksums;
     await this.sweeping;
     await this.exclusively(() => this.renew());
-    await this.garbage.settled();
+    await this.garbage.waitForRemovals();
   }
 
   async close(): Promise<void> {
     for (const timer of this.timers) clearInterval(timer);
-    this.closing.abort();
+    this.shutdown.abort();
     await this.addingChecksums;
     await this.sweeping;
     await this.exclusively(async () => {
       this.closed = true;
       await this.store?.checkpoint?.();
       await this.renew();
-      this.advance(edited(this.head, [], [...this.head.relations.values()].filter(isTemporary)), this.stored?.commits);
-      await this.garbage.settled();
+      this.advance(
+        withRelations(this.head, [], [...this.head.relations.values()].filter(isTemporary)),
+        this.stored?.commits,
+      );
+      await this.garbage.waitForRemovals();
       await this.store?.witness.flush().catch(reportFailure("witnessing a commit"));
       await this.store?.close();
       this.store = undefined;
@@ -169,16 +172,16 @@ export class History {
     return this.turns.run("store", work);
   }
 
-  private advance(next: Snapshot, commits: number | undefined): void {
+  private advance(next: WarehouseSnapshot, commits: number | undefined): void {
     const previous = this.head;
     this.head = next;
-    this.garbage.committed(previous, next, commits);
+    this.garbage.recordCommit(previous, next, commits);
   }
 
-  private adopt(stored: Stored): void {
+  private adopt(stored: CommittedSnapshot): void {
     if (stored === this.stored) return;
     this.stored = stored;
-    this.advance(edited(stored.snapshot, [...this.head.relations.values()].filter(isTemporary)), stored.commits);
+    this.advance(withRelations(stored.snapshot, [...this.head.relations.values()].filter(isTemporary)), stored.commits);
   }
 
   private async catchUp(): Promise<void> {
@@ -202,7 +205,7 @@ export class History {
     if (this.store) return;
     const store = await this.openStore(create);
     if (!store) return;
-    if (store.peers) this.garbage.heardFromPeers(0);
+    if (store.peers) this.garbage.setOldestPeerCommit(0);
     const stored = await store.read().catch(async (error) => {
       await store.close();
       throw error;
@@ -212,15 +215,15 @@ export class History {
     this.sweep();
     if (this.timers.length > 0) return;
     if (!this.isReadOnly && lacksChecksums(this.head)) {
-      const adding = addMissingChecksums(this, this.files, this.closing.signal);
+      const adding = addMissingChecksums(this, this.files, this.shutdown.signal);
       this.addingChecksums = adding.catch(reportFailure("adding a checksum"));
     }
     this.timers.push(setInterval(() => this.sweep(), SWEEP_INTERVAL_MS).unref());
-    if (store.peers) this.timers.push(setInterval(() => this.keepUp(), RENEWAL_INTERVAL_MS).unref());
+    if (store.peers) this.timers.push(setInterval(() => this.followPeers(), RENEWAL_INTERVAL_MS).unref());
   }
 
   /** An idle coordinator follows the others' commits, or it would keep their old files from being removed. */
-  private keepUp(): void {
+  private followPeers(): void {
     if (this.turns.isTaken("keeping up")) return;
     const follow = (): Promise<void> => this.exclusively(() => this.catchUp().then(() => this.renew()));
     this.turns.run("keeping up", follow).catch(reportFailure("following commits"));
@@ -230,7 +233,7 @@ export class History {
   private async renew(): Promise<void> {
     const oldest = await this.store?.peers?.renew(this.garbage.oldest).catch(reportFailure("renewing a lease"));
     // One that only reads never learns that a file may go.
-    if (typeof oldest === "number" && !this.isReadOnly) this.garbage.heardFromPeers(oldest);
+    if (typeof oldest === "number" && !this.isReadOnly) this.garbage.setOldestPeerCommit(oldest);
   }
 
   private sweep(): void {

@@ -8,7 +8,7 @@ const IDLE_LIMIT = "SET LOCAL idle_in_transaction_session_timeout = '15s'";
 const ANSWER_TIMEOUT_MS = 60_000;
 
 /** One connection to the metadata's PostgreSQL, which is made again after it breaks. Calls come one at a time. */
-export class PostgresLink implements SqlDatabase {
+export class PostgresDatabase implements SqlDatabase {
   /** How many connections it has made. */
   connections = 0;
   private readonly address: Address;
@@ -20,7 +20,7 @@ export class PostgresLink implements SqlDatabase {
   }
 
   /** For messages. */
-  get place(): string {
+  get description(): string {
     return `its metadata at ${this.address.host}:${this.address.port}`;
   }
 

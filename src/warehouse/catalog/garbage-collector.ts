@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import { reportFailure } from "../../config/background-failures.ts";
 import { type FileStore, STAGING } from "../../storage/file-store.ts";
-import { fileKey, filesNotIn, filesOf, type Snapshot, TABLES_FOLDER, tableFolder } from "../model.ts";
+import { fileKey, filesNotIn, filesOf, TABLES_FOLDER, tableFolder, type WarehouseSnapshot } from "../model.ts";
 import { isTemporary } from "./names.ts";
 import type { Quarantine } from "./quarantine.ts";
 
@@ -28,7 +28,7 @@ interface Disposal {
 }
 
 /** What was in the store a moment ago. */
-export interface Listing {
+export interface FileListing {
   readonly staged: readonly string[];
   /** The names in each table's folder, by its id. */
   readonly tables: ReadonlyMap<number, readonly string[]>;
@@ -38,7 +38,7 @@ export interface Listing {
  * Disposes of each file once no snapshot in use and no running write covers it. Only a file that a commit dropped, or that
  * a write of this process left over, is deleted. Any other goes to quarantine.
  */
-export class Garbage {
+export class GarbageCollector {
   private readonly files: FileStore;
   private readonly quarantine: Quarantine;
   private readonly limit = pLimit(REMOVALS_AT_ONCE);
@@ -48,13 +48,13 @@ export class Garbage {
   /** By key, in the order of their commits. */
   private readonly dead = new Map<string, Disposal>();
   /** Keys that are being deleted or moved, which a sweep must not take for strays. */
-  private readonly leaving = new Set<string>();
+  private readonly beingRemoved = new Set<string>();
   private readonly removals = new Set<Promise<unknown>>();
   /** The commits that are only in a log. What they dropped stays, so that tables are whole if the log is lost. */
   private readonly logged = new Set<number>();
   private commits = 0;
   /** The oldest commit that another coordinator may be reading. */
-  private oldestElsewhere = Infinity;
+  private oldestPeerCommit = Infinity;
 
   constructor(files: FileStore, quarantine: Quarantine) {
     this.quarantine = quarantine;
@@ -76,8 +76,8 @@ export class Garbage {
     return [...this.pins].reduce((least, { commits }) => Math.min(least, commits), this.commits);
   }
 
-  heardFromPeers(oldest: number): void {
-    this.oldestElsewhere = oldest;
+  setOldestPeerCommit(oldest: number): void {
+    this.oldestPeerCommit = oldest;
     this.collect();
   }
 
@@ -89,7 +89,7 @@ export class Garbage {
     });
   }
 
-  committed(previous: Snapshot, next: Snapshot, commits = this.commits + 1): void {
+  recordCommit(previous: WarehouseSnapshot, next: WarehouseSnapshot, commits = this.commits + 1): void {
     this.commits = commits;
     for (const [id, before] of previous.relations) {
       const after = next.relations.get(id);
@@ -107,7 +107,7 @@ export class Garbage {
   }
 
   /** Removes the write's files, but for those in the snapshot that its commit made. */
-  async release(claim: Claim, committed: Snapshot | undefined): Promise<void> {
+  async release(claim: Claim, committed: WarehouseSnapshot | undefined): Promise<void> {
     if (!this.claims.has(claim)) return;
     const table = committed?.relations.get(claim.tableId);
     const kept = new Set(filesOf(table).map(({ name }) => name));
@@ -126,7 +126,7 @@ export class Garbage {
     this.claims.delete(claim);
   }
 
-  async list(): Promise<Listing> {
+  async list(): Promise<FileListing> {
     const tables = new Map<number, readonly string[]>();
     for (const folder of await this.files.list(TABLES_FOLDER)) {
       if (OUR_FOLDER.test(folder)) tables.set(Number(folder), await this.files.list(tableFolder(Number(folder))));
@@ -135,7 +135,7 @@ export class Garbage {
   }
 
   /** Clears away what killed processes left behind. `leases` are read after the listing, and `latest` after those. */
-  sweep({ staged, tables }: Listing, leases: readonly string[], latest: Snapshot): void {
+  sweep({ staged, tables }: FileListing, leases: readonly string[], latest: WarehouseSnapshot): void {
     const isLeased = (name: string): boolean => leases.some((lease) => name.includes(`${lease}-`));
     const isUnclaimed = (name: string): boolean =>
       !isLeased(name) && ![...this.claims].some(({ id }) => name.startsWith(id));
@@ -154,18 +154,18 @@ export class Garbage {
   }
 
   /** Waits for the removals under way. */
-  async settled(): Promise<void> {
+  async waitForRemovals(): Promise<void> {
     await Promise.all(this.removals);
   }
 
   private schedule(key: string, action: Disposal["action"], isTemporary = false): void {
-    if (this.dead.has(key) || this.leaving.has(key)) return;
+    if (this.dead.has(key) || this.beingRemoved.has(key)) return;
     this.dead.set(key, { commit: this.commits, action, isTemporary });
   }
 
   private collect(): void {
     if (this.dead.size === 0) return;
-    const oldest = Math.min(this.oldest, this.oldestElsewhere);
+    const oldest = Math.min(this.oldest, this.oldestPeerCommit);
     const due: Record<Disposal["action"], string[]> = { delete: [], quarantine: [], removeIfEmpty: [] };
     for (const [key, { commit, action, isTemporary }] of this.dead) {
       if (commit > oldest) break;
@@ -176,7 +176,7 @@ export class Garbage {
     for (const key of due.delete) void this.remove(key);
     if (due.quarantine.length > 0) void this.track(due.quarantine, this.quarantine.add(due.quarantine));
     if (due.removeIfEmpty.length === 0) return;
-    const emptied = this.settled();
+    const emptied = this.waitForRemovals();
     for (const key of due.removeIfEmpty) {
       const removal = emptied.then(() => this.files.removeIfEmpty(key));
       void this.track([key], removal);
@@ -197,9 +197,9 @@ export class Garbage {
   private async track(keys: readonly string[], work: Promise<void>): Promise<void> {
     const removal = work.catch(reportFailure("clean-up"));
     this.removals.add(removal);
-    for (const key of keys) this.leaving.add(key);
+    for (const key of keys) this.beingRemoved.add(key);
     await removal;
     this.removals.delete(removal);
-    for (const key of keys) this.leaving.delete(key);
+    for (const key of keys) this.beingRemoved.delete(key);
   }
 }

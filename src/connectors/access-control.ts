@@ -5,7 +5,7 @@ import type { Connector, Metadata } from "../spi/connector.ts";
  * The connector as each statement's user may see it. Every listing, from SHOW TABLES to `pg_class`, is built on top of
  * this, and so needs no check of its own. Writes are checked by the coordinator, in `writes/rights.ts`.
  */
-export function guarded(catalog: string, inner: Connector): Connector {
+export function withAccessControl(catalog: string, inner: Connector): Connector {
   const metadata: Metadata = {
     async listSchemas(context) {
       return (await inner.metadata.listSchemas(context)).filter((name) => accessOf(context).seesSchema(catalog, name));
@@ -18,13 +18,13 @@ export function guarded(catalog: string, inner: Connector): Connector {
     async getTable(context, schema, name) {
       const access = accessOf(context);
       const asked = access.privileges(catalog, schema, name);
-      const denied = (): Error => accessDenied(`access table ${catalog}.${schema}.${name}`);
+      const deniedError = (): Error => accessDenied(`access table ${catalog}.${schema}.${name}`);
       // Before the connector is asked, so that the answer does not tell whether the table exists.
-      if (asked.length === 0) throw denied();
+      if (asked.length === 0) throw deniedError();
       const table = await inner.metadata.getTable(context, schema, name);
       if (!table) return undefined;
       const usual = access.privileges(catalog, schema, (table.kind === "table" && table.usualName) || name);
-      if (usual.length === 0) throw denied();
+      if (usual.length === 0) throw deniedError();
       return asked.includes("SELECT") && usual.includes("SELECT") ? table : { ...table, deniesRows: true };
     },
   };
