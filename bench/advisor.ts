@@ -9,7 +9,7 @@ import { formatBytes, formatDuration } from "../src/config/units.ts";
 import { quoteIdentifier, quoteString } from "../src/sql/quoting.ts";
 import { present } from "../src/types/errors.ts";
 import { PUBLISHED_KEYS } from "./published-keys.ts";
-import { printTable, saveJson, timed } from "./report.ts";
+import { measureTime, printTable, saveJson } from "./report.ts";
 import { startNodeProcess } from "./server-process.ts";
 import { readQueries } from "./suite.ts";
 
@@ -73,7 +73,7 @@ class Warehouse {
     const measured: number[] = [];
     let milliseconds = 0;
     for (const sql of this.queries) {
-      const run = await timed(() => fetchAll(client, sql));
+      const run = await measureTime(() => fetchAll(client, sql));
       const lookup = `SELECT exchanged_bytes FROM system.runtime.queries WHERE query_id = ${quoteString(run.value.queryId)}`;
       measured.push(Number(await firstCells(client, lookup)));
       milliseconds += run.milliseconds;
@@ -140,7 +140,7 @@ async function compare(client: Client, source: string, queries: readonly string[
 
   const warehouse = new Warehouse(client, source, queries);
   const first = await warehouse.measure("first columns", firstColumns);
-  const { value: advice, milliseconds } = await timed(() => warehouse.advise());
+  const { value: advice, milliseconds } = await measureTime(() => warehouse.advise());
   const replicatedBytes = (clauses: Clauses): number =>
     sum(advice.tables.map(({ table, bytes }) => (clauses.get(bareName(table)) === REPLICATED ? bytes + 1 : 0)));
   const advised = await warehouse.measure("advised", clausesOf(advice, firstColumns));
@@ -152,7 +152,7 @@ async function compare(client: Client, source: string, queries: readonly string[
   const frugal = await warehouse.advise(`replication_budget = '${replicatedBytes(published)}B'`);
   const likeAws = await warehouse.measure("advised, with AWS's replication", clausesOf(frugal, firstColumns));
 
-  const predicting = (
+  const withPredictions = (
     outcome: Outcome,
     { queries: forecasts }: Advice,
     when: "bytesBefore" | "bytesAfter",
@@ -161,11 +161,11 @@ async function compare(client: Client, source: string, queries: readonly string[
     predicted: forecasts.map((forecast) => forecast[when]),
   });
   const outcomes = [
-    predicting(first, advice, "bytesBefore"),
-    predicting(random, frugal, "bytesBefore"),
+    withPredictions(first, advice, "bytesBefore"),
+    withPredictions(random, frugal, "bytesBefore"),
     aws,
-    predicting(likeAws, frugal, "bytesAfter"),
-    predicting(advised, advice, "bytesAfter"),
+    withPredictions(likeAws, frugal, "bytesAfter"),
+    withPredictions(advised, advice, "bytesAfter"),
   ];
   printOutcomes(outcomes, replicatedBytes);
   const runs = milliseconds / advised.milliseconds;

@@ -1,5 +1,5 @@
 /** A result, with each value as text. Types are named as Trino or DuckDB names them. */
-export interface Answer {
+export interface BenchAnswer {
   readonly types: readonly string[];
   readonly rows: readonly Row[];
 }
@@ -38,13 +38,13 @@ function sameValue(a: string | null, b: string | null, tolerance: Tolerance): bo
 }
 
 /** What first tells the two answers apart, or undefined if they agree. */
-export function disagreement(expected: Answer, actual: Answer, ordered: boolean): string | undefined {
+export function findDifference(expected: BenchAnswer, actual: BenchAnswer, ordered: boolean): string | undefined {
   if (expected.types.length !== actual.types.length) {
     return `${actual.types.length} columns, not ${expected.types.length}`;
   }
   if (expected.rows.length !== actual.rows.length) return `${actual.rows.length} rows, not ${expected.rows.length}`;
   const tolerances = expected.types.map((type, index) => toleranceOf(type, actual.types[index] ?? ""));
-  const rowsOf = ({ types, rows }: Answer): Row[] =>
+  const rowsOf = ({ types, rows }: BenchAnswer): Row[] =>
     rows.map((row) => row.map((text, index) => canonical(text, types[index] ?? "")));
   // A row can only match one with the same exact values and, if order counts, the same place.
   const keyOf = (row: Row, index: number): string =>

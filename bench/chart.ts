@@ -7,7 +7,7 @@ const COLOURS = ["#c0392b", "#1f6fb2", "#e08e0b", "#2e8b57", "#7d5ba6"];
 const [WIDTH, HEIGHT, LEFT, TOP, BOTTOM] = [900, 340, 50, 40, 45];
 const RATIOS = [0.125, 0.25, 0.5, 1, 2, 4, 8];
 
-const escaped = (text: string): string => text.replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
+const escapeXml = (text: string): string => text.replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
 
 /** The scale is logarithmic, and a ratio beyond it stands at its edge. */
 function heightOf(ratio: number): string {
@@ -17,7 +17,7 @@ function heightOf(ratio: number): string {
 
 export function drawChart(json: string, svg: string): number {
   const { queries } = JSON.parse(readFileSync(json, "utf8")) as { queries: QueryFigures[] };
-  const [baseline = "", ...engines] = queries[0]?.measurements.map(({ engine }) => escaped(engine)) ?? [];
+  const [baseline = "", ...engines] = queries[0]?.measurements.map(({ engine }) => escapeXml(engine)) ?? [];
   const step = (WIDTH - LEFT - 10) / queries.length;
   const grid = RATIOS.map(
     (ratio) =>
@@ -35,7 +35,7 @@ export function drawChart(json: string, svg: string): number {
     );
     return [
       ...dots,
-      `<text transform="translate(${x} ${HEIGHT - BOTTOM + 8}) rotate(90)" dy="3" font-size="${Math.min(12, step).toFixed(0)}">${escaped(name)}</text>`,
+      `<text transform="translate(${x} ${HEIGHT - BOTTOM + 8}) rotate(90)" dy="3" font-size="${Math.min(12, step).toFixed(0)}">${escapeXml(name)}</text>`,
     ];
   });
   const legend = engines.map((engine, index) => `<tspan dx="18" fill="${COLOURS[index]}">● ${engine}</tspan>`);

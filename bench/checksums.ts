@@ -10,7 +10,7 @@ import { startCoordinator } from "../src/server/coordinator-node.ts";
 import { FileVerifier } from "../src/storage/checksums.ts";
 import { present } from "../src/types/errors.ts";
 import { loadWarehouse } from "./clusters.ts";
-import { median, printTable, saveJson, timed } from "./report.ts";
+import { measureTime, median, printTable, saveJson } from "./report.ts";
 import { type BenchQuery, readQueries } from "./suite.ts";
 
 export interface ChecksumsOptions {
@@ -49,8 +49,8 @@ async function measure(coordinator: Coordinator, session: Session, queries: read
     const checked: number[] = [];
     const unchecked: number[] = [];
     const turns = [
-      async () => checked.push((await timed(run)).milliseconds),
-      async () => unchecked.push((await withoutChecks(() => timed(run))).milliseconds),
+      async () => checked.push((await measureTime(run)).milliseconds),
+      async () => unchecked.push((await withoutChecks(() => measureTime(run))).milliseconds),
     ];
     for (let round = 0; round < runs; round++) {
       for (const turn of turns.reverse()) await turn();

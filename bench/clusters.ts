@@ -7,13 +7,13 @@ import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Session } from "../src/config/session.ts";
 import { quoteIdentifier } from "../src/sql/quoting.ts";
-import { type Contender, remoteContender, skeinContender } from "./contenders.ts";
+import { type BenchEngine, connectRemote, startSkeinCluster } from "./contenders.ts";
 import { PUBLISHED_KEYS } from "./published-keys.ts";
 import { type NodeProcess, startNodeProcess } from "./server-process.ts";
 
 /** Copies a data set's tables into the warehouse under `data`, on their published keys, unless they are there already. */
 export async function loadWarehouse(data: string, files: string, dataset: string): Promise<void> {
-  const skein = await skeinContender(1, ["--files", files, "--data", data], {});
+  const skein = await startSkeinCluster(1, ["--files", files, "--data", data], {});
   const namesIn = async (sql: string): Promise<string[]> => (await skein.run(sql)).rows.map(([name]) => String(name));
   try {
     const schema = quoteIdentifier(dataset);
@@ -31,7 +31,11 @@ export async function loadWarehouse(data: string, files: string, dataset: string
 }
 
 /** A coordinator, and workers of one thread that are each held to a core of their own. It needs Linux's `taskset`. */
-export async function pinnedContender(workers: number, flags: string[], session: Partial<Session>): Promise<Contender> {
+export async function startPinnedCluster(
+  workers: number,
+  flags: string[],
+  session: Partial<Session>,
+): Promise<BenchEngine> {
   const env = { SKEIN_CLUSTER_SECRET: randomUUID() };
   const server = await startNodeProcess(["server", "--workers", "0", ...flags], env);
   const nodes: NodeProcess[] = [server];
@@ -40,7 +44,7 @@ export async function pinnedContender(workers: number, flags: string[], session:
     execFileSync("taskset", ["--all-tasks", "--cpu-list", "--pid", String(core), String(worker.process.pid)]);
     nodes.unshift(worker);
   }
-  const remote = remoteContender(`skein-${workers}-pinned`, new URL(server.url), session);
+  const remote = connectRemote(`skein-${workers}-pinned`, new URL(server.url), session);
   while ((await remote.run("SELECT 1 FROM system.runtime.nodes")).rows.length < nodes.length) await sleep(100);
   const close = async (): Promise<void> => {
     await remote.close();
@@ -50,7 +54,10 @@ export async function pinnedContender(workers: number, flags: string[], session:
 }
 
 /** Only one coordinator can have a warehouse open, so each cluster gets a copy. */
-export async function onCopyOf(data: string, start: (flags: string[]) => Promise<Contender>): Promise<Contender> {
+export async function startOnCopy(
+  data: string,
+  start: (flags: string[]) => Promise<BenchEngine>,
+): Promise<BenchEngine> {
   const copy = mkdtempSync(path.join(tmpdir(), "skein-bench-"));
   cpSync(data, copy, { recursive: true });
   const contender = await start(["--data", copy]);

@@ -1,8 +1,8 @@
 /** Work that is timed in turns against a baseline. */
-import type { Contender } from "./contenders.ts";
-import { median, printTable, saveJson, timed } from "./report.ts";
+import type { BenchEngine } from "./contenders.ts";
+import { measureTime, median, printTable, saveJson } from "./report.ts";
 
-export interface Comparison {
+export interface BaselineComparison {
   readonly name: string;
   readonly milliseconds: number;
   readonly baselineMilliseconds: number;
@@ -10,22 +10,22 @@ export interface Comparison {
 }
 
 /** The median time of each, taken in turns after one untimed round. */
-export async function inTurns(runs: number, ...works: readonly (() => Promise<unknown>)[]): Promise<number[]> {
+export async function timeInterleaved(runs: number, ...works: readonly (() => Promise<unknown>)[]): Promise<number[]> {
   const times = works.map((): number[] => []);
   for (let round = -1; round < runs; round++) {
     for (const [index, work] of works.entries()) {
-      const { milliseconds } = await timed(work);
+      const { milliseconds } = await measureTime(work);
       if (round >= 0) times[index]?.push(milliseconds);
     }
   }
   return times.map(median);
 }
 
-export const answerOf = async (engine: Contender, sql: string): Promise<string> =>
+export const answerOf = async (engine: BenchEngine, sql: string): Promise<string> =>
   JSON.stringify((await engine.run(sql)).rows);
 
 /** Gives 1 if any rows differ. */
-export function reportComparisons(comparisons: readonly Comparison[], json: string | undefined): number {
+export function reportComparisons(comparisons: readonly BaselineComparison[], json: string | undefined): number {
   printTable(
     ["work", "ms", "baseline ms", "ratio", "rows"],
     comparisons.map(({ name, milliseconds, baselineMilliseconds, sameRows }) => [

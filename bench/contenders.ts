@@ -6,19 +6,19 @@ import { cellsOf, fetchAll } from "../src/client/client.ts";
 import { RemoteClient } from "../src/client/remote.ts";
 import { newSession, type Session } from "../src/config/session.ts";
 import { quoteString } from "../src/sql/quoting.ts";
-import { type Answer, textOf } from "./answers.ts";
+import { type BenchAnswer, textOf } from "./answers.ts";
 import { startNodeProcess } from "./server-process.ts";
 
 /** An engine that is timed. Every one hands all its rows to this process as text. */
-export interface Contender {
+export interface BenchEngine {
   readonly name: string;
   readonly isSkein: boolean;
-  run(sql: string): Promise<Answer>;
+  run(sql: string): Promise<BenchAnswer>;
   close(): Promise<void>;
 }
 
 /** A server that speaks Trino's protocol. */
-export function remoteContender(name: string, url: URL, session: Partial<Session>): Contender {
+export function connectRemote(name: string, url: URL, session: Partial<Session>): BenchEngine {
   const client = new RemoteClient(url, newSession({ user: "bench", ...session }));
   return {
     name,
@@ -31,9 +31,13 @@ export function remoteContender(name: string, url: URL, session: Partial<Session
   };
 }
 
-export async function skeinContender(workers: number, flags: string[], session: Partial<Session>): Promise<Contender> {
+export async function startSkeinCluster(
+  workers: number,
+  flags: string[],
+  session: Partial<Session>,
+): Promise<BenchEngine> {
   const server = await startNodeProcess(["server", "--workers", String(workers), ...flags]);
-  const remote = remoteContender(`skein-${workers}`, new URL(server.url), session);
+  const remote = connectRemote(`skein-${workers}`, new URL(server.url), session);
   return { ...remote, isSkein: true, close: () => remote.close().finally(server.stop) };
 }
 
@@ -48,7 +52,7 @@ function parquetTables(folder: string): [string, string][] {
 }
 
 /** DuckDB alone with its default settings: on views of the Parquet files, or on a copy in its own format. */
-export async function duckdbContender(storage: "parquet" | "native", schemaFolder?: string): Promise<Contender> {
+export async function openDuckdb(storage: "parquet" | "native", schemaFolder?: string): Promise<BenchEngine> {
   const scratch = mkdtempSync(path.join(tmpdir(), "skein-bench-"));
   const instance = await DuckDBInstance.create(path.join(scratch, "bench.duckdb"), {
     autoinstall_known_extensions: "false",

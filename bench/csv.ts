@@ -2,11 +2,11 @@ import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { quoteString } from "../src/sql/quoting.ts";
-import { answerOf, type Comparison, inTurns, reportComparisons } from "./comparison.ts";
-import { type Contender, duckdbContender, skeinContender } from "./contenders.ts";
-import { timed } from "./report.ts";
+import { answerOf, type BaselineComparison, reportComparisons, timeInterleaved } from "./comparison.ts";
+import { type BenchEngine, openDuckdb, startSkeinCluster } from "./contenders.ts";
+import { measureTime } from "./report.ts";
 
-export interface CsvOptions {
+export interface CsvBenchOptions {
   readonly dataset: string;
   readonly workers: number;
   readonly runs: number;
@@ -22,16 +22,21 @@ const SCANS: Readonly<Record<string, string>> = {
     max(l_commitdate), max(l_receiptdate), max(l_shipinstruct), max(l_shipmode), max(l_comment)`,
 };
 
-async function compareScans(skein: Contender, duckdb: Contender, file: string, runs: number): Promise<Comparison[]> {
-  const first = await timed(() => skein.run("DESCRIBE files.default.lineitem"));
+async function compareScans(
+  skein: BenchEngine,
+  duckdb: BenchEngine,
+  file: string,
+  runs: number,
+): Promise<BaselineComparison[]> {
+  const first = await measureTime(() => skein.run("DESCRIBE files.default.lineitem"));
   const megabytes = (statSync(file).size / 2 ** 20).toFixed(0);
   console.log(`Finding the layout and types of ${megabytes} MB took ${first.milliseconds.toFixed(0)} ms, once.`);
-  const comparisons: Comparison[] = [];
+  const comparisons: BaselineComparison[] = [];
   for (const [name, list] of Object.entries(SCANS)) {
     const answers = new Set<string>();
-    const scan = (engine: Contender, from: string) => async () =>
+    const scan = (engine: BenchEngine, from: string) => async () =>
       answers.add(await answerOf(engine, `SELECT ${list} FROM ${from}`));
-    const [milliseconds = 0, baselineMilliseconds = 0] = await inTurns(
+    const [milliseconds = 0, baselineMilliseconds = 0] = await timeInterleaved(
       runs,
       scan(skein, "files.default.lineitem"),
       scan(duckdb, `read_csv(${quoteString(file)})`),
@@ -47,13 +52,13 @@ async function compareScans(skein: Contender, duckdb: Contender, file: string, r
 }
 
 /** Times scans of TPC-H's lineitem as one CSV file. Gives 1 if any answers differ. */
-export async function benchCsv(files: string, { dataset, workers, runs, json }: CsvOptions): Promise<number> {
-  const duckdb = await duckdbContender("parquet", path.join(files, dataset));
+export async function benchCsv(files: string, { dataset, workers, runs, json }: CsvBenchOptions): Promise<number> {
+  const duckdb = await openDuckdb("parquet", path.join(files, dataset));
   const folder = mkdtempSync(path.join(tmpdir(), "skein-bench-"));
   const file = path.join(folder, "lineitem.csv");
   try {
     await duckdb.run(`COPY lineitem TO ${quoteString(file)}`);
-    const skein = await skeinContender(workers, ["--files", folder], {});
+    const skein = await startSkeinCluster(workers, ["--files", folder], {});
     return reportComparisons(await compareScans(skein, duckdb, file, runs).finally(skein.close), json);
   } finally {
     await duckdb.close();

@@ -6,7 +6,7 @@ import { RemoteClient } from "../src/client/remote.ts";
 import { newSession } from "../src/config/session.ts";
 import { quoteIdentifier } from "../src/sql/quoting.ts";
 import { present } from "../src/types/errors.ts";
-import { median, printTable, saveJson, timed } from "./report.ts";
+import { measureTime, median, printTable, saveJson } from "./report.ts";
 import { startNodeProcess } from "./server-process.ts";
 
 export interface FetchOptions {
@@ -24,7 +24,7 @@ export interface FetchOptions {
 /** Reads a query's rows from a server, and counts them. */
 type Fetch = (url: string, sql: string) => Promise<number>;
 
-interface Race {
+interface FetchCase {
   readonly client: string;
   readonly fetch: Fetch;
   readonly skein: string;
@@ -39,14 +39,14 @@ const overHttp: Fetch = async (url, sql) => {
   return count;
 };
 
-async function connected<T>(url: string, work: (client: pg.Client) => Promise<T>): Promise<T> {
+async function withPostgresClient<T>(url: string, work: (client: pg.Client) => Promise<T>): Promise<T> {
   const client = new pg.Client(url);
   await client.connect();
   return work(client).finally(() => client.end());
 }
 
 const withPg: Fetch = (url, text) =>
-  connected(url, (client) => {
+  withPostgresClient(url, (client) => {
     let count = 0;
     const query = client.query(new pg.Query(text)).on("row", () => count++);
     return new Promise((resolve, reject) => query.on("end", () => resolve(count)).on("error", reject));
@@ -58,7 +58,8 @@ async function linesIn(chunks: AsyncIterable<Buffer>): Promise<number> {
   return count;
 }
 
-const withCopy: Fetch = (url, sql) => connected(url, (client) => linesIn(client.query(to(`COPY (${sql}) TO STDOUT`))));
+const withCopy: Fetch = (url, sql) =>
+  withPostgresClient(url, (client) => linesIn(client.query(to(`COPY (${sql}) TO STDOUT`))));
 
 const withPsql =
   (program: string): Fetch =>
@@ -67,8 +68,8 @@ const withPsql =
 
 /** Gives PostgreSQL the same rows, with the same types. */
 function copyTable(skein: string, sql: string, postgres: string, table: string): Promise<void> {
-  return connected(skein, (source) =>
-    connected(postgres, async (target) => {
+  return withPostgresClient(skein, (source) =>
+    withPostgresClient(postgres, async (target) => {
       const { fields } = await source.query(`SELECT * FROM (${sql}) LIMIT 0`);
       const columns: string[] = [];
       for (const { name, dataTypeID, dataTypeModifier } of fields) {
@@ -83,11 +84,11 @@ function copyTable(skein: string, sql: string, postgres: string, table: string):
 }
 
 /** Medians in milliseconds. The servers take turns, after a run that is not timed. */
-async function run({ client, fetch, skein, peer }: Race, sql: string, options: FetchOptions): Promise<number[]> {
+async function run({ client, fetch, skein, peer }: FetchCase, sql: string, options: FetchOptions): Promise<number[]> {
   const sides = [{ name: "Skein", url: skein, sql }, ...(peer ? [peer] : [])].map((side) => ({ ...side, times: [0] }));
   for (let round = 0; round <= options.runs; round++) {
     for (const side of sides) {
-      const { value, milliseconds } = await timed(() => fetch(side.url, side.sql));
+      const { value, milliseconds } = await measureTime(() => fetch(side.url, side.sql));
       if (value !== options.rows) throw new Error(`${client} got ${value} rows from ${side.name}, not ${options.rows}`);
       side.times[round] = milliseconds;
     }
@@ -103,7 +104,7 @@ export async function benchFetch(files: string, options: FetchOptions): Promise<
   const server = await startNodeProcess(["server", "--workers", String(workers), "--files", files, "--pg-port", "0"]);
   const skein = present(server.postgresUrl).replace("//", "//bench@");
   const peer = postgres === undefined ? undefined : { name: "PostgreSQL", url: postgres, sql: `TABLE ${table}` };
-  const races: Race[] = [
+  const cases: FetchCase[] = [
     {
       ...{ client: "skein --server", fetch: overHttp, skein: server.url },
       peer: trino && { name: "Trino", url: trino.href, sql: sqlIn(options.trinoCatalog) },
@@ -115,13 +116,19 @@ export async function benchFetch(files: string, options: FetchOptions): Promise<
   const figures = [];
   try {
     if (peer) await copyTable(skein, sql, peer.url, table);
-    for (const race of races) {
-      const [skeinMs = Number.NaN, peerMs] = await run(race, sql, options);
-      figures.push({ client: race.client, peer: race.peer?.name, skeinMs, peerMs, ratio: peerMs && skeinMs / peerMs });
+    for (const fetchCase of cases) {
+      const [skeinMs = Number.NaN, peerMs] = await run(fetchCase, sql, options);
+      figures.push({
+        client: fetchCase.client,
+        peer: fetchCase.peer?.name,
+        skeinMs,
+        peerMs,
+        ratio: peerMs && skeinMs / peerMs,
+      });
     }
   } finally {
     await server.stop();
-    if (peer) await connected(peer.url, (client) => client.query(`DROP TABLE IF EXISTS ${table}`));
+    if (peer) await withPostgresClient(peer.url, (client) => client.query(`DROP TABLE IF EXISTS ${table}`));
   }
   printTable(
     ["client: peer", "Skein ms", "peer ms", "Skein / peer"],

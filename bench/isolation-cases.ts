@@ -8,7 +8,7 @@ export interface IsolationCase {
 }
 
 /** As many items as the longest statement holds. */
-function filled(before: string, item: (index: number) => string, separator: string, after: string): string {
+function fillStatement(before: string, item: (index: number) => string, separator: string, after: string): string {
   const items: string[] = [];
   let length = before.length + after.length;
   for (let next = item(0); length + next.length <= MAX_STATEMENT_LENGTH; next = item(items.length)) {
@@ -47,17 +47,18 @@ export const ISOLATION_CASES: readonly IsolationCase[] = [
     name: "100 tables joined on one key",
     sql: () => `SELECT count(*) FROM ring t0 ${each(99, " ", (i) => `JOIN ring t${i + 1} ON t0.k = t${i + 1}.k`)}`,
   },
-  { name: "16 MB of IN items", sql: () => filled("SELECT count(*) FROM ring WHERE k IN (", String, ",", ")") },
+  { name: "16 MB of IN items", sql: () => fillStatement("SELECT count(*) FROM ring WHERE k IN (", String, ",", ")") },
   {
     name: "16 MB of INSERT",
-    sql: () => filled("INSERT INTO events VALUES ", (i) => `(${i}, 'tag ${i % 97}', '2024-01-01 10:00:00')`, ", ", ""),
+    sql: () =>
+      fillStatement("INSERT INTO events VALUES ", (i) => `(${i}, 'tag ${i % 97}', '2024-01-01 10:00:00')`, ", ", ""),
   },
   {
     name: "16 MB of ORs",
-    sql: () => filled("SELECT count(*) FROM ring WHERE ", (i) => `(k = ${i} AND next > ${i})`, " OR ", ""),
+    sql: () => fillStatement("SELECT count(*) FROM ring WHERE ", (i) => `(k = ${i} AND next > ${i})`, " OR ", ""),
   },
-  { name: "16 MB of columns", sql: () => filled("SELECT ", (i) => `k + ${i}`, ", ", " FROM ring") },
-  { name: "a text of 16 MB", sql: () => filled("SELECT length('", () => "x".repeat(1000), "", "')") },
+  { name: "16 MB of columns", sql: () => fillStatement("SELECT ", (i) => `k + ${i}`, ", ", " FROM ring") },
+  { name: "a text of 16 MB", sql: () => fillStatement("SELECT length('", () => "x".repeat(1000), "", "')") },
   {
     name: "2,000 aggregates in a UNION ALL",
     sql: () => each(2000, " UNION ALL ", (i) => `SELECT count(*) FROM ring WHERE next <> ${i}`),

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { remoteContender } from "./contenders.ts";
+import { connectRemote } from "./contenders.ts";
 import { ISOLATION_CASES } from "./isolation-cases.ts";
-import { printTable, saveJson, timed } from "./report.ts";
+import { measureTime, printTable, saveJson } from "./report.ts";
 import { startNodeProcess } from "./server-process.ts";
 import { SIZE_TABLES } from "./size-cases.ts";
 
@@ -28,7 +28,7 @@ const LIMITS = { query_max_run_time: "20s", query_max_memory_per_node: "300MB" }
 async function longestWait(work: Promise<unknown>, probe: () => Promise<unknown>): Promise<number> {
   let longest = 0;
   const hasEnded = work.then(() => true);
-  do longest = Math.max(longest, (await timed(probe)).milliseconds);
+  do longest = Math.max(longest, (await measureTime(probe)).milliseconds);
   while (!(await Promise.race([hasEnded, sleep(PROBE_INTERVAL_MS, false)])));
   return longest;
 }
@@ -36,8 +36,8 @@ async function longestWait(work: Promise<unknown>, probe: () => Promise<unknown>
 async function measure(workers: number, only: RegExp | undefined): Promise<Figure[]> {
   const server = await startNodeProcess(["server", "--workers", String(workers), "--memory", `${2 * workers}GB`]);
   const url = new URL(server.url);
-  const heavy = remoteContender("heavy", url, { properties: LIMITS });
-  const light = remoteContender("light", url, {});
+  const heavy = connectRemote("heavy", url, { properties: LIMITS });
+  const light = connectRemote("light", url, {});
   const nodes = async (): Promise<string> =>
     String((await light.run("SELECT node_id FROM system.runtime.nodes ORDER BY 1")).rows);
   const lookUp = async (): Promise<void> => {
@@ -56,7 +56,7 @@ async function measure(workers: number, only: RegExp | undefined): Promise<Figur
           () => "answered",
           (error: Error) => error.message.slice(0, 60),
         );
-      const work = timed(outcome);
+      const work = measureTime(outcome);
       const [healthMs, lookupMs] = await Promise.all([
         longestWait(work, async () => (await fetch(new URL("/health", url))).text()),
         longestWait(work, lookUp),

@@ -2,9 +2,9 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { quoteIdentifier, quoteString } from "../src/sql/quoting.ts";
-import { answerOf, type Comparison, inTurns, reportComparisons } from "./comparison.ts";
-import { type Contender, duckdbContender, skeinContender } from "./contenders.ts";
-import { timed } from "./report.ts";
+import { answerOf, type BaselineComparison, reportComparisons, timeInterleaved } from "./comparison.ts";
+import { type BenchEngine, openDuckdb, startSkeinCluster } from "./contenders.ts";
+import { measureTime } from "./report.ts";
 
 export interface LoadOptions {
   readonly dataset: string;
@@ -18,10 +18,14 @@ export interface LoadOptions {
 /** Scans of a small table take milliseconds, so many are timed for each load. */
 const SCANS_PER_RUN = 20;
 
-async function compareLoad(skein: Contender, duckdb: Contender, { dataset, runs }: LoadOptions): Promise<Comparison> {
+async function compareLoad(
+  skein: BenchEngine,
+  duckdb: BenchEngine,
+  { dataset, runs }: LoadOptions,
+): Promise<BaselineComparison> {
   const folder = mkdtempSync(path.join(tmpdir(), "skein-bench-"));
   const source = `files.${quoteIdentifier(dataset)}.lineitem`;
-  const [milliseconds = 0, baselineMilliseconds = 0] = await inTurns(
+  const [milliseconds = 0, baselineMilliseconds = 0] = await timeInterleaved(
     runs,
     () => skein.run(`CREATE OR REPLACE TABLE lineitem AS SELECT * FROM ${source} DISTRIBUTED BY (l_orderkey)`),
     () => duckdb.run(`COPY lineitem TO ${quoteString(path.join(folder, "lineitem.parquet"))}`),
@@ -31,13 +35,13 @@ async function compareLoad(skein: Contender, duckdb: Contender, { dataset, runs 
   return { name: "CREATE TABLE AS, against DuckDB's COPY", milliseconds, baselineMilliseconds, sameRows };
 }
 
-async function compareScans(skein: Contender, { inserts, runs }: LoadOptions): Promise<Comparison> {
+async function compareScans(skein: BenchEngine, { inserts, runs }: LoadOptions): Promise<BaselineComparison> {
   const rows = Array.from({ length: inserts }, (_, id) => `(${id}, ${id % 97}.25, 'note ${id}')`);
   for (const table of ["dripped", "loaded"]) {
     await skein.run(`CREATE TABLE ${table} (id bigint, amount decimal(12,2), note varchar)`);
   }
   await skein.run(`INSERT INTO loaded VALUES ${rows.join(", ")}`);
-  const dripping = await timed(async () => {
+  const dripping = await measureTime(async () => {
     for (const row of rows) await skein.run(`INSERT INTO dripped VALUES ${row}`);
   });
   console.log(
@@ -45,7 +49,7 @@ async function compareScans(skein: Contender, { inserts, runs }: LoadOptions): P
   );
   const scan = (table: string): Promise<string> =>
     answerOf(skein, `SELECT sum(id), sum(amount), max(note) FROM ${table}`);
-  const [milliseconds = 0, baselineMilliseconds = 0] = await inTurns(
+  const [milliseconds = 0, baselineMilliseconds = 0] = await timeInterleaved(
     runs * SCANS_PER_RUN,
     () => scan("dripped"),
     () => scan("loaded"),
@@ -56,9 +60,9 @@ async function compareScans(skein: Contender, { inserts, runs }: LoadOptions): P
 
 /** Times a bulk load of TPC-H's lineitem, and a scan after many small inserts. Gives 1 if any rows differ. */
 export async function benchLoad(files: string, options: LoadOptions): Promise<number> {
-  const duckdb = await duckdbContender("parquet", path.join(files, options.dataset));
+  const duckdb = await openDuckdb("parquet", path.join(files, options.dataset));
   const memory = options.memory === undefined ? [] : ["--memory", options.memory];
-  const skein = await skeinContender(options.workers, ["--files", files, ...memory], {});
+  const skein = await startSkeinCluster(options.workers, ["--files", files, ...memory], {});
   try {
     if (options.memory !== undefined) await duckdb.run(`SET memory_limit = ${quoteString(options.memory)}`);
     const comparisons = [await compareLoad(skein, duckdb, options), await compareScans(skein, options)];

@@ -3,8 +3,8 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { quoteString } from "../src/sql/quoting.ts";
-import { duckdbContender, remoteContender } from "./contenders.ts";
-import { printTable, saveJson, timed } from "./report.ts";
+import { connectRemote, openDuckdb } from "./contenders.ts";
+import { measureTime, printTable, saveJson } from "./report.ts";
 import { startNodeProcess } from "./server-process.ts";
 
 export interface MemoryOptions {
@@ -65,14 +65,14 @@ function peakMegabytes(pid: number | undefined): number {
 /** Each on a new server, which has yet to study the file. */
 async function measure(name: string, statements: readonly string[], rows: number, flags: string[]): Promise<Figure> {
   const server = await startNodeProcess(["server", ...flags]);
-  const skein = remoteContender("skein", new URL(server.url), { catalog: "warehouse", schema: "public" });
+  const skein = connectRemote("skein", new URL(server.url), { catalog: "warehouse", schema: "public" });
   async function run(): Promise<string | undefined> {
     let counted: unknown;
     for (const sql of statements) counted = (await skein.run(sql)).rows[0]?.[0];
     return Number(counted) === rows ? undefined : `${counted} rows of ${rows}`;
   }
   try {
-    const { value: fault, milliseconds } = await timed(() => run().catch((error: Error) => error.message));
+    const { value: fault, milliseconds } = await measureTime(() => run().catch((error: Error) => error.message));
     return { name, seconds: milliseconds / 1000, peakMegabytes: peakMegabytes(server.process.pid), fault };
   } finally {
     await skein.close().finally(server.stop);
@@ -89,7 +89,7 @@ export async function benchMemory({ megabytes, memory, workers, only, json }: Me
       if (cases.length === 0) continue;
       const rows = Math.ceil((megabytes * 2 ** 20) / rowBytes);
       const place = path.join(folder, file);
-      const duckdb = await duckdbContender("parquet");
+      const duckdb = await openDuckdb("parquet");
       await duckdb
         .run(`COPY (SELECT ${columns} FROM range(${rows}) t (i)) TO ${quoteString(place)}`)
         .finally(duckdb.close);

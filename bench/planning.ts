@@ -8,7 +8,7 @@ import { loadStatistics } from "../src/optimizer/stats/load.ts";
 import { openEngine } from "../src/server/engine.ts";
 import type { Catalogs } from "../src/spi/catalog.ts";
 import { parseStatement } from "../src/sql/parser.ts";
-import { inTurns } from "./comparison.ts";
+import { timeInterleaved } from "./comparison.ts";
 import { median, printTable, saveJson } from "./report.ts";
 import { readQueries } from "./suite.ts";
 
@@ -52,7 +52,7 @@ export async function benchPlanning(source: string, { files, workers, runs, json
   });
   try {
     const timesOf = (sql: string, schema?: string): Promise<number[]> =>
-      inTurns(runs, ...workers.map((count) => () => plan(sql, engine.runtime.catalogs, schema, count)));
+      timeInterleaved(runs, ...workers.map((count) => () => plan(sql, engine.runtime.catalogs, schema, count)));
     const queries: number[][] = [];
     for (const { sql, dataset } of readQueries(source)) queries.push(await timesOf(sql, dataset));
     const clique = await timesOf(cliqueOf(64));

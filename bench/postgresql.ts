@@ -4,8 +4,8 @@ import { devNull, tmpdir } from "node:os";
 import path from "node:path";
 import { promisify } from "node:util";
 import { quoteIdentifier } from "../src/sql/quoting.ts";
-import { answerOf, inTurns, reportComparisons } from "./comparison.ts";
-import { type Contender, remoteContender } from "./contenders.ts";
+import { answerOf, reportComparisons, timeInterleaved } from "./comparison.ts";
+import { type BenchEngine, connectRemote } from "./contenders.ts";
 import { type NodeProcess, startNodeProcess } from "./server-process.ts";
 import { residentMB } from "./stream.ts";
 
@@ -35,9 +35,9 @@ async function peakMB(url: string, sql: string): Promise<string> {
   });
 }
 
-async function withSkein<T>(url: string, work: (skein: Contender, server: NodeProcess) => Promise<T>): Promise<T> {
+async function withSkein<T>(url: string, work: (skein: BenchEngine, server: NodeProcess) => Promise<T>): Promise<T> {
   const server = await startSkein(url);
-  const skein = remoteContender("skein", new URL(server.url), {});
+  const skein = connectRemote("skein", new URL(server.url), {});
   try {
     return await work(skein, server);
   } finally {
@@ -59,7 +59,7 @@ export async function benchPostgresql(url: string, { scale, runs, json }: Postgr
     await psql(`VACUUM ${table}`);
     const maxima = (await skein.run(`DESCRIBE ${source}`)).rows.map(([name]) => `max(${name})`);
     const from = (name: string): string => `SELECT count(*), sum(l_extendedprice), ${maxima.join(", ")} FROM ${name}`;
-    const [milliseconds = 0, baselineMilliseconds = 0] = await inTurns(
+    const [milliseconds = 0, baselineMilliseconds = 0] = await timeInterleaved(
       runs,
       () => skein.run(from(`pg.${table}`)),
       () => psql(`COPY ${table} TO STDOUT`),

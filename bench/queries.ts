@@ -1,8 +1,8 @@
 import path from "node:path";
-import { type Answer, disagreement } from "./answers.ts";
-import { loadWarehouse, onCopyOf, pinnedContender } from "./clusters.ts";
-import { type Contender, duckdbContender, remoteContender, skeinContender } from "./contenders.ts";
-import { median, printTable, saveJson, timed } from "./report.ts";
+import { type BenchAnswer, findDifference } from "./answers.ts";
+import { loadWarehouse, startOnCopy, startPinnedCluster } from "./clusters.ts";
+import { type BenchEngine, connectRemote, openDuckdb, startSkeinCluster } from "./contenders.ts";
+import { measureTime, median, printTable, saveJson } from "./report.ts";
 import { type BenchQuery, readQueries, statementsIn } from "./suite.ts";
 
 export interface QueriesOptions {
@@ -41,17 +41,17 @@ export interface QueryFigures {
 }
 
 /** Adds each to `contenders` as it opens, so that the caller can close them whatever happens. DuckDB comes first. */
-async function openContenders(contenders: Contender[], options: QueriesOptions, dataset?: string): Promise<void> {
+async function openEngines(contenders: BenchEngine[], options: QueriesOptions, dataset?: string): Promise<void> {
   const { files, etc, catalog, schema = catalog === "files" ? dataset : undefined, session: properties } = options;
   const schemaFolder = files && path.join(files, dataset === undefined || dataset === "default" ? "" : dataset);
   for (const storage of ["parquet", "native"] as const) {
-    if ([storage, "both"].includes(options.duckdb)) contenders.push(await duckdbContender(storage, schemaFolder));
+    if ([storage, "both"].includes(options.duckdb)) contenders.push(await openDuckdb(storage, schemaFolder));
   }
   if (options.trino) {
-    contenders.push(remoteContender("trino", options.trino, { catalog: options.trinoCatalog, schema: dataset }));
+    contenders.push(connectRemote("trino", options.trino, { catalog: options.trinoCatalog, schema: dataset }));
   }
   const flags = [...(files ? ["--files", files] : []), ...(etc ? ["--etc", etc] : [])];
-  const start = options.pinned ? pinnedContender : skeinContender;
+  const start = options.pinned ? startPinnedCluster : startSkeinCluster;
   for (const workers of options.workers) {
     const skein = await start(workers, flags, { catalog, schema, properties });
     contenders.push(skein);
@@ -63,13 +63,13 @@ async function openContenders(contenders: Contender[], options: QueriesOptions, 
   // The run that is not timed fills the cache. Filling it when idle would slow the engine whose turn it is.
   const session = { schema: dataset, properties: { warehouse_caching: "eager", ...properties } };
   for (const workers of options.warehouseWorkers) {
-    contenders.push(await onCopyOf(warehouse, (data) => start(workers, [...flags, ...data], session)));
+    contenders.push(await startOnCopy(warehouse, (data) => start(workers, [...flags, ...data], session)));
   }
 }
 
 /** The engines take turns, so that a change in the machine's load falls on all alike. Every answer is checked. */
-async function measure(query: BenchQuery, contenders: Contender[], options: QueriesOptions): Promise<QueryFigures> {
-  let reference: { source: string; answer: Answer } | undefined = query.expected && {
+async function measure(query: BenchQuery, contenders: BenchEngine[], options: QueriesOptions): Promise<QueryFigures> {
+  let reference: { source: string; answer: BenchAnswer } | undefined = query.expected && {
     source: "the suite",
     answer: query.expected,
   };
@@ -80,9 +80,9 @@ async function measure(query: BenchQuery, contenders: Contender[], options: Quer
   for (let round = -options.warmups; round < options.runs; round++) {
     for (const { contender, measurement } of turns.filter((turn) => turn.measurement.fault === undefined)) {
       try {
-        const { value, milliseconds } = await timed(() => contender.run(query.sql));
+        const { value, milliseconds } = await measureTime(() => contender.run(query.sql));
         if (!contender.isSkein) reference ??= { source: contender.name, answer: value };
-        const wrong = reference && disagreement(reference.answer, value, query.ordered);
+        const wrong = reference && findDifference(reference.answer, value, query.ordered);
         if (wrong) measurement.fault = `differs from ${reference?.source}: ${wrong}`;
         else if (round >= 0) measurement.milliseconds.push(milliseconds);
       } catch (error) {
@@ -98,7 +98,7 @@ const timeOf = ({ fault, milliseconds }: Measurement): number => (fault ? Number
 const figure = (value: number, digits: number): string => (Number.isNaN(value) ? "-" : value.toFixed(digits));
 
 /** Prints the table, and gives each engine's total. */
-function summarize(figures: readonly QueryFigures[], contenders: readonly Contender[]): Record<string, number> {
+function summarize(figures: readonly QueryFigures[], contenders: readonly BenchEngine[]): Record<string, number> {
   const names = contenders.map(({ name }) => name);
   const indexes = (skein: boolean): number[] => contenders.flatMap(({ isSkein }, at) => (isSkein === skein ? at : []));
   const pairs = indexes(false).flatMap((peer) => indexes(true).map((skein) => [skein, peer] as const));
@@ -132,10 +132,10 @@ export async function benchQueries(source: string, options: QueriesOptions): Pro
   if (others.length > 0) throw new Error("The queries read several data sets. Choose some with --only");
   if (dataset !== undefined && options.files === undefined) throw new Error(`Give the folder of ${dataset} as --files`);
 
-  const contenders: Contender[] = [];
+  const contenders: BenchEngine[] = [];
   const figures: QueryFigures[] = [];
   try {
-    await openContenders(contenders, options, dataset);
+    await openEngines(contenders, options, dataset);
     for (const query of queries) {
       const measured = await measure(query, contenders, options);
       figures.push(measured);

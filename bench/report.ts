@@ -10,7 +10,7 @@ export function median(numbers: readonly number[]): number {
   return ((sorted[Math.floor(middle)] ?? Number.NaN) + (sorted[Math.ceil(middle)] ?? Number.NaN)) / 2;
 }
 
-export async function timed<T>(work: () => T | Promise<T>): Promise<{ value: T; milliseconds: number }> {
+export async function measureTime<T>(work: () => T | Promise<T>): Promise<{ value: T; milliseconds: number }> {
   const started = performance.now();
   const value = await work();
   return { value, milliseconds: performance.now() - started };

@@ -1,5 +1,5 @@
-import { type Contender, skeinContender } from "./contenders.ts";
-import { median, printTable, saveJson, timed } from "./report.ts";
+import { type BenchEngine, startSkeinCluster } from "./contenders.ts";
+import { measureTime, median, printTable, saveJson } from "./report.ts";
 import { SIZE_CASES, SIZE_TABLES, type SizeCase } from "./size-cases.ts";
 
 export interface SizeOptions {
@@ -9,11 +9,11 @@ export interface SizeOptions {
   readonly json?: string;
 }
 
-async function timeCase(skein: Contender, sizeCase: SizeCase, size: number, runs: number): Promise<number> {
+async function timeCase(skein: BenchEngine, sizeCase: SizeCase, size: number, runs: number): Promise<number> {
   for (const statement of sizeCase.setup?.(size) ?? []) await skein.run(statement);
   const [sql, times] = [sizeCase.sql(size), [] as number[]];
   for (let run = -1; run < runs; run++) {
-    const { value, milliseconds } = await timed(() => skein.run(sql));
+    const { value, milliseconds } = await measureTime(() => skein.run(sql));
     if (value.rows.join() !== sizeCase.answer(size).join())
       throw new Error(`Wrong answer for ${size} ${sizeCase.name}`);
     if (run >= 0) times.push(milliseconds);
@@ -25,7 +25,7 @@ async function timeCase(skein: Contender, sizeCase: SizeCase, size: number, runs
 export async function benchSize({ workers, runs, only, json }: SizeOptions): Promise<number> {
   const figures = [];
   for (const count of workers) {
-    const skein = await skeinContender(count, [], {});
+    const skein = await startSkeinCluster(count, [], {});
     try {
       for (const statement of SIZE_TABLES) await skein.run(statement);
       for (const sizeCase of SIZE_CASES.filter(({ name }) => only?.test(name) ?? true)) {

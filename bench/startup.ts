@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import path from "node:path";
-import { median, printTable, saveJson, timed } from "./report.ts";
+import { measureTime, median, printTable, saveJson } from "./report.ts";
 import { SKEIN_COMMAND } from "./server-process.ts";
 
 const KERNEL_ALONE = `require("@duckdb/node-api").DuckDBInstance.create().then((db) => db.connect()).then((c) => c.run("select 1"))`;
@@ -17,7 +17,7 @@ export async function benchStartup({ runs, json }: { runs: number; json?: string
   const cwd = path.dirname(SKEIN_COMMAND);
   for (let round = -1; round < runs; round++) {
     for (const { args, times } of commands) {
-      const { milliseconds } = await timed(() => execFileSync(process.execPath, args, { cwd }));
+      const { milliseconds } = await measureTime(() => execFileSync(process.execPath, args, { cwd }));
       if (round >= 0) times.push(milliseconds);
     }
   }

@@ -4,14 +4,14 @@ import { z } from "zod";
 import { inputsOf } from "../src/cli/input.ts";
 import { isFolder } from "../src/config/etc-folder.ts";
 import { fileText } from "../src/config/text-file.ts";
-import { type Answer, textOf } from "./answers.ts";
+import { type BenchAnswer, textOf } from "./answers.ts";
 
 export interface BenchQuery {
   readonly name: string;
   readonly sql: string;
   /** The schema of the files that it reads. */
   readonly dataset?: string;
-  readonly expected?: Answer;
+  readonly expected?: BenchAnswer;
   readonly ordered: boolean;
 }
 
@@ -34,7 +34,7 @@ const SUITE = z.array(
 
 export const statementsIn = (file: string): string[] => [...inputsOf(fileText(file))].map(({ text }) => text);
 
-const numbered = (name: string, index: number, count: number): string => (count > 1 ? `${name}.${index + 1}` : name);
+const numberName = (name: string, index: number, count: number): string => (count > 1 ? `${name}.${index + 1}` : name);
 
 function readFolder(folder: string): BenchQuery[] {
   const files = readdirSync(folder).filter((name) => name.endsWith(".sql") && !name.startsWith("."));
@@ -42,7 +42,7 @@ function readFolder(folder: string): BenchQuery[] {
     .sort((a, b) => a.localeCompare(b, "en", { numeric: true }))
     .flatMap((file) =>
       statementsIn(path.join(folder, file)).map((sql, index, all) => ({
-        name: numbered(path.basename(file, ".sql"), index, all.length),
+        name: numberName(path.basename(file, ".sql"), index, all.length),
         sql,
         ordered: false,
       })),
@@ -54,7 +54,7 @@ function readSuite(file: string): BenchQuery[] {
   if (!cases.success) throw new Error(`${file} is not a suite:\n${z.prettifyError(cases.error)}`);
   return cases.data.flatMap(({ name, dataset, setup, queries }) =>
     queries.flatMap(({ sql, ordered, types, rows, error }, index): BenchQuery[] => {
-      const label = numbered(name, index, queries.length);
+      const label = numberName(name, index, queries.length);
       if (setup || error) {
         console.error(`Leaving out ${label}: it ${setup ? "needs tables of its own" : "expects an error"}`);
         return [];

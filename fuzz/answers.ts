@@ -1,8 +1,8 @@
 /** The rows of a query, each as text in one form for all engines, or why there are none. */
-export type Outcome = { readonly rows: readonly string[] } | { readonly error: string };
+export type QueryOutcome = { readonly rows: readonly string[] } | { readonly error: string };
 
 /** Engines give one expression different numeric types, so numbers count by value. */
-export function answerOf(query: string, types: readonly string[], rows: readonly (readonly unknown[])[]): Outcome {
+export function answerOf(query: string, types: readonly string[], rows: readonly (readonly unknown[])[]): QueryOutcome {
   const isNumber = types.map((type) => /int|decimal|double|real|float/i.test(type));
   const texts = rows.map((row) =>
     JSON.stringify(row.map((value, index) => (value !== null && isNumber[index] ? Number(value) : value))),
@@ -11,11 +11,12 @@ export function answerOf(query: string, types: readonly string[], rows: readonly
   return { rows: isOrdered ? texts : texts.sort() };
 }
 
-export const agree = (a: Outcome, b: Outcome): boolean => "rows" in a && "rows" in b && a.rows.join() === b.rows.join();
+export const agree = (a: QueryOutcome, b: QueryOutcome): boolean =>
+  "rows" in a && "rows" in b && a.rows.join() === b.rows.join();
 
 const SHOWN_ROWS = 20;
 
-export function describeOutcome(outcome: Outcome): string {
+export function describeOutcome(outcome: QueryOutcome): string {
   if ("error" in outcome) return outcome.error.replace(/\s+/g, " ").slice(0, 400);
   return `${outcome.rows.length} rows ${outcome.rows.slice(0, SHOWN_ROWS).join(" ")}`;
 }

@@ -1,16 +1,16 @@
 import type { Random } from "./random.ts";
 
 /** One way to run a query. */
-export interface Configuration {
+export interface RunConfiguration {
   readonly workers: number;
   readonly properties: Readonly<Record<string, string>>;
   /** Seeds the factors that scale each estimate; without it, estimates are left alone. */
   readonly distortion?: number;
 }
 
-export const PLAIN: Configuration = { workers: 1, properties: {} };
+export const PLAIN: RunConfiguration = { workers: 1, properties: {} };
 
-export function randomConfiguration(random: Random, workers: number): Configuration {
+export function randomConfiguration(random: Random, workers: number): RunConfiguration {
   const properties = {
     join_distribution_type: random.pick(["automatic", "automatic", "repartitioned", "replicated"]),
     join_reordering_strategy: random.pick(["automatic", "automatic", "eliminate_cross_joins", "none"]),
@@ -22,9 +22,9 @@ export function randomConfiguration(random: Random, workers: number): Configurat
 /** Mostly upward: tiny tables alone would never be worth a dynamic filter, or too large to broadcast. */
 export const distortionFactor = (random: Random): number => 10 ** (random.fraction() * 6 - 2);
 
-export function simplerConfigurations(configuration: Configuration): Configuration[] {
+export function simplerConfigurations(configuration: RunConfiguration): RunConfiguration[] {
   const { workers, properties, distortion } = configuration;
-  const without = (name: string): Configuration => ({
+  const without = (name: string): RunConfiguration => ({
     ...configuration,
     properties: Object.fromEntries(Object.entries(properties).filter(([other]) => other !== name)),
   });

@@ -1,8 +1,8 @@
 import { SkeinError } from "../src/types/errors.ts";
 import { startEngine } from "../test/support/engine.ts";
-import { answerOf, type Outcome } from "./answers.ts";
-import { type Configuration, distortionFactor } from "./configurations.ts";
-import { type Table, tableStatements } from "./generator/tables.ts";
+import { answerOf, type QueryOutcome } from "./answers.ts";
+import { distortionFactor, type RunConfiguration } from "./configurations.ts";
+import { type FuzzTable, tableStatements } from "./generator/tables.ts";
 import { Oracle } from "./oracle.ts";
 import { Random } from "./random.ts";
 
@@ -14,21 +14,22 @@ const MAX_RUN_TIME = "2m";
 /** The oracle and a Skein cluster of each size. Each starts, and gets its tables, when it is first asked. */
 export class Engines {
   private readonly clusters = new Map<number, Engine>();
-  private readonly loaded = new Map<string, Table>();
+  private readonly loaded = new Map<string, FuzzTable>();
   private oracle: Oracle | undefined;
   private distortion: Random | undefined;
 
-  async askOracle(tables: readonly Table[], query: string): Promise<Outcome> {
+  async askOracle(tables: readonly FuzzTable[], query: string): Promise<QueryOutcome> {
     this.oracle ??= await Oracle.open();
-    for (const table of this.missing("oracle", tables)) await this.oracle.load(table);
+    for (const table of this.claimUnloaded("oracle", tables)) await this.oracle.load(table);
     return this.oracle.answer(query);
   }
 
-  async askSkein(tables: readonly Table[], query: string, configuration: Configuration): Promise<Outcome> {
+  async askSkein(tables: readonly FuzzTable[], query: string, configuration: RunConfiguration): Promise<QueryOutcome> {
     const { workers, properties, distortion } = configuration;
     const cluster = await this.cluster(workers);
     this.distortion = undefined;
-    for (const statement of this.missing(workers, tables).flatMap(tableStatements)) await cluster.query(statement);
+    for (const statement of this.claimUnloaded(workers, tables).flatMap(tableStatements))
+      await cluster.query(statement);
     if (distortion !== undefined) this.distortion = new Random(distortion);
     try {
       const run = cluster.connect({ properties: { ...properties, query_max_run_time: MAX_RUN_TIME } });
@@ -52,7 +53,7 @@ export class Engines {
   }
 
   /** The tables that the engine has yet to load, which it is then taken to have. */
-  private missing(engine: number | "oracle", tables: readonly Table[]): Table[] {
+  private claimUnloaded(engine: number | "oracle", tables: readonly FuzzTable[]): FuzzTable[] {
     const missing = tables.filter((table) => this.loaded.get(`${engine}.${table.name}`) !== table);
     for (const table of missing) this.loaded.set(`${engine}.${table.name}`, table);
     return missing;

@@ -1,29 +1,29 @@
-import { agree, describeOutcome, type Outcome } from "./answers.ts";
-import { type Configuration, PLAIN } from "./configurations.ts";
+import { agree, describeOutcome, type QueryOutcome } from "./answers.ts";
+import { PLAIN, type RunConfiguration } from "./configurations.ts";
 import type { Engines } from "./engines.ts";
-import { type Table, tableStatements } from "./generator/tables.ts";
-import { render, type Sql } from "./sql-tree.ts";
+import { type FuzzTable, tableStatements } from "./generator/tables.ts";
+import { render, type SqlTree } from "./sql-tree.ts";
 
 export interface Trial {
-  readonly tables: readonly Table[];
-  readonly query: Sql;
-  readonly configuration: Configuration;
+  readonly tables: readonly FuzzTable[];
+  readonly query: SqlTree;
+  readonly configuration: RunConfiguration;
 }
 
 /** Who says what is right: the oracle or, for a query that it cannot run, Skein on one worker. */
 export type Judge = "oracle" | "one worker";
 
-export interface Failure extends Trial {
+export interface FuzzFailure extends Trial {
   readonly judge: Judge;
-  readonly expected: Outcome;
-  readonly actual: Outcome;
+  readonly expected: QueryOutcome;
+  readonly actual: QueryOutcome;
 }
 
 export const askJudge = (
   engines: Engines,
   judge: Judge,
   { tables, query }: Omit<Trial, "configuration">,
-): Promise<Outcome> =>
+): Promise<QueryOutcome> =>
   judge === "oracle" ? engines.askOracle(tables, render(query)) : engines.askSkein(tables, render(query), PLAIN);
 
 /** No generated query should fail, so an error is a failure even if the judge gives it too. */
@@ -31,14 +31,14 @@ export async function check(
   engines: Engines,
   trial: Trial,
   judge: Judge,
-  expected: Outcome,
-): Promise<Failure | undefined> {
+  expected: QueryOutcome,
+): Promise<FuzzFailure | undefined> {
   const actual = await engines.askSkein(trial.tables, render(trial.query), trial.configuration);
   return agree(expected, actual) ? undefined : { ...trial, judge, expected, actual };
 }
 
 /** A script for `skein -f` that shows the failure. */
-export function scriptOf({ tables, query, configuration, judge, expected, actual }: Failure): string {
+export function scriptOf({ tables, query, configuration, judge, expected, actual }: FuzzFailure): string {
   const { workers, properties, distortion } = configuration;
   const statements = [
     ...tables.flatMap(tableStatements),

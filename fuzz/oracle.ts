@@ -1,6 +1,6 @@
 import { type DuckDBConnection, DuckDBInstance } from "@duckdb/node-api";
-import { answerOf, type Outcome } from "./answers.ts";
-import { type Table, tableStatements } from "./generator/tables.ts";
+import { answerOf, type QueryOutcome } from "./answers.ts";
+import { type FuzzTable, tableStatements } from "./generator/tables.ts";
 
 /** Without its optimizer, it shares no faulty rewrite with Skein's kernel. */
 const SETUP = "PRAGMA disable_optimizer; SET integer_division = true";
@@ -23,11 +23,11 @@ export class Oracle {
     return new Oracle(instance, connection);
   }
 
-  async load(table: Table): Promise<void> {
+  async load(table: FuzzTable): Promise<void> {
     await this.connection.run(tableStatements({ ...table, layout: "" }).join(";"));
   }
 
-  async answer(query: string): Promise<Outcome> {
+  async answer(query: string): Promise<QueryOutcome> {
     try {
       const result = await this.connection.runAndReadAll(query);
       return answerOf(query, result.columnTypes().map(String), result.getRowsJson());

@@ -32,7 +32,7 @@ export class Random {
     return item;
   }
 
-  shuffled<T>(items: readonly T[]): T[] {
+  shuffle<T>(items: readonly T[]): T[] {
     const keyed = items.map((item) => ({ item, key: this.fraction() }));
     return keyed.sort((a, b) => a.key - b.key).map(({ item }) => item);
   }
@@ -42,7 +42,7 @@ export class Random {
   }
 
   /** Runs one of the makers, each as likely as its weight. */
-  weighted<T>(...options: readonly (readonly [weight: number, make: () => T])[]): T {
+  pickWeighted<T>(...options: readonly (readonly [weight: number, make: () => T])[]): T {
     let rest = this.fraction() * options.reduce((sum, [weight]) => sum + weight, 0);
     for (const [weight, make] of options) {
       rest -= weight;

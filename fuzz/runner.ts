@@ -4,9 +4,9 @@
  */
 import { randomConfiguration } from "./configurations.ts";
 import { Engines } from "./engines.ts";
-import { askJudge, check, type Failure, type Judge } from "./failures.ts";
+import { askJudge, check, type FuzzFailure, type Judge } from "./failures.ts";
 import { randomQuery } from "./generator/queries.ts";
-import { randomTables, type Table } from "./generator/tables.ts";
+import { type FuzzTable, randomTables } from "./generator/tables.ts";
 import { Random } from "./random.ts";
 import { shrink } from "./shrinker.ts";
 
@@ -19,19 +19,19 @@ export interface FuzzOptions {
   readonly workers?: number;
 }
 
-export interface Verdict {
+export interface FuzzResult {
   readonly number: number;
   readonly judge: Judge;
   readonly hasRows: boolean;
   /** Already shrunk. */
-  readonly failure?: Failure;
+  readonly failure?: FuzzFailure;
 }
 
 const QUERIES_PER_SCHEMA = 40;
 
 interface Schema {
   readonly number: number;
-  readonly tables: readonly Table[];
+  readonly tables: readonly FuzzTable[];
   readonly workers: number;
 }
 
@@ -40,25 +40,25 @@ function schemaOf(seed: number, number: number, workers: number | undefined): Sc
   return { number, tables: randomTables(random), workers: workers ?? random.pick([2, 3, 3, 4]) };
 }
 
-async function tryQuery(engines: Engines, schema: Schema, random: Random): Promise<Omit<Verdict, "number">> {
+async function tryQuery(engines: Engines, schema: Schema, random: Random): Promise<Omit<FuzzResult, "number">> {
   const { tables, workers } = schema;
   const { query, misleadsOracle } = randomQuery(random, tables);
-  const subject = { tables, query };
-  const known = await askJudge(engines, "oracle", subject);
+  const testCase = { tables, query };
+  const known = await askJudge(engines, "oracle", testCase);
   // An empty answer hides most faults, and the oracle is much the cheapest to ask.
   if ("rows" in known && known.rows.length === 0 && random.chance(0.85)) return tryQuery(engines, schema, random);
   const judge = "rows" in known && !misleadsOracle ? "oracle" : "one worker";
-  const expected = judge === "oracle" ? known : await askJudge(engines, judge, subject);
+  const expected = judge === "oracle" ? known : await askJudge(engines, judge, testCase);
   const hasRows = "rows" in expected && expected.rows.length > 0;
   for (const size of new Set([1, workers])) {
     const configuration = randomConfiguration(random, size);
-    const failure = await check(engines, { ...subject, configuration }, judge, expected);
+    const failure = await check(engines, { ...testCase, configuration }, judge, expected);
     if (failure) return { judge, hasRows, failure: await shrink(engines, failure) };
   }
   return { judge, hasRows };
 }
 
-export async function* fuzz({ seed, queries, from = 0, workers }: FuzzOptions): AsyncGenerator<Verdict> {
+export async function* fuzz({ seed, queries, from = 0, workers }: FuzzOptions): AsyncGenerator<FuzzResult> {
   const engines = new Engines();
   let schema: Schema | undefined;
   try {

@@ -1,8 +1,8 @@
-import type { Outcome } from "./answers.ts";
+import type { QueryOutcome } from "./answers.ts";
 import { simplerConfigurations } from "./configurations.ts";
 import type { Engines } from "./engines.ts";
-import { askJudge, check, type Failure, type Trial } from "./failures.ts";
-import type { Table } from "./generator/tables.ts";
+import { askJudge, check, type FuzzFailure, type Trial } from "./failures.ts";
+import type { FuzzTable } from "./generator/tables.ts";
 import { render, smallerTrees } from "./sql-tree.ts";
 
 type Step = (trial: Trial) => Trial[];
@@ -19,17 +19,17 @@ const unreadTables: Step = (trial) => {
   return tables.length < trial.tables.length ? [{ ...trial, tables }] : [];
 };
 
-function withoutUnreadColumns(table: Table, query: string): Table[] {
+function withoutUnreadColumns(table: FuzzTable, query: string): FuzzTable[] {
   const kept = table.columns.map(({ name }, index) => index === 0 || mentions(`${query} ${table.layout}`, name));
-  const narrowed = <T>(row: readonly T[]): T[] => row.filter((_, index) => kept[index]);
-  const inserts = table.inserts.map((rows) => rows.map(narrowed));
-  return kept.includes(false) ? [{ ...table, columns: narrowed(table.columns), inserts }] : [];
+  const keepColumns = <T>(row: readonly T[]): T[] => row.filter((_, index) => kept[index]);
+  const inserts = table.inserts.map((rows) => rows.map(keepColumns));
+  return kept.includes(false) ? [{ ...table, columns: keepColumns(table.columns), inserts }] : [];
 }
 
 /** Without all of its rows, then without each half, each quarter, and so on. */
-function withFewerRows(table: Table): Table[] {
+function withFewerRows(table: FuzzTable): FuzzTable[] {
   const rows = table.inserts.flat();
-  const smaller: Table[] = [];
+  const smaller: FuzzTable[] = [];
   for (let size = rows.length; size >= 1; size = Math.floor(size / 2)) {
     for (let start = 0; start < rows.length; start += size) {
       let position = 0;
@@ -52,15 +52,15 @@ const data: Step = (trial) =>
 const STEPS = [settings, queries, unreadTables, data];
 
 /** An error must stay the same error, or shrinking would end at some query that is simply invalid. */
-const symptomOf = (outcome: Outcome): string =>
+const symptomOf = (outcome: QueryOutcome): string =>
   "error" in outcome ? outcome.error.replace(/\d+/g, "").slice(0, 50) : "rows";
 
 /** The failure, made smaller until no single step keeps it failing in the same way. */
-export async function shrink(engines: Engines, original: Failure): Promise<Failure> {
+export async function shrink(engines: Engines, original: FuzzFailure): Promise<FuzzFailure> {
   const { judge } = original;
   const tried = new Set<string>();
 
-  async function stillFailing(trial: Trial): Promise<Failure | undefined> {
+  async function reproduce(trial: Trial): Promise<FuzzFailure | undefined> {
     const key = JSON.stringify([trial.tables, render(trial.query), trial.configuration]);
     if (tried.has(key)) return undefined;
     tried.add(key);
@@ -71,10 +71,10 @@ export async function shrink(engines: Engines, original: Failure): Promise<Failu
   }
 
   /** After a success it goes on from the same place in the new list, since what came before has just been refused. */
-  async function sweep(start: Failure, step: Step): Promise<Failure> {
+  async function sweep(start: FuzzFailure, step: Step): Promise<FuzzFailure> {
     let [smallest, candidates] = [start, step(start)];
     for (let index = 0, trial = candidates[0]; trial; trial = candidates[index]) {
-      const failure = await stillFailing(trial);
+      const failure = await reproduce(trial);
       if (failure) [smallest, candidates] = [failure, step(failure)];
       else index++;
     }
@@ -82,7 +82,7 @@ export async function shrink(engines: Engines, original: Failure): Promise<Failu
   }
 
   let smallest = original;
-  for (let before: Failure | undefined; before !== smallest; ) {
+  for (let before: FuzzFailure | undefined; before !== smallest; ) {
     before = smallest;
     for (const step of STEPS) smallest = await sweep(smallest, step);
   }

@@ -1,22 +1,22 @@
-import { list, optional, type Sql, sql } from "../sql-tree.ts";
-import { expression, familyIn, predicate, typed } from "./expressions.ts";
-import type { Scope, Value } from "./scope.ts";
+import { list, optional, type SqlTree, sql } from "../sql-tree.ts";
+import { expression, familyIn, predicate, withFamily } from "./expressions.ts";
+import type { GeneratorScope, ScopeValue } from "./scope.ts";
 import { type Family, literal } from "./tables.ts";
 
 /** An aggregate's value; `suffix` is its OVER clause, if it is a window function. */
-export function aggregate(rows: Scope, family: Family, suffix: Sql = ""): Sql {
+export function aggregate(rows: GeneratorScope, family: Family, suffix: SqlTree = ""): SqlTree {
   const { random } = rows.draft;
   // An aggregate of only outer columns would belong to the outer query.
   const scope = { ...rows, outer: [], allowsSubqueries: rows.allowsSubqueries && random.chance(0.2) };
   const isWindow = suffix !== "";
-  const argument = (own: Family): Sql =>
+  const argument = (own: Family): SqlTree =>
     sql`${!isWindow && random.chance(0.3) ? optional("DISTINCT ") : ""}${expression(scope, own, 1)}`;
-  const call = (name: string, value: Sql): Sql => {
+  const call = (name: string, value: SqlTree): SqlTree => {
     const filter = !isWindow && random.chance(0.2) ? optional(sql` FILTER (WHERE ${predicate(scope, 1)})`) : "";
     return sql`${name}(${value})${filter}${suffix}`;
   };
   const only = (wanted: Family, weight: number): number => (family === wanted ? weight : 0);
-  return random.weighted(
+  return random.pickWeighted(
     [2, () => call(random.pick(["min", "max"]), argument(family))],
     [only("integer", 3), () => call("count", "*")],
     [only("integer", 3), () => call("count", argument(familyIn(scope)))],
@@ -30,17 +30,17 @@ export function aggregate(rows: Scope, family: Family, suffix: Sql = ""): Sql {
 }
 
 export interface Grouping {
-  readonly clause: Sql;
+  readonly clause: SqlTree;
   /** What the query can read after it. */
-  readonly values: readonly Value[];
+  readonly values: readonly ScopeValue[];
 }
 
-function groupingSets({ draft, outer }: Scope, keys: readonly Sql[]): Sql {
+function groupingSets({ draft, outer }: GeneratorScope, keys: readonly SqlTree[]): SqlTree {
   const { random } = draft;
-  const someKeys = (): Sql => optional(sql`(${list(keys.filter(() => random.chance(0.5)))})`);
+  const someKeys = (): SqlTree => optional(sql`(${list(keys.filter(() => random.chance(0.5)))})`);
   const all = list(keys.map(optional));
   if (outer.length > 0) draft.misleadsOracle = true;
-  return random.weighted(
+  return random.pickWeighted(
     [2, () => sql`ROLLUP (${all})`],
     [1, () => sql`CUBE (${all})`],
     [2, () => sql`GROUPING SETS (${list([sql`(${all})`, ...random.times(1, 2, someKeys)])})`],
@@ -48,25 +48,25 @@ function groupingSets({ draft, outer }: Scope, keys: readonly Sql[]): Sql {
 }
 
 /** Groups by `keyCount` values or fewer, with an aggregate of each of the families. */
-export function grouping(scope: Scope, families: readonly Family[], keyCount: number): Grouping {
+export function groupByClause(scope: GeneratorScope, families: readonly Family[], keyCount: number): Grouping {
   const { random } = scope.draft;
-  const computed = (key: Value): Value => ({
+  const computeKey = (key: ScopeValue): ScopeValue => ({
     sql: sql`nullif(${key.sql}, ${literal(random, key.family)})`,
     family: key.family,
     isLocal: true,
   });
   const keys = random
-    .shuffled(scope.values)
+    .shuffle(scope.values)
     .slice(0, keyCount)
-    .map((key) => (random.chance(0.15) ? computed(key) : key));
-  const values: Value[] = families.map((family) => ({
-    sql: typed(family, aggregate(scope, family)),
+    .map((key) => (random.chance(0.15) ? computeKey(key) : key));
+  const values: ScopeValue[] = families.map((family) => ({
+    sql: withFamily(family, aggregate(scope, family)),
     family,
     isLocal: true,
   }));
   if (keys.length === 0) return { clause: "", values };
   const names = keys.map((key) => key.sql);
   if (random.chance(0.75)) return { clause: sql` GROUP BY ${list(names.map(optional))}`, values: [...keys, ...values] };
-  const level: Value = { sql: sql`grouping(${list(names)})`, family: "integer", isLocal: true };
+  const level: ScopeValue = { sql: sql`grouping(${list(names)})`, family: "integer", isLocal: true };
   return { clause: sql` GROUP BY ${groupingSets(scope, names)}`, values: [...keys, ...values, level] };
 }

@@ -1,6 +1,6 @@
 /** Only forms that mean the same to Skein and to the oracle, and that cannot fail or overflow. */
-import { list, ofSort, optional, replaceable, type Sql, sql } from "../sql-tree.ts";
-import { type Scope, someFamily, type Value } from "./scope.ts";
+import { list, ofSort, optional, replaceable, type SqlTree, sql } from "../sql-tree.ts";
+import { type GeneratorScope, type ScopeValue, someFamily } from "./scope.ts";
 import { scalarSubquery, subqueryPredicate } from "./subqueries.ts";
 import { type Family, literal, typedNull } from "./tables.ts";
 
@@ -17,20 +17,22 @@ const SIMPLEST: Readonly<Record<Family, readonly string[]>> = {
   boolean: ["TRUE", "FALSE"],
 };
 
-export const typed = (family: Family, part: Sql): Sql => ofSort(family, replaceable(part, ...SIMPLEST[family]));
+export const withFamily = (family: Family, part: SqlTree): SqlTree =>
+  ofSort(family, replaceable(part, ...SIMPLEST[family]));
 
-const subqueryWeight = ({ allowsSubqueries, draft }: Scope): number => (allowsSubqueries && draft.budget > 0 ? 1 : 0);
+const subqueryWeight = ({ allowsSubqueries, draft }: GeneratorScope): number =>
+  allowsSubqueries && draft.budget > 0 ? 1 : 0;
 
 /** The family of something in scope, so that an expression of it need not be constant. */
-export const familyIn = ({ draft: { random }, values }: Scope): Family =>
+export const familyIn = ({ draft: { random }, values }: GeneratorScope): Family =>
   values.length > 0 && random.chance(0.7) ? random.pick(values).family : someFamily(random);
 
-function leaf({ draft: { random }, values, outer }: Scope, family: Family): Sql {
-  const among = (candidates: readonly Value[], weight: number): [number, () => Sql] => {
+function leaf({ draft: { random }, values, outer }: GeneratorScope, family: Family): SqlTree {
+  const among = (candidates: readonly ScopeValue[], weight: number): [number, () => SqlTree] => {
     const fitting = candidates.filter((value) => value.family === family);
     return [fitting.length > 0 ? weight : 0, () => random.pick(fitting).sql];
   };
-  return random.weighted(
+  return random.pickWeighted(
     among(values, 30),
     among(outer, 4),
     [2, () => literal(random, family)],
@@ -38,11 +40,11 @@ function leaf({ draft: { random }, values, outer }: Scope, family: Family): Sql 
   );
 }
 
-function operation(scope: Scope, family: Family, depth: number): Sql {
+function operation(scope: GeneratorScope, family: Family, depth: number): SqlTree {
   const { random } = scope.draft;
-  const of = (wanted: Family): Sql => expression(scope, wanted, depth - 1);
+  const of = (wanted: Family): SqlTree => expression(scope, wanted, depth - 1);
   const sign = (): string => random.pick(["+", "-"]);
-  const forms: Record<Family, (() => Sql)[]> = {
+  const forms: Record<Family, (() => SqlTree)[]> = {
     integer: [
       () => sql`(CAST(${of("integer")} AS bigint) ${sign()} ${of("integer")})`,
       () => sql`(${of("integer")} ${random.pick(["+", "*", "%", "/"])} CAST(${random.between(1, 3)} AS bigint))`,
@@ -81,12 +83,12 @@ function operation(scope: Scope, family: Family, depth: number): Sql {
   return random.pick(forms[family])();
 }
 
-export function expression(scope: Scope, family: Family, depth = 2): Sql {
-  if (depth <= 0) return typed(family, leaf(scope, family));
+export function expression(scope: GeneratorScope, family: Family, depth = 2): SqlTree {
+  if (depth <= 0) return withFamily(family, leaf(scope, family));
   const { random } = scope.draft;
-  const same = (): Sql => expression(scope, family, depth - 1);
-  const otherwise = (): Sql => (random.chance(0.6) ? optional(sql` ELSE ${same()}`) : "");
-  const chosen = random.weighted(
+  const same = (): SqlTree => expression(scope, family, depth - 1);
+  const otherwise = (): SqlTree => (random.chance(0.6) ? optional(sql` ELSE ${same()}`) : "");
+  const chosen = random.pickWeighted(
     [family === "boolean" ? 3 : 14, () => leaf(scope, family)],
     [4, () => operation(scope, family, depth)],
     [1, () => sql`coalesce(${same()}, ${random.chance(0.5) ? literal(random, family) : same()})`],
@@ -94,40 +96,43 @@ export function expression(scope: Scope, family: Family, depth = 2): Sql {
     [1, () => sql`CASE WHEN ${predicate(scope, depth - 1)} THEN ${same()}${otherwise()} END`],
     [1.5 * subqueryWeight(scope), () => scalarSubquery(scope, family)],
   );
-  return typed(family, chosen);
+  return withFamily(family, chosen);
 }
 
 /** Numbers of different families compare too, through a cast that changes where they hash. */
-export const comparableFamily = ({ draft: { random } }: Scope, family: Family): Family =>
+export const comparableFamily = ({ draft: { random } }: GeneratorScope, family: Family): Family =>
   NUMBERS.includes(family) && random.chance(0.12) ? random.pick(NUMBERS) : family;
 
 /** A comparison of something from each list, as joins and correlated subqueries have. */
-export function link(scope: Scope, left: readonly Value[], right: readonly Value[]): Sql {
+export function link(scope: GeneratorScope, left: readonly ScopeValue[], right: readonly ScopeValue[]): SqlTree {
   const { random } = scope.draft;
   const wanted = random.chance(0.6) ? "integer" : random.pick(left).family;
   const shared = left.filter(({ family }) => right.some((other) => other.family === family));
   if (shared.length === 0) return predicate({ ...scope, values: [...left, ...right] }, 1);
   const family = shared.some((value) => value.family === wanted) ? wanted : random.pick(shared).family;
-  const side = (values: readonly Value[], own: Family): Sql =>
+  const side = (values: readonly ScopeValue[], own: Family): SqlTree =>
     expression({ ...scope, values, outer: [], allowsSubqueries: false }, own, random.chance(0.3) ? 1 : 0);
-  const operator = random.weighted(
+  const operator = random.pickWeighted(
     [8, () => "="],
     [1, () => "IS NOT DISTINCT FROM"],
     [2, () => random.pick(COMPARISONS)],
   );
-  return typed("boolean", sql`(${side(left, family)} ${operator} ${side(right, comparableFamily(scope, family))})`);
+  return withFamily(
+    "boolean",
+    sql`(${side(left, family)} ${operator} ${side(right, comparableFamily(scope, family))})`,
+  );
 }
 
-export function predicate(scope: Scope, depth = 2): Sql {
+export function predicate(scope: GeneratorScope, depth = 2): SqlTree {
   const { random } = scope.draft;
   const family = familyIn(scope);
-  const value = (own = family): Sql => expression(scope, own, depth - 1);
+  const value = (own = family): SqlTree => expression(scope, own, depth - 1);
   const constant = (): string => literal(random, family);
-  const inner = (): Sql => predicate(scope, depth - 1);
+  const inner = (): SqlTree => predicate(scope, depth - 1);
   const not = (): string => (random.chance(0.4) ? "NOT " : "");
-  const members = (): Sql => list(random.times(1, 4, () => optional(random.chance(0.1) ? "NULL" : constant())));
+  const members = (): SqlTree => list(random.times(1, 4, () => optional(random.chance(0.1) ? "NULL" : constant())));
   const nests = depth > 0 ? 1 : 0;
-  const chosen = random.weighted(
+  const chosen = random.pickWeighted(
     [4, () => sql`(${value()} ${random.pick(COMPARISONS)} ${constant()})`],
     [3, () => sql`(${value()} ${random.pick(COMPARISONS)} ${value(comparableFamily(scope, family))})`],
     [2, () => sql`(${value()} IS ${not()}NULL)`],
@@ -141,11 +146,11 @@ export function predicate(scope: Scope, depth = 2): Sql {
     [0.3 * nests, () => sql`(${inner()} IS ${not()}NULL)`],
     [9 * nests * subqueryWeight(scope), () => subqueryPredicate(scope)],
   );
-  return typed("boolean", chosen);
+  return withFamily("boolean", chosen);
 }
 
 /** A predicate that fails on the rows that the one before it rejects. */
-export function guardedPredicate(scope: Scope): Sql {
+export function guardedPredicate(scope: GeneratorScope): SqlTree {
   const { random } = scope.draft;
   const [divisor, text] = [leaf(scope, "integer"), leaf(scope, "text")];
   const comparison = sql`${random.pick(COMPARISONS)} ${leaf(scope, "integer")}`;
@@ -155,4 +160,4 @@ export function guardedPredicate(scope: Scope): Sql {
   ]);
 }
 
-export const conjunction = (terms: readonly Sql[]): Sql => list(terms.map(optional), " AND ");
+export const conjunction = (terms: readonly SqlTree[]): SqlTree => list(terms.map(optional), " AND ");

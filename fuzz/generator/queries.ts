@@ -1,10 +1,10 @@
 import type { Random } from "../random.ts";
-import { list, ofColumn, ofSort, optional, replaceable, type Sql, sql } from "../sql-tree.ts";
-import { aggregate, grouping } from "./aggregates.ts";
+import { list, ofColumn, ofSort, optional, replaceable, type SqlTree, sql } from "../sql-tree.ts";
+import { aggregate, groupByClause } from "./aggregates.ts";
 import { conjunction, expression, guardedPredicate, link, predicate } from "./expressions.ts";
-import { derived, fromClause, type Relation } from "./relations.ts";
-import { Draft, type Output, type Scope, someFamily, type Value } from "./scope.ts";
-import type { Family, Table } from "./tables.ts";
+import { derivedTable, type FromItem, fromClause } from "./relations.ts";
+import { type GeneratorScope, GeneratorState, type Output, type ScopeValue, someFamily } from "./scope.ts";
+import type { Family, FuzzTable } from "./tables.ts";
 import { peerWindow, positionalWindow, totalOrder } from "./windows.ts";
 
 const SET_OPERATIONS = [
@@ -18,17 +18,21 @@ const SET_OPERATIONS = [
   "EXCEPT ALL",
 ];
 
-export const outputsOf = (draft: Draft, families: readonly Family[]): Output[] =>
+export const outputsOf = (draft: GeneratorState, families: readonly Family[]): Output[] =>
   families.map((family) => ({ name: draft.name("c"), family }));
 
-export const someOutputs = (draft: Draft): Output[] =>
+export const someOutputs = (draft: GeneratorState): Output[] =>
   outputsOf(draft, ["integer", ...draft.random.times(0, 3, () => someFamily(draft.random))]);
 
-const selectList = (outputs: readonly Output[], value: (family: Family, index: number) => Sql): Sql =>
+const selectList = (outputs: readonly Output[], value: (family: Family, index: number) => SqlTree): SqlTree =>
   list(outputs.map(({ name, family }, index) => ofColumn(name, sql`${value(family, index)} AS ${name}`)));
 
 /** FROM and WHERE. */
-function filtered(draft: Draft, from: Relation, outer: readonly Value[]): { scope: Scope; rows: Sql } {
+function fromAndWhere(
+  draft: GeneratorState,
+  from: FromItem,
+  outer: readonly ScopeValue[],
+): { scope: GeneratorScope; rows: SqlTree } {
   const { random } = draft;
   const scope = { draft, values: from.values, outer, allowsSubqueries: true };
   const terms = random.times(0, outer.length > 0 ? 2 : 0, () => link(scope, from.values, outer));
@@ -38,27 +42,32 @@ function filtered(draft: Draft, from: Relation, outer: readonly Value[]): { scop
   return { scope, rows: sql`FROM ${from.sql}${where}` };
 }
 
-function plainSelect(draft: Draft, outputs: readonly Output[], outer: readonly Value[]): Sql {
+function plainSelect(draft: GeneratorState, outputs: readonly Output[], outer: readonly ScopeValue[]): SqlTree {
   const { random } = draft;
-  const { scope, rows } = filtered(draft, fromClause(draft, outer), outer);
+  const { scope, rows } = fromAndWhere(draft, fromClause(draft, outer), outer);
   const items = selectList(outputs, (family) =>
     random.chance(0.05) ? peerWindow({ ...scope, allowsSubqueries: false }, family) : expression(scope, family),
   );
   return sql`SELECT ${random.chance(0.15) ? optional("DISTINCT ") : ""}${items} ${rows}`;
 }
 
-function selectWithoutFrom(draft: Draft, outputs: readonly Output[], outer: readonly Value[]): Sql {
+function selectWithoutFrom(draft: GeneratorState, outputs: readonly Output[], outer: readonly ScopeValue[]): SqlTree {
   const scope = { draft, values: outer, outer: [], allowsSubqueries: true };
   const where = draft.random.chance(0.3) ? optional(sql` WHERE ${predicate(scope)}`) : "";
   return sql`SELECT ${selectList(outputs, (family) => expression(scope, family))}${where}`;
 }
 
-function groupedSelect(draft: Draft, outputs: readonly Output[], outer: readonly Value[], keyCount: number): Sql {
+function groupedSelect(
+  draft: GeneratorState,
+  outputs: readonly Output[],
+  outer: readonly ScopeValue[],
+  keyCount: number,
+): SqlTree {
   const { random } = draft;
-  const { scope, rows } = filtered(draft, fromClause(draft, outer), outer);
+  const { scope, rows } = fromAndWhere(draft, fromClause(draft, outer), outer);
   if (keyCount === 0 && outer.length > 0 && draft.openSetOperations > 0) draft.misleadsOracle = true;
   const families = outputs.map(({ family }) => family);
-  const { clause, values } = grouping(scope, families, keyCount);
+  const { clause, values } = groupByClause(scope, families, keyCount);
   const groups = { ...scope, values };
   const having = random.chance(0.2) ? optional(sql` HAVING ${predicate(groups)}`) : "";
   // Without keys, only an aggregate makes the query a grouped one.
@@ -71,10 +80,10 @@ function groupedSelect(draft: Draft, outputs: readonly Output[], outer: readonly
   return sql`SELECT ${items} ${rows}${clause}${having}`;
 }
 
-function windowSelect(draft: Draft, outputs: readonly Output[], outer: readonly Value[]): Sql {
+function windowSelect(draft: GeneratorState, outputs: readonly Output[], outer: readonly ScopeValue[]): SqlTree {
   const { random } = draft;
   const columns = someOutputs(draft);
-  const { scope, rows } = filtered(draft, derived(draft, outer, columns), outer);
+  const { scope, rows } = fromAndWhere(draft, derivedTable(draft, outer, columns), outer);
   const own = { ...scope, allowsSubqueries: false };
   const positional = random.between(0, outputs.length - 1);
   const items = selectList(outputs, (family, index) => {
@@ -84,8 +93,8 @@ function windowSelect(draft: Draft, outputs: readonly Output[], outer: readonly 
   return sql`SELECT ${items} ${rows}`;
 }
 
-function setOperation(draft: Draft, outputs: readonly Output[], outer: readonly Value[]): Sql {
-  const operand = (): Sql => {
+function setOperation(draft: GeneratorState, outputs: readonly Output[], outer: readonly ScopeValue[]): SqlTree {
+  const operand = (): SqlTree => {
     draft.openSetOperations++;
     const rows = query(draft, outputs, outer);
     draft.openSetOperations--;
@@ -97,9 +106,9 @@ function setOperation(draft: Draft, outputs: readonly Output[], outer: readonly 
   return sql`${first} ${replaceable(draft.random.pick(SET_OPERATIONS), "UNION ALL")} ${operand()}`;
 }
 
-function unordered(draft: Draft, outputs: readonly Output[], outer: readonly Value[]): Sql {
+function queryBody(draft: GeneratorState, outputs: readonly Output[], outer: readonly ScopeValue[]): SqlTree {
   const { random, budget } = draft;
-  const chosen = random.weighted(
+  const chosen = random.pickWeighted(
     [10, () => plainSelect(draft, outputs, outer)],
     [4, () => groupedSelect(draft, outputs, outer, random.pick([1, 1, 2, 2, 3]))],
     [outer.length > 0 ? 0.7 : 0.2, () => selectWithoutFrom(draft, outputs, outer)],
@@ -110,9 +119,9 @@ function unordered(draft: Draft, outputs: readonly Output[], outer: readonly Val
   return ofSort("query", chosen);
 }
 
-export function query(draft: Draft, outputs: readonly Output[], outer: readonly Value[]): Sql {
+export function query(draft: GeneratorState, outputs: readonly Output[], outer: readonly ScopeValue[]): SqlTree {
   const { random } = draft;
-  const rows = unordered(draft, outputs, outer);
+  const rows = queryBody(draft, outputs, outer);
   if (random.chance(0.87)) return rows;
   const offset = random.chance(0.3) ? optional(` OFFSET ${random.between(1, 3)}`) : "";
   const limit = random.pick([0, 1, 1, 2, 3, 3, 5, 5, 10]);
@@ -120,12 +129,12 @@ export function query(draft: Draft, outputs: readonly Output[], outer: readonly 
 }
 
 /** It has at most one row. */
-export function oneRowQuery(draft: Draft, outputs: readonly Output[], outer: readonly Value[]): Sql {
+export function oneRowQuery(draft: GeneratorState, outputs: readonly Output[], outer: readonly ScopeValue[]): SqlTree {
   if (draft.random.chance(0.7)) return groupedSelect(draft, outputs, outer, 0);
-  return sql`${unordered(draft, outputs, outer)} ${totalOrder(draft.random, outputs)} LIMIT 1`;
+  return sql`${queryBody(draft, outputs, outer)} ${totalOrder(draft.random, outputs)} LIMIT 1`;
 }
 
-function withClause(draft: Draft): Sql {
+function withClause(draft: GeneratorState): SqlTree {
   const { random, budget } = draft;
   const definitions = random.times(1, 2, () => {
     const source = { name: draft.name("w"), columns: someOutputs(draft) };
@@ -140,12 +149,12 @@ function withClause(draft: Draft): Sql {
 }
 
 /** A query whose rows depend on the tables alone. So does their order, if it ends in an ORDER BY. */
-export function randomQuery(random: Random, tables: readonly Table[]): { query: Sql; misleadsOracle: boolean } {
-  const draft = new Draft(random, tables, random.pick([2, 2, 3, 3, 3, 4, 4, 5]));
+export function randomQuery(random: Random, tables: readonly FuzzTable[]): { query: SqlTree; misleadsOracle: boolean } {
+  const draft = new GeneratorState(random, tables, random.pick([2, 2, 3, 3, 3, 4, 4, 5]));
   const definitions = random.chance(0.12) ? withClause(draft) : "";
   const outputs = someOutputs(draft);
   const body = random.chance(0.1)
-    ? ofSort("query", sql`${unordered(draft, outputs, [])} ${totalOrder(random, outputs)}`)
+    ? ofSort("query", sql`${queryBody(draft, outputs, [])} ${totalOrder(random, outputs)}`)
     : query(draft, outputs, []);
   return { query: sql`${definitions}${body}`, misleadsOracle: draft.misleadsOracle };
 }

@@ -1,5 +1,5 @@
 import type { Random } from "../random.ts";
-import type { Sql } from "../sql-tree.ts";
+import type { SqlTree } from "../sql-tree.ts";
 import type { Family } from "./tables.ts";
 
 export interface Output {
@@ -8,23 +8,23 @@ export interface Output {
 }
 
 /** A table, or a query of the WITH clause. */
-export interface Source {
+export interface RowSource {
   readonly name: string;
   readonly columns: readonly Output[];
 }
 
 /** What an expression can read: a column or, after grouping, a key or an aggregate. */
-export interface Value {
-  readonly sql: Sql;
+export interface ScopeValue {
+  readonly sql: SqlTree;
   readonly family: Family;
   /** It would mean something else inside a subquery. */
   readonly isLocal?: boolean;
 }
 
 /** The making of one statement. */
-export class Draft {
+export class GeneratorState {
   readonly random: Random;
-  readonly sources: Source[];
+  readonly sources: RowSource[];
   /** How many more times it should read a table. This bounds both its text and its rows. */
   budget: number;
   /** How many set operations are around the part that is being made. */
@@ -33,7 +33,7 @@ export class Draft {
   misleadsOracle = false;
   private names = 0;
 
-  constructor(random: Random, tables: readonly Source[], budget: number) {
+  constructor(random: Random, tables: readonly RowSource[], budget: number) {
     this.random = random;
     this.sources = [...tables];
     this.budget = budget;
@@ -44,18 +44,18 @@ export class Draft {
   }
 }
 
-export interface Scope {
-  readonly draft: Draft;
-  readonly values: readonly Value[];
+export interface GeneratorScope {
+  readonly draft: GeneratorState;
+  readonly values: readonly ScopeValue[];
   /** The columns of the queries around this one. */
-  readonly outer: readonly Value[];
+  readonly outer: readonly ScopeValue[];
   readonly allowsSubqueries: boolean;
 }
 
-export const visibleInside = ({ values, outer }: Scope): Value[] =>
+export const visibleInside = ({ values, outer }: GeneratorScope): ScopeValue[] =>
   [...values, ...outer].filter(({ isLocal }) => !isLocal);
 
-export const valuesOf = (alias: string, columns: readonly Output[]): Value[] =>
+export const valuesOf = (alias: string, columns: readonly Output[]): ScopeValue[] =>
   columns.map(({ name, family }) => ({ sql: `${alias}.${name}`, family }));
 
 /** Integers most of all, as they are the usual keys. */

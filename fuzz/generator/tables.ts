@@ -3,15 +3,15 @@ import type { Random } from "../random.ts";
 /** Types whose values can stand in for one another. */
 export type Family = "integer" | "decimal" | "double" | "text" | "date" | "boolean";
 
-export interface TableColumn {
+export interface FuzzColumn {
   readonly name: string;
   readonly family: Family;
   readonly type: string;
 }
 
-export interface Table {
+export interface FuzzTable {
   readonly name: string;
-  readonly columns: readonly TableColumn[];
+  readonly columns: readonly FuzzColumn[];
   /** Its DISTRIBUTED clause. */
   readonly layout: string;
   /** The literals of each row, for each INSERT. */
@@ -50,19 +50,19 @@ export function literal(random: Random, family: Family, skew = 1.5): string {
 
 export const typedNull = (family: Family): string => `CAST(NULL AS ${TYPES[family][0]})`;
 
-function layoutOf(random: Random, columns: readonly TableColumn[]): string {
+function layoutOf(random: Random, columns: readonly FuzzColumn[]): string {
   const by = (names: readonly string[]): string => `DISTRIBUTED BY (${names.join(", ")})`;
-  const others = random.shuffled(columns).map(({ name }) => name);
-  return random.weighted(
+  const others = random.shuffle(columns).map(({ name }) => name);
+  return random.pickWeighted(
     [4, () => by(["k"])],
-    [2, () => by(random.shuffled(KEY_NAMES))],
+    [2, () => by(random.shuffle(KEY_NAMES))],
     [2, () => by(others.slice(0, random.between(1, 2)))],
     [2, () => "DISTRIBUTED RANDOMLY"],
     [3, () => "DISTRIBUTED REPLICATED"],
   );
 }
 
-function randomTable(random: Random, name: string): Table {
+function randomTable(random: Random, name: string): FuzzTable {
   const families: [string, Family][] = [
     ...KEY_NAMES.map((key): [string, Family] => [key, "integer"]),
     ...Object.entries(COLUMN_NAMES).filter(() => random.chance(0.6)),
@@ -80,11 +80,11 @@ function randomTable(random: Random, name: string): Table {
   return { name, columns, layout: layoutOf(random, columns), inserts };
 }
 
-export const randomTables = (random: Random): Table[] =>
+export const randomTables = (random: Random): FuzzTable[] =>
   random.times(4, 5, (index) => randomTable(random, `t${index}`));
 
 /** The statements that make the table anew. */
-export function tableStatements({ name, columns, layout, inserts }: Table): string[] {
+export function tableStatements({ name, columns, layout, inserts }: FuzzTable): string[] {
   const definitions = columns.map((column) => `${column.name} ${column.type}`).join(", ");
   return [
     `DROP TABLE IF EXISTS ${name}`,

@@ -1,16 +1,16 @@
 import type { Random } from "../random.ts";
-import { list, ofColumn, optional, type Sql, sql } from "../sql-tree.ts";
+import { list, ofColumn, optional, type SqlTree, sql } from "../sql-tree.ts";
 import { aggregate } from "./aggregates.ts";
-import { expression, typed } from "./expressions.ts";
-import type { Output, Scope } from "./scope.ts";
+import { expression, withFamily } from "./expressions.ts";
+import type { GeneratorScope, Output } from "./scope.ts";
 import type { Family } from "./tables.ts";
 
-const direction = (random: Random): Sql =>
+const direction = (random: Random): SqlTree =>
   optional(random.pick(["", "", " DESC"]) + random.pick(["", "", " NULLS FIRST", " NULLS LAST"]));
 
 /** Rows that tie in this order are the same in every column. */
-export const totalOrder = (random: Random, columns: readonly Output[]): Sql =>
-  sql`ORDER BY ${list(random.shuffled(columns).map(({ name }) => ofColumn(name, sql`${name}${direction(random)}`)))}`;
+export const totalOrder = (random: Random, columns: readonly Output[]): SqlTree =>
+  sql`ORDER BY ${list(random.shuffle(columns).map(({ name }) => ofColumn(name, sql`${name}${direction(random)}`)))}`;
 
 function frame(random: Random, unit: string, hasOffsets: boolean): string {
   const offsets = (side: string, counts: readonly number[]): string[] =>
@@ -21,41 +21,41 @@ function frame(random: Random, unit: string, hasOffsets: boolean): string {
   return ` ${unit} BETWEEN ${bounds[start]} AND ${random.pick(bounds.slice(Math.max(start, 1)))}`;
 }
 
-function over(scope: Scope, order: Sql): Sql {
+function over(scope: GeneratorScope, order: SqlTree): SqlTree {
   const { random } = scope.draft;
   const keys = random.times(0, 2, () => optional(random.pick(scope.values).sql));
   return sql` OVER (${keys.length > 0 ? optional(sql`PARTITION BY ${list(keys)} `) : ""}${order})`;
 }
 
 /** A window function that gives rows that tie the same value. */
-export function peerWindow(scope: Scope, family: Family): Sql {
+export function peerWindow(scope: GeneratorScope, family: Family): SqlTree {
   const { random } = scope.draft;
   const key = random.pick(scope.values);
   const isNumber = key.family === "integer";
   const order = sql`ORDER BY ${isNumber ? sql`CAST(${key.sql} AS bigint)` : key.sql}${direction(random)}`;
-  const framed = (unit: string, hasOffsets: boolean): Sql =>
+  const withFrame = (unit: string, hasOffsets: boolean): SqlTree =>
     aggregate(scope, family, over(scope, sql`${order}${optional(frame(random, unit, hasOffsets))}`));
-  const chosen = random.weighted(
+  const chosen = random.pickWeighted(
     [2, () => aggregate(scope, family, over(scope, ""))],
-    [1, () => framed("RANGE", isNumber)],
-    [1, () => framed("GROUPS", true)],
+    [1, () => withFrame("RANGE", isNumber)],
+    [1, () => withFrame("GROUPS", true)],
     [family === "integer" ? 3 : 0, () => sql`${random.pick(["rank", "dense_rank"])}()${over(scope, order)}`],
   );
-  return typed(family, chosen);
+  return withFamily(family, chosen);
 }
 
 /** One that tells such rows apart. Two of these in a query might take equal rows in different orders. */
-export function positionalWindow(scope: Scope, family: Family, columns: readonly Output[]): Sql {
+export function positionalWindow(scope: GeneratorScope, family: Family, columns: readonly Output[]): SqlTree {
   const { random } = scope.draft;
   const order = totalOrder(random, columns);
   const framed = over(scope, sql`${order} ${frame(random, "ROWS", true)}`);
   const value = expression(scope, family, 1);
-  const chosen = random.weighted(
+  const chosen = random.pickWeighted(
     [family === "integer" ? 4 : 0, () => sql`${random.pick(["row_number()", "ntile(3)"])}${over(scope, order)}`],
     [2, () => sql`${random.pick(["lag", "lead"])}(${value}, ${random.between(1, 2)})${over(scope, order)}`],
     [1, () => sql`${random.pick(["first_value", "last_value"])}(${value})${framed}`],
     [0.5, () => sql`nth_value(${value}, 2)${framed}`],
     [2, () => aggregate(scope, family, framed)],
   );
-  return typed(family, chosen);
+  return withFamily(family, chosen);
 }

@@ -10,28 +10,31 @@ import type { AdviseDistribution } from "../sql/syntax/advice.ts";
 import type { Advice, QueryAdvice, Spread, TableAdvice } from "./answer/advice.ts";
 import { isKept, statementGroups } from "./answer/groups.ts";
 import { reasonsFor, runnerUpFor } from "./answer/reasons.ts";
-import { sum, whole } from "./figures.ts";
+import { formatWhole, sum } from "./figures.ts";
 import type { AdvisorHost } from "./host.ts";
 import { skewOf } from "./keys/measurement.ts";
 import { clauseOf } from "./layout.ts";
-import { pause } from "./pause.ts";
+import { yieldToEventLoop } from "./pause.ts";
 import { bestChoice } from "./scoring/best-choice.ts";
 import { buildModel, bytesMoved, layoutsOf, type Model, optionAt } from "./scoring/model.ts";
 import type { LayoutOption } from "./scoring/options.ts";
 import type { Choice } from "./scoring/search.ts";
-import { type Subject, subjectOf } from "./situation.ts";
+import { type AdviceScope, resolveScope } from "./situation.ts";
 
 /** One worker moves nothing, so advice for it would say nothing. */
 const NODES_FOR_ONE_WORKER = 4;
 const MAX_SQL_CHARACTERS = 200;
 
-export const nodesFor = (asked: number | undefined, { context }: AdvisorHost): number =>
+export const nodeCountOf = (asked: number | undefined, { context }: AdvisorHost): number =>
   asked ?? (context.partitions > 1 ? context.partitions : NODES_FOR_ONE_WORKER);
 
-export async function modelOf(statement: AdviseDistribution, host: AdvisorHost): Promise<Subject & { model: Model }> {
+export async function prepareModel(
+  statement: AdviseDistribution,
+  host: AdvisorHost,
+): Promise<AdviceScope & { model: Model }> {
   const { replicationBudget: budget, dialect = "skein" } = statement;
-  const cluster = { settings: host.settings, workers: nodesFor(statement.nodes, host), isLocal: false };
-  const subject = await subjectOf(statement, host, cluster);
+  const cluster = { settings: host.settings, workers: nodeCountOf(statement.nodes, host), isLocal: false };
+  const subject = await resolveScope(statement, host, cluster);
   const model = await buildModel(subject.advised, subject.situation, cluster, {
     budget,
     isForSkein: dialect === "skein",
@@ -47,7 +50,7 @@ function spreadOf({ candidate }: LayoutOption): Spread | null {
 async function adviceOnTables(model: Model, choice: Choice): Promise<TableAdvice[]> {
   const advice: TableAdvice[] = [];
   for (const [position, { table, canKeep }] of model.tables.entries()) {
-    await pause(model.situation.host, `explaining table ${position + 1} of ${model.tables.length}`);
+    await yieldToEventLoop(model.situation.host, `explaining table ${position + 1} of ${model.tables.length}`);
     const option = optionAt(model, choice, position);
     advice.push({
       table: table.id,
@@ -58,7 +61,7 @@ async function adviceOnTables(model: Model, choice: Choice): Promise<TableAdvice
       runnerUp: await runnerUpFor(model, choice, position),
       rows: Math.round(table.statistics.rows),
       bytes: Math.round(table.bytes),
-      before: spreadOf(optionAt(model, model.today, position)),
+      before: spreadOf(optionAt(model, model.current, position)),
       after: spreadOf(option),
     });
   }
@@ -77,16 +80,20 @@ function adviceOnQueries(model: Model, choice: Choice): QueryAdvice[] {
       line: at?.line ?? null,
       sql: text.join(""),
       weight,
-      bytesBefore: bytes(model.today),
+      bytesBefore: bytes(model.current),
       bytesAfter: bytes(choice),
     };
   });
   return advice.sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
 }
 
-function notesOn(statement: AdviseDistribution, { situation, source, advised }: Subject, isExact: boolean): string[] {
+function notesOn(
+  statement: AdviseDistribution,
+  { situation, source, advised }: AdviceScope,
+  isExact: boolean,
+): string[] {
   const { queries, dialect, host, nodes } = situation;
-  const runs = `${whole(sum(queries.map(({ weight }) => weight)))}, of which ${whole(queries.length)} distinct`;
+  const runs = `${formatWhole(sum(queries.map(({ weight }) => weight)))}, of which ${formatWhole(queries.length)} distinct`;
   const sources = {
     none: "There is no workload on these tables, so this advice is from the data alone.",
     history: `Statements from the query history: ${runs}.`,
@@ -115,7 +122,7 @@ function notesOn(statement: AdviseDistribution, { situation, source, advised }: 
 }
 
 export async function advise(statement: AdviseDistribution, host: AdvisorHost): Promise<Advice> {
-  const { model, ...subject } = await modelOf(statement, host);
+  const { model, ...subject } = await prepareModel(statement, host);
   const { choice, isExact } = await bestChoice(model);
   const tables = await adviceOnTables(model, choice);
   host.report("grouping the statements");
@@ -133,7 +140,7 @@ export async function advise(statement: AdviseDistribution, host: AdvisorHost): 
     queries: adviceOnQueries(model, choice),
     groups,
     statements: groups.flatMap(({ statements }) => statements),
-    bytesBefore: Math.round(bytesMoved(model, model.today)),
+    bytesBefore: Math.round(bytesMoved(model, model.current)),
     bytesAfter: Math.round(bytesMoved(model, choice)),
     replicatedBytes: Math.round(sum(replicated.map(({ table }) => table.bytes))),
     replicationBudget: Math.round(model.problem.budget),

@@ -6,7 +6,7 @@ import { present } from "../types/errors.ts";
 import { clauseOf, type Layout } from "./layout.ts";
 import type { TableFacts } from "./tables.ts";
 
-export interface Dialect {
+export interface TargetEngine {
   readonly engine: string;
   readonly maxKeyColumns: number;
   /** The key must be part of every primary and unique key, so a table that has one cannot be random. */
@@ -31,13 +31,13 @@ const ALSO_RESERVED = new Set(
   trailing truncatecolumns unbounded unique unpivot user variadic verbose wallet window without`.split(/\s+/),
 );
 
-const quoted = (name: string): string => (ALSO_RESERVED.has(name) ? `"${name}"` : quoteIdentifier(name));
+const quoteForeignName = (name: string): string => (ALSO_RESERVED.has(name) ? `"${name}"` : quoteIdentifier(name));
 
 /** Files that are directly in a catalog's folder have no schema of their own. */
 const hasSchema = ({ schema }: TableFacts): boolean => schema !== "default" && schema !== TEMP_SCHEMA;
 
 const foreignName = (table: TableFacts): string =>
-  [...(hasSchema(table) ? [table.schema] : []), table.name].map(quoted).join(".");
+  [...(hasSchema(table) ? [table.schema] : []), table.name].map(quoteForeignName).join(".");
 
 /** A table of another catalog gets a layout by being copied into the warehouse. */
 function skeinStatements(table: TableFacts, layout: Layout): string[] {
@@ -51,12 +51,12 @@ function skeinStatements(table: TableFacts, layout: Layout): string[] {
 
 /** Greenplum leaves the rows of a table where they are when it becomes random, unless it is told to move them. */
 const greenplumStatements = (table: TableFacts, layout: Layout): string[] => [
-  `ALTER TABLE ${foreignName(table)} SET ${layout.kind === "random" ? "WITH (REORGANIZE=true) " : ""}${clauseOf(layout, quoted)}`,
+  `ALTER TABLE ${foreignName(table)} SET ${layout.kind === "random" ? "WITH (REORGANIZE=true) " : ""}${clauseOf(layout, quoteForeignName)}`,
 ];
 
 function redshiftStatements(table: TableFacts, layout: Layout): string[] {
   const keyless = layout.kind === "random" ? "EVEN" : "ALL";
-  const style = layout.kind === "hashed" ? `KEY DISTKEY ${quoted(present(layout.columns[0]))}` : keyless;
+  const style = layout.kind === "hashed" ? `KEY DISTKEY ${quoteForeignName(present(layout.columns[0]))}` : keyless;
   return [`ALTER TABLE ${foreignName(table)} ALTER DISTSTYLE ${style}`];
 }
 
@@ -75,7 +75,7 @@ const GREENPLUM_RULES = {
   hasRandom: true,
 };
 
-export const DIALECTS: Readonly<Record<DialectName, Dialect>> = {
+export const TARGET_ENGINES: Readonly<Record<DialectName, TargetEngine>> = {
   skein: { ...GREENPLUM_RULES, engine: "Skein", statements: skeinStatements },
   greenplum: { ...GREENPLUM_RULES, engine: "Greenplum", statements: greenplumStatements },
   redshift: {

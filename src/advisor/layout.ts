@@ -8,7 +8,7 @@ export type Layout = { readonly kind: "hashed"; readonly columns: Key } | { read
 
 export const RANDOM: Layout = { kind: "random" };
 export const REPLICATED: Layout = { kind: "replicated" };
-export const hashedOn = (columns: Key): Layout => ({ kind: "hashed", columns });
+export const hashLayout = (columns: Key): Layout => ({ kind: "hashed", columns });
 
 export const keyOf = (layout: Layout): Key => (layout.kind === "hashed" ? layout.columns : []);
 

@@ -3,35 +3,35 @@
 import { catalogNamed, missingSchema, qualifySchema, type TableName } from "../analyzer/names.ts";
 import { accessOf } from "../spi/access.ts";
 import type { AdviseDistribution } from "../sql/syntax/advice.ts";
-import { locatedAt, SkeinError } from "../types/errors.ts";
+import { SkeinError, withPosition } from "../types/errors.ts";
 import type { Advice } from "./answer/advice.ts";
-import { DIALECTS, type Dialect } from "./dialects.ts";
+import { TARGET_ENGINES, type TargetEngine } from "./dialects.ts";
 import type { AdvisorHost } from "./host.ts";
-import { pause } from "./pause.ts";
+import { yieldToEventLoop } from "./pause.ts";
 import { asStored, findRelation, findTable, gatherFacts, type TableFacts, tableId } from "./tables.ts";
 import { entriesOfScript, type Skipped } from "./workload/entries.ts";
-import { type Facts, type JoinEdge, joinGraph, withTrueLookups } from "./workload/join-graph.ts";
+import { type FactsByTable, type JoinEdge, joinGraph, withEffectiveLookups } from "./workload/join-graph.ts";
 import { analyzeWorkload, type Cluster, tablesOf, type WorkloadQuery } from "./workload/workload.ts";
 
 /** What the advice is worked out from. */
-export interface Situation {
+export interface AdvisorInputs {
   readonly host: AdvisorHost;
   readonly nodes: number;
-  readonly dialect: Dialect;
-  readonly facts: Facts;
+  readonly dialect: TargetEngine;
+  readonly facts: FactsByTable;
   readonly queries: readonly WorkloadQuery[];
   readonly graph: readonly JoinEdge[];
 }
 
-export interface Subject {
-  readonly situation: Situation;
+export interface AdviceScope {
+  readonly situation: AdvisorInputs;
   readonly advised: readonly TableFacts[];
   readonly source: Advice["workload"];
   readonly skips: readonly Skipped[];
 }
 
 async function schemaTables({ catalogs, context }: AdvisorHost, { at }: AdviseDistribution): Promise<TableName[]> {
-  const place = locatedAt(at, () => qualifySchema([], context.environment));
+  const place = withPosition(at, () => qualifySchema([], context.environment));
   const listing = await catalogNamed(catalogs, context, place.catalog).metadata.listTables(context, place.schema);
   if (!listing) throw await missingSchema(catalogs, context, place);
   const mayRead = (name: string): boolean =>
@@ -40,7 +40,7 @@ async function schemaTables({ catalogs, context }: AdvisorHost, { at }: AdviseDi
 }
 
 /** Much of a history may be about tables that have gone. */
-function summarized(skips: readonly Skipped[]): readonly Skipped[] {
+function summarizeSkips(skips: readonly Skipped[]): readonly Skipped[] {
   const [first, ...others] = skips;
   return first && others.length > 0 ? [{ ...first, reason: `${first.reason} (and ${others.length} more)` }] : skips;
 }
@@ -49,7 +49,11 @@ function summarized(skips: readonly Skipped[]): readonly Skipped[] {
  * The tables are those that the statement names; else those of its script; else those of the session's schema. The
  * history holds all kinds of work, so only its statements that touch those tables count.
  */
-export async function subjectOf(statement: AdviseDistribution, host: AdvisorHost, cluster: Cluster): Promise<Subject> {
+export async function resolveScope(
+  statement: AdviseDistribution,
+  host: AdvisorHost,
+  cluster: Cluster,
+): Promise<AdviceScope> {
   const { workload: script, dialect = "skein", at } = statement;
   const named = await Promise.all(statement.tables.map((name) => findTable(host, name)));
   const read =
@@ -66,7 +70,7 @@ export async function subjectOf(statement: AdviseDistribution, host: AdvisorHost
   const needed = new Map([...chosen, ...queries.flatMap(tablesOf)].map((table) => [tableId(table), table]));
   const facts = new Map<string, TableFacts>();
   for (const [id, { catalog, schema, name }] of needed) {
-    await pause(host, `reading statistics of table ${facts.size + 1} of ${needed.size}`);
+    await yieldToEventLoop(host, `reading statistics of table ${facts.size + 1} of ${needed.size}`);
     const table = asStored(await findRelation(host, { parts: [catalog, schema, name], at }));
     if (table) facts.set(id, await gatherFacts(host, table));
   }
@@ -83,9 +87,9 @@ export async function subjectOf(statement: AdviseDistribution, host: AdvisorHost
   const situation = {
     host,
     nodes: cluster.workers,
-    dialect: DIALECTS[dialect],
+    dialect: TARGET_ENGINES[dialect],
     facts,
-    queries: queries.map((query) => withTrueLookups(query, facts)),
+    queries: queries.map((query) => withEffectiveLookups(query, facts)),
     graph: joinGraph(queries, facts),
   };
   const source = script === undefined ? "history" : "script";
@@ -93,6 +97,6 @@ export async function subjectOf(statement: AdviseDistribution, host: AdvisorHost
     situation,
     advised,
     source: queries.length === 0 ? "none" : source,
-    skips: script === undefined ? summarized(skips) : skips,
+    skips: script === undefined ? summarizeSkips(skips) : skips,
   };
 }

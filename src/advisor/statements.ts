@@ -4,26 +4,26 @@ import { SkeinError } from "../types/errors.ts";
 import type { Json } from "../types/json.ts";
 import { arrayOf, BIGINT, BOOLEAN, DOUBLE, formatType, isHashable, type SqlType, VARCHAR } from "../types/sql-type.ts";
 import { didYouMean } from "../types/suggestions.ts";
-import { advise, nodesFor } from "./advisor.ts";
+import { advise, nodeCountOf } from "./advisor.ts";
 import type { Advice } from "./answer/advice.ts";
-import { DIALECTS } from "./dialects.ts";
-import { percent } from "./figures.ts";
+import { TARGET_ENGINES } from "./dialects.ts";
+import { formatPercent } from "./figures.ts";
 import type { AdvisorHost } from "./host.ts";
 import { heavyHitters, measureKey, skewOf } from "./keys/measurement.ts";
-import { isSkewed, nullObjection, plainObjections, skewObjection } from "./keys/objections.ts";
+import { isSkewed, nullObjection, skewObjection, staticObjections } from "./keys/objections.ts";
 import { type Key, keyText } from "./layout.ts";
 import { findTable, gatherFacts, type TableFacts } from "./tables.ts";
 import { usesOf } from "./workload/join-graph.ts";
 
-export interface Result {
+export interface AdvisorResult {
   readonly columns: readonly { readonly name: string; readonly type: SqlType }[];
   readonly rows: readonly (readonly Json[])[];
 }
 
-const columnsOf = (types: Readonly<Record<string, SqlType>>): Result["columns"] =>
+const columnsOf = (types: Readonly<Record<string, SqlType>>): AdvisorResult["columns"] =>
   Object.entries(types).map(([name, type]) => ({ name, type }));
 
-const rounded = (number: number): number => Number(number.toFixed(4));
+const roundFigure = (number: number): number => Number(number.toFixed(4));
 
 const KEY_COLUMNS = columnsOf({
   distribution_key: VARCHAR,
@@ -58,27 +58,27 @@ function keysToShow({ key }: ShowDistribution, { columns, id }: TableFacts): Key
   return [key.columns];
 }
 
-async function showDistribution(statement: ShowDistribution, host: AdvisorHost): Promise<Result> {
+async function showDistribution(statement: ShowDistribution, host: AdvisorHost): Promise<AdvisorResult> {
   const table = await gatherFacts(host, await findTable(host, statement.table));
-  const [keys, dialect] = [keysToShow(statement, table), DIALECTS[statement.dialect ?? "skein"]];
+  const [keys, dialect] = [keysToShow(statement, table), TARGET_ENGINES[statement.dialect ?? "skein"]];
   const rows: Json[][] = [];
   for (const key of keys) {
     host.report(`measuring key ${rows.length + 1} of ${keys.length}`);
-    const measurement = await measureKey(host, table, key, nodesFor(statement.nodes, host));
+    const measurement = await measureKey(host, table, key, nodeCountOf(statement.nodes, host));
     const hitters = await heavyHitters(host, table, measurement);
     const objections = [
       ...(isSkewed(measurement) ? [skewObjection(measurement, hitters)] : []),
-      ...plainObjections(table, key, usesOf([], table.id, key), dialect),
+      ...staticObjections(table, key, usesOf([], table.id, key), dialect),
       ...nullObjection(measurement, dialect),
     ];
     rows.push([
       keyText(key).slice(1, -1),
       objections.length === 0,
-      rounded(skewOf(measurement)),
+      roundFigure(skewOf(measurement)),
       [...measurement.rowsPerNode],
       measurement.distinct,
-      rounded(measurement.nullShare),
-      hitters.map(({ value, share }) => `${value} (${percent(share)})`).join(", ") || null,
+      roundFigure(measurement.nullShare),
+      hitters.map(({ value, share }) => `${value} (${formatPercent(share)})`).join(", ") || null,
       objections.map(({ text }) => text).join("; ") || null,
     ]);
   }
@@ -104,7 +104,7 @@ function adviceRows({ tables, groups, notes, skipped, bytesBefore, bytesAfter }:
     const index = groups.findIndex((group) => group.tables.includes(table));
     const statements = groups[index]?.tables[0] === table ? groups[index]?.statements : undefined;
     return [
-      ...[table, distribution, keep, after && rounded(after.skew), reasons.join("\n")],
+      ...[table, distribution, keep, after && roundFigure(after.skew), reasons.join("\n")],
       runnerUp && `${runnerUp.distribution}: ${runnerUp.reason}`,
       index < 0 ? null : index + 1,
       statements?.map((statement) => `${statement};`).join("\n") ?? null,
@@ -116,11 +116,11 @@ function adviceRows({ tables, groups, notes, skipped, bytesBefore, bytesAfter }:
   return [...rows, [null, null, null, null, [...notes, ...skips].join("\n"), null, null, null, ...bytes]];
 }
 
-async function adviseDistribution(statement: AdviseDistribution, host: AdvisorHost): Promise<Result> {
+async function adviseDistribution(statement: AdviseDistribution, host: AdvisorHost): Promise<AdvisorResult> {
   const advice = await advise(statement, host);
   if (statement.format === "json") return { columns: columnsOf({ advice: VARCHAR }), rows: [[JSON.stringify(advice)]] };
   return { columns: ADVICE_COLUMNS, rows: adviceRows(advice) };
 }
 
-export const runAdvisorStatement = (statement: AdvisorStatement, host: AdvisorHost): Promise<Result> =>
+export const runAdvisorStatement = (statement: AdvisorStatement, host: AdvisorHost): Promise<AdvisorResult> =>
   statement.kind === "showDistribution" ? showDistribution(statement, host) : adviseDistribution(statement, host);

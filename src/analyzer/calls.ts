@@ -6,7 +6,7 @@ import { asArgument } from "../plan/expression-traits.ts";
 import { ONE_ROW } from "../plan/node-builders.ts";
 import type { FunctionUse } from "../plan/nodes.ts";
 import type * as syntax from "../sql/syntax/expressions.ts";
-import { locatedAt, present, SkeinError } from "../types/errors.ts";
+import { present, SkeinError, withPosition } from "../types/errors.ts";
 import { formatType, isInteger, type SqlType } from "../types/sql-type.ts";
 import type { Clause } from "./clause.ts";
 import { coerceDateLiterals } from "./comparisons.ts";
@@ -68,8 +68,8 @@ function translateChain(last: syntax.Call, clause: Clause): Expression {
   const first = present(links.pop());
   return links.reduceRight(
     (left, { name, args: [, ...others], at }) =>
-      locatedAt(at, () => resolveCall(name, [fromValue(left), ...others.map((other) => fromSyntax(other, clause))])),
-    locatedAt(first.at, () => scalarCall(first, clause)),
+      withPosition(at, () => resolveCall(name, [fromValue(left), ...others.map((other) => fromSyntax(other, clause))])),
+    withPosition(first.at, () => scalarCall(first, clause)),
   );
 }
 

@@ -3,7 +3,7 @@ import { type Expression, newColumn, readsNoColumn } from "../plan/expression.ts
 import { and, bigint, call, callWith, caseWhen, cast, not, nullOf, operator } from "../plan/expression-builders.ts";
 import { fingerprint, isVolatile } from "../plan/expression-traits.ts";
 import type * as syntax from "../sql/syntax/expressions.ts";
-import { locatedAt, present, SkeinError } from "../types/errors.ts";
+import { present, SkeinError, withPosition } from "../types/errors.ts";
 import { BOOLEAN, formatType, UNKNOWN } from "../types/sql-type.ts";
 import { didYouMean } from "../types/suggestions.ts";
 import { translateCall } from "./calls.ts";
@@ -19,7 +19,7 @@ export type NullMeaning = boolean | undefined;
 
 export function translate(node: syntax.Expression, clause: Clause, nullMeans?: NullMeaning): Expression {
   spend(10);
-  return locatedAt(node.at, () => translateNode(node, clause, nullMeans));
+  return withPosition(node.at, () => translateNode(node, clause, nullMeans));
 }
 
 export function translateCondition(node: syntax.Expression, clause: Clause, nullMeans?: NullMeaning): Expression {
@@ -135,7 +135,7 @@ export function evaluateOnce(value: Expression, use: (value: Expression) => Expr
 
 function translateCase({ operand, nullMatches, branches, otherwise }: syntax.Case, clause: Clause): Expression {
   const build = (condition: (when: syntax.Expression) => Expression): Expression => {
-    const conditions = branches.map(({ when }) => locatedAt(when.at, () => condition(when)));
+    const conditions = branches.map(({ when }) => withPosition(when.at, () => condition(when)));
     const written = [
       ...branches.map(({ result }) => translate(result, clause)),
       otherwise ? translate(otherwise, clause) : nullOf(UNKNOWN),

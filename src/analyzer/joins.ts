@@ -5,7 +5,7 @@ import type { Assignment, PlanNode } from "../plan/nodes.ts";
 import { freeColumnsOf, outputIds } from "../plan/traversal.ts";
 import type * as syntax from "../sql/syntax/expressions.ts";
 import type { Join } from "../sql/syntax/queries.ts";
-import { locatedAt, type Position, SkeinError } from "../types/errors.ts";
+import { type Position, SkeinError, withPosition } from "../types/errors.ts";
 import { applySteps, clause, dependsOn } from "./clause.ts";
 import { compare, sharedType } from "./comparisons.ts";
 import { translateCondition } from "./expressions.ts";
@@ -120,7 +120,7 @@ function joinUsing(
       return requireReadable(field, at).column;
     };
     const [a, b] = [find(left, "left"), find(right, "right")];
-    const type = locatedAt(at, () => sharedType([a, b], `Both sides of column '${name}'`));
+    const type = withPosition(at, () => sharedType([a, b], `Both sides of column '${name}'`));
     conditions.push(compare("=", a, b, scope));
     const value = node.type === "full" ? call("coalesce", a, b) : node.type === "right" ? b : a;
     return { column: newColumn(name, type), value: cast(value, type) };

@@ -13,7 +13,7 @@ import { bigint, call, cast } from "../plan/expression-builders.ts";
 import { extend, ONE_ROW, unionOf } from "../plan/node-builders.ts";
 import type { Assignment, PlanNode } from "../plan/nodes.ts";
 import type { Query, QueryBody, Values } from "../sql/syntax/queries.ts";
-import { locatedAt, type Position, present, SkeinError } from "../types/errors.ts";
+import { type Position, present, SkeinError, withPosition } from "../types/errors.ts";
 import type { SqlType } from "../types/sql-type.ts";
 import { applySteps, clause } from "./clause.ts";
 import { sharedType } from "./comparisons.ts";
@@ -82,7 +82,7 @@ function columnTypes(rows: readonly (ValuesRow & { readonly at: Position })[], a
     throw new SkeinError("TYPE_MISMATCH", reason, odd.at);
   }
   return first.map((_, index) =>
-    locatedAt(at, () => sharedType(cellsOf(rows, index), `The values of column ${index + 1}`)),
+    withPosition(at, () => sharedType(cellsOf(rows, index), `The values of column ${index + 1}`)),
   );
 }
 

@@ -4,7 +4,7 @@ import { call, cast } from "../plan/expression-builders.ts";
 import { distinct, join, project, unionOf } from "../plan/node-builders.ts";
 import type { PlanNode } from "../plan/nodes.ts";
 import type { SetOperation } from "../sql/syntax/queries.ts";
-import { locatedAt, present, SkeinError } from "../types/errors.ts";
+import { present, SkeinError, withPosition } from "../types/errors.ts";
 import type { SqlType } from "../types/sql-type.ts";
 import { sharedType } from "./comparisons.ts";
 import type { RelationPlan } from "./scope.ts";
@@ -29,7 +29,7 @@ export function planSetOperation(
     );
   const types = fields.map((_, index) => {
     const columns = inputs.map((input) => present(input.fields[index]).column);
-    return locatedAt(at, () => sharedType(columns, `The values of column ${index + 1} of ${name}`));
+    return withPosition(at, () => sharedType(columns, `The values of column ${index + 1} of ${name}`));
   });
   const sides = inputs.map((input) => withTypes(input, types));
   const { node, columns } =

@@ -6,7 +6,7 @@ import type { Call } from "../sql/syntax/expressions.ts";
 import type { QualifiedName } from "../sql/syntax/names.ts";
 import type { Query, Table, With } from "../sql/syntax/queries.ts";
 import { syntaxNodes } from "../sql/syntax-nodes.ts";
-import { asSkeinError, locatedAt, present, SkeinError } from "../types/errors.ts";
+import { asSkeinError, present, SkeinError, withPosition } from "../types/errors.ts";
 import { catalogNamed, missingTable, type Namespace, qualify, type TableName } from "./names.ts";
 
 export interface LoadedTable extends TableName {
@@ -49,7 +49,7 @@ export class TableLoader {
 
   /** Any privilege on the table allows this. */
   describe({ parts, at }: QualifiedName, namespace: Namespace): LoadedTable {
-    return locatedAt(at, () => {
+    return withPosition(at, () => {
       const outcome = present(this.outcomes.get(keyOf(parts, namespace)), `table ${parts.join(".")}`);
       if (outcome instanceof SkeinError) throw outcome;
       return outcome;

@@ -3,7 +3,7 @@ import { bigint, call } from "../plan/expression-builders.ts";
 import { extend } from "../plan/node-builders.ts";
 import type { Assignment, PlanNode } from "../plan/nodes.ts";
 import type { TableFunction, Unnest } from "../sql/syntax/queries.ts";
-import { locatedAt, type Position, SkeinError } from "../types/errors.ts";
+import { type Position, SkeinError, withPosition } from "../types/errors.ts";
 import { BIGINT, formatType } from "../types/sql-type.ts";
 import { scalarCall } from "./calls.ts";
 import { applySteps, type Clause, clause } from "./clause.ts";
@@ -53,7 +53,7 @@ function series({ name, args, at }: TableFunction, where: Clause): Expression {
     throw new SkeinError("FUNCTION_NOT_FOUND", `Table function '${name}' not registered`, at);
   const widened =
     name === "sequence" ? args.map((value) => ({ kind: "cast", value, type: BIGINT, safe: false, at }) as const) : args;
-  return locatedAt(at, () => scalarCall({ name: "generate_series", args: widened }, where));
+  return withPosition(at, () => scalarCall({ name: "generate_series", args: widened }, where));
 }
 
 function elementsOf(collection: Expression, at: Position): Assignment {

@@ -1,6 +1,6 @@
 /** `skein backup` and `skein restore`. A backup is itself a warehouse, in a folder. */
 
-import { counted } from "../config/units.ts";
+import { pluralize } from "../config/units.ts";
 import type { EngineFlags } from "../server/engine-options.ts";
 import { copyWarehouse } from "../warehouse/copy.ts";
 import { filesOf, rowCount } from "../warehouse/model.ts";
@@ -17,7 +17,7 @@ export function runCopy(
       : copyWarehouse(open("read", folder), open("write")));
     const tables = [...relations.values()].filter(({ kind }) => kind === "table");
     const [rows, views] = [rowCount(tables.flatMap(filesOf)), relations.size - tables.length];
-    const copied = `${counted(tables.length, "table")} with ${counted(rows, "row", String)}, and ${counted(views, "view")}`;
+    const copied = `${pluralize(tables.length, "table")} with ${pluralize(rows, "row", String)}, and ${pluralize(views, "view")}`;
     process.stdout.write(`Copied ${copied}\n`);
     return 0;
   });

@@ -1,5 +1,5 @@
 /** `skein check`. */
-import { counted } from "../config/units.ts";
+import { pluralize } from "../config/units.ts";
 import type { EngineFlags } from "../server/engine-options.ts";
 import { checkWarehouse, repairWarehouse } from "../warehouse/check.ts";
 import { withWarehouses } from "./warehouses.ts";
@@ -16,14 +16,14 @@ export function runCheck(folder: string | undefined, flags: CheckFlags): Promise
     if (access !== "read") await repairWarehouse(warehouse);
     const { tables, files, withoutChecksum, damage, strays, quarantined } = await checkWarehouse(warehouse);
     const lines = [...damage, ...strays.map((place) => `Not in the metadata: ${place}`)];
-    if (quarantined > 0) lines.push(`In quarantine: ${counted(quarantined, "file")}`);
+    if (quarantined > 0) lines.push(`In quarantine: ${pluralize(quarantined, "file")}`);
     if (withoutChecksum > 0) {
       lines.push(
-        `Without a checksum, so checked by size only: ${counted(withoutChecksum, "file")}. --repair adds them`,
+        `Without a checksum, so checked by size only: ${pluralize(withoutChecksum, "file")}. --repair adds them`,
       );
     }
     const verdict = damage.length > 0 ? `${damage.length} missing or damaged` : "no damage";
-    lines.push(`Checked ${counted(tables, "table")} with ${counted(files, "file")}: ${verdict}`);
+    lines.push(`Checked ${pluralize(tables, "table")} with ${pluralize(files, "file")}: ${verdict}`);
     process.stdout.write(`${lines.join("\n")}\n`);
     return damage.length > 0 ? 1 : 0;
   });

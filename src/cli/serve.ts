@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { readEtcFolder, readSettings } from "../config/etc-folder.ts";
-import { counted } from "../config/units.ts";
+import { pluralize } from "../config/units.ts";
 import {
   clusterSecret,
   type EngineFlags,
@@ -51,7 +51,7 @@ export async function runServer(flags: EngineFlags & ListenFlags): Promise<numbe
     process.stderr.write("SKEIN_CLUSTER_SECRET is not set, so no worker can join\n");
   }
   const places = [node.uri, node.postgresUri].filter(Boolean).join(" and ");
-  await serveUntilStopped(node, `Skein is ready at ${places} with ${counted(flags.workers, "worker")}`, flags);
+  await serveUntilStopped(node, `Skein is ready at ${places} with ${pluralize(flags.workers, "worker")}`, flags);
   return 0;
 }
 

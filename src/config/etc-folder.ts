@@ -1,6 +1,12 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import path from "node:path";
-import { checked, configurationError, type Property, readProperties, refuseUnknownKeys } from "./properties.ts";
+import {
+  type ConfigProperty,
+  configurationError,
+  parseProperty,
+  readProperties,
+  refuseUnknownKeys,
+} from "./properties.ts";
 import { HTTPS, readSecurity, SECURITY_KEYS, type SecuritySettings } from "./security-settings.ts";
 import { type PropertyValues, SESSION_PROPERTIES } from "./session-properties.ts";
 import { parseBytes, parseDuration, parsePort } from "./units.ts";
@@ -8,8 +14,8 @@ import { parseBytes, parseDuration, parsePort } from "./units.ts";
 /** One `ETC/catalog/NAME.properties`. Only its connector knows which keys it may hold. */
 export interface CatalogFile {
   readonly name: string;
-  readonly connector: Property;
-  readonly properties: readonly Property[];
+  readonly connector: ConfigProperty;
+  readonly properties: readonly ConfigProperty[];
 }
 
 /** How many queries may run at once in each lane, and how many may wait there. */
@@ -78,7 +84,7 @@ export function readSettings(folder: string): Omit<Configuration, "catalogs"> {
   for (const property of properties) {
     const session = SESSION_PROPERTIES.find(({ configKey }) => configKey === property.key);
     if (!session) continue;
-    checked(property, session.expected, session.parse);
+    parseProperty(property, session.expected, session.parse);
     sessionDefaults[session.name] = property.value;
   }
   const security = readSecurity(folder, properties);
@@ -88,7 +94,7 @@ export function readSettings(folder: string): Omit<Configuration, "catalogs"> {
     throw configurationError(unused.place, `A node has one port. With ${HTTPS}=${!!security?.tls}, set ${ports[0]}`);
   const read = (wanted: string, expected: string, parse: (text: string) => number | undefined): number | undefined => {
     const property = properties.find(({ key }) => key === wanted);
-    return property && checked(property, expected, parse);
+    return property && parseProperty(property, expected, parse);
   };
   const count = (key: string, least: number): number | undefined =>
     read(key, `a whole number from ${least} to 999999`, (text) =>
@@ -104,7 +110,7 @@ export function readSettings(folder: string): Omit<Configuration, "catalogs"> {
       queued: count(MAX_QUEUED, 0),
       spooledBytes: read(MAX_SPOOLED, "a size such as 500MB or 20GB", parseBytes),
     },
-    port: port && checked(port, "a number from 0 to 65535", parsePort),
+    port: port && parseProperty(port, "a number from 0 to 65535", parsePort),
     clientTimeoutMs: timeout(CLIENT_TIMEOUT),
     transactionIdleMs: timeout(TRANSACTION_IDLE),
     maxHttpConnections: count(MAX_HTTP_CONNECTIONS, 1),

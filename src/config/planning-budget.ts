@@ -106,10 +106,10 @@ export function mapResumably<T, U>(
 /** A pass over a long list whose result outlasts a pause, under the same condition. */
 export const computeOnce = <T>(work: () => T): T => mapResumably([work], (pass) => pass())[0] as T;
 
-const resting = new Mutex();
+const restMutex = new Mutex();
 
 async function rest(elapsed: number): Promise<void> {
-  await resting.runExclusive(async () => {
+  await restMutex.runExclusive(async () => {
     // The statement whose rest has just ended does its next step first.
     await nextTurn();
     await sleep(elapsed * REST_SHARE);

@@ -2,7 +2,7 @@ import { SkeinError } from "../types/errors.ts";
 import { nearest } from "../types/suggestions.ts";
 import { fileText } from "./text-file.ts";
 
-export interface Property {
+export interface ConfigProperty {
   readonly key: string;
   /** May be a secret, so no message repeats it. */
   readonly value: string;
@@ -33,7 +33,7 @@ function logicalLines(text: string): { text: string; line: number }[] {
   return lines;
 }
 
-function expand({ key, value, place }: Property, environment: NodeJS.ProcessEnv): string {
+function expand({ key, value, place }: ConfigProperty, environment: NodeJS.ProcessEnv): string {
   return value.replace(SUBSTITUTION, (_, escaped: string | undefined, variable: string, brace: string) => {
     if (escaped !== undefined) {
       if (ESCAPABLE.has(escaped)) return escaped;
@@ -51,8 +51,12 @@ function expand({ key, value, place }: Property, environment: NodeJS.ProcessEnv)
 }
 
 /** Reads Java's properties format, as Presto uses it, and fills in `${ENV:NAME}`. */
-export function parseProperties(text: string, file: string, environment: NodeJS.ProcessEnv = process.env): Property[] {
-  const properties = new Map<string, Property>();
+export function parseProperties(
+  text: string,
+  file: string,
+  environment: NodeJS.ProcessEnv = process.env,
+): ConfigProperty[] {
+  const properties = new Map<string, ConfigProperty>();
   for (const { text: entry, line } of logicalLines(text)) {
     const place = `${file}:${line}`;
     const [, key, value = ""] = ENTRY.exec(entry) ?? [];
@@ -64,7 +68,7 @@ export function parseProperties(text: string, file: string, environment: NodeJS.
   return [...properties.values()];
 }
 
-export function refuseUnknownKeys(properties: readonly Property[], known: readonly string[]): void {
+export function refuseUnknownKeys(properties: readonly ConfigProperty[], known: readonly string[]): void {
   const stray = properties.find(({ key }) => !known.includes(key));
   if (!stray) return;
   const suggestion = nearest(stray.key, known, Infinity);
@@ -72,10 +76,10 @@ export function refuseUnknownKeys(properties: readonly Property[], known: readon
   throw configurationError(stray.place, `Unknown key '${stray.key}'${hint}`);
 }
 
-export const readProperties = (file: string): Property[] => parseProperties(fileText(file), file);
+export const readProperties = (file: string): ConfigProperty[] => parseProperties(fileText(file), file);
 
-export function checked<T>(
-  { key, value, place }: Property,
+export function parseProperty<T>(
+  { key, value, place }: ConfigProperty,
   expected: string,
   parse: (text: string) => T | undefined,
 ): T {

@@ -1,7 +1,13 @@
 /** The keys about TLS, passwords and access rules, under Trino's names. The files that they name are read by servers. */
 import { existsSync } from "node:fs";
 import path from "node:path";
-import { checked, configurationError, type Property, readProperties, refuseUnknownKeys } from "./properties.ts";
+import {
+  type ConfigProperty,
+  configurationError,
+  parseProperty,
+  readProperties,
+  refuseUnknownKeys,
+} from "./properties.ts";
 import { parseDuration } from "./units.ts";
 
 export interface SettingsFile {
@@ -43,13 +49,15 @@ const PLUGINS = {
   "access-control": { file: "security.config-file", refresh: "security.refresh-period", refreshMs: undefined },
 };
 
-const named = (properties: readonly Property[], wanted: string): Property | undefined =>
+const findProperty = (properties: readonly ConfigProperty[], wanted: string): ConfigProperty | undefined =>
   properties.find(({ key }) => key === wanted);
 
-const oneOf = (property: Property, ...choices: string[]): string =>
-  checked(property, choices.join(" or "), (text) => choices.find((one) => one.toLowerCase() === text.toLowerCase()));
+const oneOf = (property: ConfigProperty, ...choices: string[]): string =>
+  parseProperty(property, choices.join(" or "), (text) =>
+    choices.find((one) => one.toLowerCase() === text.toLowerCase()),
+  );
 
-const isOn = (property: Property | undefined): property is Property =>
+const isOn = (property: ConfigProperty | undefined): property is ConfigProperty =>
   property !== undefined && oneOf(property, "true", "false") === "true";
 
 function readPlugin(folder: string, plugin: keyof typeof PLUGINS): SettingsFile | undefined {
@@ -57,23 +65,23 @@ function readPlugin(folder: string, plugin: keyof typeof PLUGINS): SettingsFile 
   if (!existsSync(place)) return undefined;
   const { file, refresh, refreshMs } = PLUGINS[plugin];
   const properties = readProperties(place);
-  const required = (key: string): Property => {
-    const property = named(properties, key);
+  const requireProperty = (key: string): ConfigProperty => {
+    const property = findProperty(properties, key);
     if (!property) throw configurationError(place, `${key} is missing`);
     return property;
   };
-  oneOf(required(`${plugin}.name`), "file");
+  oneOf(requireProperty(`${plugin}.name`), "file");
   refuseUnknownKeys(properties, [`${plugin}.name`, file, refresh]);
-  const period = named(properties, refresh);
+  const period = findProperty(properties, refresh);
   return {
-    path: required(file).value,
-    refreshMs: period ? checked(period, "a duration such as 5s or 1m", parseDuration) : refreshMs,
+    path: requireProperty(file).value,
+    refreshMs: period ? parseProperty(period, "a duration such as 5s or 1m", parseDuration) : refreshMs,
   };
 }
 
-function readTls(properties: readonly Property[]): TlsSettings | undefined {
+function readTls(properties: readonly ConfigProperty[]): TlsSettings | undefined {
   const [enabled, keystore, passphrase, truststore] = [HTTPS, KEYSTORE, PASSPHRASE, TRUSTSTORE].map((key) =>
-    named(properties, key),
+    findProperty(properties, key),
   );
   if (isOn(enabled)) {
     if (!keystore) throw configurationError(enabled.place, `${HTTPS} needs ${KEYSTORE}`);
@@ -85,7 +93,7 @@ function readTls(properties: readonly Property[]): TlsSettings | undefined {
 }
 
 /** Half of a setting is an error, lest an operator believe in a protection that is not there. */
-function readPasswords(folder: string, type: Property | undefined): SettingsFile | undefined {
+function readPasswords(folder: string, type: ConfigProperty | undefined): SettingsFile | undefined {
   const file = readPlugin(folder, "password-authenticator");
   const place = path.join(folder, "password-authenticator.properties");
   if (file && !type) throw configurationError(place, `It needs ${AUTHENTICATION}=PASSWORD in config.properties`);
@@ -95,11 +103,11 @@ function readPasswords(folder: string, type: Property | undefined): SettingsFile
 }
 
 /** `properties` are those of `config.properties`. Undefined if nothing is set. */
-export function readSecurity(folder: string, properties: readonly Property[]): SecuritySettings | undefined {
+export function readSecurity(folder: string, properties: readonly ConfigProperty[]): SecuritySettings | undefined {
   const settings: SecuritySettings = {
     tls: readTls(properties),
-    behindProxy: isOn(named(properties, PROXY)) || undefined,
-    passwords: readPasswords(folder, named(properties, AUTHENTICATION)),
+    behindProxy: isOn(findProperty(properties, PROXY)) || undefined,
+    passwords: readPasswords(folder, findProperty(properties, AUTHENTICATION)),
     groups: readPlugin(folder, "group-provider"),
     rules: readPlugin(folder, "access-control"),
   };

@@ -26,7 +26,7 @@ export const formatCount = (count: number): string =>
   count >= 1e15 ? count.toExponential(1) : String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
 
 /** `1 row`, `1,500 rows`. */
-export const counted = (count: number, noun: string, format = formatCount): string =>
+export const pluralize = (count: number, noun: string, format = formatCount): string =>
   `${format(count)} ${noun}${Math.round(count) === 1 ? "" : "s"}`;
 
 export const parsePort = (text: string): number | undefined =>

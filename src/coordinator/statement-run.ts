@@ -18,7 +18,7 @@ import type { AdvisorStatement } from "../sql/syntax/advice.ts";
 import { present } from "../types/errors.ts";
 import type { Json } from "../types/json.ts";
 import { parseRow } from "../types/json-text.ts";
-import { type Cell, lineOf } from "../types/postgres-text.ts";
+import { lineOf, type TextCell } from "../types/postgres-text.ts";
 import type { Backpressure } from "./backpressure.ts";
 import type { Query, ResultColumn } from "./query.ts";
 import type { Transactions } from "./transactions.ts";
@@ -35,7 +35,7 @@ export interface StatementHost extends ExecutionHost {
   readonly distortion?: () => number;
 }
 
-function cellOf(value: Json): Cell {
+function cellOf(value: Json): TextCell {
   if (typeof value === "boolean") return value ? "t" : "f";
   // The only arrays that are known beforehand hold numbers, which need no quotes.
   if (Array.isArray(value)) return `{${value.join(",")}}`;

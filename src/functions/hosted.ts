@@ -1,6 +1,6 @@
 import type { Operand } from "./definition.ts";
 
-interface HostedTypes {
+interface ScriptTypes {
   varchar: string;
   varbinary: Uint8Array;
   bigint: bigint;
@@ -9,40 +9,40 @@ interface HostedTypes {
   "array(varchar)": (string | null)[];
 }
 
-export type HostedType = keyof HostedTypes;
-export type HostedValue = HostedTypes[HostedType];
+export type ScriptType = keyof ScriptTypes;
+export type ScriptValue = ScriptTypes[ScriptType];
 
 /** A function that the kernel calls back for, row by row. It is the exception, for what no kernel expression can do. */
-export interface HostedFunction {
-  readonly parameters: readonly HostedType[];
-  readonly result: HostedType;
-  readonly run: (...args: never[]) => HostedValue | null;
+export interface ScriptFunction {
+  readonly parameters: readonly ScriptType[];
+  readonly result: ScriptType;
+  readonly run: (...args: never[]) => ScriptValue | null;
 }
 
-export const HOSTED_PREFIX = "skein_js_";
+export const SCRIPT_PREFIX = "skein_js_";
 
 /** By kernel name. The kernel registers one when a statement first mentions it. */
-export const HOSTED_FUNCTIONS = new Map<string, HostedFunction>();
+export const SCRIPT_FUNCTIONS = new Map<string, ScriptFunction>();
 
 /**
  * Declares a hosted function, and returns what writes a call of it. A NULL argument gives NULL without running it.
  * A SkeinError that it throws reaches the user, and TRY catches it.
  */
-export function hosted<const P extends readonly HostedType[], R extends HostedType>(
+export function scriptFunction<const P extends readonly ScriptType[], R extends ScriptType>(
   name: string,
   parameters: P,
   result: R,
-  run: (...args: { -readonly [I in keyof P]: HostedTypes[P[I]] }) => HostedTypes[R] | null,
+  run: (...args: { -readonly [I in keyof P]: ScriptTypes[P[I]] }) => ScriptTypes[R] | null,
 ): (...args: (string | Operand)[]) => string {
-  HOSTED_FUNCTIONS.set(HOSTED_PREFIX + name, { parameters, result, run: run as unknown as HostedFunction["run"] });
+  SCRIPT_FUNCTIONS.set(SCRIPT_PREFIX + name, { parameters, result, run: run as unknown as ScriptFunction["run"] });
   // Text is passed as bytes, because the kernel's client drops a byte order mark from the start of a string.
-  const passed = (arg: string | Operand, index: number): string =>
+  const encodeArgument = (arg: string | Operand, index: number): string =>
     parameters[index] === "varchar" ? `encode(${arg})` : `${arg}`;
-  return (...args) => `${HOSTED_PREFIX}${name}(${args.map(passed).join(", ")})`;
+  return (...args) => `${SCRIPT_PREFIX}${name}(${args.map(encodeArgument).join(", ")})`;
 }
 
 /** For an argument that is mostly the same from row to row, such as a path. */
-export function rememberingLast<T>(read: (text: string) => T): (text: string) => T {
+export function memoizeLast<T>(read: (text: string) => T): (text: string) => T {
   let last: { text: string; value: T } | undefined;
   return (text) => {
     if (last?.text !== text) last = { text, value: read(text) };

@@ -1,6 +1,6 @@
 /** The function table as users see it, for SHOW FUNCTIONS and the manual. */
 import type { SqlFunction } from "./definition.ts";
-import { type Pattern, parseSignature } from "./signature.ts";
+import { parseSignature, type TypePattern } from "./signature.ts";
 
 const TYPE_NAMES: Readonly<Record<string, string>> = {
   timestamptz: "timestamp with time zone",
@@ -8,7 +8,7 @@ const TYPE_NAMES: Readonly<Record<string, string>> = {
   intervalYear: "interval year to month",
 };
 
-function patternText(pattern: Pattern): string {
+function patternText(pattern: TypePattern): string {
   if ("variable" in pattern) return pattern.variable;
   const name = TYPE_NAMES[pattern.kind] ?? pattern.kind;
   return pattern.arguments.length === 0 ? name : `${name}(${pattern.arguments.map(patternText).join(", ")})`;

@@ -52,7 +52,7 @@ function isOneCall(sql: string): boolean {
 }
 
 /** SQL cast to the type, unless it is such a cast already: the kernel is slow to parse and bind each. */
-export function typed(sql: string, type: SqlType): string {
+export function ensureCast(sql: string, type: SqlType): string {
   const ending = ` AS ${kernelType(type)})`;
   return sql.startsWith("CAST(") && sql.endsWith(ending) && isOneCall(sql) ? sql : `CAST(${sql}${ending}`;
 }
@@ -87,11 +87,11 @@ export function kernelLiteral(value: Value, type: SqlType): string {
 /** A list of constants, from the JSON array of their values. The kernel reads that far faster than as many literals. */
 export function kernelList(json: string, type: SqlType): string {
   const texts = `from_json(${quoteText(json)}, '["VARCHAR"]')`;
-  const converted = (element: string): string => `list_transform(${texts}, lambda item: ${element})`;
-  if (type.kind === "varbinary") return converted("unhex(item)");
+  const convertEach = (element: string): string => `list_transform(${texts}, lambda item: ${element})`;
+  if (type.kind === "varbinary") return convertEach("unhex(item)");
   if (type.kind !== "timestamptz") return `CAST(${texts} AS ${kernelType(type)}[])`;
   const utc = "CAST(regexp_extract(item, '(.*) ', 1) AS TIMESTAMP)";
-  return converted(`CASE WHEN item IS NOT NULL THEN struct_pack(utc := ${utc}, tz := split_part(item, ' ', -1)) END`);
+  return convertEach(`CASE WHEN item IS NOT NULL THEN struct_pack(utc := ${utc}, tz := split_part(item, ' ', -1)) END`);
 }
 
 /** A row of these fields; there is at least one. */

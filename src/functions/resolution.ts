@@ -15,7 +15,7 @@ import {
 import { didYouMean } from "../types/suggestions.ts";
 import type { Value } from "../types/values.ts";
 import type { KnownArgument, SqlFunction } from "./definition.ts";
-import { type Pattern, parseSignature } from "./signature.ts";
+import { parseSignature, type TypePattern } from "./signature.ts";
 import { overloadsOf, publicFunctionNames } from "./table.ts";
 
 /** A lambda has a type only once its parameters have theirs. */
@@ -94,8 +94,8 @@ function coercionCost(arg: Argument, parameter: SqlType): number {
 function match(definition: SqlFunction, args: readonly Argument[], bindings: Bindings): SqlType[] | undefined {
   const { parameters, variadic } = parseSignature(definition.signature);
   if (variadic ? args.length < parameters.length : args.length !== parameters.length) return undefined;
-  const patternAt = (index: number): Pattern => present(parameters[Math.min(index, parameters.length - 1)]);
-  const lambdas: [LambdaArgument, readonly Pattern[]][] = [];
+  const patternAt = (index: number): TypePattern => present(parameters[Math.min(index, parameters.length - 1)]);
+  const lambdas: [LambdaArgument, readonly TypePattern[]][] = [];
   for (const [index, arg] of args.entries()) {
     const pattern = patternAt(index);
     if ("type" in arg) {
@@ -116,7 +116,7 @@ function match(definition: SqlFunction, args: readonly Argument[], bindings: Bin
   );
 }
 
-function unify(pattern: Pattern, type: SqlType, bindings: Bindings): boolean {
+function unify(pattern: TypePattern, type: SqlType, bindings: Bindings): boolean {
   if ("variable" in pattern) {
     const common = commonType(bindings.get(pattern.variable) ?? UNKNOWN, type);
     if (common) bindings.set(pattern.variable, common);
@@ -137,7 +137,7 @@ function leafType(type: SqlType, kind: TypeKind): SqlType | undefined {
   return type.kind === "char" && kind === "varchar" ? VARCHAR : coerceToKind(type, kind);
 }
 
-function parameterType(pattern: Pattern, type: SqlType, bindings: Bindings): SqlType {
+function parameterType(pattern: TypePattern, type: SqlType, bindings: Bindings): SqlType {
   if ("variable" in pattern) return bindings.get(pattern.variable) ?? UNKNOWN;
   if (pattern.kind === "any") return type;
   if (pattern.arguments.length === 0) return leafType(type, pattern.kind) ?? type;
@@ -149,7 +149,7 @@ function parameterType(pattern: Pattern, type: SqlType, bindings: Bindings): Sql
   return canCoerce(wanted, type) || sameType(wanted, type) ? type : wanted;
 }
 
-function instantiate(pattern: Pattern, bindings: Bindings, parameters: readonly SqlType[]): SqlType {
+function instantiate(pattern: TypePattern, bindings: Bindings, parameters: readonly SqlType[]): SqlType {
   if ("variable" in pattern) return bindings.get(pattern.variable) ?? UNKNOWN;
   const { kind } = pattern;
   if (kind === "time" || kind === "timestamp" || kind === "timestamptz") {

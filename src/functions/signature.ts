@@ -2,14 +2,14 @@ import { present } from "../types/errors.ts";
 import type { TypeKind } from "../types/sql-type.ts";
 
 /** A type in a signature: `T`, `any`, `varchar`, `array(T)`, `function(T, U)`. */
-export type Pattern =
-  { readonly variable: string } | { readonly kind: TypeKind | "any"; readonly arguments: readonly Pattern[] };
+export type TypePattern =
+  { readonly variable: string } | { readonly kind: TypeKind | "any"; readonly arguments: readonly TypePattern[] };
 
 export interface Signature {
-  readonly parameters: readonly Pattern[];
+  readonly parameters: readonly TypePattern[];
   /** Whether the last parameter may be repeated. */
   readonly variadic: boolean;
-  readonly result: Pattern;
+  readonly result: TypePattern;
 }
 
 export const nameInSignature = (signature: string): string => signature.slice(0, signature.indexOf("("));
@@ -26,8 +26,8 @@ export function parseSignature(text: string): Signature {
   return signature;
 }
 
-function takeList(tokens: string[]): Pattern[] {
-  const patterns: Pattern[] = [];
+function takeList(tokens: string[]): TypePattern[] {
+  const patterns: TypePattern[] = [];
   if (tokens.at(-1) !== "(") return patterns;
   tokens.pop();
   while (tokens.at(-1) !== ")") patterns.push(takePattern(tokens));
@@ -35,7 +35,7 @@ function takeList(tokens: string[]): Pattern[] {
   return patterns;
 }
 
-function takePattern(tokens: string[]): Pattern {
+function takePattern(tokens: string[]): TypePattern {
   const word = present(tokens.pop(), "a type in the signature");
   return /^[A-Z]$/.test(word) ? { variable: word } : { kind: word as TypeKind, arguments: takeList(tokens) };
 }

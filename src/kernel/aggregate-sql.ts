@@ -5,7 +5,7 @@ import {
   operand,
   type WindowFunction,
 } from "../functions/definition.ts";
-import { packRow, rowField, typed } from "../functions/representation.ts";
+import { ensureCast, packRow, rowField } from "../functions/representation.ts";
 import { overloadsOf } from "../functions/table.ts";
 import { aggregateDefinition, stateTypesOf } from "../plan/aggregates.ts";
 import type { Expression } from "../plan/expression.ts";
@@ -55,17 +55,17 @@ function contextFor(
 }
 
 const asStates = (sql: readonly string[], types: readonly SqlType[]): Operand[] =>
-  types.map((type, index) => operand(typed(present(sql[index]), type), type));
+  types.map((type, index) => operand(ensureCast(present(sql[index]), type), type));
 
 function wholeSql(
   definition: AggregateFunction | WindowFunction,
   context: AggregateContext,
   args: readonly Operand[],
 ): string {
-  if (definition.sql) return typed(definition.sql(context, ...args), context.result);
+  if (definition.sql) return ensureCast(definition.sql(context, ...args), context.result);
   const steps = present(definition.kind === "aggregate" ? definition.steps : undefined);
   const states = asStates(steps.partial(context, ...args), steps.states(context.argumentTypes));
-  return typed(steps.finish(context, ...states), context.result);
+  return ensureCast(steps.finish(context, ...states), context.result);
 }
 
 export function aggregateSql(call: AggregateCall, writer: ExpressionWriter, columns: ColumnSql): string {
@@ -86,7 +86,7 @@ export function aggregateSql(call: AggregateCall, writer: ExpressionWriter, colu
     call.step === "partial" ? steps.partial(context, ...args) : steps.merge(context, ...unpackStates()),
     types,
   );
-  if (call.step === "final") return typed(steps.finish(context, ...states), call.output.type);
+  if (call.step === "final") return ensureCast(steps.finish(context, ...states), call.output.type);
   return states.length === 1 ? present(states[0]).sql : packRow(states);
 }
 

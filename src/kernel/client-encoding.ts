@@ -1,5 +1,5 @@
 import { eachEntry } from "../functions/collection/entries.ts";
-import { eachElement, fieldOf, joined } from "../functions/collection/lists.ts";
+import { eachElement, fieldOf, joinTexts } from "../functions/collection/lists.ts";
 import { type FormContext, type Operand, operand } from "../functions/definition.ts";
 import { rowField } from "../functions/representation.ts";
 import { type SqlType, VARCHAR } from "../types/sql-type.ts";
@@ -34,9 +34,9 @@ function nestedKeyText(k: FormContext, key: Operand): string {
   if (type.kind === "row") {
     return `concat('[', ${type.fields.map((_, index) => text(fieldOf(key, index))).join(", ', ', ")}, ']')`;
   }
-  if (type.kind === "array") return `concat('[', ${joined(eachElement(k, key, text), "', '")}, ']')`;
+  if (type.kind === "array") return `concat('[', ${joinTexts(eachElement(k, key, text), "', '")}, ']')`;
   const entries = eachEntry(k, key, (name, value) => `${text(name)} || '=' || ${text(value)}`);
-  return `concat('{', ${joined(entries, "', '")}, '}')`;
+  return `concat('{', ${joinTexts(entries, "', '")}, '}')`;
 }
 
 export function jsonOrNull(k: FormContext, value: Operand): string {

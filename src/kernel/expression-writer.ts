@@ -1,6 +1,6 @@
 import { spend } from "../config/planning-budget.ts";
 import { type FormContext, type Operand, operand } from "../functions/definition.ts";
-import { kernelLiteral, keyForm, quoteText, typed } from "../functions/representation.ts";
+import { ensureCast, kernelLiteral, keyForm, quoteText } from "../functions/representation.ts";
 import { type Call, type Column, type ColumnId, type Expression, type Lambda, newColumn } from "../plan/expression.ts";
 import { callWith, cast, constant } from "../plan/expression-builders.ts";
 import { definitionOf, isVolatile, mayFail } from "../plan/expression-traits.ts";
@@ -128,7 +128,7 @@ export class ExpressionWriter {
         ),
       ),
     );
-    return operand(type.kind === "boolean" ? `(${sql})` : typed(sql, type), type);
+    return operand(type.kind === "boolean" ? `(${sql})` : ensureCast(sql, type), type);
   }
 
   /** Writes `body` so that each long or volatile value appears once, however often the body uses it. */

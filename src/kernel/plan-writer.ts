@@ -1,4 +1,4 @@
-import { kernelLiteral, needsKeyForm, typed } from "../functions/representation.ts";
+import { ensureCast, kernelLiteral, needsKeyForm } from "../functions/representation.ts";
 import { type Column, type ColumnId, type Expression, isCall } from "../plan/expression.ts";
 import { isVolatile, mayFail } from "../plan/expression-traits.ts";
 import { type JoinKey, splitConditions } from "../plan/joins.ts";
@@ -237,7 +237,7 @@ export class PlanWriter {
   /** A series between constants streams from the kernel's table function, and is never a list. */
   private series({ column, start, stop, step }: Series): KernelSelect {
     const from = `generate_series(${[start, stop, step].map((bound) => kernelLiteral(String(bound), BIGINT)).join(", ")})`;
-    return this.relations([{ from, columns: [typed("generate_series", column.type)] }], [column]);
+    return this.relations([{ from, columns: [ensureCast("generate_series", column.type)] }], [column]);
   }
 
   /** Lists that are unnested in one SELECT advance together, and the shorter ones give NULL. */

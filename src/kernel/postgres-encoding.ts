@@ -1,5 +1,5 @@
 /** Result rows for PostgreSQL's clients: each a line in the text format of COPY. */
-import { eachElement, joined } from "../functions/collection/lists.ts";
+import { eachElement, joinTexts } from "../functions/collection/lists.ts";
 import { instantOf, sessionZone, toLocal } from "../functions/datetime/clocks.ts";
 import type { FormContext, Operand } from "../functions/definition.ts";
 import { quoteText } from "../functions/representation.ts";
@@ -70,7 +70,7 @@ function textOf(k: FormContext, value: Operand): string {
       return `replace(CAST(to_months(${value}) AS VARCHAR), 'month', 'mon')`;
     case "array": {
       const elements = eachElement(k, value, (element) => elementText(k, element));
-      return `CASE WHEN ${value} IS NOT NULL THEN '{' || ${joined(elements, "','")} || '}' END`;
+      return `CASE WHEN ${value} IS NOT NULL THEN '{' || ${joinTexts(elements, "','")} || '}' END`;
     }
     default:
       return `CAST(${value} AS VARCHAR)`;

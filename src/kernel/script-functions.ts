@@ -14,11 +14,11 @@ import {
   VARCHAR,
 } from "@duckdb/node-api";
 import {
-  HOSTED_FUNCTIONS,
-  HOSTED_PREFIX,
-  type HostedFunction,
-  type HostedType,
-  type HostedValue,
+  SCRIPT_FUNCTIONS,
+  SCRIPT_PREFIX,
+  type ScriptFunction,
+  type ScriptType,
+  type ScriptValue,
 } from "../functions/hosted.ts";
 import { asSkeinError, present } from "../types/errors.ts";
 import { encodeError } from "./errors.ts";
@@ -38,7 +38,7 @@ function rowTimeLimit(row: readonly DuckDBValue[]): number {
   return ROW_TIME_LIMIT_MS + bytes / BYTES_PER_EXTRA_MS;
 }
 
-const KERNEL_TYPES: Readonly<Record<HostedType, DuckDBType>> = {
+const KERNEL_TYPES: Readonly<Record<ScriptType, DuckDBType>> = {
   varchar: VARCHAR,
   varbinary: BLOB,
   bigint: BIGINT,
@@ -49,17 +49,17 @@ const KERNEL_TYPES: Readonly<Record<HostedType, DuckDBType>> = {
 
 const UTF8 = new TextDecoder("utf-8", { ignoreBOM: true });
 
-function fromKernel(value: DuckDBValue, type: HostedType | undefined): unknown {
+function fromKernel(value: DuckDBValue, type: ScriptType | undefined): unknown {
   if (value instanceof DuckDBBlobValue) return type === "varchar" ? UTF8.decode(value.bytes) : value.bytes;
   return value instanceof DuckDBListValue ? value.items : value;
 }
 
-function toKernel(value: HostedValue | null): DuckDBValue {
+function toKernel(value: ScriptValue | null): DuckDBValue {
   if (value instanceof Uint8Array) return blobValue(value);
   return Array.isArray(value) ? listValue(value) : value;
 }
 
-function asKernelFunction(name: string, { parameters, result, run }: HostedFunction): DuckDBScalarFunction {
+function asKernelFunction(name: string, { parameters, result, run }: ScriptFunction): DuckDBScalarFunction {
   return DuckDBScalarFunction.create({
     name,
     parameterTypes: parameters.map((type) => (type === "varchar" ? BLOB : KERNEL_TYPES[type])),
@@ -68,7 +68,7 @@ function asKernelFunction(name: string, { parameters, result, run }: HostedFunct
       try {
         const rows = input.getRows();
         const limits = { batchMs: BATCH_TIME_LIMIT_MS, rowMs: (index: number) => rowTimeLimit(present(rows[index])) };
-        eachRowWithin(limits, name.slice(HOSTED_PREFIX.length), rows.length, (index) => {
+        eachRowWithin(limits, name.slice(SCRIPT_PREFIX.length), rows.length, (index) => {
           const row = present(rows[index]);
           const args = row.map((value, place) => fromKernel(value, parameters[place])) as never[];
           output.setItem(index, row.includes(null) ? null : toKernel(run(...args)));
@@ -81,12 +81,12 @@ function asKernelFunction(name: string, { parameters, result, run }: HostedFunct
   });
 }
 
-const MENTION = new RegExp(`${HOSTED_PREFIX}\\w+`, "g");
+const MENTION = new RegExp(`${SCRIPT_PREFIX}\\w+`, "g");
 
 /** The hosted functions that `sql` mentions and `registered` lacks; it adds their names. */
 export function missingScriptFunctions(sql: string, registered: Set<string>): DuckDBScalarFunction[] {
   return (sql.match(MENTION) ?? []).flatMap((name) => {
-    const definition = HOSTED_FUNCTIONS.get(name);
+    const definition = SCRIPT_FUNCTIONS.get(name);
     if (!definition || registered.has(name)) return [];
     registered.add(name);
     return [asKernelFunction(name, definition)];

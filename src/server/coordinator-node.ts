@@ -3,7 +3,7 @@ import type { Addresses } from "../config/addresses.ts";
 import type { Resources } from "../config/resources.ts";
 import type { SecuritySettings } from "../config/security-settings.ts";
 import type { PropertyValues } from "../config/session-properties.ts";
-import { counted } from "../config/units.ts";
+import { pluralize } from "../config/units.ts";
 import type { Coordinator } from "../coordinator/coordinator.ts";
 import type { CatalogDefinition } from "../spi/catalog.ts";
 import { type Engine, type EngineOptions, openEngine } from "./engine.ts";
@@ -55,7 +55,7 @@ interface StartupStatus {
 
 function notReadyReason({ isStarting, local }: StartupStatus, { nodes }: Coordinator): string | undefined {
   if (isStarting || nodes.workerCount === 0) return "Waiting for workers";
-  return local?.missing ? `Waiting for ${counted(local.missing, "local worker")} to return` : undefined;
+  return local?.missing ? `Waiting for ${pluralize(local.missing, "local worker")} to return` : undefined;
 }
 
 async function startListening(

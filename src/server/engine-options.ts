@@ -1,6 +1,6 @@
 import path from "node:path";
 import { type CatalogFile, type Configuration, isFolder } from "../config/etc-folder.ts";
-import { configurationError, type Property, refuseUnknownKeys } from "../config/properties.ts";
+import { type ConfigProperty, configurationError, refuseUnknownKeys } from "../config/properties.ts";
 import { machineResources, type Resources } from "../config/resources.ts";
 import type { CatalogDefinition } from "../spi/catalog.ts";
 import { factoryOf } from "./catalogs.ts";
@@ -31,7 +31,7 @@ export function nodeOptions({ data, threads, memory }: NodeFlags): Resources & {
   };
 }
 
-function knownKeys(name: string, { value, place }: Property): readonly string[] {
+function knownKeys(name: string, { value, place }: ConfigProperty): readonly string[] {
   try {
     return factoryOf({ name, connector: value }).properties;
   } catch (error) {

@@ -10,7 +10,7 @@ import { type Expression, newColumn } from "../plan/expression.ts";
 import { cast } from "../plan/expression-builders.ts";
 import type * as syntax from "../sql/syntax/expressions.ts";
 import type { ResetSession, SetSession, SetTimeZone, Use } from "../sql/syntax/statements.ts";
-import { locatedAt, SkeinError } from "../types/errors.ts";
+import { SkeinError, withPosition } from "../types/errors.ts";
 import { BIGINT, isNested, VARCHAR } from "../types/sql-type.ts";
 
 /** A bare word stands for itself, as in PostgreSQL. */
@@ -45,14 +45,14 @@ function changeProperty({ query }: StatementRun, updateType: string, name: strin
 }
 
 export async function setSession({ name: { parts, at }, value }: SetSession, run: StatementRun): Promise<void> {
-  const { name } = locatedAt(at, () => sessionProperty(parts.join(".")));
+  const { name } = withPosition(at, () => sessionProperty(parts.join(".")));
   const text = await constantText(value, run);
-  locatedAt(value.at, () => applyProperties(run.settings, { [name]: text }));
+  withPosition(value.at, () => applyProperties(run.settings, { [name]: text }));
   changeProperty(run, "SET SESSION", name, text);
 }
 
 export function resetSession({ name: { parts, at } }: ResetSession, run: StatementRun): void {
-  changeProperty(run, "RESET SESSION", locatedAt(at, () => sessionProperty(parts.join("."))).name, undefined);
+  changeProperty(run, "RESET SESSION", withPosition(at, () => sessionProperty(parts.join("."))).name, undefined);
 }
 
 async function zoneOf(node: syntax.Expression, run: StatementRun): Promise<string> {
@@ -60,7 +60,7 @@ async function zoneOf(node: syntax.Expression, run: StatementRun): Promise<strin
   // An interval is kept as its milliseconds.
   const isOffset = value.type.kind === "intervalDay";
   const text = await textOf(isOffset ? { ...value, type: BIGINT } : value, node, run);
-  return locatedAt(node.at, () => sessionZone(isOffset ? Number(text) : text));
+  return withPosition(node.at, () => sessionZone(isOffset ? Number(text) : text));
 }
 
 export async function setTimeZone({ zone }: SetTimeZone, run: StatementRun): Promise<void> {
@@ -69,7 +69,7 @@ export async function setTimeZone({ zone }: SetTimeZone, run: StatementRun): Pro
 
 export async function use(statement: Use, { catalogs, context, session, query }: StatementRun): Promise<void> {
   const name = qualifySchema([], { catalog: statement.catalog ?? session.catalog, schema: statement.schema });
-  const { metadata } = locatedAt(statement.at, () => catalogNamed(catalogs, context, name.catalog));
+  const { metadata } = withPosition(statement.at, () => catalogNamed(catalogs, context, name.catalog));
   if (!(await metadata.listTables(context, name.schema)))
     throw (await missingSchema(catalogs, context, name)).at(statement.at);
   query.updateType = "USE";

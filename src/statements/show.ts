@@ -9,7 +9,7 @@ import { callWith, constant, text } from "../plan/expression-builders.ts";
 import { filter } from "../plan/node-builders.ts";
 import { visibleCatalogs } from "../spi/catalog.ts";
 import type { LikePattern, ShowColumns, ShowList } from "../sql/syntax/statements.ts";
-import { locatedAt, present, SkeinError } from "../types/errors.ts";
+import { present, SkeinError, withPosition } from "../types/errors.ts";
 import { BIGINT, BOOLEAN, formatType, VARCHAR } from "../types/sql-type.ts";
 
 type Row = readonly (string | boolean)[];
@@ -57,12 +57,14 @@ async function listing({ kind, from, at }: ShowList, run: StatementRun): Promise
     case "showSchemas": {
       if (from && from.parts.length > 1)
         throw new SkeinError("SYNTAX_ERROR", "SHOW SCHEMAS takes the name of a catalog", place);
-      const { metadata } = locatedAt(place, () => catalogNamed(catalogs, context, from?.parts[0] ?? session.catalog));
+      const { metadata } = withPosition(place, () =>
+        catalogNamed(catalogs, context, from?.parts[0] ?? session.catalog),
+      );
       return sortedNames("Schema", await metadata.listSchemas(context));
     }
     case "showTables": {
-      const name = locatedAt(place, () => qualifySchema(from?.parts ?? [], session));
-      const tables = await locatedAt(place, () => catalogNamed(catalogs, context, name.catalog)).metadata.listTables(
+      const name = withPosition(place, () => qualifySchema(from?.parts ?? [], session));
+      const tables = await withPosition(place, () => catalogNamed(catalogs, context, name.catalog)).metadata.listTables(
         context,
         name.schema,
       );

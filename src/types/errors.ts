@@ -135,7 +135,7 @@ export function asSkeinError(error: unknown): SkeinError {
 }
 
 /** Runs `work`, and gives `position` to any error of ours that has none. */
-export function locatedAt<T>(position: Position | undefined, work: () => T): T {
+export function withPosition<T>(position: Position | undefined, work: () => T): T {
   try {
     return work();
   } catch (error) {

@@ -1,7 +1,7 @@
 /** Takes JSON apart as text, because `JSON.parse` would round a bigint to a double. */
 import type { Json } from "./json.ts";
 
-function closingQuote(text: string, open: number): number {
+function findClosingQuote(text: string, open: number): number {
   for (let quote = text.indexOf('"', open + 1); quote >= 0; quote = text.indexOf('"', quote + 1)) {
     let backslashes = 0;
     while (text[quote - backslashes - 1] === "\\") backslashes++;
@@ -23,7 +23,7 @@ export function jsonItems(text: string): string[] {
   for (let index = 0; index < text.length; index++) {
     switch (text[index]) {
       case '"':
-        index = closingQuote(text, index);
+        index = findClosingQuote(text, index);
         break;
       case "[":
       case "{":
@@ -43,7 +43,7 @@ export function jsonItems(text: string): string[] {
 /** The names of an object's members, each with its value as it is written. */
 export const jsonMembers = (text: string): [name: string, value: string][] =>
   jsonItems(text).map((member) => {
-    const end = closingQuote(member, 0) + 1;
+    const end = findClosingQuote(member, 0) + 1;
     return [JSON.parse(member.slice(0, end)), member.slice(member.indexOf(":", end) + 1).trim()];
   });
 

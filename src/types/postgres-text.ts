@@ -2,7 +2,7 @@
 import { SkeinError } from "./errors.ts";
 
 /** Null is SQL's NULL. */
-export type Cell = string | null;
+export type TextCell = string | null;
 
 const NULL_MARK = "\\N";
 
@@ -22,7 +22,7 @@ export const LINE_ESCAPES: Readonly<Record<string, string>> = { "\\": "\\\\", "\
 /** A run of octal or hexadecimal escapes is bytes of UTF-8. */
 const ESCAPE = /((?:\\[0-7]{1,3}|\\x[\da-fA-F]{1,2})+)|\\(.)/gs;
 
-export function escapedBytes(escapes: string): Buffer {
+export function unescapeBytes(escapes: string): Buffer {
   const numbers = escapes.split("\\").slice(1);
   return Buffer.from(numbers.map((byte) => Number(byte.startsWith("x") ? `0${byte}` : `0o${byte}`)));
 }
@@ -32,28 +32,28 @@ export const escapeCell = (text: string): string => text.replace(/[\\\t\n\r]/g, 
 export function unescapeCell(text: string): string {
   if (!text.includes("\\")) return text;
   return text.replace(ESCAPE, (_, bytes: string | undefined, other: string) =>
-    bytes ? escapedBytes(bytes).toString() : (CONTROL_LETTERS[other] ?? other),
+    bytes ? unescapeBytes(bytes).toString() : (CONTROL_LETTERS[other] ?? other),
   );
 }
 
-export const lineOf = (cells: readonly Cell[]): string =>
+export const lineOf = (cells: readonly TextCell[]): string =>
   cells.map((cell) => (cell === null ? NULL_MARK : escapeCell(cell))).join("\t");
 
-export const cellsInLine = (line: string): Cell[] =>
+export const cellsInLine = (line: string): TextCell[] =>
   line.split("\t").map((cell) => (cell === NULL_MARK ? null : unescapeCell(cell)));
 
-export const arrayText = (cells: readonly Cell[]): string =>
+export const arrayText = (cells: readonly TextCell[]): string =>
   `{${cells.map((cell) => (cell === null ? "NULL" : `"${cell.replace(/["\\]/g, "\\$&")}"`))}}`;
 
 /** The elements of `{1,"a b",NULL}`. */
-export function arrayCells(text: string): Cell[] {
+export function arrayCells(text: string): TextCell[] {
   const invalid = (): SkeinError =>
     new SkeinError("INVALID_CAST_ARGUMENT", `'${text.slice(0, 100)}' is not an array of one dimension, such as {1,2}`);
   const braced = text.trim();
   if (!braced.startsWith("{") || !braced.endsWith("}")) throw invalid();
   const body = braced.slice(1).trimStart();
   if (body === "}") return [];
-  const cells: Cell[] = [];
+  const cells: TextCell[] = [];
   let length = 0;
   for (const [whole, quoted, bare = ""] of body.matchAll(ELEMENT)) {
     length += whole.length;

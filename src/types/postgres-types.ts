@@ -120,7 +120,7 @@ export function typeModifier(type: SqlType): number {
   return "length" in type && type.length ? Math.min(type.length + HEADER_BYTES, 2 ** 31 - 1) : -1;
 }
 
-export function spelledType({ scalar, spelling }: PostgresType, modifier: number): string {
+export function formatPostgresType({ scalar, spelling }: PostgresType, modifier: number): string {
   const size = scalar.startsWith("time") ? modifier : modifier - HEADER_BYTES;
   const numbers = scalar === "numeric" ? [size >> 16, size & 0xffff] : [size];
   return spelling.replace("()", size < 0 ? "" : `(${numbers})`);

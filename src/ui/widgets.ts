@@ -1,4 +1,4 @@
-import { counted, formatCount } from "../config/units.ts";
+import { formatCount, pluralize } from "../config/units.ts";
 import { type Child, h } from "./dom.ts";
 
 const COMPACT = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
@@ -89,7 +89,7 @@ export function sparkBars(shares: readonly number[]): HTMLElement {
   return h(
     "span",
     { class: `spark${isSkewed(shares) ? " skewed" : ""}`, role: "img", "aria-label": `Rows: ${shares.join(", ")}` },
-    shares.map((rows) => bar("height", rows / most, counted(rows, "row"))),
+    shares.map((rows) => bar("height", rows / most, pluralize(rows, "row"))),
   );
 }
 

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import {
+  applyMove,
   costOf,
   costOfMove,
-  moved,
   searchExactly,
   searchLocally,
   singleMoves,
@@ -56,7 +56,7 @@ test("the local search ends within the budget, where no one change gains", () =>
     const cost = await costOf(problem, found);
     expect(sizeOf(problem, found)).toBeLessThanOrEqual(problem.budget);
     for (const move of problem.options.flatMap((_, table) => singleMoves(problem, table))) {
-      const other = moved(found, move);
+      const other = applyMove(found, move);
       const added = (await costOf(problem, other)) - cost;
       expect(await costOfMove(problem, found, move)).toBe(added);
       if (sizeOf(problem, other) <= problem.budget) expect(added).toBeGreaterThanOrEqual(0);

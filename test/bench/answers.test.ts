@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { disagreement } from "../../bench/answers.ts";
+import { findDifference } from "../../bench/answers.ts";
 
 const column = (type, ...values) => ({ types: [type], rows: values.map((value) => [value]) });
 
@@ -9,7 +9,7 @@ test.each([
   [column("timestamp(3)", "2020-01-01 00:00:10.000"), column("TIMESTAMP", "2020-01-01 00:00:10")],
   [column("bigint", "1", null, "2"), column("HUGEINT", "2", "1", null)],
 ])("agrees where engines only write or round differently: %#", (expected, actual) => {
-  expect(disagreement(expected, actual, false)).toBeUndefined();
+  expect(findDifference(expected, actual, false)).toBeUndefined();
 });
 
 test.each([
@@ -20,9 +20,9 @@ test.each([
   [column("varchar", "a", "a", "b"), column("varchar", "a", "b", "b")],
   [column("varchar", "a"), column("varchar", "a", "a")],
 ])("finds a wrong answer: %#", (expected, actual) => {
-  expect(disagreement(expected, actual, false)).toBeDefined();
+  expect(findDifference(expected, actual, false)).toBeDefined();
 });
 
 test("order counts when the query has one", () => {
-  expect(disagreement(column("bigint", "1", "2"), column("bigint", "2", "1"), true)).toContain("row 1");
+  expect(findDifference(column("bigint", "1", "2"), column("bigint", "2", "1"), true)).toContain("row 1");
 });

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { remoteContender } from "../../bench/contenders.ts";
+import { connectRemote } from "../../bench/contenders.ts";
 import { startNodeProcess } from "../../bench/server-process.ts";
 
 let server;
@@ -9,7 +9,7 @@ beforeAll(async () => {
 afterAll(() => server.stop());
 
 async function run(sql, limit = "60MB") {
-  const client = remoteContender("skein", new URL(server.url), { properties: { query_max_memory_per_node: limit } });
+  const client = connectRemote("skein", new URL(server.url), { properties: { query_max_memory_per_node: limit } });
   return (await client.run(sql).finally(() => client.close())).rows;
 }
 

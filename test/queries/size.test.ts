@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { skeinContender } from "../../bench/contenders.ts";
+import { startSkeinCluster } from "../../bench/contenders.ts";
 import { each, SIZE_CASES, SIZE_TABLES } from "../../bench/size-cases.ts";
 
 const TIMEOUT_MS = 300_000;
@@ -8,7 +8,7 @@ const TIMEOUT_MS = 300_000;
 describe.each([1, 3])("on %i workers", (workers) => {
   let engine;
   beforeAll(async () => {
-    engine = await skeinContender(workers, [], {});
+    engine = await startSkeinCluster(workers, [], {});
     for (const statement of SIZE_TABLES) await engine.run(statement);
   });
   afterAll(() => engine.close());

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { DIALECTS } from "../../src/advisor/dialects.ts";
+import { TARGET_ENGINES } from "../../src/advisor/dialects.ts";
 import { startEngine } from "../support/engine.ts";
 import { startPostgres } from "./servers/databases.ts";
 
@@ -41,7 +41,7 @@ test("the tables of a live PostgreSQL get advice for Citus, within their primary
 
 test("every word that PostgreSQL reserves is quoted", async () => {
   const words = (await postgres.run("SELECT word FROM pg_get_keywords() WHERE catcode IN ('R', 'T')")).flat();
-  const written = (name) => DIALECTS.greenplum.statements({ schema: "default", name }, { kind: "replicated" })[0];
+  const written = (name) => TARGET_ENGINES.greenplum.statements({ schema: "default", name }, { kind: "replicated" })[0];
   expect(words.length).toBeGreaterThan(50);
   expect(words.filter((word) => !written(word).includes(`"${word}"`))).toEqual([]);
 });

@@ -6,23 +6,23 @@ import { edgesFrom } from "../workload/join-graph.ts";
 import type { StatementGroup } from "./advice.ts";
 
 export const isKept = (model: Model, choice: Choice, position: number): boolean =>
-  present(model.tables[position]).canKeep && choice[position] === model.today[position];
+  present(model.tables[position]).canKeep && choice[position] === model.current[position];
 
 /** The change with as few of its partners' as make it pay, those of the heaviest joins first. */
-async function payingSet(
+async function smallestBeneficialSet(
   model: Model,
   choice: Choice,
   position: number,
   changed: readonly number[],
 ): Promise<number[]> {
   const { table, canKeep } = present(model.tables[position]);
-  const isForced = canKeep && !optionAt(model, model.today, position).isAllowed;
+  const isForced = canKeep && !optionAt(model, model.current, position).isAllowed;
   if (isForced) return [position];
   const partners = edgesFrom(model.situation.graph, table.id).map(({ ends }) => positionOf(model, ends[1].table));
   const members = [...new Set([position, ...partners.filter((partner) => changed.includes(partner))])];
   for (let count = 1; count <= members.length && members.length > 1; count++) {
     const move = new Map(members.slice(0, count).map((member) => [member, present(choice[member])]));
-    if ((await costOfMove(model.problem, model.today, move, 0)) < 0) return [...move.keys()];
+    if ((await costOfMove(model.problem, model.current, move, 0)) < 0) return [...move.keys()];
   }
   return members;
 }
@@ -31,7 +31,7 @@ export async function statementGroups(model: Model, choice: Choice): Promise<Sta
   const changed = [...model.tables.keys()].filter((position) => !isKept(model, choice, position));
   let groups: number[][] = [];
   for (const position of changed) {
-    const members = await payingSet(model, choice, position, changed);
+    const members = await smallestBeneficialSet(model, choice, position, changed);
     const overlaps = (group: readonly number[]): boolean => group.some((member) => members.includes(member));
     const joined = [...new Set([...groups.filter(overlaps).flat(), ...members])].sort((a, b) => a - b);
     groups = [...groups.filter((group) => !overlaps(group)), joined];

@@ -1,22 +1,22 @@
 /** Says in words why a table gets its layout, and why the next best lost. */
 import { formatBytes } from "../../config/units.ts";
 import { present } from "../../types/errors.ts";
-import { sum, times, whole } from "../figures.ts";
-import { type Candidate, qualifies } from "../keys/candidates.ts";
+import { formatTimes, formatWhole, sum } from "../figures.ts";
+import { type KeyCandidate, qualifies } from "../keys/candidates.ts";
 import { skewText } from "../keys/objections.ts";
-import { clauseOf, hashedOn, keyOf, keyText, sameLayout } from "../layout.ts";
+import { clauseOf, hashLayout, keyOf, keyText, sameLayout } from "../layout.ts";
 import { bytesMoved, layoutsOf, type Model, optionAt } from "../scoring/model.ts";
-import type { LayoutOption, TableOptions } from "../scoring/options.ts";
-import { type Choice, costOfMove, moved, singleMoves, sizeOf } from "../scoring/search.ts";
+import type { LayoutOption, TableLayoutOptions } from "../scoring/options.ts";
+import { applyMove, type Choice, costOfMove, singleMoves, sizeOf } from "../scoring/search.ts";
 import { edgesFrom, sameKey } from "../workload/join-graph.ts";
 import type { TableAdvice } from "./advice.ts";
 
 const MAX_LISTED = 3;
 
-const objectionTo = ({ key, objections }: Candidate): string =>
+const objectionTo = ({ key, objections }: KeyCandidate): string =>
   `${keyText(key)} ${objections.map(({ text }) => text).join(", and ")}.`;
 
-function hashReasons(model: Model, choice: Choice, { table }: TableOptions, candidate: Candidate): string[] {
+function hashReasons(model: Model, choice: Choice, { table }: TableLayoutOptions, candidate: KeyCandidate): string[] {
   const { graph, facts, nodes, dialect } = model.situation;
   const { key, uses, measurement } = candidate;
   const layoutOf = layoutsOf(model, choice);
@@ -25,17 +25,21 @@ function hashReasons(model: Model, choice: Choice, { table }: TableOptions, cand
     .slice(0, MAX_LISTED)
     .map(({ ends: [, theirs], count }) => {
       const partner = theirs.table === table.id ? "itself" : present(facts.get(theirs.table)).name;
-      return `It is joined to ${partner} on this key ${times(count)}, and those rows are on one node already.`;
+      return `It is joined to ${partner} on this key ${formatTimes(count)}, and those rows are on one node already.`;
     });
-  const spread = `${whole(present(measurement).distinct)} distinct values spread over ${nodes} nodes`;
+  const spread = `${formatWhole(present(measurement).distinct)} distinct values spread over ${nodes} nodes`;
   const unique = dialect.enforcesUniqueKeys ? table.uniqueKeys : [];
   return [
     ...joins,
     ...(joins.length === 0 && uses.joins > 0
-      ? [`It is joined on this key ${times(uses.joins)}, and need not move for that.`]
+      ? [`It is joined on this key ${formatTimes(uses.joins)}, and need not move for that.`]
       : []),
-    ...(uses.groupings > 0 ? [`It is grouped by this key ${times(uses.groupings)}, which can be done in place.`] : []),
-    ...(uses.lookups > 0 ? [`It is looked up by this key ${times(uses.lookups)}, and each value is on one node.`] : []),
+    ...(uses.groupings > 0
+      ? [`It is grouped by this key ${formatTimes(uses.groupings)}, which can be done in place.`]
+      : []),
+    ...(uses.lookups > 0
+      ? [`It is looked up by this key ${formatTimes(uses.lookups)}, and each value is on one node.`]
+      : []),
     qualifies(candidate)
       ? `Its ${spread} with skew ${skewText(present(measurement))}.`
       : `No better key is open to it, although ${objectionTo(candidate)}`,
@@ -45,18 +49,18 @@ function hashReasons(model: Model, choice: Choice, { table }: TableOptions, cand
   ];
 }
 
-function replicationReasons({ situation }: Model, { table, options, writtenBytes }: TableOptions): string[] {
+function replicationReasons({ situation }: Model, { table, options, writtenBytes }: TableLayoutOptions): string[] {
   const joining = situation.queries.filter(({ scans }) =>
     scans.some((use) => use.table === table.id && use.joined.size > 0),
   );
   const joins = sum(joining.map(({ weight }) => weight));
-  const size = `${whole(table.statistics.rows)} rows, ${formatBytes(table.bytes)}`;
+  const size = `${formatWhole(table.statistics.rows)} rows, ${formatBytes(table.bytes)}`;
   return [
     ...(options.filter(({ isAllowed }) => isAllowed).length === 1
       ? [`${situation.dialect.engine} allows it no other layout.`]
       : []),
     joins > 0
-      ? `It is joined ${times(joins)}, and a copy on every node (${size}) spares those joins an exchange.`
+      ? `It is joined ${formatTimes(joins)}, and a copy on every node (${size}) spares those joins an exchange.`
       : `With a copy on every node (${size}), no join has to move it.`,
     ...(writtenBytes > 0 ? [`Each copy must take the workload's writes, about ${formatBytes(writtenBytes)}.`] : []),
   ];
@@ -65,8 +69,8 @@ function replicationReasons({ situation }: Model, { table, options, writtenBytes
 export function reasonsFor(model: Model, choice: Choice, position: number): string[] {
   const options = present(model.tables[position]);
   const { layout, candidate } = optionAt(model, choice, position);
-  const stored = options.canKeep ? optionAt(model, model.today, position).candidate : undefined;
-  const isWanted = ({ uses }: Candidate): boolean => uses.joins + uses.lookups > 0;
+  const stored = options.canKeep ? optionAt(model, model.current, position).candidate : undefined;
+  const isWanted = ({ uses }: KeyCandidate): boolean => uses.joins + uses.lookups > 0;
   const refused = options.candidates.filter(
     (each) => !qualifies(each) && each !== candidate && each !== stored && isWanted(each),
   );
@@ -81,7 +85,7 @@ export function reasonsFor(model: Model, choice: Choice, position: number): stri
   ];
 }
 
-function whyItLost(model: Model, choice: Choice, position: number, other: Choice, added: number): string {
+function explainLoss(model: Model, choice: Choice, position: number, other: Choice, added: number): string {
   const [winner, loser] = [choice, other].map((each) => optionAt(model, each, position)) as [
     LayoutOption,
     LayoutOption,
@@ -117,7 +121,7 @@ export async function runnerUpFor(model: Model, choice: Choice, position: number
   let best: { other: Choice; added: number } | undefined;
   let overBudget: Choice | undefined;
   for (const move of singleMoves(problem, position)) {
-    const other = moved(choice, move);
+    const other = applyMove(choice, move);
     if (other[position] === choice[position]) continue;
     if (sizeOf(problem, other) > problem.budget) {
       overBudget = other;
@@ -128,10 +132,10 @@ export async function runnerUpFor(model: Model, choice: Choice, position: number
   }
   const clause = (other: Choice): string => clauseOf(optionAt(model, other, position).layout);
   if (best)
-    return { distribution: clause(best.other), reason: whyItLost(model, choice, position, best.other, best.added) };
+    return { distribution: clause(best.other), reason: explainLoss(model, choice, position, best.other, best.added) };
   const { layout } = optionAt(model, choice, position);
-  const refused = candidates.find((each) => !qualifies(each) && !sameLayout(hashedOn(each.key), layout));
-  if (refused) return { distribution: clauseOf(hashedOn(refused.key)), reason: `The key ${objectionTo(refused)}` };
+  const refused = candidates.find((each) => !qualifies(each) && !sameLayout(hashLayout(each.key), layout));
+  if (refused) return { distribution: clauseOf(hashLayout(refused.key)), reason: `The key ${objectionTo(refused)}` };
   const reason = `Its ${formatBytes(table.bytes)} do not fit the replication budget of ${formatBytes(problem.budget)}.`;
   return overBudget ? { distribution: clause(overBudget), reason } : null;
 }

@@ -1,19 +1,19 @@
 /** Measures the keys that are proposed for each table, until it has enough that qualify. */
 import { type Key, keyOf, keyText } from "../layout.ts";
-import { pause } from "../pause.ts";
-import type { Situation } from "../situation.ts";
+import { yieldToEventLoop } from "../pause.ts";
+import type { AdvisorInputs } from "../situation.ts";
 import type { TableFacts } from "../tables.ts";
 import { type KeyUses, usesOf } from "../workload/join-graph.ts";
-import { heavyHitters, type Measurement, measureKey } from "./measurement.ts";
-import { isSkewed, nullObjection, type Objection, plainObjections, skewObjection } from "./objections.ts";
-import { counterparts, suggestedKeys, wantedKeys } from "./proposals.ts";
+import { heavyHitters, type KeyMeasurement, measureKey } from "./measurement.ts";
+import { isSkewed, nullObjection, type Objection, skewObjection, staticObjections } from "./objections.ts";
+import { colocatingKeys, proposeFromData, proposeFromWorkload } from "./proposals.ts";
 
-export interface Candidate {
+export interface KeyCandidate {
   readonly key: Key;
   readonly uses: KeyUses;
   readonly objections: readonly Objection[];
   /** A key that is ruled out beforehand is not measured. */
-  readonly measurement?: Measurement;
+  readonly measurement?: KeyMeasurement;
 }
 
 /** For one table, of the keys that the workload uses. */
@@ -22,21 +22,21 @@ const MAX_MEASURED = 12;
 /** Once two keys qualify, one with less than this share of the first's stake is not measured. */
 const MIN_STAKE = 0.02;
 
-export const qualifies = ({ objections }: Candidate): boolean => objections.length === 0;
+export const qualifies = ({ objections }: KeyCandidate): boolean => objections.length === 0;
 
-export const objectsAs = ({ objections }: Candidate, kind: Objection["kind"]): boolean =>
+export const hasObjection = ({ objections }: KeyCandidate, kind: Objection["kind"]): boolean =>
   objections.some((objection) => objection.kind === kind);
 
 /** Measures the key, unless an objection of a kind that `rulesOut` makes that pointless. */
-async function examine(
+async function evaluateKey(
   table: TableFacts,
   key: Key,
-  situation: Situation,
+  situation: AdvisorInputs,
   rulesOut: readonly Objection["kind"][],
-): Promise<Candidate> {
+): Promise<KeyCandidate> {
   const { host, nodes, dialect, queries } = situation;
   const uses = usesOf(queries, table.id, key);
-  const plain = plainObjections(table, key, uses, dialect);
+  const plain = staticObjections(table, key, uses, dialect);
   if (plain.some(({ kind }) => rulesOut.includes(kind))) return { key, uses, objections: plain };
   const measurement = await measureKey(host, table, key, nodes);
   const skew = isSkewed(measurement) ? [skewObjection(measurement, await heavyHitters(host, table, measurement))] : [];
@@ -46,15 +46,15 @@ async function examine(
 /** One table's candidates, in order of promise. */
 class Shortlist {
   readonly table: TableFacts;
-  private readonly situation: Situation;
-  private readonly found = new Map<string, Candidate>();
+  private readonly situation: AdvisorInputs;
+  private readonly found = new Map<string, KeyCandidate>();
 
-  constructor(table: TableFacts, situation: Situation) {
+  constructor(table: TableFacts, situation: AdvisorInputs) {
     this.table = table;
     this.situation = situation;
   }
 
-  get candidates(): Candidate[] {
+  get candidates(): KeyCandidate[] {
     return [...this.found.values()];
   }
 
@@ -64,12 +64,12 @@ class Shortlist {
 
   async consider(key: Key, rulesOut: readonly Objection["kind"][] = ["illegal", "unwise"]): Promise<void> {
     if (this.found.get(keyText(key))?.measurement) return;
-    this.found.set(keyText(key), await examine(this.table, key, this.situation, rulesOut));
+    this.found.set(keyText(key), await evaluateKey(this.table, key, this.situation, rulesOut));
   }
 
-  async considerWanted(): Promise<void> {
+  async considerWorkloadKeys(): Promise<void> {
     let firstStake = 0;
-    for (const { key, stake } of wantedKeys(this.table, this.situation)) {
+    for (const { key, benefit: stake } of proposeFromWorkload(this.table, this.situation)) {
       const { qualified, candidates } = this;
       const hasEnough = qualified.length >= (stake < MIN_STAKE * firstStake ? 2 : MAX_QUALIFIED);
       if (hasEnough || candidates.filter(({ measurement }) => measurement).length >= MAX_MEASURED) break;
@@ -81,8 +81,8 @@ class Shortlist {
   }
 
   /** Up to a second key, so that there is one to compare with; an unwise one only while none qualifies. */
-  async considerSuggested(): Promise<void> {
-    for (const key of suggestedKeys(this.table, this.situation)) {
+  async considerDataKeys(): Promise<void> {
+    for (const key of proposeFromData(this.table, this.situation)) {
       const { length } = this.qualified;
       if (length > 1 || (length > 0 && key.length > 1)) break;
       await this.consider(key, length > 0 ? ["illegal", "unwise"] : ["illegal"]);
@@ -93,12 +93,12 @@ class Shortlist {
 /** By table. A table that needs a key of several columns, or has one, gets it tried for its partners too. */
 export async function candidateKeys(
   tables: readonly TableFacts[],
-  situation: Situation,
-): Promise<Map<string, Candidate[]>> {
+  situation: AdvisorInputs,
+): Promise<Map<string, KeyCandidate[]>> {
   const lists = new Map(tables.map((table) => [table.id, new Shortlist(table, situation)]));
   for (const [index, list] of [...lists.values()].entries()) {
-    await pause(situation.host, `measuring keys of table ${index + 1} of ${lists.size}`);
-    await list.considerWanted();
+    await yieldToEventLoop(situation.host, `measuring keys of table ${index + 1} of ${lists.size}`);
+    await list.considerWorkloadKeys();
   }
   const longKeys = [...situation.facts.values()].flatMap(({ id, present }) =>
     [keyOf(present), ...(lists.get(id)?.qualified ?? [])]
@@ -106,10 +106,10 @@ export async function candidateKeys(
       .map((key) => ({ id, key })),
   );
   for (const [index, list] of [...lists.values()].entries()) {
-    await pause(situation.host, `measuring further keys of table ${index + 1} of ${lists.size}`);
-    for (const key of longKeys.flatMap(({ id, key }) => counterparts(list.table, id, key, situation)))
+    await yieldToEventLoop(situation.host, `measuring further keys of table ${index + 1} of ${lists.size}`);
+    for (const key of longKeys.flatMap(({ id, key }) => colocatingKeys(list.table, id, key, situation)))
       await list.consider(key);
-    await list.considerSuggested();
+    await list.considerDataKeys();
   }
   return new Map([...lists].map(([id, { candidates }]) => [id, candidates]));
 }

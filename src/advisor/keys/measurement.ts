@@ -18,7 +18,7 @@ export interface HeavyHitter {
   readonly share: number;
 }
 
-export interface Measurement {
+export interface KeyMeasurement {
   readonly key: Key;
   readonly rows: number;
   readonly rowsPerNode: readonly number[];
@@ -36,7 +36,7 @@ function scanOf(table: StoredTable, key: Key): { node: PlanNode; columns: Column
   return { node, columns: key.map((name) => present(node.fields.find(({ field }) => field === name)).column) };
 }
 
-function grouped(input: PlanNode, keys: readonly Expression[], calls: readonly AggregateCall[]): Aggregate {
+function groupBy(input: PlanNode, keys: readonly Expression[], calls: readonly AggregateCall[]): Aggregate {
   const { node, columns } = materialize(input, keys);
   return { kind: "aggregate", input: node, keys: columns, calls };
 }
@@ -44,7 +44,7 @@ function grouped(input: PlanNode, keys: readonly Expression[], calls: readonly A
 const allOf = (node: PlanNode): QueryPlan => planOf(node, outputsOf(node));
 
 export async function countRows(host: AdvisorHost, table: StoredTable): Promise<number> {
-  const [row] = await host.rows(allOf(grouped(scanOf(table, []).node, [], [aggregateCall("count")])));
+  const [row] = await host.rows(allOf(groupBy(scanOf(table, []).node, [], [aggregateCall("count")])));
   return Number(row?.[0]);
 }
 
@@ -57,14 +57,19 @@ export async function countPassing(
   const values = columns.length > 0 ? [callWith("$row", columns), ...columns] : [];
   const ofPassing = [aggregateCall("count"), ...values.map((value) => aggregateCall("approx_distinct", value))];
   const calls = [aggregateCall("count"), ...ofPassing.map((each) => ({ ...each, filter: and(predicates) }))];
-  const [row = []] = await host.rows(allOf(grouped(input, [], calls)));
+  const [row = []] = await host.rows(allOf(groupBy(input, [], calls)));
   const [rows = 0, passing = 0, ...counts] = row.map(Number);
   const [combinations = 1, ...distinct] = counts.map((count) => Math.max(1, count));
   return { rows, passing, combinations, distinct };
 }
 
 /** A value is on one node only, so the nodes' distinct counts add up. */
-export async function measureKey(host: AdvisorHost, table: StoredTable, key: Key, nodes: number): Promise<Measurement> {
+export async function measureKey(
+  host: AdvisorHost,
+  table: StoredTable,
+  key: Key,
+  nodes: number,
+): Promise<KeyMeasurement> {
   const { node, columns } = scanOf(table, key);
   const place = call("$partition", callWith("$slot", columns), bigint(nodes));
   const value = columns.length === 1 ? present(columns[0]) : callWith("$row", columns);
@@ -73,7 +78,7 @@ export async function measureKey(host: AdvisorHost, table: StoredTable, key: Key
     aggregateCall("count_if", or(columns.map(isNull))),
     aggregateCall("approx_distinct", value),
   ];
-  const groups = await host.rows(allOf(grouped(node, [place], calls)));
+  const groups = await host.rows(allOf(groupBy(node, [place], calls)));
   const rowsPerNode = new Array<number>(nodes).fill(0);
   for (const [partition, count] of groups) rowsPerNode[Number(partition)] = Number(count);
   const [rows = 0, nulls = 0, distinct = 0] = [1, 2, 3].map((index) =>
@@ -86,12 +91,12 @@ export async function measureKey(host: AdvisorHost, table: StoredTable, key: Key
 export async function heavyHitters(
   host: AdvisorHost,
   table: StoredTable,
-  { key, rows }: Measurement,
+  { key, rows }: KeyMeasurement,
 ): Promise<HeavyHitter[]> {
   const { node, columns } = scanOf(table, key);
   const count = aggregateCall("count");
   const known = filter(node, [not(and(columns.map(isNull)))]);
-  const repeated = filter(grouped(known, columns, [count]), [call("$greater", count.output, bigint(1))]);
+  const repeated = filter(groupBy(known, columns, [count]), [call("$greater", count.output, bigint(1))]);
   const orderBy = [{ value: count.output, descending: true, nullsFirst: false }];
   const top = await host.rows(allOf({ kind: "limit", input: repeated, orderBy, offset: 0, count: HEAVY_HITTERS }));
   return top
@@ -103,9 +108,9 @@ export async function heavyHitters(
 }
 
 /** The fullest node's rows over the emptiest's, as in `svv_table_info`. */
-export const skewOf = ({ rowsPerNode }: Measurement): number =>
+export const skewOf = ({ rowsPerNode }: KeyMeasurement): number =>
   Math.max(1, ...rowsPerNode) / Math.max(1, Math.min(...rowsPerNode));
 
 /** The fullest node's rows over the mean: how much longer a scan takes than it would if they were even. */
-export const slowdownOf = ({ rowsPerNode, rows }: Measurement): number =>
+export const slowdownOf = ({ rowsPerNode, rows }: KeyMeasurement): number =>
   rows === 0 ? 1 : (Math.max(...rowsPerNode) * rowsPerNode.length) / rows;

@@ -1,11 +1,11 @@
 /** Why a key does not qualify. Each objection completes a sentence that begins with the key. */
 import { formatType, type SqlType } from "../../types/sql-type.ts";
-import type { Dialect } from "../dialects.ts";
-import { percent, times, whole } from "../figures.ts";
+import type { TargetEngine } from "../dialects.ts";
+import { formatPercent, formatTimes, formatWhole } from "../figures.ts";
 import { type Key, keyText } from "../layout.ts";
 import type { TableFacts } from "../tables.ts";
 import type { KeyUses } from "../workload/join-graph.ts";
-import { type HeavyHitter, type Measurement, skewOf } from "./measurement.ts";
+import { type HeavyHitter, type KeyMeasurement, skewOf } from "./measurement.ts";
 
 export interface Objection {
   /** The engine would refuse an `illegal` key; a `skewed` one is measured to be bad; an `unwise` one tends to be. */
@@ -21,44 +21,47 @@ const HEAVY_MULTIPLE = 10;
 
 const UNWISE_TYPES: readonly SqlType["kind"][] = ["boolean", "date", "time", "timestamp", "timestamptz"];
 
-export function isSkewed(measurement: Measurement): boolean {
+export function isSkewed(measurement: KeyMeasurement): boolean {
   const { rowsPerNode, rows } = measurement;
   const spread = Math.max(...rowsPerNode) - Math.min(...rowsPerNode);
   const chance = CHANCE_DEVIATIONS * Math.sqrt(Math.max(1, rows / rowsPerNode.length));
   return skewOf(measurement) >= MAX_SKEW && spread > chance;
 }
 
-export const skewText = (measurement: Measurement): string => {
+export const skewText = (measurement: KeyMeasurement): string => {
   const skew = skewOf(measurement);
-  return skew < 100 ? skew.toFixed(2) : whole(skew);
+  return skew < 100 ? skew.toFixed(2) : formatWhole(skew);
 };
 
-function causeOfSkew({ rows, rowsPerNode, nullShare, distinct }: Measurement, [top]: readonly HeavyHitter[]): string {
+function causeOfSkew(
+  { rows, rowsPerNode, nullShare, distinct }: KeyMeasurement,
+  [top]: readonly HeavyHitter[],
+): string {
   const nodes = rowsPerNode.length;
   const excess = Math.max(...rowsPerNode) / rows - 1 / nodes;
   const topShare = top?.share ?? 0;
-  if (nullShare >= excess / 2 && nullShare >= topShare) return `is NULL in ${percent(nullShare)} of the rows`;
+  if (nullShare >= excess / 2 && nullShare >= topShare) return `is NULL in ${formatPercent(nullShare)} of the rows`;
   const isHeavy = topShare * distinct > (topShare >= excess / 2 ? 2 : HEAVY_MULTIPLE);
-  if (top && isHeavy) return `has the value ${top.value} in ${percent(top.share)} of the rows`;
-  return `has only ${whole(distinct)} distinct ${distinct === 1 ? "value" : "values"} for ${nodes} nodes`;
+  if (top && isHeavy) return `has the value ${top.value} in ${formatPercent(top.share)} of the rows`;
+  return `has only ${formatWhole(distinct)} distinct ${distinct === 1 ? "value" : "values"} for ${nodes} nodes`;
 }
 
-export function skewObjection(measurement: Measurement, hitters: readonly HeavyHitter[]): Objection {
+export function skewObjection(measurement: KeyMeasurement, hitters: readonly HeavyHitter[]): Objection {
   const { rows, rowsPerNode } = measurement;
-  const fullest = percent(Math.max(...rowsPerNode) / rows);
+  const fullest = formatPercent(Math.max(...rowsPerNode) / rows);
   const emptiest = rowsPerNode.includes(0) ? "and another none" : `(skew ${skewText(measurement)})`;
   const effect = `one node holds ${fullest} of the table ${emptiest}`;
   return { kind: "skewed", text: `${causeOfSkew(measurement, hitters)}, so ${effect}` };
 }
 
-export function nullObjection({ nullShare }: Measurement, { hashesNull, engine }: Dialect): Objection[] {
+export function nullObjection({ nullShare }: KeyMeasurement, { hashesNull, engine }: TargetEngine): Objection[] {
   return hashesNull || nullShare === 0
     ? []
     : [{ kind: "illegal", text: `has NULLs, which ${engine} refuses in a key` }];
 }
 
 /** What can be said against the key without reading a row. */
-export function plainObjections(table: TableFacts, key: Key, uses: KeyUses, dialect: Dialect): Objection[] {
+export function staticObjections(table: TableFacts, key: Key, uses: KeyUses, dialect: TargetEngine): Objection[] {
   const { engine, maxKeyColumns, enforcesUniqueKeys, updatesKeys } = dialect;
   const objections: Objection[] = [];
   const object = (kind: Objection["kind"], text: string): void => void objections.push({ kind, text });
@@ -73,6 +76,6 @@ export function plainObjections(table: TableFacts, key: Key, uses: KeyUses, dial
       `is of type ${types.map(formatType).join(" and ")}, whose values crowd the rows in use onto few nodes`,
     );
   if (uses.ranges > uses.joins + uses.lookups)
-    object("unwise", `is filtered by range ${times(uses.ranges)}, and a narrow range is on few nodes`);
+    object("unwise", `is filtered by range ${formatTimes(uses.ranges)}, and a narrow range is on few nodes`);
   return objections;
 }

@@ -1,29 +1,29 @@
 /** The keys that are worth trying for a table: those that the workload would use, and those that the data suggests. */
 import { isHashable, isInteger, isText, type SqlType } from "../../types/sql-type.ts";
 import { type Key, keyText } from "../layout.ts";
-import type { Situation } from "../situation.ts";
+import type { AdvisorInputs } from "../situation.ts";
 import { type TableFacts, widthOf } from "../tables.ts";
 import { edgesFrom, scannedBytes, usesOf } from "../workload/join-graph.ts";
-import { type Objection, plainObjections } from "./objections.ts";
+import { type Objection, staticObjections } from "./objections.ts";
 
 export interface Proposal {
   readonly key: Key;
   /** Roughly, the bytes that the key could save. */
-  readonly stake: number;
+  readonly benefit: number;
 }
 
 /** Of the columns that the workload does not use. */
 const MAX_SUGGESTED = 5;
 /** Grouping or looking up in place saves a smaller share of a scan's bytes than joining in place does. */
-const LESSER_STAKE = 0.1;
+const MINOR_BENEFIT_SHARE = 0.1;
 /** A key with fewer values than this for each node is tried only if a join wants it. */
 const MIN_VALUES_PER_NODE = 10;
 
 /** Those with the most at stake come first; among equals, the shortest. */
-export function wantedKeys(table: TableFacts, { graph, queries, facts, nodes }: Situation): Proposal[] {
+export function proposeFromWorkload(table: TableFacts, { graph, queries, facts, nodes }: AdvisorInputs): Proposal[] {
   const proposals = new Map<string, Proposal>();
   const add = (key: Key, stake: number): void => {
-    proposals.set(keyText(key), { key, stake: stake + (proposals.get(keyText(key))?.stake ?? 0) });
+    proposals.set(keyText(key), { key, benefit: stake + (proposals.get(keyText(key))?.benefit ?? 0) });
   };
   const valuesOf = (key: Key): number =>
     key.reduce((product, name) => product * (table.statistics.columns.get(name)?.distinctValues ?? Infinity), 1);
@@ -34,7 +34,7 @@ export function wantedKeys(table: TableFacts, { graph, queries, facts, nodes }: 
   for (const { ends, stake } of edgesFrom(graph, table.id)) add(ends[0].key, stake);
   for (const { scans, weight } of queries) {
     for (const use of scans.filter((each) => each.table === table.id)) {
-      const most = LESSER_STAKE * scannedBytes(use, facts);
+      const most = MINOR_BENEFIT_SHARE * scannedBytes(use, facts);
       const groupBytes = valuesOf(use.grouped) * nodes * widthOf(table, use.fields);
       for (const key of keysAmong(use.grouped)) add(key, weight * Math.min(most, groupBytes));
       for (const key of keysAmong(use.fields.filter((name) => use.lookups.has(name)))) add(key, weight * most);
@@ -43,11 +43,11 @@ export function wantedKeys(table: TableFacts, { graph, queries, facts, nodes }: 
   const usable = new Set(table.columns.flatMap(({ name, type }) => (isHashable(type) ? [name] : [])));
   return [...proposals.values()]
     .filter(({ key }) => key.every((name) => usable.has(name)))
-    .sort((a, b) => b.stake - a.stake || a.key.length - b.key.length);
+    .sort((a, b) => b.benefit - a.benefit || a.key.length - b.key.length);
 }
 
 /** The keys that would colocate the table with a partner that is hashed on `theirs`. */
-export function counterparts(table: TableFacts, partner: string, theirs: Key, { graph }: Situation): Key[] {
+export function colocatingKeys(table: TableFacts, partner: string, theirs: Key, { graph }: AdvisorInputs): Key[] {
   return edgesFrom(graph, table.id).flatMap(({ ends: [mine, other] }) => {
     const key = theirs.map((name) => mine.key[other.key.indexOf(name)]);
     return other.table === partner && key.length === mine.key.length && key.every((name) => name !== undefined)
@@ -57,17 +57,17 @@ export function counterparts(table: TableFacts, partner: string, theirs: Key, { 
 }
 
 /** Whole numbers, UUIDs and text name things, and so are what later joins will use. Other numbers are amounts. */
-const namesThings = (type: SqlType): boolean => isInteger(type) || isText(type) || type.kind === "uuid";
+const isIdentifierType = (type: SqlType): boolean => isInteger(type) || isText(type) || type.kind === "uuid";
 
 /** Unique keys, then the columns that have the most values; then two or three of those together. */
-export function suggestedKeys(table: TableFacts, { dialect, queries }: Situation): Key[] {
+export function proposeFromData(table: TableFacts, { dialect, queries }: AdvisorInputs): Key[] {
   const { columns, statistics, uniqueKeys } = table;
   const merit = ({ name, type }: TableFacts["columns"][number]): number => {
     const { distinctValues = Math.sqrt(statistics.rows), nullFraction = 0 } = statistics.columns.get(name) ?? {};
     const values = Math.round(Math.log10(1 + distinctValues) * (1 - nullFraction));
-    return values * (namesThings(type) ? 1 : 0.1) * (isText(type) ? 0.5 : 1);
+    return values * (isIdentifierType(type) ? 1 : 0.1) * (isText(type) ? 0.5 : 1);
   };
-  const objections = (key: Key): Objection[] => plainObjections(table, key, usesOf(queries, table.id, key), dialect);
+  const objections = (key: Key): Objection[] => staticObjections(table, key, usesOf(queries, table.id, key), dialect);
   const legal = columns
     .filter(({ name, type }) => isHashable(type) && objections([name]).every(({ kind }) => kind !== "illegal"))
     .sort((a, b) => objections([a.name]).length - objections([b.name]).length || merit(b) - merit(a))

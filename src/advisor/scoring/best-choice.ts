@@ -1,10 +1,10 @@
 /** Solves the model. Where it is too large to try everything, the join graph says where to start and what to try. */
 import { present } from "../../types/errors.ts";
-import { percent } from "../figures.ts";
-import { hashedOn, sameLayout } from "../layout.ts";
+import { formatPercent } from "../figures.ts";
+import { hashLayout, sameLayout } from "../layout.ts";
 import { edgesFrom, type JoinEnd } from "../workload/join-graph.ts";
 import { type Model, positionOf } from "./model.ts";
-import { type Choice, isSmall, type Move, moved, searchExactly, searchLocally, sizeOf } from "./search.ts";
+import { applyMove, type Choice, isSmall, type Move, searchExactly, searchLocally, sizeOf } from "./search.ts";
 
 /** A table that is this many times smaller than its partner is cheap to send to it. */
 const MAX_SIZE_RATIO = 200;
@@ -12,7 +12,7 @@ const MAX_SIZE_RATIO = 200;
 function optionFor(model: Model, { table: id, key }: JoinEnd): [table: number, option: number] | undefined {
   const table = positionOf(model, id);
   const options = model.tables[table]?.options ?? [];
-  const option = options.findIndex(({ layout, isAllowed }) => isAllowed && sameLayout(layout, hashedOn(key)));
+  const option = options.findIndex(({ layout, isAllowed }) => isAllowed && sameLayout(layout, hashLayout(key)));
   return option < 0 ? undefined : [table, option];
 }
 
@@ -23,7 +23,7 @@ function colocations(model: Model): Move[] {
   const edges = graph.filter(({ ends }) => bytesOf(ends[0]) <= MAX_SIZE_RATIO * bytesOf(ends[1]));
   const star = (centre: JoinEnd): JoinEnd[] =>
     edgesFrom(edges, centre.table)
-      .filter(({ ends: [mine] }) => sameLayout(hashedOn(mine.key), hashedOn(centre.key)))
+      .filter(({ ends: [mine] }) => sameLayout(hashLayout(mine.key), hashLayout(centre.key)))
       .flatMap(({ ends }) => ends)
       .reverse();
   const moves = edges
@@ -45,19 +45,19 @@ function greedyStart(model: Model): Choice {
   }
   let choice: Choice = tables.map((_, table) => taken.get(table) ?? 0);
   for (const [table, { options, table: facts }] of [...tables.entries()].reverse()) {
-    const next = moved(choice, new Map([[table, options.findIndex(({ layout }) => layout.kind === "replicated")]]));
+    const next = applyMove(choice, new Map([[table, options.findIndex(({ layout }) => layout.kind === "replicated")]]));
     if (edgesFrom(situation.graph, facts.id).length > 0 && sizeOf(problem, next) <= problem.budget) choice = next;
   }
   return choice;
 }
 
 export async function bestChoice(model: Model): Promise<{ choice: Choice; isExact: boolean }> {
-  const { problem, today, situation } = model;
+  const { problem, current: today, situation } = model;
   situation.host.report("searching layouts");
   if (isSmall(problem)) return { choice: await searchExactly(problem), isExact: true };
   const kept = today.map((option, table) => (problem.options[table]?.[option]?.isAllowed ? option : 0));
   const starts = [kept, greedyStart(model)].filter((start) => sizeOf(problem, start) <= problem.budget);
   const report = (round: number, share: number): void =>
-    situation.host.report(`searching layouts: round ${round}, ${percent(Math.round(share * 100) / 100)}`);
+    situation.host.report(`searching layouts: round ${round}, ${formatPercent(Math.round(share * 100) / 100)}`);
   return { choice: await searchLocally(problem, starts, colocations(model), report), isExact: false };
 }

@@ -26,7 +26,7 @@ export interface Corrections {
 }
 
 /** Where columns enter a fragment, and where the estimator revises them. */
-const REVISING: readonly PlanNode["kind"][] = ["scan", "remote", "filter", "aggregate"];
+const REESTIMATED_KINDS: readonly PlanNode["kind"][] = ["scan", "remote", "filter", "aggregate"];
 
 /** Knows the counted values. It would misjudge joins, since it parts the counted columns from the rest of their table. */
 class ValueEstimator extends Estimator {
@@ -39,7 +39,7 @@ class ValueEstimator extends Estimator {
 
   override of(node: PlanNode): Estimate | undefined {
     const estimate = super.of(node);
-    if (!estimate || !REVISING.includes(node.kind)) return estimate;
+    if (!estimate || !REESTIMATED_KINDS.includes(node.kind)) return estimate;
     const columns = [...estimate.columns].map(([id, column]) => [id, { ...column, ...this.counted.get(id) }] as const);
     return { ...estimate, columns: new Map(columns) };
   }
@@ -78,7 +78,7 @@ export class CorrectedEstimator extends Estimator {
 }
 
 /** A filter whose effect statistics do not tell. For columns that are only grouped together, it has no predicates. */
-export interface Doubt {
+export interface UncertainFilter {
   readonly filter: Filter;
   /** The columns of its table that are grouped by. */
   readonly grouped: readonly Column[];
@@ -91,7 +91,7 @@ function isGuessed(predicate: Expression, { input }: Filter): boolean {
 }
 
 /** Only filters over one table, which are cheap to run and the same in every plan of the query. */
-export function doubtsAbout({ plan, scans }: WorkloadQuery): Doubt[] {
+export function findUncertainFilters({ plan, scans }: WorkloadQuery): UncertainFilter[] {
   const filters = (plan ? treesOf(plan).flatMap(nodesOf) : []).filter((node) => node.kind === "filter");
   const unfiltered = scans
     .filter(({ scan }) => !filters.some(({ input }) => input === scan))
@@ -99,24 +99,24 @@ export function doubtsAbout({ plan, scans }: WorkloadQuery): Doubt[] {
   return [...filters, ...unfiltered].flatMap((filter) => {
     const use = scans.find(({ scan }) => scan === filter.input);
     const fields = use?.scan.fields.filter(({ field }) => use.grouped.includes(field)) ?? [];
-    const isInDoubt =
+    const isUncertain =
       fields.length > (filter.predicates.length > 0 ? 0 : 1) ||
       filter.predicates.some((predicate) => isGuessed(predicate, filter));
     const readsOneTable = nodesOf(filter).every((below) => below.kind === "scan" || "input" in below);
-    return isInDoubt && readsOneTable ? [{ filter, grouped: fields.map(({ column }) => column) }] : [];
+    return isUncertain && readsOneTable ? [{ filter, grouped: fields.map(({ column }) => column) }] : [];
   });
 }
 
 /** A filter that fails on the data keeps its guess. */
 export async function measureCorrections(
   host: AdvisorHost,
-  doubts: readonly Doubt[],
+  filters: readonly UncertainFilter[],
   table: EstimateSources["table"],
 ): Promise<Corrections> {
   const estimator = new Estimator({ table, shared: new Map() });
   const factors = new Map<string, number>();
   const columns = new Map<ColumnId, Values>();
-  for (const { filter, grouped } of doubts) {
+  for (const { filter, grouped } of filters) {
     const [before, after] = [estimator.of(filter.input), estimator.of(filter)];
     const counts = await countPassing(host, filter, grouped).catch(() => host.context.signal.throwIfAborted());
     if (!before?.rows || !after?.rows || !counts?.rows) continue;

@@ -6,15 +6,15 @@ import { present } from "../../types/errors.ts";
 import type { AdvisorHost } from "../host.ts";
 import { asTableLayout, clauseOf, keyOf, type Layout, RANDOM } from "../layout.ts";
 import { tableId } from "../tables.ts";
-import type { Facts } from "../workload/join-graph.ts";
+import type { FactsByTable } from "../workload/join-graph.ts";
 import type { Cluster, WorkloadQuery } from "../workload/workload.ts";
-import { type Corrections, doubtsAbout, measureCorrections } from "./corrections.ts";
+import { type Corrections, findUncertainFilters, measureCorrections } from "./corrections.ts";
 import { type Traffic, trafficOf } from "./traffic.ts";
 
 const NO_TRAFFIC: Traffic = { bytes: 0, exchanges: 0 };
 
 /** One query's traffic under any layouts of its tables, by the real optimizer. It is planned once for each. */
-export class Forecasts {
+export class TrafficEstimator {
   readonly query: WorkloadQuery;
   readonly tables: readonly string[];
   private readonly cluster: Cluster;
@@ -22,7 +22,7 @@ export class Forecasts {
   private readonly known = new Map<string, Traffic>();
   private corrections: Corrections = { factors: new Map(), columns: new Map() };
 
-  constructor(query: WorkloadQuery, facts: Facts, cluster: Cluster) {
+  constructor(query: WorkloadQuery, facts: FactsByTable, cluster: Cluster) {
     this.query = query;
     this.tables = [...new Set(query.scans.map(({ table }) => table))];
     this.cluster = cluster;
@@ -32,13 +32,13 @@ export class Forecasts {
 
   /** Runs up to `most` of the filters that the optimizer guesses at, before any forecast. Gives how many it ran. */
   async correct(host: AdvisorHost, most: number): Promise<number> {
-    const filters = doubtsAbout(this.query).slice(0, most);
+    const filters = findUncertainFilters(this.query).slice(0, most);
     this.corrections = await measureCorrections(host, filters, this.statistics);
     return filters.length;
   }
 
   /** To this query, a hash on a column that it neither joins nor groups by is as good as none. */
-  seenAs(table: string, layout: Layout): Layout {
+  effectiveLayout(table: string, layout: Layout): Layout {
     const isUseful = this.query.scans.some(
       ({ table: own, joined, grouped }) =>
         own === table && keyOf(layout).every((name) => joined.has(name) || grouped.includes(name)),
@@ -49,11 +49,11 @@ export class Forecasts {
   traffic(layoutOf: (table: string) => Layout): Traffic {
     const { plan } = this.query;
     if (!plan) return NO_TRAFFIC;
-    const layouts = new Map(this.tables.map((table) => [table, this.seenAs(table, layoutOf(table))]));
+    const layouts = new Map(this.tables.map((table) => [table, this.effectiveLayout(table, layoutOf(table))]));
     const id = [...layouts.values()].map((layout) => clauseOf(layout)).join();
     const traffic =
       this.known.get(id) ??
-      trafficOf(optimizeByCost(laidOut(plan, layouts), this.statistics, this.cluster), this.corrections);
+      trafficOf(optimizeByCost(withLayouts(plan, layouts), this.statistics, this.cluster), this.corrections);
     this.known.set(id, traffic);
     return traffic;
   }
@@ -67,7 +67,7 @@ export class Forecasts {
   }
 }
 
-const laidOut = (plan: QueryPlan, layouts: ReadonlyMap<string, Layout>): QueryPlan =>
+const withLayouts = (plan: QueryPlan, layouts: ReadonlyMap<string, Layout>): QueryPlan =>
   mapTrees(plan, (tree) =>
     transformUp(tree, (node) => {
       const layout = node.kind === "scan" && layouts.get(tableId(node.table));

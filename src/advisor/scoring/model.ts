@@ -4,24 +4,24 @@ import { present } from "../../types/errors.ts";
 import { sum } from "../figures.ts";
 import { candidateKeys } from "../keys/candidates.ts";
 import { clauseOf, type Layout, sameLayout } from "../layout.ts";
-import { pause } from "../pause.ts";
-import type { Situation } from "../situation.ts";
+import { yieldToEventLoop } from "../pause.ts";
+import type { AdvisorInputs } from "../situation.ts";
 import type { TableFacts } from "../tables.ts";
 import { scannedBytes } from "../workload/join-graph.ts";
 import type { Cluster } from "../workload/workload.ts";
-import { Forecasts } from "./forecasts.ts";
-import { type LayoutOption, optionsOf, TASK_BYTES, type TableOptions } from "./options.ts";
+import { TrafficEstimator } from "./forecasts.ts";
+import { type LayoutOption, optionsOf, TASK_BYTES, type TableLayoutOptions } from "./options.ts";
 import type { Choice, Problem, Term } from "./search.ts";
 import type { Traffic } from "./traffic.ts";
 
 export interface Model {
-  readonly situation: Situation;
+  readonly situation: AdvisorInputs;
   /** The largest first. A table's position here is its number in the problem. */
-  readonly tables: readonly TableOptions[];
-  readonly forecasts: readonly Forecasts[];
+  readonly tables: readonly TableLayoutOptions[];
+  readonly forecasts: readonly TrafficEstimator[];
   readonly problem: Problem;
   /** The layouts as they are. */
-  readonly today: Choice;
+  readonly current: Choice;
 }
 
 /** Unless the user says otherwise, this share of the data may be replicated, or as much as is already. */
@@ -53,13 +53,13 @@ export function layoutsOf(model: Pick<Model, "tables" | "situation">, choice: Ch
 export const bytesMoved = (model: Model, choice: Choice, forecasts = model.forecasts): number =>
   sum(forecasts.map((each) => each.query.weight * each.traffic(layoutsOf(model, choice)).bytes));
 
-function termOf(forecasts: Forecasts, model: Pick<Model, "tables" | "situation">): Term {
+function termOf(forecasts: TrafficEstimator, model: Pick<Model, "tables" | "situation">): Term {
   const { host, nodes } = model.situation;
   const tables = forecasts.tables.map((id) => positionOf(model, id)).filter((position) => position >= 0);
   const views = new Map(
     tables.map((position) => {
       const { table, options } = present(model.tables[position]);
-      return [position, options.map(({ layout }) => clauseOf(forecasts.seenAs(table.id, layout)))];
+      return [position, options.map(({ layout }) => clauseOf(forecasts.effectiveLayout(table.id, layout)))];
     }),
   );
   const view = (table: number, option: number): string => present(views.get(table)?.[option]);
@@ -70,7 +70,7 @@ function termOf(forecasts: Forecasts, model: Pick<Model, "tables" | "situation">
     async cost(choice) {
       const id = tables.map((table) => view(table, present(choice[table]))).join();
       if (!costs.has(id)) {
-        await pause(host);
+        await yieldToEventLoop(host);
         costs.set(id, forecasts.query.weight * trafficCost(forecasts.traffic(layoutsOf(model, choice)), nodes));
       }
       return present(costs.get(id));
@@ -79,7 +79,7 @@ function termOf(forecasts: Forecasts, model: Pick<Model, "tables" | "situation">
 }
 
 /** A table that can only be replicated is outside the budget. */
-function searchOptions({ table, options }: TableOptions): Problem["options"][number] {
+function searchOptions({ table, options }: TableLayoutOptions): Problem["options"][number] {
   const hasChoice = options.some(({ isAllowed, layout }) => isAllowed && layout.kind !== "replicated");
   return options.map(({ layout, isAllowed, costs }) => {
     const isEverywhere = layout.kind === "replicated";
@@ -101,28 +101,28 @@ function defaultBudget(tables: readonly TableFacts[]): number {
 }
 
 /** The statements that read the most come first. */
-async function correctForecasts(forecasts: readonly Forecasts[], { host, facts }: Situation): Promise<void> {
-  const reading = ({ query }: Forecasts): number =>
+async function correctForecasts(forecasts: readonly TrafficEstimator[], { host, facts }: AdvisorInputs): Promise<void> {
+  const bytesRead = ({ query }: TrafficEstimator): number =>
     query.weight * sum(query.scans.map((use) => scannedBytes(use, facts)));
   let left = MAX_MEASURED_FILTERS;
-  for (const [index, each] of forecasts.toSorted((a, b) => reading(b) - reading(a)).entries()) {
-    await pause(host, `measuring filters of statement ${index + 1} of ${forecasts.length}`);
+  for (const [index, each] of forecasts.toSorted((a, b) => bytesRead(b) - bytesRead(a)).entries()) {
+    await yieldToEventLoop(host, `measuring filters of statement ${index + 1} of ${forecasts.length}`);
     left -= await each.correct(host, left);
   }
 }
 
 export async function buildModel(
   advised: readonly TableFacts[],
-  situation: Situation,
+  situation: AdvisorInputs,
   cluster: Cluster,
   { budget = defaultBudget(advised), isForSkein }: { budget?: number; isForSkein: boolean },
 ): Promise<Model> {
   const { host, facts, nodes, queries } = situation;
-  const forecasts = queries.map((query) => new Forecasts(query, facts, cluster));
+  const forecasts = queries.map((query) => new TrafficEstimator(query, facts, cluster));
   await correctForecasts(forecasts, situation);
   const presentCosts = new Map<string, number>();
   for (const [index, each] of forecasts.entries()) {
-    await pause(host, `planning statement ${index + 1} of ${forecasts.length}`);
+    await yieldToEventLoop(host, `planning statement ${index + 1} of ${forecasts.length}`);
     const traffic = each.traffic((id) => present(facts.get(id)).present);
     const cost = each.query.weight * trafficCost(traffic, nodes);
     for (const id of each.tables) presentCosts.set(id, (presentCosts.get(id) ?? 0) + cost);
@@ -137,5 +137,11 @@ export async function buildModel(
   const today = tables.map(({ table, options }) =>
     options.findIndex(({ layout }) => sameLayout(layout, table.present)),
   );
-  return { situation, tables, forecasts, problem: { options: tables.map(searchOptions), terms, budget }, today };
+  return {
+    situation,
+    tables,
+    forecasts,
+    problem: { options: tables.map(searchOptions), terms, budget },
+    current: today,
+  };
 }

@@ -1,20 +1,20 @@
 /** The layouts that a table may get, with the costs that do not depend on any other table. All costs are in bytes. */
 import { sum } from "../figures.ts";
-import { type Candidate, objectsAs, qualifies } from "../keys/candidates.ts";
+import { hasObjection, type KeyCandidate, qualifies } from "../keys/candidates.ts";
 import { slowdownOf } from "../keys/measurement.ts";
-import { hashedOn, type Layout, RANDOM, REPLICATED, sameLayout } from "../layout.ts";
-import type { Situation } from "../situation.ts";
+import { hashLayout, type Layout, RANDOM, REPLICATED, sameLayout } from "../layout.ts";
+import type { AdvisorInputs } from "../situation.ts";
 import { type TableFacts, widthOf } from "../tables.ts";
 import { scannedBytes } from "../workload/join-graph.ts";
 import type { ScanUse } from "../workload/usage.ts";
-import type { Forecasts } from "./forecasts.ts";
+import type { TrafficEstimator } from "./forecasts.ts";
 
 /** Starting a task, as the bytes that could be moved in that time. */
 export const TASK_BYTES = 64 * 1024;
 /** Reading a byte where it is, against moving it. */
-const READING = 0.05;
+const READ_COST = 0.05;
 /** Storing a byte, or rewriting it once, against moving it in every run of the workload. */
-const STORING = 0.01;
+const STORAGE_COST = 0.01;
 /** A change must save this share of what the table's queries cost, unless it saves the table's whole size. */
 const MIN_GAIN = 0.02;
 /** Without a workload, a table of up to this many rows beside a larger one is taken to be joined to it. */
@@ -31,15 +31,15 @@ export interface OwnCosts {
 
 export interface LayoutOption {
   readonly layout: Layout;
-  readonly candidate?: Candidate;
+  readonly candidate?: KeyCandidate;
   /** The present layout is always listed, for comparison, even if it may not stay. */
   readonly isAllowed: boolean;
   readonly costs: OwnCosts;
 }
 
-export interface TableOptions {
+export interface TableLayoutOptions {
   readonly table: TableFacts;
-  readonly candidates: readonly Candidate[];
+  readonly candidates: readonly KeyCandidate[];
   readonly options: readonly LayoutOption[];
   /** Its layout is Skein's own, so keeping it is an answer. */
   readonly canKeep: boolean;
@@ -49,39 +49,49 @@ export interface TableOptions {
 
 type Choice = Pick<LayoutOption, "layout" | "candidate">;
 
-interface Scanning {
+interface WeightedScan {
   readonly use: ScanUse;
   readonly weight: number;
   /** Its statement reads nothing else. */
   readonly isAlone: boolean;
 }
 
-const hashedChoice = (candidate: Candidate): Choice => ({ layout: hashedOn(candidate.key), candidate });
+const toHashChoice = (candidate: KeyCandidate): Choice => ({ layout: hashLayout(candidate.key), candidate });
 
 /** Keys that are within this of even count as even, so that chance does not decide between them. */
 const EVEN_ENOUGH = 0.05;
 
-const slowdown = ({ measurement }: Candidate): number =>
+const slowdown = ({ measurement }: KeyCandidate): number =>
   Math.max(1, (measurement ? slowdownOf(measurement) : 1) - EVEN_ENOUGH);
 
 /** Random is the last resort but one: it serves no join or lookup. Where it is illegal, the least bad key must do. */
-function partitionedChoices(table: TableFacts, candidates: readonly Candidate[], { dialect }: Situation): Choice[] {
+function partitionedChoices(
+  table: TableFacts,
+  candidates: readonly KeyCandidate[],
+  { dialect }: AdvisorInputs,
+): Choice[] {
   const qualified = candidates.filter(qualifies);
-  if (qualified.length > 0) return qualified.map(hashedChoice);
+  if (qualified.length > 0) return qualified.map(toHashChoice);
   if (mayBeRandom(table, dialect)) return [{ layout: RANDOM }];
-  const legal = candidates.filter((candidate) => candidate.measurement && !objectsAs(candidate, "illegal"));
+  const legal = candidates.filter((candidate) => candidate.measurement && !hasObjection(candidate, "illegal"));
   return legal
     .toSorted((a, b) => slowdown(a) - slowdown(b))
     .slice(0, 1)
-    .map(hashedChoice);
+    .map(toHashChoice);
 }
 
-const mayBeRandom = ({ uniqueKeys }: TableFacts, { hasRandom, enforcesUniqueKeys }: Situation["dialect"]): boolean =>
-  hasRandom && !(enforcesUniqueKeys && uniqueKeys.length > 0);
+const mayBeRandom = (
+  { uniqueKeys }: TableFacts,
+  { hasRandom, enforcesUniqueKeys }: AdvisorInputs["dialect"],
+): boolean => hasRandom && !(enforcesUniqueKeys && uniqueKeys.length > 0);
 
 /** A statement that only looks rows up in a replicated table is one task, which does all the work. */
-function readingCost({ use, isAlone }: Scanning, { layout, candidate }: Choice, { nodes, facts }: Situation): number {
-  const work = READING * scannedBytes(use, facts);
+function readingCost(
+  { use, isAlone }: WeightedScan,
+  { layout, candidate }: Choice,
+  { nodes, facts }: AdvisorInputs,
+): number {
+  const work = READ_COST * scannedBytes(use, facts);
   if (layout.kind === "replicated") return nodes * work + (isAlone && use.lookups.size > 0 ? 1 : nodes) * TASK_BYTES;
   if (!candidate) return work + nodes * TASK_BYTES;
   const keys = candidate.key.reduce((product, name) => product * (use.lookups.get(name) ?? Infinity), 1);
@@ -89,7 +99,7 @@ function readingCost({ use, isAlone }: Scanning, { layout, candidate }: Choice, 
   return reached * (work * slowdown(candidate) + nodes * TASK_BYTES);
 }
 
-function isPresumedJoined({ statistics }: TableFacts, { facts, queries }: Situation): boolean {
+function isPresumedJoined({ statistics }: TableFacts, { facts, queries }: AdvisorInputs): boolean {
   const hasLarger = [...facts.values()].some((other) => other.statistics.rows > SMALL_ROWS);
   return queries.length === 0 && statistics.rows <= SMALL_ROWS && hasLarger;
 }
@@ -97,32 +107,34 @@ function isPresumedJoined({ statistics }: TableFacts, { facts, queries }: Situat
 /** `presentCost` is what the queries that read the table cost today. */
 export function optionsOf(
   table: TableFacts,
-  candidates: readonly Candidate[],
-  forecasts: readonly Forecasts[],
+  candidates: readonly KeyCandidate[],
+  forecasts: readonly TrafficEstimator[],
   { presentCost, canKeep }: { presentCost: number; canKeep: boolean },
-  situation: Situation,
-): TableOptions {
+  situation: AdvisorInputs,
+): TableLayoutOptions {
   const { nodes, queries } = situation;
   const writers = forecasts.filter(({ query }) => query.write?.table === table.id);
   const writtenBytes = widthOf(table) * sum(writers.map((writer) => writer.query.weight * writer.writtenRows()));
   const writes = sum(writers.map(({ query }) => query.weight));
-  const scannings = queries.flatMap(({ scans, weight }) =>
-    scans.flatMap((use): Scanning[] => (use.table === table.id ? [{ use, weight, isAlone: scans.length === 1 }] : [])),
+  const tableScans = queries.flatMap(({ scans, weight }) =>
+    scans.flatMap((use): WeightedScan[] =>
+      use.table === table.id ? [{ use, weight, isAlone: scans.length === 1 }] : [],
+    ),
   );
   // However small the table, a gain that is lost among the tasks of its scans is none.
-  const noticeable = MIN_GAIN * nodes * TASK_BYTES * sum(scannings.map(({ weight }) => weight));
-  const hurdle = Math.max(STORING * table.bytes, Math.min(MIN_GAIN * presentCost, table.bytes), noticeable, 1);
+  const noticeable = MIN_GAIN * nodes * TASK_BYTES * sum(tableScans.map(({ weight }) => weight));
+  const hurdle = Math.max(STORAGE_COST * table.bytes, Math.min(MIN_GAIN * presentCost, table.bytes), noticeable, 1);
   const presumedJoin = !canKeep && isPresumedJoined(table, situation) ? nodes * (table.bytes + TASK_BYTES) : 0;
 
-  const stored = candidates.find(({ key }) => sameLayout(hashedOn(key), table.present));
+  const stored = candidates.find(({ key }) => sameLayout(hashLayout(key), table.present));
   const choices = [...partitionedChoices(table, candidates, situation), { layout: REPLICATED }];
   const isListed = choices.some(({ layout }) => sameLayout(layout, table.present));
-  const mayStay = canKeep && !(stored && (objectsAs(stored, "skewed") || objectsAs(stored, "illegal")));
+  const mayStay = canKeep && !(stored && (hasObjection(stored, "skewed") || hasObjection(stored, "illegal")));
   const option = (choice: Choice, isAllowed: boolean): LayoutOption => {
     const isReplicated = choice.layout.kind === "replicated";
     const isKept = sameLayout(choice.layout, table.present) && (isListed || !stored);
-    const scans = scannings.map((scanning) => scanning.weight * readingCost(scanning, choice, situation));
-    const storing = canKeep && isKept ? 0 : STORING * table.bytes;
+    const scans = tableScans.map((scanning) => scanning.weight * readingCost(scanning, choice, situation));
+    const storing = canKeep && isKept ? 0 : STORAGE_COST * table.bytes;
     const costs = {
       reading: sum(scans) + (isReplicated ? 0 : presumedJoin),
       copies: isReplicated ? (nodes - 1) * (storing + writtenBytes + writes * TASK_BYTES) : 0,

@@ -5,7 +5,7 @@
 import { present } from "../../types/errors.ts";
 import { sum } from "../figures.ts";
 
-export interface Option {
+export interface SearchOption {
   readonly cost: number;
   /** What it takes from the budget. */
   readonly size: number;
@@ -29,7 +29,7 @@ export interface Term {
 }
 
 export interface Problem {
-  readonly options: readonly (readonly Option[])[];
+  readonly options: readonly (readonly SearchOption[])[];
   readonly terms: readonly Term[];
   readonly budget: number;
 }
@@ -39,20 +39,23 @@ const MIN_GAIN = 1e-3;
 const MAX_EXACT_CHOICES = 50_000;
 const MAX_EXACT_PLANS = 600;
 
-const optionOf = ({ options }: Problem, table: number, option: number): Option => present(options[table]?.[option]);
+const optionOf = ({ options }: Problem, table: number, option: number): SearchOption =>
+  present(options[table]?.[option]);
 
-const chosen = (problem: Problem, choice: Choice): Option[] =>
+const chosenOptions = (problem: Problem, choice: Choice): SearchOption[] =>
   choice.map((option, table) => optionOf(problem, table, option));
 
 const allowedOf = ({ options }: Problem, table: number): number[] =>
   present(options[table]).flatMap(({ isAllowed }, option) => (isAllowed ? [option] : []));
 
-export const moved = (choice: Choice, move: Move): Choice => choice.map((option, table) => move.get(table) ?? option);
+export const applyMove = (choice: Choice, move: Move): Choice =>
+  choice.map((option, table) => move.get(table) ?? option);
 
 export const sizeOf = (problem: Problem, choice: Choice): number =>
-  sum(chosen(problem, choice).map(({ size }) => size));
+  sum(chosenOptions(problem, choice).map(({ size }) => size));
 
-const ownCostOf = (problem: Problem, choice: Choice): number => sum(chosen(problem, choice).map(({ cost }) => cost));
+const ownCostOf = (problem: Problem, choice: Choice): number =>
+  sum(chosenOptions(problem, choice).map(({ cost }) => cost));
 
 export async function costOf(problem: Problem, choice: Choice): Promise<number> {
   let cost = ownCostOf(problem, choice);
@@ -65,7 +68,7 @@ export async function costOf(problem: Problem, choice: Choice): Promise<number> 
  * the others can save no more than they cost.
  */
 export async function costOfMove(problem: Problem, choice: Choice, move: Move, bound = Infinity): Promise<number> {
-  const next = moved(choice, move);
+  const next = applyMove(choice, move);
   const affected: { term: Term; cost: number; mostSaved: number }[] = [];
   for (const term of problem.terms) {
     const changed = term.tables.filter(
@@ -128,9 +131,9 @@ export const singleMoves = (problem: Problem, table: number): Move[] =>
 
 /** The move, or if it passes the budget, the ways to make room for it by taking one other table's copies away. */
 function withinBudget(problem: Problem, choice: Choice, move: Move): Move[] {
-  const fits = (each: Move): boolean => sizeOf(problem, moved(choice, each)) <= problem.budget;
+  const fits = (each: Move): boolean => sizeOf(problem, applyMove(choice, each)) <= problem.budget;
   if (fits(move)) return [move];
-  return chosen(problem, choice)
+  return chosenOptions(problem, choice)
     .flatMap(({ size }, table) => (size > 0 && !move.has(table) ? singleMoves(problem, table).slice(0, 1) : []))
     .map((room) => new Map([...move, ...room]))
     .filter(fits);
@@ -153,7 +156,7 @@ export async function searchLocally(
     report(Math.floor(step / moves.length) + 1, (step % moves.length) / moves.length);
     for (const move of withinBudget(problem, choice, present(moves[step % moves.length]))) {
       if ((await costOfMove(problem, choice, move, -MIN_GAIN)) >= -MIN_GAIN) continue;
-      [choice, sinceGain] = [moved(choice, move), 0];
+      [choice, sinceGain] = [applyMove(choice, move), 0];
       break;
     }
   }

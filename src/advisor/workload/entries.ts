@@ -27,7 +27,7 @@ export interface Skipped {
   readonly reason: string;
 }
 
-export function skipped(error: unknown, at: Position | undefined): Skipped {
+export function toSkipped(error: unknown, at: Position | undefined): Skipped {
   const { reason, position } = asSkeinError(error);
   return { line: at ? Math.max(at.line, position?.line ?? 0) : null, reason };
 }
@@ -64,7 +64,7 @@ export function entriesOfScript(script: string, start: Namespace): { entries: Wo
         entries.push({ sql, prepared: text, catalog, schema, at, weight: weightAbove(lines, at) });
       }
     } catch (error) {
-      skips.push(skipped(error, at));
+      skips.push(toSkipped(error, at));
     }
   }
   return { entries, skips };
@@ -84,7 +84,7 @@ function shapeOf(sql: string): string {
 }
 
 /** The first of each shape stands for the others. The most frequent come first. */
-export function merged(entries: readonly WorkloadEntry[]): WeightedEntry[] {
+export function mergeEntries(entries: readonly WorkloadEntry[]): WeightedEntry[] {
   const byShape = new Map<string, WeightedEntry>();
   for (const entry of entries) {
     const shape = JSON.stringify([entry.catalog, entry.schema, entry.prepared, shapeOf(entry.sql)]);

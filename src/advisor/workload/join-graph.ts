@@ -22,9 +22,9 @@ export interface JoinEdge {
   readonly stake: number;
 }
 
-export type Facts = ReadonlyMap<string, TableFacts>;
+export type FactsByTable = ReadonlyMap<string, TableFacts>;
 
-export function scannedBytes({ table, fields }: ScanUse, facts: Facts): number {
+export function scannedBytes({ table, fields }: ScanUse, facts: FactsByTable): number {
   const known = present(facts.get(table));
   return known.statistics.rows * widthOf(known, fields);
 }
@@ -33,7 +33,7 @@ export function scannedBytes({ table, fields }: ScanUse, facts: Facts): number {
  * A filter such as `brand = 'x'` on a dimension is no lookup: the query's larger tables keep every node busy anyway. It is
  * one if it is on the largest table, or is carried to others by a join.
  */
-export function withTrueLookups(query: WorkloadQuery, facts: Facts): WorkloadQuery {
+export function withEffectiveLookups(query: WorkloadQuery, facts: FactsByTable): WorkloadQuery {
   const rowsOf = ({ table }: ScanUse): number => present(facts.get(table)).statistics.rows;
   const mostRows = Math.max(...query.scans.map(rowsOf));
   const scans = query.scans.map((use) => ({
@@ -68,7 +68,7 @@ function keyChoices(pairs: readonly Pair[]): (readonly Pair[])[] {
 }
 
 /** Edges of one query, each once. A key's columns are in the order of the larger table, which all its partners share. */
-function edgesOf({ scans, weight }: WorkloadQuery, facts: Facts): Map<string, JoinEdge> {
+function edgesOf({ scans, weight }: WorkloadQuery, facts: FactsByTable): Map<string, JoinEdge> {
   const size = ({ table }: ScanUse): number => present(facts.get(table)).bytes;
   const ordered = scans.toSorted((a, b) => size(b) - size(a) || a.table.localeCompare(b.table));
   const edges = new Map<string, JoinEdge>();
@@ -88,7 +88,7 @@ function edgesOf({ scans, weight }: WorkloadQuery, facts: Facts): Map<string, Jo
 }
 
 /** The heaviest edges come first. */
-export function joinGraph(queries: readonly WorkloadQuery[], facts: Facts): JoinEdge[] {
+export function joinGraph(queries: readonly WorkloadQuery[], facts: FactsByTable): JoinEdge[] {
   const edges = new Map<string, JoinEdge>();
   for (const [id, edge] of queries.flatMap((query) => [...edgesOf(query, facts)])) {
     const { count = 0, stake = 0 } = edges.get(id) ?? {};
@@ -117,13 +117,13 @@ export interface KeyUses {
 export function usesOf(queries: readonly WorkloadQuery[], table: string, key: Key): KeyUses {
   const count = (test: (query: WorkloadQuery) => boolean): number =>
     sum(queries.filter(test).map(({ weight }) => weight));
-  const scanning = (test: (use: ScanUse) => boolean): number =>
+  const countScans = (test: (use: ScanUse) => boolean): number =>
     count(({ scans }) => scans.some((use) => use.table === table && test(use)));
   return {
-    joins: scanning(({ joined }) => key.every((name) => joined.has(name))),
-    groupings: scanning(({ grouped }) => key.every((name) => grouped.includes(name))),
-    lookups: scanning(({ lookups }) => key.every((name) => lookups.has(name))),
-    ranges: scanning(({ ranges }) => key.every((name) => ranges.includes(name))),
+    joins: countScans(({ joined }) => key.every((name) => joined.has(name))),
+    groupings: countScans(({ grouped }) => key.every((name) => grouped.includes(name))),
+    lookups: countScans(({ lookups }) => key.every((name) => lookups.has(name))),
+    ranges: countScans(({ ranges }) => key.every((name) => ranges.includes(name))),
     updates: count(({ write }) => write?.table === table && key.some((name) => write.updatedColumns.includes(name))),
   };
 }

@@ -10,7 +10,7 @@ export interface WriteSyntax {
 }
 
 /** A statement as the rows that it reads and the table that it writes. */
-export interface Reading {
+export interface StatementAccess {
   readonly query?: Query;
   readonly write?: WriteSyntax;
 }
@@ -43,7 +43,7 @@ function updatedColumnsOf(statement: Update | Delete | Merge): string[] {
 }
 
 /** Undefined for a statement that no layout makes cheaper or dearer. */
-export function readingOf(statement: Statement): Reading | undefined {
+export function statementAccessOf(statement: Statement): StatementAccess | undefined {
   switch (statement.kind) {
     case "query":
       return { query: statement };

@@ -5,10 +5,17 @@ import { rewritePlan } from "../../optimizer/optimizer.ts";
 import type { Planning } from "../../optimizer/planning.ts";
 import type { QueryPlan } from "../../plan/nodes.ts";
 import type { AdvisorHost } from "../host.ts";
-import { pause } from "../pause.ts";
+import { yieldToEventLoop } from "../pause.ts";
 import { findTable, tableId } from "../tables.ts";
-import { merged, type Skipped, skipped, statementOf, type WeightedEntry, type WorkloadEntry } from "./entries.ts";
-import { readingOf, type WriteSyntax } from "./reading.ts";
+import {
+  mergeEntries,
+  type Skipped,
+  statementOf,
+  toSkipped,
+  type WeightedEntry,
+  type WorkloadEntry,
+} from "./entries.ts";
+import { statementAccessOf, type WriteSyntax } from "./reading.ts";
 import { type ScanUse, scanUses } from "./usage.ts";
 
 export type Cluster = Omit<Planning, "estimator">;
@@ -23,11 +30,15 @@ export interface WorkloadQuery extends WeightedEntry {
 /** Planning takes the time, so only this many different statements count: the most frequent. */
 const MAX_STATEMENTS = 1000;
 
-async function analyzed(entry: WeightedEntry, host: AdvisorHost, cluster: Cluster): Promise<WorkloadQuery | undefined> {
+async function analyzeEntry(
+  entry: WeightedEntry,
+  host: AdvisorHost,
+  cluster: Cluster,
+): Promise<WorkloadQuery | undefined> {
   const { statement, parameters } = statementOf(entry);
-  const reading = readingOf(statement);
-  if (!reading) return undefined;
-  const { query, write } = reading;
+  const access = statementAccessOf(statement);
+  if (!access) return undefined;
+  const { query, write } = access;
   const environment = { ...host.context.environment, catalog: entry.catalog, schema: entry.schema };
   const context = { ...host.context, environment };
   const analysis = await beginAnalysis(query ?? [], host.catalogs, context, host.settings, parameters);
@@ -44,14 +55,14 @@ export async function analyzeWorkload(
   cluster: Cluster,
 ): Promise<{ queries: WorkloadQuery[]; skips: Skipped[] }> {
   const [queries, skips]: [WorkloadQuery[], Skipped[]] = [[], []];
-  const distinct = merged(entries);
+  const distinct = mergeEntries(entries);
   for (const [index, entry] of distinct.slice(0, MAX_STATEMENTS).entries()) {
-    await pause(host, `reading statement ${index + 1} of ${Math.min(distinct.length, MAX_STATEMENTS)}`);
+    await yieldToEventLoop(host, `reading statement ${index + 1} of ${Math.min(distinct.length, MAX_STATEMENTS)}`);
     try {
-      const query = await analyzed(entry, host, cluster);
+      const query = await analyzeEntry(entry, host, cluster);
       if (query) queries.push(query);
     } catch (error) {
-      skips.push(skipped(error, entry.at));
+      skips.push(toSkipped(error, entry.at));
     }
   }
   if (distinct.length > MAX_STATEMENTS) {

@@ -5,7 +5,7 @@ import type { PlanNode, QueryPlan } from "../../plan/nodes.ts";
 import type { ColumnDefinition } from "../../spi/writes.ts";
 import type { Query, Values } from "../../sql/syntax/queries.ts";
 import type { Insert } from "../../sql/syntax/statements.ts";
-import { locatedAt, present } from "../../types/errors.ts";
+import { present, withPosition } from "../../types/errors.ts";
 import type { Analysis } from "../analysis.ts";
 import { translate } from "../expressions.ts";
 import { fieldsOf, isSelfContained, planQuery, valuesNode } from "../queries.ts";
@@ -35,7 +35,7 @@ function planSourceQuery(query: Query, columns: readonly ColumnDefinition[], sco
   const { node, fields } = planQuery(query, scope);
   requireValueCount(fields.length, columns, query.at);
   const values = fields.map(({ column }, index) =>
-    locatedAt(query.at, () => coerceForStorage(constantBehind(column, node) ?? column, present(columns[index]))),
+    withPosition(query.at, () => coerceForStorage(constantBehind(column, node) ?? column, present(columns[index]))),
   );
   return { node, values };
 }
@@ -59,7 +59,7 @@ function planSourceValues({ rows: items }: Values, columns: readonly ColumnDefin
       }
       const fields = fieldsOf(translate(item, where));
       requireValueCount(fields.length, columns, item.at);
-      const values = locatedAt(item.at, () =>
+      const values = withPosition(item.at, () =>
         fields.map((field, index) => coerceForStorage(field, present(columns[index]))),
       );
       return { ...where, values };

@@ -5,7 +5,7 @@ import type { ColumnDefinition } from "../../spi/writes.ts";
 import { parseExpression } from "../../sql/parser.ts";
 import type * as syntax from "../../sql/syntax/expressions.ts";
 import { canCoerce, commonType } from "../../types/coercion.ts";
-import { locatedAt, type Position, SkeinError } from "../../types/errors.ts";
+import { type Position, SkeinError, withPosition } from "../../types/errors.ts";
 import { containsType, formatType, isNested, isText, type SqlType, VARCHAR } from "../../types/sql-type.ts";
 import { didYouMean } from "../../types/suggestions.ts";
 import type { Analysis } from "../analysis.ts";
@@ -49,7 +49,7 @@ export function coerceForStorage(value: Expression, column: ColumnDefinition): E
 /** A default is kept as text, so it can use nothing of the statement that declared it. */
 export function translateDefault(node: syntax.Expression, column: ColumnDefinition, analysis: Analysis): Expression {
   const value = translate(node, { name: "DEFAULT clause", scope: Scope.root({ ...analysis, parameters: [] }) });
-  return locatedAt(node.at, () => coerceForStorage(value, column));
+  return withPosition(node.at, () => coerceForStorage(value, column));
 }
 
 export const defaultOf = (column: ColumnDefinition, analysis: Analysis): Expression =>
@@ -60,7 +60,7 @@ export const defaultOf = (column: ColumnDefinition, analysis: Analysis): Express
 /** A value that is written for a column, where the word DEFAULT may stand. */
 export function translateStored(node: syntax.Expression, column: ColumnDefinition, clause: Clause): Expression {
   if (node.kind === "default") return defaultOf(column, clause.scope.analysis);
-  return locatedAt(node.at, () => coerceForStorage(translate(node, clause), column));
+  return withPosition(node.at, () => coerceForStorage(translate(node, clause), column));
 }
 
 /** The columns that a statement lists, each at most once. */

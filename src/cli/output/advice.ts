@@ -1,7 +1,7 @@
 /** The advisor's answer for a terminal. */
 import type { Advice, Spread, TableAdvice } from "../../advisor/answer/advice.ts";
 import { escapeControls, wrap } from "../../client/terminal-text.ts";
-import { counted, formatBytes, formatCount } from "../../config/units.ts";
+import { formatBytes, formatCount, pluralize } from "../../config/units.ts";
 
 const BAR_WIDTH = 30;
 /** Of more nodes than this, only the fullest and the emptiest get a bar. */
@@ -70,7 +70,7 @@ export function adviceText(advice: Advice, width = DEFAULT_WIDTH): string {
   const replication = `${formatBytes(replicatedBytes)} is replicated, of a budget of ${formatBytes(replicationBudget)}.`;
   const paragraphs = [
     [
-      `Advice on ${counted(tables.length, "table")} for ${nodes} nodes`,
+      `Advice on ${pluralize(tables.length, "table")} for ${nodes} nodes`,
       ...[...notes, replication].flatMap((note) => bullet(note, width)),
     ],
     ...tables.map((table) => tableLines(table, width)),

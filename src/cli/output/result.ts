@@ -1,5 +1,5 @@
 import type { ResultPage } from "../../client/client.ts";
-import { counted } from "../../config/units.ts";
+import { pluralize } from "../../config/units.ts";
 import { createFormatter, type Formatter, type OutputFormat } from "./formats.ts";
 import { type Sink, terminalWidth } from "./sink.ts";
 
@@ -18,7 +18,7 @@ export async function printResult(pages: AsyncIterable<ResultPage>, format: Outp
     if (last?.updateType === undefined) await sink.write(formatter?.end() ?? "");
     else {
       const { updateType, updateCount } = last;
-      const report = `${updateType}${updateCount === undefined ? "" : `: ${counted(updateCount, "row", String)}`}\n`;
+      const report = `${updateType}${updateCount === undefined ? "" : `: ${pluralize(updateCount, "row", String)}`}\n`;
       // Programs read the other formats, so those hold nothing but results.
       if (format === "table") await sink.write(report);
       else process.stderr.write(report);

@@ -1,7 +1,7 @@
 import { type ClientColumn, cellsOf } from "../../client/client.ts";
 import { NUMERIC_TYPE } from "../../client/columns.ts";
 import { visibleLines, widthOf, wrap } from "../../client/terminal-text.ts";
-import { counted } from "../../config/units.ts";
+import { pluralize } from "../../config/units.ts";
 import type { Formatter } from "./formats.ts";
 
 /** The lines of one value. */
@@ -82,6 +82,6 @@ export function tableFormatter(columns: readonly ClientColumn[], width: number):
       count += rows.length;
       return waiting.length < BATCH_ROWS ? "" : flush();
     },
-    end: () => `${flush()}(${counted(count, "row", String)})\n`,
+    end: () => `${flush()}(${pluralize(count, "row", String)})\n`,
   };
 }

@@ -1,5 +1,5 @@
 import type { Progress } from "../../client/protocol.ts";
-import { counted, formatDuration } from "../../config/units.ts";
+import { formatDuration, pluralize } from "../../config/units.ts";
 
 const REDRAW_MS = 250;
 const ERASE_LINE = "\r\x1b[K";
@@ -23,7 +23,7 @@ export class ProgressLine {
 
   private draw(): void {
     const { state = "QUEUED", nodes = 0, totalSplits = 0, completedSplits = 0, activity } = this.progress ?? {};
-    const work = totalSplits > 0 ? `, ${completedSplits}/${totalSplits} splits on ${counted(nodes, "node")}` : "";
+    const work = totalSplits > 0 ? `, ${completedSplits}/${totalSplits} splits on ${pluralize(nodes, "node")}` : "";
     const line = `${state.toLowerCase()} ${this.elapsed}${activity ? `, ${activity}` : work}. Ctrl-C cancels`;
     process.stderr.write(ERASE_LINE + line.slice(0, (process.stderr.columns || Infinity) - 1));
     this.visible = true;

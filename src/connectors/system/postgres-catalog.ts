@@ -1,7 +1,7 @@
 /** `pg_catalog`: a catalog as PostgreSQL's clients expect to find it described. */
 import { accessOf } from "../../spi/access.ts";
 import type { Connector, Metadata, StatementContext } from "../../spi/connector.ts";
-import { POSTGRES_TYPES, spelledType } from "../../types/postgres-types.ts";
+import { formatPostgresType, POSTGRES_TYPES } from "../../types/postgres-types.ts";
 import { emptyTable, type InlineRow, type InlineTable, parseColumns } from "../inline-tables.ts";
 import { withSchema } from "./added-schema.ts";
 import { OWNER, objectIdOf, PG_CATALOG, relationTables, schemasOf } from "./postgres-relations.ts";
@@ -40,7 +40,7 @@ const typeRows = (): InlineRow[] =>
     typelem: type.element?.oid ?? 0,
     typarray: all.find(({ element }) => element === type)?.oid ?? 0,
     ...{ typrelid: 0, typbasetype: 0, typtypmod: -1, typcollation: 0, typnotnull: false },
-    $name: spelledType(type, -1),
+    $name: formatPostgresType(type, -1),
   }));
 
 function generalTables(metadata: Metadata, catalogs: readonly string[]): Record<string, InlineTable> {

@@ -1,10 +1,10 @@
 /** Trino's checksum bit for bit, so that a table can be compared between the two. */
 import { SkeinError } from "../../types/errors.ts";
 import { BIGINT, decimal, formatType, VARBINARY } from "../../types/sql-type.ts";
-import { eachElement, folded } from "../collection/lists.ts";
+import { eachElement, reduceList } from "../collection/lists.ts";
 import { instantOf } from "../datetime/clocks.ts";
 import { type AggregateSteps, type FormContext, type Operand, operand } from "../definition.ts";
-import { wrapped } from "../numeric/bitwise.ts";
+import { wrapSigned } from "../numeric/bitwise.ts";
 import { castTo, SHORT_PRECISION } from "../numeric/decimals.ts";
 import { kernelAggregate, resultAsState } from "./steps.ts";
 
@@ -55,12 +55,12 @@ function hashOf(k: FormContext, value: Operand): string {
     case "decimal": {
       const digits = `CAST(replace(CAST(${value} AS VARCHAR), '.', '') AS HUGEINT)`;
       if (type.precision <= SHORT_PRECISION) return ofWord(digits);
-      return ofWords(`(${digits} - (${digits} & ${2n ** 64n - 1n})) // ${2n ** 64n}`, wrapped(digits, 64));
+      return ofWords(`(${digits} - (${digits} & ${2n ** 64n - 1n})) // ${2n ** 64n}`, wrapSigned(digits, 64));
     }
     case "array": {
       const hashes = eachElement(k, value, (element) => `coalesce(${hashOf(k, element)}, 0)`);
-      return folded(k, hashes, "CAST(0 AS BIGINT)", (state, hash) =>
-        castTo(wrapped(`CAST(${state} AS HUGEINT) * 31 + ${hash}`, 64), BIGINT),
+      return reduceList(k, hashes, "CAST(0 AS BIGINT)", (state, hash) =>
+        castTo(wrapSigned(`CAST(${state} AS HUGEINT) * 31 + ${hash}`, 64), BIGINT),
       );
     }
     default:
@@ -77,5 +77,6 @@ export const CHECKSUM: AggregateSteps = {
     (k, value) => k.aggregate("sum", `coalesce(${hashOf(k, value)}, 1)`),
     kernelAggregate("sum"),
   ),
-  finish: (k, total) => littleEndian(k, wrapped(`(${wrapped(`CAST(${total} AS HUGEINT)`, 64)}) * ${FACTOR}`, 64)).sql,
+  finish: (k, total) =>
+    littleEndian(k, wrapSigned(`(${wrapSigned(`CAST(${total} AS HUGEINT)`, 64)}) * ${FACTOR}`, 64)).sql,
 };

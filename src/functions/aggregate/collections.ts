@@ -6,7 +6,7 @@ import { innerType } from "../collection/lists.ts";
 import { type AggregateContext, type AggregateFunction, aggregate, type Operand } from "../definition.ts";
 import { needsKeyForm } from "../representation.ts";
 import { byKey, entry, mapByKey } from "./entry-groups.ts";
-import { type AggregateForm, concatenated, firstType, resultAsState } from "./steps.ts";
+import { type AggregateForm, concatLists, firstType, resultAsState } from "./steps.ts";
 
 const entriesOf = (k: AggregateContext, key: Operand, value: string | Operand): string =>
   k.aggregateWhere(`${key} IS NOT NULL`, "list", entry(key, value));
@@ -22,18 +22,18 @@ const firstValues = (k: AggregateContext, entries: string): string =>
 
 const mapAgg: AggregateForm = (k, key, value) => firstValues(k, entriesOf(k.withDistinct(false), key, value));
 const mapUnion: AggregateForm = (k, map) =>
-  firstValues(k, concatenated(k.withDistinct(false), `CASE WHEN cardinality(${map}) > 0 THEN map_entries(${map}) END`));
+  firstValues(k, concatLists(k.withDistinct(false), `CASE WHEN cardinality(${map}) > 0 THEN map_entries(${map}) END`));
 
-const addedCounts = (k: AggregateContext, entries: string, keyType: SqlType): string =>
+const sumCounts = (k: AggregateContext, entries: string, keyType: SqlType): string =>
   mapByKey(k, entries, keyType, ({ values }) => `list_sum(${values})`);
 
-export const mergedHistograms: AggregateForm = (k, map) =>
-  addedCounts(k, concatenated(k, `map_entries(${map})`), innerType(map.type));
+export const mergeHistograms: AggregateForm = (k, map) =>
+  sumCounts(k, concatLists(k, `map_entries(${map})`), innerType(map.type));
 
 export function histogram(k: AggregateContext, value: Operand): string {
   // The kernel's own histogram misplaces NaN, and takes values that look different for different.
   if (!isFloating(value.type) && !needsKeyForm(value.type)) return k.aggregate("histogram", value);
-  return addedCounts(k, entriesOf(k, value, "1"), value.type);
+  return sumCounts(k, entriesOf(k, value, "1"), value.type);
 }
 
 function withConstantSeparator(_: readonly SqlType[], [, separator]: readonly (Value | undefined)[]): SqlType {
@@ -53,7 +53,7 @@ export const COLLECTING_AGGREGATES: readonly AggregateFunction[] = [
     sql: (k, key, value) => mapByKey(k, entriesOf(k, key, value), key.type, ({ values }) => values),
   }),
   aggregate("histogram(T): map(T, bigint)", "A map from each value to how often it occurs", {
-    steps: resultAsState((types) => mapOf(firstType(types), BIGINT), histogram, mergedHistograms),
+    steps: resultAsState((types) => mapOf(firstType(types), BIGINT), histogram, mergeHistograms),
   }),
   aggregate("listagg(varchar, varchar): varchar", "The values joined by a separator", {
     aliases: ["string_agg"],

@@ -1,5 +1,5 @@
 import type { SqlType } from "../../types/sql-type.ts";
-import { filtered, held, type Sql, transformed } from "../collection/lists.ts";
+import { bindOnce, filterList, type Sql, transformList } from "../collection/lists.ts";
 import { type FormContext, operand } from "../definition.ts";
 import { keyForm } from "../representation.ts";
 
@@ -15,20 +15,20 @@ interface EntryGroup {
  * The kernel copies a whole list for each slice that a lambda takes of it, so this reads single items only.
  */
 export function byKey(k: FormContext, entries: string, keyType: SqlType, item: (group: EntryGroup) => string): string {
-  const keyed = (entry: string, position: string): string =>
+  const withSortKey = (entry: string, position: string): string =>
     `{key: ${keyForm(k, operand(`${entry}.key`, keyType))}, position: ${position}, entry: ${entry}}`;
-  return held(k, `list_sort(${transformed(k, entries, keyed)})`, (sorted) => {
+  return bindOnce(k, `list_sort(${transformList(k, entries, withSortKey)})`, (sorted) => {
     const startsGroup = (index: string): string =>
       `${index} = 1 OR ${sorted}[${index}].key IS DISTINCT FROM ${sorted}[${index} - 1].key`;
-    return held(k, filtered(k, `range(1, len(${sorted}) + 1)`, startsGroup), (starts) => {
-      const spans = transformed(k, starts, (start, number) => {
+    return bindOnce(k, filterList(k, `range(1, len(${sorted}) + 1)`, startsGroup), (starts) => {
+      const spans = transformList(k, starts, (start, number) => {
         const end = `coalesce(${starts}[${number} + 1], len(${sorted}) + 1)`;
         return `{position: ${sorted}[${start}].position, low: ${start}, high: ${end}}`;
       });
-      return transformed(k, `list_sort(${spans})`, (span) =>
+      return transformList(k, `list_sort(${spans})`, (span) =>
         item({
           first: `${sorted}[${span}.low].entry`,
-          values: transformed(k, `range(${span}.low, ${span}.high)`, (index) => `${sorted}[${index}].entry.value`),
+          values: transformList(k, `range(${span}.low, ${span}.high)`, (index) => `${sorted}[${index}].entry.value`),
         }),
       );
     });

@@ -20,7 +20,7 @@ import {
 } from "../definition.ts";
 import { knownNumber } from "../numeric/constants.ts";
 import { keyForm, needsKeyForm, packRow } from "../representation.ts";
-import { bounded, concatenated, firstType, parameter, resultAsState } from "./steps.ts";
+import { concatLists, firstType, parameter, requireRange, resultAsState } from "./steps.ts";
 
 type End = "min" | "max";
 
@@ -29,13 +29,13 @@ const MAX_COUNT = 10_000;
 const MAX_HEAP = 100;
 
 /** What to look for at which end. NaN, the kernel's largest value, must come last at both. */
-function ranking(k: AggregateContext, end: End, key: Operand): { end: End; key: string } {
+function rankKeyOf(k: AggregateContext, end: End, key: Operand): { end: End; key: string } {
   return end === "max" && isFloating(key.type) ? { end: "min", key: `-${key}` } : { end, key: keyForm(k, key) };
 }
 
 /** The value, even a NULL one, in the row with the extreme key. */
 function valueAtExtreme(k: AggregateContext, end: End, value: Operand, key: Operand): string {
-  const by = ranking(k, end, key);
+  const by = rankKeyOf(k, end, key);
   return k.withDistinct(false).aggregate(`arg_${by.end}_null`, value, by.key);
 }
 
@@ -54,8 +54,8 @@ function extremeBy(end: End): AggregateSteps {
 }
 
 /** The leading rows of a list, by their last field. */
-function leading(k: AggregateContext, end: End, rows: string, type: SqlType, count: string): string {
-  const rank = (row: Operand) => ranking(k, end, fieldOf(row, typeArguments(row.type).length - 1));
+function topRows(k: AggregateContext, end: End, rows: string, type: SqlType, count: string): string {
+  const rank = (row: Operand) => rankKeyOf(k, end, fieldOf(row, typeArguments(row.type).length - 1));
   const direction = rank(operand("", innerType(type))).end === "min" ? "ASC" : "DESC";
   return k.bind(rows, (list) => {
     const keys = eachElement(k, operand(list, type), (row) => rank(row).key);
@@ -70,16 +70,16 @@ function severalExtremes(end: End): AggregateSteps {
     states: (types) => [rowsType(types), BIGINT],
     partial(k, ...args) {
       const [row, key] = [packRow(args.slice(0, -1)), present(args.at(-2))];
-      const count = bounded(k, present(args.at(-1)), 1, MAX_COUNT, `The count must be from 1 to ${MAX_COUNT}`);
+      const count = requireRange(k, present(args.at(-1)), 1, MAX_COUNT, `The count must be from 1 to ${MAX_COUNT}`);
       const limit = parameter(k, count);
-      const by = ranking(k, end, key);
+      const by = rankKeyOf(k, end, key);
       if ((knownNumber(count) ?? Infinity) <= MAX_HEAP)
         return [k.aggregate(`arg_${by.end}`, row, by.key, count), limit];
       const rows = k.aggregateWhere(`${key} IS NOT NULL`, "list", row);
-      return [leading(k, end, rows, rowsType(k.argumentTypes), limit), limit];
+      return [topRows(k, end, rows, rowsType(k.argumentTypes), limit), limit];
     },
     merge: (k, rows, count) => [
-      leading(k, end, concatenated(k, rows), rows.type, parameter(k, count)),
+      topRows(k, end, concatLists(k, rows), rows.type, parameter(k, count)),
       parameter(k, count),
     ],
     finish: (k, rows) => eachElement(k, rows, (row) => fieldOf(row, 0)),

@@ -1,6 +1,6 @@
 /** How often values occur. An approximate count is exact on one worker, and approximates only to keep the states that travel small. */
 import { arrayOf, BIGINT, isNested, mapOf } from "../../types/sql-type.ts";
-import { transformed } from "../collection/lists.ts";
+import { transformList } from "../collection/lists.ts";
 import {
   type AggregateContext,
   type AggregateFunction,
@@ -9,9 +9,9 @@ import {
   type Operand,
 } from "../definition.ts";
 import { keyForm } from "../representation.ts";
-import { histogram, mergedHistograms } from "./collections.ts";
+import { histogram, mergeHistograms } from "./collections.ts";
 import { entry } from "./entry-groups.ts";
-import { bounded, concatenated, firstType, parameter } from "./steps.ts";
+import { concatLists, firstType, parameter, requireRange } from "./steps.ts";
 
 const DEFAULT_STANDARD_ERROR = 0.023;
 const [LEAST_ERROR, GREATEST_ERROR] = [0.0040625, 0.26];
@@ -20,7 +20,7 @@ const [LEAST_ERROR, GREATEST_ERROR] = [0.0040625, 0.26];
 function sketchSize(k: AggregateContext, error: Operand | undefined): string {
   const complaint = `Max standard error must be in [${LEAST_ERROR}, ${GREATEST_ERROR}]`;
   const allowed = error
-    ? parameter(k, bounded(k, error, LEAST_ERROR, GREATEST_ERROR, complaint))
+    ? parameter(k, requireRange(k, error, LEAST_ERROR, GREATEST_ERROR, complaint))
     : DEFAULT_STANDARD_ERROR;
   return `CAST(2 / pow(${allowed}, 2) AS BIGINT)`;
 }
@@ -40,7 +40,7 @@ const smallestHashes: AggregateSteps = {
     return [smallest(k.withDistinct(true).aggregateWhere(`${value} IS NOT NULL`, "list", hash), size), size];
   },
   merge: (k, hashes, size) => [
-    smallest(`list_distinct(${concatenated(k, hashes)})`, parameter(k, size)),
+    smallest(`list_distinct(${concatLists(k, hashes)})`, parameter(k, size)),
     parameter(k, size),
   ],
   finish: (_, hashes, size) =>
@@ -54,12 +54,12 @@ function countDistinct(k: AggregateContext, value: Operand, error?: Operand): st
 }
 
 function mostFrequent(k: AggregateContext, counts: string | Operand, limit: string | Operand): string {
-  const ranked = transformed(
+  const ranked = transformList(
     k,
     `map_entries(${counts})`,
     (item) => `{rank: -CAST(${item}.value AS BIGINT), key: ${item}.key}`,
   );
-  const kept = transformed(k, smallest(ranked, `${limit}`), (item) => entry(`${item}.key`, `-${item}.rank`));
+  const kept = transformList(k, smallest(ranked, `${limit}`), (item) => entry(`${item}.key`, `-${item}.rank`));
   return `map_from_entries(${kept})`;
 }
 
@@ -69,11 +69,11 @@ const LEAST_CAPACITY = 1000;
 const frequentValues: AggregateSteps = {
   states: (types) => [mapOf(firstType(types.slice(1)), BIGINT), BIGINT],
   partial(k, buckets, value, capacity) {
-    const wanted = parameter(k, bounded(k, buckets, 2, Infinity, "buckets must be greater than one"));
+    const wanted = parameter(k, requireRange(k, buckets, 2, Infinity, "buckets must be greater than one"));
     const kept = `greatest(${wanted}, ${parameter(k, capacity)}, ${LEAST_CAPACITY})`;
     return [mostFrequent(k, histogram(k, value), kept), wanted];
   },
-  merge: (k, counts, buckets) => [mergedHistograms(k, counts), parameter(k, buckets)],
+  merge: (k, counts, buckets) => [mergeHistograms(k, counts), parameter(k, buckets)],
   finish: mostFrequent,
 };
 
@@ -84,7 +84,7 @@ const mode = (name: string, description: string, end: "min" | "max"): AggregateF
     sql(k, value) {
       const rank = (item: string): string =>
         `{rank: ${end === "min" ? "-" : ""}CAST(${item}.value AS BIGINT), key: ${item}.key}`;
-      return `struct_extract(list_${end}(${transformed(k, `map_entries(${histogram(k, value)})`, rank)}), 'key')`;
+      return `struct_extract(list_${end}(${transformList(k, `map_entries(${histogram(k, value)})`, rank)}), 'key')`;
     },
   });
 

@@ -1,7 +1,7 @@
 /** Percentiles from a t-digest: centroids, each a mean and a weight, that stand for runs of neighbouring values. */
 import { present } from "../../types/errors.ts";
 import { arrayOf, DOUBLE, tupleOf } from "../../types/sql-type.ts";
-import { checked, transformed } from "../collection/lists.ts";
+import { transformList, withChecks } from "../collection/lists.ts";
 import {
   type AggregateContext,
   type AggregateFunction,
@@ -12,23 +12,23 @@ import {
 } from "../definition.ts";
 import { knownNumber } from "../numeric/constants.ts";
 import { packRow } from "../representation.ts";
-import { bounded, concatenated, exportedState, parameter } from "./steps.ts";
+import { concatLists, exportedState, parameter, requireRange } from "./steps.ts";
 
 /** The layout of the kernel's own state of `approx_quantile`. */
 const DIGEST = "count BIGINT, min DOUBLE, max DOUBLE, centroids STRUCT(mean DOUBLE, weight DOUBLE)[]";
 
 function finiteDouble(k: AggregateContext, value: Operand): string {
   if (value.type.kind === "bigint") return `CAST(${value} AS DOUBLE)`;
-  return checked(k, [[`NOT isfinite(${value})`, "'value must be finite'"]], `CAST(${value} AS DOUBLE)`);
+  return withChecks(k, [[`NOT isfinite(${value})`, "'value must be finite'"]], `CAST(${value} AS DOUBLE)`);
 }
 
 function centroidsOf(k: AggregateContext, x: string, weight: Operand | undefined): string {
   if (weight || k.windowed) {
-    const size = weight ? bounded(k, weight, 1, Infinity, "weight must be >= 1").sql : "CAST(1 AS DOUBLE)";
+    const size = weight ? requireRange(k, weight, 1, Infinity, "weight must be >= 1").sql : "CAST(1 AS DOUBLE)";
     return k.aggregateWhere(`${x} IS NOT NULL AND ${size} IS NOT NULL`, "list", packRow([x, size]));
   }
   const digest = exportedState(k.aggregate("approx_quantile", x, "0.5"), DIGEST);
-  return transformed(k, `(${digest}).centroids`, (centroid) => packRow([`${centroid}.mean`, `${centroid}.weight`]));
+  return transformList(k, `(${digest}).centroids`, (centroid) => packRow([`${centroid}.mean`, `${centroid}.weight`]));
 }
 
 /**
@@ -58,7 +58,7 @@ function valueAt(
   return `CASE WHEN ${offset} < 1 THEN ${low} WHEN ${offset} >= ${total} - 1 THEN ${high} ELSE ${inside} END`;
 }
 
-const rounded = (k: AggregateContext, sql: string): string =>
+const roundIfInteger = (k: AggregateContext, sql: string): string =>
   k.argumentTypes[0]?.kind === "bigint" ? `floor(${sql} + 0.5)` : sql;
 
 function finish(k: AggregateContext, centroids: Operand, low: Operand, high: Operand, percentiles: Operand): string {
@@ -66,10 +66,10 @@ function finish(k: AggregateContext, centroids: Operand, low: Operand, high: Ope
   const at = (fraction: string): string => {
     const invalid = `${fraction} IS NULL OR ${fraction} NOT BETWEEN 0 AND 1`;
     const value = valueAt(k, sorted, total, least, most, `(${fraction} * ${total})`);
-    return checked(k, [[invalid, "'Percentile must be between 0 and 1'"]], rounded(k, value));
+    return withChecks(k, [[invalid, "'Percentile must be between 0 and 1'"]], roundIfInteger(k, value));
   };
-  const result = percentiles.type.kind === "array" ? transformed(k, wanted, at) : at(wanted);
-  const weights = transformed(k, centroids, (centroid) => `${centroid}.f1`);
+  const result = percentiles.type.kind === "array" ? transformList(k, wanted, at) : at(wanted);
+  const weights = transformList(k, centroids, (centroid) => `${centroid}.f1`);
   return `invoke(lambda ${sorted}, ${total}, ${least}, ${most}, ${wanted}: CASE WHEN ${total} > 0 AND ${wanted} IS NOT NULL THEN ${result} END,
     list_sort(${centroids}), list_sum(${weights}), ${low}, ${high}, ${percentiles})`;
 }
@@ -90,7 +90,7 @@ const steps: AggregateSteps = {
   states: (types) => [arrayOf(tupleOf([DOUBLE, DOUBLE])), DOUBLE, DOUBLE, percentilesIn(types)],
   partial,
   merge: (k, centroids, low, high, percentiles) => [
-    concatenated(k, centroids),
+    concatLists(k, centroids),
     k.aggregate("min", low),
     k.aggregate("max", high),
     parameter(k, percentiles),

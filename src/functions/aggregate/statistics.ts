@@ -2,7 +2,7 @@
 import { asDecimal } from "../../types/coercion.ts";
 import { SkeinError } from "../../types/errors.ts";
 import { BIGINT, DOUBLE, isNested, MAX_DECIMAL_PRECISION } from "../../types/sql-type.ts";
-import { transformed } from "../collection/lists.ts";
+import { transformList } from "../collection/lists.ts";
 import {
   type AggregateContext,
   type AggregateFunction,
@@ -37,7 +37,7 @@ const spreadFields = (state: string): string[] => fieldsOf(state, ["count", "mea
 const spreadStruct = (n: Operand, mean: Operand, squares: Operand): string =>
   `{count: CAST(${n} AS UBIGINT), mean: ${mean}, dsquared: ${squares}}`;
 
-const combined = (k: AggregateContext, struct: string, signature: string, layout: string): string =>
+const combineStates = (k: AggregateContext, struct: string, signature: string, layout: string): string =>
   `CAST(${k.aggregate("combine_aggr", `to_aggregate_state(${struct}, ${signature})`)} AS STRUCT(${layout}))`;
 
 function spread(name: string, description: string, aliases?: string[]): AggregateFunction {
@@ -50,7 +50,7 @@ function spread(name: string, description: string, aliases?: string[]): Aggregat
       states: () => [BIGINT, DOUBLE, DOUBLE],
       partial: (k, x) => spreadFields(exportedState(k.aggregate("var_pop", x), SPREAD)),
       merge: (k, n, mean, squares) =>
-        spreadFields(combined(k, spreadStruct(n, mean, squares), "'var_pop', ['DOUBLE']", SPREAD)),
+        spreadFields(combineStates(k, spreadStruct(n, mean, squares), "'var_pop', ['DOUBLE']", SPREAD)),
       finish: (_, n, _mean, squares) => `CASE WHEN ${n} > ${lost} THEN ${root}(${squares} / (${n} - ${lost})) END`,
     },
   });
@@ -88,7 +88,7 @@ function ofPairs(signature: string, description: string, finish: (moments: PairM
       merge(k, n, meanY, meanX, yy, xx, xy) {
         const struct = `{cov_pop: {count: CAST(${n} AS UBIGINT), meanx: ${meanX}, meany: ${meanY}, co_moment: ${xy}},
           dev_pop_x: ${spreadStruct(n, meanX, xx)}, dev_pop_y: ${spreadStruct(n, meanY, yy)}}`;
-        return pairFields(combined(k, struct, "'corr', ['DOUBLE', 'DOUBLE']", JOINT_SPREAD));
+        return pairFields(combineStates(k, struct, "'corr', ['DOUBLE', 'DOUBLE']", JOINT_SPREAD));
       },
       finish: (_, n, meanY, meanX, yy, xx, xy) => finish({ n, meanY, meanX, yy, xx, xy }),
     },
@@ -125,26 +125,26 @@ function shape(finish: AggregateSteps["finish"]): AggregateSteps {
       const values = k.aggregateWhere(`${x} IS NOT NULL`, "list", x);
       // Measuring from one of the values keeps the mean of equal values exact.
       const origin = k.aggregate("min", x);
-      const mean = `(${origin} + list_avg(${transformed(k, values, (value) => `${value} - ${origin}`)}))`;
+      const mean = `(${origin} + list_avg(${transformList(k, values, (value) => `${value} - ${origin}`)}))`;
       const center = k.variable();
       const moment = (power: number): string =>
-        `invoke(lambda ${center}: list_sum(${transformed(k, values, (value) => `pow(${value} - ${center}, ${power})`)}), ${mean})`;
+        `invoke(lambda ${center}: list_sum(${transformList(k, values, (value) => `pow(${value} - ${center}, ${power})`)}), ${mean})`;
       return [k.aggregate("count", x), mean, moment(2), moment(3), moment(4)];
     },
     merge(k, n, mean, m2, m3, m4) {
       const parts = k.aggregateWhere(`${n} > 0`, "list", `{n: ${n}, mean: ${mean}, m2: ${m2}, m3: ${m3}, m4: ${m4}}`);
-      const total = (term: (part: string) => string): string => `list_sum(${transformed(k, parts, term)})`;
+      const total = (term: (part: string) => string): string => `list_sum(${transformList(k, parts, term)})`;
       const origin = k.aggregate("min", mean);
       const overall = `(${origin} + ${total((p) => `${p}.n * (${p}.mean - ${origin})`)} / ${k.aggregate("sum", n)})`;
       const center = k.variable();
-      const recentered = (term: (part: string, offset: string) => string): string =>
+      const recenter = (term: (part: string, offset: string) => string): string =>
         `invoke(lambda ${center}: ${total((p) => term(p, `(${p}.mean - ${center})`))}, ${overall})`;
       return [
         totalCount(k, n),
         overall,
-        recentered((p, d) => `${p}.m2 + ${p}.n * pow(${d}, 2)`),
-        recentered((p, d) => `${p}.m3 + 3 * ${d} * ${p}.m2 + ${p}.n * pow(${d}, 3)`),
-        recentered((p, d) => `${p}.m4 + 4 * ${d} * ${p}.m3 + 6 * pow(${d}, 2) * ${p}.m2 + ${p}.n * pow(${d}, 4)`),
+        recenter((p, d) => `${p}.m2 + ${p}.n * pow(${d}, 2)`),
+        recenter((p, d) => `${p}.m3 + 3 * ${d} * ${p}.m2 + ${p}.n * pow(${d}, 3)`),
+        recenter((p, d) => `${p}.m4 + 4 * ${d} * ${p}.m3 + 6 * pow(${d}, 2) * ${p}.m2 + ${p}.n * pow(${d}, 4)`),
       ];
     },
     finish,

@@ -1,6 +1,6 @@
 import { present } from "../../types/errors.ts";
 import type { SqlType } from "../../types/sql-type.ts";
-import { checked } from "../collection/lists.ts";
+import { withChecks } from "../collection/lists.ts";
 import { type AggregateContext, type AggregateSteps, type Operand, operand } from "../definition.ts";
 import { knownNumber } from "../numeric/constants.ts";
 import { quoteText } from "../representation.ts";
@@ -32,7 +32,7 @@ export function resultAsState(
 export const totalCount = (k: AggregateContext, count: Operand): string => `coalesce(${k.aggregate("sum", count)}, 0)`;
 
 /** All the items of a group's lists; NULL if it has none. */
-export const concatenated = (k: AggregateContext, list: string | Operand): string =>
+export const concatLists = (k: AggregateContext, list: string | Operand): string =>
   `flatten(${k.aggregateWhere(`${list} IS NOT NULL`, "list", list)})`;
 
 /** An argument that is the same in every row, such as a limit, as one value for the group. */
@@ -40,11 +40,17 @@ export const parameter = (k: AggregateContext, value: Operand): string =>
   value.constant === undefined ? k.aggregate("max", value) : value.sql;
 
 /** An argument, which fails in a row where it is outside these bounds. */
-export function bounded(k: AggregateContext, value: Operand, low: number, high: number, complaint: string): Operand {
+export function requireRange(
+  k: AggregateContext,
+  value: Operand,
+  low: number,
+  high: number,
+  complaint: string,
+): Operand {
   const known = knownNumber(value);
   if (known !== undefined && known >= low && known <= high) return value;
   const outside = `${value} < ${low}${high === Infinity ? "" : ` OR ${value} > ${high}`}`;
-  return operand(`(${checked(k, [[outside, quoteText(complaint)]], value)})`, value.type);
+  return operand(`(${withChecks(k, [[outside, quoteText(complaint)]], value)})`, value.type);
 }
 
 /** The running state of a kernel aggregate call as a struct with these fields. The kernel refuses it under OVER. */

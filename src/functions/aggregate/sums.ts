@@ -12,7 +12,7 @@ const sum = kernelAggregate("sum");
 const decimalSumType = (types: readonly SqlType[]): SqlType =>
   decimal(MAX_DECIMAL_PRECISION, scaleOf(firstType(types)));
 
-const counting = (signature: string, description: string, count: AggregateForm): AggregateFunction =>
+const countAggregate = (signature: string, description: string, count: AggregateForm): AggregateFunction =>
   aggregate(signature, description, { steps: resultAsState(() => BIGINT, count, totalCount), empty: "0" });
 
 const bigintSum: AggregateForm = (k, value) => narrowInteger({ ...k, result: BIGINT }, sum(k, value));
@@ -51,11 +51,11 @@ const SUM = "The sum of the values";
 const AVERAGE = "The arithmetic mean of the values";
 
 export const SUM_AGGREGATES: readonly AggregateFunction[] = [
-  counting("count(): bigint", "The number of rows", (k) => k.aggregate("count", "*")),
-  counting("count(any): bigint", "The number of values that are not NULL", (k, value) =>
+  countAggregate("count(): bigint", "The number of rows", (k) => k.aggregate("count", "*")),
+  countAggregate("count(any): bigint", "The number of values that are not NULL", (k, value) =>
     k.aggregate("count", k.distinct ? keyForm(k, value) : value),
   ),
-  counting("count_if(boolean): bigint", "The number of true values", (k, condition) =>
+  countAggregate("count_if(boolean): bigint", "The number of true values", (k, condition) =>
     k.aggregate("count", `nullif(${condition}, FALSE)`),
   ),
   aggregate("sum(bigint): bigint", SUM, { steps: resultAsState(() => BIGINT, bigintSum) }),

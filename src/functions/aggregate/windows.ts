@@ -1,13 +1,13 @@
-import { checked } from "../collection/lists.ts";
+import { withChecks } from "../collection/lists.ts";
 import { type AggregateContext, type Operand, type WindowFunction, windowFunction } from "../definition.ts";
-import { bounded, kernelAggregate } from "./steps.ts";
+import { kernelAggregate, requireRange } from "./steps.ts";
 
 function validOffset(k: AggregateContext, offset: Operand): string {
-  const valid = bounded(k, offset, 0, Infinity, "Offset must be at least 0");
-  return valid === offset ? offset.sql : checked(k, [[`${offset} IS NULL`, "'Offset must not be null'"]], valid);
+  const valid = requireRange(k, offset, 0, Infinity, "Offset must be at least 0");
+  return valid === offset ? offset.sql : withChecks(k, [[`${offset} IS NULL`, "'Offset must not be null'"]], valid);
 }
 
-function neighbour(name: "lead" | "lag", side: string): WindowFunction[] {
+function offsetFunctions(name: "lead" | "lag", side: string): WindowFunction[] {
   const sql = (k: AggregateContext, value: Operand, offset?: Operand, ...fallback: Operand[]): string =>
     k.aggregate(name, value, ...(offset ? [validOffset(k, offset)] : []), ...fallback);
   return [
@@ -36,13 +36,13 @@ export const WINDOW_FUNCTIONS: readonly WindowFunction[] = [
     (k, value) => `${value} / nullif(${k.aggregate("sum", value)}, 0)`,
   ),
   windowFunction("ntile(bigint): bigint", "Which of this many equal parts of the partition holds the row", (k, parts) =>
-    k.aggregate("ntile", bounded(k, parts, 1, Infinity, "Buckets must be at least 1")),
+    k.aggregate("ntile", requireRange(k, parts, 1, Infinity, "Buckets must be at least 1")),
   ),
   likeKernel("first_value", "(T): T", "The first value in the frame"),
   likeKernel("last_value", "(T): T", "The last value in the frame"),
   windowFunction("nth_value(T, bigint): T", "The value at this place in the frame, from 1", (k, value, place) =>
-    k.aggregate("nth_value", value, bounded(k, place, 1, Infinity, "Offset must be at least 1")),
+    k.aggregate("nth_value", value, requireRange(k, place, 1, Infinity, "Offset must be at least 1")),
   ),
-  ...neighbour("lead", "later"),
-  ...neighbour("lag", "earlier"),
+  ...offsetFunctions("lead", "later"),
+  ...offsetFunctions("lag", "earlier"),
 ];

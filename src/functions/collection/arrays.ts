@@ -3,7 +3,7 @@ import { arrayOf, isNested, isText, type SqlType, UNKNOWN, VARCHAR } from "../..
 import { type FormContext, type KnownArgument, type Operand, type ScalarFunction, scalar } from "../definition.ts";
 import { kernelList } from "../representation.ts";
 import { keysOf, valuesOf } from "./entries.ts";
-import { type Check, checked, eachElement, elementAt, fieldOf, innerType, joinWith, unlessNull } from "./lists.ts";
+import { type Check, eachElement, elementAt, fieldOf, innerType, joinWith, unlessNull, withChecks } from "./lists.ts";
 
 function subscript(k: FormContext, array: Operand, index: Operand): string {
   const checks: Check[] = [
@@ -18,12 +18,12 @@ function subscript(k: FormContext, array: Operand, index: Operand): string {
       [`${index} < 0 AND ${array} IS NOT NULL`, `concat('Array subscript is negative: ', ${index})`],
     );
   }
-  return checked(k, checks, elementAt(array, index));
+  return withChecks(k, checks, elementAt(array, index));
 }
 
 function element(k: FormContext, array: Operand, index: Operand): string {
   const isZero: Check = [`${index} = 0 AND ${array} IS NOT NULL`, "'SQL array indices start at 1'"];
-  return checked(k, Number(index.constant) ? [] : [isZero], elementAt(array, index));
+  return withChecks(k, Number(index.constant) ? [] : [isZero], elementAt(array, index));
 }
 
 /** Trino's limits. */
@@ -53,7 +53,7 @@ function repeat(k: FormContext, value: Operand, count: Operand): string {
       `'result of repeat function must not take more than ${MAX_REPEAT_BYTES} bytes'`,
     ],
   ];
-  return `repeat([${value}], ${checked(k, checks, count)})`;
+  return `repeat([${value}], ${withChecks(k, checks, count)})`;
 }
 
 function join(k: FormContext, array: Operand, separator: Operand, forNull?: Operand): string {

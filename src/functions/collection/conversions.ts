@@ -3,7 +3,7 @@ import { isNested, type SqlType, sameType, typeArguments } from "../../types/sql
 import type { Conversion } from "../conversion.ts";
 import type { FormContext, Operand } from "../definition.ts";
 import { packRow } from "../representation.ts";
-import { checkedMap, keysOf, valuesOf } from "./entries.ts";
+import { buildMap, keysOf, valuesOf } from "./entries.ts";
 import { eachElement, fieldOf, innerType, unlessNull } from "./lists.ts";
 
 /** Whether `test` holds for each pair of types inside two nested types of one shape. */
@@ -29,7 +29,7 @@ function castInside(k: FormContext, value: Operand): string {
   }
   const [keys, values] = [castAll(keysOf(value), 0), castAll(valuesOf(value), 1)];
   if (keepsValues(innerType(value.type), innerType(k.result))) return `map(${keys}, ${values})`;
-  return checkedMap(k, k.result, keys, values, "INVALID_CAST_ARGUMENT");
+  return buildMap(k, k.result, keys, values, "INVALID_CAST_ARGUMENT");
 }
 
 export const COLLECTION_CONVERSIONS: readonly Conversion[] = [

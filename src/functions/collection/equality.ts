@@ -2,7 +2,7 @@
 import { arrayOf, isFloating, isNested, type SqlType, typeArguments } from "../../types/sql-type.ts";
 import { type FormContext, type Operand, operand } from "../definition.ts";
 import { keyForm, needsKeyForm, packRow, rowField } from "../representation.ts";
-import { eachElement, fieldOf, filtered, held, innerType, transformed } from "./lists.ts";
+import { bindOnce, eachElement, fieldOf, filterList, innerType, transformList } from "./lists.ts";
 
 /** Whether the kernel's own comparison of two values that are not NULL is that of `=`. */
 export const hasPlainEquality = (type: SqlType): boolean => !isNested(type) && !needsKeyForm(type) && !isFloating(type);
@@ -27,15 +27,15 @@ export function holdsNull(k: FormContext, value: Operand): string {
  * own set functions promise no order and drop NULLs, and a search for each element would take quadratic time.
  */
 export function positionGroups(k: FormContext, array: Operand): string {
-  const numbered = transformed(k, keyForms(k, array), (key, position) => packRow([key, position]));
-  return held(k, `list_sort(${numbered})`, (sorted) => {
+  const numbered = transformList(k, keyForms(k, array), (key, position) => packRow([key, position]));
+  return bindOnce(k, `list_sort(${numbered})`, (sorted) => {
     const keyAt = (index: string): string => rowField(`list_extract(${sorted}, ${index})`, 0);
     const startsRun = (index: string): string =>
       `${index} = 1 OR ${keyAt(index)} IS DISTINCT FROM ${keyAt(`${index} - 1`)}`;
-    return held(k, filtered(k, `generate_series(1, len(${sorted}))`, startsRun), (starts) => {
-      const runs = transformed(k, starts, (start, run) => {
+    return bindOnce(k, filterList(k, `generate_series(1, len(${sorted}))`, startsRun), (starts) => {
+      const runs = transformList(k, starts, (start, run) => {
         const indexes = `range(${start}, coalesce(list_extract(${starts}, ${run} + 1), len(${sorted}) + 1))`;
-        return transformed(k, indexes, (index) => rowField(`list_extract(${sorted}, ${index})`, 1));
+        return transformList(k, indexes, (index) => rowField(`list_extract(${sorted}, ${index})`, 1));
       });
       return `list_sort(${runs})`;
     });
@@ -46,4 +46,4 @@ export const firstOf = (group: string): string => `list_extract(${group}, 1)`;
 export const lastOf = (group: string): string => `list_extract(${group}, -1)`;
 
 /** The first position of each group. */
-export const firstPositions = (k: FormContext, groups: string): string => transformed(k, groups, firstOf);
+export const firstPositions = (k: FormContext, groups: string): string => transformList(k, groups, firstOf);

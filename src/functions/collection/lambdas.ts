@@ -1,10 +1,10 @@
 import { type FormContext, type Operand, type ScalarFunction, scalar } from "../definition.ts";
 import { kernelType, packRow } from "../representation.ts";
-import { eachElement, filtered, folded, held, type Sql, transformed, unlessNull } from "./lists.ts";
+import { bindOnce, eachElement, filterList, reduceList, type Sql, transformList, unlessNull } from "./lists.ts";
 
 /** One item for each position of the longest array; the shorter ones give NULL. */
-function zipped(k: FormContext, arrays: readonly Operand[], body: (elements: string[]) => Sql): string {
-  const items = transformed(k, `list_zip(${arrays.join(", ")})`, (tuple) =>
+function zipArrays(k: FormContext, arrays: readonly Operand[], body: (elements: string[]) => Sql): string {
+  const items = transformList(k, `list_zip(${arrays.join(", ")})`, (tuple) =>
     body(arrays.map((_, index) => `struct_extract(${tuple}, ${index + 1})`)),
   );
   return unlessNull(arrays, items);
@@ -12,15 +12,15 @@ function zipped(k: FormContext, arrays: readonly Operand[], body: (elements: str
 
 /** OR over the elements. It stops at the first that holds, so a later one cannot make it fail. */
 const anyHolds = (k: FormContext, array: Operand, test: (element: string) => string): string =>
-  folded(k, array, "FALSE", (found, item) => `CASE WHEN ${found} THEN TRUE ELSE ${found} OR ${test(item)} END`);
+  reduceList(k, array, "FALSE", (found, item) => `CASE WHEN ${found} THEN TRUE ELSE ${found} OR ${test(item)} END`);
 
 function reduce(k: FormContext, array: Operand, initial: Operand, step: Operand, finish: Operand): string {
-  const state = folded(k, array, `CAST(${initial} AS ${kernelType(initial.type)})`, (sum, item) =>
+  const state = reduceList(k, array, `CAST(${initial} AS ${kernelType(initial.type)})`, (sum, item) =>
     step.apply(sum, item),
   );
   return unlessNull(
     [array],
-    held(k, state, (last) => finish.apply(last)),
+    bindOnce(k, state, (last) => finish.apply(last)),
   );
 }
 
@@ -33,7 +33,7 @@ export const LAMBDA_FUNCTIONS: readonly ScalarFunction[] = [
     (k, array, change) => eachElement(k, array, (element) => change.apply(element.sql)),
   ),
   scalar("filter(array(T), function(T, boolean)): array(T)", "The elements that pass the test", (k, array, test) =>
-    filtered(k, array, (item) => test.apply(item)),
+    filterList(k, array, (item) => test.apply(item)),
   ),
   scalar(
     "reduce(array(T), S, function(S, T, S), function(S, R)): R",
@@ -59,14 +59,14 @@ export const LAMBDA_FUNCTIONS: readonly ScalarFunction[] = [
   scalar(
     "zip_with(array(T), array(U), function(T, U, R)): array(R)",
     "The function's result for each pair of elements; the shorter array gives NULL",
-    (k, a, b, combine) => zipped(k, [a, b], (pair) => combine.apply(...pair)),
+    (k, a, b, combine) => zipArrays(k, [a, b], (pair) => combine.apply(...pair)),
   ),
   ...[2, 3, 4, 5].map((count) => {
     const variables = ZIP_VARIABLES.slice(0, count);
     return scalar(
       `zip(${variables.map((name) => `array(${name})`).join(", ")}): array(row(${variables.join(", ")}))`,
       "A row of the elements at each position; shorter arrays give NULL",
-      (k, ...arrays) => zipped(k, arrays, packRow),
+      (k, ...arrays) => zipArrays(k, arrays, packRow),
     );
   }),
 ];

@@ -2,33 +2,37 @@ import { present } from "../../types/errors.ts";
 import { arrayOf, isNested } from "../../types/sql-type.ts";
 import { type FormContext, type Operand, operand, type ScalarFunction, scalar } from "../definition.ts";
 import { packRow } from "../representation.ts";
-import { checkedMap, eachEntry, filteredMap, groupedMap, keysOf, lacksKey, valueAt, valuesOf } from "./entries.ts";
+import { buildMap, eachEntry, filterMap, groupIntoMap, keysOf, lacksKey, valueAt, valuesOf } from "./entries.ts";
 import { firstOf, holdsNull, lastOf } from "./equality.ts";
 import {
+  bindOperandOnce,
   type Check,
-  checked,
   eachElement,
   elementAt,
   fieldOf,
   hasNullItem,
-  heldOperand,
   innerType,
   type Sql,
-  shown,
-  transformed,
+  toDisplayText,
+  transformList,
   unlessNull,
+  withChecks,
 } from "./lists.ts";
 
 const subscript = (k: FormContext, map: Operand, key: Operand): string =>
-  checked(k, [[lacksKey(k, map, key), `concat('Key not present in map: ', ${shown(k, key)})`]], valueAt(k, map, key));
+  withChecks(
+    k,
+    [[lacksKey(k, map, key), `concat('Key not present in map: ', ${toDisplayText(k, key)})`]],
+    valueAt(k, map, key),
+  );
 
 const resultMap = (k: FormContext, keys: Sql, values: Sql): string =>
-  checkedMap(k, k.result, keys, values, "INVALID_FUNCTION_ARGUMENT");
+  buildMap(k, k.result, keys, values, "INVALID_FUNCTION_ARGUMENT");
 
 function fromArrays(k: FormContext, keys: Operand, values: Operand): string {
   const checks: Check[] = [[`len(${keys}) <> len(${values})`, "'Key and value arrays must be the same length'"]];
   if (isNested(innerType(keys.type))) checks.push([holdsNull(k, keys), "'map key cannot be null or hold a null'"]);
-  return unlessNull([keys, values], checked(k, checks, resultMap(k, keys, values)));
+  return unlessNull([keys, values], withChecks(k, checks, resultMap(k, keys, values)));
 }
 
 /** Gives `build` the keys and the values of an array of rows. */
@@ -38,15 +42,15 @@ function fromEntries(k: FormContext, entries: Operand, build: (keys: Operand, va
       eachElement(k, entries, (entry) => fieldOf(entry, index)),
       arrayOf(innerType(innerType(entries.type), index)),
     );
-  return checked(k, [[hasNullItem(entries), "'map entry cannot be null'"]], build(column(0), column(1)));
+  return withChecks(k, [[hasNullItem(entries), "'map entry cannot be null'"]], build(column(0), column(1)));
 }
 
 const multimap = (k: FormContext, keys: Operand, allValues: Operand): string =>
-  checked(
+  withChecks(
     k,
     [[hasNullItem(keys), "'map key cannot be null'"]],
-    heldOperand(k, allValues, (values) =>
-      groupedMap(k, keys, (group) => transformed(k, group, (position) => elementAt(values, position))),
+    bindOperandOnce(k, allValues, (values) =>
+      groupIntoMap(k, keys, (group) => transformList(k, group, (position) => elementAt(values, position))),
     ),
   );
 
@@ -56,16 +60,16 @@ function concatenate(k: FormContext, maps: readonly Operand[]): string {
     const lists = maps.map(part).reverse();
     return operand(`(${lists.join(" || ")})`, present(lists[0]).type);
   };
-  return heldOperand(k, all(valuesOf), (values) =>
-    groupedMap(k, all(keysOf), (group) => elementAt(values, firstOf(group))),
+  return bindOperandOnce(k, all(valuesOf), (values) =>
+    groupIntoMap(k, all(keysOf), (group) => elementAt(values, firstOf(group))),
   );
 }
 
 function zipWith(k: FormContext, a: Operand, b: Operand, combine: Operand): string {
   const allKeys = operand(`(${keysOf(a)} || ${keysOf(b)})`, keysOf(a).type);
-  return heldOperand(k, valuesOf(a), (left) =>
-    heldOperand(k, valuesOf(b), (right) =>
-      groupedMap(k, allKeys, (group, keys) =>
+  return bindOperandOnce(k, valuesOf(a), (left) =>
+    bindOperandOnce(k, valuesOf(b), (right) =>
+      groupIntoMap(k, allKeys, (group, keys) =>
         combine.apply(
           elementAt(keys, firstOf(group)).sql,
           elementAt(left, firstOf(group)).sql,
@@ -76,7 +80,7 @@ function zipWith(k: FormContext, a: Operand, b: Operand, combine: Operand): stri
   );
 }
 
-const applied = (k: FormContext, map: Operand, change: Operand): string =>
+const applyToEntries = (k: FormContext, map: Operand, change: Operand): string =>
   eachEntry(k, map, (key, value) => change.apply(key.sql, value.sql));
 
 const MAY_FAIL = { mayFail: true };
@@ -112,18 +116,18 @@ export const MAP_FUNCTIONS: readonly ScalarFunction[] = [
   scalar(
     "map_filter(map(K, V), function(K, V, boolean)): map(K, V)",
     "The entries that pass the test",
-    (k, map, test) => filteredMap(k, map, (key, value) => test.apply(key.sql, value.sql)),
+    (k, map, test) => filterMap(k, map, (key, value) => test.apply(key.sql, value.sql)),
   ),
   scalar(
     "transform_keys(map(K, V), function(K, V, R)): map(R, V)",
     "The map with the function's result for each key",
-    (k, map, change) => resultMap(k, applied(k, map, change), valuesOf(map)),
+    (k, map, change) => resultMap(k, applyToEntries(k, map, change), valuesOf(map)),
     MAY_FAIL,
   ),
   scalar(
     "transform_values(map(K, V), function(K, V, R)): map(K, R)",
     "The map with the function's result for each value",
-    (k, map, change) => `map(${keysOf(map)}, ${applied(k, map, change)})`,
+    (k, map, change) => `map(${keysOf(map)}, ${applyToEntries(k, map, change)})`,
   ),
   scalar(
     "map_zip_with(map(K, V), map(K, W), function(K, V, W, R)): map(K, R)",

@@ -2,12 +2,12 @@ import { isFloating, isOrderable, type SqlType } from "../../types/sql-type.ts";
 import { type FormContext, type Operand, type ScalarFunction, scalar } from "../definition.ts";
 import { needsKeyForm } from "../representation.ts";
 import { keyForms } from "./equality.ts";
-import { checked, elementAt, folded, hasNullItem, held, type Sql, transformed } from "./lists.ts";
+import { bindOnce, elementAt, hasNullItem, reduceList, type Sql, transformList, withChecks } from "./lists.ts";
 
-const sortedBy = (list: Sql, keys: Sql): string => `list_select(${list}, list_grade_up(${keys}, 'ASC', 'NULLS LAST'))`;
+const sortBy = (list: Sql, keys: Sql): string => `list_select(${list}, list_grade_up(${keys}, 'ASC', 'NULLS LAST'))`;
 
 const sort = (k: FormContext, array: Operand): string =>
-  needsKeyForm(array.type) ? sortedBy(array, keyForms(k, array)) : `list_sort(${array}, 'ASC', 'NULLS LAST')`;
+  needsKeyForm(array.type) ? sortBy(array, keyForms(k, array)) : `list_sort(${array}, 'ASC', 'NULLS LAST')`;
 
 function extreme(k: FormContext, array: Operand, name: "min" | "max"): string {
   let value: Sql = `list_${name}(${array})`;
@@ -16,7 +16,7 @@ function extreme(k: FormContext, array: Operand, name: "min" | "max"): string {
     value = elementAt(array, `list_position(${keys}, list_${name}(${keys}))`);
   } else if (name === "max" && isFloating(k.result)) {
     // NaN is the greatest only when there is nothing else.
-    value = `-list_min(${transformed(k, array, (item) => `-${item}`)})`;
+    value = `-list_min(${transformList(k, array, (item) => `-${item}`)})`;
   }
   return `CASE WHEN NOT ${hasNullItem(array)} THEN ${value} END`;
 }
@@ -30,10 +30,10 @@ type Overtakes = (later: string, earlier: string) => string;
  */
 function mergePass(k: FormContext, list: string, level: string, overtakes: Overtakes): string {
   const width = `(CAST(1 AS BIGINT) << ${level})`;
-  const places = transformed(k, list, (item, position) => {
+  const places = transformList(k, list, (item, position) => {
     const run = `((${position} - 1) >> ${level})`;
     const isEarlier = `(${run} % 2 = 0)`;
-    const preceding = folded(k, `generate_series(${level}, 0, -1)`, "CAST(0 AS BIGINT)", (count, bit) => {
+    const preceding = reduceList(k, `generate_series(${level}, 0, -1)`, "CAST(0 AS BIGINT)", (count, bit) => {
       const probe = `(${count} + (CAST(1 AS BIGINT) << ${bit}))`;
       const index = `(xor(${run}, 1) * ${width} + ${probe})`;
       const pick = (first: string, second: string): string => `CASE WHEN ${isEarlier} THEN ${first} ELSE ${second} END`;
@@ -43,21 +43,21 @@ function mergePass(k: FormContext, list: string, level: string, overtakes: Overt
     });
     return `${position} - (${run} % 2) * ${width} + ${preceding}`;
   });
-  return sortedBy(list, places);
+  return sortBy(list, places);
 }
 
 /** The kernel sorts only by keys, so a comparator needs a sort that is written out. It is stable, as Trino's is. */
 function sortWith(k: FormContext, array: Operand, comparator: Operand): string {
   const isNegative = (order: string): string =>
-    checked(
+    withChecks(
       k,
       [[`coalesce(${order} NOT BETWEEN -1 AND 1, TRUE)`, "'Lambda comparator must return either -1, 0, or 1'"]],
       `${order} < 0`,
     );
   const overtakes: Overtakes = (later, earlier) =>
-    held(k, later, (a) => held(k, earlier, (b) => held(k, comparator.apply(a, b), isNegative)));
+    bindOnce(k, later, (a) => bindOnce(k, earlier, (b) => bindOnce(k, comparator.apply(a, b), isNegative)));
   const levels = `range(CAST(ceil(log2(greatest(len(${array}), 1))) AS BIGINT))`;
-  return folded(k, levels, array, (list, level) => mergePass(k, list, level, overtakes));
+  return reduceList(k, levels, array, (list, level) => mergePass(k, list, level, overtakes));
 }
 
 const ORDERED = { accepts: (types: readonly SqlType[]) => types.every(isOrderable) };
@@ -87,9 +87,9 @@ export const ORDERING_FUNCTIONS: readonly ScalarFunction[] = [
     "shuffle(array(T)): array(T)",
     "The elements in a random order",
     (k, array) =>
-      sortedBy(
+      sortBy(
         array,
-        transformed(k, array, () => "random()"),
+        transformList(k, array, () => "random()"),
       ),
     { volatile: true },
   ),

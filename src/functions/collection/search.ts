@@ -8,9 +8,18 @@ import {
   scalar,
 } from "../definition.ts";
 import { hasPlainEquality, keyForms } from "./equality.ts";
-import { eachElement, elementAt, filtered, hasNullItem, held, heldOperand, transformed, unlessNull } from "./lists.ts";
+import {
+  bindOnce,
+  bindOperandOnce,
+  eachElement,
+  elementAt,
+  filterList,
+  hasNullItem,
+  transformList,
+  unlessNull,
+} from "./lists.ts";
 
-const undecided = (k: FormContext): string =>
+const failOnUnknownEquality = (k: FormContext): string =>
   k.fail("NOT_SUPPORTED", "'Cannot search an array for a value when a NULL inside them leaves their equality unknown'");
 
 /** False for a NULL element, and unknown only where a NULL inside the values decides. */
@@ -18,20 +27,20 @@ const matches = (k: FormContext, element: Operand, value: Operand): string =>
   `(${element} IS NOT NULL AND ${k.call("$equal", element, value)})`;
 
 /** `matches`, where unknown is an error. */
-function surelyMatches(k: FormContext, element: Operand, value: Operand): string {
+function matchesOrFails(k: FormContext, element: Operand, value: Operand): string {
   const match = matches(k, element, value);
-  return isNested(value.type) ? `coalesce(${match}, ${undecided(k)})` : match;
+  return isNested(value.type) ? `coalesce(${match}, ${failOnUnknownEquality(k)})` : match;
 }
 
 /** Where the value first occurs, or NULL. */
 function firstPosition(k: FormContext, array: Operand, sought: Operand): string {
   if (hasPlainEquality(sought.type)) return `list_position(${array}, ${sought})`;
-  return heldOperand(k, sought, (value) => {
+  return bindOperandOnce(k, sought, (value) => {
     const candidates = eachElement(k, array, (element) => `coalesce(${matches(k, element, value)}, TRUE)`);
-    return held(
+    return bindOnce(
       k,
       `list_position(${candidates}, TRUE)`,
-      (position) => `CASE WHEN ${surelyMatches(k, elementAt(array, position), value)} THEN ${position} END`,
+      (position) => `CASE WHEN ${matchesOrFails(k, elementAt(array, position), value)} THEN ${position} END`,
     );
   });
 }
@@ -42,17 +51,17 @@ function contains(k: FormContext, array: Operand, value: Operand): string {
 }
 
 const remove = (k: FormContext, array: Operand, unwanted: Operand): string =>
-  heldOperand(k, unwanted, (value) =>
+  bindOperandOnce(k, unwanted, (value) =>
     unlessNull(
       [value],
-      filtered(k, array, (item) => `NOT ${surelyMatches(k, operand(item, value.type), value)}`),
+      filterList(k, array, (item) => `NOT ${matchesOrFails(k, operand(item, value.type), value)}`),
     ),
   );
 
 const containsSequence = (k: FormContext, array: Operand, sequence: Operand): string =>
-  held(k, keyForms(k, array), (all) =>
-    held(k, keyForms(k, sequence), (part) => {
-      const matchesAt = transformed(
+  bindOnce(k, keyForms(k, array), (all) =>
+    bindOnce(k, keyForms(k, sequence), (part) => {
+      const matchesAt = transformList(
         k,
         `range(len(${all}) - len(${part}) + 1)`,
         (skipped) => `list_slice(${all}, ${skipped} + 1, ${skipped} + len(${part})) IS NOT DISTINCT FROM ${part}`,

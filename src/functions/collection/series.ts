@@ -1,6 +1,6 @@
 import { BIGINT } from "../../types/sql-type.ts";
 import { type FormContext, type Operand, operand, type ScalarFunction, scalar } from "../definition.ts";
-import { type Check, checked } from "./lists.ts";
+import { type Check, withChecks } from "./lists.ts";
 
 /** Trino's limit. */
 const MAX_SEQUENCE_LENGTH = 10_000;
@@ -19,7 +19,7 @@ function sequence(k: FormContext, start: Operand, stop: Operand, step: Operand):
       `'result of sequence function must not have more than ${MAX_SEQUENCE_LENGTH} entries'`,
     ],
   ];
-  return `generate_series(${start}, ${checked(k, checks, stop)}, ${step})`;
+  return `generate_series(${start}, ${withChecks(k, checks, stop)}, ${step})`;
 }
 
 function series(k: FormContext, start: Operand, stop: Operand, step = operand("1", BIGINT)): string {
@@ -28,7 +28,7 @@ function series(k: FormContext, start: Operand, stop: Operand, step = operand("1
     [`${step} = 0 AND ${span} IS NOT NULL`, "'step size cannot equal zero'"],
     [`${span} / ${step} >= ${MAX_SERIES_LENGTH}`, `'A series must not have more than ${MAX_SERIES_LENGTH} entries'`],
   ];
-  return `generate_series(${start}, ${checked(k, checks, stop)}, ${step})`;
+  return `generate_series(${start}, ${withChecks(k, checks, stop)}, ${step})`;
 }
 
 export const SERIES_FUNCTIONS: readonly ScalarFunction[] = [

@@ -1,18 +1,18 @@
 import { type FormContext, type Operand, operand, type ScalarFunction, scalar } from "../definition.ts";
-import { groupedMap } from "./entries.ts";
+import { groupIntoMap } from "./entries.ts";
 import { firstOf, firstPositions, keyForms, lastOf, positionGroups } from "./equality.ts";
-import { filtered, hasNullItem, heldOperand, unlessNull } from "./lists.ts";
+import { bindOperandOnce, filterList, hasNullItem, unlessNull } from "./lists.ts";
 
-const concatenated = (a: Operand, b: Operand): Operand => operand(`(${a} || ${b})`, a.type);
+const concatArrays = (a: Operand, b: Operand): Operand => operand(`(${a} || ${b})`, a.type);
 
 function distinct(k: FormContext, array: Operand): string {
-  return heldOperand(k, array, (all) => `list_select(${all}, ${firstPositions(k, positionGroups(k, all))})`);
+  return bindOperandOnce(k, array, (all) => `list_select(${all}, ${firstPositions(k, positionGroups(k, all))})`);
 }
 
 /** The distinct elements of `a` that are in `b` too, or those that are not. */
-function sifted(k: FormContext, a: Operand, b: Operand, inBoth: boolean): string {
-  return heldOperand(k, a, (left) => {
-    const kept = filtered(k, positionGroups(k, concatenated(left, b)), (group) =>
+function filterByMembership(k: FormContext, a: Operand, b: Operand, inBoth: boolean): string {
+  return bindOperandOnce(k, a, (left) => {
+    const kept = filterList(k, positionGroups(k, concatArrays(left, b)), (group) =>
       inBoth
         ? `${firstOf(group)} <= len(${left}) AND ${lastOf(group)} > len(${left})`
         : `${lastOf(group)} <= len(${left})`,
@@ -25,7 +25,7 @@ function sifted(k: FormContext, a: Operand, b: Operand, inBoth: boolean): string
 function intersect(k: FormContext, a: Operand, b: Operand): string {
   const either = (first: Operand, second: Operand): Operand =>
     operand(`(CASE WHEN len(${a}) < len(${b}) THEN ${second} ELSE ${first} END)`, a.type);
-  return sifted(k, either(a, b), either(b, a), true);
+  return filterByMembership(k, either(a, b), either(b, a), true);
 }
 
 const overlap = (k: FormContext, a: Operand, b: Operand): string =>
@@ -37,22 +37,22 @@ const overlap = (k: FormContext, a: Operand, b: Operand): string =>
 
 function histogram(k: FormContext, array: Operand): string {
   const known = operand(
-    filtered(k, array, (item) => `${item} IS NOT NULL`),
+    filterList(k, array, (item) => `${item} IS NOT NULL`),
     array.type,
   );
-  return groupedMap(k, known, (group) => `len(${group})`);
+  return groupIntoMap(k, known, (group) => `len(${group})`);
 }
 
 export const SET_FUNCTIONS: readonly ScalarFunction[] = [
   scalar("array_distinct(array(T)): array(T)", "The elements without their repeats", distinct),
   scalar("array_union(array(T), array(T)): array(T)", "The distinct elements of either array", (k, a, b) =>
-    distinct(k, concatenated(a, b)),
+    distinct(k, concatArrays(a, b)),
   ),
   scalar("array_intersect(array(T), array(T)): array(T)", "The distinct elements that both arrays have", intersect),
   scalar(
     "array_except(array(T), array(T)): array(T)",
     "The distinct elements that only the first array has",
-    (k, a, b) => sifted(k, a, b, false),
+    (k, a, b) => filterByMembership(k, a, b, false),
   ),
   scalar("arrays_overlap(array(T), array(T)): boolean", "Whether the arrays have an element in common", overlap),
   scalar("array_histogram(array(T)): map(T, bigint)", "How often each element occurs, leaving out NULL", histogram),

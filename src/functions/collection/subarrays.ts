@@ -1,5 +1,5 @@
 import { type FormContext, type Operand, type ScalarFunction, scalar } from "../definition.ts";
-import { type Check, checked, folded, held, transformed, unlessNull } from "./lists.ts";
+import { bindOnce, type Check, reduceList, transformList, unlessNull, withChecks } from "./lists.ts";
 
 /** Trino's limits. */
 const MAX_COMBINATION_SIZE = 5;
@@ -12,7 +12,7 @@ function slice(k: FormContext, array: Operand, start: Operand, length: Operand):
     [`${start} = 0`, "'SQL array indices start at 1'"],
   ];
   const part = `list_slice(${array}, ${first}, ${first} + least(${length}, len(${array})) - 1)`;
-  return unlessNull([array, start, length], checked(k, checks, `CASE WHEN ${first} < 1 THEN [] ELSE ${part} END`));
+  return unlessNull([array, start, length], withChecks(k, checks, `CASE WHEN ${first} < 1 THEN [] ELSE ${part} END`));
 }
 
 function trim(k: FormContext, array: Operand, count: Operand): string {
@@ -20,38 +20,38 @@ function trim(k: FormContext, array: Operand, count: Operand): string {
     [`${count} < 0 AND ${array} IS NOT NULL`, `concat('size must not be negative: ', ${count})`],
     [`${count} > len(${array})`, `concat('size must not exceed array cardinality ', len(${array}), ': ', ${count})`],
   ];
-  return checked(k, checks, `list_slice(${array}, 1, len(${array}) - ${count})`);
+  return withChecks(k, checks, `list_slice(${array}, 1, len(${array}) - ${count})`);
 }
 
 /** The elements at the positions, for use inside a lambda, where the kernel's own functions would copy the array. */
-const picked = (k: FormContext, list: string, positions: string): string =>
-  transformed(k, positions, (position) => `list_extract(${list}, ${position})`);
+const selectPositions = (k: FormContext, list: string, positions: string): string =>
+  transformList(k, positions, (position) => `list_extract(${list}, ${position})`);
 
 function ngrams(k: FormContext, array: Operand, size: Operand): string {
-  const grams = held(k, array, (list) => {
+  const grams = bindOnce(k, array, (list) => {
     const length = `least(${size}, len(${list}))`;
     const starts = `generate_series(1, len(${list}) - ${length} + 1)`;
-    return transformed(k, starts, (start) => picked(k, list, `range(${start}, ${start} + ${length})`));
+    return transformList(k, starts, (start) => selectPositions(k, list, `range(${start}, ${start} + ${length})`));
   });
-  return unlessNull([array, size], checked(k, [[`${size} < 1`, "'N must be positive'"]], grams));
+  return unlessNull([array, size], withChecks(k, [[`${size} < 1`, "'N must be positive'"]], grams));
 }
 
 function combinations(k: FormContext, array: Operand, size: Operand): string {
-  const all = held(k, array, (list) => {
+  const all = bindOnce(k, array, (list) => {
     // Each round puts every smaller position in front of each choice so far, which gives Trino's order.
-    const extended = (choice: string): string =>
-      transformed(
+    const extend = (choice: string): string =>
+      transformList(
         k,
         `range(1, coalesce(list_extract(${choice}, 1), len(${list}) + 1))`,
         (first) => `[${first}] || ${choice}`,
       );
-    const choices = folded(
+    const choices = reduceList(
       k,
       `range(${size})`,
       "CAST([[]] AS BIGINT[][])",
-      (shorter) => `flatten(${transformed(k, shorter, extended)})`,
+      (shorter) => `flatten(${transformList(k, shorter, extend)})`,
     );
-    const count = folded(
+    const count = reduceList(
       k,
       `range(${size})`,
       "CAST(1 AS DOUBLE)",
@@ -65,10 +65,10 @@ function combinations(k: FormContext, array: Operand, size: Operand): string {
       ],
       [`${count} * ${size} > ${MAX_COMBINED_ELEMENTS}`, "'combinations exceed max size'"],
     ];
-    return checked(
+    return withChecks(
       k,
       checks,
-      transformed(k, choices, (choice) => picked(k, list, choice)),
+      transformList(k, choices, (choice) => selectPositions(k, list, choice)),
     );
   });
   return unlessNull([array, size], all);

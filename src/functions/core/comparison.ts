@@ -1,6 +1,6 @@
 import { containsType, isFloating, isInteger, isNested, isOrderable, type SqlType } from "../../types/sql-type.ts";
 import { eachEntry, lacksKey, valueAt } from "../collection/entries.ts";
-import { elementAt, fieldOf, transformed, unlessNull } from "../collection/lists.ts";
+import { elementAt, fieldOf, transformList, unlessNull } from "../collection/lists.ts";
 import {
   type ConstantArgument,
   type FormContext,
@@ -63,16 +63,16 @@ function equal(k: FormContext, a: Operand, b: Operand): string {
 
 /** For two nested values: TRUE if a NULL comes before their first difference, FALSE if not, and NULL if they are equal. */
 function meetsNull(k: FormContext, a: Operand, b: Operand): string {
-  const verdict = (left: Operand, right: Operand): string => {
+  const comparePair = (left: Operand, right: Operand): string => {
     const differs = `CASE WHEN ${keyForm(k, left)} <> ${keyForm(k, right)} THEN FALSE END`;
     const otherwise = isNested(left.type) ? `coalesce(${meetsNull(k, left, right)}, ${differs})` : differs;
     return `CASE WHEN ${left} IS NULL OR ${right} IS NULL THEN TRUE ELSE ${otherwise} END`;
   };
   if (a.type.kind === "row") {
-    return `coalesce(${a.type.fields.map((_, index) => verdict(fieldOf(a, index), fieldOf(b, index))).join(", ")})`;
+    return `coalesce(${a.type.fields.map((_, index) => comparePair(fieldOf(a, index), fieldOf(b, index))).join(", ")})`;
   }
   const positions = `generate_series(1, least(len(${a}), len(${b})))`;
-  return `list_any_value(${transformed(k, positions, (index) => verdict(elementAt(a, index), elementAt(b, index)))})`;
+  return `list_any_value(${transformList(k, positions, (index) => comparePair(elementAt(a, index), elementAt(b, index)))})`;
 }
 
 /** Where a NULL inside the values would decide, the kernel takes it for the greatest, and Trino refuses. */
@@ -95,7 +95,7 @@ function areEqual([a, b]: readonly ConstantArgument[]): boolean | undefined {
   return isPlain && b ? a.value === b.value : undefined;
 }
 
-const negated = (truth: boolean | undefined): boolean | undefined => (truth === undefined ? undefined : !truth);
+const negate = (truth: boolean | undefined): boolean | undefined => (truth === undefined ? undefined : !truth);
 
 function foldIn([value, ...list]: readonly ConstantArgument[]): boolean | undefined {
   const matches = value ? list.map((item) => areEqual([value, item])) : [undefined];
@@ -104,7 +104,7 @@ function foldIn([value, ...list]: readonly ConstantArgument[]): boolean | undefi
 
 const ORDERED = { accepts: (types: readonly SqlType[]) => types.every(isOrderable) };
 
-const ordering = (name: string, symbol: string): ScalarFunction =>
+const orderOperator = (name: string, symbol: string): ScalarFunction =>
   scalar(`${name}(T, T): boolean`, symbol, (k, a, b) => order(k, a, symbol, b), {
     ...ORDERED,
     mayFail: (args) => args.some(({ type }) => isNested(type)),
@@ -122,12 +122,12 @@ function extreme(k: FormContext, name: "greatest" | "least", values: readonly Op
 export const COMPARISON_FUNCTIONS: readonly ScalarFunction[] = [
   scalar("$equal(T, T): boolean", "=", equal, { fold: areEqual }),
   scalar("$not_equal(T, T): boolean", "<>", (k, a, b) => `NOT (${equal(k, a, b)})`, {
-    fold: (args) => negated(areEqual(args)),
+    fold: (args) => negate(areEqual(args)),
   }),
-  ordering("$less", "<"),
-  ordering("$less_or_equal", "<="),
-  ordering("$greater", ">"),
-  ordering("$greater_or_equal", ">="),
+  orderOperator("$less", "<"),
+  orderOperator("$less_or_equal", "<="),
+  orderOperator("$greater", ">"),
+  orderOperator("$greater_or_equal", ">="),
   scalar(
     "$not_distinct(T, T): boolean",
     "IS NOT DISTINCT FROM",

@@ -4,7 +4,7 @@ import { type FormContext, type Operand, type ScalarFunction, scalar } from "../
 import { keyForm } from "../representation.ts";
 
 /** The kernel hashes a number by its width, so each family is widened to one type. `hashAlike` mirrors this. */
-function widened(k: FormContext, key: Operand): string {
+function widenKey(k: FormContext, key: Operand): string {
   const { type } = key;
   if (isInteger(type)) return `CAST(${key} AS BIGINT)`;
   if (isFloating(type)) return `CAST(${key} AS DOUBLE)`;
@@ -16,7 +16,7 @@ export const DISTRIBUTION_OPERATORS: readonly ScalarFunction[] = [
     "$slot(any...): integer",
     "The slot of a row with these keys",
     // Rows that were split by the kernel's own hash would collide in its hash tables, so it is applied twice.
-    (k, ...keys) => `hash(hash(${keys.map((key) => widened(k, key)).join(", ")})) % ${SLOT_COUNT}`,
+    (k, ...keys) => `hash(hash(${keys.map((key) => widenKey(k, key)).join(", ")})) % ${SLOT_COUNT}`,
     { calledOnNull: true },
   ),
   scalar("$random_slot(): integer", "Any slot, all equally often", () => `floor(random() * ${SLOT_COUNT})`, {

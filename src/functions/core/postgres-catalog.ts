@@ -1,11 +1,11 @@
 /** What PostgreSQL's clients call in their queries on `pg_catalog`. Those that read it are subqueries, in the grammar. */
-import { POSTGRES_TYPES, spelledType } from "../../types/postgres-types.ts";
+import { formatPostgresType, POSTGRES_TYPES } from "../../types/postgres-types.ts";
 import { type ScalarFunction, scalar } from "../definition.ts";
-import { hosted } from "../hosted.ts";
+import { scriptFunction } from "../hosted.ts";
 
-const formatType = hosted("format_type", ["bigint", "bigint"], "varchar", (oid, modifier) => {
+const formatType = scriptFunction("format_type", ["bigint", "bigint"], "varchar", (oid, modifier) => {
   const type = POSTGRES_TYPES.get(Number(oid));
-  return type ? spelledType(type, Number(modifier)) : "???";
+  return type ? formatPostgresType(type, Number(modifier)) : "???";
 });
 
 const SIZE_UNITS = ["bytes", "kB", "MB", "GB", "TB", "PB"];

@@ -10,7 +10,7 @@ import {
   scalar,
 } from "../definition.ts";
 import { MICROS_PER_DAY, MILLIS_PER_DAY, plusMonths } from "./calendar.ts";
-import { floorTo, instantOf, localOf, precisionOf, withLocal, zoned, zoneOf } from "./clocks.ts";
+import { floorTo, instantOf, localOf, packZoned, precisionOf, withLocal, zoneOf } from "./clocks.ts";
 import { constantAt, momentOf } from "./constants.ts";
 
 type Sign = "+" | "-";
@@ -26,7 +26,7 @@ function wholeDays(k: FormContext, interval: Operand): string {
 }
 
 /** Months move the wall clock; days and less are fixed lengths of time, even where the clocks change. */
-function shifted(k: FormContext, value: Operand, sign: Sign, amount: Operand): string {
+function addInterval(k: FormContext, value: Operand, sign: Sign, amount: Operand): string {
   const { kind } = value.type;
   if (amount.type.kind === "intervalYear")
     return withLocal(k, value, `(${localOf(k, value)} ${sign} to_months(${amount}))`);
@@ -34,10 +34,10 @@ function shifted(k: FormContext, value: Operand, sign: Sign, amount: Operand): s
     return `${value} ${sign} CAST(${amount.type.kind === "intervalDay" ? wholeDays(k, amount) : amount} AS INTEGER)`;
   }
   const step = `${sign} to_microseconds(${amount} * 1000)`;
-  return kind === "timestamptz" ? zoned(k, `${instantOf(value)} ${step}`, zoneOf(value)) : `${value} ${step}`;
+  return kind === "timestamptz" ? packZoned(k, `${instantOf(value)} ${step}`, zoneOf(value)) : `${value} ${step}`;
 }
 
-function shiftedConstant(
+function foldAddInterval(
   value: ConstantArgument,
   sign: Sign,
   amount: ConstantArgument,
@@ -53,24 +53,25 @@ function shiftedConstant(
 
 function shiftOperator(name: string, sign: Sign, kinds: readonly [string, string], swapped = false): ScalarFunction {
   const [kind, amountKind] = kinds;
-  const ordered = <T>([a, b]: readonly T[]): [T, T] => (swapped ? [present(b), present(a)] : [present(a), present(b)]);
+  const orderOperands = <T>([a, b]: readonly T[]): [T, T] =>
+    swapped ? [present(b), present(a)] : [present(a), present(b)];
   return scalar(
-    `${name}(${ordered(kinds).join(", ")}): ${kind}`,
+    `${name}(${orderOperands(kinds).join(", ")}): ${kind}`,
     sign,
     (k, ...args) => {
-      const [value, amount] = ordered(args);
-      return shifted(k, value, sign, amount);
+      const [value, amount] = orderOperands(args);
+      return addInterval(k, value, sign, amount);
     },
     {
       returns: (types) => {
-        const [type] = ordered(types);
+        const [type] = orderOperands(types);
         const needsMillis = amountKind === "intervalDay" && precisionOf(type) < 3;
         return needsMillis && "precision" in type ? { ...type, precision: 3 } : type;
       },
-      mayFail: (args) => kind === "date" && amountKind === "intervalDay" && !isWholeDays(ordered(args)[1]),
+      mayFail: (args) => kind === "date" && amountKind === "intervalDay" && !isWholeDays(orderOperands(args)[1]),
       fold: (args, result) => {
-        const [value, amount] = ordered(args);
-        return shiftedConstant(value, sign, amount, result);
+        const [value, amount] = orderOperands(args);
+        return foldAddInterval(value, sign, amount, result);
       },
     },
   );
@@ -88,7 +89,7 @@ const SHIFTS: readonly (readonly [string, string])[] = [
 ];
 
 /** In milliseconds. Trino rounds a half upward, but with a zone it rounds the part below a millisecond on its own. */
-function elapsed(k: FormContext, end: Operand, start: Operand): string {
+function millisBetween(k: FormContext, end: Operand, start: Operand): string {
   const { kind } = end.type;
   if (kind === "date") return `(${end} - ${start}) * CAST(${MILLIS_PER_DAY} AS BIGINT)`;
   const between = (micros: (value: Operand) => string): string => `(${micros(end)} - ${micros(start)})`;
@@ -102,7 +103,7 @@ function elapsed(k: FormContext, end: Operand, start: Operand): string {
 }
 
 /** The interval's count times or divided by a double, without the fraction. */
-const scaledBy =
+const scaleInterval =
   (symbol: "*" | "/"): ScalarFunction["sql"] =>
   (k, a, b) => {
     const failure = k.fail(
@@ -114,38 +115,38 @@ const scaledBy =
 
 function intervalOperators(kind: "intervalDay" | "intervalYear"): ScalarFunction[] {
   const bits = kind === "intervalDay" ? 64 : 32;
-  const folding = (compute: (...values: bigint[]) => bigint): Pick<ScalarFunction, "fold"> => ({
+  const withFold = (compute: (...values: bigint[]) => bigint): Pick<ScalarFunction, "fold"> => ({
     fold: (args) => {
       const result = compute(...args.map(({ value }) => BigInt(value)));
       return BigInt.asIntN(bits, result) === result ? String(result) : undefined;
     },
   });
   const times = (_: FormContext, a: Operand, b: Operand): string => `${a} * ${b}`;
-  const product = folding((a, b) => a * b);
+  const product = withFold((a, b) => a * b);
   return [
     scalar(
       `$add(${kind}, ${kind}): ${kind}`,
       "+",
       (_, a, b) => `${a} + ${b}`,
-      folding((a, b) => a + b),
+      withFold((a, b) => a + b),
     ),
     scalar(
       `$subtract(${kind}, ${kind}): ${kind}`,
       "-",
       (_, a, b) => `${a} - ${b}`,
-      folding((a, b) => a - b),
+      withFold((a, b) => a - b),
     ),
     scalar(
       `$negate(${kind}): ${kind}`,
       "-",
       (_, a) => `-${a}`,
-      folding((a) => -a),
+      withFold((a) => -a),
     ),
     scalar(`$multiply(${kind}, bigint): ${kind}`, "*", times, product),
     scalar(`$multiply(bigint, ${kind}): ${kind}`, "*", times, product),
-    scalar(`$multiply(${kind}, double): ${kind}`, "*", scaledBy("*"), { mayFail: true }),
-    scalar(`$multiply(double, ${kind}): ${kind}`, "*", scaledBy("*"), { mayFail: true }),
-    scalar(`$divide(${kind}, double): ${kind}`, "/", scaledBy("/"), { mayFail: true }),
+    scalar(`$multiply(${kind}, double): ${kind}`, "*", scaleInterval("*"), { mayFail: true }),
+    scalar(`$multiply(double, ${kind}): ${kind}`, "*", scaleInterval("*"), { mayFail: true }),
+    scalar(`$divide(${kind}, double): ${kind}`, "/", scaleInterval("/"), { mayFail: true }),
   ];
 }
 
@@ -156,7 +157,7 @@ export const ARITHMETIC_OPERATORS: readonly ScalarFunction[] = [
     shiftOperator("$subtract", "-", kinds),
   ]),
   ...["date", "time", "timestamp", "timestamptz"].map((kind) =>
-    scalar(`$subtract(${kind}, ${kind}): intervalDay`, "-", elapsed),
+    scalar(`$subtract(${kind}, ${kind}): intervalDay`, "-", millisBetween),
   ),
   ...intervalOperators("intervalDay"),
   ...intervalOperators("intervalYear"),

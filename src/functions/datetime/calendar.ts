@@ -16,7 +16,7 @@ const DATE_TEXT = new RegExp(`^${DATE_PATTERN}$`);
 const TIME_TEXT = new RegExp(`^${TIME_PATTERN}$`);
 const TIMESTAMP_TEXT = new RegExp(`^${TIMESTAMP_PATTERN}${ZONE_SUFFIX_PATTERN}$`);
 
-export interface Reading {
+export interface ParsedMoment {
   /** Digits beyond the microsecond are dropped. */
   readonly moment: bigint;
   /** How many digits of a second the text has. */
@@ -35,7 +35,7 @@ export function midnightOf(year: number, month: number, day: number): bigint | u
   return date.getUTCMonth() === month - 1 && date.getUTCDate() === day ? BigInt(date.getTime()) * 1000n : undefined;
 }
 
-function timeOfDay([hour = "0", minute = "0", second = "0", fraction = ""]: readonly string[]): Reading {
+function timeOfDay([hour = "0", minute = "0", second = "0", fraction = ""]: readonly string[]): ParsedMoment {
   const seconds = (Number(hour) * 60 + Number(minute)) * 60 + Number(second);
   return { moment: BigInt(seconds + fraction.slice(0, 6).padEnd(6, "0")), precision: fraction.length };
 }
@@ -45,12 +45,12 @@ export function readDate(text: string): bigint | undefined {
   return match && midnightOf(Number(match[1]), Number(match[2]), Number(match[3]));
 }
 
-export function readTime(text: string): Reading | undefined {
+export function readTime(text: string): ParsedMoment | undefined {
   const match = TIME_TEXT.exec(text) ?? undefined;
   return match && timeOfDay(match.slice(1));
 }
 
-export function readTimestamp(text: string): Reading | undefined {
+export function readTimestamp(text: string): ParsedMoment | undefined {
   const match = TIMESTAMP_TEXT.exec(text);
   const midnight = match ? midnightOf(Number(match[1]), Number(match[2]), Number(match[3])) : undefined;
   if (!match || midnight === undefined) return undefined;

@@ -2,41 +2,41 @@
 import { MAX_TIME_PRECISION, type SqlType } from "../../types/sql-type.ts";
 import type { Sql } from "../collection/lists.ts";
 import type { FormContext, Operand } from "../definition.ts";
-import { hosted } from "../hosted.ts";
+import { scriptFunction } from "../hosted.ts";
 import { quoteText } from "../representation.ts";
 import { canonicalZone, findZone, fixedOffset, offsetAt } from "./zones.ts";
 
 /** A canonical zone: its SQL, and its name if that is known while planning. */
-export interface Zone {
+export interface ZoneSql {
   readonly sql: string;
   readonly name?: string;
 }
 
-export const namedZone = (name: string): Zone => ({ sql: quoteText(name), name });
+export const namedZone = (name: string): ZoneSql => ({ sql: quoteText(name), name });
 
-export const sessionZone = (k: FormContext): Zone => namedZone(canonicalZone(k.environment.timeZone));
+export const sessionZone = (k: FormContext): ZoneSql => namedZone(canonicalZone(k.environment.timeZone));
 
-export function zoneOf({ sql, constant }: Operand): Zone {
+export function zoneOf({ sql, constant }: Operand): ZoneSql {
   if (typeof constant === "string") return namedZone(constant.slice(constant.lastIndexOf(" ") + 1));
   return { sql: `struct_extract(${sql}, 'tz')` };
 }
 
-const hostedZone = hosted("canonical_zone", ["varchar"], "varchar", canonicalZone);
+const zoneScript = scriptFunction("canonical_zone", ["varchar"], "varchar", canonicalZone);
 
 /** The canonical zone for a user's text. Only the names of regions and unusual offsets need JavaScript. */
 const zoneFromText = (text: Sql): string =>
   `(CASE WHEN ${text} IN ('UTC', 'Z', '+00', '+00:00', '-00:00') THEN 'UTC'
-    WHEN regexp_full_match(${text}, '[+-](0\\d|1[0-3]):[0-5]\\d') THEN ${text} ELSE ${hostedZone(text)} END)`;
+    WHEN regexp_full_match(${text}, '[+-](0\\d|1[0-3]):[0-5]\\d') THEN ${text} ELSE ${zoneScript(text)} END)`;
 
 /** Gives `body` the zone that an argument names. */
-export function withZone(k: FormContext, text: Operand, body: (zone: Zone) => string): string {
+export function withZone(k: FormContext, text: Operand, body: (zone: ZoneSql) => string): string {
   const name = typeof text.constant === "string" ? findZone(text.constant) : undefined;
   return name === undefined ? k.bind(zoneFromText(text), (sql) => body({ sql })) : body(namedZone(name));
 }
 
 export const instantOf = (value: Sql): string => `struct_extract(${value}, 'utc')`;
 
-export function zoned(k: FormContext, instant: string, zone: Zone): string {
+export function packZoned(k: FormContext, instant: string, zone: ZoneSql): string {
   return k.bind(
     instant,
     (utc) =>
@@ -48,7 +48,7 @@ export function zoned(k: FormContext, instant: string, zone: Zone): string {
 function shift(
   k: FormContext,
   moment: string,
-  zone: Zone,
+  zone: ZoneSql,
   sign: "+" | "-",
   inRegion: (moment: string) => string,
 ): string {
@@ -65,22 +65,22 @@ function shift(
   return offset === 0n ? `(${moment})` : `(${moment} ${sign} to_microseconds(${offset}))`;
 }
 
-const regionClock = (instant: string, zone: Zone): string =>
+const regionClock = (instant: string, zone: ZoneSql): string =>
   `timezone(${zone.sql}, make_timestamptz(epoch_us(${instant})))`;
 
-export const toLocal = (k: FormContext, instant: string, zone: Zone): string =>
+export const toLocal = (k: FormContext, instant: string, zone: ZoneSql): string =>
   shift(k, instant, zone, "+", (utc) => regionClock(utc, zone));
 
 /** Decides a time that the clocks show twice: it names, for that time, an instant whose offset is preferred. */
-type Preference = (clock: string) => string;
+type OverlapRule = (clock: string) => string;
 
 /** Trino's casts take the offset at the same time in UTC: the first showing west of Greenwich, the second east of it. */
-const AS_IN_UTC: Preference = (clock) => clock;
+const AS_IN_UTC: OverlapRule = (clock) => clock;
 
-export const FIRST_SHOWING: Preference = (clock) => `(${clock} - INTERVAL 1 DAY)`;
+export const EARLIER_OFFSET: OverlapRule = (clock) => `(${clock} - INTERVAL 1 DAY)`;
 
 /** A time that the clocks skip is moved forward by the length of the gap. */
-export function toInstant(k: FormContext, local: string, zone: Zone, prefer = AS_IN_UTC): string {
+export function toInstant(k: FormContext, local: string, zone: ZoneSql, prefer = AS_IN_UTC): string {
   return shift(k, local, zone, "-", (clock) => {
     const offset = `epoch_us(${regionClock(prefer(clock), zone)}) - epoch_us(${prefer(clock)})`;
     const byKernel = `make_timestamp(epoch_us(timezone(${zone.sql}, ${clock})))`;
@@ -91,8 +91,8 @@ export function toInstant(k: FormContext, local: string, zone: Zone, prefer = AS
   });
 }
 
-export const fromLocal = (k: FormContext, local: string, zone: Zone, prefer?: Preference): string =>
-  zoned(k, toInstant(k, local, zone, prefer), zone);
+export const fromLocal = (k: FormContext, local: string, zone: ZoneSql, prefer?: OverlapRule): string =>
+  packZoned(k, toInstant(k, local, zone, prefer), zone);
 
 /** The value with its wall clock set to `local`. One with a zone keeps its offset where it can. */
 export const withLocal = (k: FormContext, value: Operand, local: string): string =>
@@ -119,7 +119,7 @@ export const floorTo = (k: FormContext, count: string, step: number): string =>
   k.bind(count, (value) => `(${value} - (${value} % ${step} + ${step}) % ${step})`);
 
 /** Halves go to the later moment, also before 1970. */
-export function rounded(k: FormContext, moment: string, precision: number, from = MAX_TIME_PRECISION): string {
+export function roundToPrecision(k: FormContext, moment: string, precision: number, from = MAX_TIME_PRECISION): string {
   if (precision >= from) return moment;
   const step = 10 ** (MAX_TIME_PRECISION - precision);
   return `make_timestamp(${floorTo(k, `epoch_us(${moment}) + ${step / 2}`, step)})`;

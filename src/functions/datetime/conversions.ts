@@ -7,11 +7,11 @@ import {
   instantOf,
   localOf,
   onEpochDay,
+  packZoned,
   precisionOf,
-  rounded,
+  roundToPrecision,
   sessionZone,
   startLocal,
-  zoned,
   zoneOf,
 } from "./clocks.ts";
 import { constantAt, momentOf } from "./constants.ts";
@@ -32,7 +32,7 @@ function wallClock(k: FormContext, value: Operand): string {
   const { type } = value;
   if (type.kind === "date") return `CAST(${value} AS TIMESTAMP)`;
   const local = type.kind === "time" ? `(DATE '${dateValue(startLocal(k))}' + ${value})` : localOf(k, value);
-  return rounded(k, local, precisionOf(k.result), precisionOf(type));
+  return roundToPrecision(k, local, precisionOf(k.result), precisionOf(type));
 }
 
 const sameMoment: Conversion["fold"] = (constant, to) => constantAt(momentOf(constant), to);
@@ -51,7 +51,7 @@ export const DATETIME_CONVERSIONS: readonly Conversion[] = [
   { applies: between(["timestamp", "timestamptz"], ["date"]), sql: localOf, mayFail: never, fold: sameMoment },
   {
     applies: between(["time"], ["time"]),
-    sql: (k, value) => rounded(k, onEpochDay(value), precisionOf(k.result), precisionOf(value.type)),
+    sql: (k, value) => roundToPrecision(k, onEpochDay(value), precisionOf(k.result), precisionOf(value.type)),
     mayFail: never,
     fold: sameMoment,
   },
@@ -72,7 +72,7 @@ export const DATETIME_CONVERSIONS: readonly Conversion[] = [
     sql: (k, value) =>
       precisionOf(k.result) >= precisionOf(value.type)
         ? value.sql
-        : zoned(k, rounded(k, instantOf(value), precisionOf(k.result)), zoneOf(value)),
+        : packZoned(k, roundToPrecision(k, instantOf(value), precisionOf(k.result)), zoneOf(value)),
     mayFail: never,
     fold: ({ value, type }, to) => (precisionOf(to) >= precisionOf(type) ? value : undefined),
   },

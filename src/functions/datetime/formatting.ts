@@ -10,12 +10,21 @@ import {
   type ScalarFunction,
   scalar,
 } from "../definition.ts";
-import { hosted } from "../hosted.ts";
-import { FIRST_SHOWING, instantOf, precisionOf, sessionZone, toInstant, toLocal, zoned, zoneOf } from "./clocks.ts";
-import { instantRead } from "./patterns/assembly.ts";
+import { scriptFunction } from "../hosted.ts";
+import {
+  EARLIER_OFFSET,
+  instantOf,
+  packZoned,
+  precisionOf,
+  sessionZone,
+  toInstant,
+  toLocal,
+  zoneOf,
+} from "./clocks.ts";
+import { toValidInstant } from "./patterns/assembly.ts";
 import { jodaPattern } from "./patterns/joda.ts";
 import { mysqlPattern } from "./patterns/mysql.ts";
-import { invalidArgument, isAboutZone, type Part, type Pattern } from "./patterns/parts.ts";
+import { type DatePart, type DatePattern, invalidArgument, isAboutZone } from "./patterns/parts.ts";
 import { postgresPattern } from "./patterns/postgres.ts";
 import { kernelCanPrint, print, printSql } from "./patterns/printing.ts";
 import { read, readSql } from "./patterns/reading.ts";
@@ -24,10 +33,10 @@ const DIALECTS = { mysql: mysqlPattern, joda: jodaPattern, postgres: postgresPat
 type Dialect = keyof typeof DIALECTS;
 
 const MAX_CACHED_PATTERNS = 256;
-const patterns = new Map<string, Pattern>();
+const patterns = new Map<string, DatePattern>();
 
 /** The current year decides the century of a year of two digits. */
-function patternOf(dialect: Dialect, format: string, currentYear = 0): Pattern {
+function patternOf(dialect: Dialect, format: string, currentYear = 0): DatePattern {
   const key = `${dialect} ${currentYear} ${format}`;
   const pattern = patterns.get(key) ?? DIALECTS[dialect](format, currentYear);
   if (patterns.size >= MAX_CACHED_PATTERNS) patterns.clear();
@@ -36,7 +45,7 @@ function patternOf(dialect: Dialect, format: string, currentYear = 0): Pattern {
 }
 
 /** For a value without a zone, PostgreSQL prints no name of one and an offset of zero. */
-function partsToPrint(dialect: Dialect, format: string, hasZone: boolean): readonly Part[] {
+function partsToPrint(dialect: Dialect, format: string, hasZone: boolean): readonly DatePart[] {
   const { parts } = patternOf(dialect, format);
   if (hasZone || !parts.some(isAboutZone)) return parts;
   if (dialect === "joda") {
@@ -48,7 +57,7 @@ function partsToPrint(dialect: Dialect, format: string, hasZone: boolean): reado
 }
 
 /** What `compile` makes of a constant format. A faulty one is left to fail when a row meets it. */
-function whilePlanning<T>(format: KnownArgument | undefined, compile: (format: string) => T): T | undefined {
+function compileIfConstant<T>(format: KnownArgument | undefined, compile: (format: string) => T): T | undefined {
   try {
     return typeof format?.constant === "string" ? compile(format.constant) : undefined;
   } catch (error) {
@@ -57,13 +66,17 @@ function whilePlanning<T>(format: KnownArgument | undefined, compile: (format: s
   }
 }
 
-function kernelParts(dialect: Dialect, type: SqlType, format: KnownArgument | undefined): readonly Part[] | undefined {
-  const parts = whilePlanning(format, (text) => partsToPrint(dialect, text, type.kind === "timestamptz"));
+function kernelParts(
+  dialect: Dialect,
+  type: SqlType,
+  format: KnownArgument | undefined,
+): readonly DatePart[] | undefined {
+  const parts = compileIfConstant(format, (text) => partsToPrint(dialect, text, type.kind === "timestamptz"));
   return parts && kernelCanPrint(parts) ? parts : undefined;
 }
 
 /** The zone is empty for a value that has none. */
-const hostedPrint = hosted(
+const printScript = scriptFunction(
   "print_moment",
   ["varchar", "varchar", "bigint", "varchar"],
   "varchar",
@@ -71,7 +84,7 @@ const hostedPrint = hosted(
     print(partsToPrint(dialect as Dialect, format, zone !== ""), moment, zone || "UTC"),
 );
 
-function printed(k: FormContext, dialect: Dialect, given: Operand, format: Operand): string {
+function formatMoment(k: FormContext, dialect: Dialect, given: Operand, format: Operand): string {
   const hasZone = given.type.kind === "timestamptz";
   // Trino prints milliseconds at most.
   const rounds = dialect !== "postgres" && precisionOf(given.type) > 3;
@@ -80,7 +93,7 @@ function printed(k: FormContext, dialect: Dialect, given: Operand, format: Opera
   return k.bind(k.cast(given, type).sql, (sql) => {
     const value = operand(sql, type);
     if (parts) return printSql(k, parts, value);
-    return hostedPrint(
+    return printScript(
       `'${dialect}'`,
       format,
       `epoch_us(${hasZone ? instantOf(sql) : sql})`,
@@ -94,7 +107,7 @@ function printer(name: string, dialect: Dialect, description: string): ScalarFun
     scalar(
       `${name}(${kind}, varchar): varchar`,
       description,
-      (k, value, format) => printed(k, dialect, value, format),
+      (k, value, format) => formatMoment(k, dialect, value, format),
       {
         mayFail: ([value, format]) => !kernelParts(dialect, present(value).type, format),
         javascript:
@@ -108,30 +121,37 @@ function printer(name: string, dialect: Dialect, description: string): ScalarFun
 
 const currentYear = (k: FormContext): number => new Date(k.environment.startTime).getUTCFullYear();
 
-const hostedLocal = hosted("read_local", ["varchar", "varchar", "varchar"], "bigint", (dialect, format, text) => {
-  return read(patternOf(dialect as Dialect, format), text).local;
-});
+const localScript = scriptFunction(
+  "read_local",
+  ["varchar", "varchar", "varchar"],
+  "bigint",
+  (dialect, format, text) => {
+    return read(patternOf(dialect as Dialect, format), text).local;
+  },
+);
 
-function localRead(dialect: Dialect, text: Operand, format: Operand): string {
-  const general = `make_timestamp(${hostedLocal(`'${dialect}'`, format, text)})`;
-  const plain = whilePlanning(format, (constant) => readSql(patternOf(dialect, constant), text));
+function parseLocal(dialect: Dialect, text: Operand, format: Operand): string {
+  const general = `make_timestamp(${localScript(`'${dialect}'`, format, text)})`;
+  const plain = compileIfConstant(format, (constant) => readSql(patternOf(dialect, constant), text));
   return plain ? `coalesce(${plain}, ${general})` : general;
 }
 
 /** How a hosted function hands over a value with a zone: the microseconds of its instant, a space, and the zone. */
-export function fromHostedText(k: FormContext, text: Sql): string {
+export function unpackZonedText(k: FormContext, text: Sql): string {
   return k.bind(String(text), (bound) =>
-    zoned(k, `make_timestamp(CAST(split_part(${bound}, ' ', 1) AS BIGINT))`, { sql: `split_part(${bound}, ' ', 2)` }),
+    packZoned(k, `make_timestamp(CAST(split_part(${bound}, ' ', 1) AS BIGINT))`, {
+      sql: `split_part(${bound}, ' ', 2)`,
+    }),
   );
 }
 
-const hostedZoned = hosted(
+const zonedScript = scriptFunction(
   "read_zoned",
   ["varchar", "varchar", "varchar", "bigint"],
   "varchar",
   (format, text, fallback, year) => {
     const { local, zone = fallback } = read(patternOf("joda", format, Number(year)), text);
-    return `${instantRead(text, local, zone)} ${zone}`;
+    return `${toValidInstant(text, local, zone)} ${zone}`;
   },
 );
 
@@ -140,30 +160,38 @@ export function inSessionZone(k: FormContext, local: string, general: string): s
   const zone = sessionZone(k);
   const plain = k.bind(local, (clock) =>
     k.bind(
-      toInstant(k, clock, zone, FIRST_SHOWING),
-      (instant) => `CASE WHEN ${toLocal(k, instant, zone)} = ${clock} THEN ${zoned(k, instant, zone)} END`,
+      toInstant(k, clock, zone, EARLIER_OFFSET),
+      (instant) => `CASE WHEN ${toLocal(k, instant, zone)} = ${clock} THEN ${packZoned(k, instant, zone)} END`,
     ),
   );
   return `coalesce(${plain}, ${general})`;
 }
 
 function parseDatetime(k: FormContext, text: Operand, format: Operand): string {
-  const general = fromHostedText(k, hostedZoned(format, text, sessionZone(k).sql, `CAST(${currentYear(k)} AS BIGINT)`));
-  const plain = whilePlanning(format, (constant) => readSql(patternOf("joda", constant), text));
+  const general = unpackZonedText(
+    k,
+    zonedScript(format, text, sessionZone(k).sql, `CAST(${currentYear(k)} AS BIGINT)`),
+  );
+  const plain = compileIfConstant(format, (constant) => readSql(patternOf("joda", constant), text));
   return plain ? inSessionZone(k, plain, general) : general;
 }
 
 /** PostgreSQL's `to_timestamp` gives an instant, so a zone in the text is honoured, and the result is in the session's. */
-const hostedInstant = hosted("read_instant", ["varchar", "varchar", "varchar"], "bigint", (format, text, fallback) => {
-  const { local, zone = fallback } = read(patternOf("postgres", format), text);
-  return instantRead(text, local, zone);
-});
+const instantScript = scriptFunction(
+  "read_instant",
+  ["varchar", "varchar", "varchar"],
+  "bigint",
+  (format, text, fallback) => {
+    const { local, zone = fallback } = read(patternOf("postgres", format), text);
+    return toValidInstant(text, local, zone);
+  },
+);
 
 function toTimestamp(k: FormContext, text: Operand, format: Operand): string {
-  const local = localRead("postgres", text, format);
+  const local = parseLocal("postgres", text, format);
   const zone = sessionZone(k);
-  const shifted = toLocal(k, `make_timestamp(${hostedInstant(format, text, zone.sql)})`, zone);
-  const hasZone = whilePlanning(format, (constant) => patternOf("postgres", constant).parts.some(isAboutZone));
+  const shifted = toLocal(k, `make_timestamp(${instantScript(format, text, zone.sql)})`, zone);
+  const hasZone = compileIfConstant(format, (constant) => patternOf("postgres", constant).parts.some(isAboutZone));
   return hasZone === false
     ? local
     : `CASE WHEN regexp_matches(${format}, 'OF|of|TZ|tz') THEN ${shifted} ELSE ${local} END`;
@@ -186,14 +214,14 @@ export const FORMATTING_FUNCTIONS: readonly ScalarFunction[] = [
   scalar(
     "date_parse(varchar, varchar): timestamp",
     "Reads text in a MySQL format",
-    (_, text, format) => localRead("mysql", text, format),
+    (_, text, format) => parseLocal("mysql", text, format),
     READS,
   ),
   scalar("parse_datetime(varchar, varchar): timestamptz", "Reads text in a Joda-Time format", parseDatetime, READS),
   scalar(
     "to_date(varchar, varchar): date",
     "Reads text in a PostgreSQL format",
-    (_, text, format) => localRead("postgres", text, format),
+    (_, text, format) => parseLocal("postgres", text, format),
     READS,
   ),
   scalar("to_timestamp(varchar, varchar): timestamp", "Reads text in a PostgreSQL format", toTimestamp, {

@@ -7,13 +7,13 @@ import { dateValue, roundMoment, timestampValue } from "./calendar.ts";
 import {
   fromLocal,
   instantOf,
+  packZoned,
   precisionOf,
   sessionZone,
   startInstant,
   startLocal,
   withZone,
-  type Zone,
-  zoned,
+  type ZoneSql,
 } from "./clocks.ts";
 import { constantAt } from "./constants.ts";
 import { canonicalZone, findZone, MAX_OFFSET_MINUTES } from "./zones.ts";
@@ -44,14 +44,14 @@ function currentValue(name: string, kind: TemporalType["kind"], description: str
 }
 
 /** A function of Trino's whose result type Skein lacks. */
-function refused(signature: string, reason: string): ScalarFunction {
+function unsupportedFunction(signature: string, reason: string): ScalarFunction {
   const refuse = (): never => {
     throw new SkeinError("NOT_SUPPORTED", `${signature.replace(/\(.*/, "")} is not supported: ${reason}`);
   };
   return scalar(signature, `Not supported: ${reason}`, refuse, { returns: refuse });
 }
 
-function withOffset(k: FormContext, offset: string, body: (zone: Zone) => string): string {
+function withOffset(k: FormContext, offset: string, body: (zone: ZoneSql) => string): string {
   const zone = k.bind(offset, (minutes) => {
     const failure = k.fail("INVALID_FUNCTION_ARGUMENT", `'Invalid offset minutes ' || ${minutes}`);
     return `CASE WHEN abs(${minutes}) > ${MAX_OFFSET_MINUTES} THEN ${failure} WHEN ${minutes} = 0 THEN 'UTC'
@@ -83,19 +83,19 @@ export const INSTANT_FUNCTIONS: readonly ScalarFunction[] = [
   ...currentValue("localtimestamp", "timestamp", "When the statement started, without the zone"),
   ...currentValue("localtime", "time", "The time of day when the statement started"),
   scalar("current_timezone(): varchar", "The session's time zone", (k) => sessionZone(k).sql),
-  refused("current_time(): time", "there is no time with time zone; use localtime"),
-  refused("from_unixtime_nanos(any): timestamptz", NANOSECONDS),
-  refused("from_iso8601_timestamp_nanos(varchar): timestamptz", NANOSECONDS),
+  unsupportedFunction("current_time(): time", "there is no time with time zone; use localtime"),
+  unsupportedFunction("from_unixtime_nanos(any): timestamptz", NANOSECONDS),
+  unsupportedFunction("from_iso8601_timestamp_nanos(varchar): timestamptz", NANOSECONDS),
   scalar(
     "at_timezone(timestamptz, varchar): timestamptz",
     "The same instant in another zone",
-    (k, value, name) => withZone(k, name, (zone) => zoned(k, instantOf(value), zone)),
+    (k, value, name) => withZone(k, name, (zone) => packZoned(k, instantOf(value), zone)),
     ZONE_LAST,
   ),
   scalar(
     "at_timezone(timestamptz, intervalDay): timestamptz",
     "The same instant at another offset",
-    (k, value, offset) => withOffset(k, intervalMinutes(k, offset), (zone) => zoned(k, instantOf(value), zone)),
+    (k, value, offset) => withOffset(k, intervalMinutes(k, offset), (zone) => packZoned(k, instantOf(value), zone)),
     { mayFail: true },
   ),
   scalar(
@@ -105,19 +105,19 @@ export const INSTANT_FUNCTIONS: readonly ScalarFunction[] = [
     ZONE_LAST,
   ),
   scalar("from_unixtime(double): timestamptz", "The instant this many seconds after 1970", (k, seconds) =>
-    zoned(k, unixInstant(seconds, 3), sessionZone(k)),
+    packZoned(k, unixInstant(seconds, 3), sessionZone(k)),
   ),
   scalar(
     "from_unixtime(double, varchar): timestamptz",
     "The instant this many seconds after 1970, in the zone",
-    (k, seconds, name) => withZone(k, name, (zone) => zoned(k, unixInstant(seconds, 3), zone)),
+    (k, seconds, name) => withZone(k, name, (zone) => packZoned(k, unixInstant(seconds, 3), zone)),
     ZONE_LAST,
   ),
   scalar(
     "from_unixtime(double, bigint, bigint): timestamptz",
     "The instant this many seconds after 1970, at an offset of hours and minutes",
     (k, seconds, hours, minutes) =>
-      withOffset(k, `${hours} * 60 + ${minutes}`, (zone) => zoned(k, unixInstant(seconds, 3), zone)),
+      withOffset(k, `${hours} * 60 + ${minutes}`, (zone) => packZoned(k, unixInstant(seconds, 3), zone)),
     { mayFail: true },
   ),
   scalar(

@@ -1,9 +1,9 @@
 import { type SqlType, VARCHAR, varchar } from "../../types/sql-type.ts";
 import { type FormContext, type Operand, operand, type ScalarFunction, scalar } from "../definition.ts";
-import { hosted } from "../hosted.ts";
+import { scriptFunction } from "../hosted.ts";
 import { fromLocal, localOf, offsetSeconds, offsetText, precisionOf, sessionZone, withZone } from "./clocks.ts";
-import { fromHostedText, inSessionZone } from "./formatting.ts";
-import { assemble, instantRead } from "./patterns/assembly.ts";
+import { inSessionZone, unpackZonedText } from "./formatting.ts";
+import { assemble, toValidInstant } from "./patterns/assembly.ts";
 import { invalidArgument } from "./patterns/parts.ts";
 import { textOf, timestampText } from "./text-forms.ts";
 import { findZone } from "./zones.ts";
@@ -13,7 +13,7 @@ const ISO_DATE = /^([+-]?\d{1,6})(?:-(\d{3})|-(\d\d?)(?:-(\d\d?))?|-W(\d\d?)(?:-
 /** The last field that is there may have a fraction. */
 const ISO_TIME = /^(?:(\d\d?)(?::(\d\d?)(?::(\d\d?))?)?(?:[.,](\d{1,9}))?)?(Z|[+-]\d\d(?::?\d\d)?)?$/i;
 
-const malformed = (text: string): Error => invalidArgument(`Invalid format: "${text}"`);
+const invalidFormat = (text: string): Error => invalidArgument(`Invalid format: "${text}"`);
 
 function numbersIn(match: RegExpExecArray): (number | undefined)[] {
   return match.slice(1).map((digits) => (digits === undefined ? undefined : Number(digits)));
@@ -21,7 +21,7 @@ function numbersIn(match: RegExpExecArray): (number | undefined)[] {
 
 function isoMidnight(date: string, text: string): bigint {
   const match = ISO_DATE.exec(date);
-  if (!match) throw malformed(text);
+  if (!match) throw invalidFormat(text);
   const [year, dayOfYear, month, day, week, weekday] = numbersIn(match);
   return assemble(text, week === undefined ? { year, dayOfYear, month, day } : { weekYear: year, week, weekday });
 }
@@ -30,17 +30,17 @@ function isoInstant(text: string, fallback: string): string {
   const [date = "", time = "", ...surplus] = text.split(/t/i);
   const match = ISO_TIME.exec(time);
   const zone = match?.[5] === undefined ? fallback : findZone(match[5]);
-  if (!match || zone === undefined || surplus.length > 0 || text === "") throw malformed(text);
+  if (!match || zone === undefined || surplus.length > 0 || text === "") throw invalidFormat(text);
   const [hour, minute, second] = numbersIn(match);
   const millisInLastField = second !== undefined ? 1000n : minute !== undefined ? 60_000n : 3_600_000n;
   const millis = (BigInt((match[4] ?? "").padEnd(9, "0")) * millisInLastField) / 1_000_000_000n;
   const local =
     (date === "" ? 0n : isoMidnight(date, text)) + assemble(text, { hour, minute, second }) + millis * 1000n;
-  return `${instantRead(text, local, zone)} ${zone}`;
+  return `${toValidInstant(text, local, zone)} ${zone}`;
 }
 
-const hostedDate = hosted("read_iso_date", ["varchar"], "bigint", (text) => isoMidnight(text, text));
-const hostedTimestamp = hosted("read_iso_timestamp", ["varchar", "varchar"], "varchar", isoInstant);
+const dateScript = scriptFunction("read_iso_date", ["varchar"], "bigint", (text) => isoMidnight(text, text));
+const timestampScript = scriptFunction("read_iso_timestamp", ["varchar", "varchar"], "varchar", isoInstant);
 
 const PLAIN_DATE = "\\d{4}-\\d\\d-\\d\\d";
 const PLAIN_CLOCK = `${PLAIN_DATE}T([01]\\d|2[0-3]):\\d\\d:\\d\\d(\\.\\d{1,9})?`;
@@ -53,7 +53,7 @@ function fromIsoTimestamp(k: FormContext, text: Operand): string {
   const local = clock(`left(${text}, CASE WHEN ${isUtc} THEN -1 ELSE -6 END)`);
   const withOffset = `CASE WHEN regexp_full_match(${text}, '${PLAIN_CLOCK}${PLAIN_OFFSET}') THEN ${withZone(k, offset, (zone) => fromLocal(k, local, zone))} END`;
   const withoutOffset = `CASE WHEN regexp_full_match(${text}, '${PLAIN_DATE}|${PLAIN_CLOCK}') THEN ${clock(text.sql)} END`;
-  return `coalesce(${withOffset}, ${inSessionZone(k, withoutOffset, fromHostedText(k, hostedTimestamp(text, sessionZone(k).sql)))})`;
+  return `coalesce(${withOffset}, ${inSessionZone(k, withoutOffset, unpackZonedText(k, timestampScript(text, sessionZone(k).sql)))})`;
 }
 
 function zonedText(k: FormContext, value: Operand): string {
@@ -92,7 +92,7 @@ export const ISO_8601_FUNCTIONS: readonly ScalarFunction[] = [
     "from_iso8601_date(varchar): date",
     "Reads an ISO 8601 date",
     (_, text) =>
-      `coalesce(CASE WHEN regexp_full_match(${text}, '${PLAIN_DATE}') THEN TRY_CAST(${text} AS DATE) END, CAST(make_timestamp(${hostedDate(text)}) AS DATE))`,
+      `coalesce(CASE WHEN regexp_full_match(${text}, '${PLAIN_DATE}') THEN TRY_CAST(${text} AS DATE) END, CAST(make_timestamp(${dateScript(text)}) AS DATE))`,
     READS,
   ),
   scalar("from_iso8601_timestamp(varchar): timestamptz", "Reads an ISO 8601 timestamp", fromIsoTimestamp, READS),

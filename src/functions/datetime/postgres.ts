@@ -7,16 +7,16 @@ import {
   localOf,
   offsetSeconds,
   onEpochDay,
+  packZoned,
   precisionOf,
   sessionZone,
   toInstant,
   toLocal,
   withZone,
-  type Zone,
-  zoned,
+  type ZoneSql,
 } from "./clocks.ts";
 import { isUnknownZone, localNow, unixInstant } from "./instants.ts";
-import { added, chosenBy, UNITS, type Unit } from "./units.ts";
+import { addUnits, switchOnName, UNITS, type Unit } from "./units.ts";
 
 const ABBREVIATIONS: Readonly<Record<string, string>> = {
   microsecond: "us usec usecs microsec",
@@ -36,7 +36,7 @@ const ABBREVIATIONS: Readonly<Record<string, string>> = {
   doy: "dy dayofyear",
 };
 
-const spellings = (name: string): string[] => [name, `${name}s`, ...(ABBREVIATIONS[name]?.split(" ") ?? [])];
+const aliasesOf = (name: string): string[] => [name, `${name}s`, ...(ABBREVIATIONS[name]?.split(" ") ?? [])];
 
 const ALL_UNITS: readonly Unit[] = [
   { name: "microsecond", measure: "microseconds", size: 1 },
@@ -48,25 +48,25 @@ const ALL_UNITS: readonly Unit[] = [
 
 /** How many of the unit lie between a fixed start of one and the moment. Weeks start on Sunday. */
 function ordinal(k: FormContext, { name, measure, size }: Unit, moment: string): string {
-  const floorDivided = (count: string): string => `(${floorTo(k, count, size)} // ${size})`;
-  if (measure === "microseconds") return floorDivided(`epoch_us(${moment})`);
-  if (measure === "days") return floorDivided(`CAST(${moment} AS DATE) - DATE '1970-01-04'`);
+  const floorDivide = (count: string): string => `(${floorTo(k, count, size)} // ${size})`;
+  if (measure === "microseconds") return floorDivide(`epoch_us(${moment})`);
+  if (measure === "days") return floorDivide(`CAST(${moment} AS DATE) - DATE '1970-01-04'`);
   const firstYear = name === "century" || name === "millennium" ? 1 : 0;
-  return floorDivided(`(year(${moment}) - ${firstYear}) * 12 + month(${moment}) - 1`);
+  return floorDivide(`(year(${moment}) - ${firstYear}) * 12 + month(${moment}) - 1`);
 }
 
 const unitNames = (): string[] => ALL_UNITS.map(({ name }) => name);
 
 const byUnit = (k: FormContext, name: Operand, form: (unit: Unit) => string): string =>
-  chosenBy(
+  switchOnName(
     k,
     name,
     "date part",
-    ALL_UNITS.map((unit) => [spellings(unit.name), () => form(unit)]),
+    ALL_UNITS.map((unit) => [aliasesOf(unit.name), () => form(unit)]),
   );
 
 const isNoneOf = (names: readonly string[], given: KnownArgument | undefined): boolean =>
-  !names.flatMap(spellings).includes(String(given?.constant).toLowerCase());
+  !names.flatMap(aliasesOf).includes(String(given?.constant).toLowerCase());
 
 const UNIT_FIRST = { mayFail: ([name]: readonly KnownArgument[]) => isNoneOf(unitNames(), name) };
 
@@ -121,11 +121,11 @@ const PARTS_BY_KIND: Readonly<Record<string, Parts>> = {
 
 function datePart(kind: string, parts: Parts): ScalarFunction {
   const form = (k: FormContext, name: Operand, value: Operand): string =>
-    chosenBy(
+    switchOnName(
       k,
       name,
       "date part of this type",
-      Object.entries(parts).map(([part, sql]) => [spellings(part), () => sql(k, value)]),
+      Object.entries(parts).map(([part, sql]) => [aliasesOf(part), () => sql(k, value)]),
     );
   return scalar(`date_part(varchar, ${kind}): double`, "The named field, as PostgreSQL counts it", form, {
     aliases: ["pgdate_part"],
@@ -133,7 +133,7 @@ function datePart(kind: string, parts: Parts): ScalarFunction {
   });
 }
 
-function boundariesCrossed(k: FormContext, name: Operand, from: Operand, to: Operand): string {
+function countBoundaries(k: FormContext, name: Operand, from: Operand, to: Operand): string {
   const moment = (value: Operand): string => (value.type.kind === "time" ? onEpochDay(value) : localOf(k, value));
   return byUnit(k, name, (unit) => {
     const clock = (value: Operand): string =>
@@ -145,8 +145,8 @@ function boundariesCrossed(k: FormContext, name: Operand, from: Operand, to: Ope
 /** Units below a second get the digits that they need. */
 function precisionAfterAdding(unit: unknown, precision: number): number {
   const name = String(unit).toLowerCase();
-  if (unit === undefined || spellings("microsecond").includes(name)) return 6;
-  return spellings("millisecond").includes(name) ? Math.max(precision, 3) : precision;
+  if (unit === undefined || aliasesOf("microsecond").includes(name)) return 6;
+  return aliasesOf("millisecond").includes(name) ? Math.max(precision, 3) : precision;
 }
 
 function addMonths(k: FormContext, value: Operand, count: Operand): string {
@@ -160,7 +160,7 @@ function addMonths(k: FormContext, value: Operand, count: Operand): string {
 const hasOffset = (zone: KnownArgument | undefined): boolean => /[+-]\d/.test(String(zone?.constant));
 
 /** Redshift reads an offset as hours west of Greenwich, and Trino as hours east, so neither is guessed. */
-function withRegion(k: FormContext, name: Operand, body: (zone: Zone) => string): string {
+function withRegion(k: FormContext, name: Operand, body: (zone: ZoneSql) => string): string {
   const failure = k.fail("NOT_SUPPORTED", `'convert_timezone takes the name of a zone, not an offset: ' || ${name}`);
   return `(CASE WHEN regexp_matches(${name}, '[+-]\\d') THEN ${failure} ELSE ${withZone(k, name, body)} END)`;
 }
@@ -171,7 +171,7 @@ export const POSTGRES_FUNCTIONS: readonly ScalarFunction[] = [
     scalar(
       `dateadd(varchar, bigint, ${kind}): ${kind}`,
       "The value plus a number of units",
-      (k, name, count, value) => byUnit(k, name, (unit) => added(k, unit, count, value)),
+      (k, name, count, value) => byUnit(k, name, (unit) => addUnits(k, unit, count, value)),
       {
         ...UNIT_FIRST,
         returns: (types, [unit]) => ({
@@ -185,7 +185,7 @@ export const POSTGRES_FUNCTIONS: readonly ScalarFunction[] = [
     scalar(
       `datediff(varchar, ${kind}, ${kind}): bigint`,
       "How many of the unit's boundaries lie between the values",
-      boundariesCrossed,
+      countBoundaries,
       UNIT_FIRST,
     ),
   ),
@@ -209,7 +209,7 @@ export const POSTGRES_FUNCTIONS: readonly ScalarFunction[] = [
   scalar(
     "to_timestamp(double): timestamptz",
     "The instant this many seconds after 1970",
-    (k, seconds) => zoned(k, unixInstant(seconds, 6), sessionZone(k)),
+    (k, seconds) => packZoned(k, unixInstant(seconds, 6), sessionZone(k)),
     { returns: () => timestamptz(6) },
   ),
   scalar(

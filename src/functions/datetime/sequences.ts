@@ -1,7 +1,7 @@
 import { INTERVAL_DAY } from "../../types/sql-type.ts";
 import { type FormContext, type Operand, operand, type ScalarFunction, scalar } from "../definition.ts";
 import { MILLIS_PER_DAY } from "./calendar.ts";
-import { fromLocal, instantOf, localOf, precisionOf, rounded, toLocal, zoned, zoneOf } from "./clocks.ts";
+import { fromLocal, instantOf, localOf, packZoned, precisionOf, roundToPrecision, toLocal, zoneOf } from "./clocks.ts";
 import { monthsBetween } from "./units.ts";
 
 const MAX_SEQUENCE_LENGTH = 10_000;
@@ -15,7 +15,7 @@ function sequence(k: FormContext, start: Operand, stop: Operand, step: Operand):
   const index = k.variable();
   const element = inMonths
     ? `${start} + to_months(CAST(${index} * ${step} AS INTEGER))`
-    : rounded(k, `(${start} + to_microseconds(${index} * ${step} * 1000))`, precisionOf(start.type), 3);
+    : roundToPrecision(k, `(${start} + to_microseconds(${index} * ${step} * 1000))`, precisionOf(start.type), 3);
   const partOfDay = start.type.kind === "date" && !inMonths ? `${step} % ${MILLIS_PER_DAY} <> 0` : "FALSE";
   return k.bind(
     span,
@@ -47,7 +47,7 @@ function series(k: FormContext, start: Operand, stop: Operand, step: Operand): s
   const locals = between(localOf(k, start), toLocal(k, instantOf(stop), zone));
   const byClock = `list_transform(${locals}, lambda ${item}: ${fromLocal(k, item, zone)})`;
   if (inMonths) return unlessZero(byClock);
-  const byInstant = `list_transform(${between(instantOf(start), instantOf(stop))}, lambda ${item}: ${zoned(k, item, zone)})`;
+  const byInstant = `list_transform(${between(instantOf(start), instantOf(stop))}, lambda ${item}: ${packZoned(k, item, zone)})`;
   return unlessZero(`CASE WHEN ${step} % ${MILLIS_PER_DAY} = 0 THEN ${byClock} ELSE ${byInstant} END`);
 }
 

@@ -2,20 +2,20 @@
 import { formatType, MAX_TIME_PRECISION } from "../../types/sql-type.ts";
 import type { Sql } from "../collection/lists.ts";
 import type { FormContext, Operand } from "../definition.ts";
-import { hosted } from "../hosted.ts";
+import { scriptFunction } from "../hosted.ts";
 import { DATE_PATTERN, TIME_PATTERN, TIMESTAMP_PATTERN, ZONE_SUFFIX_PATTERN } from "./calendar.ts";
 import {
-  FIRST_SHOWING,
+  EARLIER_OFFSET,
   fromLocal,
   localOf,
   namedZone,
   onEpochDay,
   precisionOf,
-  rounded,
+  roundToPrecision,
   sessionZone,
   toInstant,
   toLocal,
-  type Zone,
+  type ZoneSql,
   zoneOf,
 } from "./clocks.ts";
 import { findZone } from "./zones.ts";
@@ -70,33 +70,33 @@ export function textOf(k: FormContext, value: Operand): string {
 
 const PLAIN_TIMESTAMP = "\\d{4}-\\d\\d-\\d\\d( ([01]\\d|2[0-3]):\\d\\d:\\d\\d(\\.\\d{1,6})?)?";
 
-const hostedZoneOrNull = hosted("find_zone", ["varchar"], "varchar", (text) => findZone(text) ?? null);
+const zoneOrNullScript = scriptFunction("find_zone", ["varchar"], "varchar", (text) => findZone(text) ?? null);
 
-const trimmed = (text: Sql): string => `trim(${text}, ' ' || chr(9) || chr(10) || chr(13))`;
+const trimWhitespace = (text: Sql): string => `trim(${text}, ' ' || chr(9) || chr(10) || chr(13))`;
 
 /** The kernel drops the digits after the sixth, and of those only the seventh can still round. */
-function roundedAsWritten(k: FormContext, moment: string, text: Operand): string {
+function roundFraction(k: FormContext, moment: string, text: Operand): string {
   const precision = precisionOf(k.result);
-  if (precision < MAX_TIME_PRECISION) return rounded(k, moment, precision);
+  if (precision < MAX_TIME_PRECISION) return roundToPrecision(k, moment, precision);
   return `(${moment} + to_microseconds(CAST(regexp_matches(${text}, '\\.\\d{6}[5-9]') AS BIGINT)))`;
 }
 
 /** The kernel's own casts accept more than Trino's, such as `infinity` or `24:00`, so the shape is checked first. */
-function parsedTimestamp(k: FormContext, text: Operand): string {
+function parseTimestamp(k: FormContext, text: Operand): string {
   const part = (group: number): string =>
-    `regexp_extract(${trimmed(text)}, '^(${TIMESTAMP_PATTERN})${ZONE_SUFFIX_PATTERN}$', ${group})`;
+    `regexp_extract(${trimWhitespace(text)}, '^(${TIMESTAMP_PATTERN})${ZONE_SUFFIX_PATTERN}$', ${group})`;
   const isPlain = `regexp_full_match(${text}, '${PLAIN_TIMESTAMP}')`;
   const written = `TRY_CAST(CASE WHEN ${isPlain} THEN ${text} ELSE ltrim(${part(1)}, '+') END AS TIMESTAMP)`;
-  const local = roundedAsWritten(k, written, text);
+  const local = roundFraction(k, written, text);
   const isZoned = k.result.kind === "timestamptz";
   const fallback = isZoned ? sessionZone(k) : namedZone("UTC");
   const zone = k.bind(
     part(9),
-    (name) => `CASE ${name} WHEN '' THEN ${fallback.sql} WHEN 'UTC' THEN 'UTC' ELSE ${hostedZoneOrNull(name)} END`,
+    (name) => `CASE ${name} WHEN '' THEN ${fallback.sql} WHEN 'UTC' THEN 'UTC' ELSE ${zoneOrNullScript(name)} END`,
   );
   // Even where the zone is dropped, a time that its clocks skip moves past the gap.
-  const valueIn = (clock: string, where: Zone): string =>
-    isZoned ? fromLocal(k, clock, where, FIRST_SHOWING) : toLocal(k, toInstant(k, clock, where), where);
+  const valueIn = (clock: string, where: ZoneSql): string =>
+    isZoned ? fromLocal(k, clock, where, EARLIER_OFFSET) : toLocal(k, toInstant(k, clock, where), where);
   return k.bind(
     local,
     (clock) =>
@@ -105,22 +105,22 @@ function parsedTimestamp(k: FormContext, text: Operand): string {
 }
 
 /** NULL for text that is no value of the call's type. */
-function parsed(k: FormContext, text: Operand): string {
-  const matches = (pattern: string): string => `regexp_full_match(${trimmed(text)}, '${pattern}')`;
+function parseTemporal(k: FormContext, text: Operand): string {
+  const matches = (pattern: string): string => `regexp_full_match(${trimWhitespace(text)}, '${pattern}')`;
   switch (k.result.kind) {
     case "date":
-      return `TRY_CAST(CASE WHEN ${text} LIKE '____-__-__' THEN ${text} WHEN ${matches(DATE_PATTERN)} THEN ltrim(${trimmed(text)}, '+') END AS DATE)`;
+      return `TRY_CAST(CASE WHEN ${text} LIKE '____-__-__' THEN ${text} WHEN ${matches(DATE_PATTERN)} THEN ltrim(${trimWhitespace(text)}, '+') END AS DATE)`;
     case "time": {
-      const moment = `TRY_CAST('1970-01-01 ' || ${trimmed(text)} AS TIMESTAMP)`;
-      return `CASE WHEN ${matches(TIME_PATTERN)} THEN CAST(${roundedAsWritten(k, moment, text)} AS TIME) END`;
+      const moment = `TRY_CAST('1970-01-01 ' || ${trimWhitespace(text)} AS TIMESTAMP)`;
+      return `CASE WHEN ${matches(TIME_PATTERN)} THEN CAST(${roundFraction(k, moment, text)} AS TIME) END`;
     }
     default:
-      return parsedTimestamp(k, text);
+      return parseTimestamp(k, text);
   }
 }
 
 export function fromText(k: FormContext, text: Operand): string {
   const typeName = formatType(k.result).replace(/\(\d\)/, "");
   const failure = k.fail("INVALID_CAST_ARGUMENT", `'Value cannot be cast to ${typeName}: ' || ${text}`);
-  return `coalesce(${parsed(k, text)}, CASE WHEN ${text} IS NOT NULL THEN ${failure} END)`;
+  return `coalesce(${parseTemporal(k, text)}, CASE WHEN ${text} IS NOT NULL THEN ${failure} END)`;
 }

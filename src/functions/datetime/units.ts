@@ -2,7 +2,17 @@
 import { formatType, type SqlType } from "../../types/sql-type.ts";
 import { type FormContext, type KnownArgument, type Operand, type ScalarFunction, scalar } from "../definition.ts";
 import { plusMonths } from "./calendar.ts";
-import { instantOf, localOf, onEpochDay, precisionOf, rounded, toLocal, withLocal, zoned, zoneOf } from "./clocks.ts";
+import {
+  instantOf,
+  localOf,
+  onEpochDay,
+  packZoned,
+  precisionOf,
+  roundToPrecision,
+  toLocal,
+  withLocal,
+  zoneOf,
+} from "./clocks.ts";
 import { constantAt, momentOf } from "./constants.ts";
 
 /** A unit is either a fixed length of time, or a number of days or of months on the calendar. */
@@ -28,7 +38,7 @@ export const UNITS: readonly Unit[] = [
  * The form of the choice that `name` names, in any letter case. A constant picks its form while planning.
  * `what` completes the error "... is not a valid".
  */
-export function chosenBy(
+export function switchOnName(
   k: FormContext,
   name: Operand,
   what: string,
@@ -53,7 +63,7 @@ const constantUnit = (name: KnownArgument | undefined, type: SqlType | undefined
 
 function byUnit(k: FormContext, name: Operand, type: SqlType, form: (unit: Unit) => string): string {
   const what = `${formatType(type).replace(/\(.*/, "").toUpperCase()} field`;
-  return chosenBy(
+  return switchOnName(
     k,
     name,
     what,
@@ -63,7 +73,7 @@ function byUnit(k: FormContext, name: Operand, type: SqlType, form: (unit: Unit)
 
 const unlessConstantUnit = (args: readonly KnownArgument[]): boolean => !constantUnit(args[0], args.at(-1)?.type);
 
-export function added(k: FormContext, { measure, size }: Unit, count: Operand, value: Operand): string {
+export function addUnits(k: FormContext, { measure, size }: Unit, count: Operand, value: Operand): string {
   const { kind } = value.type;
   const amount = size === 1 ? count.sql : `${count} * ${size}`;
   if (measure !== "microseconds") {
@@ -72,8 +82,8 @@ export function added(k: FormContext, { measure, size }: Unit, count: Operand, v
     return withLocal(k, value, local);
   }
   const later = (moment: string): string =>
-    rounded(k, `(${moment} + to_microseconds(${amount}))`, precisionOf(k.result), 6 - Math.log10(size));
-  if (kind === "timestamptz") return zoned(k, later(instantOf(value)), zoneOf(value));
+    roundToPrecision(k, `(${moment} + to_microseconds(${amount}))`, precisionOf(k.result), 6 - Math.log10(size));
+  if (kind === "timestamptz") return packZoned(k, later(instantOf(value)), zoneOf(value));
   return later(kind === "time" ? onEpochDay(value) : value.sql);
 }
 
@@ -112,13 +122,13 @@ function difference(k: FormContext, { measure, size }: Unit, from: Operand, to: 
   return `(epoch_us(${end}) - epoch_us(${start})) // ${measure === "days" ? size * 86_400_000_000 : size}`;
 }
 
-function truncated(k: FormContext, { name, measure }: Unit, value: Operand): string {
+function truncateToUnit(k: FormContext, { name, measure }: Unit, value: Operand): string {
   const floor = (moment: string): string => `date_trunc('${name}', ${moment})`;
   if (value.type.kind === "time") return floor(onEpochDay(value));
   if (value.type.kind !== "timestamptz" || measure !== "microseconds")
     return withLocal(k, value, floor(localOf(k, value)));
   const surplus = k.bind(localOf(k, value), (local) => `epoch_us(${local}) - epoch_us(${floor(local)})`);
-  return zoned(k, `${instantOf(value)} - to_microseconds(${surplus})`, zoneOf(value));
+  return packZoned(k, `${instantOf(value)} - to_microseconds(${surplus})`, zoneOf(value));
 }
 
 export const UNIT_FUNCTIONS: readonly ScalarFunction[] = ["date", "time", "timestamp", "timestamptz"].flatMap(
@@ -126,7 +136,7 @@ export const UNIT_FUNCTIONS: readonly ScalarFunction[] = ["date", "time", "times
     scalar(
       `date_add(varchar, bigint, ${kind}): ${kind}`,
       "The value plus a number of units",
-      (k, name, count, value) => byUnit(k, name, value.type, (unit) => added(k, unit, count, value)),
+      (k, name, count, value) => byUnit(k, name, value.type, (unit) => addUnits(k, unit, count, value)),
       { mayFail: unlessConstantUnit, fold: foldAddition },
     ),
     scalar(
@@ -138,7 +148,7 @@ export const UNIT_FUNCTIONS: readonly ScalarFunction[] = ["date", "time", "times
     scalar(
       `date_trunc(varchar, ${kind}): ${kind}`,
       "The start of the unit that holds the value",
-      (k, name, value) => byUnit(k, name, value.type, (unit) => truncated(k, unit, value)),
+      (k, name, value) => byUnit(k, name, value.type, (unit) => truncateToUnit(k, unit, value)),
       { mayFail: unlessConstantUnit },
     ),
   ],

@@ -18,7 +18,7 @@ function formatIn(region: string): Intl.DateTimeFormat {
 }
 
 /** The region keeps the name that it was given, where ICU would answer with an older one. */
-function regionNamed(text: string): string | undefined {
+function findRegion(text: string): string | undefined {
   if (AMBIGUOUS_NAME.test(text) || !/^[a-z]/i.test(text)) return undefined;
   try {
     const known = formatIn(text).resolvedOptions().timeZone;
@@ -38,7 +38,7 @@ export function offsetZone(minutes: number): string | undefined {
 export function findZone(text: string): string | undefined {
   if (UTC_NAME.test(text)) return "UTC";
   const match = OFFSET.exec(text);
-  if (!match) return regionNamed(text);
+  if (!match) return findRegion(text);
   const [, prefix, sign, hours, minutes = 0] = match;
   // The Etc zones count westward.
   const isWest = (sign === "-") !== (prefix?.toLowerCase() === "etc/gmt");

@@ -1,27 +1,27 @@
 import { VARCHAR } from "../../types/sql-type.ts";
 import { type FormContext, type Operand, operand, type ScalarFunction, scalar } from "../definition.ts";
-import { hosted } from "../hosted.ts";
-import { isIntegerText, type JsonNode, type JsonReader, reading } from "./document.ts";
-import { extracted } from "./extraction.ts";
+import { scriptFunction } from "../hosted.ts";
+import { isIntegerText, type JsonNode, type JsonReader, tryReadJson } from "./document.ts";
+import { extractAtPath } from "./extraction.ts";
 import { enter } from "./path.ts";
 import { compactJson } from "./writing.ts";
 
 /** What `read` makes of the text after its `[`; NULL if it is no array, or malformed as far as that reads. */
 const inArray = <T>(text: string, read: (reader: JsonReader) => T | undefined): T | null =>
-  reading(text, (reader) => (reader.token() === "[" ? read(reader) : undefined)) ?? null;
+  tryReadJson(text, (reader) => (reader.token() === "[" ? read(reader) : undefined)) ?? null;
 
 const allItems = (reader: JsonReader): JsonNode[] => Array.from(reader.items(), (first) => reader.value(first));
 
-const hostedLength = hosted("json_array_length", ["varchar"], "bigint", (text) =>
+const lengthScript = scriptFunction("json_array_length", ["varchar"], "bigint", (text) =>
   inArray(text, (reader) => BigInt(allItems(reader).length)),
 );
 
 const length = (k: FormContext, text: Operand): string =>
-  extracted(
+  extractAtPath(
     k,
     text,
     operand("'$'", VARCHAR, "$"),
-    hostedLength(text),
+    lengthScript(text),
     (json) => `CASE WHEN starts_with(${json}, '[') THEN CAST(json_array_length(${json}) AS BIGINT) END`,
   );
 
@@ -32,7 +32,7 @@ function itemAt(reader: JsonReader, index: bigint): JsonNode | undefined {
 }
 
 /** As in Trino, a string loses its quotes, and so is no longer JSON. */
-const get = hosted("json_array_get", ["varchar", "bigint"], "varchar", (text, index) => {
+const itemScript = scriptFunction("json_array_get", ["varchar", "bigint"], "varchar", (text, index) => {
   const item = inArray(text, (reader) => itemAt(reader, index));
   if (!item || item.kind === "null") return null;
   return "text" in item ? item.text : compactJson(item);
@@ -48,13 +48,13 @@ const hasItem = (text: string, test: (kind: JsonNode["kind"], text: string) => b
   });
 
 const CONTAINS = {
-  boolean: hosted("json_has_boolean", ["varchar", "boolean"], "boolean", (json, value) =>
+  boolean: scriptFunction("json_has_boolean", ["varchar", "boolean"], "boolean", (json, value) =>
     hasItem(json, (kind, text) => kind === "boolean" && text === String(value)),
   ),
-  bigint: hosted("json_has_bigint", ["varchar", "bigint"], "boolean", (json, value) =>
+  bigint: scriptFunction("json_has_bigint", ["varchar", "bigint"], "boolean", (json, value) =>
     hasItem(json, (kind, text) => kind === "number" && isIntegerText(text) && BigInt(text) === value),
   ),
-  double: hosted(
+  double: scriptFunction(
     "json_has_double",
     ["varchar", "double"],
     "boolean",
@@ -62,7 +62,7 @@ const CONTAINS = {
       Number.isFinite(value) &&
       hasItem(json, (kind, text) => kind === "number" && !isIntegerText(text) && Number(text) === value),
   ),
-  varchar: hosted("json_has_varchar", ["varchar", "varchar"], "boolean", (json, value) =>
+  varchar: scriptFunction("json_has_varchar", ["varchar", "varchar"], "boolean", (json, value) =>
     hasItem(json, (kind, text) => kind === "string" && text === value),
   ),
 };
@@ -74,7 +74,7 @@ export const JSON_ARRAY_FUNCTIONS: readonly ScalarFunction[] = ["varchar", "json
   scalar(
     `json_array_get(${input}, bigint): json`,
     "A JSON array's item, counted from 0, or from the end if negative; a string loses its quotes",
-    (_, text, index) => get(text, index),
+    (_, text, index) => itemScript(text, index),
     { javascript: true },
   ),
   ...Object.entries(CONTAINS).map(([type, contains]) =>

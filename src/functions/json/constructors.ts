@@ -2,15 +2,15 @@
 import { present, SkeinError } from "../../types/errors.ts";
 import { isNumeric, VARCHAR } from "../../types/sql-type.ts";
 import { type Operand, type ScalarFunction, scalar } from "../definition.ts";
-import { hosted } from "../hosted.ts";
-import { reading } from "./document.ts";
+import { scriptFunction } from "../hosted.ts";
+import { tryReadJson } from "./document.ts";
 import { toJson } from "./to-json.ts";
 import { withoutRepeats, writeJson } from "./writing.ts";
 
 const invalid = (message: string): SkeinError => new SkeinError("INVALID_FUNCTION_ARGUMENT", message);
 
-const compacted = hosted("json_text", ["varchar"], "varchar", (text) => {
-  const node = reading(text, (reader) => reader.value());
+const compactScript = scriptFunction("json_text", ["varchar"], "varchar", (text) => {
+  const node = tryReadJson(text, (reader) => reader.value());
   if (!node) throw invalid(`Cannot convert value to JSON: '${text}'`);
   return writeJson(node, { arrange: withoutRepeats });
 });
@@ -26,7 +26,7 @@ function inHashOrder(keys: readonly string[]): string[] {
   return keys.toSorted((a, b) => bucketOf(a) - bucketOf(b));
 }
 
-const object = hosted("json_object", ["array(varchar)"], "varchar", (parts) => {
+const objectScript = scriptFunction("json_object", ["array(varchar)"], "varchar", (parts) => {
   const members = new Map<string, string>();
   for (let index = 0; index < parts.length; index += 2) {
     const [key, value] = [parts[index], parts[index + 1]];
@@ -35,13 +35,14 @@ const object = hosted("json_object", ["array(varchar)"], "varchar", (parts) => {
     if (members.has(key)) throw invalid(`JSON_OBJECT has the key '${key}' twice`);
     members.set(key, value);
   }
-  const written = (key: string): string => `${writeJson({ kind: "string", text: key })}:${present(members.get(key))}`;
+  const writeMember = (key: string): string =>
+    `${writeJson({ kind: "string", text: key })}:${present(members.get(key))}`;
   return `{${inHashOrder([...members.keys()])
-    .map(written)
+    .map(writeMember)
     .join(",")}}`;
 });
 
-const kept = (keepsNull: Operand, json: Operand): string =>
+const applyNullClause = (keepsNull: Operand, json: Operand): string =>
   keepsNull.constant ? `coalesce(${json}, 'null')` : json.sql;
 
 export const JSON_CONSTRUCTORS: readonly ScalarFunction[] = [
@@ -49,7 +50,7 @@ export const JSON_CONSTRUCTORS: readonly ScalarFunction[] = [
     const isPlain = isNumeric(value.type) || value.type.kind === "boolean";
     return `${toJson(k, isPlain ? value : k.cast(value, VARCHAR))}`;
   }),
-  scalar("$json_text(varchar): varchar", "FORMAT JSON", (_, text) => compacted(text), {
+  scalar("$json_text(varchar): varchar", "FORMAT JSON", (_, text) => compactScript(text), {
     mayFail: true,
     javascript: true,
   }),
@@ -58,14 +59,16 @@ export const JSON_CONSTRUCTORS: readonly ScalarFunction[] = [
       `$json_array(${parameters}): varchar`,
       "JSON_ARRAY",
       (_, keepsNull, ...items) =>
-        `'[' || concat_ws(',', ${["NULL", ...items.map((item) => kept(keepsNull, item))].join(", ")}) || ']'`,
+        `'[' || concat_ws(',', ${["NULL", ...items.map((item) => applyNullClause(keepsNull, item))].join(", ")}) || ']'`,
       { calledOnNull: true },
     ),
     scalar(
       `$json_object(${parameters}): varchar`,
       "JSON_OBJECT, of each key followed by its value",
       (_, keepsNull, ...parts) =>
-        object(`[${parts.map((part, index) => (index % 2 === 0 ? part : kept(keepsNull, part))).join(", ")}]`),
+        objectScript(
+          `[${parts.map((part, index) => (index % 2 === 0 ? part : applyNullClause(keepsNull, part))).join(", ")}]`,
+        ),
       { calledOnNull: true, mayFail: true, javascript: true },
     ),
   ]),

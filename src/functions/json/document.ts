@@ -79,7 +79,7 @@ export class JsonReader {
 }
 
 /** What `read` finds in the text, or undefined if it meets something that is not JSON. */
-export function reading<T>(text: string, read: (reader: JsonReader) => T): T | undefined {
+export function tryReadJson<T>(text: string, read: (reader: JsonReader) => T): T | undefined {
   try {
     return read(new JsonReader(text));
   } catch (error) {
@@ -90,7 +90,7 @@ export function reading<T>(text: string, read: (reader: JsonReader) => T): T | u
 
 /** Undefined unless the text is one JSON value. */
 export const parseJson = (text: string): JsonNode | undefined =>
-  reading(text, (reader) => {
+  tryReadJson(text, (reader) => {
     const value = reader.value();
     return reader.token() === "" ? value : undefined;
   });

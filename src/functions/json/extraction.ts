@@ -1,6 +1,6 @@
 import { present } from "../../types/errors.ts";
 import { isText, VARCHAR } from "../../types/sql-type.ts";
-import { checked, held, unlessNull } from "../collection/lists.ts";
+import { bindOnce, unlessNull, withChecks } from "../collection/lists.ts";
 import {
   type FormContext,
   type KnownArgument,
@@ -9,24 +9,24 @@ import {
   type ScalarFunction,
   scalar,
 } from "../definition.ts";
-import { hosted } from "../hosted.ts";
+import { scriptFunction } from "../hosted.ts";
 import { quoteText } from "../representation.ts";
 import { childrenOf } from "./document.ts";
-import { inTrinoSpelling, mayBeLenient, mayRespellNumber, stringFromJson } from "./kernel-json.ts";
-import { kernelPath, parsePath, quotedStep, valueAtPath } from "./path.ts";
+import { mayBeLenient, mayReformatNumber, stringFromJson, toTrinoJson } from "./kernel-json.ts";
+import { kernelPath, parsePath, quoteStep, valueAtPath } from "./path.ts";
 import { writeJson } from "./writing.ts";
 
-const hostedJson = hosted("json_extract", ["varchar", "varchar"], "varchar", (text, path) => {
+const jsonScript = scriptFunction("json_extract", ["varchar", "varchar"], "varchar", (text, path) => {
   const node = valueAtPath(text, path);
   return node ? writeJson(node) : null;
 });
 
-const hostedScalar = hosted("json_extract_scalar", ["varchar", "varchar"], "varchar", (text, path) => {
+const scalarScript = scriptFunction("json_extract_scalar", ["varchar", "varchar"], "varchar", (text, path) => {
   const node = valueAtPath(text, path);
   return node && "text" in node && node.kind !== "null" ? node.text : null;
 });
 
-const hostedSize = hosted("json_size", ["varchar", "varchar"], "bigint", (text, path) => {
+const sizeScript = scriptFunction("json_size", ["varchar", "varchar"], "bigint", (text, path) => {
   const node = valueAtPath(text, path);
   return node ? BigInt(childrenOf(node).length) : null;
 });
@@ -35,7 +35,7 @@ const constantSteps = (path: KnownArgument | undefined): string[] | undefined =>
   typeof path?.constant === "string" ? parsePath(path.constant) : undefined;
 
 /** `finish` of the JSON that the kernel finds at a constant path, where it reads the text as Trino does; else `exact`. */
-export function extracted(
+export function extractAtPath(
   k: FormContext,
   text: Operand,
   path: Operand,
@@ -46,8 +46,8 @@ export function extracted(
   const pointer = steps && kernelPath(steps);
   if (pointer === undefined) return exact;
   // A list of paths gives a list, which tells a missing value from a text that is not JSON.
-  return held(k, text, (document) =>
-    held(
+  return bindOnce(k, text, (document) =>
+    bindOnce(
       k,
       `TRY(json_extract(${document}, [${quoteText(pointer)}]))`,
       (found) =>
@@ -57,35 +57,35 @@ export function extracted(
 }
 
 const extractJson = (k: FormContext, text: Operand, path: Operand): string =>
-  extracted(k, text, path, hostedJson(text, path), (json) => inTrinoSpelling(k, json));
+  extractAtPath(k, text, path, jsonScript(text, path), (json) => toTrinoJson(k, json));
 
 function extractScalar(k: FormContext, text: Operand, path: Operand): string {
-  const exact = hostedScalar(text, path);
-  return extracted(k, text, path, exact, (found) =>
-    held(
+  const exact = scalarScript(text, path);
+  return extractAtPath(k, text, path, exact, (found) =>
+    bindOnce(
       k,
       found,
       (json) =>
         `CASE WHEN starts_with(${json}, '"') THEN ${stringFromJson(json)} WHEN ${json} IN ('true', 'false') THEN ${json}
         WHEN ${json} IS NULL OR left(${json}, 1) IN ('[', '{', 'n') THEN NULL
-        WHEN (${json} = '0' OR NOT regexp_full_match(${json}, '-?\\d+')) AND ${mayRespellNumber(text)} THEN ${exact} ELSE ${json} END`,
+        WHEN (${json} = '0' OR NOT regexp_full_match(${json}, '-?\\d+')) AND ${mayReformatNumber(text)} THEN ${exact} ELSE ${json} END`,
     ),
   );
 }
 
 const size = (k: FormContext, text: Operand, path: Operand): string =>
-  extracted(
+  extractAtPath(
     k,
     text,
     path,
-    hostedSize(text, path),
+    sizeScript(text, path),
     (json) =>
       `CAST(CASE WHEN starts_with(${json}, '{') THEN len(json_keys(${json})) ELSE json_array_length(${json}) END AS BIGINT)`,
   );
 
 function pathOf(steps: readonly Operand[]): Operand {
   if (steps.every(({ constant }) => typeof constant === "string")) {
-    const path = `$${steps.map(({ constant }) => quotedStep(String(constant))).join("")}`;
+    const path = `$${steps.map(({ constant }) => quoteStep(String(constant))).join("")}`;
     return operand(quoteText(path), VARCHAR, path);
   }
   const quoted = steps.map(
@@ -99,7 +99,7 @@ function textAt(k: FormContext, text: Operand, ...rest: Operand[]): string {
   const path = pathOf(rest.filter(({ type }) => type.kind !== "boolean"));
   const nullIfInvalid = rest.find(({ type }) => type.kind === "boolean") ?? "FALSE";
   const value = `coalesce(${extractScalar(k, text, path)}, nullif(${extractJson(k, text, path)}, 'null'))`;
-  const otherwise = checked(k, [[`NOT ${nullIfInvalid}`, `concat('Invalid JSON value: ', ${text})`]], "NULL");
+  const otherwise = withChecks(k, [[`NOT ${nullIfInvalid}`, `concat('Invalid JSON value: ', ${text})`]], "NULL");
   return unlessNull([text, path, nullIfInvalid], `CASE WHEN json_valid(${text}) THEN ${value} ELSE ${otherwise} END`);
 }
 

@@ -1,6 +1,6 @@
 import { BOOLEAN, DOUBLE, isNested, type SqlType, typeArguments, VARCHAR } from "../../types/sql-type.ts";
-import { checkedMap } from "../collection/entries.ts";
-import { eachElement, fieldOf, held, type Sql, unlessNull } from "../collection/lists.ts";
+import { buildMap } from "../collection/entries.ts";
+import { bindOnce, eachElement, fieldOf, type Sql, unlessNull } from "../collection/lists.ts";
 import { type FormContext, type Operand, operand } from "../definition.ts";
 import { kernelType, packRow } from "../representation.ts";
 import { stringFromJson } from "./kernel-json.ts";
@@ -45,7 +45,7 @@ function fromOutline(k: FormContext, outline: Operand, type: SqlType): Sql {
       return each(outline, type.element);
     case "map": {
       const keys = eachElement(k, fieldOf(outline, 0), (key) => k.cast(key, type.key));
-      return checkedMap(k, type, keys, each(fieldOf(outline, 1), type.value), "INVALID_CAST_ARGUMENT");
+      return buildMap(k, type, keys, each(fieldOf(outline, 1), type.value), "INVALID_CAST_ARGUMENT");
     }
     case "row":
       return unlessNull(
@@ -60,5 +60,5 @@ function fromOutline(k: FormContext, outline: Operand, type: SqlType): Sql {
 export function fromJson(k: FormContext, json: Operand): string {
   const outline = isNested(k.result) ? outlineOf(k, json, k.result) : json;
   if (k.result.kind === "array") return `${fromOutline(k, outline, k.result)}`;
-  return held(k, outline, (name) => fromOutline(k, operand(name, outline.type), k.result));
+  return bindOnce(k, outline, (name) => fromOutline(k, operand(name, outline.type), k.result));
 }

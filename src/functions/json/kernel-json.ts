@@ -2,46 +2,46 @@
  * Where the kernel's JSON functions part from Trino's. Patterns find the rare texts on which they might, and only those
  * go to JavaScript. A pattern may also match inside a string, which costs time and nothing else.
  */
-import { held, type Sql } from "../collection/lists.ts";
+import { bindOnce, type Sql } from "../collection/lists.ts";
 import type { FormContext } from "../definition.ts";
-import { hosted } from "../hosted.ts";
+import { scriptFunction } from "../hosted.ts";
 import { parseJson } from "./document.ts";
 import { escapeSurrogates, writeJson } from "./writing.ts";
 
 const BEFORE_VALUE = String.raw`(?:^|[:,\[])\s*`;
 const SURROGATE_PAIR = String.raw`[\x{10000}-\x{10FFFF}]`;
 
-const matching =
+const regexpTest =
   (pattern: string) =>
   (text: Sql): string =>
     `regexp_matches(${text}, '${pattern}')`;
 
 /** The kernel accepts a trailing comma, NaN and Infinity. */
-export const mayBeLenient = matching(String.raw`,\s*[\]}]|${BEFORE_VALUE}-?(?i:nan|inf(?:inity)?)\s*(?:[,\]}]|$)`);
+export const mayBeLenient = regexpTest(String.raw`,\s*[\]}]|${BEFORE_VALUE}-?(?i:nan|inf(?:inity)?)\s*(?:[,\]}]|$)`);
 
 /** The kernel respells `1.50`, `1e2`, `-0`, and numbers that are very small or long. */
-export const mayRespellNumber = matching(
+export const mayReformatNumber = regexpTest(
   String.raw`${BEFORE_VALUE}(?:-0\b|-?(?:\d+\.\d+0\b|[\d.]+[eE]|0\.0000|[\d.]{17}))`,
 );
 
-const differsFromTrino = matching(String.raw`${SURROGATE_PAIR}|${BEFORE_VALUE}-?(?:\d{8,}\.|0\.000|[\d.]+[eE])`);
+const differsFromTrino = regexpTest(String.raw`${SURROGATE_PAIR}|${BEFORE_VALUE}-?(?:\d{8,}\.|0\.000|[\d.]+[eE])`);
 
-const rewritten = hosted("json_rewrite", ["varchar"], "varchar", (text) => {
+const rewriteScript = scriptFunction("json_rewrite", ["varchar"], "varchar", (text) => {
   const node = parseJson(text);
   return node ? writeJson(node) : null;
 });
 
 /** JSON that the kernel has read and written, as Trino would have written it. */
-export const inTrinoSpelling = (k: FormContext, json: Sql): string =>
-  held(
+export const toTrinoJson = (k: FormContext, json: Sql): string =>
+  bindOnce(
     k,
     `CAST(${json} AS VARCHAR)`,
-    (text) => `CASE WHEN ${differsFromTrino(text)} THEN ${rewritten(text)} ELSE ${text} END`,
+    (text) => `CASE WHEN ${differsFromTrino(text)} THEN ${rewriteScript(text)} ELSE ${text} END`,
   );
 
-const escaped = hosted("json_escape", ["varchar"], "varchar", escapeSurrogates);
+const escapeScript = scriptFunction("json_escape", ["varchar"], "varchar", escapeSurrogates);
 
 export const stringToJson = (text: Sql): string =>
-  `(CASE WHEN ${matching(SURROGATE_PAIR)(text)} THEN ${escaped(`to_json(${text})::VARCHAR`)} ELSE to_json(${text})::VARCHAR END)`;
+  `(CASE WHEN ${regexpTest(SURROGATE_PAIR)(text)} THEN ${escapeScript(`to_json(${text})::VARCHAR`)} ELSE to_json(${text})::VARCHAR END)`;
 
 export const stringFromJson = (json: Sql): string => `json_extract_string(${json}, '$')`;

@@ -14,7 +14,7 @@ import {
   VARCHAR,
 } from "../../types/sql-type.ts";
 import { type FormContext, type Operand, operand } from "../definition.ts";
-import { hosted, rememberingLast } from "../hosted.ts";
+import { memoizeLast, scriptFunction } from "../hosted.ts";
 import { kernelType, packRow, quoteText } from "../representation.ts";
 import { childrenOf, type JsonNode, type Member, parseJson } from "./document.ts";
 import { compactJson } from "./writing.ts";
@@ -65,9 +65,9 @@ function outline(node: JsonNode | undefined, type: SqlType): unknown {
   throw new SkeinError("INVALID_CAST_ARGUMENT", `Cannot cast '${compactJson(node)}' to ${formatType(type)}`);
 }
 
-const readType = rememberingLast((text): SqlType => JSON.parse(text));
+const readType = memoizeLast((text): SqlType => JSON.parse(text));
 
-const hostedOutline = hosted("json_outline", ["varchar", "varchar"], "varchar", (json, type) =>
+const outlineScript = scriptFunction("json_outline", ["varchar", "varchar"], "varchar", (json, type) =>
   JSON.stringify(outline(parseJson(json), readType(type))),
 );
 
@@ -83,6 +83,6 @@ function kernelOutline(k: FormContext, json: Operand, type: SqlType): string | u
 
 export function outlineOf(k: FormContext, json: Operand, type: SqlType): Operand {
   const shape = outlineType(type);
-  const written = hostedOutline(json, quoteText(JSON.stringify(type)));
+  const written = outlineScript(json, quoteText(JSON.stringify(type)));
   return operand(kernelOutline(k, json, type) ?? `CAST(CAST(${written} AS JSON) AS ${kernelType(shape)})`, shape);
 }

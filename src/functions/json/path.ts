@@ -1,7 +1,7 @@
 /** The paths of json_extract and its kin: `$.store["a book"][0]`. Each step is an object's key or an array's index. */
 import { SkeinError } from "../../types/errors.ts";
-import { rememberingLast } from "../hosted.ts";
-import { type JsonNode, type JsonReader, reading } from "./document.ts";
+import { memoizeLast } from "../hosted.ts";
+import { type JsonNode, type JsonReader, tryReadJson } from "./document.ts";
 
 const STEP = /\.([\p{L}\p{Nd}_:]+)|\[([\p{L}\p{Nd}_]+)\]|\["((?:[^"\\]|\\["\\])*)"\]/guy;
 
@@ -11,7 +11,7 @@ export function parsePath(path: string): string[] | undefined {
   return matches.map(([, name, bare, quoted = ""]) => name ?? bare ?? quoted.replace(/\\(.)/g, "$1"));
 }
 
-export const quotedStep = (step: string): string => `["${step.replace(/["\\]/g, "\\$&")}"]`;
+export const quoteStep = (step: string): string => `["${step.replace(/["\\]/g, "\\$&")}"]`;
 
 const isIndex = (step: string): boolean => /^[+-]?\d+$/.test(step);
 
@@ -38,13 +38,13 @@ export function enter(reader: JsonReader, first: string, step: string): string |
   return undefined;
 }
 
-const stepsOf = rememberingLast(parsePath);
+const stepsOf = memoizeLast(parsePath);
 
 /** The value at the path. As in Trino, the text after it is not read, and need not be JSON. */
 export function valueAtPath(text: string, path: string): JsonNode | undefined {
   const steps = stepsOf(path);
   if (!steps) throw new SkeinError("INVALID_FUNCTION_ARGUMENT", `Invalid JSON path: '${path}'`);
-  return reading(text, (reader) => {
+  return tryReadJson(text, (reader) => {
     let first: string | undefined = reader.token();
     for (const step of steps) first = first && enter(reader, first, step);
     return first === undefined ? undefined : reader.value(first);

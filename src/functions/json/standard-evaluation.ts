@@ -2,7 +2,7 @@ import { childrenOf, isIntegerText, type JsonNode } from "./document.ts";
 import type { Accessor, Index, PathExpression, Predicate, StandardPath } from "./standard-path.ts";
 
 /** The items that a path finds, or undefined for an error, such as a missing key in strict mode. */
-export type Found = readonly JsonNode[] | undefined;
+export type PathResult = readonly JsonNode[] | undefined;
 /** Undefined is unknown. */
 type Truth = boolean | undefined;
 
@@ -12,24 +12,24 @@ interface Scope {
   readonly current: JsonNode;
 }
 
-export const evaluatePath = ({ lax, expression }: StandardPath, root: JsonNode): Found =>
+export const evaluatePath = ({ lax, expression }: StandardPath, root: JsonNode): PathResult =>
   evaluate(expression, { lax, root, current: root });
 
-function gather<T>(items: readonly T[], find: (item: T) => Found): Found {
+function gather<T>(items: readonly T[], find: (item: T) => PathResult): PathResult {
   const found = items.map(find);
   return found.includes(undefined) ? undefined : found.flatMap((some) => some ?? []);
 }
 
 /** Lax mode looks through one level of arrays. */
-const unwrapped = (items: readonly JsonNode[], { lax }: Scope): readonly JsonNode[] =>
+const unwrapArrays = (items: readonly JsonNode[], { lax }: Scope): readonly JsonNode[] =>
   lax ? items.flatMap((item) => (item.kind === "array" ? item.items : [item])) : items;
 
-function evaluate({ start, accessors }: PathExpression, scope: Scope): Found {
-  let items: Found = [typeof start !== "string" ? start : start === "$" ? scope.root : scope.current];
+function evaluate({ start, accessors }: PathExpression, scope: Scope): PathResult {
+  let items: PathResult = [typeof start !== "string" ? start : start === "$" ? scope.root : scope.current];
   for (const accessor of accessors) {
     if (!items) break;
     const unwraps = accessor.kind === "member" || accessor.kind === "members" || accessor.kind === "filter";
-    items = gather(unwraps ? unwrapped(items, scope) : items, (item) => access(accessor, item, scope));
+    items = gather(unwraps ? unwrapArrays(items, scope) : items, (item) => access(accessor, item, scope));
   }
   return items;
 }
@@ -45,7 +45,7 @@ function descendants(node: JsonNode, key: string): JsonNode[] {
   return [...(own ? [own] : []), ...valuesOf(node).flatMap((child) => descendants(child, key))];
 }
 
-function access(accessor: Accessor, node: JsonNode, scope: Scope): Found {
+function access(accessor: Accessor, node: JsonNode, scope: Scope): PathResult {
   const mismatch = scope.lax ? [] : undefined;
   const items = node.kind === "array" ? node.items : scope.lax ? [node] : undefined;
   switch (accessor.kind) {
@@ -70,7 +70,7 @@ function access(accessor: Accessor, node: JsonNode, scope: Scope): Found {
   }
 }
 
-function between(items: readonly JsonNode[], from: Index, to: Index, { lax }: Scope): Found {
+function between(items: readonly JsonNode[], from: Index, to: Index, { lax }: Scope): PathResult {
   const position = ({ fromLast, offset }: Index): number => offset + (fromLast ? items.length - 1 : 0);
   const [first, last] = [position(from), position(to)];
   if (!lax && (first < 0 || last >= items.length || first > last)) return undefined;
@@ -96,7 +96,7 @@ function holds(predicate: Predicate, scope: Scope): Truth {
     }
     case "comparison": {
       const [left, right] = [evaluate(predicate.left, scope), evaluate(predicate.right, scope)];
-      return left && right && anyPair(unwrapped(left, scope), predicate.symbol, unwrapped(right, scope), scope);
+      return left && right && anyPair(unwrapArrays(left, scope), predicate.symbol, unwrapArrays(right, scope), scope);
     }
   }
 }

@@ -98,7 +98,7 @@ class PathParser {
     throw new SkeinError("SYNTAX_ERROR", `Expected ${expected} but found ${found} in the JSON path '${this.text}'`);
   }
 
-  private parenthesized<T>(parse: () => T): T {
+  private inParentheses<T>(parse: () => T): T {
     this.expect("(");
     if (++this.nesting > MAX_NESTING) this.refuse(`Nesting deeper than ${MAX_NESTING}`);
     const result = parse();
@@ -142,7 +142,7 @@ class PathParser {
     }
     if (!this.accept("?")) return undefined;
     this.filters++;
-    const predicate = this.parenthesized(() => this.predicate());
+    const predicate = this.inParentheses(() => this.predicate());
     this.filters--;
     return { kind: "filter", predicate };
   }
@@ -179,8 +179,8 @@ class PathParser {
   }
 
   private term(): Predicate {
-    if (this.accept("!")) return { kind: "not", term: this.delimited() };
-    if (/^(\(|exists)$/i.test(this.next)) return this.delimited();
+    if (this.accept("!")) return { kind: "not", term: this.delimitedPredicate() };
+    if (/^(\(|exists)$/i.test(this.next)) return this.delimitedPredicate();
     const left = this.expression();
     if (this.accept("starts")) {
       this.expect("with");
@@ -195,9 +195,9 @@ class PathParser {
     return { kind: "comparison", symbol, left, right: this.expression() };
   }
 
-  private delimited(): Predicate {
-    if (this.accept("exists")) return { kind: "exists", path: this.parenthesized(() => this.expression()) };
-    return this.parenthesized(() => this.predicate());
+  private delimitedPredicate(): Predicate {
+    if (this.accept("exists")) return { kind: "exists", path: this.inParentheses(() => this.expression()) };
+    return this.inParentheses(() => this.predicate());
   }
 }
 

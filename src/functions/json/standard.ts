@@ -2,26 +2,26 @@
 import { present, SkeinError } from "../../types/errors.ts";
 import { BOOLEAN, formatType, isNested, type SqlType, VARCHAR } from "../../types/sql-type.ts";
 import type { Value } from "../../types/values.ts";
-import { held, type Sql, unlessNull } from "../collection/lists.ts";
+import { bindOnce, type Sql, unlessNull } from "../collection/lists.ts";
 import { canCast } from "../core/casts.ts";
 import { type FormContext, type Operand, operand, type ScalarFunction, scalar } from "../definition.ts";
-import { hosted, rememberingLast } from "../hosted.ts";
-import { isIntegerText, type JsonNode, reading } from "./document.ts";
+import { memoizeLast, scriptFunction } from "../hosted.ts";
+import { isIntegerText, type JsonNode, tryReadJson } from "./document.ts";
 import { scalarFromJson } from "./from-json.ts";
 import { stringFromJson } from "./kernel-json.ts";
-import { evaluatePath, type Found } from "./standard-evaluation.ts";
+import { evaluatePath, type PathResult } from "./standard-evaluation.ts";
 import { parseStandardPath } from "./standard-path.ts";
 import { isJsonScalar } from "./to-json.ts";
 import { withoutRepeats, writeJson } from "./writing.ts";
 
-const pathOf = rememberingLast(parseStandardPath);
+const pathOf = memoizeLast(parseStandardPath);
 
 /** What a hosted function gives in place of JSON text. */
 const EMPTY = "";
 const ERROR = "error";
 
-function find(json: string, path: string): Found {
-  const root = reading(json, (reader) => reader.value());
+function find(json: string, path: string): PathResult {
+  const root = tryReadJson(json, (reader) => reader.value());
   return root && evaluatePath(pathOf(path), root);
 }
 
@@ -33,15 +33,15 @@ function findOne(json: string, path: string, pick: (found: readonly JsonNode[]) 
   return node ? writeJson(node, { arrange: withoutRepeats }) : ERROR;
 }
 
-const hostedExists = hosted("json_exists", ["varchar", "varchar"], "boolean", (json, path) => {
+const existsScript = scriptFunction("json_exists", ["varchar", "varchar"], "boolean", (json, path) => {
   const found = find(json, path);
   return found ? found.length > 0 : null;
 });
 
 const exists = (_: FormContext, text: Operand, path: Operand, onError: Sql = "FALSE"): string =>
-  unlessNull([text], `coalesce(${hostedExists(text, path)}, ${onError})`);
+  unlessNull([text], `coalesce(${existsScript(text, path)}, ${onError})`);
 
-const hostedQuery = hosted("json_query", ["varchar", "varchar", "varchar"], "varchar", (json, path, style) =>
+const queryScript = scriptFunction("json_query", ["varchar", "varchar", "varchar"], "varchar", (json, path, style) =>
   findOne(json, path, (items) => {
     const only = items.length === 1 ? items[0] : undefined;
     const wraps = style === "unconditional" || (style === "conditional" && (!only || "text" in only));
@@ -51,7 +51,7 @@ const hostedQuery = hosted("json_query", ["varchar", "varchar", "varchar"], "var
 
 function query(k: FormContext, text: Operand, path: Operand, style?: Operand, ...answers: Sql[]): string {
   const [onEmpty = "NULL", onError = "NULL"] = answers;
-  return held(k, hostedQuery(text, path, style ?? "'plain'"), (json) => {
+  return bindOnce(k, queryScript(text, path, style ?? "'plain'"), (json) => {
     const unquoted =
       style?.constant === "unquoted" ? `WHEN starts_with(${json}, '"') THEN ${stringFromJson(json)}` : "";
     return `CASE WHEN ${json} = '${EMPTY}' THEN ${onEmpty} WHEN ${json} = '${ERROR}' THEN ${onError} ${unquoted} ELSE ${json} END`;
@@ -61,7 +61,7 @@ function query(k: FormContext, text: Operand, path: Operand, style?: Operand, ..
 const exceedsBigint = (text: string): boolean =>
   isIntegerText(text) && BigInt.asIntN(64, BigInt(text)) !== BigInt(text);
 
-const hostedValue = hosted("json_value", ["varchar", "varchar"], "varchar", (json, path) =>
+const valueScript = scriptFunction("json_value", ["varchar", "varchar"], "varchar", (json, path) =>
   findOne(json, path, ([node, another]) =>
     node && !another && "text" in node && !(node.kind === "number" && exceedsBigint(node.text)) ? node : undefined,
   ),
@@ -74,21 +74,21 @@ function value(k: FormContext, text: Operand, path: Operand, ...answers: Sql[]):
     isJsonScalar(result)
       ? scalarFromJson(k, json, result, "NULL")
       : `CASE WHEN starts_with(${json}, '"') THEN ${k.cast(operand(stringFromJson(json), VARCHAR), result)} END`;
-  return held(
+  return bindOnce(
     k,
-    hostedValue(text, path),
+    valueScript(text, path),
     (json) =>
       `CASE WHEN ${json} = '${EMPTY}' THEN ${onEmpty} WHEN ${json} <> 'null' THEN coalesce(TRY(${cast(json)}), ${onError}) END`,
   );
 }
 
-function returnable(type: SqlType): SqlType {
+function checkReturnType(type: SqlType): SqlType {
   if (!isNested(type) && type.kind !== "json" && canCast(VARCHAR, type)) return type;
   throw new SkeinError("TYPE_MISMATCH", `Invalid return type of function JSON_VALUE: ${formatType(type)}`);
 }
 
 /** Checks the path while the statement is analyzed. */
-const returning = (result: (types: readonly SqlType[]) => SqlType) => ({
+const pathFunctionOptions = (result: (types: readonly SqlType[]) => SqlType) => ({
   javascript: true as const,
   lazy: true,
   calledOnNull: true,
@@ -105,36 +105,36 @@ export const STANDARD_JSON_FUNCTIONS: readonly ScalarFunction[] = [
     "json_exists(varchar, varchar): boolean",
     "Whether a path such as 'lax $.a[*]' finds anything",
     exists,
-    returning(() => BOOLEAN),
+    pathFunctionOptions(() => BOOLEAN),
   ),
   scalar(
     "json_query(varchar, varchar): varchar",
     "The one value that the path finds, as JSON text",
     query,
-    returning(() => VARCHAR),
+    pathFunctionOptions(() => VARCHAR),
   ),
   scalar(
     "json_value(varchar, varchar): varchar",
     "The one scalar that the path finds",
     value,
-    returning(() => VARCHAR),
+    pathFunctionOptions(() => VARCHAR),
   ),
   scalar(
     "$json_exists(varchar, varchar, boolean): boolean",
     "JSON_EXISTS with its clause",
     exists,
-    returning(() => BOOLEAN),
+    pathFunctionOptions(() => BOOLEAN),
   ),
   scalar(
     "$json_query(varchar, varchar, varchar, varchar, varchar): varchar",
     "JSON_QUERY with its clauses",
     query,
-    returning(() => VARCHAR),
+    pathFunctionOptions(() => VARCHAR),
   ),
   scalar(
     "$json_value(varchar, varchar, T, T): T",
     "JSON_VALUE with its clauses",
     value,
-    returning(([, , type]) => returnable(present(type))),
+    pathFunctionOptions(([, , type]) => checkReturnType(present(type))),
   ),
 ];

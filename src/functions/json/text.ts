@@ -1,16 +1,16 @@
 import { SkeinError } from "../../types/errors.ts";
 import { type ScalarFunction, scalar } from "../definition.ts";
-import { hosted } from "../hosted.ts";
+import { scriptFunction } from "../hosted.ts";
 import { parseJson } from "./document.ts";
 import { canonicalJson } from "./writing.ts";
 
-const jsonParse = hosted("json_parse", ["varchar"], "varchar", (text) => {
+const jsonParse = scriptFunction("json_parse", ["varchar"], "varchar", (text) => {
   const json = canonicalJson(text);
   if (json === undefined) throw new SkeinError("INVALID_FUNCTION_ARGUMENT", `Cannot convert value to JSON: '${text}'`);
   return json;
 });
 
-const isScalar = hosted("is_json_scalar", ["varchar"], "boolean", (text) => {
+const isScalar = scriptFunction("is_json_scalar", ["varchar"], "boolean", (text) => {
   const node = parseJson(text);
   if (!node) throw new SkeinError("INVALID_FUNCTION_ARGUMENT", `Invalid JSON value: ${text}`);
   return "text" in node;

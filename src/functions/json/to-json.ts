@@ -1,6 +1,6 @@
 import { DOUBLE, isNested, isNumeric, type SqlType, typeArguments, VARCHAR } from "../../types/sql-type.ts";
 import { eachEntry } from "../collection/entries.ts";
-import { eachElement, fieldOf, held, joined, type Sql, transformed, unlessNull } from "../collection/lists.ts";
+import { bindOnce, eachElement, fieldOf, joinTexts, type Sql, transformList, unlessNull } from "../collection/lists.ts";
 import { type FormContext, type Operand, operand } from "../definition.ts";
 import { packRow, quoteText, rowField } from "../representation.ts";
 import { stringToJson } from "./kernel-json.ts";
@@ -27,7 +27,7 @@ function floatingText(k: FormContext, value: Operand): string {
 function decimalJson(k: FormContext, value: Operand, scale: number): Sql {
   const plain = k.cast(value, VARCHAR);
   if (scale <= 6) return plain;
-  const scientific = held(
+  const scientific = bindOnce(
     k,
     `coalesce(nullif(ltrim(${plain}, '-0.'), ''), '0')`,
     (digits) =>
@@ -40,14 +40,14 @@ function keyText(k: FormContext, key: Operand): Sql {
   return key.type.kind === "double" || key.type.kind === "real" ? floatingText(k, key) : k.cast(key, VARCHAR);
 }
 
-const enclosed = (open: string, parts: string, close: string): string =>
-  `'${open}' || ${joined(parts, "','")} || '${close}'`;
+const enclose = (open: string, parts: string, close: string): string =>
+  `'${open}' || ${joinTexts(parts, "','")} || '${close}'`;
 
 function mapJson(k: FormContext, map: Operand): string {
   const sorted = `list_sort(${eachEntry(k, map, (key, value) => packRow([keyText(k, key), nestedJson(k, value)]))})`;
-  return enclosed(
+  return enclose(
     "{",
-    transformed(k, sorted, (entry) => `${stringToJson(rowField(entry, 0))} || ':' || ${rowField(entry, 1)}`),
+    transformList(k, sorted, (entry) => `${stringToJson(rowField(entry, 0))} || ':' || ${rowField(entry, 1)}`),
     "}",
   );
 }
@@ -73,7 +73,7 @@ export function toJson(k: FormContext, value: Operand): Sql {
     case "array":
       return unlessNull(
         [value],
-        enclosed(
+        enclose(
           "[",
           eachElement(k, value, (element) => nestedJson(k, element)),
           "]",

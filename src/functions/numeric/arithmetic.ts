@@ -127,7 +127,7 @@ function overloads(name: string, operator: Operator, description = operator.symb
   ];
 }
 
-function negated({ value, type }: ConstantArgument): string | undefined {
+function negateConstant({ value, type }: ConstantArgument): string | undefined {
   return isFloating(type) ? floatValue(-Number(value), type) : exactValue(-unscaledOf(value), type);
 }
 
@@ -158,11 +158,11 @@ export const ARITHMETIC_FUNCTIONS: readonly ScalarFunction[] = [
   ...overloads("$divide", DIVIDE),
   ...overloads("$modulus", MODULUS),
   ...overloads("mod", MODULUS, "The remainder of a division"),
-  ...onEveryNumber("$negate", "-", (value) => `-(${value})`, negated),
+  ...onEveryNumber("$negate", "-", (value) => `-(${value})`, negateConstant),
   ...onEveryNumber(
     "abs",
     "The absolute value",
     (value) => `abs(${value})`,
-    (constant) => (String(constant.value).startsWith("-") ? negated(constant) : String(constant.value)),
+    (constant) => (String(constant.value).startsWith("-") ? negateConstant(constant) : String(constant.value)),
   ),
 ];

@@ -1,17 +1,17 @@
 import { type FormContext, type Operand, type ScalarFunction, scalar } from "../definition.ts";
-import { requiring } from "./checks.ts";
+import { requireArguments } from "./checks.ts";
 import { bitsOf } from "./constants.ts";
 import { INTEGER_KINDS } from "./overloads.ts";
 
 const powerOfTwo = (exponent: string): string => `(CAST(1 AS HUGEINT) << ${exponent})`;
 
 /** The lowest bits of a 128-bit integer, as a number without a sign. */
-const unsigned = (sql: string, bits: number): string => `((${sql}) & ${(1n << BigInt(bits)) - 1n})`;
+const wrapUnsigned = (sql: string, bits: number): string => `((${sql}) & ${(1n << BigInt(bits)) - 1n})`;
 
 /** The lowest bits of a 128-bit integer, as a number in two's complement. */
-export function wrapped(sql: string, bits: number): string {
+export function wrapSigned(sql: string, bits: number): string {
   const half = 1n << BigInt(bits - 1);
-  return `${unsigned(`${sql} + ${half}`, bits)} - ${half}`;
+  return `${wrapUnsigned(`${sql} + ${half}`, bits)} - ${half}`;
 }
 
 /** As in Java, a negative distance counts modulo 64. The kernel's left shift would fail on overflow. */
@@ -29,7 +29,7 @@ function shift(
 
 function bitCount(k: FormContext, value: Operand, bits: Operand): string {
   const half = powerOfTwo(`(${bits} - 1)`);
-  return requiring(
+  return requireArguments(
     k,
     [value, bits],
     [
@@ -49,11 +49,11 @@ export const BITWISE_FUNCTIONS: readonly ScalarFunction[] = [
     mayFail: true,
   }),
   ...shift("bitwise_left_shift", "The bits moved left", (value, distance) =>
-    wrapped(`${value} * (${powerOfTwo(distance)} & ${(1n << 64n) - 1n})`, bitsOf(value.type)),
+    wrapSigned(`${value} * (${powerOfTwo(distance)} & ${(1n << 64n) - 1n})`, bitsOf(value.type)),
   ),
   ...shift("bitwise_right_shift", "The bits moved right, filled with zeros", (value, distance) => {
     const bits = bitsOf(value.type);
-    return wrapped(`(${unsigned(`CAST(${value} AS HUGEINT)`, bits)} >> ${distance})`, bits);
+    return wrapSigned(`(${wrapUnsigned(`CAST(${value} AS HUGEINT)`, bits)} >> ${distance})`, bits);
   }),
   ...shift(
     "bitwise_right_shift_arithmetic",

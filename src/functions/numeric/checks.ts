@@ -1,4 +1,4 @@
-import { type Check, checked, unlessNull } from "../collection/lists.ts";
+import { type Check, unlessNull, withChecks } from "../collection/lists.ts";
 import type { FormContext, Operand } from "../definition.ts";
 import { quoteText } from "../representation.ts";
 
@@ -6,7 +6,12 @@ import { quoteText } from "../representation.ts";
 export type Requirements = readonly (readonly [holds: string, complaint: string])[];
 
 /** `sql`, or NULL if one of `args` is, or an error if they fail a requirement. */
-export function requiring(k: FormContext, args: readonly Operand[], requirements: Requirements, sql: string): string {
+export function requireArguments(
+  k: FormContext,
+  args: readonly Operand[],
+  requirements: Requirements,
+  sql: string,
+): string {
   const checks = requirements.map(([holds, complaint]): Check => [`NOT (${holds})`, quoteText(complaint)]);
-  return unlessNull(args, checked(k, checks, sql));
+  return unlessNull(args, withChecks(k, checks, sql));
 }

@@ -21,13 +21,13 @@ export const unscaledOf = (text: string | boolean): bigint => BigInt(String(text
 export const scaleIn = (text: string): number => text.split(".")[1]?.length ?? 0;
 
 /** Rounds half away from zero. */
-export function roundedQuotient(dividend: bigint, divisor: bigint): bigint {
+export function divideRounded(dividend: bigint, divisor: bigint): bigint {
   const half = divisor / 2n;
   return (dividend < 0n === divisor < 0n ? dividend + half : dividend - half) / divisor;
 }
 
 export const rescale = (unscaled: bigint, from: number, to: number): bigint =>
-  to >= from ? unscaled * tenTo(to - from) : roundedQuotient(unscaled, tenTo(from - to));
+  to >= from ? unscaled * tenTo(to - from) : divideRounded(unscaled, tenTo(from - to));
 
 export function decimalText(unscaled: bigint, scale: number): string {
   const digits = String(unscaled < 0n ? -unscaled : unscaled).padStart(scale + 1, "0");
@@ -41,12 +41,12 @@ export function exactValue(unscaled: bigint, type: SqlType): string | undefined 
   return unscaled >= low && unscaled <= high ? decimalText(unscaled, scaleOf(type)) : undefined;
 }
 
-const narrowed = (value: number, type: SqlType): number => (type.kind === "real" ? Math.fround(value) : value);
+const narrowFloat = (value: number, type: SqlType): number => (type.kind === "real" ? Math.fround(value) : value);
 
-export const floatOf = ({ value, type }: ConstantArgument): number => narrowed(Number(value), type);
+export const floatOf = ({ value, type }: ConstantArgument): number => narrowFloat(Number(value), type);
 
 export function floatValue(value: number, type: SqlType): string {
-  const result = narrowed(value, type);
+  const result = narrowFloat(value, type);
   return Object.is(result, -0) ? "-0" : String(result);
 }
 

@@ -4,7 +4,7 @@ import { type Conversion, never } from "../conversion.ts";
 import type { ConstantArgument, FormContext, Operand } from "../definition.ts";
 import { kernelType } from "../representation.ts";
 import { bitsOf, exactValue, floatOf, floatValue, rangeOf, rescale, scaleOf, tenTo, unscaledOf } from "./constants.ts";
-import { castTo, provided, SHORT_PRECISION, withinDigits } from "./decimals.ts";
+import { castTo, SHORT_PRECISION, withFastPath, withinDigits } from "./decimals.ts";
 import {
   cannotCast,
   DECIMAL_SYNTAX,
@@ -66,14 +66,14 @@ function decimalToFloat(k: FormContext, value: Operand): string {
     precision > SHORT_PRECISION
       ? castTo(text, k.result)
       : `${castTo(`replace(${text}, '.', '')`, k.result)} / ${castTo(`1e${scale}`, k.result)}`;
-  return provided([withinDigits(value, exactDigits(k.result) - scale)], plainCast(k, value), careful);
+  return withFastPath([withinDigits(value, exactDigits(k.result) - scale)], plainCast(k, value), careful);
 }
 
 function foldDecimalToFloat({ value, type }: ConstantArgument, to: SqlType): string {
   const { precision, scale } = asDecimal(type);
   if (precision > SHORT_PRECISION) return floatValue(Number(value), to);
-  const rounded = (digits: bigint): number => floatOf({ value: String(digits), type: to });
-  return floatValue(rounded(unscaledOf(value)) / rounded(tenTo(scale)), to);
+  const toFloat = (digits: bigint): number => floatOf({ value: String(digits), type: to });
+  return floatValue(toFloat(unscaledOf(value)) / toFloat(tenTo(scale)), to);
 }
 
 function foldParsed({ value }: ConstantArgument, to: SqlType): string | undefined {

@@ -3,13 +3,13 @@ import { asDecimal } from "../../types/coercion.ts";
 import { SkeinError } from "../../types/errors.ts";
 import { type DecimalType, decimal, MAX_DECIMAL_PRECISION, type SqlType } from "../../types/sql-type.ts";
 import type { Operand } from "../definition.ts";
-import { hosted } from "../hosted.ts";
-import { kernelLiteral, typed } from "../representation.ts";
-import { decimalText, exactValue, rescale, roundedQuotient, scaleIn, scaleOf, tenTo, unscaledOf } from "./constants.ts";
+import { scriptFunction } from "../hosted.ts";
+import { ensureCast, kernelLiteral } from "../representation.ts";
+import { decimalText, divideRounded, exactValue, rescale, scaleIn, scaleOf, tenTo, unscaledOf } from "./constants.ts";
 
 export const SHORT_PRECISION = 18;
 
-export const castTo = (value: string | Operand, type: SqlType): string => typed(String(value), type);
+export const castTo = (value: string | Operand, type: SqlType): string => ensureCast(String(value), type);
 
 export const cappedDecimal = (precision: number, scale: number): DecimalType =>
   decimal(Math.min(precision, MAX_DECIMAL_PRECISION), scale);
@@ -24,7 +24,7 @@ export function withinDigits(value: Operand, digits: number): string | undefined
 }
 
 /** `usual` where all the conditions hold, else `otherwise`. */
-export function provided(conditions: readonly (string | undefined)[], usual: string, otherwise: string): string {
+export function withFastPath(conditions: readonly (string | undefined)[], usual: string, otherwise: string): string {
   const open = conditions.filter((condition) => condition !== undefined);
   return open.length === 0 ? usual : `CASE WHEN ${open.join(" AND ")} THEN ${usual} ELSE ${otherwise} END`;
 }
@@ -63,7 +63,7 @@ function divisorOf(text: string): bigint {
 /** The unscaled quotient at the larger of the two scales. */
 export function quotientOf(a: string, b: string): bigint {
   const shift = Math.max(scaleIn(a), scaleIn(b)) - scaleIn(a) + scaleIn(b);
-  return roundedQuotient(unscaledOf(a) * tenTo(shift), divisorOf(b));
+  return divideRounded(unscaledOf(a) * tenTo(shift), divisorOf(b));
 }
 
 /** The unscaled remainder at the larger of the two scales. */
@@ -74,7 +74,7 @@ export function remainderOf(a: string, b: string): bigint {
 
 /** An operation on values whose intermediate results need more than the kernel's 38 digits. */
 function wideOperation(name: string, compute: (a: string, b: string) => bigint) {
-  const call = hosted(name, ["varchar", "varchar"], "varchar", (a, b) => {
+  const call = scriptFunction(name, ["varchar", "varchar"], "varchar", (a, b) => {
     const value = exactValue(compute(a, b), decimal(MAX_DECIMAL_PRECISION, Math.max(scaleIn(a), scaleIn(b))));
     if (value === undefined) throw new SkeinError("NUMERIC_VALUE_OUT_OF_RANGE", "Decimal overflow");
     return value;
@@ -99,7 +99,7 @@ export function divideDecimals(a: Operand, b: Operand, result: DecimalType): str
   const dividend = `${unscaledSql(a, integer)} * CAST('${tenTo(shift)}' AS ${integer})`;
   const divisor = unscaledSql(b, integer);
   const quotient = `(${dividend} + sign(${a}) * (abs(${divisor}) >> 1)) // ${divisor}`;
-  return provided(
+  return withFastPath(
     [withinDigits(a, leftDigits), withinDigits(b, rightDigits)],
     castTo(scaledSql(quotient, result), result),
     wideQuotient(a, b, result),
@@ -112,5 +112,5 @@ export function decimalRemainder(a: Operand, b: Operand, result: DecimalType): s
   const conditions = [withinDigits(a, digits), withinDigits(b, digits)];
   if (conditions.every((condition) => condition === undefined)) return `${a} % ${b}`;
   const common = decimal(MAX_DECIMAL_PRECISION, result.scale);
-  return provided(conditions, `${castTo(a, common)} % ${castTo(b, common)}`, wideRemainder(a, b, result));
+  return withFastPath(conditions, `${castTo(a, common)} % ${castTo(b, common)}`, wideRemainder(a, b, result));
 }

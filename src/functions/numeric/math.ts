@@ -1,10 +1,10 @@
 import { SkeinError } from "../../types/errors.ts";
 import { decimal, varchar } from "../../types/sql-type.ts";
 import { eachEntry, valuesOf } from "../collection/entries.ts";
-import { filtered, transformed } from "../collection/lists.ts";
+import { filterList, transformList } from "../collection/lists.ts";
 import { type FormContext, type Operand, type ScalarFunction, scalar } from "../definition.ts";
-import { hosted } from "../hosted.ts";
-import { type Requirements, requiring } from "./checks.ts";
+import { scriptFunction } from "../hosted.ts";
+import { type Requirements, requireArguments } from "./checks.ts";
 import { floatValue, knownNumber } from "./constants.ts";
 import { FLOAT_KINDS, INTEGER_KINDS } from "./overloads.ts";
 
@@ -52,10 +52,10 @@ function toBase(k: FormContext, value: Operand, radix: Operand): string {
   const digits = (sql: string): string => `to_base(abs(${sql}), CAST(${radix} AS INTEGER))`;
   const leading = `ltrim(${digits(`${value} // ${radix}`)}, '0')`;
   const text = `lower(CASE WHEN ${value} < 0 THEN '-' ELSE '' END || ${leading} || ${digits(`${value} % ${radix}`)})`;
-  return requiring(k, [value, radix], validRadix(radix), text);
+  return requireArguments(k, [value, radix], validRadix(radix), text);
 }
 
-const fromBase = hosted("from_base", ["varchar", "bigint"], "bigint", (text, radix) => {
+const fromBase = scriptFunction("from_base", ["varchar", "bigint"], "bigint", (text, radix) => {
   const invalid = (): SkeinError =>
     new SkeinError("INVALID_FUNCTION_ARGUMENT", `Not a valid base-${radix} number: ${text}`);
   const sign = text.startsWith("-") ? -1n : 1n;
@@ -75,7 +75,7 @@ function equalWidthBucket(k: FormContext, x: Operand, from: Operand, to: Operand
   const [low, high] = [`least(${from}, ${to})`, `greatest(${from}, ${to})`];
   const ascending = `CASE WHEN ${x} < ${low} THEN 0 WHEN ${x} >= ${high} THEN ${count} + 1
     ELSE CAST(trunc(${count} * (${x} - ${low}) / (${high} - ${low}) + 1) AS BIGINT) END`;
-  return requiring(
+  return requireArguments(
     k,
     [x, from, to, count],
     [
@@ -89,8 +89,8 @@ function equalWidthBucket(k: FormContext, x: Operand, from: Operand, to: Operand
 }
 
 function bucketAmong(k: FormContext, x: Operand, bins: Operand): string {
-  const countWhere = (test: (bin: string) => string): string => `len(${filtered(k, bins, test)})`;
-  return requiring(
+  const countWhere = (test: (bin: string) => string): string => `len(${filterList(k, bins, test)})`;
+  return requireArguments(
     k,
     [x, bins],
     [
@@ -105,7 +105,7 @@ function bucketAmong(k: FormContext, x: Operand, bins: Operand): string {
 
 function cosineSimilarity(k: FormContext, a: Operand, b: Operand): string {
   const total = (list: string): string => `coalesce(list_sum(${list}), 0)`;
-  const norm = (map: Operand): string => `sqrt(${total(transformed(k, valuesOf(map), (x) => `${x} * ${x}`))})`;
+  const norm = (map: Operand): string => `sqrt(${total(transformList(k, valuesOf(map), (x) => `${x} * ${x}`))})`;
   const complete = (map: Operand): string => `list_count(${valuesOf(map)}) = cardinality(${map})`;
   const product = total(eachEntry(k, a, (key, value) => `${value} * map_extract_value(${b}, ${key})`));
   return `CASE WHEN ${complete(a)} AND ${complete(b)} THEN ${product} / (${norm(a)} * ${norm(b)}) END`;
@@ -148,7 +148,7 @@ export const MATH_FUNCTIONS: readonly ScalarFunction[] = [
   scalar(
     "from_base(varchar, bigint): bigint",
     "The number that the text spells in this radix",
-    (k, text, radix) => requiring(k, [text, radix], validRadix(radix), fromBase(text, radix)),
+    (k, text, radix) => requireArguments(k, [text, radix], validRadix(radix), fromBase(text, radix)),
     { mayFail: true, javascript: true },
   ),
   scalar(

@@ -11,7 +11,7 @@ import {
 } from "../../types/sql-type.ts";
 import { isShorterThan, uncutText } from "../conversion.ts";
 import type { FormContext, Operand } from "../definition.ts";
-import { hosted } from "../hosted.ts";
+import { scriptFunction } from "../hosted.ts";
 import { kernelType, quoteText } from "../representation.ts";
 import { exactValue, rescale, scaleIn, scaleOf, unscaledOf } from "./constants.ts";
 
@@ -36,7 +36,7 @@ export function parseExact(text: string, type: SqlType): string | undefined {
   return exactValue(rescale(unscaledOf(mantissa), scaleIn(mantissa) - shift, scaleOf(type)), type);
 }
 
-const plainNotation = hosted(
+const plainNotation = scriptFunction(
   "plain_notation",
   ["varchar", "bigint"],
   "varchar",
@@ -51,11 +51,11 @@ export function parseDecimal(text: string | Operand, type: DecimalType): string 
 
 function parseOrNull(text: Operand, type: SqlType): string {
   const when = (syntax: string): string => `WHEN regexp_full_match(${text}, '${syntax}') THEN`;
-  const parsed = (sql: string | Operand): string => `TRY_CAST(${sql} AS ${kernelType(type)})`;
+  const tryCast = (sql: string | Operand): string => `TRY_CAST(${sql} AS ${kernelType(type)})`;
   if (type.kind === "decimal") return `CASE ${when(DECIMAL_SYNTAX)} ${parseDecimal(text, type)} END`;
-  if (isInteger(type)) return `CASE ${when(INTEGER_SYNTAX)} ${parsed(text)} END`;
+  if (isInteger(type)) return `CASE ${when(INTEGER_SYNTAX)} ${tryCast(text)} END`;
   const bare = `regexp_replace(${text}, '[\\x00- dDF]|f\\b', '', 'g')`;
-  return `CASE ${when(DECIMAL_SYNTAX)} ${parsed(text)} ${when(FLOAT_SYNTAX)} ${parsed(bare)} END`;
+  return `CASE ${when(DECIMAL_SYNTAX)} ${tryCast(text)} ${when(FLOAT_SYNTAX)} ${tryCast(bare)} END`;
 }
 
 export const parseNumber = (k: FormContext, text: Operand): string =>

@@ -1,6 +1,6 @@
 import { type FormContext, type Operand, type ScalarFunction, scalar } from "../definition.ts";
-import { hosted } from "../hosted.ts";
-import { type Requirements, requiring } from "./checks.ts";
+import { scriptFunction } from "../hosted.ts";
+import { type Requirements, requireArguments } from "./checks.ts";
 import { betaCdf, inverseBetaCdf, inverseNormalCdf, normalCdf } from "./special-functions.ts";
 
 const positive = (value: Operand): string => `${value} > 0 AND NOT isnan(${value})`;
@@ -11,11 +11,11 @@ function distribution(
   requirements: (first: Operand, second: Operand, third: Operand) => Requirements,
   compute: (first: number, second: number, third: number) => number,
 ): ScalarFunction {
-  const call = hosted(name, ["double", "double", "double"], "double", compute);
+  const call = scriptFunction(name, ["double", "double", "double"], "double", compute);
   return scalar(
     `${name}(double, double, double): double`,
     description,
-    (k, a, b, c) => requiring(k, [a, b, c], requirements(a, b, c), call(a, b, c)),
+    (k, a, b, c) => requireArguments(k, [a, b, c], requirements(a, b, c), call(a, b, c)),
     { mayFail: true, javascript: true },
   );
 }
@@ -29,7 +29,7 @@ function wilsonBound(k: FormContext, successes: Operand, trials: Operand, z: Ope
   const n = `CAST(${trials} AS DOUBLE)`;
   const p = `(${successes} / ${n})`;
   const spread = `${z} * sqrt(${p} * (1 - ${p}) / ${n} + ${z} * ${z} / (4 * ${n} * ${n}))`;
-  return requiring(
+  return requireArguments(
     k,
     [successes, trials, z],
     [

@@ -66,11 +66,13 @@ function betaTail(a: number, b: number, x: number): number {
 }
 
 /** Where a rising function reaches `target`, by bisection. */
-function solve(rising: (x: number) => number, target: number, low: number, high: number): number {
+function solve(increasingFunction: (x: number) => number, target: number, low: number, high: number): number {
   const middle = (low + high) / 2;
-  const value = rising(middle);
+  const value = increasingFunction(middle);
   if (middle === low || middle === high || value === target) return middle;
-  return value < target ? solve(rising, target, middle, high) : solve(rising, target, low, middle);
+  return value < target
+    ? solve(increasingFunction, target, middle, high)
+    : solve(increasingFunction, target, low, middle);
 }
 
 /** Only the lower tail has the digits to tell small probabilities apart. */

@@ -1,17 +1,17 @@
 import { varchar } from "../../types/sql-type.ts";
 import { type FormContext, type Operand, type ScalarFunction, scalar } from "../definition.ts";
-import { hosted } from "../hosted.ts";
+import { scriptFunction } from "../hosted.ts";
 import {
-  calling,
   characterCount,
+  delegateTo,
   foldText,
   isAscii,
   joinList,
   lengthOf,
   NO_LONGER,
   type Requirement,
-  requiring,
   SAME_TYPE,
+  withRequirements,
 } from "./forms.ts";
 
 /** The kernel turns ß into ẞ, where Trino keeps it. */
@@ -43,9 +43,11 @@ const ONE_CHARACTER: Requirement = {
   message: "Input string must be a single character string",
 };
 
-const hostedNormalize = hosted("normalize", ["varchar", "varchar"], "varchar", (text, form) => text.normalize(form));
+const normalizeScript = scriptFunction("normalize", ["varchar", "varchar"], "varchar", (text, form) =>
+  text.normalize(form),
+);
 
-const hostedInitcap = hosted("initcap", ["varchar"], "varchar", (text) =>
+const initcapScript = scriptFunction("initcap", ["varchar"], "varchar", (text) =>
   text.replace(/([\p{L}\p{N}])([\p{L}\p{M}\p{N}]*)/gu, (_, first: string, rest: string) => {
     const capital = first.toUpperCase();
     return (characterCount(capital) === 1 ? capital : first) + rest.toLowerCase();
@@ -74,28 +76,33 @@ export const CHARACTER_FUNCTIONS: readonly ScalarFunction[] = [
       fold: foldAscii((text) => text.toLowerCase()),
     }),
   ]),
-  scalar("octet_length(varchar): bigint", "The number of bytes in UTF-8", calling("strlen")),
+  scalar("octet_length(varchar): bigint", "The number of bytes in UTF-8", delegateTo("strlen")),
   scalar("bit_length(varchar): bigint", "The number of bits in UTF-8", (_, text) => `8 * strlen(${text})`),
-  scalar("initcap(varchar): varchar", "Each word with a capital, and the rest in lower case", calling(hostedInitcap), {
-    javascript: true,
-  }),
+  scalar(
+    "initcap(varchar): varchar",
+    "Each word with a capital, and the rest in lower case",
+    delegateTo(initcapScript),
+    {
+      javascript: true,
+    },
+  ),
   scalar("reverse(varchar): varchar", "The characters in reverse order", reverse, NO_LONGER),
-  requiring(
+  withRequirements(
     scalar("chr(bigint): varchar", "The character with this code point", (_, code) => `chr(CAST(${code} AS INTEGER))`, {
       returns: () => varchar(1),
       fold: foldText((code) => (CODE_POINT.holds(code) ? String.fromCodePoint(Number(code)) : undefined)),
     }),
     CODE_POINT,
   ),
-  requiring(
-    scalar("codepoint(varchar): integer", "The code point of one character", calling("unicode")),
+  withRequirements(
+    scalar("codepoint(varchar): integer", "The code point of one character", delegateTo("unicode")),
     ONE_CHARACTER,
   ),
-  scalar("ascii(varchar): integer", "The code point of the first character, or 0", calling("ascii")),
+  scalar("ascii(varchar): integer", "The code point of the first character, or 0", delegateTo("ascii")),
   scalar(
     "normalize(varchar, varchar): varchar",
     "The text in the normal form NFC, NFD, NFKC or NFKD",
-    (_, text, form) => `CASE WHEN ${isAscii(text)} THEN ${text} ELSE ${hostedNormalize(text, form)} END`,
+    (_, text, form) => `CASE WHEN ${isAscii(text)} THEN ${text} ELSE ${normalizeScript(text, form)} END`,
     { javascript: "text beyond ASCII" },
   ),
 ];

@@ -9,22 +9,22 @@ const UUID_PATTERN = UUID_GROUPS.map((digits) => `[0-9a-fA-F]{${digits}}`).join(
 /** Trino reads each group as a number of up to 63 bits, wherever the dashes are, and keeps its low digits. */
 const LOOSE_UUID_PATTERN = UUID_GROUPS.map(() => "\\+?0*[0-7]?[0-9a-fA-F]{1,15}").join("-");
 
-const room = (type: SqlType): number => lengthOf(type) ?? Infinity;
+const capacityOf = (type: SqlType): number => lengthOf(type) ?? Infinity;
 
 function resize({ result }: FormContext, value: Operand): string {
   const { type } = value;
   if (type.kind === "char" && result.kind === "varchar") {
-    return `rpad(${value}, ${Math.min(type.length, room(result))}, ' ')`;
+    return `rpad(${value}, ${Math.min(type.length, capacityOf(result))}, ' ')`;
   }
-  const fits = room(type) <= room(result);
+  const fits = capacityOf(type) <= capacityOf(result);
   if (fits && type.kind === result.kind) return value.sql;
-  const cut = fits ? value.sql : `substr(${value}, 1, ${room(result)})`;
+  const cut = fits ? value.sql : `substr(${value}, 1, ${capacityOf(result)})`;
   return result.kind === "char" ? `rtrim(${cut}, ' ')` : cut;
 }
 
-function resized(text: string, from: SqlType, to: SqlType): string {
+function resizeConstant(text: string, from: SqlType, to: SqlType): string {
   const padded = from.kind === "char" ? text + " ".repeat(from.length - characterCount(text)) : text;
-  const cut = padded.length > room(to) ? [...padded].slice(0, room(to)).join("") : padded;
+  const cut = padded.length > capacityOf(to) ? [...padded].slice(0, capacityOf(to)).join("") : padded;
   return to.kind === "char" ? cut.replace(/(?<! ) +$/, "") : cut;
 }
 
@@ -43,7 +43,7 @@ export const TEXT_CONVERSIONS: readonly Conversion[] = [
     applies: (from, to) => isText(from) && isText(to),
     sql: resize,
     mayFail: never,
-    fold: ({ value, type }, to) => resized(String(value), type, to),
+    fold: ({ value, type }, to) => resizeConstant(String(value), type, to),
   },
   {
     applies: (from, to) => from.kind === "varchar" && to.kind === "varbinary",
@@ -58,7 +58,7 @@ export const TEXT_CONVERSIONS: readonly Conversion[] = [
       new RegExp(`^${UUID_PATTERN}$`).test(String(value)) ? String(value).toLowerCase() : undefined,
   },
   {
-    applies: (from, to) => from.kind === "uuid" && to.kind === "varchar" && room(to) >= UUID_LENGTH,
+    applies: (from, to) => from.kind === "uuid" && to.kind === "varchar" && capacityOf(to) >= UUID_LENGTH,
     sql: (_, uuid) => `CAST(${uuid} AS VARCHAR)`,
     mayFail: never,
     fold: ({ value }) => value,

@@ -78,7 +78,7 @@ export const notEmpty = (argument: number, message: string): Requirement => ({
 });
 
 /** The function, failing for arguments that break a requirement. One that a constant meets costs nothing. */
-export function requiring(definition: ScalarFunction, ...requirements: Requirement[]): ScalarFunction {
+export function withRequirements(definition: ScalarFunction, ...requirements: Requirement[]): ScalarFunction {
   const open = (args: readonly KnownArgument[]): Requirement[] =>
     requirements.filter(({ argument, holds }) => {
       const constant = constantText(args[argument]);
@@ -117,7 +117,7 @@ export const joinList = (list: string, separator: string): string =>
   `list_aggregate(${list}, 'string_agg', ${quoteText(separator)})`;
 
 /** The form that passes a call's arguments on to a function of the kernel, or to a hosted one. */
-export const calling =
+export const delegateTo =
   (target: string | ((...args: Operand[]) => string)): ScalarFunction["sql"] =>
   (_, ...args) =>
     typeof target === "string" ? `${target}(${args.join(", ")})` : target(...args);

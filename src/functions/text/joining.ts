@@ -1,7 +1,7 @@
 import { char, isNested, isText, type SqlType, VARCHAR } from "../../types/sql-type.ts";
-import { checked, joinWith } from "../collection/lists.ts";
+import { joinWith, withChecks } from "../collection/lists.ts";
 import { type FormContext, type Operand, type ScalarFunction, scalar } from "../definition.ts";
-import { foldText, lengthOf, notEmpty, requiring, within } from "./forms.ts";
+import { foldText, lengthOf, notEmpty, within, withRequirements } from "./forms.ts";
 
 const MAX_CHAR_LENGTH = 65_536;
 
@@ -37,7 +37,7 @@ export const SOME_PADDING = notEmpty(2, "Padding must not be empty");
 function replicate(k: FormContext, text: Operand, count: Operand): string {
   const isTooLong = `length(${text}) * CAST(${count} AS DOUBLE) > ${MAX_FILLED_LENGTH}`;
   const message = `'The result of replicate must not have more than ${MAX_FILLED_LENGTH} characters'`;
-  return `repeat(${text}, ${checked(k, [[isTooLong, message]], count)})`;
+  return `repeat(${text}, ${withChecks(k, [[isTooLong, message]], count)})`;
 }
 
 function pads(name: "lpad" | "rpad", side: string): ScalarFunction[] {
@@ -45,8 +45,12 @@ function pads(name: "lpad" | "rpad", side: string): ScalarFunction[] {
     `${name}(${text}, ${paddedLength(length)}, ${padding ?? "' '"})`;
   const description = `The text cut to this length, or padded on the ${side}`;
   return [
-    requiring(scalar(`${name}(varchar, bigint, varchar): varchar`, description, sql), TARGET_LENGTH, SOME_PADDING),
-    requiring(scalar(`${name}(varchar, bigint): varchar`, `${description} with spaces`, sql), TARGET_LENGTH),
+    withRequirements(
+      scalar(`${name}(varchar, bigint, varchar): varchar`, description, sql),
+      TARGET_LENGTH,
+      SOME_PADDING,
+    ),
+    withRequirements(scalar(`${name}(varchar, bigint): varchar`, `${description} with spaces`, sql), TARGET_LENGTH),
   ];
 }
 

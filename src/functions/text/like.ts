@@ -1,6 +1,6 @@
 import { SkeinError } from "../../types/errors.ts";
 import { type FormContext, type KnownArgument, type Operand, type ScalarFunction, scalar } from "../definition.ts";
-import { hosted } from "../hosted.ts";
+import { scriptFunction } from "../hosted.ts";
 import { quoteText } from "../representation.ts";
 import { attempt, constantText, invalidArgument, raise } from "./forms.ts";
 
@@ -20,7 +20,7 @@ function withBackslashes(pattern: string, marker: string): string {
   return result;
 }
 
-const hostedPattern = hosted("like_pattern", ["varchar", "varchar"], "varchar", withBackslashes);
+const patternScript = scriptFunction("like_pattern", ["varchar", "varchar"], "varchar", withBackslashes);
 
 function constantPattern(pattern?: KnownArgument, marker?: KnownArgument): string | SkeinError | undefined {
   const [text, markerText] = [constantText(pattern), constantText(marker)];
@@ -32,7 +32,7 @@ function likeOperators(keyword: "LIKE" | "ILIKE"): ScalarFunction[] {
   const withEscape = (k: FormContext, value: Operand, pattern: Operand, marker: Operand): string => {
     const known = constantPattern(pattern, marker);
     if (known instanceof SkeinError) return `CAST(${raise(k, known)} AS BOOLEAN)`;
-    if (known === undefined) return `${value} ${keyword} ${hostedPattern(pattern, marker)} ESCAPE '\\'`;
+    if (known === undefined) return `${value} ${keyword} ${patternScript(pattern, marker)} ESCAPE '\\'`;
     return `${value} ${keyword} ${quoteText(known)}${known.includes("\\") ? " ESCAPE '\\'" : ""}`;
   };
   return [

@@ -1,11 +1,11 @@
 import { joinWith } from "../collection/lists.ts";
 import { type FormContext, type Operand, type ScalarFunction, scalar } from "../definition.ts";
-import { hosted } from "../hosted.ts";
+import { scriptFunction } from "../hosted.ts";
 import {
   boundedVarchar,
-  calling,
   characterCount,
   constantText,
+  delegateTo,
   invalidArgument,
   lengthOf,
   NO_LONGER,
@@ -21,7 +21,7 @@ function nthPosition(text: string, needle: string, instance: bigint): bigint {
   return offset === undefined ? 0n : BigInt(characterCount(text.slice(0, offset)) + 1);
 }
 
-const hostedPosition = hosted("strpos", ["varchar", "varchar", "bigint"], "bigint", nthPosition);
+const positionScript = scriptFunction("strpos", ["varchar", "varchar", "bigint"], "bigint", nthPosition);
 
 /** In Trino the empty text is found before and after every character. */
 function replace(k: FormContext, text: Operand, search: Operand, replacement: Operand): string {
@@ -33,11 +33,11 @@ function replace(k: FormContext, text: Operand, search: Operand, replacement: Op
 }
 
 export const SEARCHING_FUNCTIONS: readonly ScalarFunction[] = [
-  scalar("strpos(varchar, varchar): bigint", "Where the second text first starts, from 1, or 0", calling("strpos")),
+  scalar("strpos(varchar, varchar): bigint", "Where the second text first starts, from 1, or 0", delegateTo("strpos")),
   scalar(
     "strpos(varchar, varchar, bigint): bigint",
     "Where the second text starts for the nth time, or 0; -1 is the last time",
-    calling(hostedPosition),
+    delegateTo(positionScript),
     { mayFail: true, javascript: true },
   ),
   scalar(
@@ -45,8 +45,8 @@ export const SEARCHING_FUNCTIONS: readonly ScalarFunction[] = [
     "Where the first text first starts in the second, from 1, or 0",
     (_, needle, text) => `strpos(${text}, ${needle})`,
   ),
-  scalar("starts_with(varchar, varchar): boolean", "Whether the text starts with the second", calling("prefix")),
-  scalar("ends_with(varchar, varchar): boolean", "Whether the text ends with the second", calling("suffix")),
+  scalar("starts_with(varchar, varchar): boolean", "Whether the text starts with the second", delegateTo("prefix")),
+  scalar("ends_with(varchar, varchar): boolean", "Whether the text ends with the second", delegateTo("suffix")),
   scalar(
     "replace(varchar, varchar): varchar",
     "Removes every occurrence of the second text",
@@ -62,6 +62,6 @@ export const SEARCHING_FUNCTIONS: readonly ScalarFunction[] = [
   scalar(
     "translate(varchar, varchar, varchar): varchar",
     "Replaces each character of the second text by its counterpart in the third, or removes it",
-    calling("translate"),
+    delegateTo("translate"),
   ),
 ];

@@ -1,7 +1,7 @@
 /** SIMILAR TO, whose patterns have the wildcards of LIKE and the operators of regular expressions. */
 import { SkeinError } from "../../types/errors.ts";
 import { type ScalarFunction, scalar } from "../definition.ts";
-import { hosted } from "../hosted.ts";
+import { scriptFunction } from "../hosted.ts";
 import { quoteText } from "../representation.ts";
 import { attempt, constantText, invalidArgument, raise } from "./forms.ts";
 
@@ -14,7 +14,7 @@ const OUTSIDE_BRACKETS: Readonly<Record<string, string>> = {
   $: "\\$",
 };
 
-function escaped(character: string | undefined): string {
+function translateEscape(character: string | undefined): string {
   if (character === undefined) throw invalidArgument("A pattern of SIMILAR TO cannot end with its escape character");
   if (/[dswtnrfDSW]/.test(character)) return `\\${character}`;
   // PostgreSQL gives these meanings that the kernel's regular expressions do not.
@@ -30,7 +30,7 @@ function asRegexp(pattern: string, marker: string): string {
   const brackets: number[] = [];
   for (let index = 0; index < characters.length; index++) {
     const character = characters[index] ?? "";
-    if (character === marker) result += escaped(characters[++index]);
+    if (character === marker) result += translateEscape(characters[++index]);
     else if (character === "\\") result += "\\\\";
     else {
       const open = brackets.at(-1);
@@ -43,7 +43,7 @@ function asRegexp(pattern: string, marker: string): string {
   return `(?s)${result}`;
 }
 
-const hostedRegexp = hosted("similar_pattern", ["varchar", "varchar"], "varchar", asRegexp);
+const regexpScript = scriptFunction("similar_pattern", ["varchar", "varchar"], "varchar", asRegexp);
 
 export const SIMILAR_TO: ScalarFunction = scalar(
   "$similar(varchar, varchar, varchar): boolean",
@@ -52,7 +52,7 @@ export const SIMILAR_TO: ScalarFunction = scalar(
     const [text, markerText] = [constantText(pattern), constantText(marker)];
     const regexp =
       text === undefined || markerText === undefined
-        ? hostedRegexp(pattern, marker)
+        ? regexpScript(pattern, marker)
         : attempt(() => quoteText(asRegexp(text, markerText)));
     return regexp instanceof SkeinError ? raise(k, regexp) : `regexp_full_match(${value}, ${regexp})`;
   },

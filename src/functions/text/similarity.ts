@@ -1,13 +1,13 @@
 /** How alike texts are, and check digits. */
 import { varchar } from "../../types/sql-type.ts";
 import { type ScalarFunction, scalar } from "../definition.ts";
-import { hosted } from "../hosted.ts";
-import { calling, invalidArgument, isAscii } from "./forms.ts";
+import { scriptFunction } from "../hosted.ts";
+import { delegateTo, invalidArgument, isAscii } from "./forms.ts";
 
 /** Trino's limit on the work for one pair of texts. */
 const MAX_LEVENSHTEIN_CELLS = 1_000_000;
 
-const hostedLevenshtein = hosted("levenshtein", ["varchar", "varchar"], "bigint", (a, b) => {
+const levenshteinScript = scriptFunction("levenshtein", ["varchar", "varchar"], "bigint", (a, b) => {
   const [shorter = [], longer = []] = [[...a], [...b]].sort((x, y) => x.length - y.length);
   if (longer.length * (shorter.length - 1) > MAX_LEVENSHTEIN_CELLS) {
     throw invalidArgument("The combined inputs for Levenshtein distance are too large");
@@ -24,7 +24,7 @@ const hostedLevenshtein = hosted("levenshtein", ["varchar", "varchar"], "bigint"
   return BigInt(distances.at(-1) ?? longer.length);
 });
 
-const hostedHamming = hosted("hamming", ["varchar", "varchar"], "bigint", (a, b) => {
+const hammingScript = scriptFunction("hamming", ["varchar", "varchar"], "bigint", (a, b) => {
   const [left, right] = [[...a], [...b]];
   if (left.length !== right.length) {
     throw invalidArgument("The input strings to hamming_distance function must have the same length");
@@ -35,7 +35,7 @@ const hostedHamming = hosted("hamming", ["varchar", "varchar"], "bigint", (a, b)
 /** The digits of A to Z. */
 const SOUNDEX_DIGITS = "01230120022455012623010202";
 
-const hostedSoundex = hosted("soundex", ["varchar"], "varchar", (text) => {
+const soundexScript = scriptFunction("soundex", ["varchar"], "varchar", (text) => {
   const letters = text.replace(/\P{L}|[^\0-\uffff]/gu, "").toUpperCase();
   let code = "";
   let previous = "";
@@ -51,7 +51,7 @@ const hostedSoundex = hosted("soundex", ["varchar"], "varchar", (text) => {
   return code === "" ? "" : code.padEnd(4, "0");
 });
 
-const hostedLuhn = hosted("luhn_check", ["varchar"], "boolean", (text) => {
+const luhnScript = scriptFunction("luhn_check", ["varchar"], "boolean", (text) => {
   if (/\D/.test(text)) throw invalidArgument("Input contains non-digit character");
   const values = [...text].reverse().map((digit, index) => Number(digit) * (1 + (index % 2)));
   return text !== "" && values.reduce((sum, value) => sum + (value > 9 ? value - 9 : value), 0) % 10 === 0;
@@ -65,22 +65,22 @@ export const SIMILARITY_FUNCTIONS: readonly ScalarFunction[] = [
     "levenshtein_distance(varchar, varchar): bigint",
     "The fewest characters to insert, remove or change to make one text the other",
     (_, a, b) => `CASE WHEN ${isAscii(a)} AND ${isAscii(b)} AND strlen(${a}) * strlen(${b}) <= ${MAX_LEVENSHTEIN_CELLS}
-      THEN levenshtein(${a}, ${b}) ELSE ${hostedLevenshtein(a, b)} END`,
+      THEN levenshtein(${a}, ${b}) ELSE ${levenshteinScript(a, b)} END`,
     { ...BEYOND_ASCII, aliases: ["levenshtein"] },
   ),
   scalar(
     "hamming_distance(varchar, varchar): bigint",
     "The number of places at which two texts of one length differ",
     (_, a, b) => `CASE WHEN ${isAscii(a)} AND ${isAscii(b)} AND strlen(${a}) = strlen(${b}) AND ${a} <> ''
-      THEN hamming(${a}, ${b}) ELSE ${hostedHamming(a, b)} END`,
+      THEN hamming(${a}, ${b}) ELSE ${hammingScript(a, b)} END`,
     BEYOND_ASCII,
   ),
-  scalar("soundex(varchar): varchar", "A code for how a name sounds in English", calling(hostedSoundex), {
+  scalar("soundex(varchar): varchar", "A code for how a name sounds in English", delegateTo(soundexScript), {
     returns: () => varchar(4),
     mayFail: true,
     javascript: true,
   }),
-  scalar("luhn_check(varchar): boolean", "Whether the digits end in their Luhn check digit", calling(hostedLuhn), {
+  scalar("luhn_check(varchar): boolean", "Whether the digits end in their Luhn check digit", delegateTo(luhnScript), {
     mayFail: true,
     javascript: true,
   }),

@@ -1,18 +1,18 @@
 import { type Operand, type ScalarFunction, scalar } from "../definition.ts";
-import { calling, constantNumber, MAX_LENGTH, NO_LONGER } from "./forms.ts";
+import { constantNumber, delegateTo, MAX_LENGTH, NO_LONGER } from "./forms.ts";
 
 /** Java's whitespace, which leaves out the spaces that do not break. */
 const WHITESPACE = String.raw`[\t-\r\x1c-\x20\x{1680}\x{2000}-\x{2006}\x{2008}-\x{200a}\x{2028}\x{2029}\x{205f}\x{3000}]`;
 
 /** The position, moved past the end if it is 0 or before the start: those select nothing in Trino. */
-export function clampedStart(start: Operand, length: string): string | number {
+export function clampStart(start: Operand, length: string): string | number {
   const known = constantNumber(start);
   if (known > 0 && known <= MAX_LENGTH) return known;
   return `CASE WHEN ${start} = 0 OR ${start} NOT BETWEEN -${length} AND ${MAX_LENGTH} THEN ${MAX_LENGTH} ELSE ${start} END`;
 }
 
 /** A negative count selects nothing, where the kernel would count backwards. */
-export function clampedCount(count: Operand): string | number {
+export function clampCount(count: Operand): string | number {
   const known = constantNumber(count);
   if (!Number.isNaN(known)) return Math.max(0, Math.min(known, MAX_LENGTH));
   return `CASE WHEN ${count} < 0 THEN 0 WHEN ${count} > ${MAX_LENGTH} THEN ${MAX_LENGTH} ELSE ${count} END`;
@@ -22,7 +22,7 @@ function substrings(kind: "varchar" | "char"): ScalarFunction[] {
   const options = { ...NO_LONGER, aliases: ["substring"] };
   const sql: ScalarFunction["sql"] = (k, text, start, count) => {
     const padded = kind === "char" ? k.cast(text, k.result) : text;
-    return `substr(${padded}, ${clampedStart(start, `length(${padded})`)}${count ? `, ${clampedCount(count)}` : ""})`;
+    return `substr(${padded}, ${clampStart(start, `length(${padded})`)}${count ? `, ${clampCount(count)}` : ""})`;
   };
   return [
     scalar(`substr(${kind}, bigint): varchar`, "The text from a position on; -1 is the last", sql, options),
@@ -60,13 +60,13 @@ export const SLICING_FUNCTIONS: readonly ScalarFunction[] = [
   scalar(
     "left(varchar, bigint): varchar",
     "The first n characters, or all but the last -n",
-    calling("left"),
+    delegateTo("left"),
     NO_LONGER,
   ),
   scalar(
     "right(varchar, bigint): varchar",
     "The last n characters, or all but the first -n",
-    calling("right"),
+    delegateTo("right"),
     NO_LONGER,
   ),
   ...trims("trim", "either end", ["btrim"]),

@@ -1,6 +1,6 @@
 import { joinWith } from "../collection/lists.ts";
 import { type FormContext, type Operand, type ScalarFunction, scalar } from "../definition.ts";
-import { hosted } from "../hosted.ts";
+import { scriptFunction } from "../hosted.ts";
 import {
   constantText,
   invalidArgument,
@@ -9,8 +9,8 @@ import {
   notEmpty,
   PIECES,
   raise,
-  requiring,
   within,
+  withRequirements,
 } from "./forms.ts";
 
 const SOME_DELIMITER = notEmpty(1, "The delimiter may not be the empty string");
@@ -59,7 +59,7 @@ function splitToMap(k: FormContext, text: Operand, entryDelimiter: Operand, keyD
 }
 
 /** Takes keys and values in turn, and gives the map's entries as JSON. */
-const hostedGrouping = hosted("group_pairs", ["array(varchar)"], "varchar", (items) => {
+const groupingScript = scriptFunction("group_pairs", ["array(varchar)"], "varchar", (items) => {
   const groups = new Map<unknown, unknown[]>();
   for (let index = 0; index < items.length; index += 2) {
     const values = groups.get(items[index]) ?? [];
@@ -70,7 +70,7 @@ const hostedGrouping = hosted("group_pairs", ["array(varchar)"], "varchar", (ite
 });
 
 function splitToMultimap(k: FormContext, text: Operand, entryDelimiter: Operand, keyDelimiter: Operand): string {
-  const entries = hostedGrouping(`flatten(${pairs(k, text, entryDelimiter, keyDelimiter)})`);
+  const entries = groupingScript(`flatten(${pairs(k, text, entryDelimiter, keyDelimiter)})`);
   return `map_from_entries(from_json(${entries}, '[{"key": "VARCHAR", "value": ["VARCHAR"]}]'))`;
 }
 
@@ -81,7 +81,7 @@ const stringToArray = (_: FormContext, text: Operand, delimiter: Operand): strin
     ELSE string_split(${text}, coalesce(${delimiter}, '')) END`;
 
 export const SPLITTING_FUNCTIONS: readonly ScalarFunction[] = [
-  requiring(
+  withRequirements(
     scalar(
       "split(varchar, varchar): array(varchar)",
       "The pieces between delimiters",
@@ -90,7 +90,7 @@ export const SPLITTING_FUNCTIONS: readonly ScalarFunction[] = [
     ),
     SOME_DELIMITER,
   ),
-  requiring(
+  withRequirements(
     scalar(
       "split(varchar, varchar, bigint): array(varchar)",
       "At most n pieces; the last holds the rest",
@@ -100,7 +100,7 @@ export const SPLITTING_FUNCTIONS: readonly ScalarFunction[] = [
     within(2, 1, MAX_LENGTH, "Limit must be positive, and fit an integer"),
     SOME_DELIMITER,
   ),
-  requiring(
+  withRequirements(
     scalar(
       "split_part(varchar, varchar, bigint): varchar",
       "The nth piece between delimiters, or NULL",
@@ -109,7 +109,7 @@ export const SPLITTING_FUNCTIONS: readonly ScalarFunction[] = [
     ),
     within(2, 1, Infinity, "Index must be greater than zero"),
   ),
-  requiring(
+  withRequirements(
     scalar(
       "split_to_map(varchar, varchar, varchar): map(varchar, varchar)",
       "The entries between the first delimiter, each split into key and value by the second",
@@ -118,7 +118,7 @@ export const SPLITTING_FUNCTIONS: readonly ScalarFunction[] = [
     ),
     ...SOME_DELIMITERS,
   ),
-  requiring(
+  withRequirements(
     scalar(
       "split_to_multimap(varchar, varchar, varchar): map(varchar, array(varchar))",
       "Like split_to_map, with all the values of each key",

@@ -1,6 +1,6 @@
 /** Trino reads a URL with java.net.URI, which follows RFC 2396, and gives NULL for one that it refuses. */
 import { type FormContext, type Operand, type ScalarFunction, scalar } from "../definition.ts";
-import { hosted } from "../hosted.ts";
+import { scriptFunction } from "../hosted.ts";
 import { quoteText } from "../representation.ts";
 import { boundedVarchar, invalidArgument, lengthOf, MAX_LENGTH, NO_LONGER } from "./forms.ts";
 
@@ -19,10 +19,10 @@ const HOST_NAME = String.raw`(?:(?:[[:alnum:]]${LABEL_END}\.)+[[:alpha:]]|[[:aln
 function ipv6(): string {
   const group = "[[:xdigit:]]{1,4}";
   const upTo = (count: number): string => (count > 0 ? `(?:(?:${group}:){0,${count - 1}}${group})?` : "");
-  const endingInIpv4 = (count: number): string => (count >= 2 ? `|(?:${group}:){0,${count - 2}}${IPV4}` : "");
+  const ipv4Suffix = (count: number): string => (count >= 2 ? `|(?:${group}:){0,${count - 2}}${IPV4}` : "");
   const shortened = Array.from(
     { length: 8 },
-    (_, before) => `${upTo(before)}::(?:${upTo(7 - before)}${endingInIpv4(7 - before)})`,
+    (_, before) => `${upTo(before)}::(?:${upTo(7 - before)}${ipv4Suffix(7 - before)})`,
   );
   return String.raw`\[(?:(?:${group}:){6}(?:${group}:${group}|${IPV4})|${shortened.join("|")})(?:%[\w.]+)?\]`;
 }
@@ -64,25 +64,25 @@ function ofServer(k: FormContext, url: Operand, read: (authority: string) => str
 const port = (authority: string): string => part(authority, String.raw`:(\d+)$`);
 const host = (authority: string): string => part(authority, String.raw`^(?:[^@]*@)?(\[.*\]|[^:]*)`);
 
-const hostedDecode = hosted("url_decode", ["varchar"], "varchar", (text) => {
+const decodeScript = scriptFunction("url_decode", ["varchar"], "varchar", (text) => {
   if (/%(?![\da-f]{2})/i.test(text)) throw invalidArgument("URLDecoder: Illegal or incomplete escape (%) pattern");
   return text.replace(/(?:%[\da-f]{2})+/gi, (escapes) => Buffer.from(escapes.replaceAll("%", ""), "hex").toString());
 });
 
 /** The kernel decodes every text whose escapes are whole and spell UTF-8; the rest get errors or U+FFFD. */
-function decoded(k: FormContext, sql: string): string {
+function percentDecode(k: FormContext, sql: string): string {
   return k.bind(sql, (text) => {
     const isWhole = `regexp_full_match(${text}, '(?:[^%]|%[[:xdigit:]]{2})*')`;
-    return `coalesce(CASE WHEN ${isWhole} THEN TRY(url_decode(${text})) END, ${hostedDecode(text)})`;
+    return `coalesce(CASE WHEN ${isWhole} THEN TRY(url_decode(${text})) END, ${decodeScript(text)})`;
   });
 }
 
-const formDecoded = (k: FormContext, sql: string): string => decoded(k, `replace(${sql}, '+', ' ')`);
+const formDecode = (k: FormContext, sql: string): string => percentDecode(k, `replace(${sql}, '+', ' ')`);
 
 function parameter(k: FormContext, url: Operand, name: Operand): string {
   const [argument, found] = [k.variable(), k.variable()];
   const named = `list_filter(string_split(nullif(${rawQuery(url)}, ''), '&'), lambda ${argument}: split_part(${argument}, '=', 1) = ${name})`;
-  const value = formDecoded(k, `substr(${found}, length(${name}) + 2)`);
+  const value = formDecode(k, `substr(${found}, length(${name}) + 2)`);
   return ifValid(url, `invoke(lambda ${found}: ${value}, list_extract(${named}, 1))`);
 }
 
@@ -103,9 +103,13 @@ export const URL_FUNCTIONS: readonly ScalarFunction[] = [
       ofServer(k, url, (authority) => `TRY_CAST(${port(authority)} AS BIGINT)`, "NULL"),
     ),
   ),
-  extractor("path", (k, url) => decoded(k, hierarchicalPart(url, "^(?:[^:/?#]+:)?(?://[^/?#]*)?([^?#]*)")), UTF8_NOTE),
-  extractor("query", (k, url) => decoded(k, rawQuery(url)), UTF8_NOTE),
-  extractor("fragment", (k, url) => decoded(k, part(url, "#(.*)")), UTF8_NOTE),
+  extractor(
+    "path",
+    (k, url) => percentDecode(k, hierarchicalPart(url, "^(?:[^:/?#]+:)?(?://[^/?#]*)?([^?#]*)")),
+    UTF8_NOTE,
+  ),
+  extractor("query", (k, url) => percentDecode(k, rawQuery(url)), UTF8_NOTE),
+  extractor("fragment", (k, url) => percentDecode(k, part(url, "#(.*)")), UTF8_NOTE),
   scalar("url_extract_parameter(varchar, varchar): varchar", "The first value of a query parameter", parameter, {
     ...NO_LONGER,
     ...UTF8_NOTE,
@@ -116,7 +120,7 @@ export const URL_FUNCTIONS: readonly ScalarFunction[] = [
     (_, text) => `replace(replace(replace(url_encode(${text}), '%20', '+'), '%2A', '*'), '~', '%7E')`,
     { returns: ([type]) => boundedVarchar((lengthOf(type) ?? Infinity) * 12) },
   ),
-  scalar("url_decode(varchar): varchar", "Undoes url_encode", (k, text) => formDecoded(k, text.sql), {
+  scalar("url_decode(varchar): varchar", "Undoes url_encode", (k, text) => formDecode(k, text.sql), {
     ...NO_LONGER,
     ...UTF8_NOTE,
     mayFail: true,

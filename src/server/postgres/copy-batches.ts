@@ -10,7 +10,7 @@ import { quoteString } from "../../sql/quoting.ts";
 import type { Query } from "../../sql/syntax/queries.ts";
 import { SkeinError } from "../../types/errors.ts";
 import { wouldRound } from "../../types/excess-digits.ts";
-import { arrayCells, type Cell } from "../../types/postgres-text.ts";
+import { arrayCells, type TextCell } from "../../types/postgres-text.ts";
 import { travelsAsJson } from "../../types/postgres-types.ts";
 import { formatType, type SqlType } from "../../types/sql-type.ts";
 import { withErrorContext } from "./errors.ts";
@@ -22,7 +22,7 @@ function intervalSize(text: string, type: SqlType): string {
   return size.type.kind === type.kind || size.value === "0" ? String(size.value) : throwInvalidText(text, type);
 }
 
-function batchText(cell: Cell, type: SqlType): Cell {
+function batchText(cell: TextCell, type: SqlType): TextCell {
   if (cell === null || travelsAsJson(type)) return cell;
   if (wouldRound(cell, type))
     throw new SkeinError("INVALID_CAST_ARGUMENT", `'${cell.slice(0, 100)}' does not fit ${formatType(type)}`);
@@ -43,7 +43,7 @@ function batchText(cell: Cell, type: SqlType): Cell {
   }
 }
 
-export function batchRow(cells: readonly Cell[], columns: readonly ResultColumn[], line: number): string {
+export function batchRow(cells: readonly TextCell[], columns: readonly ResultColumn[], line: number): string {
   const texts = columns.map(({ name, type }, index) => {
     try {
       return batchText(cells[index] ?? null, type);

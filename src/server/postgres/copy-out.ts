@@ -1,6 +1,6 @@
 import type { CopyFormat, CopyOut } from "../../sql/syntax/postgres-commands.ts";
 import { present } from "../../types/errors.ts";
-import { type Cell, cellsInLine, escapeCell } from "../../types/postgres-text.ts";
+import { cellsInLine, escapeCell, type TextCell } from "../../types/postgres-text.ts";
 import type { ClientSession, CommandResult } from "./client-session.ts";
 import { anyOf, END_MARK } from "./copy-records.ts";
 import { COPY_DONE, copyResponse } from "./replies.ts";
@@ -21,7 +21,7 @@ function cellWriter({ csv, delimiter, quote, escape: escaper, null: nullText }: 
       : text;
 }
 
-export function recordWriter(format: CopyFormat): (cells: readonly Cell[]) => string {
+export function recordWriter(format: CopyFormat): (cells: readonly TextCell[]) => string {
   const write = cellWriter(format);
   return (cells) => cells.map((cell) => (cell === null ? format.null : write(cell))).join(format.delimiter);
 }

@@ -1,6 +1,6 @@
 /** Cuts the text of a COPY, which arrives in pieces of any size, into records and values. */
 import type { CopyFormat } from "../../sql/syntax/postgres-commands.ts";
-import { type Cell, unescapeCell } from "../../types/postgres-text.ts";
+import { type TextCell, unescapeCell } from "../../types/postgres-text.ts";
 import { PostgresError } from "./errors.ts";
 
 /** A line that holds only this ends the data. */
@@ -70,8 +70,8 @@ export class RecordSplitter {
 }
 
 /** Only a value without quotes can be NULL. */
-function csvCells(text: string, { delimiter, quote, escape: escaper, null: nullText }: CopyFormat): Cell[] {
-  const cells: Cell[] = [];
+function csvCells(text: string, { delimiter, quote, escape: escaper, null: nullText }: CopyFormat): TextCell[] {
+  const cells: TextCell[] = [];
   let [cell, start, isQuoted, hadQuotes] = ["", 0, false, false];
   for (let index = 0; index <= text.length; index++) {
     const character = text[index];
@@ -90,8 +90,8 @@ function csvCells(text: string, { delimiter, quote, escape: escaper, null: nullT
   return cells;
 }
 
-function textCells(text: string, { delimiter, null: nullText }: CopyFormat): Cell[] {
-  const cells: Cell[] = [];
+function textCells(text: string, { delimiter, null: nullText }: CopyFormat): TextCell[] {
+  const cells: TextCell[] = [];
   for (let [index, start] = [0, 0]; index <= text.length; index++) {
     if (text[index] === "\\" && index + 1 < text.length) index++;
     else if (index === text.length || text[index] === delimiter) {
@@ -103,7 +103,7 @@ function textCells(text: string, { delimiter, null: nullText }: CopyFormat): Cel
   return cells;
 }
 
-export function cellsOf(text: string, format: CopyFormat): Cell[] {
+export function cellsOf(text: string, format: CopyFormat): TextCell[] {
   if (text.includes(format.csv ? format.quote : "\\")) return (format.csv ? csvCells : textCells)(text, format);
   return text.split(format.delimiter).map((cell) => (cell === format.null ? null : cell));
 }

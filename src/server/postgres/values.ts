@@ -8,7 +8,7 @@ import { postgresInterval } from "../../sql/grammar/intervals.ts";
 import { call, cast, stringNode } from "../../sql/grammar/nodes.ts";
 import type { Expression } from "../../sql/syntax/expressions.ts";
 import { type Position, SkeinError } from "../../types/errors.ts";
-import { arrayCells, type Cell, escapedBytes } from "../../types/postgres-text.ts";
+import { arrayCells, type TextCell, unescapeBytes } from "../../types/postgres-text.ts";
 import { travelsAsJson } from "../../types/postgres-types.ts";
 import {
   arrayOf,
@@ -33,7 +33,7 @@ function hexOf(text: string, type: SqlType): string {
   }
   return text.replace(/(\\[0-3][0-7]{2})|\\(\\?)|[^\\]+/g, (plain, octal?: string, doubled?: string) => {
     if (doubled === "") throwInvalidText(text, type);
-    return (octal ? escapedBytes(octal) : Buffer.from(doubled ?? plain)).toString("hex");
+    return (octal ? unescapeBytes(octal) : Buffer.from(doubled ?? plain)).toString("hex");
   });
 }
 
@@ -103,7 +103,7 @@ function inSessionZone(text: string, timeZone: string, at: Position): Expression
 }
 
 /** A parameter as a literal of its type's kind. Its length or precision is the value's own. */
-export function literalOf(cell: Cell, type: SqlType, timeZone: string, at: Position): Expression {
+export function literalOf(cell: TextCell, type: SqlType, timeZone: string, at: Position): Expression {
   if (cell === null) return cast({ kind: "null", at }, type, at);
   if (travelsAsJson(type)) return cast(call("json_parse", [stringNode(cell, at)], at), jsonTarget(type), at);
   if (type.kind === "array") {

@@ -1,4 +1,4 @@
-import { locatedAt, type Position } from "../../types/errors.ts";
+import { type Position, withPosition } from "../../types/errors.ts";
 import { arrayCells } from "../../types/postgres-text.ts";
 import { BIGINT, INTERVAL_DAY } from "../../types/sql-type.ts";
 import type { Cursor } from "../cursor.ts";
@@ -147,7 +147,7 @@ function postgresCast(cursor: Cursor, value: Expression, at: Position): Expressi
 }
 
 function postgresArray(text: string, at: Position): Expression {
-  const cells = locatedAt(at, () => arrayCells(text));
+  const cells = withPosition(at, () => arrayCells(text));
   return {
     kind: "array",
     items: cells.map((cell) => (cell === null ? { kind: "null", at } : stringNode(cell, at))),

@@ -1,5 +1,5 @@
 import { type Position, SkeinError } from "../../types/errors.ts";
-import { escapedBytes } from "../../types/postgres-text.ts";
+import { unescapeBytes } from "../../types/postgres-text.ts";
 import type { Cursor } from "../cursor.ts";
 import type { Token } from "../lexer.ts";
 import { MAX_NUMBER_LENGTH, MAX_PARAMETER_NUMBER } from "../limits.ts";
@@ -41,7 +41,7 @@ export function stringValue(cursor: Cursor): string {
 
 function resolveBackslashes(text: string, at: Position): string {
   const resolved = text.replace(BACKSLASH_ESCAPE, (_, bytes?: string, short?: string, long?: string, other = "'") => {
-    if (bytes) return escapedBytes(bytes).toString();
+    if (bytes) return unescapeBytes(bytes).toString();
     const hex = short ?? long;
     if (hex || other === "u" || other === "U") return fromHex(hex, at);
     return CONTROL_ESCAPES[other] ?? other;

@@ -1,4 +1,4 @@
-import { counted, formatBytes, formatDuration } from "../../config/units.ts";
+import { formatBytes, formatDuration, pluralize } from "../../config/units.ts";
 import { type FragmentOutput, type OperatorActual, operatorsOf } from "../../plan/fragment.ts";
 import type { PlanNode } from "../../plan/nodes.ts";
 import { printExpression, printList } from "../../plan/printing.ts";
@@ -41,7 +41,7 @@ function stageText(stage: FinishedStage): string {
       const actual = actuals.get(node);
       const estimate = `estimated ${estimateText(node, estimator)}`;
       return actual
-        ? `${counted(actual.rows, "row")}, ${formatBytes(actual.bytes)}, ${formatDuration(actual.milliseconds)}; ${estimate}`
+        ? `${pluralize(actual.rows, "row")}, ${formatBytes(actual.bytes)}, ${formatDuration(actual.milliseconds)}; ${estimate}`
         : estimate;
     },
     source: (node: PlanNode): string | undefined =>
@@ -49,12 +49,12 @@ function stageText(stage: FinishedStage): string {
   };
   const rows = results.map((result) => result.rows);
   const output = [
-    counted(total(rows), "row"),
+    pluralize(total(rows), "row"),
     ...(pieces.length > 0 ? [formatBytes(bytesOf(pieces))] : []),
     destination(fragment.output),
   ];
   const spread = rows.length > 1 ? `; rows per task from ${Math.min(...rows)} to ${Math.max(...rows)}` : "";
-  const tasks = fragment.tasks === "coordinator" ? "on the coordinator" : counted(results.length, "task");
+  const tasks = fragment.tasks === "coordinator" ? "on the coordinator" : pluralize(results.length, "task");
   return [
     `Stage ${fragment.id}, ${tasks}, ${formatDuration(milliseconds)}: ${output.join(", ")}${spread}`,
     ...treeLines(fragment.root, style),

@@ -1,4 +1,4 @@
-import { counted } from "../../config/units.ts";
+import { pluralize } from "../../config/units.ts";
 import { isOneTask } from "../../optimizer/exchanges/placement.ts";
 import type { Planning } from "../../optimizer/planning.ts";
 import { distributionOf, isPartitioned } from "../../plan/distribution.ts";
@@ -23,7 +23,7 @@ export function planText(plan: QueryPlan, { estimator, workers }: Planning, isDi
   const place = (tree: PlanNode): string => {
     if (!isDistributed) return "";
     if (tree === plan.root && !plan.target) return ", on the coordinator";
-    return isSpread && isPartitioned(distributionOf(tree)) ? `, on ${counted(workers, "worker")}` : ", in one task";
+    return isSpread && isPartitioned(distributionOf(tree)) ? `, on ${pluralize(workers, "worker")}` : ", in one task";
   };
   const order = plan.orderBy.length > 0 ? ` ordered by ${printSortKeys(plan.orderBy)}` : "";
   const output = plan.target

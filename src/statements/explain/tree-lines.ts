@@ -1,4 +1,4 @@
-import { counted, formatBytes } from "../../config/units.ts";
+import { formatBytes, pluralize } from "../../config/units.ts";
 import type { Estimator } from "../../optimizer/stats/estimator.ts";
 import { isPassThrough } from "../../plan/node-builders.ts";
 import type { PlanNode } from "../../plan/nodes.ts";
@@ -8,7 +8,7 @@ import { childrenOf } from "../../plan/traversal.ts";
 export function estimateText(node: PlanNode, estimator: Estimator): string {
   const volume = estimator.volumeOf(node);
   return volume
-    ? `~${counted(volume.rows, "row")}, ${formatBytes(Math.round(volume.rows * volume.width))}`
+    ? `~${pluralize(volume.rows, "row")}, ${formatBytes(Math.round(volume.rows * volume.width))}`
     : "size unknown";
 }
 

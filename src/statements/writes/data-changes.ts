@@ -14,7 +14,7 @@ import { type TableModification, type TableWrite, TEMP_SCHEMA } from "../../spi/
 import type { CreateTable, CreateTableAs, Truncate } from "../../sql/syntax/definitions.ts";
 import type { QualifiedName } from "../../sql/syntax/names.ts";
 import type { Delete, Insert, Merge, Update } from "../../sql/syntax/statements.ts";
-import { locatedAt, SkeinError } from "../../types/errors.ts";
+import { SkeinError, withPosition } from "../../types/errors.ts";
 import { tryDefaults } from "./definitions.ts";
 import { privilegesFor } from "./rights.ts";
 import { findRelation, ignoring, localName, refusedAt, writerOf } from "./targets.ts";
@@ -34,7 +34,7 @@ export async function addRows(
 
 export function newTableName({ name, temporary }: CreateTable | CreateTableAs, run: StatementRun): TableName {
   const namespace = temporary ? { catalog: "warehouse", schema: TEMP_SCHEMA } : run.context.environment;
-  const table = locatedAt(name.at, () => qualify(name.parts, namespace));
+  const table = withPosition(name.at, () => qualify(name.parts, namespace));
   if (!temporary || table.schema === TEMP_SCHEMA) return table;
   throw new SkeinError("NOT_SUPPORTED", "A TEMP table has a schema of its own, so its name takes none", name.at);
 }

@@ -10,7 +10,7 @@ import { ONE_ROW } from "../../plan/node-builders.ts";
 import type { Alteration, CatalogChange, TableRewrite } from "../../spi/writes.ts";
 import type * as syntax from "../../sql/syntax/definitions.ts";
 import type { QualifiedName } from "../../sql/syntax/names.ts";
-import { locatedAt, type Position, SkeinError } from "../../types/errors.ts";
+import { type Position, SkeinError, withPosition } from "../../types/errors.ts";
 import { requireRightTo } from "./rights.ts";
 import {
   catalogWriter,
@@ -32,7 +32,7 @@ async function change(run: StatementRun, catalog: string, what: CatalogChange, a
 }
 
 function changeSchema(run: StatementRun, name: QualifiedName, what: (schema: string) => CatalogChange): Promise<void> {
-  const { catalog, schema } = locatedAt(name.at, () => qualifySchema(name.parts, run.context.environment));
+  const { catalog, schema } = withPosition(name.at, () => qualifySchema(name.parts, run.context.environment));
   return change(run, catalog, what(schema), name.at);
 }
 
@@ -54,7 +54,7 @@ export const renameSchema = ({ name, to }: syntax.RenameSchema, run: StatementRu
 
 export async function createView(statement: syntax.CreateView, run: StatementRun): Promise<void> {
   const { name, orReplace: replace } = statement;
-  const table = locatedAt(name.at, () => qualify(name.parts, run.context.environment));
+  const table = withPosition(name.at, () => qualify(name.parts, run.context.environment));
   const view = await analyzeView(statement, fullName(table), await run.analysis([], []));
   await startingOver(run, () =>
     change(run, table.catalog, { kind: "createView", table: localName(table), view, replace }, name.at),
@@ -84,7 +84,7 @@ export const drop = ({ kind, name, ifExists }: syntax.Drop, run: StatementRun): 
 
 /** As in PostgreSQL, a bare new name keeps the table in its schema. */
 function renaming(table: TableName, { parts, at }: QualifiedName): CatalogChange {
-  const to = locatedAt(at, () => qualify(parts, table));
+  const to = withPosition(at, () => qualify(parts, table));
   if (to.catalog !== table.catalog)
     throw new SkeinError("NOT_SUPPORTED", "RENAME cannot move it to another catalog", at);
   return { kind: "rename", table: localName(table), to: localName(to) };

@@ -1,4 +1,4 @@
-import { counted, formatBytes, formatDuration } from "../../config/units.ts";
+import { formatBytes, formatDuration, pluralize } from "../../config/units.ts";
 import type { StageInput, StageRecord } from "../../coordinator/query.ts";
 import { present } from "../../types/errors.ts";
 import { type Child, fill, h, svg } from "../dom.ts";
@@ -20,7 +20,7 @@ function rowsLine({ estimatedRows, tasks }: StageRecord, isFinished: boolean): C
   const isOff = isFinished && Math.max(ratio, 1 / ratio) >= BAD_ESTIMATE;
   const estimate = estimatedRows === undefined ? "no estimate" : `estimated ${formatCompact(estimatedRows)}`;
   return [
-    h("strong", {}, isFinished || rows > 0 ? counted(rows, "row", formatCompact) : "–"),
+    h("strong", {}, isFinished || rows > 0 ? pluralize(rows, "row", formatCompact) : "–"),
     h("span", { class: isOff ? "warning" : "muted" }, estimate),
   ];
 }
@@ -55,7 +55,7 @@ function card(stage: StageRecord, now: number): HTMLElement {
     h(
       "div",
       { class: "line muted" },
-      h("span", {}, counted(tasks.length, "task")),
+      h("span", {}, pluralize(tasks.length, "task")),
       tasks.length > 1 && state === "FINISHED" && skewSummary(stage),
     ),
   );
@@ -67,7 +67,7 @@ function edgeLabel({ kind, keys, rows, bytes }: StageInput, reader: number): HTM
     "div",
     { class: "edge", "data-kind": kind, title: `${movement}, to stage ${reader}` },
     h("span", {}, movement, h("span", { class: "unseen" }, `, to stage ${reader}:`)),
-    h("span", {}, `${counted(rows, "row", formatCompact)} · ${formatBytes(bytes)}`),
+    h("span", {}, `${pluralize(rows, "row", formatCompact)} · ${formatBytes(bytes)}`),
   );
 }
 

@@ -1,6 +1,6 @@
 import { type ClientColumn, cellsOf, type ResultPage } from "../../client/client.ts";
 import { NUMERIC_TYPE } from "../../client/columns.ts";
-import { counted, formatCount, formatDuration } from "../../config/units.ts";
+import { formatCount, formatDuration, pluralize } from "../../config/units.ts";
 import { present } from "../../types/errors.ts";
 import { csvLines } from "../csv.ts";
 import { button, type Child, h } from "../dom.ts";
@@ -68,7 +68,7 @@ export class StatementResult {
         more,
       );
     if (updateType !== undefined)
-      return line(updateCount === undefined ? updateType : `${updateType}: ${counted(updateCount, "row")}`);
+      return line(updateCount === undefined ? updateType : `${updateType}: ${pluralize(updateCount, "row")}`);
     const { rows } = this;
     const isWhole = progress.state === "FINISHED";
     const shown = rows.slice(0, Math.min(MAX_SHOWN_ROWS, Math.ceil(MAX_SHOWN_CELLS / columns.length)));
@@ -82,7 +82,7 @@ export class StatementResult {
     return h(
       "div",
       { class: "stack" },
-      line(`${isWhole ? "" : "Stopped after "}${counted(rows.length, "row")}`, tools),
+      line(`${isWhole ? "" : "Stopped after "}${pluralize(rows.length, "row")}`, tools),
       !isWhole &&
         h("p", { class: "warning" }, "The result is too large for a browser. skein -e writes one of any size."),
       h("div", { class: "rows result" }, grid(columns, shown)),

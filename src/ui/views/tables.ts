@@ -1,4 +1,4 @@
-import { counted } from "../../config/units.ts";
+import { pluralize } from "../../config/units.ts";
 import { quoteIdentifier } from "../../sql/quoting.ts";
 import { button, type Child, h } from "../dom.ts";
 import { createLiveView, type ViewContext } from "../view.ts";
@@ -29,7 +29,7 @@ function card({ schema, table, diststyle, rows_per_worker }: Spread): HTMLElemen
       "div",
       { class: "line" },
       h("h2", {}, [schema, table].map(quoteIdentifier).join(".")),
-      h("span", { class: "number" }, counted(rows, "row")),
+      h("span", { class: "number" }, pluralize(rows, "row")),
     ),
     h("div", { class: "line muted" }, h("span", {}, distributionText(diststyle)), !isReplicated && skewText(shares)),
     workerBars(shares),

@@ -9,7 +9,7 @@ import {
   type TableDefinition,
   type TableName,
 } from "../../spi/writes.ts";
-import { locatedAt, SkeinError } from "../../types/errors.ts";
+import { SkeinError, withPosition } from "../../types/errors.ts";
 import { formatType, isHashable, isOrderable, type SqlType } from "../../types/sql-type.ts";
 import { columnNames, rowCount, type StoredColumn, type StoredTable, type TablePlacement } from "../model.ts";
 import { requireColumn } from "./names.ts";
@@ -88,7 +88,9 @@ function placementOf(table: Shape, distribution: Distribution | undefined): Tabl
   if (distribution.kind === "auto") return automaticPlacement(table);
   if (distribution.kind === "replicated") return { kind: "replicated" };
   const names = distribution.kind === "hash" ? distribution.columns : [];
-  const columns = locatedAt(distribution.at, () => keyColumnIds(table.columns, names, "distribution key", isHashable));
+  const columns = withPosition(distribution.at, () =>
+    keyColumnIds(table.columns, names, "distribution key", isHashable),
+  );
   const broken = table.keys.find((key) => columns.length === 0 || columns.some((id) => !key.columns.includes(id)));
   if (!broken) return columns.length > 0 ? { kind: "hash", columns } : { kind: "random" };
   const clash =
@@ -115,7 +117,7 @@ export function newTable(name: TableName, definition: TableDefinition): StoredTa
   }
   const keys = definition.keys.map(({ at, ...key }) => ({
     ...key,
-    columns: locatedAt(at, () => keyColumnIds(columns, key.columns, "primary or unique key", isHashable)),
+    columns: withPosition(at, () => keyColumnIds(columns, key.columns, "primary or unique key", isHashable)),
   }));
   const shape = { columns, keys, files: [] };
   return {

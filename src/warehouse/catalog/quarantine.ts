@@ -1,5 +1,5 @@
 /** A file that the metadata does not name may be all that is left of a commit. So it is kept aside for a time. */
-import { counted, formatDuration } from "../../config/units.ts";
+import { formatDuration, pluralize } from "../../config/units.ts";
 import type { FileStore } from "../../storage/file-store.ts";
 import { inParallel } from "../../storage/in-parallel.ts";
 import { fileKeysOf, TABLES_FOLDER, type WarehouseSnapshot } from "../model.ts";
@@ -31,7 +31,7 @@ export class Quarantine {
     const { log } = await import("../../config/log.ts");
     log.warn(
       { files: count, folder: this.files.describe(batch) },
-      `moved ${counted(count, "file")} that the warehouse's metadata does not name to quarantine, for ${formatDuration(this.retentionMs)}`,
+      `moved ${pluralize(count, "file")} that the warehouse's metadata does not name to quarantine, for ${formatDuration(this.retentionMs)}`,
     );
   }
 

@@ -79,7 +79,7 @@ export function assemble(text: string, read: FieldValues, defaultYear?: number):
 }
 
 /** The instant of a wall clock that was read from `text`, which must be one that the zone's clocks show. */
-export function instantRead(text: string, local: bigint, zone: string): bigint {
+export function toValidInstant(text: string, local: bigint, zone: string): bigint {
   const instant = instantAt(local, zone);
   if (instant + offsetAt(instant, zone) === local) return instant;
   throw invalidArgument(`Cannot parse "${text}": Illegal instant due to time zone offset transition (${zone})`);

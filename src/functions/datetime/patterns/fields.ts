@@ -1,7 +1,7 @@
 /** The numbers that patterns print and read, each as kernel SQL and as JavaScript over a wall clock. */
 import { asDate, floorMod, MICROS_PER_DAY, midnightOf } from "../calendar.ts";
 
-export interface Field {
+export interface DateField {
   readonly sql: (local: string) => string;
   readonly of: (local: bigint) => number;
 }
@@ -17,7 +17,7 @@ const thursday = (local: bigint): bigint => local + BigInt(4 - weekday(local)) *
 const yearOfEra = (local: bigint): number => (year(local) > 0 ? year(local) : 1 - year(local));
 const yearOfEraSql = (t: string): string => `CASE WHEN year(${t}) > 0 THEN year(${t}) ELSE 1 - year(${t}) END`;
 
-const field = (sql: Field["sql"], of: Field["of"]): Field => ({ sql: (t) => `(${sql(t)})`, of });
+const field = (sql: DateField["sql"], of: DateField["of"]): DateField => ({ sql: (t) => `(${sql(t)})`, of });
 
 export const FIELDS = {
   era: field(

@@ -1,15 +1,15 @@
 import type { FieldName } from "./fields.ts";
 import {
-  abbreviated,
+  abbreviate,
+  type DatePart,
+  type DatePattern,
   fraction,
   HALF_DAY,
   invalidArgument,
   isNumeric,
   MONTHS,
-  named,
+  namePart,
   number,
-  type Part,
-  type Pattern,
   text,
   WEEKDAYS,
 } from "./parts.ts";
@@ -34,20 +34,20 @@ const YEARS: Readonly<Record<string, FieldName>> = { y: "year", Y: "yearOfEra", 
 /** Two digits mean a year up to this long ago, or else one to come. */
 const YEARS_BACK = 80;
 
-function yearPart(field: FieldName, count: number, beforeNumber: boolean, currentYear: number): Part {
+function yearPart(field: FieldName, count: number, beforeNumber: boolean, currentYear: number): DatePart {
   const digits = beforeNumber ? count : 9;
   if (count !== 2) return number(field, count, digits);
   return { ...number(field === "yearOfEra" ? "year" : field, 2, digits), last: 2, earliest: currentYear - YEARS_BACK };
 }
 
-function letterPart(letter: string, count: number): Part | undefined {
-  const sized = (names: readonly string[]): readonly string[] => (count >= 4 ? names : abbreviated(names));
-  if (letter === "M" && count >= 3) return named("month", sized(MONTHS));
+function letterPart(letter: string, count: number): DatePart | undefined {
+  const namesForWidth = (names: readonly string[]): readonly string[] => (count >= 4 ? names : abbreviate(names));
+  if (letter === "M" && count >= 3) return namePart("month", namesForWidth(MONTHS));
   switch (letter) {
     case "G":
-      return named("era", ["BC", "AD"]);
+      return namePart("era", ["BC", "AD"]);
     case "E":
-      return named("weekday", sized(WEEKDAYS));
+      return namePart("weekday", namesForWidth(WEEKDAYS));
     case "a":
       return HALF_DAY;
     case "S":
@@ -66,9 +66,9 @@ function letterPart(letter: string, count: number): Part | undefined {
 }
 
 /** The format of format_datetime and parse_datetime: `yyyy-MM-dd`. */
-export function jodaPattern(format: string, currentYear: number): Pattern {
+export function jodaPattern(format: string, currentYear: number): DatePattern {
   if (format === "") throw invalidArgument("Invalid pattern specification");
-  const parts: Part[] = [];
+  const parts: DatePart[] = [];
   // From the end, since how much a year reads depends on what follows it.
   for (const [token, letter] of [...format.matchAll(/([A-Za-z])\1*|(?:'[^']*'?|[^A-Za-z'])+/g)].reverse()) {
     const year = letter === undefined ? undefined : YEARS[letter];

@@ -24,7 +24,7 @@ export interface NamePart {
   readonly names: readonly string[];
 }
 
-export type Part =
+export type DatePart =
   | { readonly kind: "text"; readonly text: string }
   | NumberPart
   | NamePart
@@ -33,8 +33,8 @@ export type Part =
   | { readonly kind: "offset"; readonly separator: string; readonly minutesIfZero: boolean }
   | { readonly kind: "zone"; readonly style: "id" | "short" | "long" };
 
-export interface Pattern {
-  readonly parts: readonly Part[];
+export interface DatePattern {
+  readonly parts: readonly DatePart[];
   /** Whether it reads as PostgreSQL does: any separator stands for another, and the text may end early or late. */
   readonly lenient: boolean;
   /** The year of a text that has none, if that is fixed. */
@@ -45,21 +45,21 @@ export const MONTHS = "January February March April May June July August Septemb
   " ",
 );
 export const WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split(" ");
-export const abbreviated = (names: readonly string[]): string[] => names.map((name) => name.slice(0, 3));
+export const abbreviate = (names: readonly string[]): string[] => names.map((name) => name.slice(0, 3));
 
-export const text = (value: string): Part => ({ kind: "text", text: value });
+export const text = (value: string): DatePart => ({ kind: "text", text: value });
 export const number = (field: FieldName, width: number, digits = Math.max(width, 2)): NumberPart => ({
   kind: "number",
   field,
   width,
   digits,
 });
-export const named = (field: FieldName, names: readonly string[]): NamePart => ({ kind: "name", field, names });
-export const fraction = (width: number, digits = width): Part => ({ kind: "fraction", width, digits });
+export const namePart = (field: FieldName, names: readonly string[]): NamePart => ({ kind: "name", field, names });
+export const fraction = (width: number, digits = width): DatePart => ({ kind: "fraction", width, digits });
 
-export const HALF_DAY = named("halfDay", ["AM", "PM"]);
+export const HALF_DAY = namePart("halfDay", ["AM", "PM"]);
 
-export const isNumeric = (part: Part | undefined): boolean => part?.kind === "number" || part?.kind === "fraction";
-export const isAboutZone = ({ kind }: Part): boolean => kind === "offset" || kind === "zone";
+export const isNumeric = (part: DatePart | undefined): boolean => part?.kind === "number" || part?.kind === "fraction";
+export const isAboutZone = ({ kind }: DatePart): boolean => kind === "offset" || kind === "zone";
 
 export const invalidArgument = (message: string): SkeinError => new SkeinError("INVALID_FUNCTION_ARGUMENT", message);

@@ -1,15 +1,15 @@
 import { SkeinError } from "../../../types/errors.ts";
 import type { FieldName } from "./fields.ts";
 import {
-  abbreviated,
+  abbreviate,
+  type DatePart,
+  type DatePattern,
   fraction,
   isNumeric,
   MONTHS,
   type NumberPart,
-  named,
+  namePart,
   number,
-  type Part,
-  type Pattern,
   text,
   WEEKDAYS,
 } from "./parts.ts";
@@ -47,10 +47,10 @@ const NUMBERS: Readonly<Record<string, NumberPart>> = {
 
 const NAMES: Readonly<Record<string, readonly [FieldName, readonly string[]]>> = {
   MONTH: ["month", MONTHS],
-  MON: ["month", abbreviated(MONTHS)],
+  MON: ["month", abbreviate(MONTHS)],
   RM: ["month", "I II III IV V VI VII VIII IX X XI XII".split(" ")],
   DAY: ["weekday", WEEKDAYS],
-  DY: ["weekday", abbreviated(WEEKDAYS)],
+  DY: ["weekday", abbreviate(WEEKDAYS)],
   AM: ["halfDay", ["AM", "PM"]],
   PM: ["halfDay", ["AM", "PM"]],
   "A.M.": ["halfDay", ["A.M.", "P.M."]],
@@ -61,7 +61,7 @@ const NAMES: Readonly<Record<string, readonly [FieldName, readonly string[]]>> =
   "B.C.": ["era", ["B.C.", "A.D."]],
 };
 
-const OTHERS: Readonly<Record<string, Part>> = {
+const OTHERS: Readonly<Record<string, DatePart>> = {
   MS: fraction(3),
   US: fraction(6),
   ...Object.fromEntries([1, 2, 3, 4, 5, 6].map((width) => [`FF${width}`, fraction(width)])),
@@ -89,7 +89,7 @@ function inCaseOf(keyword: string, name: string): string {
   return keyword === keyword.toLowerCase() ? name.toLowerCase() : name;
 }
 
-function keywordPart(keyword: string, prefix: string | undefined, suffix: string | undefined): Part {
+function keywordPart(keyword: string, prefix: string | undefined, suffix: string | undefined): DatePart {
   const key = keyword.toUpperCase();
   const [numeric, listed, other] = [NUMBERS[key], NAMES[key], OTHERS[key]];
   if (numeric) {
@@ -99,7 +99,7 @@ function keywordPart(keyword: string, prefix: string | undefined, suffix: string
   if (listed) {
     const [field, names] = listed;
     const width = prefix ? 0 : Math.max(...names.map((name) => name.length));
-    return named(
+    return namePart(
       field,
       names.map((name) => inCaseOf(keyword, name).padEnd(width)),
     );
@@ -112,12 +112,12 @@ function keywordPart(keyword: string, prefix: string | undefined, suffix: string
 const TERADATA_FORMAT = /^(yyyy|yy|mm|dd|hh24|hh|mi|ss|[-/,.;: ])+$/;
 
 /** The format of to_char, to_date and to_timestamp: `YYYY-MM-DD`. */
-export function postgresPattern(format: string): Pattern {
+export function postgresPattern(format: string): DatePattern {
   const isTeradata = TERADATA_FORMAT.test(format);
   const written = [...format.matchAll(tokenPattern())].map(([token, prefix, keyword, suffix, quoted, quote]) =>
     keyword ? keywordPart(keyword, prefix, suffix) : text(quoted?.replace(/\\(.)/gsu, "$1") ?? quote ?? token),
   );
-  const parts = written.map((part, index): Part => {
+  const parts = written.map((part, index): DatePart => {
     if (part.kind !== "number") return part;
     // A number that no other follows takes all the digits that there are.
     const digits = isNumeric(written[index + 1]) ? part.digits : 9;

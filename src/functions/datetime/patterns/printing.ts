@@ -6,7 +6,7 @@ import { asDate, pad } from "../calendar.ts";
 import { localOf, offsetText, zoneOf } from "../clocks.ts";
 import { fixedOffset, offsetAt } from "../zones.ts";
 import { FIELDS, type FieldName } from "./fields.ts";
-import type { NumberPart, Part } from "./parts.ts";
+import type { DatePart, NumberPart } from "./parts.ts";
 
 /** The kernel's strftime prints these in two digits, and several at once. */
 export const TWO_DIGIT_CODES: Partial<Record<FieldName, string>> = {
@@ -18,7 +18,7 @@ export const TWO_DIGIT_CODES: Partial<Record<FieldName, string>> = {
   second: "%S",
 };
 
-function strftimeCode(part: Part): string | undefined {
+function strftimeCode(part: DatePart): string | undefined {
   if (part.kind === "text") return part.text.includes("\0") ? undefined : part.text.replaceAll("%", "%%");
   if (part.kind === "fraction") return { 3: "%g", 6: "%f" }[part.width];
   return part.kind === "number" && part.width === 2 && !part.suffixes ? TWO_DIGIT_CODES[part.field] : undefined;
@@ -35,7 +35,7 @@ function numberSql({ field, width, last, suffixes }: NumberPart, local: string):
   return `${digits} || ${listSql(suffixes, `CASE WHEN ${value} % 10 BETWEEN 1 AND 3 AND ${value} // 10 % 10 <> 1 THEN ${value} % 10 ELSE 4 END`)}`;
 }
 
-function partSql(k: FormContext, part: Part, local: string, value: Operand): string {
+function partSql(k: FormContext, part: DatePart, local: string, value: Operand): string {
   switch (part.kind) {
     case "text":
       return quoteText(part.text);
@@ -55,13 +55,13 @@ function partSql(k: FormContext, part: Part, local: string, value: Operand): str
 }
 
 /** The kernel has no names for zones, such as EST. */
-export const kernelCanPrint = (parts: readonly Part[]): boolean =>
+export const kernelCanPrint = (parts: readonly DatePart[]): boolean =>
   parts.every((part) => part.kind !== "zone" || part.style === "id");
 
 /** A value without a zone has no parts that are about one. */
-export function printSql(k: FormContext, parts: readonly Part[], value: Operand): string {
+export function printSql(k: FormContext, parts: readonly DatePart[], value: Operand): string {
   return k.bind(localOf(k, value), (local) => {
-    const printed = (strftimeYear: boolean): string => {
+    const printParts = (strftimeYear: boolean): string => {
       const pieces: string[] = [];
       let codes = "";
       const flush = (): void => {
@@ -78,11 +78,11 @@ export function printSql(k: FormContext, parts: readonly Part[], value: Operand)
       flush();
       return pieces.join(" || ") || "''";
     };
-    return `CASE WHEN ${local} >= TIMESTAMP '0001-01-01' THEN ${printed(true)} WHEN ${local} IS NOT NULL THEN ${printed(false)} END`;
+    return `CASE WHEN ${local} >= TIMESTAMP '0001-01-01' THEN ${printParts(true)} WHEN ${local} IS NOT NULL THEN ${printParts(false)} END`;
   });
 }
 
-export const isFullYear = (part: Part): boolean =>
+export const isFullYear = (part: DatePart): boolean =>
   part.kind === "number" && (part.field === "year" || part.field === "yearOfEra") && part.width === 4 && !part.suffixes;
 
 const zoneNameFormats = new Map<string, Intl.DateTimeFormat>();
@@ -107,10 +107,10 @@ function numberText({ field, width, last, suffixes }: NumberPart, local: bigint)
   return pad(value, width) + ((isTeen ? undefined : suffixes?.[(value % 10) - 1]) ?? suffixes?.[3] ?? "");
 }
 
-export function print(parts: readonly Part[], instant: bigint, zone: string): string {
+export function print(parts: readonly DatePart[], instant: bigint, zone: string): string {
   const offset = offsetAt(instant, zone);
   const local = instant + offset;
-  const textOf = (part: Part): string => {
+  const textOf = (part: DatePart): string => {
     switch (part.kind) {
       case "text":
         return part.text;

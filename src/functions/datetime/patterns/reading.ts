@@ -5,24 +5,24 @@ import { quoteText } from "../../representation.ts";
 import { findZone } from "../zones.ts";
 import { assemble, type FieldValues } from "./assembly.ts";
 import {
-  abbreviated,
+  abbreviate,
+  type DatePart,
+  type DatePattern,
   invalidArgument,
   MONTHS,
   type NamePart,
   type NumberPart,
-  type Part,
-  type Pattern,
   WEEKDAYS,
 } from "./parts.ts";
 import { isFullYear, TWO_DIGIT_CODES } from "./printing.ts";
 
-interface Read {
+interface ParsedDateTime {
   readonly local: bigint;
   readonly zone?: string;
 }
 
 /** What one part takes from the start of the remaining text. */
-interface Taken {
+interface PartMatch {
   readonly length: number;
   readonly values?: FieldValues;
   readonly zone?: string;
@@ -36,7 +36,7 @@ const AMERICAN_ZONES: Readonly<Record<string, string>> = {
   P: "America/Los_Angeles",
 };
 
-function takeNumber(part: NumberPart, rest: string, lenient: boolean): Taken | undefined {
+function takeNumber(part: NumberPart, rest: string, lenient: boolean): PartMatch | undefined {
   const { field, digits, last, earliest, suffixes } = part;
   if (last !== undefined && earliest === undefined) {
     throw new SkeinError("NOT_SUPPORTED", "Reading a year from one or three digits is not supported");
@@ -52,25 +52,25 @@ function takeNumber(part: NumberPart, rest: string, lenient: boolean): Taken | u
 }
 
 /** Joda-Time takes a long name for a short one and the reverse. */
-function takeName({ field, names }: NamePart, rest: string, lenient: boolean): Taken | undefined {
+function takeName({ field, names }: NamePart, rest: string, lenient: boolean): PartMatch | undefined {
   const full = lenient ? undefined : { month: MONTHS, weekday: WEEKDAYS }[field as string];
-  const spellings = full ? [...full, ...abbreviated(full)] : names.map((name) => name.trim());
-  const [name] = spellings
-    .filter((spelling) => rest.slice(0, spelling.length).toLowerCase() === spelling.toLowerCase())
+  const candidates = full ? [...full, ...abbreviate(full)] : names.map((name) => name.trim());
+  const [name] = candidates
+    .filter((candidate) => rest.slice(0, candidate.length).toLowerCase() === candidate.toLowerCase())
     .sort((a, b) => b.length - a.length);
   return name === undefined
     ? undefined
-    : { length: name.length, values: { [field]: (spellings.indexOf(name) % names.length) + 1 } };
+    : { length: name.length, values: { [field]: (candidates.indexOf(name) % names.length) + 1 } };
 }
 
-function takeZone(shape: RegExp, rest: string): Taken | undefined {
+function takeZone(shape: RegExp, rest: string): PartMatch | undefined {
   const [name = ""] = shape.exec(rest) ?? [];
   const zone = /^.[SD]T$/.test(name) ? AMERICAN_ZONES[name.charAt(0)] : findZone(name);
   return zone === undefined ? undefined : { length: name.length, zone };
 }
 
 /** For PostgreSQL a separator skips one that is there, and any other character skips whatever is there but a digit. */
-function takeText(text: string, rest: string, lenient: boolean): Taken | undefined {
+function takeText(text: string, rest: string, lenient: boolean): PartMatch | undefined {
   if (!lenient)
     return rest.slice(0, text.length).toLowerCase() === text.toLowerCase() ? { length: text.length } : undefined;
   let length = 0;
@@ -80,7 +80,7 @@ function takeText(text: string, rest: string, lenient: boolean): Taken | undefin
   return { length };
 }
 
-function take(part: Part, rest: string, lenient: boolean): Taken | undefined {
+function take(part: DatePart, rest: string, lenient: boolean): PartMatch | undefined {
   switch (part.kind) {
     case "text":
       return takeText(part.text, rest, lenient);
@@ -105,8 +105,8 @@ function withoutIgnored({ quarter, weekdayFromSunday, weekday, ...values }: Fiel
   return values.week === undefined ? values : { ...values, weekday };
 }
 
-export function read({ parts, lenient, defaultYear }: Pattern, text: string): Read {
-  const malformed = (rest: string): SkeinError =>
+export function read({ parts, lenient, defaultYear }: DatePattern, text: string): ParsedDateTime {
+  const invalidFormat = (rest: string): SkeinError =>
     invalidArgument(`Invalid format: "${text}" is ${rest === "" ? "too short" : `malformed at "${rest}"`}`);
   const values: FieldValues = {};
   let zone: string | undefined;
@@ -115,23 +115,23 @@ export function read({ parts, lenient, defaultYear }: Pattern, text: string): Re
     if (lenient && part.kind !== "text") rest = rest.trimStart();
     if (lenient && rest === "" && text.trim() !== "") break;
     const taken = take(part, rest, lenient);
-    if (!taken) throw malformed(rest);
+    if (!taken) throw invalidFormat(rest);
     Object.assign(values, taken.values);
     zone = taken.zone ?? zone;
     rest = rest.slice(taken.length);
   }
-  if (rest !== "" && !lenient) throw malformed(rest);
+  if (rest !== "" && !lenient) throw invalidFormat(rest);
   return { local: assemble(text, lenient ? withoutIgnored(values) : values, defaultYear), zone };
 }
 
 /** The part's code for the kernel's strptime, and the shape of text on which that agrees with `read`. */
-function strptimeForm(part: Part, lenient: boolean): readonly [code: string, shape: string] | undefined {
+function strptimeForm(part: DatePart, lenient: boolean): readonly [code: string, shape: string] | undefined {
   if (part.kind === "text")
     return /^[-/:., T_]*$/.test(part.text) ? [part.text, part.text.replaceAll(".", "\\.")] : undefined;
   if (part.kind === "fraction") return ["%f", `\\d{1,${Math.min(part.digits, 6)}}`];
   if (part.kind === "name") {
     const isMonth = part.field === "month" && part.names[0]?.toLowerCase() === "jan";
-    return isMonth ? ["%b", `(?:${abbreviated(MONTHS).join("|")})`] : undefined;
+    return isMonth ? ["%b", `(?:${abbreviate(MONTHS).join("|")})`] : undefined;
   }
   if (part.kind !== "number" || part.suffixes || (lenient && part.last)) return undefined;
   if (isFullYear(part)) return ["%Y", "[1-9]\\d{3}"];
@@ -140,7 +140,7 @@ function strptimeForm(part: Part, lenient: boolean): readonly [code: string, sha
 }
 
 /** SQL for the wall clock that the text shows, which is NULL where `read` must decide; undefined if it always must. */
-export function readSql({ parts, lenient }: Pattern, text: Sql): string | undefined {
+export function readSql({ parts, lenient }: DatePattern, text: Sql): string | undefined {
   const forms = parts.flatMap((part) => {
     const form = strptimeForm(part, lenient);
     return form ? [form] : [];

@@ -1,14 +1,14 @@
 import { type FormContext, type Operand, type ScalarFunction, scalar } from "../../definition.ts";
-import { hosted } from "../../hosted.ts";
-import { calling, type Requirement, requiring } from "../forms.ts";
+import { scriptFunction } from "../../hosted.ts";
+import { delegateTo, type Requirement, withRequirements } from "../forms.ts";
 import { paddedLength, SOME_PADDING, TARGET_LENGTH } from "../joining.ts";
-import { clampedCount, clampedStart } from "../slicing.ts";
+import { clampCount, clampStart } from "../slicing.ts";
 
 function slice(k: FormContext, bytes: Operand, start: Operand, count?: Operand): string {
   const length = `octet_length(${bytes})`;
-  return k.bind(String(clampedStart(start, length)), (position) => {
+  return k.bind(String(clampStart(start, length)), (position) => {
     const first = `(${position} + CASE WHEN ${position} < 0 THEN ${length} + 1 ELSE 0 END)`;
-    return `array_slice(${bytes}, ${first}, ${count ? `${first} - 1 + ${clampedCount(count)}` : length})`;
+    return `array_slice(${bytes}, ${first}, ${count ? `${first} - 1 + ${clampCount(count)}` : length})`;
   });
 }
 
@@ -20,14 +20,16 @@ function pad(name: "lpad" | "rpad", side: string): ScalarFunction {
     return `CASE WHEN ${missing} > 0 THEN ${padded} ELSE array_slice(${bytes}, 1, ${length}) END`;
   };
   const description = `The bytes cut to this length, or padded on the ${side}`;
-  return requiring(
+  return withRequirements(
     scalar(`${name}(varbinary, bigint, varbinary): varbinary`, description, sql),
     TARGET_LENGTH,
     SOME_PADDING,
   );
 }
 
-const hostedReverse = hosted("reverse_bytes", ["varbinary"], "varbinary", (bytes) => Uint8Array.from(bytes).reverse());
+const reverseScript = scriptFunction("reverse_bytes", ["varbinary"], "varbinary", (bytes) =>
+  Uint8Array.from(bytes).reverse(),
+);
 
 const exactly = (count: number): Requirement => ({
   argument: 0,
@@ -43,7 +45,7 @@ function numberBytes(name: string, type: string, size: number, layout: string, n
       const bytes = `CAST(CAST(${value} AS BIT) AS BLOB)`;
       return nan ? `CASE WHEN isnan(${value}) THEN unhex('${nan}') ELSE ${bytes} END` : bytes;
     }),
-    requiring(
+    withRequirements(
       scalar(
         `from_${name}(varbinary): ${type}`,
         `The number that ${size} bytes hold, ${layout}`,
@@ -55,7 +57,7 @@ function numberBytes(name: string, type: string, size: number, layout: string, n
 }
 
 export const BYTE_FUNCTIONS: readonly ScalarFunction[] = [
-  scalar("length(varbinary): bigint", "The number of bytes", calling("octet_length"), { aliases: ["octet_length"] }),
+  scalar("length(varbinary): bigint", "The number of bytes", delegateTo("octet_length"), { aliases: ["octet_length"] }),
   scalar("concat(varbinary, varbinary...): varbinary", "The bytes joined together", (_, ...parts) =>
     parts.join(" || "),
   ),
@@ -63,7 +65,9 @@ export const BYTE_FUNCTIONS: readonly ScalarFunction[] = [
   scalar("substr(varbinary, bigint, bigint): varbinary", "This many bytes from a position on", slice),
   pad("lpad", "left"),
   pad("rpad", "right"),
-  scalar("reverse(varbinary): varbinary", "The bytes in reverse order", calling(hostedReverse), { javascript: true }),
+  scalar("reverse(varbinary): varbinary", "The bytes in reverse order", delegateTo(reverseScript), {
+    javascript: true,
+  }),
   ...numberBytes("big_endian_32", "integer", 4, "highest first"),
   ...numberBytes("big_endian_64", "bigint", 8, "highest first"),
   ...numberBytes("ieee754_32", "real", 4, "in IEEE 754", "7FC00000"),

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { type FormContext, type Operand, type ScalarFunction, scalar } from "../../definition.ts";
-import { hosted } from "../../hosted.ts";
-import { calling, invalidArgument, type Requirement, requiring, textOperand } from "../forms.ts";
+import { scriptFunction } from "../../hosted.ts";
+import { delegateTo, invalidArgument, type Requirement, textOperand, withRequirements } from "../forms.ts";
 
 const BASE32_ALPHABET = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567";
 
@@ -17,12 +17,12 @@ function regroup(values: Iterable<number>, from: number, to: number, leftOver: "
   return groups;
 }
 
-const hostedToBase32 = hosted("to_base32", ["varbinary"], "varchar", (bytes) => {
+const toBase32Script = scriptFunction("to_base32", ["varbinary"], "varchar", (bytes) => {
   const digits = regroup(bytes, 8, 5, "pad").map((digit) => BASE32_ALPHABET[digit]);
   return digits.join("").padEnd(Math.ceil(digits.length / 8) * 8, "=");
 });
 
-const hostedFromBase32 = hosted("from_base32", ["varchar"], "varbinary", (text) => {
+const fromBase32Script = scriptFunction("from_base32", ["varchar"], "varbinary", (text) => {
   const digits = [...text.replace(/(?<!=)=+$/, "")].map((character) => BASE32_ALPHABET.indexOf(character));
   if (digits.includes(-1) || [1, 3, 6].includes(digits.length % 8))
     throw invalidArgument("The input is not valid base32");
@@ -54,7 +54,7 @@ function decoders(encoding: string, decode: (text: string) => string, pattern?: 
       (_, value) => decode(asText(value)),
       { mayFail: true },
     );
-    return pattern ? requiring(decoder, wellFormed) : { ...decoder, javascript: true };
+    return pattern ? withRequirements(decoder, wellFormed) : { ...decoder, javascript: true };
   });
 }
 
@@ -62,7 +62,7 @@ function decoders(encoding: string, decode: (text: string) => string, pattern?: 
 const UTF8_SEQUENCE =
   /[\xc0-\xdf][\x80-\xbf]?|[\xe0-\xef][\x80-\xbf]{0,2}|[\xf0-\xf7][\x80-\xbf]{0,3}|[\xf8-\xfb][\x80-\xbf]{0,4}|[\xfc\xfd][\x80-\xbf]{0,5}|[\x80-\xff]/g;
 
-const hostedRepair = hosted("repair_utf8", ["varbinary", "varchar"], "varchar", (bytes, replacement) =>
+const repairScript = scriptFunction("repair_utf8", ["varbinary", "varchar"], "varchar", (bytes, replacement) =>
   Buffer.from(bytes)
     .toString("latin1")
     .replace(UTF8_SEQUENCE, (sequence) => {
@@ -72,7 +72,7 @@ const hostedRepair = hosted("repair_utf8", ["varbinary", "varchar"], "varchar", 
 );
 
 const fromUtf8 = (_: FormContext, bytes: Operand, replacement = textOperand("\ufffd")): string =>
-  `CASE WHEN ${replacement} IS NOT NULL THEN coalesce(TRY(decode(${bytes})), ${hostedRepair(bytes, replacement)}) END`;
+  `CASE WHEN ${replacement} IS NOT NULL THEN coalesce(TRY(decode(${bytes})), ${repairScript(bytes, replacement)}) END`;
 
 const AT_MOST_ONE_CHARACTER: Requirement = {
   argument: 1,
@@ -84,9 +84,9 @@ const AT_MOST_ONE_CHARACTER: Requirement = {
 const REPAIRS = { javascript: "bytes that are not UTF-8" };
 
 export const ENCODING_FUNCTIONS: readonly ScalarFunction[] = [
-  scalar("to_hex(varbinary): varchar", "The bytes as hexadecimal digits", calling("hex")),
+  scalar("to_hex(varbinary): varchar", "The bytes as hexadecimal digits", delegateTo("hex")),
   ...decoders("hex", (text) => `unhex(${text})`, "(?:[[:xdigit:]]{2})*"),
-  scalar("to_base64(varbinary): varchar", "The bytes in base64", calling("to_base64")),
+  scalar("to_base64(varbinary): varchar", "The bytes in base64", delegateTo("to_base64")),
   ...decoders("base64", fromBase64, base64Pattern("[[:alnum:]+/]")),
   scalar(
     "to_base64url(varbinary): varchar",
@@ -94,11 +94,11 @@ export const ENCODING_FUNCTIONS: readonly ScalarFunction[] = [
     (_, bytes) => `translate(to_base64(${bytes}), '+/', '-_')`,
   ),
   ...decoders("base64url", (text) => fromBase64(`translate(${text}, '-_', '+/')`), base64Pattern("[[:alnum:]_-]")),
-  scalar("to_base32(varbinary): varchar", "The bytes in base32", calling(hostedToBase32), { javascript: true }),
-  ...decoders("base32", hostedFromBase32),
-  scalar("to_utf8(varchar): varbinary", "The text in UTF-8", calling("encode")),
+  scalar("to_base32(varbinary): varchar", "The bytes in base32", delegateTo(toBase32Script), { javascript: true }),
+  ...decoders("base32", fromBase32Script),
+  scalar("to_utf8(varchar): varbinary", "The text in UTF-8", delegateTo("encode")),
   scalar("from_utf8(varbinary): varchar", "The text that UTF-8 holds, with U+FFFD for each fault", fromUtf8, REPAIRS),
-  requiring(
+  withRequirements(
     scalar(
       "from_utf8(varbinary, varchar): varchar",
       "The text that UTF-8 holds, with this for each fault",

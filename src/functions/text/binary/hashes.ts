@@ -1,24 +1,29 @@
 import { createHash, createHmac } from "node:crypto";
 import { type ScalarFunction, scalar } from "../../definition.ts";
-import { hosted } from "../../hosted.ts";
-import { calling, notEmpty, requiring } from "../forms.ts";
+import { scriptFunction } from "../../hosted.ts";
+import { delegateTo, notEmpty, withRequirements } from "../forms.ts";
 import { crc32, murmur3, spooky, xxhash64 } from "./fast-hashes.ts";
 
-const hostedDigest = (name: string, description: string, digest: (bytes: Uint8Array) => Uint8Array): ScalarFunction =>
-  scalar(`${name}(varbinary): varbinary`, description, calling(hosted(name, ["varbinary"], "varbinary", digest)), {
-    javascript: true,
-  });
+const scriptDigest = (name: string, description: string, digest: (bytes: Uint8Array) => Uint8Array): ScalarFunction =>
+  scalar(
+    `${name}(varbinary): varbinary`,
+    description,
+    delegateTo(scriptFunction(name, ["varbinary"], "varbinary", digest)),
+    {
+      javascript: true,
+    },
+  );
 
 const bigEndian = (word: bigint): Uint8Array => Buffer.from(word.toString(16).padStart(16, "0"), "hex");
 
 function hmac(algorithm: string): ScalarFunction {
   const name = `hmac_${algorithm}`;
-  const call = hosted(name, ["varbinary", "varbinary"], "varbinary", (bytes, key) =>
+  const call = scriptFunction(name, ["varbinary", "varbinary"], "varbinary", (bytes, key) =>
     createHmac(algorithm, key).update(bytes).digest(),
   );
   const description = `The HMAC of the bytes under a key, with ${algorithm.toUpperCase()}`;
-  return requiring(
-    scalar(`${name}(varbinary, varbinary): varbinary`, description, calling(call), { javascript: true }),
+  return withRequirements(
+    scalar(`${name}(varbinary, varbinary): varbinary`, description, delegateTo(call), { javascript: true }),
     notEmpty(1, "The key must not be empty"),
   );
 }
@@ -31,14 +36,19 @@ export const HASH_FUNCTIONS: readonly ScalarFunction[] = [
       (_, bytes) => `unhex(${name}(${bytes}))`,
     ),
   ),
-  scalar("md5(varchar): varchar", "The MD5 digest of a text, in hexadecimal", calling("md5")),
-  hostedDigest("sha512", "The SHA512 digest", (bytes) => createHash("sha512").update(bytes).digest()),
+  scalar("md5(varchar): varchar", "The MD5 digest of a text, in hexadecimal", delegateTo("md5")),
+  scriptDigest("sha512", "The SHA512 digest", (bytes) => createHash("sha512").update(bytes).digest()),
   ...["md5", "sha1", "sha256", "sha512"].map(hmac),
-  scalar("crc32(varbinary): bigint", "The CRC-32 checksum", calling(hosted("crc32", ["varbinary"], "bigint", crc32)), {
-    javascript: true,
-  }),
-  hostedDigest("xxhash64", "The 64-bit xxHash", (bytes) => bigEndian(xxhash64(bytes))),
-  hostedDigest("spooky_hash_v2_32", "The 32-bit SpookyHash V2", (bytes) => bigEndian(spooky(bytes)).subarray(4)),
-  hostedDigest("spooky_hash_v2_64", "The 64-bit SpookyHash V2", (bytes) => bigEndian(spooky(bytes))),
-  hostedDigest("murmur3", "The 128-bit MurmurHash3", murmur3),
+  scalar(
+    "crc32(varbinary): bigint",
+    "The CRC-32 checksum",
+    delegateTo(scriptFunction("crc32", ["varbinary"], "bigint", crc32)),
+    {
+      javascript: true,
+    },
+  ),
+  scriptDigest("xxhash64", "The 64-bit xxHash", (bytes) => bigEndian(xxhash64(bytes))),
+  scriptDigest("spooky_hash_v2_32", "The 32-bit SpookyHash V2", (bytes) => bigEndian(spooky(bytes)).subarray(4)),
+  scriptDigest("spooky_hash_v2_64", "The 64-bit SpookyHash V2", (bytes) => bigEndian(spooky(bytes))),
+  scriptDigest("murmur3", "The 128-bit MurmurHash3", murmur3),
 ];

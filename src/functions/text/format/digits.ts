@@ -21,7 +21,7 @@ function withScale({ unscaled, scale }: Digits, wanted: number): Digits {
 }
 
 /** With exactly this many digits after the point. */
-export function fixed(digits: Digits, places: number): string {
+export function toFixedText(digits: Digits, places: number): string {
   const text = String(withScale(digits, places).unscaled).padStart(places + 1, "0");
   return places === 0 ? text : `${text.slice(0, -places)}.${text.slice(-places)}`;
 }

@@ -11,9 +11,9 @@ import {
   VARCHAR,
 } from "../../../types/sql-type.ts";
 import { type FormContext, type KnownArgument, type Operand, type ScalarFunction, scalar } from "../../definition.ts";
-import { hosted } from "../../hosted.ts";
+import { scriptFunction } from "../../hosted.ts";
 import { quoteText } from "../../representation.ts";
-import { attempt, calling, constantText, invalidArgument, refuseUnsupported } from "../forms.ts";
+import { attempt, constantText, delegateTo, invalidArgument, refuseUnsupported } from "../forms.ts";
 import { parseDigits } from "./digits.ts";
 import { type ArgumentKind, applyFormat, type Placeholder, parseFormat } from "./formatter.ts";
 import { applyTemplate, parseTemplate } from "./templates.ts";
@@ -38,8 +38,11 @@ function argumentText(k: FormContext, value: Operand): string {
   return `${k.cast(local, VARCHAR)} || '|' || ${offset} || '|' || struct_extract(${value}, 'tz')`;
 }
 
-const hostedFormat = hosted("format", ["varchar", "varchar", "array(varchar)"], "varchar", (format, kinds, values) =>
-  applyFormat(format, kinds.split(" ") as ArgumentKind[], values),
+const formatScript = scriptFunction(
+  "format",
+  ["varchar", "varchar", "array(varchar)"],
+  "varchar",
+  (format, kinds, values) => applyFormat(format, kinds.split(" ") as ArgumentKind[], values),
 );
 
 /** The parts of a constant format that only strings texts and integers together, which the kernel can do. */
@@ -60,13 +63,13 @@ function format(k: FormContext, template: Operand, ...values: Operand[]): string
     typeof part === "string" ? quoteText(part) : `coalesce(${texts[part.argument]}, 'null')`,
   );
   if (pieces) return `concat(${pieces.join(", ") || "''"})`;
-  return hostedFormat(template, `'${values.map(({ type }) => kindOf(type)).join(" ")}'`, `[${texts.join(", ")}]`);
+  return formatScript(template, `'${values.map(({ type }) => kindOf(type)).join(" ")}'`, `[${texts.join(", ")}]`);
 }
 
 const UNITS = ["", "K", "M", "B", "T", "Q"];
 
 /** As in Trino, any fraction is dropped first, and a negative number always gets two decimals. */
-const hostedCompact = hosted("format_number", ["double"], "varchar", (value) => {
+const compactScript = scriptFunction("format_number", ["double"], "varchar", (value) => {
   let scaled = Math.trunc(Math.max(-(2 ** 63), Math.min(value || 0, 2 ** 63)));
   let unit = 0;
   for (; Math.abs(scaled) >= 1000 && unit < UNITS.length - 1; unit++) scaled /= 1000;
@@ -76,7 +79,7 @@ const hostedCompact = hosted("format_number", ["double"], "varchar", (value) => 
 
 const SIZE_UNITS = ["B", "kB", "MB", "GB", "TB", "PB", "EB", "ZB", "YB"];
 
-const hostedDataSize = hosted("parse_data_size", ["varchar"], "varchar", (text) => {
+const dataSizeScript = scriptFunction("parse_data_size", ["varchar"], "varchar", (text) => {
   const [, amount, unit = ""] = /^(\d+(?:\.\d*)?|\.\d+)(\w+)$/.exec(text) ?? [];
   if (!amount || !SIZE_UNITS.includes(unit)) throw invalidArgument(`Invalid data size: '${text}'`);
   const { unscaled, scale } = parseDigits(amount);
@@ -85,7 +88,7 @@ const hostedDataSize = hosted("parse_data_size", ["varchar"], "varchar", (text) 
   return String(bytes);
 });
 
-const hostedTemplate = hosted("number_to_char", ["varchar", "varchar"], "varchar", applyTemplate);
+const templateScript = scriptFunction("number_to_char", ["varchar", "varchar"], "varchar", applyTemplate);
 
 export const FORMAT_FUNCTIONS: readonly ScalarFunction[] = [
   scalar("format(varchar, any...): varchar", "The values in a format string of Java's, such as '%s: %,.2f'", format, {
@@ -98,10 +101,10 @@ export const FORMAT_FUNCTIONS: readonly ScalarFunction[] = [
       return VARCHAR;
     },
   }),
-  scalar("format_number(double): varchar", "The number in short, such as 1.23M", calling(hostedCompact), {
+  scalar("format_number(double): varchar", "The number in short, such as 1.23M", delegateTo(compactScript), {
     javascript: true,
   }),
-  scalar("parse_data_size(varchar): decimal", "The bytes in a size such as '2.3MB'", calling(hostedDataSize), {
+  scalar("parse_data_size(varchar): decimal", "The bytes in a size such as '2.3MB'", delegateTo(dataSizeScript), {
     aliases: ["parse_presto_data_size"],
     returns: () => decimal(38, 0),
     mayFail: true,
@@ -110,7 +113,7 @@ export const FORMAT_FUNCTIONS: readonly ScalarFunction[] = [
   scalar(
     "to_char(any, varchar): varchar",
     "A number in a template of PostgreSQL's, such as 'FM999,990.00'",
-    (_, value, template) => hostedTemplate(`CAST(${value} AS VARCHAR)`, template),
+    (_, value, template) => templateScript(`CAST(${value} AS VARCHAR)`, template),
     {
       accepts: ([type]) => type !== undefined && isNumeric(type),
       returns: (_, [, template]) => {

@@ -37,8 +37,8 @@ export function momentText({ date, time, nanoseconds, zone }: Moment): string {
   return local + offset + (/^[+-]/.test(zone.name) ? "" : `[${zone.name}]`);
 }
 
-const padded = (value: number, length = 2): string => String(value).padStart(length, "0");
-const named = ({ clock }: Moment, options: Intl.DateTimeFormatOptions): string =>
+const padZeros = (value: number, length = 2): string => String(value).padStart(length, "0");
+const localeName = ({ clock }: Moment, options: Intl.DateTimeFormatOptions): string =>
   clock.toLocaleDateString("en-US", { ...options, timeZone: "UTC" });
 const yearOfEra = ({ clock }: Moment): number => Math.max(clock.getUTCFullYear(), 1 - clock.getUTCFullYear());
 const hourOfHalfDay = ({ clock }: Moment): number => clock.getUTCHours() % 12 || 12;
@@ -49,25 +49,25 @@ const FIELDS: Readonly<
   Record<"date" | "time" | "zone", Readonly<Record<string, (moment: Moment) => string | number>>>
 > = {
   date: {
-    Y: (moment) => padded(yearOfEra(moment), 4),
-    y: (moment) => padded(yearOfEra(moment) % 100),
-    C: (moment) => padded(Math.floor(yearOfEra(moment) / 100)),
-    m: ({ clock }) => padded(clock.getUTCMonth() + 1),
-    d: ({ clock }) => padded(clock.getUTCDate()),
+    Y: (moment) => padZeros(yearOfEra(moment), 4),
+    y: (moment) => padZeros(yearOfEra(moment) % 100),
+    C: (moment) => padZeros(Math.floor(yearOfEra(moment) / 100)),
+    m: ({ clock }) => padZeros(clock.getUTCMonth() + 1),
+    d: ({ clock }) => padZeros(clock.getUTCDate()),
     e: ({ clock }) => clock.getUTCDate(),
-    j: (moment) => padded(dayOfYear(moment), 3),
-    B: (moment) => named(moment, { month: "long" }),
-    b: (moment) => named(moment, { month: "short" }),
-    A: (moment) => named(moment, { weekday: "long" }),
-    a: (moment) => named(moment, { weekday: "short" }),
+    j: (moment) => padZeros(dayOfYear(moment), 3),
+    B: (moment) => localeName(moment, { month: "long" }),
+    b: (moment) => localeName(moment, { month: "short" }),
+    A: (moment) => localeName(moment, { weekday: "long" }),
+    a: (moment) => localeName(moment, { weekday: "short" }),
   },
   time: {
-    H: ({ clock }) => padded(clock.getUTCHours()),
+    H: ({ clock }) => padZeros(clock.getUTCHours()),
     k: ({ clock }) => clock.getUTCHours(),
-    I: (moment) => padded(hourOfHalfDay(moment)),
+    I: (moment) => padZeros(hourOfHalfDay(moment)),
     l: hourOfHalfDay,
-    M: ({ clock }) => padded(clock.getUTCMinutes()),
-    S: ({ clock }) => padded(clock.getUTCSeconds()),
+    M: ({ clock }) => padZeros(clock.getUTCMinutes()),
+    S: ({ clock }) => padZeros(clock.getUTCSeconds()),
     L: ({ nanoseconds }) => nanoseconds.slice(0, 3),
     N: ({ nanoseconds }) => nanoseconds,
     p: ({ clock }) => (clock.getUTCHours() < 12 ? "am" : "pm"),

@@ -1,5 +1,5 @@
 /** Numbers as java.util.Formatter writes them. It rounds the shortest digits of a double, half up. */
-import { type Digits, exponentOf, fixed, parseDigits, withSignificant } from "./digits.ts";
+import { type Digits, exponentOf, parseDigits, toFixedText, withSignificant } from "./digits.ts";
 
 export interface Specifier {
   readonly flags: string;
@@ -34,7 +34,7 @@ const withPoint = (text: string, flags: string): string =>
 function scientific(digits: Digits, places: number, flags: string): string {
   const rounded = digits.unscaled === 0n ? digits : withSignificant(digits, places + 1);
   const exponent = exponentOf(rounded);
-  const mantissa = withPoint(fixed({ ...rounded, scale: rounded.scale + exponent }, places), flags);
+  const mantissa = withPoint(toFixedText({ ...rounded, scale: rounded.scale + exponent }, places), flags);
   return `${mantissa}e${exponent < 0 ? "-" : "+"}${String(Math.abs(exponent)).padStart(2, "0")}`;
 }
 
@@ -43,7 +43,7 @@ function general(digits: Digits, significant: number, isDecimal: boolean): strin
   // Java looks at a double after rounding, and at a decimal before.
   const exponent = exponentOf(isDecimal || digits.unscaled === 0n ? digits : withSignificant(digits, significant));
   const isPlain = exponent >= -4 && exponent < significant && (digits.unscaled !== 0n || digits.scale === 0);
-  return isPlain ? fixed(digits, significant - 1 - exponent) : scientific(digits, significant - 1, "");
+  return isPlain ? toFixedText(digits, significant - 1 - exponent) : scientific(digits, significant - 1, "");
 }
 
 export function formatFraction(value: number | string, specifier: Specifier): string {
@@ -53,7 +53,7 @@ export function formatFraction(value: number | string, specifier: Specifier): st
   if (text === "NaN") return text;
   if (text.endsWith("Infinity")) return decorate("Infinity", isNegative, { ...specifier, width: 0 });
   const digits = parseDigits(text);
-  if (conversion === "f") return decorate(withPoint(fixed(digits, precision), flags), isNegative, specifier);
+  if (conversion === "f") return decorate(withPoint(toFixedText(digits, precision), flags), isNegative, specifier);
   const magnitude =
     conversion === "e"
       ? scientific(digits, precision, flags)

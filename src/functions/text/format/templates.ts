@@ -1,6 +1,6 @@
 /** The number templates of PostgreSQL's `to_char`, in the C locale. */
 import { SkeinError } from "../../../types/errors.ts";
-import { fixed, parseDigits } from "./digits.ts";
+import { parseDigits, toFixedText } from "./digits.ts";
 
 /** Text, and a sign, may stand on either side of the digits. */
 const TEMPLATE = /^(FM)?([$ ]*)(S?)((?:[90][90,G]*)?)(?:([.D])([90]*))?(S|MI|PR)?([%$ ]*)$/;
@@ -29,7 +29,7 @@ function wholePart(slots: string, digits: string): string {
 export function applyTemplate(value: string, template: string): string {
   const [, compact, prefix, signBefore, whole = "", point, fraction = "", signAfter, suffix] = parseTemplate(template);
   if (!/\d/.test(value)) throw new SkeinError("NOT_SUPPORTED", "to_char does not support NaN or infinity");
-  const rounded = fixed(parseDigits(value), fraction.length);
+  const rounded = toFixedText(parseDigits(value), fraction.length);
   const isNegative = value.startsWith("-") && /[1-9]/.test(rounded);
   let [integer = "", decimals = ""] = rounded.split(".");
   if (integer === "0" && fraction !== "") integer = "";

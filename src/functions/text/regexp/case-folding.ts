@@ -44,11 +44,11 @@ export function textInAnyCase(characters: readonly string[]): Node {
       const set = end <= limit ? caseVariants().get(folded.slice(start, end).join("")) : undefined;
       return set ? [{ end, set }] : [];
     });
-  const spellings = (start: number, limit: number): Node => {
+  const foldedVariants = (start: number, limit: number): Node => {
     if (start === limit) return listNode("sequence", []);
-    const single = listNode("sequence", [characterInAnyCase(folded[start] ?? ""), spellings(start + 1, limit)]);
+    const single = listNode("sequence", [characterInAnyCase(folded[start] ?? ""), foldedVariants(start + 1, limit)]);
     const joined = ligaturesAt(start, limit).map(({ end, set }) =>
-      listNode("sequence", [setNode(set), spellings(end, limit)]),
+      listNode("sequence", [setNode(set), foldedVariants(end, limit)]),
     );
     return listNode("choice", [single, ...joined]);
   };
@@ -56,7 +56,7 @@ export function textInAnyCase(characters: readonly string[]): Node {
   for (let start = 0, end = 1; start < folded.length; start = end++) {
     const limit = Math.min(folded.length, start + LONGEST_RUN);
     for (let at = start; at < end; at++) end = Math.max(end, ligaturesAt(at, limit).at(-1)?.end ?? 0);
-    runs.push(spellings(start, end));
+    runs.push(foldedVariants(start, end));
   }
   return listNode("sequence", runs);
 }

@@ -1,8 +1,8 @@
 /** Where RE2 and JavaScript would answer differently from Trino, although they can spell the pattern. */
 import { invalidArgument } from "../forms.ts";
-import { canBeEmpty, childrenOf, type Node, nodesIn, type Pattern, type Repeat, unsupported } from "./tree.ts";
+import { canBeEmpty, childrenOf, type Node, nodesIn, type RegexpPattern, type Repeat, unsupported } from "./tree.ts";
 
-export interface Doubts {
+export interface Divergences {
   /** Whether a match could end elsewhere, though the same texts would match. */
   readonly extent: boolean;
   /** Groups in a loop whose last round can be empty: only Trino counts that round. */
@@ -51,7 +51,7 @@ function checkReferences(node: Node, isSet: (index: number) => boolean): void {
 export const EMPTY_LOOP = "Repeating a group that can match nothing";
 
 /** Refuses a pattern that could match other texts than in Trino, and returns the lesser doubts. */
-export function examine({ root, groupCount }: Pattern): Doubts {
+export function findDivergences({ root, groupCount }: RegexpPattern): Divergences {
   const nodes = nodesIn(root);
   const loops = nodes.filter((node): node is Repeat => node.kind === "repeat" && node.max > 1);
   const emptyLoops = loops.filter(({ body }) => canBeEmpty(body));

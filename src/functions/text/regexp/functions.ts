@@ -8,7 +8,7 @@ import {
   type ScalarFunction,
   scalar,
 } from "../../definition.ts";
-import { hosted } from "../../hosted.ts";
+import { scriptFunction } from "../../hosted.ts";
 import { quoteText } from "../../representation.ts";
 import {
   attempt,
@@ -28,45 +28,50 @@ import * as matching from "./matching.ts";
 import { canBeEmpty, nodesIn } from "./tree.ts";
 
 const TEXTS = ["varchar", "varchar"] as const;
-const hostedLike = hosted("regexp_like", TEXTS, "boolean", matching.isMatch);
-const hostedExtract = hosted("regexp_extract", [...TEXTS, "bigint"], "varchar", matching.extract);
-const hostedExtractAll = hosted("regexp_extract_all", [...TEXTS, "bigint"], "array(varchar)", matching.extractAll);
-const hostedPosition = hosted("regexp_position", [...TEXTS, "bigint", "bigint"], "bigint", matching.position);
-const hostedSplit = hosted("regexp_split", TEXTS, "array(varchar)", matching.split);
-const hostedReplace = hosted("regexp_replace", [...TEXTS, "varchar"], "varchar", matching.replace);
-const hostedPieces = hosted("regexp_pieces", TEXTS, "varchar", matching.piecesAsJson);
+const likeScript = scriptFunction("regexp_like", TEXTS, "boolean", matching.isMatch);
+const extractScript = scriptFunction("regexp_extract", [...TEXTS, "bigint"], "varchar", matching.extract);
+const extractAllScript = scriptFunction(
+  "regexp_extract_all",
+  [...TEXTS, "bigint"],
+  "array(varchar)",
+  matching.extractAll,
+);
+const positionScript = scriptFunction("regexp_position", [...TEXTS, "bigint", "bigint"], "bigint", matching.position);
+const splitScript = scriptFunction("regexp_split", TEXTS, "array(varchar)", matching.split);
+const replaceScript = scriptFunction("regexp_replace", [...TEXTS, "varchar"], "varchar", matching.replace);
+const piecesScript = scriptFunction("regexp_pieces", TEXTS, "varchar", matching.piecesAsJson);
 
 /** What a call asks of its pattern. */
-interface Demand {
+interface PatternUse {
   /** The groups that it reads, if they are known; 0 is the whole match. It may throw a user error. */
-  readonly groups: (pattern: matching.Compiled) => readonly number[] | undefined;
+  readonly groups: (pattern: matching.CompiledPattern) => readonly number[] | undefined;
   /** Whether it needs every empty match, which the kernel's functions count in ways of their own. */
   readonly emptyMatches: boolean;
 }
 
 /** The pattern, if it is a valid constant that `engine` runs exactly; else the error, or nothing if rows decide. */
-function vetted(
+function compileIfExact(
   pattern: KnownArgument | undefined,
-  demand: Demand,
+  use: PatternUse,
   engine: "re2" | "js",
-): matching.Compiled | SkeinError | undefined {
+): matching.CompiledPattern | SkeinError | undefined {
   const source = constantText(pattern);
   if (source === undefined) return undefined;
   return attempt(() => {
     const compiled = matching.compile(source);
-    const groups = demand.groups(compiled);
+    const groups = use.groups(compiled);
     if (groups) matching.checkGroups(compiled, groups, engine);
     return groups && compiled;
   });
 }
 
-type Re2Form = (source: string, pattern: matching.Compiled) => string;
+type Re2Form = (source: string, pattern: matching.CompiledPattern) => string;
 
 /** The form on RE2 for the rows where that is exact, and `fallback` for any others. */
-function onRe2(text: Operand, pattern: Operand, demand: Demand, form: Re2Form, fallback: string): string {
-  const compiled = vetted(pattern, demand, "re2");
+function onRe2(text: Operand, pattern: Operand, use: PatternUse, form: Re2Form, fallback: string): string {
+  const compiled = compileIfExact(pattern, use, "re2");
   if (!compiled || compiled instanceof SkeinError) return fallback;
-  const re2 = demand.emptyMatches && canBeEmpty(compiled.root) ? undefined : toRe2(compiled.root);
+  const re2 = use.emptyMatches && canBeEmpty(compiled.root) ? undefined : toRe2(compiled.root);
   if (!re2) return fallback;
   const exceptions = [
     ...(re2.mindsFinalLineFeed ? [`ends_with(${text}, chr(10))`] : []),
@@ -76,17 +81,17 @@ function onRe2(text: Operand, pattern: Operand, demand: Demand, form: Re2Form, f
   return exceptions.length === 0 ? sql : `CASE WHEN ${exceptions.join(" OR ")} THEN ${fallback} ELSE ${sql} END`;
 }
 
-const MATCH_ONLY: Demand = { groups: () => [], emptyMatches: false };
-const EVERY_MATCH: Demand = { groups: () => [0], emptyMatches: true };
-const EVERY_GROUP: Demand = { groups: matching.allGroups, emptyMatches: true };
+const MATCH_ONLY: PatternUse = { groups: () => [], emptyMatches: false };
+const EVERY_MATCH: PatternUse = { groups: () => [0], emptyMatches: true };
+const EVERY_GROUP: PatternUse = { groups: matching.allGroups, emptyMatches: true };
 const WHOLE_MATCH = operand("0", BIGINT, "0");
 
-const readsGroup = (group: KnownArgument = WHOLE_MATCH): Demand => ({
+const readsGroup = (group: KnownArgument = WHOLE_MATCH): PatternUse => ({
   groups: () => (Number.isNaN(constantNumber(group)) ? undefined : [constantNumber(group)]),
   emptyMatches: true,
 });
 
-function replacesWith(replacement: KnownArgument = textOperand("")): Demand {
+function replacesWith(replacement: KnownArgument = textOperand("")): PatternUse {
   const text = constantText(replacement);
   return {
     groups: (pattern) =>
@@ -97,7 +102,7 @@ function replacesWith(replacement: KnownArgument = textOperand("")): Demand {
 
 function extractAll(_: FormContext, text: Operand, pattern: Operand, group = WHOLE_MATCH): string {
   const form: Re2Form = (source) => `regexp_extract_all(${text}, ${source}, ${group.constant})`;
-  return onRe2(text, pattern, readsGroup(group), form, hostedExtractAll(text, pattern, group));
+  return onRe2(text, pattern, readsGroup(group), form, extractAllScript(text, pattern, group));
 }
 
 /** The kernel's regexp_extract gives '' where nothing matched, so it serves only if a match cannot be that. */
@@ -109,13 +114,13 @@ function extract(k: FormContext, text: Operand, pattern: Operand, group = WHOLE_
     const found = k.variable();
     return `invoke(lambda ${found}: nullif(${found}, ''), regexp_extract(${text}, ${source}, ${index}))`;
   };
-  const demand = { ...readsGroup(group), emptyMatches: false };
-  return onRe2(text, pattern, demand, form, hostedExtract(text, pattern, group));
+  const use = { ...readsGroup(group), emptyMatches: false };
+  return onRe2(text, pattern, use, form, extractScript(text, pattern, group));
 }
 
 /** The kernel searches what is left of the text as if nothing came before, which would mislead an anchor. */
 function split(_: FormContext, text: Operand, pattern: Operand): string {
-  const fallback = hostedSplit(text, pattern);
+  const fallback = splitScript(text, pattern);
   const form: Re2Form = (source, { root }) =>
     nodesIn(root).some(({ kind }) => kind === "anchor") ? fallback : `string_split_regex(${text}, ${source})`;
   return onRe2(text, pattern, EVERY_MATCH, form, fallback);
@@ -124,7 +129,7 @@ function split(_: FormContext, text: Operand, pattern: Operand): string {
 const RE2_LAST_REPLACEABLE_GROUP = 9;
 
 function replace(_: FormContext, text: Operand, pattern: Operand, replacement = textOperand("")): string {
-  const fallback = hostedReplace(text, pattern, replacement);
+  const fallback = replaceScript(text, pattern, replacement);
   const form: Re2Form = (source, compiled) => {
     const parts = matching.parseReplacement(String(replacement.constant), compiled);
     if (matching.groupsRead(parts).some((group) => group > RE2_LAST_REPLACEABLE_GROUP)) return fallback;
@@ -135,7 +140,7 @@ function replace(_: FormContext, text: Operand, pattern: Operand, replacement = 
 }
 
 function replaceByLambda(k: FormContext, text: Operand, pattern: Operand, replacer: Operand): string {
-  const pieces = `from_json(${hostedPieces(text, pattern)}, '[{"before": "VARCHAR", "groups": ["VARCHAR"]}]')`;
+  const pieces = `from_json(${piecesScript(text, pattern)}, '[{"before": "VARCHAR", "groups": ["VARCHAR"]}]')`;
   const piece = k.variable();
   const groups = `struct_extract(${piece}, 'groups')`;
   const replaced = `struct_extract(${piece}, 'before') || CASE WHEN ${groups} IS NULL THEN '' ELSE ${replacer.apply(groups)} END`;
@@ -171,41 +176,41 @@ function regexpFunction(
   signature: string,
   description: string,
   sql: ScalarFunction["sql"],
-  demand: (third?: KnownArgument) => Demand,
+  use: (third?: KnownArgument) => PatternUse,
   { returns, ...options }: Partial<ScalarFunction> & { returns: (types: readonly SqlType[]) => SqlType },
 ): ScalarFunction {
   return scalar(signature, description, sql, {
     javascript: "look-around, back-references, possessive or non-constant patterns, and some empty matches",
     mayFail: ([, pattern, third]) => {
-      const compiled = vetted(pattern, demand(third), "js");
+      const compiled = compileIfExact(pattern, use(third), "js");
       return !compiled || compiled instanceof SkeinError;
     },
     returns: (types, constants) => {
       const [, pattern, third] = types.map((type, index) => ({ type, constant: constants[index] }));
-      refuseUnsupported(vetted(pattern, demand(third), "re2"));
+      refuseUnsupported(compileIfExact(pattern, use(third), "re2"));
       return returns(types);
     },
     ...options,
   });
 }
 
-const giving = (type: SqlType): { returns: () => SqlType } => ({ returns: () => type });
+const fixedResult = (type: SqlType): { returns: () => SqlType } => ({ returns: () => type });
 
 export const REGEXP_FUNCTIONS: readonly ScalarFunction[] = [
   regexpFunction(
     "regexp_like(varchar, varchar): boolean",
     "Whether the pattern occurs in the text",
     (_, text, pattern) =>
-      onRe2(text, pattern, MATCH_ONLY, (source) => `regexp_matches(${text}, ${source})`, hostedLike(text, pattern)),
+      onRe2(text, pattern, MATCH_ONLY, (source) => `regexp_matches(${text}, ${source})`, likeScript(text, pattern)),
     () => MATCH_ONLY,
-    giving(BOOLEAN),
+    fixedResult(BOOLEAN),
   ),
   regexpFunction(
     "regexp_count(varchar, varchar): bigint",
     "The number of matches",
     (k, text, pattern) => `len(${extractAll(k, text, pattern)})`,
     () => EVERY_MATCH,
-    giving(BIGINT),
+    fixedResult(BIGINT),
   ),
   regexpFunction("regexp_extract(varchar, varchar): varchar", "The first match, or NULL", extract, readsGroup, {
     ...NO_LONGER,
@@ -234,9 +239,9 @@ export const REGEXP_FUNCTIONS: readonly ScalarFunction[] = [
     regexpFunction(
       `regexp_position(varchar, varchar${further}): integer`,
       description,
-      (_, text, pattern, start, occurrence) => hostedPosition(text, pattern, start ?? "1", occurrence ?? "1"),
+      (_, text, pattern, start, occurrence) => positionScript(text, pattern, start ?? "1", occurrence ?? "1"),
       () => EVERY_MATCH,
-      { ...giving(INTEGER), javascript: true, mayFail: true },
+      { ...fixedResult(INTEGER), javascript: true, mayFail: true },
     ),
   ),
   regexpFunction("regexp_replace(varchar, varchar): varchar", "Removes every match", replace, replacesWith, NO_LONGER),
@@ -252,7 +257,7 @@ export const REGEXP_FUNCTIONS: readonly ScalarFunction[] = [
     "Replaces every match by a function of its groups",
     replaceByLambda,
     () => EVERY_GROUP,
-    { ...giving(VARCHAR), javascript: true },
+    { ...fixedResult(VARCHAR), javascript: true },
   ),
   scalar(
     "regexp_replace(varchar, varchar, varchar, varchar): varchar",

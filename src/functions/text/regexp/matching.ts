@@ -1,23 +1,23 @@
 /** Trino's regular expression functions in JavaScript, for what the kernel's RE2 cannot do exactly. */
 import { characterCount, invalidArgument } from "../forms.ts";
 import { javaScriptGroupName, toJavaScript } from "./dialects.ts";
-import { type Doubts, EMPTY_LOOP, examine } from "./exactness.ts";
+import { type Divergences, EMPTY_LOOP, findDivergences } from "./exactness.ts";
 import { parsePattern } from "./parser.ts";
-import { type Pattern, unsupported } from "./tree.ts";
+import { type RegexpPattern, unsupported } from "./tree.ts";
 
-export interface Compiled extends Pattern {
-  readonly doubts: Doubts;
+export interface CompiledPattern extends RegexpPattern {
+  readonly divergences: Divergences;
   readonly regExp: RegExp;
 }
 
 const MAX_CACHED_PATTERNS = 1000;
-const cache = new Map<string, Compiled>();
+const cache = new Map<string, CompiledPattern>();
 
-export function compile(source: string): Compiled {
+export function compile(source: string): CompiledPattern {
   let compiled = cache.get(source);
   if (!compiled) {
     const pattern = parsePattern(source);
-    compiled = { ...pattern, doubts: examine(pattern), regExp: toJavaScript(pattern.root) };
+    compiled = { ...pattern, divergences: findDivergences(pattern), regExp: toJavaScript(pattern.root) };
     if (cache.size === MAX_CACHED_PATTERNS) cache.clear();
     cache.set(source, compiled);
   }
@@ -25,7 +25,11 @@ export function compile(source: string): Compiled {
 }
 
 /** Throws unless the engine gives Trino's text for these groups, of which 0 is the whole match. */
-export function checkGroups({ groupCount, doubts }: Compiled, groups: readonly number[], engine: "re2" | "js"): void {
+export function checkGroups(
+  { groupCount, divergences: doubts }: CompiledPattern,
+  groups: readonly number[],
+  engine: "re2" | "js",
+): void {
   for (const group of groups) {
     if (group < 0) throw invalidArgument("Group cannot be negative");
     if (group > groupCount) throw invalidArgument(`Pattern has ${groupCount} groups. Cannot access group ${group}`);
@@ -37,7 +41,12 @@ export function checkGroups({ groupCount, doubts }: Compiled, groups: readonly n
 }
 
 /** The matches from an offset on, once it is known that `groups` can be read from them. */
-function* matches(text: string, pattern: Compiled, groups: readonly number[], from = 0): Generator<RegExpExecArray> {
+function* matches(
+  text: string,
+  pattern: CompiledPattern,
+  groups: readonly number[],
+  from = 0,
+): Generator<RegExpExecArray> {
   checkGroups(pattern, groups, "js");
   const { regExp } = pattern;
   const isPairAt = (offset: number): boolean => (text.codePointAt(offset) ?? 0) > 0xffff;
@@ -78,7 +87,7 @@ export function position(text: string, source: string, start: bigint, occurrence
 }
 
 /** Each match with the text before it, and at last the text that is left. */
-function pieces(text: string, pattern: Compiled, groups: readonly number[]): [string, RegExpExecArray?][] {
+function pieces(text: string, pattern: CompiledPattern, groups: readonly number[]): [string, RegExpExecArray?][] {
   const found: [string, RegExpExecArray?][] = [];
   let offset = 0;
   for (const match of matches(text, pattern, groups)) {
@@ -91,7 +100,8 @@ function pieces(text: string, pattern: Compiled, groups: readonly number[]): [st
 export const split = (text: string, source: string): string[] =>
   pieces(text, compile(source), [0]).map(([before]) => before);
 
-export const allGroups = ({ groupCount }: Pattern): number[] => Array.from({ length: groupCount + 1 }, (_, at) => at);
+export const allGroups = ({ groupCount }: RegexpPattern): number[] =>
+  Array.from({ length: groupCount + 1 }, (_, at) => at);
 
 /** The pieces as JSON, for a replacement that the kernel computes from each match's groups. */
 export function piecesAsJson(text: string, source: string): string {
@@ -106,7 +116,7 @@ export function piecesAsJson(text: string, source: string): string {
 }
 
 /** A replacement as plain text and the numbers of groups. */
-export function parseReplacement(replacement: string, { groupCount, groupNames }: Pattern): (string | number)[] {
+export function parseReplacement(replacement: string, { groupCount, groupNames }: RegexpPattern): (string | number)[] {
   const illegal = (what: string): Error => invalidArgument(`Illegal replacement sequence: ${what}`);
   return [...replacement.matchAll(/\\(.)|\$\{([^}]*)\}|\$(\d+)|([^\\$]+)|./gsu)].flatMap(
     ([, escaped, name, digits, plain]) => {

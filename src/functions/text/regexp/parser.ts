@@ -2,7 +2,7 @@
 import { characterInAnyCase, inAnyCase, textInAnyCase } from "./case-folding.ts";
 import { ANY_CHARACTER, codePointOf, complement, range } from "./character-sets.ts";
 import { bracketedSet, character, escapedSet, Scanner } from "./scanner.ts";
-import { type Anchor, listNode, type Node, type Pattern, setNode, unsupported, widthOf } from "./tree.ts";
+import { type Anchor, listNode, type Node, type RegexpPattern, setNode, unsupported, widthOf } from "./tree.ts";
 
 const MAX_REPEAT = 100_000;
 const QUANTIFIER = /(?:([*+?])|\{(\d+)(,(\d*))?\})([?+]?)/y;
@@ -25,7 +25,7 @@ interface Context {
   readonly behind: boolean;
 }
 
-export function parsePattern(source: string): Pattern {
+export function parsePattern(source: string): RegexpPattern {
   const scanner = new Scanner(source);
   const groups = { count: 0, names: new Map<string, number>() };
   const root = choice({ scanner, groups, flags: "", behind: false });
@@ -34,7 +34,7 @@ export function parsePattern(source: string): Pattern {
 }
 
 function choice(context: Context): Node {
-  return context.scanner.nested(() => {
+  return context.scanner.withNesting(() => {
     const items = [sequence(context)];
     while (context.scanner.take(/\|/y)) items.push(sequence(context));
     return listNode("choice", items);
@@ -42,7 +42,7 @@ function choice(context: Context): Node {
 }
 
 /** Whether what comes next, past any space that the `x` flag ignores, is `token`. */
-function sees({ scanner, flags }: Context, token: RegExp): boolean {
+function lookingAt({ scanner, flags }: Context, token: RegExp): boolean {
   if (flags.includes("x")) scanner.take(/(?:[ \t\n\r\f]|#[^\n]*)*/y);
   return scanner.peek(token) !== null;
 }
@@ -51,14 +51,14 @@ function sequence(context: Context): Node {
   const items: Node[] = [];
   // Plain characters are gathered, because their case is folded together.
   let text: string[] = [];
-  while (!sees(context, /[|)]|$/y)) {
+  while (!lookingAt(context, /[|)]|$/y)) {
     const next = atom(context);
     if (Array.isArray(next)) for (const plain of next) text.push(plain);
-    const isRepeated = sees(context, QUANTIFIER);
+    const isRepeated = lookingAt(context, QUANTIFIER);
     if (Array.isArray(next) && !isRepeated) continue;
     const last = Array.isArray(next) ? literal(context, next.length > 0 ? text.splice(-1) : []) : next;
     if (text.length > 0) items.push(literal(context, text));
-    items.push(quantified(context, last));
+    items.push(quantifier(context, last));
     text = [];
   }
   if (text.length > 0) items.push(literal(context, text));
@@ -71,9 +71,9 @@ function literal({ flags, behind }: Context, characters: readonly string[]): Nod
   return listNode("sequence", characters.map(one));
 }
 
-function quantified(context: Context, body: Node): Node {
+function quantifier(context: Context, body: Node): Node {
   const { scanner } = context;
-  if (!sees(context, QUANTIFIER)) return body;
+  if (!lookingAt(context, QUANTIFIER)) return body;
   const [, symbol, least, comma, most, mode] = scanner.take(QUANTIFIER) ?? [];
   const min = symbol ? Number(symbol === "+") : Number(least);
   const isOpen = symbol ? symbol !== "?" : comma === ",";
@@ -81,7 +81,7 @@ function quantified(context: Context, body: Node): Node {
   if (Math.max(min, limit) > MAX_REPEAT) throw scanner.invalid(`a count is above ${MAX_REPEAT}`);
   if (limit < min) throw scanner.invalid("a count's upper limit is below its lower");
   const repeat: Node = { kind: "repeat", body, min, max: isOpen ? Infinity : limit, lazy: mode === "?" };
-  return scanner.nested(() => quantified(context, mode === "+" ? { kind: "atomic", body: repeat } : repeat));
+  return scanner.withNesting(() => quantifier(context, mode === "+" ? { kind: "atomic", body: repeat } : repeat));
 }
 
 function atom(context: Context): Node | string[] {
@@ -89,7 +89,7 @@ function atom(context: Context): Node | string[] {
   if (scanner.peek(QUANTIFIER)) throw scanner.invalid("there is nothing to repeat");
   switch (scanner.take(/[([.^$]/y)?.[0]) {
     case "(":
-      return parenthesized(context);
+      return group(context);
     case "[":
       return setNode(bracketedSet(scanner, flags.includes("i") ? inAnyCase : (set) => set));
     case ".":
@@ -120,7 +120,7 @@ function reference({ scanner, groups, flags }: Context): Node | undefined {
   return { kind: "reference", index };
 }
 
-function parenthesized(context: Context): Node {
+function group(context: Context): Node {
   const { scanner, groups } = context;
   const inside = (inner: Context): Node => {
     const body = choice(inner);

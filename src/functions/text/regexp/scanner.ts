@@ -46,7 +46,7 @@ export class Scanner {
     return match;
   }
 
-  nested<T>(parse: () => T): T {
+  withNesting<T>(parse: () => T): T {
     if (++this.depth > MAX_DEPTH) throw unsupported(`Nesting deeper than ${MAX_DEPTH} levels`);
     const result = parse();
     this.depth--;
@@ -119,7 +119,7 @@ function classMember(scanner: Scanner): CharacterSet {
 
 /** A class, after its `[`. `widen` adds the other cases of its letters, which comes before any negation. */
 export function bracketedSet(scanner: Scanner, widen: (set: CharacterSet) => CharacterSet): CharacterSet {
-  return scanner.nested(() => {
+  return scanner.withNesting(() => {
     const negated = scanner.take(/\^/y);
     let members = scanner.peek(/\]/y) ? [classMember(scanner)] : [];
     const operands = [members];

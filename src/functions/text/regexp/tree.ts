@@ -23,7 +23,7 @@ export type Node =
   | { readonly kind: "anchor"; readonly anchor: Anchor }
   | { readonly kind: "reference"; readonly index: number };
 
-export interface Pattern {
+export interface RegexpPattern {
   readonly root: Node;
   readonly groupCount: number;
   readonly groupNames: ReadonlyMap<string, number>;
