@@ -2,7 +2,14 @@ import { open, stat } from "node:fs/promises";
 import { crc32 } from "node:zlib";
 import { LRUCache } from "lru-cache";
 import { SkeinError } from "../types/errors.ts";
-import type { StoredFile } from "./file-store.ts";
+
+/** What a file was when it was written. */
+export interface ExpectedFile {
+  readonly key: string;
+  readonly bytes: number;
+  /** Without one, only the size is verified. */
+  readonly checksum?: string;
+}
 
 /** A chunk holds the event loop for under a millisecond. */
 const CHUNK_BYTES = 2 ** 20;
@@ -33,7 +40,7 @@ export class FileVerifier {
   });
 
   /** Fails unless `path` has the file's bytes. Errors call it `shownAs`. */
-  async verify(path: string, expected: StoredFile, shownAs = path): Promise<void> {
+  async verify(path: string, expected: ExpectedFile, shownAs = path): Promise<void> {
     const damage = await this.findDamage(path, expected).catch((error: NodeJS.ErrnoException) => {
       const problem = error.code === "ENOENT" ? "is missing" : `cannot be read: ${error.code ?? error.message}`;
       throw new SkeinError("STORAGE_ERROR", `${shownAs} ${problem}`, undefined, { cause: error });
@@ -41,7 +48,7 @@ export class FileVerifier {
     if (damage) throw new SkeinError("CORRUPT_FILE", `${shownAs} is damaged: ${damage}`);
   }
 
-  private async findDamage(path: string, expected: StoredFile): Promise<string | undefined> {
+  private async findDamage(path: string, expected: ExpectedFile): Promise<string | undefined> {
     const { ino, size, mtimeMs, ctimeMs } = await stat(path);
     const version = `${ino} ${mtimeMs} ${ctimeMs}`;
     if (size !== expected.bytes) return `it has ${size} of its ${expected.bytes} bytes`;

@@ -1,5 +1,5 @@
 import { open } from "node:fs/promises";
-import { refuse } from "./folder-store.ts";
+import { throwStorageError } from "./local-files.ts";
 
 export interface FileLock {
   release(): Promise<void>;
@@ -14,12 +14,12 @@ export async function tryLockFile(path: string, mode: "shared" | "exclusive"): P
   // Pinned: 1.6.0 crashes Node 20 as it loads.
   const { tryLock } = await import("fs-native-extensions");
   const shared = mode === "shared";
-  const file = await open(path, shared ? "r" : "a+").catch(refuse);
+  const file = await open(path, shared ? "r" : "a+").catch(throwStorageError);
   let isLocked = false;
   try {
     isLocked = tryLock(file.fd, 0, 0, { shared });
   } catch (error) {
-    refuse(error as Error, `Cannot lock ${path}: ${error}`);
+    throwStorageError(error as Error, `Cannot lock ${path}: ${error}`);
   } finally {
     if (!isLocked) await file.close();
   }

@@ -1,37 +1,66 @@
-export interface StoredFile {
-  readonly key: string;
-  readonly bytes: number;
-  /** Without one, only the size is verified. */
-  readonly checksum?: string;
+/** The one interface to where files lie: `folder-store.ts` and `s3-store.ts` implement it. */
+import { SkeinError } from "../types/errors.ts";
+
+/** A file or folder in a listing. */
+export interface Entry {
+  readonly name: string;
+  readonly path: string;
+  readonly isFolder: boolean;
 }
 
-/** Durable, immutable files, named by keys such as `tables/17/a.parquet`. Every node sees the same ones. */
-export interface FileStore {
-  /** A new local folder for the kernel to write in. It is the key `staging/NAME` until it is removed. */
-  stage(name: string): Promise<string>;
-  /** Moves staged files into a folder of the store. Once it resolves, they survive a power cut. */
-  publish(
-    folder: string,
-    files: readonly { readonly path: string; readonly name: string }[],
-    signal?: AbortSignal,
-  ): Promise<void>;
-  /** Where the kernel can read these files, until `signal` aborts. Fails if one is missing or damaged. */
-  localPaths(files: readonly StoredFile[], signal: AbortSignal): Promise<readonly string[]>;
-  /** The names directly in a folder. A missing folder has none. */
-  list(folder: string): Promise<readonly string[]>;
-  /** Removes a file, or a folder with all that is in it, if it is there. Only files' names have an extension. */
-  remove(key: string): Promise<void>;
-  /** Removes a folder only if nothing is in it. */
-  removeIfEmpty(folder: string): Promise<void>;
-  /** Gives a file another key. False if it is not there. */
+export interface StoredFile {
+  readonly path: string;
+  readonly size: number;
+  /** Changes whenever the file does. Empty for a file that is never written twice. */
+  readonly version: string;
+}
+
+/** From `start` up to but not including `end`. */
+export type ByteRange = readonly [start: number, end: number];
+
+/** A file on this node's disk, and the name that it is to have in a store. */
+export interface LocalFile {
+  readonly path: string;
+  readonly name: string;
+}
+
+/** Paths are relative to the store's root, with `/`. */
+export interface ReadableStore {
+  /** Whether reading means downloading, so that it pays to say which bytes are needed. */
+  readonly isRemote: boolean;
+  /** What lies directly in a folder, sorted by name. */
+  list(folder: string, signal?: AbortSignal): Promise<Entry[]>;
+  /** The file itself, or all those below a folder. An unwanted folder is skipped with all that is in it. */
+  listFiles(entry: Entry, isWanted: (path: string) => boolean, signal: AbortSignal): Promise<StoredFile[]>;
+  /** Where the kernel can read the file until `signal` aborts. Given `ranges`, its other bytes may be missing. */
+  localPath(file: StoredFile, signal: AbortSignal, ranges?: readonly ByteRange[]): Promise<string>;
+}
+
+/** What a write has stored survives a power cut once it resolves. */
+export interface FileStore extends ReadableStore {
+  /** Drops the cached copy at `localPath`, so that the next read downloads it again. Absent without a cache. */
+  evict?(file: StoredFile, localPath: string): void;
+  /** Copies a local file to `path`, atomically. */
+  put(path: string, source: string, overwrite: boolean, signal: AbortSignal): Promise<void>;
+  /** Stores local files in a folder. They must be on a local store's own disk, where they are renamed. */
+  moveIn(folder: string, files: readonly LocalFile[], signal?: AbortSignal): Promise<void>;
+  /** Writes a small file of which only the name matters. After that, the marker that it `replaces` goes. */
+  putMarker(path: string, content: string, replaces?: string): Promise<void>;
+  /** Gives a file another path. False if it is not there. */
   move(from: string, to: string): Promise<boolean>;
-  /** Makes a file of which only the name matters, durably. After that, the mark that it `replaces` goes. */
-  mark(key: string, replaces?: string): Promise<void>;
-  /** A key as a path or URL, for messages. */
-  describe(key: string): string;
+  /** Succeeds if there is no such file. */
+  remove(path: string): Promise<void>;
+  /** With all that is in it. Succeeds if there is no such folder. */
+  removeFolder(folder: string): Promise<void>;
+  removeIfEmpty(folder: string): Promise<void>;
+  /** A path as an absolute path or URL, for messages. */
+  describe(path: string): string;
   close?(): Promise<void>;
 }
 
-export const STAGING = "staging";
+export const byName = (a: Entry, b: Entry): number => (a.name < b.name ? -1 : 1);
 
-export const MARK_CONTENT = "Part of a Skein warehouse. Keep it, under this name.\n";
+export const childPath = (folder: string, name: string): string => (folder ? `${folder}/${name}` : name);
+
+export const alreadyExists = (path: string): SkeinError =>
+  new SkeinError("ALREADY_EXISTS", `${path} exists already. To replace it, add (OVERWRITE)`);

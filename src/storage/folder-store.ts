@@ -1,95 +1,130 @@
-import { existsSync } from "node:fs";
-import { mkdir, open, readdir, rename, rm, rmdir, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+/** The store for a folder on this machine, or on a mounted file system. */
+import { randomUUID } from "node:crypto";
+import { type Dirent, existsSync } from "node:fs";
+import { copyFile, mkdir, readdir, rename, rm, rmdir, stat, writeFile } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
 import { SkeinError } from "../types/errors.ts";
-import { FileVerifier } from "./checksums.ts";
-import { type FileStore, MARK_CONTENT, STAGING } from "./file-store.ts";
-import { inParallel } from "./in-parallel.ts";
+import { alreadyExists, byName, childPath, type Entry, type FileStore, type StoredFile } from "./file-store.ts";
+import { errnoOf, fsync, makeFolder, syncFolder, throwStorageError } from "./local-files.ts";
 
-const FILES_VERIFIED_AT_ONCE = 16;
-
-const codeOf = (error: unknown): string | undefined => (error as NodeJS.ErrnoException).code;
-
-/** Gives the file system's failures the names that the kernel's have. */
-export function refuse(error: Error, message = error.message): never {
-  const full = codeOf(error) === "ENOSPC" || codeOf(error) === "EDQUOT";
-  throw new SkeinError(full ? "GENERIC_INSUFFICIENT_RESOURCES" : "STORAGE_ERROR", message, undefined, {
-    cause: error,
-  });
+/** Lets the owner of a folder restrict what its listings, its reads and `put` can reach. */
+export interface FolderPolicy {
+  /** Runs `work` on the local path of `path`, and names its failures. */
+  access<T>(path: string, verb: "read" | "write in", work: (local: string) => Promise<T>): Promise<T>;
+  /** The entries that a listing shows. */
+  readFolder(folder: string, local: string): Promise<Dirent[]>;
+  /** The name that a file has until it is whole. */
+  newTemporaryName(): string;
 }
 
-export async function sync(path: string, flags: "r" | "r+"): Promise<void> {
-  const handle = await open(path, flags);
-  await handle.sync().finally(() => handle.close());
-}
-
-/** A new name is durable only once its folder is synced. Windows cannot open a folder to do so. */
-export async function syncFolder(path: string): Promise<void> {
-  if (process.platform !== "win32") await sync(path, "r").catch(refuse);
-}
-
-/** Makes a folder, and any above it, durably. */
-export async function makeFolder(path: string): Promise<void> {
-  const topmost = (await mkdir(path, { recursive: true }).catch(refuse)) ?? path;
-  for (let made = path; made.length >= topmost.length; made = dirname(made)) await syncFolder(dirname(made));
-}
+const unrestricted = (root: string): FolderPolicy => ({
+  access: (path, _, work) =>
+    work(join(root, path)).catch((error) =>
+      error instanceof SkeinError ? Promise.reject(error) : throwStorageError(error),
+    ),
+  readFolder: (_, local) => readdir(local, { withFileTypes: true }),
+  newTemporaryName: () => `.${randomUUID()}`,
+});
 
 /** False if there is nothing at `from`. */
-async function renameIfThere(from: string, to: string): Promise<boolean> {
+async function renameIfExists(from: string, to: string): Promise<boolean> {
   try {
     await rename(from, to);
     return true;
   } catch (error) {
-    return codeOf(error) === "ENOENT" ? false : refuse(error as Error);
+    return errnoOf(error) === "ENOENT" ? false : throwStorageError(error as Error);
   }
 }
 
-/** A store in the folder `root`, an absolute path, which is made at the first write. */
-export function folderStore(root: string): FileStore {
-  const verifier = new FileVerifier();
+/** `root` is an absolute path, which is made at the first write. */
+export function folderStore(root: string, policy: FolderPolicy = unrestricted(root)): FileStore {
+  const { access } = policy;
+
+  /** Links are followed only to tell folders from files. A broken one is listed, so that reading it fails. */
+  async function readEntries(folder: string, local: string): Promise<Entry[]> {
+    const entries: Entry[] = [];
+    for (const entry of await policy.readFolder(folder, local)) {
+      const { name } = entry;
+      const target = entry.isSymbolicLink() ? await stat(join(local, name)).catch(() => undefined) : entry;
+      const isFolder = target?.isDirectory() ?? false;
+      if (!target || isFolder || target.isFile()) entries.push({ name, path: childPath(folder, name), isFolder });
+    }
+    return entries.sort(byName);
+  }
+
+  const list = (folder: string): Promise<Entry[]> => access(folder, "read", (local) => readEntries(folder, local));
+
+  async function listFiles({ path, isFolder }: Entry, isWanted: (path: string) => boolean): Promise<StoredFile[]> {
+    if (!isFolder) {
+      const { size, mtimeMs, ctimeMs, ino } = await access(path, "read", (local) => stat(local));
+      return [{ path, size, version: `${size}:${mtimeMs}:${ctimeMs}:${ino}` }];
+    }
+    const wanted = (await list(path)).filter((entry) => isWanted(entry.path));
+    return (await Promise.all(wanted.map((entry) => listFiles(entry, isWanted)))).flat();
+  }
+
+  /** The rename replaces a link, and never what the link leads to. */
+  async function put(path: string, source: string, overwrite: boolean, signal: AbortSignal): Promise<void> {
+    async function copyInto(folder: string): Promise<void> {
+      const temporary = join(folder, policy.newTemporaryName());
+      const target = join(folder, basename(path));
+      try {
+        await copyFile(source, temporary);
+        await fsync(temporary, "r+");
+        signal.throwIfAborted();
+        // Of two writers, only one can claim the name.
+        if (!overwrite) await writeFile(target, "", { flag: "wx" });
+        await rename(temporary, target);
+        await syncFolder(folder);
+      } catch (error) {
+        throw errnoOf(error) === "EEXIST" ? alreadyExists(path) : error;
+      } finally {
+        await rm(temporary, { force: true });
+      }
+    }
+    await access("", "write in", (local) => mkdir(join(local, dirname(path)), { recursive: true }));
+    await access(dirname(path), "write in", copyInto);
+  }
+
+  const remove = (path: string): Promise<void> =>
+    rm(join(root, path), { recursive: true, force: true, maxRetries: 3 }).catch(throwStorageError);
+
   return {
-    async stage(name) {
-      const path = join(root, STAGING, name);
-      await mkdir(path, { recursive: true }).catch(refuse);
-      return path;
-    },
-    async publish(folder, files) {
+    isRemote: false,
+    list,
+    listFiles,
+    localPath: ({ path }) => access(path, "read", async (local) => local),
+    put,
+    async moveIn(folder, files) {
       const target = join(root, folder);
       await makeFolder(target);
       for (const { path, name } of files) {
-        await sync(path, "r+").catch(refuse);
-        await rename(path, join(target, name)).catch(refuse);
+        await fsync(path, "r+").catch(throwStorageError);
+        await rename(path, join(target, name)).catch(throwStorageError);
       }
       await syncFolder(target);
     },
-    localPaths: (files, signal) =>
-      inParallel(files, FILES_VERIFIED_AT_ONCE, async (file) => {
-        signal.throwIfAborted();
-        const path = join(root, file.key);
-        await verifier.verify(path, file);
-        return path;
-      }),
-    list: (folder) => readdir(join(root, folder)).catch((error) => (codeOf(error) === "ENOENT" ? [] : refuse(error))),
-    remove: (key) => rm(join(root, key), { recursive: true, force: true, maxRetries: 3 }).catch(refuse),
-    removeIfEmpty: (folder) =>
-      rmdir(join(root, folder)).catch((error) => {
-        if (!["ENOENT", "ENOTEMPTY", "EEXIST"].includes(codeOf(error) ?? "")) refuse(error);
-      }),
+    async putMarker(path, content, replaces) {
+      const target = join(root, path);
+      // A rename costs a single sync, and needs no free space.
+      const isRenamed = replaces !== undefined && (await renameIfExists(join(root, replaces), target));
+      if (!isRenamed) await writeFile(target, content, { flush: true }).catch(throwStorageError);
+      await syncFolder(dirname(target));
+    },
     async move(from, to) {
       if (!existsSync(join(root, from))) return false;
       const target = join(root, to);
       await makeFolder(dirname(target));
-      const isMoved = await renameIfThere(join(root, from), target);
+      const isMoved = await renameIfExists(join(root, from), target);
       await syncFolder(dirname(target));
       return isMoved;
     },
-    async mark(key, replaces) {
-      const path = join(root, key);
-      // A rename costs a single sync, and needs no free space.
-      const isRenamed = replaces !== undefined && (await renameIfThere(join(root, replaces), path));
-      if (!isRenamed) await writeFile(path, MARK_CONTENT, { flush: true }).catch(refuse);
-      await syncFolder(dirname(path));
-    },
-    describe: (key) => join(root, key),
+    remove,
+    removeFolder: remove,
+    removeIfEmpty: (folder) =>
+      rmdir(join(root, folder)).catch((error) => {
+        if (!["ENOENT", "ENOTEMPTY", "EEXIST"].includes(errnoOf(error))) throwStorageError(error);
+      }),
+    describe: (path) => join(root, path),
   };
 }

@@ -4,15 +4,13 @@ import { join } from "node:path";
 import { Mutex } from "async-mutex";
 import { unlessAborted } from "../config/abort.ts";
 import { reportFailure } from "../config/background-failures.ts";
+import { pMapAndDrain } from "../config/drain.ts";
 import { SkeinError } from "../types/errors.ts";
-import { refuse } from "./folder-store.ts";
-import { inParallel } from "./in-parallel.ts";
+import type { ByteRange } from "./file-store.ts";
+import { throwStorageError } from "./local-files.ts";
 import type { S3Bucket, S3Object } from "./s3-bucket.ts";
 
-/** From `start` up to but not including `end`. */
-export type ByteRange = readonly [start: number, end: number];
-
-interface Copy {
+interface CachedObject {
   readonly path: string;
   /** The numbers of the blocks that are on disk. */
   readonly blocks: Set<number>;
@@ -29,7 +27,7 @@ const REQUESTS_PER_OBJECT = 8;
 const idOf = ({ key, version, size }: S3Object): string => JSON.stringify([key, version, size]);
 
 /** Runs of adjacent blocks that the ranges touch and the copy lacks. */
-function missingRuns({ blocks }: Copy, ranges: readonly ByteRange[]): number[][] {
+function missingRuns({ blocks }: CachedObject, ranges: readonly ByteRange[]): number[][] {
   const missing = new Set<number>();
   for (const [start, end] of ranges) {
     for (let block = Math.floor(start / BLOCK_BYTES); block * BLOCK_BYTES < end; block++) {
@@ -51,9 +49,9 @@ function missingRuns({ blocks }: Copy, ranges: readonly ByteRange[]): number[][]
  */
 export class ObjectCache {
   /** Least recently used first. `lru-cache` cannot keep an entry that is in use from being evicted. */
-  private readonly copies = new Map<string, Copy>();
+  private readonly copies = new Map<string, CachedObject>();
   /** The copies that each signal holds. */
-  private readonly held = new Map<AbortSignal, Set<Copy>>();
+  private readonly held = new Map<AbortSignal, Set<CachedObject>>();
   private readonly bucket: Pick<S3Bucket, "get">;
   private readonly folder: string;
   private readonly maxBytes: number;
@@ -74,7 +72,7 @@ export class ObjectCache {
   ): Promise<string> {
     signal.throwIfAborted();
     const id = idOf(object);
-    const copy = this.copies.get(id) ?? this.newCopy();
+    const copy = this.copies.get(id) ?? this.createCopy();
     this.copies.delete(id);
     this.copies.set(id, copy);
     this.hold(copy, signal);
@@ -91,11 +89,11 @@ export class ObjectCache {
     if (copy?.path === path) this.remove(idOf(object), copy);
   }
 
-  private newCopy(): Copy {
+  private createCopy(): CachedObject {
     return { path: join(this.folder, String(this.made++)), blocks: new Set(), users: 0, mutex: new Mutex() };
   }
 
-  private hold(copy: Copy, signal: AbortSignal): void {
+  private hold(copy: CachedObject, signal: AbortSignal): void {
     const held = this.held.get(signal) ?? new Set();
     if (!this.held.has(signal)) {
       this.held.set(signal, held);
@@ -109,7 +107,7 @@ export class ObjectCache {
     held.add(copy);
   }
 
-  private async download(object: S3Object, copy: Copy, ranges: readonly ByteRange[], signal: AbortSignal) {
+  private async download(object: S3Object, copy: CachedObject, ranges: readonly ByteRange[], signal: AbortSignal) {
     signal.throwIfAborted();
     try {
       await mkdir(this.folder, { recursive: true, mode: 0o700 });
@@ -128,13 +126,13 @@ export class ObjectCache {
       };
       try {
         if (copy.blocks.size === 0) await file.truncate(object.size);
-        await inParallel(missingRuns(copy, ranges), REQUESTS_PER_OBJECT, fetchRun);
+        await pMapAndDrain(missingRuns(copy, ranges), fetchRun, { concurrency: REQUESTS_PER_OBJECT });
       } finally {
         await file.close();
       }
     } catch (error) {
       if (signal.aborted || error instanceof SkeinError) throw error;
-      refuse(error as Error, `Cannot keep a copy of ${object.key}: ${(error as Error).message}`);
+      throwStorageError(error as Error, `Cannot keep a copy of ${object.key}: ${(error as Error).message}`);
     }
   }
 
@@ -145,7 +143,7 @@ export class ObjectCache {
     }
   }
 
-  private remove(id: string, copy: Copy): void {
+  private remove(id: string, copy: CachedObject): void {
     this.copies.delete(id);
     this.bytes -= copy.blocks.size * BLOCK_BYTES;
     // What cannot be removed now goes with the folder, when the node stops.

@@ -3,8 +3,8 @@ import { createReadStream, type ReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import type { CompletedPart } from "@aws-sdk/client-s3";
 import { reportFailure } from "../config/background-failures.ts";
+import { pMapAndDrain } from "../config/drain.ts";
 import { present } from "../types/errors.ts";
-import { inParallel } from "./in-parallel.ts";
 import { type Connection, type Failure, type RetryingS3Client, type S3Request, statusOf } from "./s3-client.ts";
 
 export interface UploadOptions {
@@ -85,8 +85,11 @@ export class S3Upload {
     const starts = Array.from({ length: Math.ceil(size / partBytes) }, (_, index) => index * partBytes);
     let isComplete = false;
     try {
-      const parts = await inParallel(starts, PARTS_AT_A_TIME, async (start, index) =>
-        this.putPart(uploadId, index + 1, await this.partOf(start, Math.min(partBytes, size - start))),
+      const parts = await pMapAndDrain(
+        starts,
+        async (start, index) =>
+          this.putPart(uploadId, index + 1, await this.partOf(start, Math.min(partBytes, size - start))),
+        { concurrency: PARTS_AT_A_TIME },
       );
       const conflict = await this.complete(uploadId, parts);
       isComplete = !conflict;

@@ -1,4 +1,4 @@
-import { inParallel } from "../storage/in-parallel.ts";
+import pMap from "p-map";
 import { SkeinError, StorageUnreachable } from "../types/errors.ts";
 import { requireWarehouse } from "./catalog/identity.ts";
 import { withFile } from "./files/locate.ts";
@@ -38,15 +38,19 @@ export async function checkWarehouse(warehouse: Warehouse): Promise<CheckReport>
     const strays = (await listKeys(warehouse)).filter((key) => !named.has(key));
     const quarantined = await commitLog.quarantine.list();
     const files = tables.flatMap((table) => table.files.map((file) => ({ table, file })));
-    const damage = await inParallel(files, FILES_AT_A_TIME, async ({ table, file }) => {
-      try {
-        return await withFile(store, table, file, async () => []);
-      } catch (error) {
-        if (!(error instanceof SkeinError) || error instanceof StorageUnreachable) throw error;
-        const isKept = quarantined.has(fileKey(table.id, file.name));
-        return [`${error.reason}${isKept ? '. It is in quarantine, and "skein check --repair" brings it back' : ""}`];
-      }
-    });
+    const damage = await pMap(
+      files,
+      async ({ table, file }) => {
+        try {
+          return await withFile(store, table, file, async () => []);
+        } catch (error) {
+          if (!(error instanceof SkeinError) || error instanceof StorageUnreachable) throw error;
+          const isKept = quarantined.has(fileKey(table.id, file.name));
+          return [`${error.reason}${isKept ? '. It is in quarantine, and "skein check --repair" brings it back' : ""}`];
+        }
+      },
+      { concurrency: FILES_AT_A_TIME },
+    );
     return {
       tables: tables.length,
       files: files.length,

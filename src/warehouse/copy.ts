@@ -1,14 +1,14 @@
 import { copyFile } from "node:fs/promises";
 import { join } from "node:path";
+import { pMapAndDrain } from "../config/drain.ts";
 import { computeChecksum, FileVerifier } from "../storage/checksums.ts";
-import { STAGING } from "../storage/file-store.ts";
-import { refuse } from "../storage/folder-store.ts";
-import { inParallel } from "../storage/in-parallel.ts";
+import { throwStorageError } from "../storage/local-files.ts";
 import { SkeinError } from "../types/errors.ts";
 import { newRelationId } from "./catalog/definitions.ts";
 import type { Claim } from "./catalog/garbage-collector.ts";
 import { requireWarehouse } from "./catalog/identity.ts";
 import { withFile } from "./files/locate.ts";
+import { STAGING } from "./files/warehouse-files.ts";
 import type { Warehouse } from "./location.ts";
 import {
   type DataFile,
@@ -28,23 +28,27 @@ function requireEmpty({ relations }: WarehouseSnapshot): void {
 
 /** The copies are named after the claim, like any write's files, so that no sweep takes them before their commit. */
 function copyFiles(from: Warehouse, to: Warehouse, table: StoredTable, claim: Claim): Promise<DataFile[]> {
-  return inParallel(table.files, FILES_AT_A_TIME, async (file, index) => {
-    const attempt = `${claim.id}-${String(index).padStart(9, "0")}`;
-    const name = `${attempt}-0.parquet`;
-    const path = join(await to.files.stage(attempt), name);
-    try {
-      const checksum = await withFile(from.files, table, file, async (source) => {
-        await copyFile(source, path).catch(refuse);
-        return file.checksum ?? computeChecksum(source).catch(refuse);
-      });
-      const shownAs = `The copy of ${from.files.describe(fileKey(table.id, file.name))}`;
-      await new FileVerifier().verify(path, { key: name, bytes: file.bytes, checksum }, shownAs);
-      await to.files.publish(tableFolder(claim.tableId), [{ path, name }]);
-      return { ...file, name, checksum };
-    } finally {
-      await to.files.remove(`${STAGING}/${attempt}`);
-    }
-  });
+  return pMapAndDrain(
+    table.files,
+    async (file, index) => {
+      const attempt = `${claim.id}-${String(index).padStart(9, "0")}`;
+      const name = `${attempt}-0.parquet`;
+      const path = join(await to.files.stage(attempt), name);
+      try {
+        const checksum = await withFile(from.files, table, file, async (source) => {
+          await copyFile(source, path).catch(throwStorageError);
+          return file.checksum ?? computeChecksum(source).catch(throwStorageError);
+        });
+        const shownAs = `The copy of ${from.files.describe(fileKey(table.id, file.name))}`;
+        await new FileVerifier().verify(path, { key: name, bytes: file.bytes, checksum }, shownAs);
+        await to.files.publish(tableFolder(claim.tableId), [{ path, name }]);
+        return { ...file, name, checksum };
+      } finally {
+        await to.files.remove(`${STAGING}/${attempt}`);
+      }
+    },
+    { concurrency: FILES_AT_A_TIME },
+  );
 }
 
 /** Copies one snapshot into an empty warehouse, in one commit, and resolves with what that now holds. */

@@ -5,15 +5,15 @@ import { parseBytes, parseDuration } from "../config/units.ts";
 import type { ConnectorHost } from "../connectors/factory.ts";
 import { addressOf } from "../connectors/remote/address.ts";
 import type { CatalogDefinition } from "../spi/catalog.ts";
-import type { FileStore } from "../storage/file-store.ts";
 import { folderStore } from "../storage/folder-store.ts";
 import { isS3, S3_PROPERTIES, s3Settings } from "../storage/s3-settings.ts";
-import { s3FileStore } from "../storage/s3-store.ts";
+import { s3Store } from "../storage/s3-store.ts";
 import { SkeinError } from "../types/errors.ts";
 import { CommitLog } from "./catalog/commit-log.ts";
 import { embeddedStore } from "./catalog/embedded-store.ts";
 import type { OpenMode } from "./catalog/metadata-store.ts";
 import { sharedStore } from "./catalog/shared-store.ts";
+import { type WarehouseFiles, warehouseFiles } from "./files/warehouse-files.ts";
 
 export const LOCATION = "warehouse.location";
 const METADATA_URL = "warehouse.metadata-url";
@@ -24,7 +24,7 @@ const PORTS = { postgresql: 5432, postgres: 5432 };
 export const WAREHOUSE_PROPERTIES = [LOCATION, METADATA_URL, CACHE_SIZE, QUARANTINE_TIME, ...S3_PROPERTIES];
 
 export interface Warehouse {
-  readonly files: FileStore;
+  readonly files: WarehouseFiles;
   readonly commitLog: CommitLog;
 }
 
@@ -56,9 +56,11 @@ export function warehouseAt(
 ): Warehouse {
   const { name, properties } = catalog;
   const folder = folderOf(catalog);
-  const files = folder
+  const localFolder = folder ?? join(cacheFolder, name);
+  const fileStore = folder
     ? folderStore(folder)
-    : s3FileStore(name, s3Settings(name, properties[LOCATION] ?? "", properties), join(cacheFolder, name));
+    : s3Store(name, s3Settings(name, properties[LOCATION] ?? "", properties), join(localFolder, "copies"));
+  const files = warehouseFiles(fileStore, localFolder);
   // A worker never opens the metadata, and need not have the certificate that its URL names.
   const store =
     isCoordinator && METADATA_URL in properties

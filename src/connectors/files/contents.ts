@@ -1,4 +1,6 @@
 /** Finds out what files hold: Parquet from the footer, CSV from the first lines, JSON from every record. */
+
+import pMap from "p-map";
 import { fileText } from "../../config/text-file.ts";
 import { asUtf8, UTF_8 } from "../../formats/csv/decoding.ts";
 import { type CsvOptions, parseOptions } from "../../formats/csv/options.ts";
@@ -7,16 +9,16 @@ import { surveyJson } from "../../formats/json.ts";
 import { readLines } from "../../formats/lines.ts";
 import { type Footer, readFooters } from "../../formats/parquet.ts";
 import type { Kernel } from "../../kernel/kernel.ts";
-import { inParallel } from "../../storage/in-parallel.ts";
+import type { StoredFile } from "../../storage/file-store.ts";
+import { readBytes, withScopedSignal } from "../../storage/reads.ts";
 import { present, SkeinError } from "../../types/errors.ts";
 import { namingFile } from "./errors.ts";
 import { compressionOf, type Format, formatOf, hasExtension } from "./layout.ts";
-import { briefly, readBytes } from "./stores/bytes.ts";
-import { withFooter } from "./stores/parquet-parts.ts";
-import type { FileStore, StoredFile } from "./stores/store.ts";
+import type { CatalogRoot } from "./root/catalog-root.ts";
+import { withFooter } from "./root/parquet-parts.ts";
 
 export interface FileAccess {
-  readonly store: FileStore;
+  readonly store: CatalogRoot;
   readonly kernel: Kernel;
   /** For copies that the kernel is to read. */
   readonly scratchFolder: string;
@@ -102,7 +104,7 @@ async function sampleCsv(reader: Reader, file: StoredFile, length: number, encod
 
 async function footersOf({ store, kernel, signal }: Reader, files: readonly StoredFile[]): Promise<Footer[]> {
   if (files.length === 0) return [];
-  const paths = await inParallel(files, 4 * FILES_AT_ONCE, (file) => withFooter(store, file, signal));
+  const paths = await pMap(files, (file) => withFooter(store, file, signal), { concurrency: 4 * FILES_AT_ONCE });
   try {
     return await readFooters(kernel, paths, signal);
   } catch (error) {
@@ -121,19 +123,22 @@ export async function readContents(
   csvOptions: () => Promise<CsvOptions>,
   jsonColumns: readonly string[],
 ): Promise<Contents[]> {
-  const texts = await inParallel(files, FILES_AT_ONCE, (file) =>
-    briefly(reader.signal, async (signal): Promise<Contents | undefined> => {
-      const format = await formatInside({ ...reader, signal }, file);
-      if (format === "parquet") return undefined;
-      if (format === "csv") {
-        const options = await csvOptions();
-        return surveyCsv(await sampleCsv({ ...reader, signal }, file, file.length, options.encoding), options);
-      }
-      const path = await reader.store.localPath(file, signal);
-      return namingFile(file.path, path, () =>
-        surveyJson(reader.kernel, path, compressionOf(file.path), jsonColumns, signal),
-      );
-    }),
+  const texts = await pMap(
+    files,
+    (file) =>
+      withScopedSignal(reader.signal, async (signal): Promise<Contents | undefined> => {
+        const format = await formatInside({ ...reader, signal }, file);
+        if (format === "parquet") return undefined;
+        if (format === "csv") {
+          const options = await csvOptions();
+          return surveyCsv(await sampleCsv({ ...reader, signal }, file, file.length, options.encoding), options);
+        }
+        const path = await reader.store.localPath(file, signal);
+        return namingFile(file.path, path, () =>
+          surveyJson(reader.kernel, path, compressionOf(file.path), jsonColumns, signal),
+        );
+      }),
+    { concurrency: FILES_AT_ONCE },
   );
   const footers = (
     await footersOf(

@@ -8,6 +8,8 @@ import { type FileTarget, noRows, refuseUnwritable, writeFileSql } from "../../f
 import type { Connector, StatementContext, WriteRequest, WriteResult } from "../../spi/connector.ts";
 import type { FileWrite, NewFile } from "../../spi/file-copies.ts";
 import type { TableName } from "../../spi/writes.ts";
+import { alreadyExists, type Entry } from "../../storage/file-store.ts";
+import { statFile } from "../../storage/reads.ts";
 import { present, SkeinError } from "../../types/errors.ts";
 import type { ConnectorHost } from "../factory.ts";
 import { readOptions } from "./contents.ts";
@@ -22,7 +24,7 @@ import {
   type TableEntry,
   tableName,
 } from "./layout.ts";
-import { alreadyThere, type Entry, type FileStore } from "./stores/store.ts";
+import type { CatalogRoot } from "./root/catalog-root.ts";
 import type { Tables } from "./table.ts";
 
 export const ALLOW_WRITES = "files.allow-writes";
@@ -80,7 +82,7 @@ function targetOf(name: string): FileTarget {
 export function fileCopies(
   catalog: string,
   allowsWrites: boolean,
-  store: FileStore,
+  store: CatalogRoot,
   tables: Tables,
   { kernel, staging }: ConnectorHost,
 ): Pick<Connector, "copies" | "sink"> {
@@ -129,7 +131,7 @@ export function fileCopies(
       await store.put(path, staged, false, signal);
     } catch (error) {
       if (!(error instanceof SkeinError) || error.errorName !== "ALREADY_EXISTS") throw error;
-      const [file] = await store.files({ name: path, path, isFolder: false }, () => true, signal);
+      const file = await statFile(store, path, signal);
       if ((await readOptions({ store, signal }, path, file)).blankRows === "keep") return;
       const reason = `These rows can be read back only with options that ${path} lacks. Remove it, or set ${EXACT_OPTIONS.join(", ")}`;
       throw new SkeinError("INVALID_ARGUMENTS", reason);
@@ -144,7 +146,7 @@ export function fileCopies(
     refuseUnwritable(file.columns, targetOf(entry.name));
     const existing = await entryAt(path, context.signal);
     if (existing?.isFolder) throw new SkeinError("ALREADY_EXISTS", `${existing.path} is a folder`);
-    if (existing && !file.overwrite) throw alreadyThere(existing.path);
+    if (existing && !file.overwrite) throw alreadyExists(existing.path);
     const staged = staging.newPath(context);
     return {
       destination: { handle: handleOf(staged, false, entry.name, file), placement: { kind: "coordinator" } },
@@ -176,7 +178,7 @@ export function fileCopies(
     const existing = await findTable(store, schema, entry.name.toLowerCase(), context.signal);
     if (existing?.isFolder === false) throw new SkeinError("ALREADY_EXISTS", `${existing.path} is that table already`);
     if (existing) await refuseLakeTable(store, existing, context.signal);
-    if (existing && !overwrite) throw alreadyThere(existing.path);
+    if (existing && !overwrite) throw alreadyExists(existing.path);
     const draft = await store.draftFolder((existing ?? entry).path);
     const handle = handleOf(draft.local, true, name, file);
     // Without a file, the folder would have no columns.

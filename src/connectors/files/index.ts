@@ -9,11 +9,11 @@ import { requireUnchanged } from "./changes.ts";
 import type { FileAccess } from "./contents.ts";
 import { ALLOW_WRITES, fileCopies } from "./copies.ts";
 import { findTable, schemaNames, tableName, tableNames } from "./layout.ts";
+import { folderRoot, realRoot } from "./root/folder-root.ts";
+import { s3Root } from "./root/s3-root.ts";
 import { type FileScan, findUnreadable, openRanges } from "./source.ts";
 import { type FileRange, splitsOf } from "./splits.ts";
 import { tableStatistics } from "./statistics.ts";
-import { folderStore, realRoot } from "./stores/folder.ts";
-import { s3Store } from "./stores/s3.ts";
 import { type Handle, Tables } from "./table.ts";
 
 function rootOf({ name, properties }: CatalogDefinition): string {
@@ -37,8 +37,8 @@ export const filesConnector: ConnectorFactory = {
     const { name: catalogName, properties } = catalog;
     const root = rootOf(catalog);
     const store = isS3(root)
-      ? s3Store(catalogName, s3Settings(catalogName, root, properties), join(cacheFolder, catalogName), privatePlaces)
-      : folderStore(root, privatePlaces, host.isCoordinator && properties[ALLOW_WRITES] === "true");
+      ? s3Root(catalogName, s3Settings(catalogName, root, properties), join(cacheFolder, catalogName), privatePlaces)
+      : folderRoot(root, privatePlaces, host.isCoordinator && properties[ALLOW_WRITES] === "true");
     const access: FileAccess = { store, kernel, scratchFolder: cacheFolder };
     const tables = new Tables(access);
     const allowsWrites = properties[ALLOW_WRITES] ?? "false";

@@ -2,10 +2,12 @@
 import { posix } from "node:path";
 import pMap from "p-map";
 import type { Compression } from "../../formats/shape.ts";
+import type { Entry, StoredFile } from "../../storage/file-store.ts";
+import { statFile } from "../../storage/reads.ts";
 import { SkeinError } from "../../types/errors.ts";
 import { type LakeTable, lakeTableIn, lakeTableOf, lakeTableRefusal, listIfReadable } from "./lake-tables.ts";
-import { privateRefusal } from "./stores/privacy.ts";
-import type { Entry, FileStore, StoredFile } from "./stores/store.ts";
+import type { CatalogRoot } from "./root/catalog-root.ts";
+import { privateRefusal } from "./root/privacy.ts";
 
 export type Format = "parquet" | "csv" | "json";
 
@@ -64,14 +66,14 @@ interface TopFolder {
 }
 
 /** What lies directly under the root. If the root is itself a table of a lake format, that is only `lakeTable`. */
-async function listRoot(store: FileStore, signal: AbortSignal): Promise<{ top: Entry[]; lakeTable?: LakeTable }> {
+async function listRoot(store: CatalogRoot, signal: AbortSignal): Promise<{ top: Entry[]; lakeTable?: LakeTable }> {
   const entries = await store.list("", signal);
   const lakeTable = await lakeTableIn(store, entries, signal);
   return lakeTable ? { top: [], lakeTable } : { top: entries.filter(isVisible) };
 }
 
 function openFolders(
-  store: FileStore,
+  store: CatalogRoot,
   entries: readonly Entry[],
   signal: AbortSignal,
   list: (folder: string) => Promise<Entry[]> = (folder) => listIfReadable(store, folder, signal),
@@ -84,7 +86,7 @@ function openFolders(
   return pMap(folders, open, { concurrency: FOLDERS_AT_ONCE });
 }
 
-export async function schemaNames(store: FileStore, signal: AbortSignal): Promise<string[]> {
+export async function schemaNames(store: CatalogRoot, signal: AbortSignal): Promise<string[]> {
   const folders = await openFolders(store, (await listRoot(store, signal)).top, signal);
   const schemas = folders.filter(({ lakeTable }) => !lakeTable).map(({ folder }) => tableName(folder));
   return [...new Set([DEFAULT_SCHEMA, ...schemas])];
@@ -92,7 +94,7 @@ export async function schemaNames(store: FileStore, signal: AbortSignal): Promis
 
 /** Undefined if there is no such schema. The lake formats' tables directly under the root are not among them. */
 async function tableEntries(
-  store: FileStore,
+  store: CatalogRoot,
   top: readonly Entry[],
   schema: string,
   signal: AbortSignal,
@@ -117,7 +119,11 @@ async function tableEntries(
 }
 
 /** Files that would share a name keep their extensions. */
-export async function tableNames(store: FileStore, schema: string, signal: AbortSignal): Promise<string[] | undefined> {
+export async function tableNames(
+  store: CatalogRoot,
+  schema: string,
+  signal: AbortSignal,
+): Promise<string[] | undefined> {
   const { top } = await listRoot(store, signal);
   const entries = await tableEntries(store, top, schema, signal);
   if (!entries) return undefined;
@@ -131,14 +137,14 @@ export async function tableNames(store: FileStore, schema: string, signal: Abort
   return [...new Set([...names, ...lakeTables])];
 }
 
-export async function refuseLakeTable(store: FileStore, entry: Entry, signal: AbortSignal): Promise<void> {
+export async function refuseLakeTable(store: CatalogRoot, entry: Entry, signal: AbortSignal): Promise<void> {
   const [opened] = await openFolders(store, [entry], signal);
   if (opened?.lakeTable) throw lakeTableRefusal(opened.lakeTable);
 }
 
 /** A file's whole name, such as `"sales.csv"`, names it too. */
 export async function findTable(
-  store: FileStore,
+  store: CatalogRoot,
   schema: string,
   table: string,
   signal: AbortSignal,
@@ -158,21 +164,20 @@ export async function findTable(
 }
 
 /** Hive leaves an empty file, with no extension, for a bucket without rows. */
-export async function filesOfTable(store: FileStore, table: Entry, signal: AbortSignal): Promise<StoredFile[]> {
+export async function filesOfTable(store: CatalogRoot, table: Entry, signal: AbortSignal): Promise<StoredFile[]> {
   function isData(path: string): boolean {
     const lakeTable = lakeTableOf(path);
     if (lakeTable) throw lakeTableRefusal(lakeTable);
     const name = posix.basename(path);
     return !IGNORED.test(name) && !name.endsWith(OPTIONS_EXTENSION);
   }
-  return (await store.files(table, isData, signal)).filter(({ path, size }) => size > 0 || formatOf(path));
+  return (await store.listFiles(table, isData, signal)).filter(({ path, size }) => size > 0 || formatOf(path));
 }
 
 export async function optionsFile(
-  store: FileStore,
+  store: CatalogRoot,
   table: TableEntry,
   signal: AbortSignal,
 ): Promise<StoredFile | undefined> {
-  const entry = { ...table, path: table.optionsPath, isFolder: false };
-  return table.hasOptions ? (await store.files(entry, () => true, signal))[0] : undefined;
+  return table.hasOptions ? statFile(store, table.optionsPath, signal) : undefined;
 }

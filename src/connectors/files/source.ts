@@ -1,20 +1,20 @@
 /** Turns splits into relations for the kernel. */
 
+import pMap from "p-map";
 import { asUtf8 } from "../../formats/csv/decoding.ts";
 import { findMisfit } from "../../formats/csv.ts";
 import { fitsAllThreads, onOneThread } from "../../formats/large-pages.ts";
 import { FILE_INDEX, readEverything, readFiles, rowsBetween, valueOfFile, versionedPath } from "../../formats/shape.ts";
 import { kernelLiteral } from "../../kernel/relations.ts";
 import type { ScanRequest, SourceRelation } from "../../spi/connector.ts";
-import { inParallel } from "../../storage/in-parallel.ts";
 import { present, SkeinError } from "../../types/errors.ts";
 import { formatType } from "../../types/sql-type.ts";
 import { requireUnchanged } from "./changes.ts";
 import type { Reader } from "./contents.ts";
 import { namingFile } from "./errors.ts";
 import { OPTIONS_EXTENSION } from "./layout.ts";
+import { withChunks } from "./root/parquet-parts.ts";
 import type { FileRange } from "./splits.ts";
-import { withChunks } from "./stores/parquet-parts.ts";
 import type { Handle } from "./table.ts";
 
 type Fields = ScanRequest["fields"];
@@ -51,10 +51,14 @@ function locate(reader: Reader, { handle, ranges, fields }: FileScan): Promise<L
     if (fileReader.format === "json") return store.localPath(range, signal);
     return (await asUtf8(reader, range, fileReader.encoding)).path;
   }
-  return inParallel(mergeAdjacent(ranges), FILES_AT_ONCE, async (range) => ({
-    ...range,
-    localPath: await localPathOf(range),
-  }));
+  return pMap(
+    mergeAdjacent(ranges),
+    async (range) => ({
+      ...range,
+      localPath: await localPathOf(range),
+    }),
+    { concurrency: FILES_AT_ONCE },
+  );
 }
 
 /** One call of the reader: for whole files of one shape, or for part of one file. */

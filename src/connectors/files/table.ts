@@ -6,13 +6,13 @@ import { LARGE_CHUNK_BYTES } from "../../formats/large-pages.ts";
 import type { Footer } from "../../formats/parquet.ts";
 import type { FileReader, FileShape } from "../../formats/shape.ts";
 import type { ColumnMetadata, ColumnStatistics } from "../../spi/connector.ts";
+import type { StoredFile } from "../../storage/file-store.ts";
 import { present, SkeinError } from "../../types/errors.ts";
 import { requireUnchanged } from "./changes.ts";
 import { mergeColumns, settledType } from "./columns.ts";
 import { type Contents, type FileAccess, type Reader, readContents, readOptions, surveyLength } from "./contents.ts";
 import { filesOfTable, optionsFile, type TableEntry } from "./layout.ts";
 import { partitionType, partitionValues } from "./partitions.ts";
-import type { StoredFile } from "./stores/store.ts";
 
 export interface TableFile extends StoredFile, Footer {
   /** For CSV, an estimate, which is 0 only if there are none. */

@@ -9,7 +9,7 @@ import { createGunzip } from "node:zlib";
 import { reportFailure } from "../../config/background-failures.ts";
 import type { Reader } from "../../connectors/files/contents.ts";
 import { compressionOf } from "../../connectors/files/layout.ts";
-import type { StoredFile } from "../../connectors/files/stores/store.ts";
+import type { StoredFile } from "../../storage/file-store.ts";
 import { SkeinError } from "../../types/errors.ts";
 import type { TextSource } from "../lines.ts";
 

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { reportFailure } from "../../config/background-failures.ts";
-import type { FileStore } from "../../storage/file-store.ts";
 import { present, SkeinError } from "../../types/errors.ts";
+import type { WarehouseFiles } from "../files/warehouse-files.ts";
 import { type DataFile, NEW_WAREHOUSE, tableFolder, type WarehouseSnapshot } from "../model.ts";
 import { type Change, withRelations } from "./changes.ts";
 import { type Claim, GarbageCollector } from "./garbage-collector.ts";
@@ -32,7 +32,7 @@ export class CommitLog {
   readonly garbage: GarbageCollector;
   readonly quarantine: Quarantine;
   private readonly isReadOnly: boolean;
-  private readonly files: FileStore;
+  private readonly files: WarehouseFiles;
   private readonly openStore: OpenMetadataStore;
   private readonly turns = new Turns();
   /** Absent until there is a warehouse, and after a commit to an embedded one whose outcome is unknown. */
@@ -46,7 +46,7 @@ export class CommitLog {
   private readonly timers: NodeJS.Timeout[] = [];
   private closed = false;
 
-  constructor(files: FileStore, openStore: OpenMetadataStore, { isReadOnly, quarantineMs }: CommitLogOptions) {
+  constructor(files: WarehouseFiles, openStore: OpenMetadataStore, { isReadOnly, quarantineMs }: CommitLogOptions) {
     this.quarantine = new Quarantine(files, quarantineMs);
     this.garbage = new GarbageCollector(files, this.quarantine);
     this.isReadOnly = isReadOnly;

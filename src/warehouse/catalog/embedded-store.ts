@@ -5,9 +5,9 @@ import { Mutex } from "async-mutex";
 import { reportFailure } from "../../config/background-failures.ts";
 import { logFileOf, openDatabaseFile, type SqlDatabase } from "../../kernel/database-file.ts";
 import { type FileLock, tryLockFile } from "../../storage/file-lock.ts";
-import type { FileStore } from "../../storage/file-store.ts";
-import { makeFolder, refuse, syncFolder } from "../../storage/folder-store.ts";
+import { makeFolder, syncFolder, throwStorageError } from "../../storage/local-files.ts";
 import { SkeinError } from "../../types/errors.ts";
+import type { WarehouseFiles } from "../files/warehouse-files.ts";
 import { TABLES_FOLDER, type WarehouseSnapshot } from "../model.ts";
 import { FORMAT_VERSION, inspectMetadata, prepareForWrites } from "./format.ts";
 import { createIdentity, METADATA_FILE, marksIn, requirePaired } from "./identity.ts";
@@ -115,7 +115,12 @@ class EmbeddedStore implements MetadataStore {
 }
 
 /** The metadata store as a file that one process holds at a time. `folder` is the files' own, unless it `isApart`. */
-export function embeddedStore(folder: string, files: FileStore, isApart: boolean, access: OpenMode): OpenMetadataStore {
+export function embeddedStore(
+  folder: string,
+  files: WarehouseFiles,
+  isApart: boolean,
+  access: OpenMode,
+): OpenMetadataStore {
   const path = join(folder, METADATA_FILE);
   const log = logFileOf(path);
   const shownAs = `${path} or its log ${log}`;
@@ -170,11 +175,11 @@ export function embeddedStore(folder: string, files: FileStore, isApart: boolean
   /** Keeps a copy of a damaged log. If DuckDB cannot open the metadata with it, and can without, the log goes. */
   async function setLogAside(): Promise<void> {
     const kept = `${log}.damaged-${Date.now()}`;
-    await copyFile(log, kept).catch(refuse);
+    await copyFile(log, kept).catch(throwStorageError);
     try {
       await (await openDatabaseFile(path, true))?.close();
     } catch {
-      await rm(log).catch(refuse);
+      await rm(log).catch(throwStorageError);
       await openFile(true).then(
         (database) => database.close(),
         (error) => copyFile(kept, log).then(() => Promise.reject(error)),

@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import { reportFailure } from "../../config/background-failures.ts";
-import { type FileStore, STAGING } from "../../storage/file-store.ts";
+import { STAGING, type WarehouseFiles } from "../files/warehouse-files.ts";
 import { fileKey, filesNotIn, filesOf, TABLES_FOLDER, tableFolder, type WarehouseSnapshot } from "../model.ts";
 import { isTemporary } from "./names.ts";
 import type { Quarantine } from "./quarantine.ts";
@@ -39,7 +39,7 @@ export interface FileListing {
  * a write of this process left over, is deleted. Any other goes to quarantine.
  */
 export class GarbageCollector {
-  private readonly files: FileStore;
+  private readonly files: WarehouseFiles;
   private readonly quarantine: Quarantine;
   private readonly limit = pLimit(REMOVALS_AT_ONCE);
   private readonly claims = new Set<Claim>();
@@ -56,7 +56,7 @@ export class GarbageCollector {
   /** The oldest commit that another coordinator may be reading. */
   private oldestPeerCommit = Infinity;
 
-  constructor(files: FileStore, quarantine: Quarantine) {
+  constructor(files: WarehouseFiles, quarantine: Quarantine) {
     this.quarantine = quarantine;
     this.files = files;
   }

@@ -6,8 +6,8 @@ import { randomUUID } from "node:crypto";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { SqlDatabase } from "../../kernel/database-file.ts";
-import { type FileStore, STAGING } from "../../storage/file-store.ts";
 import { present, SkeinError } from "../../types/errors.ts";
+import { STAGING, type WarehouseFiles } from "../files/warehouse-files.ts";
 import { TABLES_FOLDER } from "../model.ts";
 import { WITNESS } from "./witness.ts";
 
@@ -18,25 +18,25 @@ const MARK = /^warehouse-[\w-]+\.id$/;
 const MARK_TEXT = "This folder is a Skein warehouse.\n";
 
 /** What says whose files these are. A location that is not a warehouse yet has none. */
-export const marksIn = async (files: FileStore): Promise<string[]> =>
+export const marksIn = async (files: WarehouseFiles): Promise<string[]> =>
   (await files.list("")).filter((name) => name === METADATA_FILE || MARK.test(name)).sort();
 
 /** One that has lost its metadata still counts, so that opening it can say so. */
-export async function requireWarehouse(files: FileStore): Promise<void> {
+export async function requireWarehouse(files: WarehouseFiles): Promise<void> {
   const isOwn = (name: string): boolean => name === METADATA_FILE || MARK.test(name) || WITNESS.test(name);
   if ((await files.list("")).some(isOwn)) return;
   throw new SkeinError("NOT_FOUND", `${files.describe("")} is not a warehouse: it has no ${METADATA_FILE}`);
 }
 
 /** The marks, once they have proved readable: S3 grants listing and reading apart. */
-export async function readMarks(files: FileStore): Promise<string[]> {
+export async function readMarks(files: WarehouseFiles): Promise<string[]> {
   const [marks, reading] = [await marksIn(files), new AbortController()];
   const stored = marks.filter((name) => MARK.test(name)).map((key) => ({ key, bytes: MARK_TEXT.length }));
   await files.localPaths(stored, reading.signal).finally(() => reading.abort());
   return marks;
 }
 
-async function writeMark(files: FileStore, name: string): Promise<void> {
+async function writeMark(files: WarehouseFiles, name: string): Promise<void> {
   const attempt = randomUUID();
   const path = join(await files.stage(attempt), name);
   await writeFile(path, MARK_TEXT);
@@ -49,7 +49,7 @@ export async function createIdentity(database: SqlDatabase): Promise<void> {
 }
 
 /** Pairs an empty warehouse with an empty location, and refuses any two that were not paired. */
-export async function requirePaired(database: SqlDatabase, files: FileStore): Promise<void> {
+export async function requirePaired(database: SqlDatabase, files: WarehouseFiles): Promise<void> {
   const [identity] = await database.query("SELECT id FROM skein_identity");
   const own = `warehouse-${present(identity, "the warehouse's id").id}.id`;
   const isEmpty = async (): Promise<boolean> =>

@@ -1,8 +1,8 @@
 /** Files of format version 1 have no checksum. Each gets one, of the bytes that it has by then. */
 import { reportFailure } from "../../config/background-failures.ts";
 import { computeChecksum } from "../../storage/checksums.ts";
-import type { FileStore } from "../../storage/file-store.ts";
 import { withFile } from "../files/locate.ts";
+import type { WarehouseFiles } from "../files/warehouse-files.ts";
 import { filesOf, type StoredTable, type WarehouseSnapshot } from "../model.ts";
 import { type Change, withRelations } from "./changes.ts";
 import type { CommitLog } from "./commit-log.ts";
@@ -26,7 +26,7 @@ const withChecksums =
 
 async function addToTable(
   commitLog: CommitLog,
-  store: FileStore,
+  store: WarehouseFiles,
   table: StoredTable,
   signal: AbortSignal,
 ): Promise<void> {
@@ -47,7 +47,11 @@ async function addToTable(
 }
 
 /** When `signal` aborts, it commits what it has. The rest is left for the next opening. */
-export async function addMissingChecksums(commitLog: CommitLog, store: FileStore, signal: AbortSignal): Promise<void> {
+export async function addMissingChecksums(
+  commitLog: CommitLog,
+  store: WarehouseFiles,
+  signal: AbortSignal,
+): Promise<void> {
   const { snapshot, release } = await commitLog.pin();
   try {
     for (const table of snapshot.relations.values()) {

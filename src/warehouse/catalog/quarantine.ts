@@ -1,7 +1,8 @@
 /** A file that the metadata does not name may be all that is left of a commit. So it is kept aside for a time. */
+
+import { pMapAndDrain } from "../../config/drain.ts";
 import { formatDuration, pluralize } from "../../config/units.ts";
-import type { FileStore } from "../../storage/file-store.ts";
-import { inParallel } from "../../storage/in-parallel.ts";
+import type { WarehouseFiles } from "../files/warehouse-files.ts";
 import { fileKeysOf, TABLES_FOLDER, type WarehouseSnapshot } from "../model.ts";
 
 const QUARANTINE = "quarantine";
@@ -14,10 +15,10 @@ const batchName = (time: Date): string => time.toISOString().replace(/[-:]|\.\d+
 const batchTime = (name: string): number => Date.parse(name.replace(BATCH, "$1-$2-$3T$4:$5:$6Z"));
 
 export class Quarantine {
-  private readonly files: FileStore;
+  private readonly files: WarehouseFiles;
   private readonly retentionMs: number;
 
-  constructor(files: FileStore, retentionMs: number) {
+  constructor(files: WarehouseFiles, retentionMs: number) {
     this.files = files;
     this.retentionMs = retentionMs;
   }
@@ -25,7 +26,9 @@ export class Quarantine {
   /** A file keeps its key, below its batch. */
   async add(keys: readonly string[]): Promise<void> {
     const batch = `${QUARANTINE}/${batchName(new Date())}`;
-    const moved = await inParallel(keys, FILES_AT_A_TIME, (key) => this.files.move(key, `${batch}/${key}`));
+    const moved = await pMapAndDrain(keys, (key) => this.files.move(key, `${batch}/${key}`), {
+      concurrency: FILES_AT_A_TIME,
+    });
     const count = moved.filter(Boolean).length;
     if (count === 0) return;
     const { log } = await import("../../config/log.ts");
@@ -59,10 +62,14 @@ export class Quarantine {
 
   private async keysIn(batch: string): Promise<string[]> {
     const tables = await this.files.list(`${QUARANTINE}/${batch}/${TABLES_FOLDER}`);
-    const keys = await inParallel(tables, FILES_AT_A_TIME, async (table) => {
-      const folder = `${TABLES_FOLDER}/${table}`;
-      return (await this.files.list(`${QUARANTINE}/${batch}/${folder}`)).map((name) => `${folder}/${name}`);
-    });
+    const keys = await pMapAndDrain(
+      tables,
+      async (table) => {
+        const folder = `${TABLES_FOLDER}/${table}`;
+        return (await this.files.list(`${QUARANTINE}/${batch}/${folder}`)).map((name) => `${folder}/${name}`);
+      },
+      { concurrency: FILES_AT_A_TIME },
+    );
     return keys.flat();
   }
 

@@ -2,8 +2,8 @@
 
 import { reportFailure } from "../../config/background-failures.ts";
 import type { Address } from "../../connectors/remote/address.ts";
-import type { FileStore } from "../../storage/file-store.ts";
 import { SkeinError } from "../../types/errors.ts";
+import type { WarehouseFiles } from "../files/warehouse-files.ts";
 import { NEW_WAREHOUSE, type WarehouseSnapshot } from "../model.ts";
 import { inspectMetadata, prepareForWrites, readLatestCommit } from "./format.ts";
 import { createIdentity, requirePaired } from "./identity.ts";
@@ -129,7 +129,7 @@ class SharedStore implements MetadataStore {
   }
 }
 
-export function sharedStore(address: Address, files: FileStore, access: OpenMode): OpenMetadataStore {
+export function sharedStore(address: Address, files: WarehouseFiles, access: OpenMode): OpenMetadataStore {
   return async () => {
     const link = new PostgresDatabase(address);
     try {

@@ -4,8 +4,8 @@
  */
 import { Mutex } from "async-mutex";
 import { reportFailure } from "../../config/background-failures.ts";
-import type { FileStore } from "../../storage/file-store.ts";
 import { SkeinError } from "../../types/errors.ts";
+import type { WarehouseFiles } from "../files/warehouse-files.ts";
 
 export const WITNESS = /^commit-(\d+)\.witness$/;
 
@@ -26,14 +26,14 @@ export function requireNotBehind(metadata: string, latest: number, acknowledged:
 }
 
 export class Witness {
-  private readonly files: FileStore;
+  private readonly files: WarehouseFiles;
   private readonly mutex = new Mutex();
   /** The commits that had a witness at the last `read`, in order. */
   private listed: readonly number[] = [];
   private recorded: number | undefined;
   private wanted = -1;
 
-  constructor(files: FileStore) {
+  constructor(files: WarehouseFiles) {
     this.files = files;
   }
 

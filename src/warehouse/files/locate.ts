@@ -1,7 +1,7 @@
-import type { FileStore } from "../../storage/file-store.ts";
 import { SkeinError, StorageUnreachable } from "../../types/errors.ts";
 import { displayName } from "../catalog/names.ts";
 import { type DataFile, fileKey, type StoredTable } from "../model.ts";
+import type { WarehouseFiles } from "./warehouse-files.ts";
 
 export interface TableLabel {
   readonly tableId: number;
@@ -13,7 +13,7 @@ export const labelOf = (table: StoredTable): TableLabel => ({ tableId: table.id,
 
 /** Where the kernel can read a table's files, once they have been verified, until `signal` aborts. */
 export async function locateFiles(
-  store: FileStore,
+  store: WarehouseFiles,
   { tableId, tableName }: TableLabel,
   files: readonly Pick<DataFile, "name" | "bytes" | "checksum">[],
   signal: AbortSignal,
@@ -29,7 +29,7 @@ export async function locateFiles(
 
 /** Runs `work` on one verified file, whose local copy is held no longer than that. */
 export async function withFile<T>(
-  store: FileStore,
+  store: WarehouseFiles,
   table: StoredTable,
   file: DataFile,
   work: (path: string) => Promise<T>,

@@ -1,19 +1,19 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { reportFailure } from "../../config/background-failures.ts";
+import { pMapAndDrain } from "../../config/drain.ts";
 import type { Kernel, KernelRow } from "../../kernel/kernel.ts";
 import { rowGroupLimit, writePartitions } from "../../kernel/parquet-writes.ts";
 import { quoteText, readParquet } from "../../kernel/relations.ts";
 import type { DataSink, StatementContext, WriteRequest } from "../../spi/connector.ts";
 import { computeChecksum } from "../../storage/checksums.ts";
-import { type FileStore, STAGING } from "../../storage/file-store.ts";
-import { refuse } from "../../storage/folder-store.ts";
-import { inParallel } from "../../storage/in-parallel.ts";
+import { throwStorageError } from "../../storage/local-files.ts";
 import { SLOT_COUNT } from "../../types/slots.ts";
 import { type DataFile, fileKey, rowCount, tableFolder } from "../model.ts";
 import { MAX_FILE_BYTES, rangeCount, SMALL_WRITE_BYTES, SMALL_WRITE_ROWS } from "./sizes.ts";
 import { type DataFileColumn, partitionSql, requireSameHash, type SlotRule, STORED_SLOT, storedName } from "./slots.ts";
 import { type StagedFile, stagedFile, summarize } from "./summaries.ts";
+import { STAGING, type WarehouseFiles } from "./warehouse-files.ts";
 
 export interface WriteHandle {
   readonly tableId: number;
@@ -82,7 +82,7 @@ async function writeFiles(
   return copy(`SELECT *${dealAgain} FROM ${readParquet(files.map(({ path }) => path))}`, "whole");
 }
 
-export function warehouseSink(kernel: Kernel, store: FileStore): DataSink {
+export function warehouseSink(kernel: Kernel, store: WarehouseFiles): DataSink {
   return {
     async write(context, request) {
       const handle = request.handle as unknown as WriteHandle;
@@ -92,11 +92,15 @@ export function warehouseSink(kernel: Kernel, store: FileStore): DataSink {
       try {
         const staged = await writeFiles(kernel, context, request, handle, await store.stage(attempt));
         const named = staged.map((file, index) => ({ ...file, name: `${attempt}-${index}.parquet` }));
-        await inParallel(named, FILES_AT_ONCE, async (file) => {
-          const checksum = await computeChecksum(file.path).catch(refuse);
-          written.push({ name: file.name, checksum, ...(await summarize(kernel, file, handle, context.signal)) });
-          await store.publish(tableFolder(handle.tableId), [file], context.signal);
-        });
+        await pMapAndDrain(
+          named,
+          async (file) => {
+            const checksum = await computeChecksum(file.path).catch(throwStorageError);
+            written.push({ name: file.name, checksum, ...(await summarize(kernel, file, handle, context.signal)) });
+            await store.publish(tableFolder(handle.tableId), [file], context.signal);
+          },
+          { concurrency: FILES_AT_ONCE },
+        );
         // The coordinator may have given up on the write, and cleaned up, before these files arrived.
         context.signal.throwIfAborted();
         return { rows: rowCount(written), written };

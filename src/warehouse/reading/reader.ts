@@ -5,7 +5,6 @@ import type { Constraint } from "../../plan/constraint.ts";
 import { accessOf } from "../../spi/access.ts";
 import type { Connector, DataSource, Metadata, Split, StatementContext } from "../../spi/connector.ts";
 import { TEMP_SCHEMA } from "../../spi/writes.ts";
-import type { FileStore } from "../../storage/file-store.ts";
 import { present } from "../../types/errors.ts";
 import type { Json } from "../../types/json.ts";
 import { sameType } from "../../types/sql-type.ts";
@@ -13,6 +12,7 @@ import type { Value } from "../../types/values.ts";
 import { displaySchema, isTemporary, storedSchema } from "../catalog/names.ts";
 import type { Sessions } from "../catalog/sessions.ts";
 import { hashFingerprint } from "../files/slots.ts";
+import type { WarehouseFiles } from "../files/warehouse-files.ts";
 import { findRelation, relationsIn } from "../model.ts";
 import { asTableHandle, filesToRead, tableMetadata } from "./handles.ts";
 import { identityOf, rowsPerPartition, SKEW_REPORTS, type SkewReport } from "./skew.ts";
@@ -23,7 +23,7 @@ import { tableStatistics } from "./statistics.ts";
 /** A report's handle is its name, and its one split its rows. */
 const reportOf = (handle: Json): SkewReport | undefined => SKEW_REPORTS.find(({ name }) => name === handle);
 
-export function warehouseSource(kernel: Kernel, store: FileStore, cache: NativeCache): DataSource {
+export function warehouseSource(kernel: Kernel, store: WarehouseFiles, cache: NativeCache): DataSource {
   return {
     async open(context, request) {
       const report = reportOf(request.handle);
@@ -75,7 +75,7 @@ function warehouseMetadata(kernel: Kernel, sessions: Sessions): Metadata {
 /** The coordinator's side of reading. */
 export function warehouseReader(
   kernel: Kernel,
-  store: FileStore,
+  store: WarehouseFiles,
   sessions: Sessions,
 ): Pick<Connector, "metadata" | "statistics" | "splits"> {
   async function reportSplit(context: StatementContext, report: SkewReport, constraint: Constraint): Promise<Split> {

@@ -2,12 +2,12 @@
 import type { Kernel } from "../../kernel/kernel.ts";
 import { readParquet } from "../../kernel/relations.ts";
 import type { ColumnMetadata, StatementContext } from "../../spi/connector.ts";
-import type { FileStore } from "../../storage/file-store.ts";
 import { BIGINT, DOUBLE, decimal, JSON_TYPE, VARCHAR } from "../../types/sql-type.ts";
 import type { Value } from "../../types/values.ts";
 import { displaySchema } from "../catalog/names.ts";
 import { labelOf, locateFiles } from "../files/locate.ts";
 import { hashFingerprint, partitionSql, slotRuleOf } from "../files/slots.ts";
+import type { WarehouseFiles } from "../files/warehouse-files.ts";
 import { columnNames, type DataFile, hashColumns, rowCount, type StoredTable } from "../model.ts";
 import { partitionSpan } from "./splits.ts";
 
@@ -101,7 +101,7 @@ export const SKEW_REPORTS: readonly SkewReport[] = [
 /** From metadata, but for files that straddle a partition's edge: of those it reads the key. */
 export async function rowsPerPartition(
   kernel: Kernel,
-  store: FileStore,
+  store: WarehouseFiles,
   { partitions, signal }: StatementContext,
   table: StoredTable,
 ): Promise<number[]> {

@@ -3,10 +3,10 @@ import type { NativeCache } from "../../kernel/native-cache.ts";
 import { kernelLiteral, scanParquet } from "../../kernel/relations.ts";
 import type { ScanRequest, SourceRelation, StatementContext } from "../../spi/connector.ts";
 import { FILE_COLUMN, ROW_COLUMN, SLOT_COLUMN } from "../../spi/writes.ts";
-import type { FileStore } from "../../storage/file-store.ts";
 import { present } from "../../types/errors.ts";
 import { locateFiles } from "../files/locate.ts";
 import { partitionSql, requireSameHash, STORED_SLOT, storedName } from "../files/slots.ts";
+import type { WarehouseFiles } from "../files/warehouse-files.ts";
 import { fileKey } from "../model.ts";
 import { asTableHandle, type FileSplit, SEGMENT_COLUMN } from "./handles.ts";
 
@@ -31,7 +31,7 @@ function hiddenSql(name: string, splits: readonly FileSplit[], partition: number
  */
 export async function openFiles(
   kernel: Kernel,
-  store: FileStore,
+  store: WarehouseFiles,
   cache: NativeCache,
   { partitions, signal }: StatementContext,
   { handle, splits, fields, partition, caching }: ScanRequest,

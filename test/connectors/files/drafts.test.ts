@@ -3,7 +3,7 @@ import { readdirSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { backgroundFailures } from "../../../src/config/background-failures.ts";
-import { newDraftName } from "../../../src/connectors/files/stores/drafts.ts";
+import { newDraftName } from "../../../src/connectors/files/root/drafts.ts";
 import { startCluster } from "../../support/cluster.ts";
 import { skein } from "../../support/command.ts";
 import { startEngine } from "../../support/engine.ts";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { filesConnector } from "../../../src/connectors/files/index.ts";
-import { folderStore, realRoot } from "../../../src/connectors/files/stores/folder.ts";
+import { folderRoot, realRoot } from "../../../src/connectors/files/root/folder-root.ts";
 import { driveConnector } from "../../support/connector.ts";
 import { engineOnFiles } from "../../support/files.ts";
 import { temporaryFolder } from "../../support/temporary-folder.ts";
@@ -161,7 +161,7 @@ describe.each([1, 3])("on %i workers", async (workers) => {
 
 test("a draft shows only the files of accepted attempts", async () => {
   const root = realRoot(temporaryFolder());
-  const draft = await folderStore(root, []).draftFolder("s/t");
+  const draft = await folderRoot(root, []).draftFolder("s/t");
   for (const name of ["lost.csv", "retried.csv"]) writeFileSync(join(draft.local, name), "a\n1\n");
   await draft.publish(["retried.csv"], false, new AbortController().signal);
   await draft.discard();

@@ -1,9 +1,9 @@
 /** Small reads from any store. */
 import { open } from "node:fs/promises";
-import type { FileStore, StoredFile } from "./store.ts";
+import type { ReadableStore, StoredFile } from "./file-store.ts";
 
 /** Runs `work` with a signal that aborts as soon as it ends, so that what it downloaded need not stay in the cache. */
-export async function briefly<T>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+export async function withScopedSignal<T>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
   const ended = new AbortController();
   try {
     return await work(AbortSignal.any([signal, ended.signal]));
@@ -12,9 +12,19 @@ export async function briefly<T>(signal: AbortSignal, work: (signal: AbortSignal
   }
 }
 
+/** In S3, undefined if there is no such file. In a folder, that is an error. */
+export async function statFile(
+  store: ReadableStore,
+  path: string,
+  signal: AbortSignal,
+): Promise<StoredFile | undefined> {
+  const [file] = await store.listFiles({ name: path, path, isFolder: false }, () => true, signal);
+  return file;
+}
+
 /** Up to `length` bytes from `start`, which counts from the end if it is negative. */
 export async function readBytes(
-  store: FileStore,
+  store: ReadableStore,
   file: StoredFile,
   start: number,
   length: number,

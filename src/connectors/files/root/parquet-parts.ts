@@ -1,9 +1,10 @@
 /** Downloads no more of a Parquet object than a read needs. */
 import { neededRanges, type ParquetRead } from "../../../formats/parquet-ranges.ts";
 import type { Kernel } from "../../../kernel/kernel.ts";
+import type { StoredFile } from "../../../storage/file-store.ts";
+import { readBytes } from "../../../storage/reads.ts";
 import { namingFile } from "../errors.ts";
-import { readBytes } from "./bytes.ts";
-import type { FileStore, StoredFile } from "./store.ts";
+import type { CatalogRoot } from "./catalog-root.ts";
 
 /** Most footers fit, and then take one request. */
 const TAIL_BYTES = 65_536;
@@ -11,7 +12,7 @@ const TAIL_BYTES = 65_536;
 const SMALL_FILE_BYTES = 2 ** 20;
 
 /** A file ends in its footer, the footer's length and `PAR1`. If it does not, the kernel will say so. */
-export async function withFooter(store: FileStore, file: StoredFile, signal: AbortSignal): Promise<string> {
+export async function withFooter(store: CatalogRoot, file: StoredFile, signal: AbortSignal): Promise<string> {
   if (!store.isRemote || file.size <= TAIL_BYTES) return store.localPath(file, signal);
   const tail = await readBytes(store, file, -TAIL_BYTES, TAIL_BYTES, signal);
   const length = tail.toString("latin1", TAIL_BYTES - 4) === "PAR1" ? tail.readUInt32LE(TAIL_BYTES - 8) : 0;
@@ -19,7 +20,7 @@ export async function withFooter(store: FileStore, file: StoredFile, signal: Abo
 }
 
 export async function withChunks(
-  store: FileStore,
+  store: CatalogRoot,
   kernel: Kernel,
   file: StoredFile,
   read: ParquetRead,

@@ -1,14 +1,13 @@
 /** A folder that many nodes fill while queries pass over it, and that one rename then shows whole. */
 import { mkdir, rename, rmdir } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { sync, syncFolder } from "../../../storage/folder-store.ts";
+import { alreadyExists } from "../../../storage/file-store.ts";
+import { errnoOf, fsync, syncFolder } from "../../../storage/local-files.ts";
+import type { DraftFolder } from "./catalog-root.ts";
 import { ACCEPTED, newDraftName, REPLACED, removeDraft } from "./drafts.ts";
-import { alreadyThere, type DraftFolder } from "./store.ts";
 
 /** Does some work in a folder under the root, and names its failures. */
 export type Within = <T>(path: string, work: (local: string) => Promise<T>) => Promise<T>;
-
-const codeOf = (error: unknown): string => (error as NodeJS.ErrnoException).code ?? "";
 
 export async function draftFolder(within: Within, path: string): Promise<DraftFolder> {
   const parent = dirname(path);
@@ -24,7 +23,7 @@ export async function draftFolder(within: Within, path: string): Promise<DraftFo
     await mkdir(accepted);
     await mkdir(dirname(replaced));
     for (const file of files) {
-      await sync(join(draft, file), "r+");
+      await fsync(join(draft, file), "r+");
       await rename(join(draft, file), join(accepted, file));
     }
     await syncFolder(accepted);
@@ -34,7 +33,7 @@ export async function draftFolder(within: Within, path: string): Promise<DraftFo
       // This fails if another writer has filled the place meanwhile.
       await rename(accepted, target);
     } catch (error) {
-      if (/^(EEXIST|ENOTEMPTY|ENOTDIR)$/.test(codeOf(error))) throw alreadyThere(path);
+      if (/^(EEXIST|ENOTEMPTY|ENOTDIR)$/.test(errnoOf(error))) throw alreadyExists(path);
       if (replace) await rename(replaced, target);
       throw error;
     }
