@@ -16,7 +16,8 @@ export function runCopy(
       ? copyWarehouse(open("read"), open("write", folder))
       : copyWarehouse(open("read", folder), open("write")));
     const tables = [...relations.values()].filter(({ kind }) => kind === "table");
-    const [rows, views] = [rowCount(tables.flatMap(filesOf)), relations.size - tables.length];
+    const rows = rowCount(tables.flatMap(filesOf));
+    const views = relations.size - tables.length;
     const copied = `${pluralize(tables.length, "table")} with ${pluralize(rows, "row", String)}, and ${pluralize(views, "view")}`;
     process.stdout.write(`Copied ${copied}\n`);
     return 0;

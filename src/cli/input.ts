@@ -31,7 +31,8 @@ export class InputBuffer {
     }
     const at = { line: this.lineNumber, column: 1 };
     if (/^\s*\\/.test(line)) return [{ kind: "command", text: line.trim(), at }];
-    [this.pending, this.pendingAt] = [line, at];
+    this.pending = line;
+    this.pendingAt = at;
     return this.takeStatements();
   }
 
@@ -45,7 +46,8 @@ export class InputBuffer {
 
   private takeStatements(): Input[] {
     const { statements, rest, restAt } = splitStatements(this.pending, this.pendingAt);
-    [this.pending, this.pendingAt] = [rest, restAt];
+    this.pending = rest;
+    this.pendingAt = restAt;
     return statements.map(({ text, at }) => ({ kind: "sql", text, at }));
   }
 }

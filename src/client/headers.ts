@@ -71,8 +71,8 @@ export const claimedUserOf = (headers: IncomingHttpHeaders): string | undefined 
   decodeName(FAMILIES.map((family) => headerReader(headers, family)("User")).find(Boolean));
 
 /**
- * A browser lets no other site's page add such a header, so requiring it keeps web pages from running queries, even
- * with a password that the browser remembers. A caller that has logged in and is no page, such as curl, may omit it.
+ * Requiring a user header prevents CSRF: a browser does not let another site's page add one, even when it sends a
+ * remembered password. An authenticated caller that is not a web page, such as curl, may omit it.
  */
 export function familyOf(headers: IncomingHttpHeaders, login?: string): HeaderFamily {
   const family = FAMILIES.find((candidate) => headerReader(headers, candidate)("User"));
@@ -143,7 +143,8 @@ export function readChanges(headers: IncomingHttpHeaders): SessionChanges {
       ...splitList(read(clear)).map((name) => [decodeText(name), undefined] as const),
       ...decodePairs(read, set),
     ]);
-  const [catalog, schema] = [decodeName(read("Set-Catalog")), decodeName(read("Set-Schema"))];
+  const catalog = decodeName(read("Set-Catalog"));
+  const schema = decodeName(read("Set-Schema"));
   const id = read("Started-Transaction-Id");
   return {
     use: catalog && schema ? { catalog, schema } : undefined,

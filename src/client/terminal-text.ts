@@ -5,7 +5,7 @@ const UNSAFE = /[^\P{Cc}\t\n]|[\u2028-\u202e\u2066-\u2069]/gu;
 const ZERO_WIDTH = /[\p{Mn}\p{Me}\p{Cf}]/u;
 const PLAIN_ASCII = /^[ -~]*$/;
 
-/** Text that a terminal shows and does not obey. The escapes are JSON's, so JSON stays what it was. */
+/** Escapes what a terminal would interpret. The escapes are JSON's, so JSON text keeps its value. */
 export const escapeControls = (text: string): string =>
   text.replace(UNSAFE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
 

@@ -6,7 +6,7 @@ import type { Database, Parameter, Queryable, QueryOptions, Result, Row } from "
 import { withParameters } from "./parameters.ts";
 import { rowReader } from "./values.ts";
 
-/** An engine, near or far. */
+/** An embedded engine, or a server. */
 export interface Backend {
   connect(session: Session): Client;
   close(): Promise<void>;
@@ -38,7 +38,7 @@ class Connection {
       let read: ReturnType<typeof rowReader> | undefined;
       for await (const page of this.client.execute(withParameters(sql, parameters), { signal: stopped })) {
         const { columns, updateType } = page;
-        // A write that got through is reported as done, whatever came after it.
+        // A write that has committed is reported as done, even if it was cancelled afterwards.
         if (updateType === undefined && page.rows.length > 0) stopped.throwIfAborted();
         read ??= columns && rowReader(columns);
         yield { page, rows: updateType === undefined && read ? page.rows.map(read) : [], stopped };

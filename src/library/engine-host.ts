@@ -1,4 +1,4 @@
-/** The inside of the process that `engine-process.ts` starts. */
+/** The main loop of the process that `engine-process.ts` starts. */
 import type { ResultPage } from "../client/client.ts";
 import { readEtcFolder } from "../config/etc-folder.ts";
 import type { Session } from "../config/session.ts";
@@ -18,7 +18,7 @@ async function handleRequest(calls: EngineCalls, { id, name, args }: RpcRequest)
   }
 }
 
-/** Answers the parent's calls until the parent lets go or ends, and then closes the engine. */
+/** Answers the parent's calls until the parent disconnects or exits, and then closes the engine. */
 export async function runEngineProcess(): Promise<void> {
   let opening: Promise<CoordinatorNode> | undefined;
   let lastSession: Session | undefined;

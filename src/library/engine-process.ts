@@ -17,7 +17,7 @@ class EngineProcess {
     execArgv: [],
     serialization: "advanced",
     stdio: ["ignore", "ignore", "inherit", "ipc"],
-    // Out of the terminal's process group: what a Ctrl-C means is for the program to say.
+    // Out of the terminal's process group: the program decides how to handle Ctrl-C.
     detached: true,
   });
   private readonly waiting = new Map<number, (answer: RpcResponse) => void>();

@@ -1,4 +1,4 @@
-/** What the library and its engine's process say to each other. */
+/** The RPC messages between the library and its engine's process. */
 
 import type { ResultPage } from "../client/client.ts";
 import type { Session, SessionChanges } from "../config/session.ts";

@@ -57,7 +57,8 @@ function readerOf({ rawType, arguments: args }: Signature): Reader {
       return (text) => jsonItems(text).map((item) => read(element, item));
     }
     case "map": {
-      const [key, value] = [keyReader(inner(0)), readerOf(inner(1))];
+      const key = keyReader(inner(0));
+      const value = readerOf(inner(1));
       return (text) => new Map(jsonMembers(text).map(([name, item]) => [key(name), read(value, item)]));
     }
     case "row":

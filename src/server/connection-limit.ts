@@ -1,4 +1,4 @@
-/** Bounds a server's sockets without ever turning a new one away unheard, since it may be a heartbeat or a probe. */
+/** Limits a server's sockets. A new one is always accepted, since it may be a heartbeat or a probe. */
 import type { Duplex } from "node:stream";
 
 /** The part of the limit that stays open to idle sockets, however many are busy. */
@@ -6,8 +6,8 @@ const RESERVE_SHARE = 0.1;
 const MIN_RESERVE = 8;
 
 /**
- * A socket is busy while the server works for it, and otherwise idle: it has yet to say what it wants, or to take its
- * answer. Past the limit, the one that has been idle longest is closed.
+ * A socket is busy while the server works for it, and idle while it has yet to send a request or to read the
+ * response. Past the limit, the one that has been idle longest is closed.
  */
 export class ConnectionLimit {
   readonly max: number;

@@ -34,11 +34,12 @@ export interface Engine {
   close(): Promise<void>;
 }
 
-/** A coordinator with its kernel and catalogs. It listens nowhere: the doors and the cluster's routes are added to it. */
+/** A coordinator with its kernel and catalogs. It opens no port: the protocol servers are added on top. */
 export async function openEngine(options: EngineOptions): Promise<Engine> {
   const { secret, memoryBytes, threads, sessionDefaults, distortion, queue } = options;
   const definitions = allCatalogs(options.catalogs, options.dataFolder);
-  const [nodes, client] = [new Nodes("coordinator"), new ClusterClient(secret, options.transport)];
+  const nodes = new Nodes("coordinator");
+  const client = new ClusterClient(secret, options.transport);
   const cluster: ClusterView = {
     nodes: () => nodes.list(),
     queries: () => coordinator.queries(),

@@ -19,7 +19,7 @@ const REQUEST_TIMEOUT_MS = 120_000;
 /** For a socket on which nothing moves. No route is silent for this long. */
 const IDLE_SOCKET_TIMEOUT_MS = 60_000;
 
-/** Under TLS a request has another socket than the one that was accepted, but the same ends. */
+/** Under TLS a request has a different socket from the accepted one, but the same endpoints. */
 const endpointsOf = ({ remoteAddress, remotePort, localAddress }: Socket): string =>
   `${remoteAddress} ${remotePort} ${localAddress}`;
 
@@ -63,7 +63,7 @@ export function createHttpServer(security: Security, maxConnections = DEFAULT_MA
     connectionTimeout: IDLE_SOCKET_TIMEOUT_MS,
     forceCloseConnections: true,
   });
-  // Fastify logs a route's faults only along with each request.
+  // Fastify logs a route's errors only when request logging is on.
   app.addHook("onError", async (request, _reply, error) => {
     if ((error.statusCode ?? 500) >= 500 && !log.isLevelEnabled("debug")) request.log.error(error);
   });

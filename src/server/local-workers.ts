@@ -20,7 +20,7 @@ export interface LocalWorkerOptions extends Addresses {
 const STOP_GRACE_MS = 5000;
 const FIRST_BACKOFF_MS = 500;
 const MAX_BACKOFF_MS = 30_000;
-/** After a worker that has lasted this long, the backoff starts over. */
+/** After a worker that has lasted this long, the backoff resets. */
 const STABLE_MS = 60_000;
 
 function spawnWorker(id: string, { dataFolder, secret, memoryBytes, ...others }: LocalWorkerOptions): ChildProcess {
@@ -61,7 +61,7 @@ export class LocalWorkers {
     this.options = options;
   }
 
-  /** How many take no queries just now. */
+  /** How many are not active in the cluster. */
   get missing(): number {
     return this.count - this.nodes.active.filter(({ id }) => this.children.has(id)).length;
   }
@@ -86,7 +86,7 @@ export class LocalWorkers {
   private async supervise(position: number): Promise<void> {
     const { signal } = this.stopping;
     for (let failures = 0; !signal.aborted; failures++) {
-      // Partitions are dealt in the order of ids, so a successor gets those of the worker before it.
+      // Partitions are assigned in the order of ids, so a restarted worker gets the same ones.
       const id = `worker-${position.toString(16).padStart(2, "0")}${randomBytes(3).toString("hex")}`;
       const startedAt = performance.now();
       const cause = await this.run(id).catch(({ message }) => message);

@@ -28,7 +28,10 @@ export function coordinatorMetrics(coordinator: Coordinator): Registry {
   const registers = [registry];
   const gauge = (name: string, help: string, states: readonly string[], count: (state: string) => number): Gauge =>
     new Gauge({
-      ...{ name, help, registers, labelNames: ["state"] },
+      name,
+      help,
+      registers,
+      labelNames: ["state"],
       collect() {
         for (const state of states) this.set({ state }, count(state));
       },

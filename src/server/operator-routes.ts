@@ -1,4 +1,4 @@
-/** What every node serves to the machinery that runs it: health, readiness and metrics. */
+/** The health, readiness and metrics routes of every node. */
 import type { FastifyInstance } from "fastify";
 import type { Registry } from "prom-client";
 import { PUBLIC } from "./security/authentication.ts";

@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { appendFile, mkdir, readFile, rename, stat } from "node:fs/promises";
 import path from "node:path";
+import { Mutex } from "async-mutex";
 import type { WorkloadEntry } from "../advisor/workload/entries.ts";
 import { reportFailure } from "../config/background-failures.ts";
 import type { Query } from "../coordinator/query.ts";
@@ -51,10 +52,10 @@ export class QueryHistory {
   private readonly older: string;
   private unsaved: string[] = [];
   private unsavedCharacters = 0;
-  private saving = Promise.resolve();
+  private readonly saveMutex = new Mutex();
   private timer: NodeJS.Timeout | undefined;
 
-  /** Unless it `makesFolder`, it stays in memory for as long as there is no data folder. */
+  /** Without `makesFolder`, entries stay in memory until the data folder exists. */
   constructor(dataFolder: string, makesFolder: boolean) {
     this.dataFolder = dataFolder;
     this.makesFolder = makesFolder;
@@ -65,7 +66,7 @@ export class QueryHistory {
   record({ sql, session, tasks }: Query, statement: Statement, given: readonly Expression[] = []): void {
     const touchesTable = statement.kind === "insert" || tasks.some(({ splits }) => splits > 0);
     if (!RECORDED.has(statement.kind) || !touchesTable) return;
-    // A COPY runs as a query or an INSERT that its text does not spell.
+    // A COPY runs as a query or an INSERT, which the advisor could not parse from its text.
     if (/^copy\b/i.test(sql)) return;
     const prepared = statement.kind === "execute" ? session.prepared.get(statement.name) : undefined;
     const parameters = given.length > 0 ? given : undefined;
@@ -84,7 +85,7 @@ export class QueryHistory {
     this.timer ??= setTimeout(() => this.save(), SAVE_DELAY_MS).unref();
   }
 
-  /** Oldest first, and only those of the users whose queries are open to the asker. */
+  /** Oldest first, and only those of users whose queries the caller may view. */
   async entries(mayView: (user: string) => boolean): Promise<WorkloadEntry[]> {
     await this.save();
     const saved = await Promise.all([this.older, this.newer].map(readSaved));
@@ -93,12 +94,11 @@ export class QueryHistory {
       .flatMap((line) => parseEntry(line, mayView));
   }
 
-  /** Never fails: no statement is worth less because it could not be remembered. */
+  /** Never rejects: a failure to save the history is logged, and fails no statement. */
   save(): Promise<void> {
     clearTimeout(this.timer);
     this.timer = undefined;
-    this.saving = this.saving.then(() => this.append()).catch(reportFailure("saving the query history"));
-    return this.saving;
+    return this.saveMutex.runExclusive(() => this.append()).catch(reportFailure("saving the query history"));
   }
 
   private async append(): Promise<void> {
@@ -106,7 +106,8 @@ export class QueryHistory {
     await mkdir(this.dataFolder, { recursive: true });
     await mkdir(path.dirname(this.newer), { recursive: true, mode: 0o700 });
     const text = this.unsaved.map((line) => `\n${line}`).join("");
-    [this.unsaved, this.unsavedCharacters] = [[], 0];
+    this.unsaved = [];
+    this.unsavedCharacters = 0;
     await appendFile(this.newer, text, { mode: 0o600 });
     if ((await stat(this.newer)).size >= MAX_FILE_BYTES) await rename(this.newer, this.older);
   }

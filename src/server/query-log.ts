@@ -9,7 +9,8 @@ const SHOWN: readonly TokenKind[] = ["word", "quotedName", "symbol", "parameter"
 /** The statement without its comments, and with `?` for each literal: either may hold a secret. */
 export function withoutLiterals(sql: string): string {
   const lexer = new Lexer(sql);
-  let [text, end] = ["", 0];
+  let text = "";
+  let end = 0;
   for (let token = lexer.take(); token.kind !== "end" && text.length <= MAX_LOGGED_CHARACTERS; token = lexer.take()) {
     // Past what cannot be read, nothing tells a literal from a name.
     if (token.kind === "invalid") return `${text} ...`;
@@ -26,10 +27,18 @@ export function logQuery(query: Query): void {
   const level = error?.errorType === "INTERNAL_ERROR" ? "error" : "info";
   if (!log.isLevelEnabled(level)) return;
   const entry = {
-    ...{ queryId: id, user: session.user, source: session.source, catalog: session.catalog, schema: session.schema },
-    ...{ state, errorName: error?.errorName, elapsedMs: endedAt - createdAt },
+    queryId: id,
+    user: session.user,
+    source: session.source,
+    catalog: session.catalog,
+    schema: session.schema,
+    state,
+    errorName: error?.errorName,
+    elapsedMs: endedAt - createdAt,
     queuedMs: (startedAt ?? endedAt) - createdAt,
-    ...{ tasks: query.tasks.length, exchangedBytes: query.exchangedBytes, rowsChanged: query.updateCount },
+    tasks: query.tasks.length,
+    exchangedBytes: query.exchangedBytes,
+    rowsChanged: query.updateCount,
     // A stray quote turns literals into names, and that is a syntax error.
     query: error?.errorName === "SYNTAX_ERROR" ? undefined : withoutLiterals(query.sql),
   };

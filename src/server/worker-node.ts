@@ -52,7 +52,10 @@ export async function startWorker({
   const client = new ClusterClient(secret, security.transport);
   const app = createHttpServer(security, maxHttpConnections);
   const worker = new Worker({
-    ...{ id, coordinator, client, memoryBytes },
+    id,
+    coordinator,
+    client,
+    memoryBytes,
     open: (definitions) =>
       openRuntime({ nodeId: id, dataFolder, privatePlaces, definitions, client, threads, memoryBytes }),
     warn: (message) => app.log.warn(message),

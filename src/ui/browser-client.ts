@@ -1,4 +1,4 @@
-/** The console's way to the coordinator: statements go through Trino's protocol, like any client's. */
+/** The console's client. It runs statements through Trino's protocol, like any other. */
 import { type Client, cellsOf, type ExecuteOptions, fetchAll, type ResultPage } from "../client/client.ts";
 import { LOOKUP_SOURCE } from "../client/console-messages.ts";
 import { readChanges, sessionHeaders } from "../client/headers.ts";

@@ -37,7 +37,8 @@ function userField(user: string): HTMLElement {
 
 function start({ user: given, isSignedIn }: Identity): void {
   const user = (!isSignedIn && localStorage.getItem("user")) || given;
-  const [client, editor] = [lookupClient(user), new Editor(user)];
+  const client = lookupClient(user);
+  const editor = new Editor(user);
   const links = TITLES.map((title) => h("a", { href: `#/${title.toLowerCase()}` }, title));
   const main = h("main", { tabindex: -1 });
   const brand = h("span", { class: "brand" }, h("img", { src: "icon.svg", alt: "" }), "Skein");

@@ -4,7 +4,7 @@ import { escapeControls, wrap } from "../../client/terminal-text.ts";
 import { formatBytes, formatCount, pluralize } from "../../config/units.ts";
 
 const BAR_WIDTH = 30;
-/** Of more nodes than this, only the fullest and the emptiest get a bar. */
+/** With more nodes than this, only the fullest and the emptiest get a bar. */
 const MAX_BARS = 8;
 const DEFAULT_WIDTH = 120;
 const QUERY_COLUMN_WIDTH = 8;

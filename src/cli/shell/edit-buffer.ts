@@ -1,6 +1,6 @@
 /** The text being typed, and the cursor in it. */
 
-/** A step gives the length of what it passes over, from the cursor's end of the text on one side. */
+/** Takes the text on one side of the cursor, and returns how far the cursor moves into it. */
 export type Motion = (text: string) => number;
 
 const length = (pattern: RegExp, text: string): number => pattern.exec(text)?.[0].length ?? 0;
@@ -52,51 +52,54 @@ export class EditBuffer {
   }
 
   /** Gives what was deleted. At the start of a line, that is the line break. */
-  deleteBack(step: Motion): string {
+  deleteBack(motion: Motion): string {
     if (this.left === "" && this.above.length > 0) {
       this.left = this.above.pop() ?? "";
       return "\n";
     }
-    const cut = this.left.length - step(this.left);
+    const cut = this.left.length - motion(this.left);
     const deleted = this.left.slice(cut);
     this.left = this.left.slice(0, cut);
     return deleted;
   }
 
-  deleteForward(step: Motion): string {
+  deleteForward(motion: Motion): string {
     if (this.right === "" && this.below.length > 0) {
       this.right = this.below.shift() ?? "";
       return "\n";
     }
-    const deleted = this.right.slice(0, step(this.right));
+    const deleted = this.right.slice(0, motion(this.right));
     this.right = this.right.slice(deleted.length);
     return deleted;
   }
 
-  moveBack(step: Motion): void {
-    const passed = this.deleteBack(step);
+  moveBack(motion: Motion): void {
+    const passed = this.deleteBack(motion);
     if (passed === "\n") this.below.unshift(this.right);
     this.right = passed === "\n" ? "" : passed + this.right;
   }
 
-  moveForward(step: Motion): void {
-    this.insert(this.deleteForward(step));
+  moveForward(motion: Motion): void {
+    this.insert(this.deleteForward(motion));
   }
 
   /** Puts the cursor after this many characters of its line, or at its end. */
   moveToColumn(column: number): void {
     const characters = [...(this.left + this.right)];
-    [this.left, this.right] = [characters.slice(0, column).join(""), characters.slice(column).join("")];
+    this.left = characters.slice(0, column).join("");
+    this.right = characters.slice(column).join("");
   }
 
   /** False if there is no line in that direction. */
   moveToLine(direction: "up" | "down"): boolean {
-    const [line, column] = [this.left + this.right, [...this.left].length];
+    const line = this.left + this.right;
+    const column = [...this.left].length;
     const next = direction === "up" ? this.above.pop() : this.below.shift();
     if (next === undefined) return false;
     if (direction === "up") this.below.unshift(line);
     else this.above.push(line);
-    [this.left, this.right] = ["", next];
+    this.left = "";
+    this.right = next;
     this.moveToColumn(column);
     return true;
   }

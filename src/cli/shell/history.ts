@@ -32,9 +32,9 @@ export class ShellHistory {
   }
 }
 
-/** A walk through the entries that start with what was typed, or that hold it `anywhere`. */
+/** Steps through the entries that start with what was typed, or that hold it `anywhere`. */
 export class HistorySearch {
-  /** What was typed comes first, so that the walk can return to it. */
+  /** What was typed comes first, so that the search can return to it. */
   private readonly texts: readonly string[];
   private position = 0;
 

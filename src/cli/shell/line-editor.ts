@@ -18,30 +18,39 @@ const END_OF_INPUT: Key = { name: "eof" };
 const CLEAR_SCREEN = "\x1b[H\x1b[2J";
 const MAX_LISTED = 100;
 
-const MOVES: Readonly<Record<string, (draft: EditBuffer) => void>> = {
-  left: (draft) => draft.moveBack(BACK.character),
-  right: (draft) => draft.moveForward(FORWARD.character),
-  "ctrl-left": (draft) => draft.moveBack(BACK.word),
-  "ctrl-right": (draft) => draft.moveForward(FORWARD.word),
-  home: (draft) => draft.moveToColumn(0),
-  end: (draft) => draft.moveToColumn(Infinity),
-  backspace: (draft) => draft.deleteBack(BACK.character),
-  delete: (draft) => draft.deleteForward(FORWARD.character),
-  "alt-return": (draft) => draft.insert("\n"),
+const MOVES: Readonly<Record<string, (buffer: EditBuffer) => void>> = {
+  left: (buffer) => buffer.moveBack(BACK.character),
+  right: (buffer) => buffer.moveForward(FORWARD.character),
+  "ctrl-left": (buffer) => buffer.moveBack(BACK.word),
+  "ctrl-right": (buffer) => buffer.moveForward(FORWARD.word),
+  home: (buffer) => buffer.moveToColumn(0),
+  end: (buffer) => buffer.moveToColumn(Infinity),
+  backspace: (buffer) => buffer.deleteBack(BACK.character),
+  delete: (buffer) => buffer.deleteForward(FORWARD.character),
+  "alt-return": (buffer) => buffer.insert("\n"),
 };
 
-/** Ctrl-Y puts back what the last of these took. */
-const KILLS: Readonly<Record<string, (draft: EditBuffer) => string>> = {
-  "ctrl-w": (draft) => draft.deleteBack(BACK.word),
-  "alt-d": (draft) => draft.deleteForward(FORWARD.word),
-  "ctrl-u": (draft) => draft.deleteBack(BACK.line),
-  "ctrl-k": (draft) => draft.deleteForward(FORWARD.line),
+/** As in readline, Ctrl-Y yanks the text that the last of these killed. */
+const KILLS: Readonly<Record<string, (buffer: EditBuffer) => string>> = {
+  "ctrl-w": (buffer) => buffer.deleteBack(BACK.word),
+  "alt-d": (buffer) => buffer.deleteForward(FORWARD.word),
+  "ctrl-u": (buffer) => buffer.deleteBack(BACK.line),
+  "ctrl-k": (buffer) => buffer.deleteForward(FORWARD.line),
 };
 
 const KEY_ALIASES: Readonly<Record<string, string>> = {
-  ...{ "ctrl-b": "left", "ctrl-f": "right", "ctrl-p": "up", "ctrl-n": "down", "ctrl-a": "home", "ctrl-e": "end" },
-  ...{ "alt-b": "ctrl-left", "alt-left": "ctrl-left", "alt-f": "ctrl-right", "alt-right": "ctrl-right" },
-  ...{ "alt-backspace": "ctrl-w", enter: "return" },
+  "ctrl-b": "left",
+  "ctrl-f": "right",
+  "ctrl-p": "up",
+  "ctrl-n": "down",
+  "ctrl-a": "home",
+  "ctrl-e": "end",
+  "alt-b": "ctrl-left",
+  "alt-left": "ctrl-left",
+  "alt-f": "ctrl-right",
+  "alt-right": "ctrl-right",
+  "alt-backspace": "ctrl-w",
+  enter: "return",
 };
 
 function nameOf({ ctrl, meta, name }: Key): string {
@@ -75,7 +84,7 @@ export class LineEditor {
   private taken = 0;
   private wake = (): void => {};
   private prompt = "";
-  private draft = new EditBuffer();
+  private buffer = new EditBuffer();
   private search: HistorySearch | undefined;
   private killedText = "";
 
@@ -95,8 +104,10 @@ export class LineEditor {
 
   /** Between reads it lets go of the terminal, so that keys go to the pager, and Ctrl-C is a signal. */
   async read(prompt: string): Promise<EditorInput> {
-    [this.prompt, this.draft, this.search] = [prompt, new EditBuffer(), undefined];
-    const onResize = (): void => this.display.handleResize(prompt, this.draft);
+    this.prompt = prompt;
+    this.buffer = new EditBuffer();
+    this.search = undefined;
+    const onResize = (): void => this.display.handleResize(prompt, this.buffer);
     this.output.on("resize", onResize);
     process.stdin.setRawMode(true).resume();
     try {
@@ -112,17 +123,19 @@ export class LineEditor {
     }
   }
 
-  /** Forgets what was pasted and has not run. */
+  /** Discards pasted input that has not run yet. */
   discardTypedAhead(): void {
-    [this.keys, this.taken] = [this.keys.filter((key) => key === END_OF_INPUT), 0];
+    this.keys = this.keys.filter((key) => key === END_OF_INPUT);
+    this.taken = 0;
   }
 
   private async nextKey(): Promise<Key> {
     for (;;) {
       const key = this.keys[this.taken++];
       if (key) return key;
-      [this.keys, this.taken] = [[], 0];
-      this.display.draw(this.prompt, this.draft);
+      this.keys = [];
+      this.taken = 0;
+      this.display.draw(this.prompt, this.buffer);
       await new Promise<void>((resolve) => {
         this.wake = resolve;
       });
@@ -130,7 +143,8 @@ export class LineEditor {
   }
 
   private async handleKey(key: Key): Promise<EditorInput | undefined> {
-    const [name, { draft }] = [nameOf(key), this];
+    const name = nameOf(key);
+    const { buffer } = this;
     if (name === "up" || name === "down" || name === "ctrl-r") return void this.browse(name);
     this.search = undefined;
     switch (name) {
@@ -139,40 +153,41 @@ export class LineEditor {
       case "ctrl-c":
         return { kind: "interrupt" };
       case "ctrl-d":
-        return draft.text === "" ? { kind: "end" } : void draft.deleteForward(FORWARD.character);
+        return buffer.text === "" ? { kind: "end" } : void buffer.deleteForward(FORWARD.character);
       case "return":
-        return this.language.isComplete(draft.lines) ? { kind: "text", text: draft.text } : void draft.insert("\n");
+        return this.language.isComplete(buffer.lines) ? { kind: "text", text: buffer.text } : void buffer.insert("\n");
       case "tab":
         // With more keys behind it, it was pasted.
-        return void (this.taken < this.keys.length ? draft.insert("\t") : await this.complete());
+        return void (this.taken < this.keys.length ? buffer.insert("\t") : await this.complete());
       case "ctrl-y":
-        return void draft.insert(this.killedText);
+        return void buffer.insert(this.killedText);
       case "ctrl-l":
         return void this.leave(CLEAR_SCREEN);
       case "ctrl-z":
         return void this.suspend();
     }
-    this.killedText = KILLS[name]?.(draft) || this.killedText;
-    MOVES[name]?.(draft);
-    if (/^\P{Cc}+$/u.test(key.sequence ?? "")) draft.insert(key.sequence ?? "");
+    this.killedText = KILLS[name]?.(buffer) || this.killedText;
+    MOVES[name]?.(buffer);
+    if (/^\P{Cc}+$/u.test(key.sequence ?? "")) buffer.insert(key.sequence ?? "");
     return undefined;
   }
 
-  /** Up and Down move between the draft's lines; past them, or just after a recall, they move in the history. */
+  /** Up and Down move between the buffer's lines; past them, or during a history search, they move in the history. */
   private browse(key: "up" | "down" | "ctrl-r"): void {
-    if (!this.search && key !== "ctrl-r" && (this.draft.moveToLine(key) || key === "down")) return;
-    this.search ??= new HistorySearch(this.history, this.draft.text, key === "ctrl-r");
+    if (!this.search && key !== "ctrl-r" && (this.buffer.moveToLine(key) || key === "down")) return;
+    this.search ??= new HistorySearch(this.history, this.buffer.text, key === "ctrl-r");
     const text = this.search.step(key === "down" ? -1 : 1);
-    if (text !== undefined) this.draft = new EditBuffer(text);
-    else if (key !== "ctrl-r" && this.draft.moveToLine(key)) this.search = undefined;
+    if (text !== undefined) this.buffer = new EditBuffer(text);
+    else if (key !== "ctrl-r" && this.buffer.moveToLine(key)) this.search = undefined;
   }
 
   private async complete(): Promise<void> {
-    const { draft } = this;
-    const [before, after] = [[...draft.above, draft.left].join("\n"), [draft.right, ...draft.below].join("\n")];
+    const { buffer } = this;
+    const before = [...buffer.above, buffer.left].join("\n");
+    const after = [buffer.right, ...buffer.below].join("\n");
     const [candidates, word] = await this.language.complete(before, after);
     const addition = commonPrefix(candidates).slice(word.length);
-    draft.insert(addition);
+    buffer.insert(addition);
     if (addition === "" && candidates.length > 1)
       this.leave(`\n${formatColumns(candidates, this.output.columns || 80)}`);
   }
@@ -187,6 +202,6 @@ export class LineEditor {
   }
 
   private leave(after: string): void {
-    this.display.leave(this.prompt, new EditBuffer(this.draft.text), after);
+    this.display.leave(this.prompt, new EditBuffer(this.buffer.text), after);
   }
 }

@@ -39,7 +39,11 @@ const HEADERS = {
 function detailOf(query: Query): QueryDetail {
   const { sql, state, createdAt, endedAt, planningMs, exchangedBytes, stages, error } = query;
   return {
-    ...{ sql, state, createdAt, endedAt, planningMs },
+    sql,
+    state,
+    createdAt,
+    endedAt,
+    planningMs,
     ...(query.hidesSizes ? { exchangedBytes: undefined, stages: [] } : { exchangedBytes, stages }),
     now: Date.now(),
     hasMoreStages: stages.length === MAX_STAGE_RECORDS,
@@ -77,7 +81,8 @@ export async function consoleRoutes(app: FastifyInstance, { coordinator }: Conso
   });
 
   app.get<{ Params: { id: string } }>("/ui/api/queries/:id", async (request, reply) => {
-    const [user, query] = [userOf(request), coordinator.find(request.params.id)];
+    const user = userOf(request);
+    const query = coordinator.find(request.params.id);
     if (!query) return reply.code(404).send("There is no such query. It may have left the history");
     return query.session.user === user ? detailOf(query) : reply.code(403).send("This is another user's query");
   });

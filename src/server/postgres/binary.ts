@@ -78,7 +78,10 @@ function writeNumeric(text: string): Buffer {
 
 function readNumeric(bytes: Buffer): string {
   const fields = new FieldReader(bytes);
-  const [count, weight, sign, scale] = [fields.int16(), fields.int16(), fields.int16(), fields.int16()];
+  const count = fields.int16();
+  const weight = fields.int16();
+  const sign = fields.int16();
+  const scale = fields.int16();
   if (sign !== 0 && sign !== NEGATIVE) return "NaN";
   const digits = Array.from({ length: count }, () => String(fields.int16()).padStart(4, "0")).join("");
   const shift = 4 * (weight + 1 - count) + scale;

@@ -21,7 +21,7 @@ export interface CommandResult {
 
 const WAIT_MS = 60_000;
 
-/** What one connection holds, and its way to the coordinator. */
+/** One connection's state: its session, transaction, prepared statements and portals. */
 export class ClientSession {
   readonly coordinator: Coordinator;
   readonly wire: MessageStream;
@@ -31,11 +31,11 @@ export class ClientSession {
   session: Session;
   /** The text that the position of an error would refer to. */
   text = "";
-  /** The open transaction was not asked for: it makes the writes of one request all or nothing. */
+  /** The open transaction is implicit: it makes the writes of one request all or nothing. */
   isImplicit = false;
   /** The open transaction can only be rolled back. */
   hasFailed = false;
-  /** Its settings return if the open transaction does not commit. */
+  /** Restored if the open transaction does not commit. */
   private beforeTransaction: Session | undefined;
   private runningQuery: Query | undefined;
   private isCanceled = false;
@@ -112,7 +112,8 @@ export class ClientSession {
   async endTransaction(wanted: "COMMIT" | "ROLLBACK"): Promise<string> {
     const command = this.hasFailed ? "ROLLBACK" : wanted;
     this.closePortals();
-    [this.isImplicit, this.hasFailed] = [false, false];
+    this.isImplicit = false;
+    this.hasFailed = false;
     if (!this.inTransaction) return command;
     let hasCommitted = false;
     try {
@@ -125,7 +126,7 @@ export class ClientSession {
     return command;
   }
 
-  /** Ends what lasts only as long as a request. */
+  /** Closes portals and commits the implicit transaction, unless an explicit one is open. */
   async endRequest(): Promise<void> {
     if (this.isImplicit || !this.inTransaction) await this.endTransaction("COMMIT");
   }

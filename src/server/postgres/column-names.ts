@@ -38,7 +38,8 @@ function nameOf(node: Expression | undefined): string | undefined {
 export function withPostgresNames(columns: readonly ResultColumn[], statement: Statement): ResultColumn[] {
   const items = statement.kind === "query" ? itemsOf(statement) : [];
   const isStar = ({ kind }: SelectItem): boolean => kind === "all";
-  const [firstStar, lastStar] = [items.findIndex(isStar), items.findLastIndex(isStar)];
+  const firstStar = items.findIndex(isStar);
+  const lastStar = items.findLastIndex(isStar);
   return columns.map((column, index) => {
     if (column.name !== `_col${index}`) return column;
     // A star stands for any number of columns, so the items after it are counted from the end.

@@ -89,7 +89,8 @@ export async function runCommand(client: ClientSession, command: Command): Promi
       client.isImplicit = false;
       return { tag: "BEGIN" };
     case "setParameter": {
-      const [{ set, reset }, value] = [requireSetting(statement.name), statement.values?.join(", ")];
+      const { set, reset } = requireSetting(statement.name);
+      const value = statement.values?.join(", ");
       client.session = value === undefined ? reset(session, initial) : set(session, value, coordinator.defaults());
       return { tag: "SET" };
     }

@@ -60,7 +60,7 @@ async function tryOrReport(client: ClientSession, work: () => unknown): Promise<
   }
 }
 
-/** Resolves when the client says goodbye. Fails at the first message after its user has been removed. */
+/** Resolves when the client sends Terminate. Fails at the first message after its user has been removed. */
 export async function serve(client: ClientSession, isUserKnown: () => boolean): Promise<void> {
   client.sendReady();
   for (let skipsToSync = false; ; ) {

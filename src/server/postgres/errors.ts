@@ -74,7 +74,8 @@ function sqlStateOf({ errorName, errorType, reason }: SkeinError): string {
 
 /** Counts characters from 1, through the whole text that the client sent. */
 function offsetOf({ line, column }: Position, sql: string): number {
-  let [lines, offset] = [1, 0];
+  let lines = 1;
+  let offset = 0;
   for (const character of sql) {
     if (lines === line) break;
     offset++;
@@ -99,7 +100,7 @@ export function reportOf(thrown: unknown, sql = ""): ErrorReport {
   };
 }
 
-/** The same failure with more said about it, and without a place in SQL that the client never wrote. */
+/** Appends context to the message, and drops the position, which is in SQL that the client never wrote. */
 export function withErrorContext(thrown: unknown, context = ""): unknown {
   return thrown instanceof SkeinError ? new SkeinError(thrown.errorName, thrown.reason + context) : thrown;
 }

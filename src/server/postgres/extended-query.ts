@@ -44,7 +44,8 @@ function requirePortal(client: ClientSession, name: string): Portal {
 }
 
 export async function parse(client: ClientSession, fields: FieldReader): Promise<void> {
-  const [name, text] = [fields.text(), fields.text()];
+  const name = fields.text();
+  const text = fields.text();
   client.text = text;
   if (name === "") client.statements.delete(name);
   if (client.statements.has(name)) throw new PostgresError("42P05", `The prepared statement '${name}' exists already`);
@@ -63,7 +64,8 @@ export async function parse(client: ClientSession, fields: FieldReader): Promise
 }
 
 export function bind(client: ClientSession, fields: FieldReader): void {
-  const [name, source] = [fields.text(), requireStatement(client, fields.text())];
+  const name = fields.text();
+  const source = requireStatement(client, fields.text());
   const formats = fields.list(() => fields.int16());
   const values = fields.list(() => fields.value());
   const resultFormats = fields.list(() => fields.int16());
@@ -106,10 +108,11 @@ export function describe(client: ClientSession, fields: FieldReader): void {
 }
 
 export async function execute(client: ClientSession, fields: FieldReader): Promise<void> {
-  const [portal, limit] = [requirePortal(client, fields.text()), fields.int32()];
+  const portal = requirePortal(client, fields.text());
+  const limit = fields.int32();
   const { command } = portal;
   if (!command) return client.wire.send(replies.EMPTY_QUERY);
-  // A write that is the last before Sync needs no transaction around it, and can then start over after a conflict.
+  // A write that is the last before Sync needs no transaction around it, and can then be retried after a conflict.
   const isAutonomous = mayWrite(command.statement) && !client.inTransaction;
   if (isAutonomous && (await client.wire.nextType()) !== "S") await client.beginImplicit();
   const tag = await portal.send(limit > 0 ? limit : undefined);

@@ -1,5 +1,5 @@
 /**
- * PostgreSQL's wire protocol. `startup` greets a client, `connection` reads its messages, `client-session` runs its
+ * PostgreSQL's wire protocol. `startup` authenticates a client, `connection` reads its messages, `client-session` runs its
  * statements on the coordinator, and `portal` sends their rows.
  */
 
@@ -33,7 +33,7 @@ export interface PostgresListener {
 const DEFAULT_MAX_CONNECTIONS = 1000;
 const STARTUP_TIMEOUT_MS = 60_000;
 
-/** Where PostgreSQL has a process id, which is positive, and a secret, all of this is random. */
+/** In PostgreSQL this is a positive process id and a secret. Here both parts are random. */
 function newCancelKey(): Buffer {
   const key = randomBytes(8);
   return key.fill(key.readUInt8() >> 1, 0, 1);
@@ -54,7 +54,7 @@ export async function listenForPostgres(options: PostgresOptions): Promise<Postg
   const open = new Map<Socket, Promise<void>>();
   const limit = new ConnectionLimit(maxConnections);
 
-  /** A session is refused only after its greeting, so that the client learns why, and a cancel request gets through. */
+  /** A session is refused only after its startup message, so that the client learns why, and a cancel request gets through. */
   async function serveClient(wire: MessageStream, socket: Socket): Promise<void> {
     const timer = setTimeout(() => wire.socket.destroy(), STARTUP_TIMEOUT_MS);
     const opening = await runStartup(wire, door).finally(() => clearTimeout(timer));

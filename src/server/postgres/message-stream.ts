@@ -68,7 +68,7 @@ export interface Message {
   readonly fields: FieldReader;
 }
 
-/** Nothing more can be read or said on this connection. */
+/** Nothing more can be read or written on this connection. */
 export class ConnectionEnded extends Error {
   /** What to tell the client, if it is still there. */
   readonly reason: PostgresError | undefined;
@@ -85,7 +85,7 @@ export interface IdleTimeout {
   onTimeout(): void;
 }
 
-/** A client's socket as messages. Replies are held back until there are many, or until the client must be waited for. */
+/** A client's socket as messages. Replies are buffered until there are many, or until a read must wait. */
 export class MessageStream {
   socket: Duplex;
   idleTimeout: IdleTimeout | undefined;
@@ -108,7 +108,7 @@ export class MessageStream {
 
   /** Agrees to the client's request for TLS. */
   encrypt(secureContext: SecureContext): void {
-    // Anyone on the way could have added such bytes, and they would pass for encrypted ones.
+    // A man in the middle could have injected these bytes, and they would be taken for encrypted ones.
     if (this.incomingBytes > 0) throw protocolViolation("Unencrypted data came after the request for TLS");
     this.socket.write("S");
     this.socket = new TLSSocket(this.socket as Socket, { isServer: true, secureContext });
@@ -156,7 +156,8 @@ export class MessageStream {
     this.socket.cork();
     for (const bytes of this.outgoing) this.socket.write(bytes);
     this.socket.uncork();
-    [this.outgoing, this.outgoingBytes] = [[], 0];
+    this.outgoing = [];
+    this.outgoingBytes = 0;
   }
 
   end(): void {

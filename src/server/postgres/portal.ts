@@ -56,7 +56,10 @@ export class Portal {
     this.client.requireUsable();
     const binary = binaryFlags(this.formats, columns.length);
     for (let sent = 0; sent < limit; ) {
-      if (this.position === this.batch.length) [this.batch, this.position] = [await next(), 0];
+      if (this.position === this.batch.length) {
+        this.batch = await next();
+        this.position = 0;
+      }
       const lines = this.batch.slice(this.position, this.position + limit - sent);
       if (lines.length === 0) return tag === "SELECT" ? `${tag} ${sent}` : tag;
       this.position += lines.length;

@@ -45,7 +45,9 @@ export const parameterDescription = (oids: readonly number[]): Buffer =>
 export function rowDescription(columns: readonly ResultColumn[], binary: readonly boolean[] = []): Buffer {
   const fields = columns.flatMap(({ name, type }, index) => {
     const { oid, size } = postgresType(type);
-    const [table, position, format] = [0, 0, Number(binary[index] ?? false)];
+    const table = 0;
+    const position = 0;
+    const format = Number(binary[index] ?? false);
     return [
       text(name),
       int32(table),

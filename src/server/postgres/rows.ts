@@ -8,8 +8,12 @@ import { int16, message, valueField } from "./replies.ts";
 
 const codeOf = (character: string): number => character.charCodeAt(0);
 
-const [TAB, NEWLINE, BACKSLASH] = [9, 10, 92];
-const [DATA_ROW, COPY_DATA, NULL_LETTER] = [codeOf("D"), codeOf("d"), codeOf("N")];
+const TAB = 9;
+const NEWLINE = 10;
+const BACKSLASH = 92;
+const DATA_ROW = codeOf("D");
+const COPY_DATA = codeOf("d");
+const NULL_LETTER = codeOf("N");
 const UNESCAPED = new Map(Object.entries(LINE_ESCAPES).map(([plain, mark]) => [mark.charCodeAt(1), codeOf(plain)]));
 
 const bytesOf = (lines: readonly string[]): Buffer => Buffer.from(`${lines.join("\n")}\n`);
@@ -19,7 +23,8 @@ function textRows(lines: readonly string[], columns: number): Buffer {
   const source = bytesOf(lines);
   const target = Buffer.allocUnsafe(source.length + lines.length * (7 + 4 * columns));
   const view = new DataView(target.buffer, target.byteOffset);
-  let [from, to] = [0, 0];
+  let from = 0;
+  let to = 0;
   for (let line = 0; line < lines.length; line++) {
     const row = to;
     target[row] = DATA_ROW;

@@ -1,4 +1,4 @@
-/** The run-time parameters as a connection names and is told of them. */
+/** PostgreSQL's run-time parameters: lookup by name, and those that are reported to the client. */
 import { POSTGRES_SETTINGS, type Setting } from "../../coordinator/postgres-settings.ts";
 import { didYouMean } from "../../types/suggestions.ts";
 import { PostgresError } from "./errors.ts";

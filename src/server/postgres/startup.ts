@@ -12,7 +12,9 @@ import { AUTHENTICATION_OK, negotiateVersion, PASSWORD_REQUEST } from "./replies
 import { requireSetting } from "./settings.ts";
 
 const VERSION = 3 << 16;
-const [CANCEL_REQUEST, SSL_REQUEST, GSS_REQUEST] = [80877102, 80877103, 80877104];
+const CANCEL_REQUEST = 80877102;
+const SSL_REQUEST = 80877103;
+const GSS_REQUEST = 80877104;
 
 /** A connection is for a session, or only to cancel another's statement. */
 export type StartupResult = { readonly session: Session } | { readonly cancelKey: Buffer };

@@ -39,7 +39,7 @@ function hexOf(text: string, type: SqlType): string {
 
 const TIMESTAMP_SYNTAX = /^(\d{4,}-\d\d?-\d\d?)(?:[T ](\d\d?:[\d:.]+))?\s*(Z|UTC|GMT|[+-][\d:]+|[a-z]+\/[\w/+-]+)?$/i;
 
-/** As in PostgreSQL, a type passes over the parts of a timestamp that it has no use for. */
+/** As in PostgreSQL, a type ignores the parts of a timestamp that it does not have. */
 function datetimeText(text: string, type: SqlType): string {
   const [, date, time = "00:00", zone] = TIMESTAMP_SYNTAX.exec(text) ?? throwInvalidText(text, type);
   if (type.kind === "date") return `${date}`;
@@ -69,7 +69,7 @@ export function standardText(text: string, type: SqlType): string {
   }
 }
 
-/** A cast from JSON would cut a text that is too long, in silence. */
+/** A cast from JSON would silently truncate a text that is too long. */
 export function jsonTarget(type: SqlType): SqlType {
   if (!containsType(type, (inner) => "length" in inner)) return type;
   throw new SkeinError("NOT_SUPPORTED", `A value of type ${formatType(type)} cannot be read from JSON text`);
@@ -97,7 +97,7 @@ function inSessionZone(text: string, timeZone: string, at: Position): Expression
   });
   const local = `${timestampValue(instant + offsetAt(instant, zone))} ${zone}`;
   const inUtc = timestampValue(instant);
-  // A literal can be compared with a table's bounds, but cannot name the second time that the clocks show a time.
+  // A literal can be compared with a table's bounds, but cannot name the later of two ambiguous local times.
   if (temporalLiteral("timestamptz", local, zone).value === `${inUtc} ${zone}`) return literal(local);
   return call("at_timezone", [literal(`${inUtc} UTC`), stringNode(zone, at)], at);
 }

@@ -35,7 +35,7 @@ async function authenticate(request: FastifyRequest, reply: FastifyReply, passwo
   throw new ProtocolError(401, verdict === "absent" ? "A user and password are needed" : "Wrong user or password");
 }
 
-/** A web page can point a name of its own at 127.0.0.1, and the browser then takes us for that page's site. */
+/** Guards against DNS rebinding, where a web page points its own host name at 127.0.0.1. */
 function requireLocalCaller({ hostname, routeOptions }: FastifyRequest, { isExposed }: Security): void {
   if (!isExposed && !isLoopback(hostname)) {
     throw new ProtocolError(403, "The Host header must be localhost or a loopback address");

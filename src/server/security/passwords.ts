@@ -1,5 +1,6 @@
 /** Passwords, checked against a file of `user:bcrypt-hash` lines as `htpasswd -B` writes them. */
 import { createHmac, randomBytes } from "node:crypto";
+import { Mutex } from "async-mutex";
 import bcrypt from "bcrypt";
 import { configurationError } from "../../config/properties.ts";
 import type { SettingsFile } from "../../config/security-settings.ts";
@@ -10,7 +11,7 @@ export type LoginResult = "accepted" | "refused" | "busy";
 const BCRYPT_HASH = /^\$2[aby]\$([0-2]\d|3[01])\$[./A-Za-z\d]{53}$/;
 /** As in Trino. */
 const MIN_COST = 8;
-/** A check keeps a core busy, so they take turns, and only this many wait. */
+/** A check keeps a core busy, so one runs at a time, and at most this many wait. */
 const MAX_WAITING_CHECKS = 100;
 
 function parseHashes(text: string, file: string): Map<string, string> {
@@ -34,7 +35,7 @@ export class Passwords {
   private readonly accepted = new Map<string, string>();
   private readonly digestKey = randomBytes(32);
   private readonly waiting = new Map<string, Promise<boolean>>();
-  private lastCheck: Promise<unknown> = Promise.resolve();
+  private readonly mutex = new Mutex();
 
   constructor(file: SettingsFile, onReloadError: ReloadErrorHandler) {
     this.hashes = reloadableFile(file, parseHashes, onReloadError);
@@ -62,11 +63,10 @@ export class Passwords {
   }
 
   private compare(digest: string, password: string, hash: string): Promise<boolean> {
-    const outcome = this.lastCheck
-      .then(() => bcrypt.compare(password, hash))
+    const outcome = this.mutex
+      .runExclusive(() => bcrypt.compare(password, hash))
       .finally(() => this.waiting.delete(digest));
     this.waiting.set(digest, outcome);
-    this.lastCheck = Promise.allSettled([outcome]).then(() => undefined);
     return outcome;
   }
 }

@@ -4,8 +4,8 @@ import { fileText } from "../../config/text-file.ts";
 export type ReloadErrorHandler = (message: string) => void;
 
 /**
- * What the file says, read again on the first use after each period. An error in the first reading is thrown. After
- * one in a later reading, the last good one stays in force, so that a slip in an editor does not lock everyone out.
+ * The parsed file, reloaded on the first use after each refresh period. An error in the first load is thrown. If a
+ * reload fails, the last good value stays in force, so that a typo does not lock everyone out.
  */
 export function reloadableFile<T>(
   { path, refreshMs = Infinity }: SettingsFile,
@@ -20,7 +20,10 @@ export function reloadableFile<T>(
     readAt = performance.now();
     try {
       const latest = fileText(path);
-      if (latest !== text) [text, value] = [latest, parse(latest, path)];
+      if (latest !== text) {
+        value = parse(latest, path);
+        text = latest;
+      }
     } catch (error) {
       onError(`${(error as Error).message}. What the file said before stays in force`);
     }

@@ -92,7 +92,7 @@ export function ruleAccess(rules: Rules, groups: Groups, user: string): Access {
   return access;
 }
 
-/** A view's owner lends its readers only the tables on which they have GRANT_SELECT. */
+/** Through a view, a reader gets only the tables on which the view's owner has GRANT_SELECT. */
 const withDefinerRights = (owner: Access): Access => ({
   ...owner,
   privileges(catalog, schema, table) {

@@ -29,7 +29,7 @@ export interface NodeIdentity {
   readonly secret: string;
 }
 
-/** Nothing limits how often a stranger may guess it. */
+/** Guesses at the cluster's secret are not rate-limited. */
 const MIN_SECRET_LENGTH = 16;
 const NEEDS_SECRET = `a SKEIN_CLUSTER_SECRET of at least ${MIN_SECRET_LENGTH} characters`;
 
@@ -65,7 +65,8 @@ function policyOf(settings: SecuritySettings): Security["accessOf"] {
 }
 
 export async function openSecurity(node: NodeIdentity, settings: SecuritySettings = {}): Promise<Security> {
-  const [isExposed, behindProxy] = [!isLoopback(node.host), settings.behindProxy ?? false];
+  const isExposed = !isLoopback(node.host);
+  const behindProxy = settings.behindProxy ?? false;
   if (isExposed) requireProtection(node, settings);
   if (behindProxy && node.secret.length < MIN_SECRET_LENGTH) {
     throw new SkeinError(
@@ -80,7 +81,7 @@ export async function openSecurity(node: NodeIdentity, settings: SecuritySetting
   return { isExposed, behindProxy, tls, passwords, accessOf: policyOf(settings), transport };
 }
 
-/** One attempt to log in, at any door. What was typed as an unknown user's name may be a password, so it is not logged. */
+/** One login attempt, on any protocol. An unknown user name is not logged, since it may be a mistyped password. */
 export async function logIn(
   passwords: Passwords,
   { user, password, address }: { readonly user: string; readonly password: string; readonly address?: string },

@@ -13,7 +13,7 @@ import { fileText } from "../../config/text-file.ts";
 import type { Transport } from "../../wire/cluster-client.ts";
 
 export interface Tls {
-  /** The node's key and certificates, as an HTTPS server takes them, and as a single socket does. */
+  /** The node's key and certificates: `server` for an HTTPS server, and `context` for a single socket. */
   readonly server: SecureContextOptions;
   readonly context: SecureContext;
   readonly toOtherNodes: NonNullable<Transport["tls"]>;
@@ -39,7 +39,7 @@ export function loadTls({ keystore, passphrase, truststore }: TlsSettings): Tls 
     context,
     toOtherNodes: {
       secureContext: createSecureContext({ ca, allowPartialTrustChain: true }),
-      // Who has this node's own key is one of its cluster, at whatever address. So pods can share one certificate.
+      // A peer with this node's own certificate is trusted at any address, so pods can share one certificate.
       checkServerIdentity: (host, peer) =>
         peer.fingerprint256 === fingerprint256 ? undefined : checkServerIdentity(host, peer),
     },

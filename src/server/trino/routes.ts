@@ -66,7 +66,8 @@ export async function clientProtocol(app: FastifyInstance, options: ClientProtoc
   };
 
   app.post<{ Body?: Buffer }>("/v1/statement", { ...needsUser, bodyLimit: MAX_BODY_BYTES }, (request, reply) => {
-    const [sql, caller] = [statementOf(request.body), readCaller(request.headers, request.login)];
+    const sql = statementOf(request.body);
+    const caller = readCaller(request.headers, request.login);
     const key = randomBytes(20).toString("hex");
     const pages = new ResultPages(coordinator, sql, caller, originOf(request), key);
     results.add(key, pages);

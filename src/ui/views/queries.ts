@@ -39,7 +39,8 @@ export function queriesView({ client, signal }: ViewContext): HTMLElement[] {
   let clocks: (() => void)[] = [];
 
   function elapsed({ elapsed_ms, has_ended }: QueryRow): HTMLElement {
-    const [element, origin] = [h("span", {}, formatDuration(Number(elapsed_ms))), Date.now() - Number(elapsed_ms)];
+    const element = h("span", {}, formatDuration(Number(elapsed_ms)));
+    const origin = Date.now() - Number(elapsed_ms);
     if (has_ended !== "true") clocks.push(() => fill(element, formatDuration(Date.now() - origin)));
     return element;
   }

@@ -82,16 +82,18 @@ interface Edge {
 
 /** An arrow from the source through its label, as thick as its share of the most bytes on any edge. */
 function arrow({ input, label, source, reader, port }: Edge, origin: DOMRect, mostBytes: number): Child {
-  const [from, via, to] = [
-    source.getBoundingClientRect(),
-    label.getBoundingClientRect(),
-    reader.getBoundingClientRect(),
-  ];
-  const [x, endX] = [via.left + via.width / 2 - origin.left, to.left + to.width * port - origin.left];
+  const from = source.getBoundingClientRect();
+  const via = label.getBoundingClientRect();
+  const to = reader.getBoundingClientRect();
+  const x = via.left + via.width / 2 - origin.left;
+  const endX = to.left + to.width * port - origin.left;
   // It turns only in the gap below the reader's row, where there are no cards.
   const rowEnd = present(reader.parentElement ?? undefined).getBoundingClientRect().bottom - origin.top;
-  const [startY, turnY, tipY] = [from.top - origin.top, rowEnd + ROW_GAP, to.bottom - origin.top];
-  const [endY, middleY] = [tipY + ARROW, rowEnd + ROW_GAP / 2];
+  const startY = from.top - origin.top;
+  const turnY = rowEnd + ROW_GAP;
+  const tipY = to.bottom - origin.top;
+  const endY = tipY + ARROW;
+  const middleY = rowEnd + ROW_GAP / 2;
   const line = `M${x} ${startY}V${turnY}C${x} ${middleY} ${endX} ${middleY + ARROW} ${endX} ${rowEnd + ARROW}V${endY}`;
   return svg(
     "g",
@@ -110,7 +112,8 @@ export function stageGraph(title: string, stages: readonly StageRecord[], now: n
     .toSorted((a, b) => columnOf(a) - columnOf(b))
     .flatMap(({ id, inputs }) =>
       inputs.map((input, index): Edge => {
-        const [source, reader] = [present(cards.get(input.stage)), present(cards.get(id))];
+        const source = present(cards.get(input.stage));
+        const reader = present(cards.get(id));
         return { input, label: edgeLabel(input, id), source, reader, port: (index + 1) / (inputs.length + 1) };
       }),
     );
