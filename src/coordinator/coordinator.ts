@@ -4,6 +4,7 @@ import type { QueueLimits } from "../config/etc-folder.ts";
 import { type Session, TIME_ZONE_PROPERTY } from "../config/session.ts";
 import { applyProperties, defaultSettings, type PropertyValues, type Settings } from "../config/session-properties.ts";
 import { formatDuration } from "../config/units.ts";
+import { Backpressure } from "../exchange/backpressure.ts";
 import { ResultSpool } from "../exchange/result-spool.ts";
 import type { RowEncoding } from "../plan/fragment.ts";
 import { Admission } from "../scheduler/admission.ts";
@@ -13,17 +14,18 @@ import { parseStatementInSlices } from "../sql/parser.ts";
 import type { Expression } from "../sql/syntax/expressions.ts";
 import type { Statement } from "../sql/syntax/statements.ts";
 import { type Description, describe } from "../statements/description.ts";
-import { runStatement } from "../statements/dispatch.ts";
+import { createDispatcher, type Dispatcher, type StatementServices } from "../statements/dispatch.ts";
+import { StatementRun } from "../statements/statement-run.ts";
 import { type Position, SkeinError } from "../types/errors.ts";
 import type { SqlType } from "../types/sql-type.ts";
-import { Backpressure } from "./backpressure.ts";
 import { shownSettings } from "./postgres-settings.ts";
 import { Query } from "./query.ts";
-import { type StatementHost, StatementRun } from "./statement-run.ts";
+import { createExecutor, createReply, createTransactionControl, type Scheduling } from "./query-services.ts";
 import { Transactions } from "./transactions.ts";
 
 export interface CoordinatorParts
-  extends Omit<StatementHost, "defaults" | "transactions" | "admission" | "backpressure" | "findQuery"> {
+  extends Omit<Scheduling, "admission" | "backpressure">,
+    Pick<StatementServices, "advise"> {
   readonly queue?: QueueLimits;
   readonly transactionIdleMs?: number;
   readonly threads: number;
@@ -52,13 +54,15 @@ const MAX_HISTORY_CHARACTERS = 20_000_000;
 /** Longer timers overflow in Node, and fire at once. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
-/** Takes statements from every door, runs them, and remembers the latest. */
+/** Takes statements from every protocol, runs them, and remembers the latest. */
 export class Coordinator {
   readonly nodes: Nodes;
   /** Each is told of every query that has ended. */
   readonly observers: ((query: Query) => void)[] = [];
   private readonly parts: CoordinatorParts;
-  private readonly host: StatementHost;
+  private readonly scheduling: Scheduling;
+  private readonly transactions: Transactions;
+  private readonly dispatch: Dispatcher;
   private readonly running = new Map<string, { query: Query; ended: Promise<void> }>();
   private readonly history = new Map<string, Query>();
   private historyCharacters = 0;
@@ -69,13 +73,16 @@ export class Coordinator {
     this.parts = parts;
     this.nodes = parts.nodes;
     const results = new ResultSpool(parts.runner.spool.pathOf("results"));
-    this.host = {
-      ...parts,
+    this.transactions = new Transactions(parts.catalogs, parts.transactionIdleMs);
+    this.dispatch = createDispatcher({
+      advise: parts.advise,
       defaults: () => this.defaults(),
-      transactions: new Transactions(parts.catalogs, parts.transactionIdleMs),
+      findQuery: (id) => this.find(id),
+    });
+    this.scheduling = {
+      ...parts,
       admission: new Admission(parts.queue),
       backpressure: new Backpressure(parts, results, parts.queue?.spooledBytes),
-      findQuery: (id) => this.find(id),
     };
   }
 
@@ -83,7 +90,9 @@ export class Coordinator {
   submit(sql: string, session: Session, options: SubmitOptions = {}): Query {
     const query = new Query(this.nextQueryId(), sql, session);
     const ended = Promise.resolve()
-      .then(() => this.host.transactions.within(query, () => this.run(query, (run) => this.runText(run, options))))
+      .then(() =>
+        this.transactions.within(query, () => this.run(query, options, (run) => this.runText(query, run, options))),
+      )
       .then(
         () => query.end(),
         (error) => query.end(error),
@@ -102,8 +111,8 @@ export class Coordinator {
     const query = new Query(this.nextQueryId(), "", session);
     query.dropRows();
     try {
-      this.host.transactions.requireUsable(session);
-      return await this.run(query, (run) => describe(statement, run, declared, runStatement));
+      this.transactions.requireUsable(session);
+      return await this.run(query, {}, (run) => describe(statement, run, declared, this.dispatch));
     } finally {
       query.end();
     }
@@ -123,7 +132,7 @@ export class Coordinator {
 
   /** Notes that the session's client is at work, so that its transaction is not idle. */
   keepAlive(session: Session): void {
-    this.host.transactions.keepAlive(session);
+    this.transactions.keepAlive(session);
   }
 
   /** Ends what belongs to a lasting connection. */
@@ -132,7 +141,7 @@ export class Coordinator {
       ({ session }) => connectionId !== undefined && session.connectionId === connectionId,
       new SkeinError("USER_CANCELED", "The connection has ended"),
     );
-    if (connectionId !== undefined) await this.host.transactions.endConnection(connectionId);
+    if (connectionId !== undefined) await this.transactions.endConnection(connectionId);
   }
 
   async close(): Promise<void> {
@@ -155,15 +164,18 @@ export class Coordinator {
     );
   }
 
-  private async runText(run: StatementRun, options: SubmitOptions): Promise<void> {
-    const { origin, parameters = [], encoding = "trino" } = options;
-    const statement = options.statement ?? (await parseStatementInSlices(run.query.sql, origin, run.query.signal));
-    [run.parameters, run.encoding] = [parameters, encoding];
-    await runStatement(statement, run);
-    this.parts.succeeded(run.query, statement, parameters);
+  private async runText(query: Query, run: StatementRun, options: SubmitOptions): Promise<void> {
+    const { origin, parameters = [] } = options;
+    const statement = options.statement ?? (await parseStatementInSlices(query.sql, origin, query.signal));
+    await this.dispatch(statement, run);
+    this.parts.succeeded(query, statement, parameters);
   }
 
-  private async run<T>(query: Query, work: (run: StatementRun) => Promise<T>): Promise<T> {
+  private async run<T>(
+    query: Query,
+    { parameters = [], encoding = "trino" }: SubmitOptions,
+    work: (run: StatementRun) => Promise<T>,
+  ): Promise<T> {
     const { user, catalog, schema, transactionId, connectionId, backendPid, properties } = query.session;
     const access = this.parts.accessOf?.(user);
     if (access && !access.mayExecute()) throw accessDenied("execute query");
@@ -177,7 +189,8 @@ export class Coordinator {
       );
     const timer = maxRunTime <= MAX_TIMER_MS ? setTimeout(expire, maxRunTime) : undefined;
     try {
-      [query.state, query.startedAt] = ["PLANNING", Date.now()];
+      query.state = "PLANNING";
+      query.startedAt = Date.now();
       const environment = {
         user,
         catalog,
@@ -200,7 +213,18 @@ export class Coordinator {
         access: access && onDefinerRightsUsed(access, hideSizes),
         signal: query.signal,
       };
-      return await work(new StatementRun(this.host, query, context, settings));
+      return await work(
+        new StatementRun({
+          catalogs: this.parts.catalogs,
+          session: query.session,
+          context,
+          settings,
+          parameters,
+          executor: createExecutor(this.scheduling, query, partitions, encoding),
+          transaction: createTransactionControl(this.transactions, query),
+          client: createReply(query, encoding),
+        }),
+      );
     } finally {
       clearTimeout(timer);
     }

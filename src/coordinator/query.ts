@@ -3,52 +3,7 @@ import type { Session, SessionChanges } from "../config/session.ts";
 import { formatDuration } from "../config/units.ts";
 import { OutputBuffer } from "../exchange/output-buffer.ts";
 import { asSkeinError, SkeinError } from "../types/errors.ts";
-import type { SqlType } from "../types/sql-type.ts";
-
-export type QueryState = "QUEUED" | "PLANNING" | "RUNNING" | "FINISHED" | "FAILED";
-
-export interface ResultColumn {
-  readonly name: string;
-  readonly type: SqlType;
-}
-
-/** One attempt of one task, as `system.runtime.tasks` shows it. */
-export interface TaskRecord {
-  readonly stage: number;
-  readonly partition: number;
-  readonly nodeId: string;
-  /** The table splits that it reads. */
-  readonly splits: number;
-  /** The rows of other stages that it reads. */
-  readonly inputRows: number;
-  readonly createdAt: number;
-  state: "RUNNING" | "FINISHED" | "FAILED" | "CANCELED";
-  endedAt?: number;
-  outputRows: number;
-  outputBytes: number;
-}
-
-/** What one stage's tasks read of another's output. A broadcast counts once for each receiver. */
-export interface StageInput {
-  readonly stage: number;
-  readonly kind: "gather" | "broadcast" | "repartition" | "in place";
-  readonly keys?: string;
-  readonly rows: number;
-  readonly bytes: number;
-}
-
-export const MAX_STAGE_RECORDS = 200;
-
-export interface StageRecord {
-  /** A statement may run several plans, or one plan again, and each run numbers its stages from 0. */
-  readonly run: string;
-  readonly id: number;
-  /** From the output down. */
-  readonly operators: readonly string[];
-  readonly estimatedRows: number | undefined;
-  readonly inputs: readonly StageInput[];
-  readonly tasks: TaskRecord[];
-}
+import type { ExecutionRecords, QueryState, ResultColumn, StageRecord, TaskRecord } from "../types/query-records.ts";
 
 const canceled = (): SkeinError => new SkeinError("USER_CANCELED", "Query was canceled");
 
@@ -59,13 +14,12 @@ export const abandonedFor = (milliseconds: number): SkeinError =>
   );
 
 /** One statement's life, from its arrival until its last row is taken. */
-export class Query {
+export class Query implements ExecutionRecords {
   readonly id: string;
   readonly sql: string;
   readonly session: Session;
   readonly createdAt = Date.now();
   readonly tasks: TaskRecord[] = [];
-  /** The first `MAX_STAGE_RECORDS` that have started. */
   readonly stages: StageRecord[] = [];
   state: QueryState = "QUEUED";
   /** Known before the first row, and in any case by the time the statement has finished. */

@@ -11,7 +11,8 @@ export function rowsByPartition(pieces: readonly PlacedPiece[], partitions: numb
 /** How many of `extra` rows each task takes, so that those with the fewest of their own end up level. */
 function levelling(own: readonly number[], extra: number): number[] {
   const sorted = own.toSorted((a, b) => a - b);
-  let [filled, level] = [extra, Infinity];
+  let filled = extra;
+  let level = Infinity;
   for (const [index, rows] of sorted.entries()) {
     if (rows >= level) break;
     filled += rows;
@@ -27,9 +28,8 @@ function slices(
   task: number,
   partitions: number,
 ): PlacedPiece[] {
-  const [spread, rest] = [true, false].map((wanted) =>
-    pieces.filter(({ partition }) => hot.includes(partition) === wanted),
-  ) as [PlacedPiece[], PlacedPiece[]];
+  const spread = pieces.filter(({ partition }) => hot.includes(partition));
+  const rest = pieces.filter(({ partition }) => !hot.includes(partition));
   const shares = levelling(
     rowsByPartition(rest, partitions),
     spread.reduce((sum, { rows }) => sum + rows, 0),
@@ -37,8 +37,10 @@ function slices(
   let start = shares.slice(0, task).reduce((sum, rows) => sum + rows, 0);
   let end = start + (shares[task] ?? 0);
   const taken = spread.flatMap((piece): PlacedPiece[] => {
-    const [from, to] = [Math.max(start, 0), Math.min(end, piece.rows)];
-    [start, end] = [start - piece.rows, end - piece.rows];
+    const from = Math.max(start, 0);
+    const to = Math.min(end, piece.rows);
+    start -= piece.rows;
+    end -= piece.rows;
     return from < to ? [{ ...piece, rows: to - from, firstRow: from }] : [];
   });
   return [...rest.filter(({ partition }) => partition === task), ...taken];

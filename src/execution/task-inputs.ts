@@ -1,4 +1,5 @@
 /** Opens what a task reads: its splits, through their connectors, and other stages' pieces. */
+import type { PieceFetcher } from "../exchange/fetcher.ts";
 import { rowsBetween } from "../formats/shape.ts";
 import type { LeafRelations } from "../kernel/plan-writer.ts";
 import { type KernelRelation, readParquet } from "../kernel/relations.ts";
@@ -21,7 +22,7 @@ export async function openInputs(
   task: Task,
   catalogs: Catalogs,
   context: StatementContext,
-  fetch: (piece: PlacedPiece) => Promise<string>,
+  fetcher: PieceFetcher,
 ): Promise<TaskInputs> {
   const requests: { source: DataSource; request: ScanRequest }[] = [];
 
@@ -45,7 +46,7 @@ export async function openInputs(
       task.inputs.find((input) => input.stage === stage && input.delivery === delivery),
     );
     const relationOf = async (group: readonly PlacedPiece[], where?: string): Promise<KernelRelation> => ({
-      from: readParquet(await Promise.all(group.map(fetch))),
+      from: readParquet(await Promise.all(group.map((piece) => fetcher.fetch(piece)))),
       columns: fields.map(({ source }) => `f${columns.indexOf(source.id)}`),
       where,
     });

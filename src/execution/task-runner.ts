@@ -1,8 +1,8 @@
 import { setMaxListeners } from "node:events";
-import { readFileSync } from "node:fs";
 import { readFile, rm } from "node:fs/promises";
-import path from "node:path";
 import { unlessAborted } from "../config/abort.ts";
+import { PieceFetcher } from "../exchange/fetcher.ts";
+import { describePieces } from "../exchange/pieces.ts";
 import type { Spool } from "../exchange/spool.ts";
 import { arrayBitsFor } from "../kernel/array-aggregates.ts";
 import type { Kernel, RunOptions } from "../kernel/kernel.ts";
@@ -16,7 +16,8 @@ import { operatorsOf } from "../plan/fragment.ts";
 import type { Catalogs } from "../spi/catalog.ts";
 import type { StatementContext } from "../spi/connector.ts";
 import { present, SkeinError } from "../types/errors.ts";
-import type { PlacedPiece, Task, TaskResult, TaskService } from "../wire/tasks.ts";
+import type { ClusterClient } from "../wire/cluster-client.ts";
+import type { Task, TaskResult, TaskService } from "../wire/tasks.ts";
 import { MemoryGuard } from "./memory-guard.ts";
 import { openInputs } from "./task-inputs.ts";
 
@@ -27,13 +28,9 @@ export type RowSink = (rows: readonly string[]) => Promise<void>;
 interface Execution {
   readonly controller: AbortController;
   readonly running: Set<Promise<unknown>>;
-  /** By name, so that tasks which read one piece fetch it once. */
-  readonly pieces: Map<string, Promise<string>>;
+  readonly pieces: PieceFetcher;
   hasFolder?: boolean;
 }
-
-/** Of all a task's pieces together. */
-const MAX_INLINE_BYTES = 48 * 2 ** 10;
 
 const taskName = ({ fragment, partition }: Task): string => `${fragment.id}-${partition}`;
 
@@ -43,12 +40,14 @@ export class TaskRunner implements TaskService {
   private readonly executions = new Map<string, Execution>();
   private readonly kernel: Kernel;
   private readonly catalogs: Catalogs;
+  private readonly client: ClusterClient;
   private readonly memory: MemoryGuard;
 
-  constructor(kernel: Kernel, catalogs: Catalogs, spool: Spool) {
+  constructor(kernel: Kernel, catalogs: Catalogs, spool: Spool, client: ClusterClient) {
     this.kernel = kernel;
     this.catalogs = catalogs;
     this.spool = spool;
+    this.client = client;
     this.memory = new MemoryGuard(kernel);
   }
 
@@ -58,12 +57,7 @@ export class TaskRunner implements TaskService {
 
   async run(task: Task, signal: AbortSignal, sink?: RowSink): Promise<TaskResult> {
     signal.throwIfAborted();
-    const execution = this.executions.get(task.execution) ?? {
-      controller: new AbortController(),
-      running: new Set(),
-      pieces: new Map(),
-    };
-    this.executions.set(task.execution, execution);
+    const execution = this.executions.get(task.execution) ?? this.begin(task.execution);
     const either = AbortSignal.any([signal, execution.controller.signal]);
     setMaxListeners(0, either, execution.controller.signal);
     const work = this.attempt(task, execution, either, sink);
@@ -75,9 +69,18 @@ export class TaskRunner implements TaskService {
     const execution = this.executions.get(id);
     if (!execution) return;
     execution.controller.abort(new SkeinError("SERVER_SHUTTING_DOWN", "it has given up the query's tasks"));
-    await Promise.allSettled([...execution.running, ...execution.pieces.values()]);
+    await Promise.allSettled(execution.running);
+    await execution.pieces.waitUntilIdle();
     if (execution.hasFolder) await this.spool.remove(id);
     this.executions.delete(id);
+  }
+
+  private begin(id: string): Execution {
+    const controller = new AbortController();
+    const pieces = new PieceFetcher(this.spool, this.client, id, controller.signal);
+    const execution: Execution = { controller, running: new Set(), pieces };
+    this.executions.set(id, execution);
+    return execution;
   }
 
   private async attempt(
@@ -92,13 +95,10 @@ export class TaskRunner implements TaskService {
       this.spool.prepare(task.execution);
       execution.hasFolder = true;
     }
-    const fetch = (piece: PlacedPiece): Promise<string> => {
-      const copy =
-        execution.pieces.get(piece.name) ?? this.spool.fetch(task.execution, piece, execution.controller.signal);
-      execution.pieces.set(piece.name, copy);
-      return copy;
-    };
-    const { leaves, verify, diagnose } = await unlessAborted(openInputs(task, this.catalogs, context, fetch), signal);
+    const { leaves, verify, diagnose } = await unlessAborted(
+      openInputs(task, this.catalogs, context, execution.pieces),
+      signal,
+    );
     const isProfiled = task.profiles && fragment.output.kind !== "write";
     const profileFile = isProfiled ? this.spool.pathOf(task.execution, `${taskName(task)}.json`) : undefined;
     const options = {
@@ -174,17 +174,10 @@ export class TaskRunner implements TaskService {
           )
         : kernel.run(copyToFile(kernel, inputs, `${place}.parquet`), options);
     const files = (await written).map((row) => writtenFile(row, types)).filter(({ rows }) => rows > 0);
-    const nameOf = (file: string): string => path.relative(path.dirname(place), file).replaceAll(path.sep, "/");
-    const isTiny = files.reduce((sum, { bytes }) => sum + bytes, 0) <= MAX_INLINE_BYTES;
+    const pieces = files.map((file) => ({ ...file, partition: file.piece ?? task.partition }));
     return {
       rows: files.reduce((sum, { rows }) => sum + rows, 0),
-      pieces: files.map(({ path: file, piece = task.partition, rows, bytes }) => ({
-        name: nameOf(file),
-        partition: piece,
-        rows,
-        bytes,
-        content: isTiny ? readFileSync(file, "base64") : undefined,
-      })),
+      pieces: describePieces(this.spool.pathOf(task.execution), pieces),
       columns: files.map((file) => file.columns),
     };
   }

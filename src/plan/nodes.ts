@@ -155,7 +155,7 @@ export interface Limit {
   readonly input: PlanNode;
   readonly orderBy: readonly SortKey[];
   readonly offset: number;
-  readonly count: number | undefined;
+  readonly count?: number;
   /** Another limit follows, so each worker may apply this one to its own rows. */
   readonly partial?: boolean;
   /** Each worker has applied it to its own rows. */

@@ -1,3 +1,5 @@
+import { Semaphore } from "async-mutex";
+import { unlessAborted } from "../config/abort.ts";
 import type { QueueLimits } from "../config/etc-folder.ts";
 import { isStoredTable } from "../optimizer/exchanges/placement.ts";
 import type { OptimizedPlan } from "../optimizer/optimizer.ts";
@@ -12,70 +14,63 @@ const SHORT_ROWS = 2_000_000;
 /** A result of more rows may not fit the buffer, so how long its plan runs depends on the client. */
 const BULK_ROWS = 10_000;
 
-/** A running plan's place in its lane. */
+/** A running plan's place in its queue. */
 export interface Slot {
   /** Lets another plan have it. */
   release(): void;
-  /** Takes it back at once, even from a full lane: those that fill the lane may be waiting for what this plan holds. */
+  /** Takes it back at once, even from a full queue: those that fill the queue may be waiting for what this plan holds. */
   resume(): void;
 }
 
 const NO_SLOT: Slot = { release() {}, resume() {} };
 
-/** Plans that run at most `capacity` at a time, and the others in the order of their arrival. */
-class Lane {
-  readonly waiting: (() => void)[] = [];
-  private free: number;
+/** Runs at most `capacity` plans at a time. The others wait in the order of their arrival. */
+class Queue {
+  waiting = 0;
+  private readonly slots: Semaphore;
 
   constructor(capacity: number) {
-    this.free = capacity;
+    this.slots = new Semaphore(capacity);
   }
 
   get isFull(): boolean {
-    return this.free <= 0;
+    return this.slots.isLocked();
   }
 
-  enter(signal: AbortSignal): Promise<void> {
+  async acquire(signal: AbortSignal): Promise<void> {
     signal.throwIfAborted();
-    if (!this.isFull) {
-      this.free--;
-      return Promise.resolve();
+    if (!this.isFull) return this.acquireAtOnce();
+    this.waiting++;
+    const acquired = this.slots.acquire();
+    try {
+      await unlessAborted(acquired, signal);
+    } catch (error) {
+      void acquired.then(() => this.release());
+      throw error;
+    } finally {
+      this.waiting--;
     }
-    return new Promise((resolve, reject) => {
-      const withdraw = (): void => {
-        this.waiting.splice(this.waiting.indexOf(admit), 1);
-        reject(signal.reason);
-      };
-      const admit = (): void => {
-        signal.removeEventListener("abort", withdraw);
-        resolve();
-      };
-      signal.addEventListener("abort", withdraw, { once: true });
-      this.waiting.push(admit);
-    });
   }
 
-  enterAtOnce(): void {
-    this.free--;
+  acquireAtOnce(): void {
+    this.slots.setValue(this.slots.getValue() - 1);
   }
 
-  leave(): void {
-    const next = this.free < 0 ? undefined : this.waiting.shift();
-    if (next) next();
-    else this.free++;
+  release(): void {
+    this.slots.release();
   }
 }
 
 /**
- * Decides when a plan may run. Short plans have a lane of their own, so they are never stuck behind long ones or large
- * results. A short one that reads no stored table does not wait at all: a busy cluster can still be looked at, and its queries killed.
+ * Decides when a plan may run. Short plans have a queue of their own, so they are never stuck behind long ones or large
+ * results. A short plan that reads no stored table does not wait at all, so a busy cluster can still be inspected.
  */
 export class Admission {
-  private readonly lanes: Readonly<Record<"short" | "bulk" | "long", Lane>>;
+  private readonly queues: Readonly<Record<"short" | "bulk" | "long", Queue>>;
   private readonly maxQueued: number;
 
   constructor({ running = DEFAULT_LIMITS.running, queued = DEFAULT_LIMITS.queued }: QueueLimits = {}) {
-    this.lanes = { short: new Lane(running), bulk: new Lane(running), long: new Lane(running) };
+    this.queues = { short: new Queue(running), bulk: new Queue(running), long: new Queue(running) };
     this.maxQueued = queued;
   }
 
@@ -86,25 +81,25 @@ export class Admission {
     signal: AbortSignal,
     work: (slot: Slot) => Promise<T>,
   ): Promise<T> {
-    const lane = this.laneOf(plan);
-    if (!lane) return work(NO_SLOT);
-    if (lane.isFull && !hasBegun && lane.waiting.length >= this.maxQueued) {
+    const queue = this.queueOf(plan);
+    if (!queue) return work(NO_SLOT);
+    if (queue.isFull && !hasBegun && queue.waiting >= this.maxQueued) {
       throw new SkeinError(
         "QUERY_QUEUE_FULL",
         `Too many queued queries: the queue is full at ${this.maxQueued}. Try again later`,
       );
     }
-    await lane.enter(signal);
+    await queue.acquire(signal);
     let state: "held" | "released" | "ended" = "held";
     const release = (): void => {
       if (state !== "held") return;
       state = "released";
-      lane.leave();
+      queue.release();
     };
     const resume = (): void => {
       if (state !== "released") return;
       state = "held";
-      lane.enterAtOnce();
+      queue.acquireAtOnce();
     };
     return work({ release, resume }).finally(() => {
       release();
@@ -112,13 +107,13 @@ export class Admission {
     });
   }
 
-  private laneOf({ plan, planning: { estimator, workers } }: OptimizedPlan): Lane | undefined {
+  private queueOf({ plan, planning: { estimator, workers } }: OptimizedPlan): Queue | undefined {
     const nodes = treesOf(plan).flatMap(nodesOf);
     const isStored = plan.target !== undefined || nodes.some(isStoredTable);
     // The system's own tables have no statistics, and are small.
     const unknown = isStored ? Infinity : 0;
-    if (nodes.some((node) => (estimator.of(node)?.rows ?? unknown) > SHORT_ROWS * workers)) return this.lanes.long;
-    if (!plan.target && (estimator.of(plan.root)?.rows ?? 0) > BULK_ROWS) return this.lanes.bulk;
-    return isStored ? this.lanes.short : undefined;
+    if (nodes.some((node) => (estimator.of(node)?.rows ?? unknown) > SHORT_ROWS * workers)) return this.queues.long;
+    if (!plan.target && (estimator.of(plan.root)?.rows ?? 0) > BULK_ROWS) return this.queues.bulk;
+    return isStored ? this.queues.short : undefined;
   }
 }

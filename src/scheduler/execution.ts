@@ -1,22 +1,21 @@
 import { randomBytes } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import { reportFailure } from "../config/background-failures.ts";
-import { MAX_STAGE_RECORDS, type Query, type TaskRecord } from "../coordinator/query.ts";
+import { bytesOf } from "../exchange/pieces.ts";
 import type { RowSink, TaskRunner } from "../execution/task-runner.ts";
-import { isStoredTable } from "../optimizer/exchanges/placement.ts";
 import type { OptimizedPlan } from "../optimizer/optimizer.ts";
 import { type PlannedStage, StagePlanner } from "../optimizer/stages/stage-planner.ts";
 import type { Fragment, RowEncoding } from "../plan/fragment.ts";
-import { nodesOf, treesOf } from "../plan/traversal.ts";
 import type { Catalogs } from "../spi/catalog.ts";
 import type { StatementContext } from "../spi/connector.ts";
 import { present, SkeinError } from "../types/errors.ts";
+import { type ExecutionRecords, MAX_STAGE_RECORDS, type TaskRecord } from "../types/query-records.ts";
 import { NodeLost } from "../wire/cluster-client.ts";
 import type { PlacedPiece, TaskResult } from "../wire/tasks.ts";
 import type { Nodes, WorkerNode } from "./membership.ts";
 import { beginSnapshots, isPinned, type Snapshots } from "./snapshots.ts";
 import { assignSplits } from "./splits.ts";
-import { bytesOf, divideWork, exchangedBytes, type FinishedStage, outcomeOf, type TaskWork } from "./stage.ts";
+import { divideWork, exchangedBytes, type FinishedStage, outcomeOf, type TaskWork } from "./stage.ts";
 import { stageRecord } from "./stage-record.ts";
 
 export interface ExecutionHost {
@@ -28,7 +27,7 @@ export interface ExecutionHost {
 
 export interface ExecutionRequest {
   readonly plan: OptimizedPlan;
-  readonly query: Query;
+  readonly records: ExecutionRecords;
   readonly context: StatementContext;
   /** Where the rows go, unless the plan writes them to a table. */
   readonly sink?: RowSink;
@@ -42,7 +41,7 @@ const MAX_RUNNING_STAGES = 4;
 const ENDED = new SkeinError("USER_CANCELED", "The task's rows are no longer needed");
 
 /** One run of one plan, on the workers that it was given. It starts each stage when its inputs are complete. */
-class Execution {
+export class Execution {
   private readonly id = randomBytes(12).toString("hex");
   private readonly finished = new Map<number, FinishedStage>();
   private readonly used = new Set<WorkerNode>();
@@ -124,7 +123,7 @@ class Execution {
       this.finished,
       context.partitions,
     );
-    const { stages } = this.request.query;
+    const { stages } = this.request.records;
     if (stages.length < MAX_STAGE_RECORDS) stages.push(stageRecord(this.id, planned, work, this.finished));
     const satisfied = new AbortController();
     const signal = AbortSignal.any([this.controller.signal, satisfied.signal]);
@@ -167,7 +166,7 @@ class Execution {
     worker: WorkerNode | undefined,
     signal: AbortSignal,
   ): Promise<TaskResult> {
-    const { query, context, sink, encoding, profiles = false } = this.request;
+    const { records, context, sink, encoding, profiles = false } = this.request;
     const { queryId, environment, partitions } = context;
     const { maxMemoryPerNode: memoryBytes, caching } = this.request.plan.planning.settings;
     const task = {
@@ -196,9 +195,9 @@ class Execution {
       outputBytes: 0,
     };
     signal.throwIfAborted();
-    query.tasks.push(record);
-    query.stages.find(({ run, id }) => run === this.id && id === fragment.id)?.tasks.push(record);
-    query.exchangedBytes += exchangedBytes(work, this.finished);
+    records.tasks.push(record);
+    records.stages.find(({ run, id }) => run === this.id && id === fragment.id)?.tasks.push(record);
+    records.exchangedBytes += exchangedBytes(work, this.finished);
     if (worker) this.used.add(worker);
     const answering: RowSink = (rows) => {
       // The kernel may have had rows ready when a worker was lost, and the next attempt will send them.
@@ -231,29 +230,5 @@ class Execution {
     this.used.clear();
     await Promise.all(reachable.map(({ tasks }) => tasks.release(this.id).catch(this.reportUnreleased)));
     for (const { executions } of this.workers) executions.delete(this.id);
-  }
-}
-
-const MAX_ATTEMPTS = 8;
-
-/**
- * Runs the plan, and again on the workers that are left if one is lost. A worker holds pieces of nearly every stage, so
- * all stages are redone, and no task ever reads the output of two attempts. A snapshot that could not be
- * kept makes it start over too.
- */
-export async function execute(host: ExecutionHost, request: ExecutionRequest): Promise<FinishedStage[]> {
-  const { plan, planning } = request.plan;
-  const needsWorkers = plan.target !== undefined || treesOf(plan).flatMap(nodesOf).some(isStoredTable);
-  let hasConflicted = false;
-  for (let attempt = 1; ; attempt++) {
-    const workers = needsWorkers ? await host.nodes.someWorkers(request.context.signal) : [];
-    try {
-      return await new Execution(host, request, workers.slice(0, planning.workers)).run(hasConflicted);
-    } catch (error) {
-      if (attempt === MAX_ATTEMPTS) throw error;
-      if (error instanceof NodeLost) host.nodes.drop(error.node, error.reason);
-      else if (error instanceof SkeinError && error.errorName === "TRANSACTION_CONFLICT") hasConflicted = true;
-      else throw error;
-    }
   }
 }

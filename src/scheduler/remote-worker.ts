@@ -1,6 +1,7 @@
 import { SkeinError } from "../types/errors.ts";
 import { type ClusterClient, NodeLost } from "../wire/cluster-client.ts";
-import type { TaskReply, TaskService } from "../wire/tasks.ts";
+import { taskReplySchema } from "../wire/task-schemas.ts";
+import type { TaskService } from "../wire/tasks.ts";
 
 const RELEASE_TIMEOUT_MS = 15_000;
 
@@ -8,10 +9,11 @@ const RELEASE_TIMEOUT_MS = 15_000;
 export function remoteWorker(client: ClusterClient, id: string, uri: string): TaskService {
   return {
     async run(task, signal) {
-      const reply = (await client.call("POST", uri, "/tasks", signal, task).catch((error: Error) => {
+      const body = await client.call("POST", uri, "/tasks", signal, task).catch((error: Error) => {
         signal.throwIfAborted();
         throw new NodeLost(id, error.message);
-      })) as TaskReply;
+      });
+      const reply = taskReplySchema.parse(body);
       if ("result" in reply) return reply.result;
       const { errorName, reason, lostNode, isUnfit } = reply.failure;
       if (isUnfit) throw new NodeLost(id, reason);

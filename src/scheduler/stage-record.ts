@@ -1,12 +1,13 @@
 /** What a query keeps of each stage, for the console. It is a few words and numbers, since the history holds many. */
 
-import type { StageInput, StageRecord } from "../coordinator/query.ts";
+import { bytesOf } from "../exchange/pieces.ts";
 import type { PlannedStage } from "../optimizer/stages/stage-planner.ts";
 import { type Fragment, operatorsOf } from "../plan/fragment.ts";
 import type { PlanNode } from "../plan/nodes.ts";
 import { joinTypeOf, operatorName, printList } from "../plan/printing.ts";
+import type { StageInput, StageRecord } from "../types/query-records.ts";
 import type { TaskInput } from "../wire/tasks.ts";
-import { bytesOf, type FinishedStage, type TaskWork } from "./stage.ts";
+import type { FinishedStage, TaskWork } from "./stage.ts";
 
 const MAX_OPERATORS = 7;
 

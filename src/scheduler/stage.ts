@@ -1,5 +1,6 @@
 /** A stage's tasks, and what they wrote. */
 
+import { bytesOf } from "../exchange/pieces.ts";
 import { delivered, rowsByPartition } from "../exchange/routing.ts";
 import type { PlannedStage } from "../optimizer/stages/stage-planner.ts";
 import { type ColumnOutcome, type Fragment, operatorsOf, type StageOutcome } from "../plan/fragment.ts";
@@ -43,9 +44,6 @@ export function divideWork(
     inputs.some(({ delivery, pieces }) => (delivery === "own" || delivery === "slices") && pieces.length > 0);
   return Array.from({ length: partitions }, (_, partition) => workOf(partition)).filter(hasOwnRows);
 }
-
-export const bytesOf = (pieces: readonly { readonly bytes: number }[]): number =>
-  pieces.reduce((sum, { bytes }) => sum + bytes, 0);
 
 /** The bytes that repartitions and broadcasts bring to the task. */
 export function exchangedBytes({ inputs }: TaskWork, finished: ReadonlyMap<number, FinishedStage>): number {

@@ -1,20 +1,20 @@
-import type { StatementHost } from "../coordinator/statement-run.ts";
 import { accessOf } from "../spi/access.ts";
+import type { StatementServices } from "../statements/dispatch.ts";
 import type { QueryHistory } from "./query-history.ts";
 
 /** Runs the advisor's statements for the coordinator. The advisor is loaded by the first. */
 export const advisorStatements =
-  (history: QueryHistory): StatementHost["advise"] =>
+  (history: QueryHistory): StatementServices["advise"] =>
   async (statement, run) => {
     const { runAdvisorStatement } = await import("../advisor/statements.ts");
-    const { catalogs, context, settings, query } = run;
+    const { catalogs, context, settings } = run;
     const { columns, rows } = await runAdvisorStatement(statement, {
-      ...{ catalogs, context, settings },
+      catalogs,
+      context,
+      settings,
       rows: (plan) => run.rows(plan),
       history: () => history.entries(accessOf(context).mayViewQueryOf),
-      report(activity) {
-        query.activity = activity;
-      },
+      report: (activity) => run.client.setActivity(activity),
     });
     await run.reply(columns, rows);
   };

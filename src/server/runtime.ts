@@ -79,7 +79,7 @@ export async function openRuntime({
       withPostgresCatalog(withInformationSchema(name, withAccessControl(name, connector)), [...connectors.keys()]),
     ]),
   );
-  const runner = new TaskRunner(kernel, catalogs, new Spool(path.join(folder, "spool"), nodeId, client));
+  const runner = new TaskRunner(kernel, catalogs, new Spool(path.join(folder, "spool"), nodeId), client);
   return {
     catalogs,
     runner,

@@ -1,17 +1,19 @@
 /** What a statement would take and give, found without running it. */
 
 import { analyzeQuery } from "../analyzer/analysis.ts";
-import type { ResultColumn } from "../coordinator/query.ts";
-import type { StatementRun } from "../coordinator/statement-run.ts";
 import { type Column, type Expression, isCall, newColumn } from "../plan/expression.ts";
 import type { QueryPlan } from "../plan/nodes.ts";
 import { expressionsOf, nodesOf, treesOf } from "../plan/traversal.ts";
 import type { Query } from "../sql/syntax/queries.ts";
 import type { Statement } from "../sql/syntax/statements.ts";
 import { syntaxNodes } from "../sql/syntax-nodes.ts";
+import type { ResultColumn } from "../types/query-records.ts";
 import { BIGINT, type SqlType, UNKNOWN } from "../types/sql-type.ts";
+import type { Dispatcher } from "./dispatch.ts";
 import { explainedColumns, hasPlan } from "./explain/statement.ts";
-import { bound, parameterCount } from "./prepared.ts";
+import { bindParameters, parameterCount } from "./prepared.ts";
+import { DISCARDED_REPLY } from "./services.ts";
+import type { StatementRun } from "./statement-run.ts";
 import { firstPlanOf } from "./writes/explained.ts";
 
 export interface Description {
@@ -26,11 +28,8 @@ export async function analyzedPlan(statement: Statement, run: StatementRun): Pro
   return hasPlan(statement) ? firstPlanOf(statement, run) : undefined;
 }
 
-function usePlaceholders(run: StatementRun, types: readonly (SqlType | undefined)[]): Map<number, Column> {
-  const placeholders = new Map(types.map((type, index) => [index, newColumn(`$${index + 1}`, type ?? UNKNOWN)]));
-  run.parameters = placeholders;
-  return placeholders;
-}
+const placeholdersFor = (types: readonly (SqlType | undefined)[]): Map<number, Column> =>
+  new Map(types.map((type, index) => [index, newColumn(`$${index + 1}`, type ?? UNKNOWN)]));
 
 /** LIMIT and OFFSET leave no expression in the plan. */
 function countParameters(statement: Statement): Set<number> {
@@ -51,8 +50,11 @@ export async function parameterTypes(
     (_, index) => declared[index] ?? (counts.has(index) ? BIGINT : undefined),
   );
   if (known.every((type) => type !== undefined)) return known;
-  const placeholders = usePlaceholders(run, known);
-  const plan = await analyzedPlan(statement.kind === "explain" ? statement.statement : statement, run);
+  const placeholders = placeholdersFor(known);
+  const plan = await analyzedPlan(
+    statement.kind === "explain" ? statement.statement : statement,
+    run.with({ parameters: placeholders }),
+  );
   const types = new Map<number, SqlType>();
   const visit = (value: Expression): void => {
     const [operand] = isCall(value, "$cast") ? value.args : [];
@@ -64,12 +66,24 @@ export async function parameterTypes(
   return known.map((type, index) => type ?? types.get(placeholders.get(index)?.id ?? -1) ?? UNKNOWN);
 }
 
-type RunStatement = (statement: Statement, run: StatementRun) => Promise<void>;
+/** For a statement that changes nothing. */
+async function columnsFromRunning(
+  statement: Statement,
+  run: StatementRun,
+  dispatch: Dispatcher,
+): Promise<Description["columns"]> {
+  let found: Description["columns"];
+  const setColumns = (columns: readonly ResultColumn[]): void => {
+    found = columns;
+  };
+  await dispatch(statement, run.with({ client: { ...DISCARDED_REPLY, setColumns } }));
+  return found;
+}
 
 async function resultColumns(
   statement: Statement,
   run: StatementRun,
-  runStatement: RunStatement,
+  dispatch: Dispatcher,
 ): Promise<Description["columns"]> {
   switch (statement.kind) {
     case "query":
@@ -78,12 +92,10 @@ async function resultColumns(
       return explainedColumns(statement);
     case "execute":
     case "executeImmediate":
-      return resultColumns(await bound(statement, run), run, runStatement);
+      return resultColumns(...(await bindParameters(statement, run)), dispatch);
     default:
       if (!/^(show|describe|advise)/.test(statement.kind)) return undefined;
-      // These change nothing, so they are simply run.
-      await runStatement(statement, run);
-      return run.query.columns;
+      return columnsFromRunning(statement, run, dispatch);
   }
 }
 
@@ -91,9 +103,11 @@ export async function describe(
   statement: Statement,
   run: StatementRun,
   declared: readonly (SqlType | undefined)[],
-  runStatement: RunStatement,
+  dispatch: Dispatcher,
 ): Promise<Description> {
   const parameters = await parameterTypes(statement, run, declared);
-  usePlaceholders(run, parameters);
-  return { parameters, columns: await resultColumns(statement, run, runStatement) };
+  return {
+    parameters,
+    columns: await resultColumns(statement, run.with({ parameters: placeholdersFor(parameters) }), dispatch),
+  };
 }

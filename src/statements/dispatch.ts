@@ -1,12 +1,16 @@
 import { analyzeQuery } from "../analyzer/analysis.ts";
-import type { StatementRun } from "../coordinator/statement-run.ts";
+import type { Settings } from "../config/session-properties.ts";
+import { ownRightsOnly } from "../spi/access.ts";
+import type { AdvisorStatement } from "../sql/syntax/advice.ts";
 import type { Statement } from "../sql/syntax/statements.ts";
 import { explain } from "./explain/statement.ts";
-import { bound, deallocate, describeInput, describeOutput, prepare } from "./prepared.ts";
+import { bindParameters, deallocate, describeInput, describeOutput, prepare } from "./prepared.ts";
 import { callProcedure } from "./procedures.ts";
+import type { FindQuery } from "./services.ts";
 import { resetSession, setSession, setTimeZone, use } from "./session.ts";
 import { showColumns, showList } from "./show.ts";
 import { showStats } from "./show-stats.ts";
+import type { StatementRun } from "./statement-run.ts";
 import { runWrite } from "./writes/dispatch.ts";
 import { showCreate } from "./writes/show-create.ts";
 
@@ -18,28 +22,55 @@ const LOOKS_UNDER_VIEWS: readonly Statement["kind"][] = [
   "adviseDistribution",
 ];
 
+/** What only a few statements need. */
+export interface StatementServices {
+  /** The settings of a session that has changed none. */
+  defaults(): Settings;
+  readonly findQuery: FindQuery;
+  advise(statement: AdvisorStatement, run: StatementRun): Promise<void>;
+}
+
+export type Dispatcher = (statement: Statement, run: StatementRun) => Promise<void>;
+
+/** A view lends the user none of its owner's rights. */
+function withOwnRights(run: StatementRun): StatementRun {
+  const { access } = run.context;
+  return access ? run.with({ context: { ...run.context, access: ownRightsOnly(access) } }) : run;
+}
+
+export function createDispatcher(services: StatementServices): Dispatcher {
+  const dispatch: Dispatcher = async (statement, run) => {
+    if (statement.kind !== "commit" && statement.kind !== "rollback") run.transaction.requireUsable();
+    return handle(statement, LOOKS_UNDER_VIEWS.includes(statement.kind) ? withOwnRights(run) : run, services, dispatch);
+  };
+  return dispatch;
+}
+
 /** Hands each kind of statement to its handler. */
-export async function runStatement(statement: Statement, run: StatementRun): Promise<void> {
-  if (statement.kind !== "commit" && statement.kind !== "rollback") run.host.transactions.requireUsable(run.session);
-  if (LOOKS_UNDER_VIEWS.includes(statement.kind)) run.useOwnRights();
+async function handle(
+  statement: Statement,
+  run: StatementRun,
+  services: StatementServices,
+  dispatch: Dispatcher,
+): Promise<void> {
   switch (statement.kind) {
     case "query":
       return run.answer(await run.analyze(statement, (analysis) => analyzeQuery(statement, analysis)));
     case "explain":
-      return explain(statement, run, runStatement);
+      return explain(statement, run, dispatch);
     case "showCatalogs":
     case "showSchemas":
     case "showTables":
     case "showFunctions":
     case "showSession":
-      return showList(statement, run);
+      return showList(statement, run, services.defaults);
     case "showColumns":
       return showColumns(statement, run);
     case "showStats":
       return showStats(statement, run);
     case "showDistribution":
     case "adviseDistribution":
-      return run.host.advise(statement, run);
+      return services.advise(statement, run);
     case "setSession":
       return setSession(statement, run);
     case "resetSession":
@@ -54,7 +85,7 @@ export async function runStatement(statement: Statement, run: StatementRun): Pro
       return deallocate(statement, run);
     case "execute":
     case "executeImmediate":
-      return runStatement(await bound(statement, run), run);
+      return dispatch(...(await bindParameters(statement, run)));
     case "describeInput":
       return describeInput(statement, run);
     case "describeOutput":
@@ -62,7 +93,7 @@ export async function runStatement(statement: Statement, run: StatementRun): Pro
     case "showCreate":
       return showCreate(statement, run);
     case "callProcedure":
-      return callProcedure(statement, run);
+      return callProcedure(statement, run, services.findQuery);
     default:
       return runWrite(statement, run);
   }

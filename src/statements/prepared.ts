@@ -1,6 +1,5 @@
 /** PREPARE and EXECUTE. The client holds the text, so a statement is parsed and planned each time that it runs. */
 
-import type { StatementRun } from "../coordinator/statement-run.ts";
 import type { Column } from "../plan/expression.ts";
 import { nodesOf, treesOf } from "../plan/traversal.ts";
 import { parseStatementInSlices } from "../sql/parser.ts";
@@ -17,6 +16,7 @@ import { type Position, SkeinError } from "../types/errors.ts";
 import { BIGINT, BOOLEAN, formatType, type SqlType, VARCHAR } from "../types/sql-type.ts";
 import { didYouMean } from "../types/suggestions.ts";
 import { analyzedPlan, parameterTypes } from "./description.ts";
+import type { StatementRun } from "./statement-run.ts";
 
 const NOT_PREPARABLE: readonly Statement["kind"][] = ["prepare", "execute", "executeImmediate", "deallocate"];
 
@@ -36,25 +36,29 @@ export function parameterCount(statement: Statement): number {
   return parameters.reduce((count, { index }) => Math.max(count, index + 1), 0);
 }
 
-export function prepare({ name, text, statement, at }: Prepare, { query }: StatementRun): void {
+export function prepare({ name, text, statement, at }: Prepare, { client }: StatementRun): void {
   preparable(statement, at);
-  query.updateType = "PREPARE";
-  query.changes = { prepared: new Map([[name, text]]) };
+  client.setUpdate("PREPARE");
+  client.changeSession({ prepared: new Map([[name, text]]) });
 }
 
 export function deallocate(statement: PreparedStatementCommand, run: StatementRun): void {
   preparedText(statement, run);
-  run.query.updateType = "DEALLOCATE";
-  run.query.changes = { prepared: new Map([[statement.name, undefined]]) };
+  run.client.setUpdate("DEALLOCATE");
+  run.client.changeSession({ prepared: new Map([[statement.name, undefined]]) });
 }
 
-/** The statement to execute. Its parameters become the run's. */
-export async function bound(execute: Execute | ExecuteImmediate, run: StatementRun): Promise<Statement> {
+/** The statement to execute, and a run that has its parameters. */
+export async function bindParameters(
+  execute: Execute | ExecuteImmediate,
+  run: StatementRun,
+): Promise<[Statement, StatementRun]> {
   const statement = preparable(
     await parseStatementInSlices(execute.kind === "execute" ? preparedText(execute, run) : execute.text),
     execute.at,
   );
-  const [expected, found] = [parameterCount(statement), execute.parameters.length];
+  const expected = parameterCount(statement);
+  const found = execute.parameters.length;
   if (expected !== found) {
     throw new SkeinError(
       "INVALID_PARAMETER_USAGE",
@@ -62,8 +66,7 @@ export async function bound(execute: Execute | ExecuteImmediate, run: StatementR
       execute.at,
     );
   }
-  run.parameters = execute.parameters;
-  return statement;
+  return [statement, run.with({ parameters: execute.parameters })];
 }
 
 export async function describeInput(command: PreparedStatementCommand, run: StatementRun): Promise<void> {
@@ -99,8 +102,8 @@ const OUTPUT_COLUMNS = [
 
 export async function describeOutput(command: PreparedStatementCommand, run: StatementRun): Promise<void> {
   const statement = await parseStatementInSlices(preparedText(command, run));
-  run.parameters = new Map();
-  const plan = statement.kind === "query" ? await analyzedPlan(statement, run) : undefined;
+  const plan =
+    statement.kind === "query" ? await analyzedPlan(statement, run.with({ parameters: new Map() })) : undefined;
   if (!plan) {
     const counts = ["insert", "update", "delete", "merge", "createTableAs", "copyFrom", "copyTo"].includes(
       statement.kind,

@@ -5,13 +5,13 @@ import { Scope } from "../analyzer/scope.ts";
 import { sessionZone } from "../analyzer/time-zones.ts";
 import { TIME_ZONE_PROPERTY } from "../config/session.ts";
 import { applyProperties, sessionProperty } from "../config/session-properties.ts";
-import type { StatementRun } from "../coordinator/statement-run.ts";
 import { type Expression, newColumn } from "../plan/expression.ts";
 import { cast } from "../plan/expression-builders.ts";
 import type * as syntax from "../sql/syntax/expressions.ts";
 import type { ResetSession, SetSession, SetTimeZone, Use } from "../sql/syntax/statements.ts";
 import { SkeinError, withPosition } from "../types/errors.ts";
 import { BIGINT, isNested, VARCHAR } from "../types/sql-type.ts";
+import type { StatementRun } from "./statement-run.ts";
 
 /** A bare word stands for itself, as in PostgreSQL. */
 async function translated(node: syntax.Expression, run: StatementRun): Promise<Expression> {
@@ -39,9 +39,9 @@ async function textOf(value: Expression, node: syntax.Expression, run: Statement
 export const constantText = async (node: syntax.Expression, run: StatementRun): Promise<string> =>
   textOf(await translated(node, run), node, run);
 
-function changeProperty({ query }: StatementRun, updateType: string, name: string, value: string | undefined): void {
-  query.updateType = updateType;
-  query.changes = { properties: new Map([[name, value]]) };
+function changeProperty({ client }: StatementRun, updateType: string, name: string, value: string | undefined): void {
+  client.setUpdate(updateType);
+  client.changeSession({ properties: new Map([[name, value]]) });
 }
 
 export async function setSession({ name: { parts, at }, value }: SetSession, run: StatementRun): Promise<void> {
@@ -67,11 +67,11 @@ export async function setTimeZone({ zone }: SetTimeZone, run: StatementRun): Pro
   changeProperty(run, "SET TIME ZONE", TIME_ZONE_PROPERTY, zone && (await zoneOf(zone, run)));
 }
 
-export async function use(statement: Use, { catalogs, context, session, query }: StatementRun): Promise<void> {
+export async function use(statement: Use, { catalogs, context, session, client }: StatementRun): Promise<void> {
   const name = qualifySchema([], { catalog: statement.catalog ?? session.catalog, schema: statement.schema });
   const { metadata } = withPosition(statement.at, () => catalogNamed(catalogs, context, name.catalog));
   if (!(await metadata.listTables(context, name.schema)))
     throw (await missingSchema(catalogs, context, name)).at(statement.at);
-  query.updateType = "USE";
-  query.changes = { use: name };
+  client.setUpdate("USE");
+  client.changeSession({ use: name });
 }

@@ -1,10 +1,10 @@
 import { analyzeQuery } from "../analyzer/analysis.ts";
-import type { StatementRun } from "../coordinator/statement-run.ts";
 import { type ColumnEstimate, estimateOf } from "../optimizer/stats/estimate.ts";
 import type { ShowStats } from "../sql/syntax/statements.ts";
 import type { Json } from "../types/json.ts";
 import { DOUBLE, isNumeric, isText, type SqlType, VARCHAR } from "../types/sql-type.ts";
 import { MILLISECONDS_PER_DAY } from "../types/values.ts";
+import type { StatementRun } from "./statement-run.ts";
 
 const COLUMNS = [
   { name: "column_name", type: VARCHAR },
@@ -35,7 +35,7 @@ function figures(
 
 /** What the optimizer expects of the query's result: a row for each column, and one with the number of rows. */
 export async function showStats({ query }: ShowStats, run: StatementRun): Promise<void> {
-  const { plan, planning } = await run.optimized(await run.analyze(query, (analysis) => analyzeQuery(query, analysis)));
+  const { plan, planning } = await run.optimize(await run.analyze(query, (analysis) => analyzeQuery(query, analysis)));
   const estimate = planning.estimator.of(plan.root);
   const unknown = COLUMNS.slice(1).map(() => null);
   const rows = plan.outputs.map(({ name, column }) => [

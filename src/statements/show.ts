@@ -2,8 +2,7 @@
 
 import { functionRows } from "../analyzer/function-list.ts";
 import { catalogNamed, missingSchema, qualifySchema } from "../analyzer/names.ts";
-import { SESSION_PROPERTIES } from "../config/session-properties.ts";
-import type { StatementRun } from "../coordinator/statement-run.ts";
+import { SESSION_PROPERTIES, type Settings } from "../config/session-properties.ts";
 import { newColumn } from "../plan/expression.ts";
 import { callWith, constant, text } from "../plan/expression-builders.ts";
 import { filter } from "../plan/node-builders.ts";
@@ -11,6 +10,7 @@ import { visibleCatalogs } from "../spi/catalog.ts";
 import type { LikePattern, ShowColumns, ShowList } from "../sql/syntax/statements.ts";
 import { present, SkeinError, withPosition } from "../types/errors.ts";
 import { BIGINT, BOOLEAN, formatType, VARCHAR } from "../types/sql-type.ts";
+import type { StatementRun } from "./statement-run.ts";
 
 type Row = readonly (string | boolean)[];
 
@@ -48,7 +48,11 @@ const sortedNames = (heading: string, names: Iterable<string>): Listing => ({
 
 const FUNCTION_COLUMNS = ["Function", "Return Type", "Argument Types", "Function Type", "Deterministic", "Description"];
 
-async function listing({ kind, from, at }: ShowList, run: StatementRun): Promise<Listing> {
+async function listing(
+  { kind, from, at }: ShowList,
+  run: StatementRun,
+  defaultSettings: () => Settings,
+): Promise<Listing> {
   const { catalogs, context, session, settings } = run;
   const place = from?.at ?? at;
   switch (kind) {
@@ -77,7 +81,7 @@ async function listing({ kind, from, at }: ShowList, run: StatementRun): Promise
     case "showFunctions":
       return { names: FUNCTION_COLUMNS, rows: from ? [] : functionRows() };
     case "showSession": {
-      const defaults = run.host.defaults();
+      const defaults = defaultSettings();
       const rows = SESSION_PROPERTIES.map(({ name, show, type, description }) => [
         name,
         show(settings),
@@ -90,8 +94,8 @@ async function listing({ kind, from, at }: ShowList, run: StatementRun): Promise
   }
 }
 
-export const showList = async (statement: ShowList, run: StatementRun): Promise<void> =>
-  answer(run, await listing(statement, run), statement.like);
+export const showList = async (statement: ShowList, run: StatementRun, defaults: () => Settings): Promise<void> =>
+  answer(run, await listing(statement, run, defaults), statement.like);
 
 export async function showColumns({ table: name, like, at }: ShowColumns, run: StatementRun): Promise<void> {
   const { tables, environment } = await run.analysis({ kind: "table", name, at });

@@ -20,7 +20,7 @@ export interface Piece {
 }
 
 export interface PlacedPiece extends Piece {
-  readonly node: { readonly id: string; readonly uri: string | undefined };
+  readonly node: { readonly id: string; readonly uri?: string };
   /** Set if only `rows` of the file are read, from this one on. */
   readonly firstRow?: number;
 }

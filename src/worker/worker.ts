@@ -112,7 +112,8 @@ export class Worker {
       if (!executions.includes(execution))
         runtime?.runner.release(execution).catch(reportFailure("removing a query's files", { execution }));
     if (!catalogs || draining) return false;
-    [this.runtime, this.found] = [undefined, undefined];
+    this.runtime = undefined;
+    this.found = undefined;
     await runtime?.close();
     this.runtime = { ...(await this.options.open(catalogs.definitions)), digest: catalogs.digest };
     return true;

@@ -8,7 +8,8 @@ import { readCaller } from "../../client/headers.ts";
 import { CONSOLE_FOLDER } from "../../config/package-files.ts";
 import { loginName } from "../../config/resources.ts";
 import type { Coordinator } from "../../coordinator/coordinator.ts";
-import { MAX_STAGE_RECORDS, type Query } from "../../coordinator/query.ts";
+import type { Query } from "../../coordinator/query.ts";
+import { MAX_STAGE_RECORDS } from "../../types/query-records.ts";
 
 export interface ConsoleOptions {
   readonly coordinator: Pick<Coordinator, "find" | "queries">;

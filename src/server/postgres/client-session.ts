@@ -1,7 +1,8 @@
 import { applyChanges, type Session } from "../../config/session.ts";
 import type { Coordinator, SubmitOptions } from "../../coordinator/coordinator.ts";
-import type { Query, ResultColumn } from "../../coordinator/query.ts";
+import type { Query } from "../../coordinator/query.ts";
 import { present, SkeinError } from "../../types/errors.ts";
+import type { ResultColumn } from "../../types/query-records.ts";
 import type { PreparedStatement } from "./extended-query.ts";
 import type { MessageStream } from "./message-stream.ts";
 import type { Portal } from "./portal.ts";

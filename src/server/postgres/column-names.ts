@@ -1,8 +1,8 @@
-import type { ResultColumn } from "../../coordinator/query.ts";
 import type { Expression } from "../../sql/syntax/expressions.ts";
 import type { QueryBody, SelectItem } from "../../sql/syntax/queries.ts";
 import type { Statement } from "../../sql/syntax/statements.ts";
 import { postgresType } from "../../types/postgres-types.ts";
+import type { ResultColumn } from "../../types/query-records.ts";
 
 const NAMELESS = "?column?";
 

@@ -2,7 +2,7 @@
  * A batch of COPY travels as one text parameter, with a line of JSON for each row: its line number, and its values as
  * text. The kernel takes that apart and converts it, so no value becomes a node of a plan.
  */
-import type { ResultColumn } from "../../coordinator/query.ts";
+
 import { intervalLiteral } from "../../functions/datetime/literals.ts";
 import { postgresInterval } from "../../sql/grammar/intervals.ts";
 import { parseStatement } from "../../sql/parser.ts";
@@ -12,6 +12,7 @@ import { SkeinError } from "../../types/errors.ts";
 import { wouldRound } from "../../types/excess-digits.ts";
 import { arrayCells, type TextCell } from "../../types/postgres-text.ts";
 import { travelsAsJson } from "../../types/postgres-types.ts";
+import type { ResultColumn } from "../../types/query-records.ts";
 import { formatType, type SqlType } from "../../types/sql-type.ts";
 import { withErrorContext } from "./errors.ts";
 import { jsonTarget, standardText, throwInvalidText } from "./values.ts";

@@ -1,9 +1,10 @@
 /** COPY FROM STDIN: the rows are inserted a batch at a time, in one transaction. */
-import type { ResultColumn } from "../../coordinator/query.ts";
+
 import { stringNode } from "../../sql/grammar/nodes.ts";
 import type { CopyFormat, CopyIn } from "../../sql/syntax/postgres-commands.ts";
 import type { Insert } from "../../sql/syntax/statements.ts";
 import { present } from "../../types/errors.ts";
+import type { ResultColumn } from "../../types/query-records.ts";
 import type { ClientSession } from "./client-session.ts";
 import { batchQuery, batchRow } from "./copy-batches.ts";
 import { badCopy, type CopyRecord, cellsOf, END_MARK, RecordSplitter } from "./copy-records.ts";

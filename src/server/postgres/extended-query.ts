@@ -1,9 +1,9 @@
 /** Parse, Bind, Describe, Execute and Close. */
 
 import { zoneOf } from "../../coordinator/postgres-settings.ts";
-import type { ResultColumn } from "../../coordinator/query.ts";
 import { present } from "../../types/errors.ts";
 import { POSTGRES_TYPES, type PostgresType, postgresType } from "../../types/postgres-types.ts";
+import type { ResultColumn } from "../../types/query-records.ts";
 import type { SqlType } from "../../types/sql-type.ts";
 import { fromBinary } from "./binary.ts";
 import type { ClientSession } from "./client-session.ts";

@@ -1,6 +1,6 @@
-import type { ResultColumn } from "../../coordinator/query.ts";
 import { present } from "../../types/errors.ts";
 import { postgresType } from "../../types/postgres-types.ts";
+import type { ResultColumn } from "../../types/query-records.ts";
 import type { ClientSession, CommandResult } from "./client-session.ts";
 import { type Command, runCommand } from "./commands.ts";
 import { PostgresError, protocolViolation } from "./errors.ts";

@@ -1,6 +1,7 @@
 /** The messages that a server sends. */
-import type { ResultColumn } from "../../coordinator/query.ts";
+
 import { postgresType, typeModifier } from "../../types/postgres-types.ts";
+import type { ResultColumn } from "../../types/query-records.ts";
 import type { ErrorReport } from "./errors.ts";
 
 export const int16 = (value: number): Buffer => Buffer.of(value >> 8, value);

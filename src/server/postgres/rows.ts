@@ -1,8 +1,9 @@
 /** The kernel's lines, in the text format of COPY, as messages. */
-import type { ResultColumn } from "../../coordinator/query.ts";
+
 import { present } from "../../types/errors.ts";
 import { cellsInLine, LINE_ESCAPES } from "../../types/postgres-text.ts";
 import { postgresType } from "../../types/postgres-types.ts";
+import type { ResultColumn } from "../../types/query-records.ts";
 import { toBinary } from "./binary.ts";
 import { int16, message, valueField } from "./replies.ts";
 

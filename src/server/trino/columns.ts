@@ -1,5 +1,5 @@
-import type { ResultColumn } from "../../coordinator/query.ts";
 import type { Json } from "../../types/json.ts";
+import type { ResultColumn } from "../../types/query-records.ts";
 import { formatType, type SqlType, typeArguments } from "../../types/sql-type.ts";
 
 interface TypeDescription {

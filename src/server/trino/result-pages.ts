@@ -1,7 +1,8 @@
 import { type Caller, changeHeaders, ProtocolError } from "../../client/headers.ts";
 import { applyChanges, type Session } from "../../config/session.ts";
-import type { Query, QueryState } from "../../coordinator/query.ts";
+import type { Query } from "../../coordinator/query.ts";
 import { SkeinError } from "../../types/errors.ts";
+import type { QueryState } from "../../types/query-records.ts";
 import { protocolColumns } from "./columns.ts";
 import { protocolFailure, protocolStats } from "./status.ts";
 

@@ -1,9 +1,10 @@
 /** A query's progress and failure, in the shapes that Trino's clients read. */
 
 import type { Progress, ProtocolFailure } from "../../client/protocol.ts";
-import type { Query, QueryState, TaskRecord } from "../../coordinator/query.ts";
+import type { Query } from "../../coordinator/query.ts";
 import type { SkeinError } from "../../types/errors.ts";
 import type { Json } from "../../types/json.ts";
+import type { QueryState, TaskRecord } from "../../types/query-records.ts";
 
 /** A task that reads no table counts as one split, so that later stages show in the progress too. */
 const splitsIn = (tasks: readonly TaskRecord[], state: TaskRecord["state"]): number =>

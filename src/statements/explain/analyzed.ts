@@ -2,7 +2,7 @@ import { formatBytes, formatDuration, pluralize } from "../../config/units.ts";
 import { type FragmentOutput, type OperatorActual, operatorsOf } from "../../plan/fragment.ts";
 import type { PlanNode } from "../../plan/nodes.ts";
 import { printExpression, printList } from "../../plan/printing.ts";
-import { bytesOf, type FinishedStage } from "../../scheduler/stage.ts";
+import type { StageOutput } from "../services.ts";
 import { estimateText, treeLines } from "./tree-lines.ts";
 
 const total = (numbers: readonly number[]): number => numbers.reduce((sum, number) => sum + number, 0);
@@ -21,7 +21,7 @@ function destination(output: FragmentOutput): string {
 }
 
 /** What each operator did, summed over the stage's tasks. */
-export function stageActuals({ fragment, results }: FinishedStage): Map<PlanNode, OperatorActual> {
+export function stageActuals({ fragment, results }: StageOutput): Map<PlanNode, OperatorActual> {
   const actuals = new Map<PlanNode, OperatorActual>();
   for (const [index, node] of operatorsOf(fragment).entries()) {
     const parts = results.flatMap(({ operators }) => operators?.[index] ?? []);
@@ -32,7 +32,7 @@ export function stageActuals({ fragment, results }: FinishedStage): Map<PlanNode
   return actuals;
 }
 
-function stageText(stage: FinishedStage): string {
+function stageText(stage: StageOutput): string {
   const { fragment, results, pieces, milliseconds, estimator } = stage;
   const actuals = stageActuals(stage);
   const sharedIds = fragment.shared.map(([id]) => id);
@@ -50,7 +50,7 @@ function stageText(stage: FinishedStage): string {
   const rows = results.map((result) => result.rows);
   const output = [
     pluralize(total(rows), "row"),
-    ...(pieces.length > 0 ? [formatBytes(bytesOf(pieces))] : []),
+    ...(pieces.length > 0 ? [formatBytes(total(pieces.map(({ bytes }) => bytes)))] : []),
     destination(fragment.output),
   ];
   const spread = rows.length > 1 ? `; rows per task from ${Math.min(...rows)} to ${Math.max(...rows)}` : "";
@@ -66,5 +66,4 @@ function stageText(stage: FinishedStage): string {
 }
 
 /** The stages as they ran, the last first. An operator's time is that of all its threads in all tasks. */
-export const analyzedText = (stages: readonly FinishedStage[]): string =>
-  stages.toReversed().map(stageText).join("\n\n");
+export const analyzedText = (stages: readonly StageOutput[]): string => stages.toReversed().map(stageText).join("\n\n");

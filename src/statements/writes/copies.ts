@@ -1,11 +1,11 @@
 /** COPY between a table or query and a file. The file counts as the table that it is in its catalog. */
 import { catalogNamed, type TableName } from "../../analyzer/names.ts";
 import { planCopyFrom, planCopyTo } from "../../analyzer/writes/copies.ts";
-import type { StatementRun } from "../../coordinator/statement-run.ts";
 import { accessDenied, accessOf, type Privilege } from "../../spi/access.ts";
 import type { FileCopies } from "../../spi/file-copies.ts";
 import type { CopyFrom, CopyTo } from "../../sql/syntax/statements.ts";
 import { SkeinError } from "../../types/errors.ts";
+import type { StatementRun } from "../statement-run.ts";
 import { addRows, writeTo } from "./data-changes.ts";
 import { findRelation, fullName, localName, refusedAt, writerOf } from "./targets.ts";
 import { closing, rowsIn, sendRows } from "./write-rows.ts";
@@ -48,7 +48,7 @@ export async function copyFrom(statement: CopyFrom, run: StatementRun): Promise<
 
 export async function copyTo(statement: CopyTo, run: StatementRun): Promise<number> {
   const { copies, name } = fileOf(statement, run, "OWNERSHIP");
-  run.host.transactions.admitWrite(run.query, name.catalog);
+  run.transaction.admitWrite(name.catalog);
   const { file, rows } = await run.analyze(statement, (analysis) => planCopyTo(statement, analysis));
   const begun = await refusedAt(statement.at, () => copies.write(run.context, statement.path, file));
   return closing(begun, async (write) => {

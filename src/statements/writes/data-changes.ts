@@ -6,7 +6,6 @@ import { type Changes, planChanges } from "../../analyzer/writes/changes.ts";
 import { analyzeCreateTable } from "../../analyzer/writes/definitions.ts";
 import { planInsert } from "../../analyzer/writes/insert.ts";
 import { planChangedRows, planTouchedFiles } from "../../analyzer/writes/rewrites.ts";
-import type { StatementRun } from "../../coordinator/statement-run.ts";
 import { rowBounds } from "../../plan/cardinality.ts";
 import type { QueryPlan } from "../../plan/nodes.ts";
 import type { TableMetadata } from "../../spi/connector.ts";
@@ -14,7 +13,8 @@ import { type TableModification, type TableWrite, TEMP_SCHEMA } from "../../spi/
 import type { CreateTable, CreateTableAs, Truncate } from "../../sql/syntax/definitions.ts";
 import type { QualifiedName } from "../../sql/syntax/names.ts";
 import type { Delete, Insert, Merge, Update } from "../../sql/syntax/statements.ts";
-import { SkeinError, withPosition } from "../../types/errors.ts";
+import { withPosition, SkeinError } from "../../types/errors.ts";
+import type { StatementRun } from "../statement-run.ts";
 import { tryDefaults } from "./definitions.ts";
 import { privilegesFor } from "./rights.ts";
 import { findRelation, ignoring, localName, refusedAt, writerOf } from "./targets.ts";
@@ -52,7 +52,7 @@ async function fillNewTable(
     loader.create(run.context, localName(table), first.definition, orReplace),
   );
   return closing(begun, async (write) => {
-    // The query may read the table that it replaces, and must see what was written while it waited for its turn.
+    // The query may read the table that it replaces, and must see what was written while it waited for the lock.
     const { definition, rows } = orReplace
       ? await run.analyze(statement, (analysis) => analyzeCreateTable(statement, analysis))
       : first;

@@ -4,13 +4,13 @@ import { qualify, qualifySchema, type TableName } from "../../analyzer/names.ts"
 import { analyzeColumn, analyzeView, refuseProperties } from "../../analyzer/writes/definitions.ts";
 import { planOf } from "../../analyzer/writes/rows.ts";
 import { translateDefault } from "../../analyzer/writes/stored-values.ts";
-import type { StatementRun } from "../../coordinator/statement-run.ts";
 import { isVolatile } from "../../plan/expression-traits.ts";
 import { ONE_ROW } from "../../plan/node-builders.ts";
 import type { Alteration, CatalogChange, TableRewrite } from "../../spi/writes.ts";
 import type * as syntax from "../../sql/syntax/definitions.ts";
 import type { QualifiedName } from "../../sql/syntax/names.ts";
-import { type Position, SkeinError, withPosition } from "../../types/errors.ts";
+import { withPosition, type Position, SkeinError } from "../../types/errors.ts";
+import type { StatementRun } from "../statement-run.ts";
 import { requireRightTo } from "./rights.ts";
 import {
   catalogWriter,

@@ -1,6 +1,5 @@
 /** The statements that change tables, and those that make a transaction of several. */
 
-import { StatementRun } from "../../coordinator/statement-run.ts";
 import { accessDenied } from "../../spi/access.ts";
 import type { Definition } from "../../sql/syntax/definitions.ts";
 import type {
@@ -13,6 +12,7 @@ import type {
 } from "../../sql/syntax/statements.ts";
 import { SkeinError } from "../../types/errors.ts";
 import { BIGINT } from "../../types/sql-type.ts";
+import type { StatementRun } from "../statement-run.ts";
 import { copyFrom, copyTo } from "./copies.ts";
 import { createTable, insert, modify, truncate } from "./data-changes.ts";
 import {
@@ -61,11 +61,11 @@ const HANDLERS: { readonly [S in WritingStatement as S["kind"]]: readonly [strin
 
 export async function runWrite(statement: WritingStatement, run: StatementRun): Promise<void> {
   const [updateType, handler] = HANDLERS[statement.kind];
-  run.query.updateType = updateType;
+  run.client.setUpdate(updateType);
   const count = await (handler as Handler<WritingStatement>)(statement, run);
   if (typeof count !== "number") return;
   // Some clients read the count from the protocol's own field, and others from the one row.
-  run.query.updateCount = count;
+  run.client.setUpdate(updateType, count);
   await run.reply([{ name: "rows", type: BIGINT }], [[count]]);
 }
 
@@ -89,16 +89,14 @@ async function startTransaction({ isolation, readOnly, at }: StartTransaction, r
     const reason = "SERIALIZABLE is not supported: transactions have snapshot isolation, which is REPEATABLE READ";
     throw new SkeinError("NOT_SUPPORTED", reason, at);
   }
-  run.query.changes = { transaction: { id: run.host.transactions.start(run.session, readOnly) } };
+  run.client.changeSession({ transaction: { id: run.transaction.start(readOnly) } });
 }
 
-async function endTransaction(
-  { kind }: EndTransaction,
-  { host, query, context, settings }: StatementRun,
-): Promise<void> {
+async function endTransaction({ kind }: EndTransaction, run: StatementRun): Promise<void> {
+  const { context, transaction } = run;
   if (context.transactionId === undefined) throw new SkeinError("NOT_IN_TRANSACTION", "No transaction in progress");
-  query.changes = { transaction: { id: undefined } };
-  if (kind === "rollback") return host.transactions.rollBack(query);
-  const afterwards = new StatementRun(host, query, { ...context, transactionId: undefined }, settings);
-  for (const table of await host.transactions.commit(query)) await maintain(afterwards, table);
+  run.client.changeSession({ transaction: { id: undefined } });
+  if (kind === "rollback") return transaction.rollBack();
+  const afterwards = run.with({ context: { ...context, transactionId: undefined } });
+  for (const table of await transaction.commit()) await maintain(afterwards, table);
 }

@@ -1,10 +1,10 @@
 /** The rights that each kind of write needs. */
 import type { TableName } from "../../analyzer/names.ts";
-import type { StatementRun } from "../../coordinator/statement-run.ts";
 import { accessDenied, accessOf, type Privilege } from "../../spi/access.ts";
 import type { CatalogChange } from "../../spi/writes.ts";
 import type { Truncate } from "../../sql/syntax/definitions.ts";
 import type { Write } from "../../sql/syntax/statements.ts";
+import type { StatementRun } from "../statement-run.ts";
 
 const ACTIONS = { INSERT: "insert into", DELETE: "delete from", UPDATE: "update", OWNERSHIP: "create, change or drop" };
 const ROW_PRIVILEGES = { insert: "INSERT", update: "UPDATE", delete: "DELETE", truncate: "DELETE" } as const;

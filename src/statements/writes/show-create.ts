@@ -1,6 +1,5 @@
 /** A table or view as the statement that would make it. */
 import type { TableName } from "../../analyzer/names.ts";
-import type { StatementRun } from "../../coordinator/statement-run.ts";
 import type { TableMetadata, ViewMetadata } from "../../spi/connector.ts";
 import {
   type ColumnDefinition,
@@ -12,6 +11,7 @@ import {
 import { quoteIdentifier, quoteString } from "../../sql/quoting.ts";
 import type { ShowCreate } from "../../sql/syntax/statements.ts";
 import { formatType, VARCHAR } from "../../types/sql-type.ts";
+import type { StatementRun } from "../statement-run.ts";
 import { findRelation, localName } from "./targets.ts";
 
 const nameList = (names: readonly string[]): string => `(${names.map(quoteIdentifier).join(", ")})`;

@@ -2,10 +2,10 @@
 
 import { catalogNamed, type TableName } from "../../analyzer/names.ts";
 import { type LoadedTable, TableLoader } from "../../analyzer/tables.ts";
-import type { StatementRun } from "../../coordinator/statement-run.ts";
 import type { Connector } from "../../spi/connector.ts";
 import type { QualifiedName } from "../../sql/syntax/names.ts";
 import { type ErrorName, type Position, SkeinError } from "../../types/errors.ts";
+import type { StatementRun } from "../statement-run.ts";
 import { requirePrivileges, type WritePrivilege } from "./rights.ts";
 
 export type RelationKind = "table" | "view";
@@ -74,7 +74,7 @@ export function catalogWriter<Part extends "loader" | "manager">(
       `Catalog '${catalog}' ${limit}. Tables in the catalog 'warehouse' can be changed`,
     );
   }
-  run.host.transactions.admitWrite(run.query, catalog);
+  run.transaction.admitWrite(catalog);
   return writer;
 }
 

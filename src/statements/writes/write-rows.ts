@@ -1,15 +1,15 @@
-/** The steps that every write shares: sending rows to a table, checking its keys, starting over, and compaction. */
+/** The steps that every write shares: sending rows to a table, checking its keys, retrying on a conflict, and compaction. */
 import type { TableName } from "../../analyzer/names.ts";
 import { planCopy, planRepeatedKey } from "../../analyzer/writes/rewrites.ts";
 import { reportFailure } from "../../config/background-failures.ts";
-import type { StatementRun } from "../../coordinator/statement-run.ts";
 import type { QueryPlan } from "../../plan/nodes.ts";
 import type { WriteResult } from "../../spi/connector.ts";
 import type { Destination, TableRewrite, TableWrite, UniqueKey } from "../../spi/writes.ts";
 import { SkeinError } from "../../types/errors.ts";
+import type { StatementRun } from "../statement-run.ts";
 import { fullName, localName } from "./targets.ts";
 
-/** A statement that has lost a race waits its turn the next time, so more than a few attempts are rare. */
+/** A retry waits for the table's lock, so more than a few attempts are rare. */
 const MAX_ATTEMPTS = 20;
 
 const isConflict = (error: unknown): boolean =>
@@ -37,7 +37,7 @@ export async function closing<W extends Pick<TableWrite, "close">, T>(
   }
 }
 
-/** Outside a transaction, a statement that conflicts with another starts over on a new snapshot. */
+/** Outside a transaction, a statement that conflicts with another is retried on a new snapshot. */
 export async function startingOver<T>(run: StatementRun, attempt: () => Promise<T>): Promise<T> {
   for (let attempts = 1; ; attempts++) {
     try {
@@ -82,7 +82,7 @@ export function rewrite(run: StatementRun, table: TableName, begun: TableRewrite
  * committed by then and must not be reported as failed. If this fails, the table is as it was and the next write tries.
  */
 export async function maintain(run: StatementRun, table: TableName): Promise<void> {
-  if (run.context.transactionId !== undefined) return run.host.transactions.noteWritten(run.session, table);
+  if (run.context.transactionId !== undefined) return run.transaction.noteWritten(table);
   const compact = async (): Promise<void> => {
     const due = await run.catalogs.get(table.catalog)?.manager?.maintain(run.context, localName(table));
     if (due) await rewrite(run, table, due);

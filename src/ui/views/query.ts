@@ -1,6 +1,6 @@
 import type { QueryDetail } from "../../client/console-messages.ts";
 import { formatBytes, formatCount, formatDuration } from "../../config/units.ts";
-import type { StageRecord, TaskRecord } from "../../coordinator/query.ts";
+import type { StageRecord, TaskRecord } from "../../types/query-records.ts";
 import { button, type Child, h } from "../dom.ts";
 import { createLiveView, type ViewContext } from "../view.ts";
 import { badge, errorAlert, figures, heading, placeholder, scroller, table } from "../widgets.ts";

@@ -1,6 +1,6 @@
-import { formatBytes, formatDuration, pluralize } from "../../config/units.ts";
-import type { StageInput, StageRecord } from "../../coordinator/query.ts";
+import { pluralize, formatBytes, formatDuration } from "../../config/units.ts";
 import { present } from "../../types/errors.ts";
+import type { StageInput, StageRecord } from "../../types/query-records.ts";
 import { type Child, fill, h, svg } from "../dom.ts";
 import { layOut } from "../stage-layout.ts";
 import { badge, formatCompact, scroller, skewText, sparkBars, sum } from "../widgets.ts";
@@ -25,7 +25,7 @@ function rowsLine({ estimatedRows, tasks }: StageRecord, isFinished: boolean): C
   ];
 }
 
-/** By the rows that each task read. A scan's are not counted, so there it goes by the rows written. */
+/** By the rows that each task read. A scan's are not pluralize, so there it goes by the rows written. */
 function skewSummary({ tasks }: StageRecord): HTMLElement {
   const scans = tasks.some(({ splits }) => splits > 0);
   const shares = tasks.map(({ inputRows, outputRows }) => (scans ? outputRows : inputRows));

@@ -1,9 +1,8 @@
 import type { Resources } from "../config/resources.ts";
 import { formatBytes } from "../config/units.ts";
-import type { ResultSpool } from "../exchange/result-spool.ts";
-import type { Slot } from "../scheduler/admission.ts";
 import { SkeinError } from "../types/errors.ts";
-import type { Query } from "./query.ts";
+import type { OutputBuffer } from "./output-buffer.ts";
+import type { ResultSpool } from "./result-spool.ts";
 
 const DEFAULT_MAX_SPOOLED_BYTES = 2 * 2 ** 30;
 
@@ -15,6 +14,18 @@ const PINNED_BYTES = 16 * 2 ** 20;
 const PINNED_BYTES_PER_THREAD = 24 * 2 ** 20;
 const SUSPENDED_SHARE_OF_MEMORY = 0.25;
 
+/** A query, as far as its result goes. */
+interface Producer {
+  readonly output: OutputBuffer;
+  cancel(reason: SkeinError): void;
+}
+
+/** Its place among the running queries. */
+interface HeldSlot {
+  release(): void;
+  resume(): void;
+}
+
 /**
  * Decides what a query does when its client falls behind. It is suspended, which frees its slot and every thread, but
  * not its memory. So once a share of the memory is held that way, others run on and spool their rows to disk. When the
@@ -22,7 +33,7 @@ const SUSPENDED_SHARE_OF_MEMORY = 0.25;
  */
 export class Backpressure {
   /** The one that has waited longest comes first. */
-  private readonly suspended = new Set<Query>();
+  private readonly suspended = new Set<Producer>();
   private readonly maxSuspended: number;
   private readonly spool: ResultSpool;
   private readonly maxSpooledBytes: number;
@@ -35,7 +46,7 @@ export class Backpressure {
   }
 
   /** Resolves when the query may compute more rows. */
-  async emit(query: Query, rows: readonly string[], slot: Slot): Promise<void> {
+  async emit(query: Producer, rows: readonly string[], slot: HeldSlot): Promise<void> {
     const { output } = query;
     output.add(rows);
     if (output.isFull && !output.hasSpooled) await output.waitForRoom(GRACE_MS);

@@ -1,0 +1,100 @@
+/** The coordinator's side of `statements/services.ts`, for one query. */
+
+import type { Backpressure } from "../exchange/backpressure.ts";
+import type { RowSink } from "../execution/task-runner.ts";
+import type { RowEncoding } from "../plan/fragment.ts";
+import type { Admission } from "../scheduler/admission.ts";
+import type { ExecutionHost } from "../scheduler/execution.ts";
+import { executeWithRetries } from "../scheduler/retry.ts";
+import type { Executor, Reply, TransactionControl } from "../statements/services.ts";
+import { present } from "../types/errors.ts";
+import type { Json } from "../types/json.ts";
+import { type Cell, lineOf } from "../types/postgres-text.ts";
+import type { Query } from "./query.ts";
+import type { Transactions } from "./transactions.ts";
+
+export interface Scheduling extends ExecutionHost {
+  readonly admission: Admission;
+  readonly backpressure: Backpressure;
+  /** Scales each estimate at random; tests use it to reach plans that true statistics would not choose. */
+  readonly distortion?: () => number;
+}
+
+export function createExecutor(
+  scheduling: Scheduling,
+  query: Query,
+  partitions: number,
+  encoding: RowEncoding,
+): Executor {
+  const { nodes, admission, backpressure, distortion } = scheduling;
+  return {
+    cluster() {
+      const { active, id } = nodes;
+      return { isLocal: partitions === 1 && active.length === 1 && active[0]?.id === id, distortion };
+    },
+    execute({ plan, context, destination, isProfiled }) {
+      const hasBegun = query.state !== "PLANNING";
+      const planned = Date.now();
+      if (!hasBegun) {
+        query.state = "QUEUED";
+        query.planningMs = planned - present(query.startedAt);
+      }
+      return admission.within(plan, hasBegun, context.signal, (slot) => {
+        query.queuedMs += Date.now() - planned;
+        query.state = "RUNNING";
+        const sink: RowSink | undefined =
+          destination === "client"
+            ? (rows) => backpressure.emit(query, rows, slot)
+            : destination && (async (rows) => destination(rows));
+        return executeWithRetries(scheduling, {
+          plan,
+          records: query,
+          context,
+          sink,
+          encoding: destination === "client" ? encoding : undefined,
+          profiles: isProfiled,
+        });
+      });
+    },
+    totals: () => ({
+      elapsedMs: Date.now() - query.createdAt,
+      planningMs: query.planningMs,
+      exchangedBytes: query.exchangedBytes,
+    }),
+  };
+}
+
+function cellOf(value: Json): Cell {
+  if (typeof value === "boolean") return value ? "t" : "f";
+  // The only arrays that are known beforehand hold numbers, which need no quotes.
+  if (Array.isArray(value)) return `{${value.join(",")}}`;
+  return value === null ? null : String(value);
+}
+
+export const createReply = (query: Query, encoding: RowEncoding): Reply => ({
+  setColumns(columns) {
+    query.columns = columns;
+  },
+  addRows(rows) {
+    query.output.add(rows.map((row) => (encoding === "trino" ? JSON.stringify(row) : lineOf(row.map(cellOf)))));
+  },
+  setUpdate(type, count) {
+    query.updateType = type;
+    query.updateCount = count;
+  },
+  changeSession(changes) {
+    query.changes = changes;
+  },
+  setActivity(activity) {
+    query.activity = activity;
+  },
+});
+
+export const createTransactionControl = (transactions: Transactions, query: Query): TransactionControl => ({
+  start: (readOnly) => transactions.start(query.session, readOnly),
+  requireUsable: () => transactions.requireUsable(query.session),
+  admitWrite: (catalog) => transactions.admitWrite(query, catalog),
+  noteWritten: (table) => transactions.noteWritten(query.session, table),
+  commit: () => transactions.commit(query),
+  rollBack: () => transactions.rollBack(query),
+});

@@ -1,0 +1,113 @@
+import { type Analysis, beginAnalysis } from "../analyzer/analysis.ts";
+import { createPacer, runStep } from "../config/planning-budget.ts";
+import type { Session } from "../config/session.ts";
+import type { Settings } from "../config/session-properties.ts";
+import { pushIntoConnectors } from "../optimizer/connector-pushdown.ts";
+import { type OptimizedPlan, optimize } from "../optimizer/optimizer.ts";
+import { loadStatistics } from "../optimizer/stats/load.ts";
+import type { QueryPlan } from "../plan/nodes.ts";
+import type { Catalogs } from "../spi/catalog.ts";
+import type { StatementContext, WriteResult } from "../spi/connector.ts";
+import { present } from "../types/errors.ts";
+import type { Json } from "../types/json.ts";
+import { parseRow } from "../types/json-text.ts";
+import type { ResultColumn } from "../types/query-records.ts";
+import type { Executor, PlanRequest, Reply, StageOutput, TransactionControl } from "./services.ts";
+
+export interface StatementParts {
+  readonly catalogs: Catalogs;
+  readonly session: Session;
+  readonly context: StatementContext;
+  readonly settings: Settings;
+  /** The values of `?` and `$n`, from EXECUTE or from the client's protocol. */
+  readonly parameters: Analysis["parameters"];
+  readonly executor: Executor;
+  readonly transaction: TransactionControl;
+  readonly client: Reply;
+}
+
+/** What every handler works with: its session, and the means to plan, run and answer. It never changes. */
+export class StatementRun implements StatementParts {
+  readonly catalogs: Catalogs;
+  readonly session: Session;
+  readonly context: StatementContext;
+  readonly settings: Settings;
+  readonly parameters: Analysis["parameters"];
+  readonly executor: Executor;
+  readonly transaction: TransactionControl;
+  readonly client: Reply;
+
+  constructor(parts: StatementParts) {
+    this.catalogs = parts.catalogs;
+    this.session = parts.session;
+    this.context = parts.context;
+    this.settings = parts.settings;
+    this.parameters = parts.parameters;
+    this.executor = parts.executor;
+    this.transaction = parts.transaction;
+    this.client = parts.client;
+  }
+
+  /** For a statement inside this one, as that of EXECUTE or EXPLAIN. */
+  with(changes: Partial<StatementParts>): StatementRun {
+    return new StatementRun({ ...this, ...changes });
+  }
+
+  /** Loads the tables that the syntax names. */
+  analysis(syntax: object, parameters = this.parameters): Promise<Analysis> {
+    return beginAnalysis(syntax, this.catalogs, this.context, this.settings, parameters);
+  }
+
+  /** Loads those tables, and runs `work` as a step of planning. */
+  async analyze<T>(syntax: object, work: (analysis: Analysis) => T): Promise<T> {
+    const pace = createPacer(this.context.signal);
+    const analysis = await this.analysis(syntax);
+    await pace();
+    return runStep(() => work({ ...analysis, shared: new Map() }), this.context.signal);
+  }
+
+  optimize(plan: QueryPlan): Promise<OptimizedPlan> {
+    const { catalogs, context, settings } = this;
+    return optimize(plan, {
+      ...this.executor.cluster(),
+      settings,
+      workers: context.partitions,
+      statistics: (rewritten) => loadStatistics(rewritten, catalogs, context),
+      pushdown: (ordered, planning) => pushIntoConnectors(ordered, planning, catalogs, context),
+      signal: context.signal,
+    });
+  }
+
+  /** Runs the plan, and sends its rows to the client. */
+  async answer(plan: QueryPlan): Promise<void> {
+    this.client.setColumns(plan.outputs.map(({ name, column }) => ({ name, type: column.type })));
+    await this.execute(plan, "client");
+    // A cancel that came after the last row has dropped the unread ones, and the rest must not pass for the whole.
+    this.context.signal.throwIfAborted();
+  }
+
+  /** Sends the client rows that are known already, as values of Trino's protocol. */
+  async reply(columns: readonly ResultColumn[], rows: readonly (readonly Json[])[]): Promise<void> {
+    this.client.setColumns(columns);
+    this.client.addRows(rows);
+  }
+
+  /** A small result, as values of Trino's protocol. An integer too long for a double is text. */
+  async rows(plan: QueryPlan): Promise<Json[][]> {
+    const rows: Json[][] = [];
+    await this.execute(plan, (batch) => {
+      for (const row of batch) rows.push(parseRow(row));
+    });
+    return rows;
+  }
+
+  /** Runs a plan that has a target, and gives what its accepted tasks wrote. */
+  async write(plan: QueryPlan): Promise<WriteResult[]> {
+    const { results } = present((await this.execute(plan)).at(-1));
+    return results.map(({ rows, written = null }) => ({ rows, written }));
+  }
+
+  private async execute(plan: QueryPlan, destination?: PlanRequest["destination"]): Promise<readonly StageOutput[]> {
+    return this.executor.execute({ plan: await this.optimize(plan), context: this.context, destination });
+  }
+}

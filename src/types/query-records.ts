@@ -1,0 +1,54 @@
+/** What is recorded of a query as it runs. The scheduler writes it, and system tables and the console show it. */
+import type { SqlType } from "./sql-type.ts";
+
+export type QueryState = "QUEUED" | "PLANNING" | "RUNNING" | "FINISHED" | "FAILED";
+
+export interface ResultColumn {
+  readonly name: string;
+  readonly type: SqlType;
+}
+
+/** One attempt of one task, as `system.runtime.tasks` shows it. */
+export interface TaskRecord {
+  readonly stage: number;
+  readonly partition: number;
+  readonly nodeId: string;
+  /** The table splits that it reads. */
+  readonly splits: number;
+  /** The rows of other stages that it reads. */
+  readonly inputRows: number;
+  readonly createdAt: number;
+  state: "RUNNING" | "FINISHED" | "FAILED" | "CANCELED";
+  endedAt?: number;
+  outputRows: number;
+  outputBytes: number;
+}
+
+/** What one stage's tasks read of another's output. A broadcast counts once for each receiver. */
+export interface StageInput {
+  readonly stage: number;
+  readonly kind: "gather" | "broadcast" | "repartition" | "in place";
+  readonly keys?: string;
+  readonly rows: number;
+  readonly bytes: number;
+}
+
+export const MAX_STAGE_RECORDS = 200;
+
+export interface StageRecord {
+  /** A statement may run several plans, or one plan again, and each run numbers its stages from 0. */
+  readonly run: string;
+  readonly id: number;
+  /** From the output down. */
+  readonly operators: readonly string[];
+  readonly estimatedRows: number | undefined;
+  readonly inputs: readonly StageInput[];
+  readonly tasks: TaskRecord[];
+}
+
+export interface ExecutionRecords {
+  readonly tasks: TaskRecord[];
+  /** The first `MAX_STAGE_RECORDS` that have started. */
+  readonly stages: StageRecord[];
+  exchangedBytes: number;
+}
