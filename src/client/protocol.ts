@@ -1,9 +1,9 @@
 /** The responses of Trino's client protocol: their types, and how a client parses them. */
 
-import type { QueryState } from "../coordinator/query.ts";
 import { ERROR_CODES, type ErrorName, type Position, SkeinError } from "../types/errors.ts";
 import type { Json } from "../types/json.ts";
 import { jsonItems } from "../types/json-text.ts";
+import type { QueryState } from "../types/query-records.ts";
 import type { ClientColumn, ResultPage } from "./client.ts";
 
 export interface Progress {

@@ -9,7 +9,7 @@ import { executeWithRetries } from "../scheduler/retry.ts";
 import type { Executor, Reply, TransactionControl } from "../statements/services.ts";
 import { present } from "../types/errors.ts";
 import type { Json } from "../types/json.ts";
-import { type Cell, lineOf } from "../types/postgres-text.ts";
+import { lineOf, type TextCell } from "../types/postgres-text.ts";
 import type { Query } from "./query.ts";
 import type { Transactions } from "./transactions.ts";
 
@@ -64,7 +64,7 @@ export function createExecutor(
   };
 }
 
-function cellOf(value: Json): Cell {
+function cellOf(value: Json): TextCell {
   if (typeof value === "boolean") return value ? "t" : "f";
   // The only arrays that are known beforehand hold numbers, which need no quotes.
   if (Array.isArray(value)) return `{${value.join(",")}}`;

@@ -13,7 +13,7 @@ import { type TableModification, type TableWrite, TEMP_SCHEMA } from "../../spi/
 import type { CreateTable, CreateTableAs, Truncate } from "../../sql/syntax/definitions.ts";
 import type { QualifiedName } from "../../sql/syntax/names.ts";
 import type { Delete, Insert, Merge, Update } from "../../sql/syntax/statements.ts";
-import { withPosition, SkeinError } from "../../types/errors.ts";
+import { SkeinError, withPosition } from "../../types/errors.ts";
 import type { StatementRun } from "../statement-run.ts";
 import { tryDefaults } from "./definitions.ts";
 import { privilegesFor } from "./rights.ts";

@@ -9,7 +9,7 @@ import { ONE_ROW } from "../../plan/node-builders.ts";
 import type { Alteration, CatalogChange, TableRewrite } from "../../spi/writes.ts";
 import type * as syntax from "../../sql/syntax/definitions.ts";
 import type { QualifiedName } from "../../sql/syntax/names.ts";
-import { withPosition, type Position, SkeinError } from "../../types/errors.ts";
+import { type Position, SkeinError, withPosition } from "../../types/errors.ts";
 import type { StatementRun } from "../statement-run.ts";
 import { requireRightTo } from "./rights.ts";
 import {

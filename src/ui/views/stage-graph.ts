@@ -1,4 +1,4 @@
-import { pluralize, formatBytes, formatDuration } from "../../config/units.ts";
+import { formatBytes, formatDuration, pluralize } from "../../config/units.ts";
 import { present } from "../../types/errors.ts";
 import type { StageInput, StageRecord } from "../../types/query-records.ts";
 import { type Child, fill, h, svg } from "../dom.ts";
