@@ -7,7 +7,7 @@ import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Session } from "../src/config/session.ts";
 import { quoteIdentifier } from "../src/sql/quoting.ts";
-import { type BenchEngine, connectRemote, startSkeinCluster } from "./contenders.ts";
+import { type BenchEngine, connectRemote, startSkeinCluster } from "./engines.ts";
 import { PUBLISHED_KEYS } from "./published-keys.ts";
 import { type NodeProcess, startNodeProcess } from "./server-process.ts";
 
@@ -60,7 +60,7 @@ export async function startOnCopy(
 ): Promise<BenchEngine> {
   const copy = mkdtempSync(path.join(tmpdir(), "skein-bench-"));
   cpSync(data, copy, { recursive: true });
-  const contender = await start(["--data", copy]);
-  const close = (): Promise<void> => contender.close().finally(() => rmSync(copy, { recursive: true }));
-  return { ...contender, name: `${contender.name}-warehouse`, close };
+  const engine = await start(["--data", copy]);
+  const close = (): Promise<void> => engine.close().finally(() => rmSync(copy, { recursive: true }));
+  return { ...engine, name: `${engine.name}-warehouse`, close };
 }

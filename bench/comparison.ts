@@ -1,5 +1,5 @@
 /** Work that is timed in turns against a baseline. */
-import type { BenchEngine } from "./contenders.ts";
+import type { BenchEngine } from "./engines.ts";
 import { measureTime, median, printTable, saveJson } from "./report.ts";
 
 export interface BaselineComparison {

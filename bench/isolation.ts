@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { connectRemote } from "./contenders.ts";
+import { connectRemote } from "./engines.ts";
 import { ISOLATION_CASES } from "./isolation-cases.ts";
 import { measureTime, printTable, saveJson } from "./report.ts";
 import { startNodeProcess } from "./server-process.ts";

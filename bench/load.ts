@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import path from "node:path";
 import { quoteIdentifier, quoteString } from "../src/sql/quoting.ts";
 import { answerOf, type BaselineComparison, reportComparisons, timeInterleaved } from "./comparison.ts";
-import { type BenchEngine, openDuckdb, startSkeinCluster } from "./contenders.ts";
+import { type BenchEngine, openDuckdb, startSkeinCluster } from "./engines.ts";
 import { measureTime } from "./report.ts";
 
 export interface LoadOptions {

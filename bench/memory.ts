@@ -3,7 +3,7 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { quoteString } from "../src/sql/quoting.ts";
-import { connectRemote, openDuckdb } from "./contenders.ts";
+import { connectRemote, openDuckdb } from "./engines.ts";
 import { measureTime, printTable, saveJson } from "./report.ts";
 import { startNodeProcess } from "./server-process.ts";
 

@@ -5,7 +5,7 @@ import path from "node:path";
 import { promisify } from "node:util";
 import { quoteIdentifier } from "../src/sql/quoting.ts";
 import { answerOf, reportComparisons, timeInterleaved } from "./comparison.ts";
-import { type BenchEngine, connectRemote } from "./contenders.ts";
+import { type BenchEngine, connectRemote } from "./engines.ts";
 import { type NodeProcess, startNodeProcess } from "./server-process.ts";
 import { residentMB } from "./stream.ts";
 

@@ -1,7 +1,7 @@
 import path from "node:path";
 import { type BenchAnswer, findDifference } from "./answers.ts";
 import { loadWarehouse, startOnCopy, startPinnedCluster } from "./clusters.ts";
-import { type BenchEngine, connectRemote, openDuckdb, startSkeinCluster } from "./contenders.ts";
+import { type BenchEngine, connectRemote, openDuckdb, startSkeinCluster } from "./engines.ts";
 import { measureTime, median, printTable, saveJson } from "./report.ts";
 import { type BenchQuery, readQueries, statementsIn } from "./suite.ts";
 
@@ -40,21 +40,21 @@ export interface QueryFigures {
   readonly measurements: readonly Measurement[];
 }
 
-/** Adds each to `contenders` as it opens, so that the caller can close them whatever happens. DuckDB comes first. */
-async function openEngines(contenders: BenchEngine[], options: QueriesOptions, dataset?: string): Promise<void> {
+/** Adds each to `engines` as it opens, so that the caller can close them whatever happens. DuckDB comes first. */
+async function openEngines(engines: BenchEngine[], options: QueriesOptions, dataset?: string): Promise<void> {
   const { files, etc, catalog, schema = catalog === "files" ? dataset : undefined, session: properties } = options;
   const schemaFolder = files && path.join(files, dataset === undefined || dataset === "default" ? "" : dataset);
   for (const storage of ["parquet", "native"] as const) {
-    if ([storage, "both"].includes(options.duckdb)) contenders.push(await openDuckdb(storage, schemaFolder));
+    if ([storage, "both"].includes(options.duckdb)) engines.push(await openDuckdb(storage, schemaFolder));
   }
   if (options.trino) {
-    contenders.push(connectRemote("trino", options.trino, { catalog: options.trinoCatalog, schema: dataset }));
+    engines.push(connectRemote("trino", options.trino, { catalog: options.trinoCatalog, schema: dataset }));
   }
   const flags = [...(files ? ["--files", files] : []), ...(etc ? ["--etc", etc] : [])];
   const start = options.pinned ? startPinnedCluster : startSkeinCluster;
   for (const workers of options.workers) {
     const skein = await start(workers, flags, { catalog, schema, properties });
-    contenders.push(skein);
+    engines.push(skein);
     for (const sql of options.setup === undefined ? [] : statementsIn(options.setup)) await skein.run(sql);
   }
   const { warehouse } = options;
@@ -63,25 +63,25 @@ async function openEngines(contenders: BenchEngine[], options: QueriesOptions, d
   // The run that is not timed fills the cache. Filling it when idle would slow the engine whose turn it is.
   const session = { schema: dataset, properties: { warehouse_caching: "eager", ...properties } };
   for (const workers of options.warehouseWorkers) {
-    contenders.push(await startOnCopy(warehouse, (data) => start(workers, [...flags, ...data], session)));
+    engines.push(await startOnCopy(warehouse, (data) => start(workers, [...flags, ...data], session)));
   }
 }
 
 /** The engines take turns, so that a change in the machine's load falls on all alike. Every answer is checked. */
-async function measure(query: BenchQuery, contenders: BenchEngine[], options: QueriesOptions): Promise<QueryFigures> {
+async function measure(query: BenchQuery, engines: BenchEngine[], options: QueriesOptions): Promise<QueryFigures> {
   let reference: { source: string; answer: BenchAnswer } | undefined = query.expected && {
     source: "the suite",
     answer: query.expected,
   };
-  const turns = contenders.map((contender) => {
-    const measurement: Measurement = { engine: contender.name, milliseconds: [] };
-    return { contender, measurement };
+  const turns = engines.map((engine) => {
+    const measurement: Measurement = { engine: engine.name, milliseconds: [] };
+    return { engine, measurement };
   });
   for (let round = -options.warmups; round < options.runs; round++) {
-    for (const { contender, measurement } of turns.filter((turn) => turn.measurement.fault === undefined)) {
+    for (const { engine, measurement } of turns.filter((turn) => turn.measurement.fault === undefined)) {
       try {
-        const { value, milliseconds } = await measureTime(() => contender.run(query.sql));
-        if (!contender.isSkein) reference ??= { source: contender.name, answer: value };
+        const { value, milliseconds } = await measureTime(() => engine.run(query.sql));
+        if (!engine.isSkein) reference ??= { source: engine.name, answer: value };
         const wrong = reference && findDifference(reference.answer, value, query.ordered);
         if (wrong) measurement.fault = `differs from ${reference?.source}: ${wrong}`;
         else if (round >= 0) measurement.milliseconds.push(milliseconds);
@@ -98,9 +98,9 @@ const timeOf = ({ fault, milliseconds }: Measurement): number => (fault ? Number
 const figure = (value: number, digits: number): string => (Number.isNaN(value) ? "-" : value.toFixed(digits));
 
 /** Prints the table, and gives each engine's total. */
-function summarize(figures: readonly QueryFigures[], contenders: readonly BenchEngine[]): Record<string, number> {
-  const names = contenders.map(({ name }) => name);
-  const indexes = (skein: boolean): number[] => contenders.flatMap(({ isSkein }, at) => (isSkein === skein ? at : []));
+function summarize(figures: readonly QueryFigures[], engines: readonly BenchEngine[]): Record<string, number> {
+  const names = engines.map(({ name }) => name);
+  const indexes = (skein: boolean): number[] => engines.flatMap(({ isSkein }, at) => (isSkein === skein ? at : []));
   const pairs = indexes(false).flatMap((peer) => indexes(true).map((skein) => [skein, peer] as const));
   const row = (label: string, times: readonly number[]): string[] => [
     label,
@@ -132,24 +132,24 @@ export async function benchQueries(source: string, options: QueriesOptions): Pro
   if (others.length > 0) throw new Error("The queries read several data sets. Choose some with --only");
   if (dataset !== undefined && options.files === undefined) throw new Error(`Give the folder of ${dataset} as --files`);
 
-  const contenders: BenchEngine[] = [];
+  const engines: BenchEngine[] = [];
   const figures: QueryFigures[] = [];
   try {
-    await openEngines(contenders, options, dataset);
+    await openEngines(engines, options, dataset);
     for (const query of queries) {
-      const measured = await measure(query, contenders, options);
+      const measured = await measure(query, engines, options);
       figures.push(measured);
       console.error(query.name, measured.measurements.map((m) => `${m.engine} ${figure(timeOf(m), 0)}`).join(", "));
     }
   } finally {
-    for (const contender of contenders) await contender.close();
+    for (const engine of engines) await engine.close();
   }
 
-  saveJson(options.json, { totals: summarize(figures, contenders), queries: figures });
+  saveJson(options.json, { totals: summarize(figures, engines), queries: figures });
   for (const { name, checkedAgainst, measurements } of figures) {
     if (checkedAgainst === "nothing") console.log(`${name}: no answer to check against`);
     for (const { engine, fault } of measurements) if (fault) console.log(`${name}: ${engine} ${fault.slice(0, 400)}`);
   }
-  const faulty = figures.some(({ measurements }) => measurements.some((m, at) => m.fault && contenders[at]?.isSkein));
+  const faulty = figures.some(({ measurements }) => measurements.some((m, at) => m.fault && engines[at]?.isSkein));
   return faulty ? 1 : 0;
 }

@@ -1,4 +1,4 @@
-import { type BenchEngine, startSkeinCluster } from "./contenders.ts";
+import { type BenchEngine, startSkeinCluster } from "./engines.ts";
 import { measureTime, median, printTable, saveJson } from "./report.ts";
 import { SIZE_CASES, SIZE_TABLES, type SizeCase } from "./size-cases.ts";
 

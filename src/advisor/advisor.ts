@@ -10,16 +10,16 @@ import type { AdviseDistribution } from "../sql/syntax/advice.ts";
 import type { Advice, QueryAdvice, Spread, TableAdvice } from "./answer/advice.ts";
 import { isKept, statementGroups } from "./answer/groups.ts";
 import { reasonsFor, runnerUpFor } from "./answer/reasons.ts";
+import { yieldToEventLoop } from "./event-loop.ts";
 import { formatWhole, sum } from "./figures.ts";
 import type { AdvisorHost } from "./host.ts";
+import { type AdviceScope, resolveScope } from "./inputs.ts";
 import { skewOf } from "./keys/measurement.ts";
 import { clauseOf } from "./layout.ts";
-import { yieldToEventLoop } from "./pause.ts";
 import { bestChoice } from "./scoring/best-choice.ts";
 import { buildModel, bytesMoved, layoutsOf, type Model, optionAt } from "./scoring/model.ts";
 import type { LayoutOption } from "./scoring/options.ts";
 import type { Choice } from "./scoring/search.ts";
-import { type AdviceScope, resolveScope } from "./situation.ts";
 
 /** One worker moves nothing, so advice for it would say nothing. */
 const NODES_FOR_ONE_WORKER = 4;
@@ -34,12 +34,12 @@ export async function prepareModel(
 ): Promise<AdviceScope & { model: Model }> {
   const { replicationBudget: budget, dialect = "skein" } = statement;
   const cluster = { settings: host.settings, workers: nodeCountOf(statement.nodes, host), isLocal: false };
-  const subject = await resolveScope(statement, host, cluster);
-  const model = await buildModel(subject.advised, subject.situation, cluster, {
+  const scope = await resolveScope(statement, host, cluster);
+  const model = await buildModel(scope.advised, scope.inputs, cluster, {
     budget,
     isForSkein: dialect === "skein",
   });
-  return { ...subject, model };
+  return { ...scope, model };
 }
 
 function spreadOf({ candidate }: LayoutOption): Spread | null {
@@ -50,7 +50,7 @@ function spreadOf({ candidate }: LayoutOption): Spread | null {
 async function adviceOnTables(model: Model, choice: Choice): Promise<TableAdvice[]> {
   const advice: TableAdvice[] = [];
   for (const [position, { table, canKeep }] of model.tables.entries()) {
-    await yieldToEventLoop(model.situation.host, `explaining table ${position + 1} of ${model.tables.length}`);
+    await yieldToEventLoop(model.inputs.host, `explaining table ${position + 1} of ${model.tables.length}`);
     const option = optionAt(model, choice, position);
     advice.push({
       table: table.id,
@@ -69,9 +69,9 @@ async function adviceOnTables(model: Model, choice: Choice): Promise<TableAdvice
 }
 
 function adviceOnQueries(model: Model, choice: Choice): QueryAdvice[] {
-  const advice = model.forecasts.map((forecasts) => {
-    const { at, sql, prepared, weight } = forecasts.query;
-    const bytes = (under: Choice): number => Math.round(forecasts.traffic(layoutsOf(model, under)).bytes);
+  const advice = model.estimators.map((estimator) => {
+    const { at, sql, prepared, weight } = estimator.query;
+    const bytes = (under: Choice): number => Math.round(estimator.traffic(layoutsOf(model, under)).bytes);
     const text = [...(prepared ?? sql).replace(/\s+/g, " ").slice(0, 2 * MAX_SQL_CHARACTERS)].slice(
       0,
       MAX_SQL_CHARACTERS,
@@ -87,12 +87,8 @@ function adviceOnQueries(model: Model, choice: Choice): QueryAdvice[] {
   return advice.sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
 }
 
-function notesOn(
-  statement: AdviseDistribution,
-  { situation, source, advised }: AdviceScope,
-  isExact: boolean,
-): string[] {
-  const { queries, dialect, host, nodes } = situation;
+function notesOn(statement: AdviseDistribution, { inputs, source, advised }: AdviceScope, isExact: boolean): string[] {
+  const { queries, dialect, host, nodes } = inputs;
   const runs = `${formatWhole(sum(queries.map(({ weight }) => weight)))}, of which ${formatWhole(queries.length)} distinct`;
   const sources = {
     none: "There is no workload on these tables, so this advice is from the data alone.",
@@ -122,7 +118,7 @@ function notesOn(
 }
 
 export async function advise(statement: AdviseDistribution, host: AdvisorHost): Promise<Advice> {
-  const { model, ...subject } = await prepareModel(statement, host);
+  const { model, ...scope } = await prepareModel(statement, host);
   const { choice, isExact } = await bestChoice(model);
   const tables = await adviceOnTables(model, choice);
   host.report("grouping the statements");
@@ -131,11 +127,11 @@ export async function advise(statement: AdviseDistribution, host: AdvisorHost): 
     (_, position) => optionAt(model, choice, position).layout.kind === "replicated",
   );
   return {
-    nodes: model.situation.nodes,
+    nodes: model.inputs.nodes,
     dialect: statement.dialect ?? "skein",
-    workload: subject.source,
-    notes: notesOn(statement, subject, isExact),
-    skipped: subject.skips,
+    workload: scope.source,
+    notes: notesOn(statement, scope, isExact),
+    skipped: scope.skips,
     tables,
     queries: adviceOnQueries(model, choice),
     groups,

@@ -6,13 +6,13 @@ import { arrayOf, BIGINT, BOOLEAN, DOUBLE, formatType, isHashable, type SqlType,
 import { didYouMean } from "../types/suggestions.ts";
 import { advise, nodeCountOf } from "./advisor.ts";
 import type { Advice } from "./answer/advice.ts";
-import { TARGET_ENGINES } from "./dialects.ts";
 import { formatPercent } from "./figures.ts";
 import type { AdvisorHost } from "./host.ts";
 import { heavyHitters, measureKey, skewOf } from "./keys/measurement.ts";
 import { isSkewed, nullObjection, skewObjection, staticObjections } from "./keys/objections.ts";
 import { type Key, keyText } from "./layout.ts";
 import { findTable, gatherFacts, type TableFacts } from "./tables.ts";
+import { TARGET_ENGINES } from "./target-engines.ts";
 import { usesOf } from "./workload/join-graph.ts";
 
 export interface AdvisorResult {

@@ -19,7 +19,7 @@ import {
   type ScriptFunction,
   type ScriptType,
   type ScriptValue,
-} from "../functions/hosted.ts";
+} from "../functions/script-function.ts";
 import { asSkeinError, present } from "../types/errors.ts";
 import { encodeError } from "./errors.ts";
 import { eachRowWithin } from "./time-limit.ts";
@@ -83,7 +83,7 @@ function asKernelFunction(name: string, { parameters, result, run }: ScriptFunct
 
 const MENTION = new RegExp(`${SCRIPT_PREFIX}\\w+`, "g");
 
-/** The hosted functions that `sql` mentions and `registered` lacks; it adds their names. */
+/** The script functions that `sql` mentions and `registered` lacks; it adds their names. */
 export function missingScriptFunctions(sql: string, registered: Set<string>): DuckDBScalarFunction[] {
   return (sql.match(MENTION) ?? []).flatMap((name) => {
     const definition = SCRIPT_FUNCTIONS.get(name);

@@ -25,7 +25,7 @@ import {
   VARCHAR,
 } from "./sql-type.ts";
 
-type Facts = readonly [oid: number, arrayOid: number, size: number, type: SqlType, spelling?: string];
+type Facts = readonly [oid: number, arrayOid: number, size: number, type: SqlType, sqlName?: string];
 
 const SCALARS = {
   bool: [16, 1000, 1, BOOLEAN, "boolean"],
@@ -62,15 +62,15 @@ export interface PostgresType {
   /** Skein's type of the same kind. */
   readonly type: SqlType;
   /** Its name in SQL, with `()` where its length or precision goes. */
-  readonly spelling: string;
+  readonly sqlName: string;
   readonly element?: PostgresType;
 }
 
 export const POSTGRES_TYPES: ReadonlyMap<number, PostgresType> = new Map(
   (Object.entries(SCALARS) as [ScalarName, Facts][])
-    .flatMap(([scalar, [oid, arrayOid, size, type, spelling = scalar]]): PostgresType[] => {
-      const element = { oid, scalar, size, type, spelling };
-      return [element, { oid: arrayOid, scalar, size: -1, type: arrayOf(type), spelling: `${spelling}[]`, element }];
+    .flatMap(([scalar, [oid, arrayOid, size, type, sqlName = scalar]]): PostgresType[] => {
+      const element = { oid, scalar, size, type, sqlName };
+      return [element, { oid: arrayOid, scalar, size: -1, type: arrayOf(type), sqlName: `${sqlName}[]`, element }];
     })
     .map((entry) => [entry.oid, entry]),
 );
@@ -120,8 +120,8 @@ export function typeModifier(type: SqlType): number {
   return "length" in type && type.length ? Math.min(type.length + HEADER_BYTES, 2 ** 31 - 1) : -1;
 }
 
-export function formatPostgresType({ scalar, spelling }: PostgresType, modifier: number): string {
+export function formatPostgresType({ scalar, sqlName }: PostgresType, modifier: number): string {
   const size = scalar.startsWith("time") ? modifier : modifier - HEADER_BYTES;
   const numbers = scalar === "numeric" ? [size >> 16, size & 0xffff] : [size];
-  return spelling.replace("()", size < 0 ? "" : `(${numbers})`);
+  return sqlName.replace("()", size < 0 ? "" : `(${numbers})`);
 }

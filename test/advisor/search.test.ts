@@ -23,7 +23,7 @@ const tableOptions = fc
   .map((options) =>
     options.map((option, index) => ({
       ...option,
-      isEverywhere: false,
+      isReplicated: false,
       ...(index === 0 && { size: 0, isAllowed: true }),
     })),
   );

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { connectRemote } from "../../bench/contenders.ts";
+import { connectRemote } from "../../bench/engines.ts";
 import { startNodeProcess } from "../../bench/server-process.ts";
 
 let server;

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { startSkeinCluster } from "../../bench/contenders.ts";
+import { startSkeinCluster } from "../../bench/engines.ts";
 import { each, SIZE_CASES, SIZE_TABLES } from "../../bench/size-cases.ts";
 
 const TIMEOUT_MS = 300_000;

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { TARGET_ENGINES } from "../../src/advisor/dialects.ts";
+import { TARGET_ENGINES } from "../../src/advisor/target-engines.ts";
 import { startEngine } from "../support/engine.ts";
 import { startPostgres } from "./servers/databases.ts";
 

@@ -18,7 +18,7 @@ async function smallestBeneficialSet(
   const { table, canKeep } = present(model.tables[position]);
   const isForced = canKeep && !optionAt(model, model.current, position).isAllowed;
   if (isForced) return [position];
-  const partners = edgesFrom(model.situation.graph, table.id).map(({ ends }) => positionOf(model, ends[1].table));
+  const partners = edgesFrom(model.inputs.graph, table.id).map(({ ends }) => positionOf(model, ends[1].table));
   const members = [...new Set([position, ...partners.filter((partner) => changed.includes(partner))])];
   for (let count = 1; count <= members.length && members.length > 1; count++) {
     const move = new Map(members.slice(0, count).map((member) => [member, present(choice[member])]));
@@ -45,7 +45,7 @@ export async function statementGroups(model: Model, choice: Choice): Promise<Sta
       tables: group.map((position) => factsAt(position).id),
       statements: group
         .flatMap((position) =>
-          model.situation.dialect.statements(factsAt(position), optionAt(model, choice, position).layout),
+          model.inputs.dialect.statements(factsAt(position), optionAt(model, choice, position).layout),
         )
         .filter(isNew),
     }));

@@ -17,7 +17,7 @@ const objectionTo = ({ key, objections }: KeyCandidate): string =>
   `${keyText(key)} ${objections.map(({ text }) => text).join(", and ")}.`;
 
 function hashReasons(model: Model, choice: Choice, { table }: TableLayoutOptions, candidate: KeyCandidate): string[] {
-  const { graph, facts, nodes, dialect } = model.situation;
+  const { graph, facts, nodes, dialect } = model.inputs;
   const { key, uses, measurement } = candidate;
   const layoutOf = layoutsOf(model, choice);
   const joins = edgesFrom(graph, table.id)
@@ -49,15 +49,15 @@ function hashReasons(model: Model, choice: Choice, { table }: TableLayoutOptions
   ];
 }
 
-function replicationReasons({ situation }: Model, { table, options, writtenBytes }: TableLayoutOptions): string[] {
-  const joining = situation.queries.filter(({ scans }) =>
+function replicationReasons({ inputs }: Model, { table, options, writtenBytes }: TableLayoutOptions): string[] {
+  const joining = inputs.queries.filter(({ scans }) =>
     scans.some((use) => use.table === table.id && use.joined.size > 0),
   );
   const joins = sum(joining.map(({ weight }) => weight));
   const size = `${formatWhole(table.statistics.rows)} rows, ${formatBytes(table.bytes)}`;
   return [
     ...(options.filter(({ isAllowed }) => isAllowed).length === 1
-      ? [`${situation.dialect.engine} allows it no other layout.`]
+      ? [`${inputs.dialect.engine} allows it no other layout.`]
       : []),
     joins > 0
       ? `It is joined ${formatTimes(joins)}, and a copy on every node (${size}) spares those joins an exchange.`
@@ -91,7 +91,7 @@ function explainLoss(model: Model, choice: Choice, position: number, other: Choi
     LayoutOption,
   ];
   const { table } = present(model.tables[position]);
-  const readers = model.forecasts.filter(({ tables }) => tables.includes(table.id));
+  const readers = model.estimators.filter(({ tables }) => tables.includes(table.id));
   const extra = bytesMoved(model, other, readers) - bytesMoved(model, choice, readers);
   const [reading, copies, change] = (["reading", "copies", "change"] as const).map(
     (part) => loser.costs[part] - winner.costs[part],

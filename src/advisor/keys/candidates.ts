@@ -1,7 +1,8 @@
 /** Measures the keys that are proposed for each table, until it has enough that qualify. */
+
+import { yieldToEventLoop } from "../event-loop.ts";
+import type { AdvisorInputs } from "../inputs.ts";
 import { type Key, keyOf, keyText } from "../layout.ts";
-import { yieldToEventLoop } from "../pause.ts";
-import type { AdvisorInputs } from "../situation.ts";
 import type { TableFacts } from "../tables.ts";
 import { type KeyUses, usesOf } from "../workload/join-graph.ts";
 import { heavyHitters, type KeyMeasurement, measureKey } from "./measurement.ts";
@@ -20,7 +21,7 @@ export interface KeyCandidate {
 const MAX_QUALIFIED = 5;
 const MAX_MEASURED = 12;
 /** Once two keys qualify, one with less than this share of the first's stake is not measured. */
-const MIN_STAKE = 0.02;
+const MIN_BENEFIT_SHARE = 0.02;
 
 export const qualifies = ({ objections }: KeyCandidate): boolean => objections.length === 0;
 
@@ -31,10 +32,10 @@ export const hasObjection = ({ objections }: KeyCandidate, kind: Objection["kind
 async function evaluateKey(
   table: TableFacts,
   key: Key,
-  situation: AdvisorInputs,
+  inputs: AdvisorInputs,
   rulesOut: readonly Objection["kind"][],
 ): Promise<KeyCandidate> {
-  const { host, nodes, dialect, queries } = situation;
+  const { host, nodes, dialect, queries } = inputs;
   const uses = usesOf(queries, table.id, key);
   const plain = staticObjections(table, key, uses, dialect);
   if (plain.some(({ kind }) => rulesOut.includes(kind))) return { key, uses, objections: plain };
@@ -46,12 +47,12 @@ async function evaluateKey(
 /** One table's candidates, in order of promise. */
 class Shortlist {
   readonly table: TableFacts;
-  private readonly situation: AdvisorInputs;
+  private readonly inputs: AdvisorInputs;
   private readonly found = new Map<string, KeyCandidate>();
 
-  constructor(table: TableFacts, situation: AdvisorInputs) {
+  constructor(table: TableFacts, inputs: AdvisorInputs) {
     this.table = table;
-    this.situation = situation;
+    this.inputs = inputs;
   }
 
   get candidates(): KeyCandidate[] {
@@ -64,16 +65,16 @@ class Shortlist {
 
   async consider(key: Key, rulesOut: readonly Objection["kind"][] = ["illegal", "unwise"]): Promise<void> {
     if (this.found.get(keyText(key))?.measurement) return;
-    this.found.set(keyText(key), await evaluateKey(this.table, key, this.situation, rulesOut));
+    this.found.set(keyText(key), await evaluateKey(this.table, key, this.inputs, rulesOut));
   }
 
   async considerWorkloadKeys(): Promise<void> {
-    let firstStake = 0;
-    for (const { key, benefit: stake } of proposeFromWorkload(this.table, this.situation)) {
+    let firstBenefit = 0;
+    for (const { key, benefit } of proposeFromWorkload(this.table, this.inputs)) {
       const { qualified, candidates } = this;
-      const hasEnough = qualified.length >= (stake < MIN_STAKE * firstStake ? 2 : MAX_QUALIFIED);
+      const hasEnough = qualified.length >= (benefit < MIN_BENEFIT_SHARE * firstBenefit ? 2 : MAX_QUALIFIED);
       if (hasEnough || candidates.filter(({ measurement }) => measurement).length >= MAX_MEASURED) break;
-      if (qualified.length === 0) firstStake = stake;
+      if (qualified.length === 0) firstBenefit = benefit;
       // A longer key serves nothing that a part of it does not.
       if (!qualified.some((part) => part.every((name) => key.includes(name)))) await this.consider(key);
     }
@@ -82,7 +83,7 @@ class Shortlist {
 
   /** Up to a second key, so that there is one to compare with; an unwise one only while none qualifies. */
   async considerDataKeys(): Promise<void> {
-    for (const key of proposeFromData(this.table, this.situation)) {
+    for (const key of proposeFromData(this.table, this.inputs)) {
       const { length } = this.qualified;
       if (length > 1 || (length > 0 && key.length > 1)) break;
       await this.consider(key, length > 0 ? ["illegal", "unwise"] : ["illegal"]);
@@ -93,21 +94,21 @@ class Shortlist {
 /** By table. A table that needs a key of several columns, or has one, gets it tried for its partners too. */
 export async function candidateKeys(
   tables: readonly TableFacts[],
-  situation: AdvisorInputs,
+  inputs: AdvisorInputs,
 ): Promise<Map<string, KeyCandidate[]>> {
-  const lists = new Map(tables.map((table) => [table.id, new Shortlist(table, situation)]));
+  const lists = new Map(tables.map((table) => [table.id, new Shortlist(table, inputs)]));
   for (const [index, list] of [...lists.values()].entries()) {
-    await yieldToEventLoop(situation.host, `measuring keys of table ${index + 1} of ${lists.size}`);
+    await yieldToEventLoop(inputs.host, `measuring keys of table ${index + 1} of ${lists.size}`);
     await list.considerWorkloadKeys();
   }
-  const longKeys = [...situation.facts.values()].flatMap(({ id, present }) =>
+  const longKeys = [...inputs.facts.values()].flatMap(({ id, present }) =>
     [keyOf(present), ...(lists.get(id)?.qualified ?? [])]
       .filter(({ length }) => length > 1)
       .map((key) => ({ id, key })),
   );
   for (const [index, list] of [...lists.values()].entries()) {
-    await yieldToEventLoop(situation.host, `measuring further keys of table ${index + 1} of ${lists.size}`);
-    for (const key of longKeys.flatMap(({ id, key }) => colocatingKeys(list.table, id, key, situation)))
+    await yieldToEventLoop(inputs.host, `measuring further keys of table ${index + 1} of ${lists.size}`);
+    for (const key of longKeys.flatMap(({ id, key }) => colocatingKeys(list.table, id, key, inputs)))
       await list.consider(key);
     await list.considerDataKeys();
   }

@@ -1,9 +1,9 @@
 /** Why a key does not qualify. Each objection completes a sentence that begins with the key. */
 import { formatType, type SqlType } from "../../types/sql-type.ts";
-import type { TargetEngine } from "../dialects.ts";
 import { formatPercent, formatTimes, formatWhole } from "../figures.ts";
 import { type Key, keyText } from "../layout.ts";
 import type { TableFacts } from "../tables.ts";
+import type { TargetEngine } from "../target-engines.ts";
 import type { KeyUses } from "../workload/join-graph.ts";
 import { type HeavyHitter, type KeyMeasurement, skewOf } from "./measurement.ts";
 

@@ -1,7 +1,7 @@
 /** The keys that are worth trying for a table: those that the workload would use, and those that the data suggests. */
 import { isHashable, isInteger, isText, type SqlType } from "../../types/sql-type.ts";
+import type { AdvisorInputs } from "../inputs.ts";
 import { type Key, keyText } from "../layout.ts";
-import type { AdvisorInputs } from "../situation.ts";
 import { type TableFacts, widthOf } from "../tables.ts";
 import { edgesFrom, scannedBytes, usesOf } from "../workload/join-graph.ts";
 import { type Objection, staticObjections } from "./objections.ts";
@@ -22,8 +22,8 @@ const MIN_VALUES_PER_NODE = 10;
 /** Those with the most at stake come first; among equals, the shortest. */
 export function proposeFromWorkload(table: TableFacts, { graph, queries, facts, nodes }: AdvisorInputs): Proposal[] {
   const proposals = new Map<string, Proposal>();
-  const add = (key: Key, stake: number): void => {
-    proposals.set(keyText(key), { key, benefit: stake + (proposals.get(keyText(key))?.benefit ?? 0) });
+  const add = (key: Key, benefit: number): void => {
+    proposals.set(keyText(key), { key, benefit: benefit + (proposals.get(keyText(key))?.benefit ?? 0) });
   };
   const valuesOf = (key: Key): number =>
     key.reduce((product, name) => product * (table.statistics.columns.get(name)?.distinctValues ?? Infinity), 1);
@@ -31,7 +31,7 @@ export function proposeFromWorkload(table: TableFacts, { graph, queries, facts, 
     [...names.map((name) => [name]), ...(names.length > 1 ? [names] : [])].filter(
       (key) => valuesOf(key) >= MIN_VALUES_PER_NODE * nodes,
     );
-  for (const { ends, stake } of edgesFrom(graph, table.id)) add(ends[0].key, stake);
+  for (const { ends, benefit } of edgesFrom(graph, table.id)) add(ends[0].key, benefit);
   for (const { scans, weight } of queries) {
     for (const use of scans.filter((each) => each.table === table.id)) {
       const most = MINOR_BENEFIT_SHARE * scannedBytes(use, facts);

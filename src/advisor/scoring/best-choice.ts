@@ -18,7 +18,7 @@ function optionFor(model: Model, { table: id, key }: JoinEnd): [table: number, o
 
 /** Each edge's two tables; and each table with all those that are joined to it on one key. The heaviest come first. */
 function colocations(model: Model): Move[] {
-  const { graph, facts } = model.situation;
+  const { graph, facts } = model.inputs;
   const bytesOf = ({ table }: JoinEnd): number => present(facts.get(table)).bytes;
   const edges = graph.filter(({ ends }) => bytesOf(ends[0]) <= MAX_SIZE_RATIO * bytesOf(ends[1]));
   const star = (centre: JoinEnd): JoinEnd[] =>
@@ -35,9 +35,9 @@ function colocations(model: Model): Move[] {
 
 /** Colocates along the heaviest edges first, then replicates the smallest joined tables that the budget holds. */
 function greedyStart(model: Model): Choice {
-  const { problem, situation, tables } = model;
+  const { problem, inputs, tables } = model;
   const taken = new Map<number, number>();
-  for (const { ends } of situation.graph) {
+  for (const { ends } of inputs.graph) {
     const wanted = ends.map((end) => optionFor(model, end));
     const isFree = (entry: (typeof wanted)[number]): entry is [number, number] =>
       entry !== undefined && (taken.get(entry[0]) ?? entry[1]) === entry[1];
@@ -46,18 +46,18 @@ function greedyStart(model: Model): Choice {
   let choice: Choice = tables.map((_, table) => taken.get(table) ?? 0);
   for (const [table, { options, table: facts }] of [...tables.entries()].reverse()) {
     const next = applyMove(choice, new Map([[table, options.findIndex(({ layout }) => layout.kind === "replicated")]]));
-    if (edgesFrom(situation.graph, facts.id).length > 0 && sizeOf(problem, next) <= problem.budget) choice = next;
+    if (edgesFrom(inputs.graph, facts.id).length > 0 && sizeOf(problem, next) <= problem.budget) choice = next;
   }
   return choice;
 }
 
 export async function bestChoice(model: Model): Promise<{ choice: Choice; isExact: boolean }> {
-  const { problem, current: today, situation } = model;
-  situation.host.report("searching layouts");
+  const { problem, current, inputs } = model;
+  inputs.host.report("searching layouts");
   if (isSmall(problem)) return { choice: await searchExactly(problem), isExact: true };
-  const kept = today.map((option, table) => (problem.options[table]?.[option]?.isAllowed ? option : 0));
+  const kept = current.map((option, table) => (problem.options[table]?.[option]?.isAllowed ? option : 0));
   const starts = [kept, greedyStart(model)].filter((start) => sizeOf(problem, start) <= problem.budget);
   const report = (round: number, share: number): void =>
-    situation.host.report(`searching layouts: round ${round}, ${formatPercent(Math.round(share * 100) / 100)}`);
+    inputs.host.report(`searching layouts: round ${round}, ${formatPercent(Math.round(share * 100) / 100)}`);
   return { choice: await searchLocally(problem, starts, colocations(model), report), isExact: false };
 }

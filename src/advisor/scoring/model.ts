@@ -1,24 +1,24 @@
 /** The tables' options and the workload's queries, as a problem for the search. */
 import { cached } from "../../plan/expression.ts";
 import { present } from "../../types/errors.ts";
+import { yieldToEventLoop } from "../event-loop.ts";
 import { sum } from "../figures.ts";
+import type { AdvisorInputs } from "../inputs.ts";
 import { candidateKeys } from "../keys/candidates.ts";
 import { clauseOf, type Layout, sameLayout } from "../layout.ts";
-import { yieldToEventLoop } from "../pause.ts";
-import type { AdvisorInputs } from "../situation.ts";
 import type { TableFacts } from "../tables.ts";
 import { scannedBytes } from "../workload/join-graph.ts";
 import type { Cluster } from "../workload/workload.ts";
-import { TrafficEstimator } from "./forecasts.ts";
 import { type LayoutOption, optionsOf, TASK_BYTES, type TableLayoutOptions } from "./options.ts";
 import type { Choice, Problem, Term } from "./search.ts";
 import type { Traffic } from "./traffic.ts";
+import { TrafficEstimator } from "./traffic-estimator.ts";
 
 export interface Model {
-  readonly situation: AdvisorInputs;
+  readonly inputs: AdvisorInputs;
   /** The largest first. A table's position here is its number in the problem. */
   readonly tables: readonly TableLayoutOptions[];
-  readonly forecasts: readonly TrafficEstimator[];
+  readonly estimators: readonly TrafficEstimator[];
   readonly problem: Problem;
   /** The layouts as they are. */
   readonly current: Choice;
@@ -42,24 +42,24 @@ const positionsIn = cached(
 export const positionOf = ({ tables }: Pick<Model, "tables">, id: string): number => positionsIn(tables).get(id) ?? -1;
 
 /** A table that is not being advised on stays as it is. */
-export function layoutsOf(model: Pick<Model, "tables" | "situation">, choice: Choice): (table: string) => Layout {
+export function layoutsOf(model: Pick<Model, "tables" | "inputs">, choice: Choice): (table: string) => Layout {
   return (id) => {
     const position = positionOf(model, id);
-    return position < 0 ? present(model.situation.facts.get(id)).present : optionAt(model, choice, position).layout;
+    return position < 0 ? present(model.inputs.facts.get(id)).present : optionAt(model, choice, position).layout;
   };
 }
 
 /** In one run of the workload, or of a part of it. */
-export const bytesMoved = (model: Model, choice: Choice, forecasts = model.forecasts): number =>
-  sum(forecasts.map((each) => each.query.weight * each.traffic(layoutsOf(model, choice)).bytes));
+export const bytesMoved = (model: Model, choice: Choice, estimators = model.estimators): number =>
+  sum(estimators.map((each) => each.query.weight * each.traffic(layoutsOf(model, choice)).bytes));
 
-function termOf(forecasts: TrafficEstimator, model: Pick<Model, "tables" | "situation">): Term {
-  const { host, nodes } = model.situation;
-  const tables = forecasts.tables.map((id) => positionOf(model, id)).filter((position) => position >= 0);
+function termOf(estimator: TrafficEstimator, model: Pick<Model, "tables" | "inputs">): Term {
+  const { host, nodes } = model.inputs;
+  const tables = estimator.tables.map((id) => positionOf(model, id)).filter((position) => position >= 0);
   const views = new Map(
     tables.map((position) => {
       const { table, options } = present(model.tables[position]);
-      return [position, options.map(({ layout }) => clauseOf(forecasts.effectiveLayout(table.id, layout)))];
+      return [position, options.map(({ layout }) => clauseOf(estimator.effectiveLayout(table.id, layout)))];
     }),
   );
   const view = (table: number, option: number): string => present(views.get(table)?.[option]);
@@ -71,7 +71,7 @@ function termOf(forecasts: TrafficEstimator, model: Pick<Model, "tables" | "situ
       const id = tables.map((table) => view(table, present(choice[table]))).join();
       if (!costs.has(id)) {
         await yieldToEventLoop(host);
-        costs.set(id, forecasts.query.weight * trafficCost(forecasts.traffic(layoutsOf(model, choice)), nodes));
+        costs.set(id, estimator.query.weight * trafficCost(estimator.traffic(layoutsOf(model, choice)), nodes));
       }
       return present(costs.get(id));
     },
@@ -82,12 +82,12 @@ function termOf(forecasts: TrafficEstimator, model: Pick<Model, "tables" | "situ
 function searchOptions({ table, options }: TableLayoutOptions): Problem["options"][number] {
   const hasChoice = options.some(({ isAllowed, layout }) => isAllowed && layout.kind !== "replicated");
   return options.map(({ layout, isAllowed, costs }) => {
-    const isEverywhere = layout.kind === "replicated";
+    const isReplicated = layout.kind === "replicated";
     return {
       cost: sum(Object.values(costs)),
-      size: isEverywhere && hasChoice ? table.bytes : 0,
+      size: isReplicated && hasChoice ? table.bytes : 0,
       isAllowed,
-      isEverywhere,
+      isReplicated,
     };
   });
 }
@@ -101,47 +101,50 @@ function defaultBudget(tables: readonly TableFacts[]): number {
 }
 
 /** The statements that read the most come first. */
-async function correctForecasts(forecasts: readonly TrafficEstimator[], { host, facts }: AdvisorInputs): Promise<void> {
+async function correctEstimators(
+  estimators: readonly TrafficEstimator[],
+  { host, facts }: AdvisorInputs,
+): Promise<void> {
   const bytesRead = ({ query }: TrafficEstimator): number =>
     query.weight * sum(query.scans.map((use) => scannedBytes(use, facts)));
   let left = MAX_MEASURED_FILTERS;
-  for (const [index, each] of forecasts.toSorted((a, b) => bytesRead(b) - bytesRead(a)).entries()) {
-    await yieldToEventLoop(host, `measuring filters of statement ${index + 1} of ${forecasts.length}`);
+  for (const [index, each] of estimators.toSorted((a, b) => bytesRead(b) - bytesRead(a)).entries()) {
+    await yieldToEventLoop(host, `measuring filters of statement ${index + 1} of ${estimators.length}`);
     left -= await each.correct(host, left);
   }
 }
 
 export async function buildModel(
   advised: readonly TableFacts[],
-  situation: AdvisorInputs,
+  inputs: AdvisorInputs,
   cluster: Cluster,
   { budget = defaultBudget(advised), isForSkein }: { budget?: number; isForSkein: boolean },
 ): Promise<Model> {
-  const { host, facts, nodes, queries } = situation;
-  const forecasts = queries.map((query) => new TrafficEstimator(query, facts, cluster));
-  await correctForecasts(forecasts, situation);
+  const { host, facts, nodes, queries } = inputs;
+  const estimators = queries.map((query) => new TrafficEstimator(query, facts, cluster));
+  await correctEstimators(estimators, inputs);
   const presentCosts = new Map<string, number>();
-  for (const [index, each] of forecasts.entries()) {
-    await yieldToEventLoop(host, `planning statement ${index + 1} of ${forecasts.length}`);
+  for (const [index, each] of estimators.entries()) {
+    await yieldToEventLoop(host, `planning statement ${index + 1} of ${estimators.length}`);
     const traffic = each.traffic((id) => present(facts.get(id)).present);
     const cost = each.query.weight * trafficCost(traffic, nodes);
     for (const id of each.tables) presentCosts.set(id, (presentCosts.get(id) ?? 0) + cost);
   }
   const largestFirst = advised.toSorted((a, b) => b.bytes - a.bytes || a.id.localeCompare(b.id));
-  const candidates = await candidateKeys(largestFirst, situation);
+  const candidates = await candidateKeys(largestFirst, inputs);
   const tables = largestFirst.map((table) => {
     const standing = { presentCost: presentCosts.get(table.id) ?? 0, canKeep: isForSkein && table.isManaged };
-    return optionsOf(table, present(candidates.get(table.id)), forecasts, standing, situation);
+    return optionsOf(table, present(candidates.get(table.id)), estimators, standing, inputs);
   });
-  const terms = forecasts.map((each) => termOf(each, { tables, situation })).filter((term) => term.tables.length > 0);
-  const today = tables.map(({ table, options }) =>
+  const terms = estimators.map((each) => termOf(each, { tables, inputs })).filter((term) => term.tables.length > 0);
+  const current = tables.map(({ table, options }) =>
     options.findIndex(({ layout }) => sameLayout(layout, table.present)),
   );
   return {
-    situation,
+    inputs,
     tables,
-    forecasts,
+    estimators,
     problem: { options: tables.map(searchOptions), terms, budget },
-    current: today,
+    current,
   };
 }

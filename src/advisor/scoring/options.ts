@@ -1,13 +1,13 @@
 /** The layouts that a table may get, with the costs that do not depend on any other table. All costs are in bytes. */
 import { sum } from "../figures.ts";
+import type { AdvisorInputs } from "../inputs.ts";
 import { hasObjection, type KeyCandidate, qualifies } from "../keys/candidates.ts";
 import { slowdownOf } from "../keys/measurement.ts";
 import { hashLayout, type Layout, RANDOM, REPLICATED, sameLayout } from "../layout.ts";
-import type { AdvisorInputs } from "../situation.ts";
 import { type TableFacts, widthOf } from "../tables.ts";
 import { scannedBytes } from "../workload/join-graph.ts";
 import type { ScanUse } from "../workload/usage.ts";
-import type { TrafficEstimator } from "./forecasts.ts";
+import type { TrafficEstimator } from "./traffic-estimator.ts";
 
 /** Starting a task, as the bytes that could be moved in that time. */
 export const TASK_BYTES = 64 * 1024;
@@ -108,12 +108,12 @@ function isPresumedJoined({ statistics }: TableFacts, { facts, queries }: Adviso
 export function optionsOf(
   table: TableFacts,
   candidates: readonly KeyCandidate[],
-  forecasts: readonly TrafficEstimator[],
+  estimators: readonly TrafficEstimator[],
   { presentCost, canKeep }: { presentCost: number; canKeep: boolean },
-  situation: AdvisorInputs,
+  inputs: AdvisorInputs,
 ): TableLayoutOptions {
-  const { nodes, queries } = situation;
-  const writers = forecasts.filter(({ query }) => query.write?.table === table.id);
+  const { nodes, queries } = inputs;
+  const writers = estimators.filter(({ query }) => query.write?.table === table.id);
   const writtenBytes = widthOf(table) * sum(writers.map((writer) => writer.query.weight * writer.writtenRows()));
   const writes = sum(writers.map(({ query }) => query.weight));
   const tableScans = queries.flatMap(({ scans, weight }) =>
@@ -124,16 +124,16 @@ export function optionsOf(
   // However small the table, a gain that is lost among the tasks of its scans is none.
   const noticeable = MIN_GAIN * nodes * TASK_BYTES * sum(tableScans.map(({ weight }) => weight));
   const hurdle = Math.max(STORAGE_COST * table.bytes, Math.min(MIN_GAIN * presentCost, table.bytes), noticeable, 1);
-  const presumedJoin = !canKeep && isPresumedJoined(table, situation) ? nodes * (table.bytes + TASK_BYTES) : 0;
+  const presumedJoin = !canKeep && isPresumedJoined(table, inputs) ? nodes * (table.bytes + TASK_BYTES) : 0;
 
   const stored = candidates.find(({ key }) => sameLayout(hashLayout(key), table.present));
-  const choices = [...partitionedChoices(table, candidates, situation), { layout: REPLICATED }];
+  const choices = [...partitionedChoices(table, candidates, inputs), { layout: REPLICATED }];
   const isListed = choices.some(({ layout }) => sameLayout(layout, table.present));
   const mayStay = canKeep && !(stored && (hasObjection(stored, "skewed") || hasObjection(stored, "illegal")));
   const option = (choice: Choice, isAllowed: boolean): LayoutOption => {
     const isReplicated = choice.layout.kind === "replicated";
     const isKept = sameLayout(choice.layout, table.present) && (isListed || !stored);
-    const scans = tableScans.map((scanning) => scanning.weight * readingCost(scanning, choice, situation));
+    const scans = tableScans.map((scanning) => scanning.weight * readingCost(scanning, choice, inputs));
     const storing = canKeep && isKept ? 0 : STORAGE_COST * table.bytes;
     const costs = {
       reading: sum(scans) + (isReplicated ? 0 : presumedJoin),

@@ -11,7 +11,7 @@ export interface SearchOption {
   readonly size: number;
   readonly isAllowed: boolean;
   /** No other option of its table is expected to make a query cheaper. */
-  readonly isEverywhere: boolean;
+  readonly isReplicated: boolean;
 }
 
 /** For each table, the position of its option. */
@@ -76,7 +76,7 @@ export async function costOfMove(problem: Problem, choice: Choice, move: Move, b
     );
     if (changed.length === 0) continue;
     const cost = await term.cost(choice);
-    const canOnlyLose = changed.every((table) => optionOf(problem, table, present(choice[table])).isEverywhere);
+    const canOnlyLose = changed.every((table) => optionOf(problem, table, present(choice[table])).isReplicated);
     affected.push({ term, cost, mostSaved: canOnlyLose ? 0 : cost });
   }
   let added = ownCostOf(problem, next) - ownCostOf(problem, choice);

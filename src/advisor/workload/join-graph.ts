@@ -19,7 +19,7 @@ export interface JoinEdge {
   /** How often it is made. */
   readonly count: number;
   /** The bytes of its smaller side, over all those times: a rough measure of what is at stake. */
-  readonly stake: number;
+  readonly benefit: number;
 }
 
 export type FactsByTable = ReadonlyMap<string, TableFacts>;
@@ -79,8 +79,8 @@ function edgesOf({ scans, weight }: WorkloadQuery, facts: FactsByTable): Map<str
           { table: a.table, key: pairs.map(([mine]) => mine) },
           { table: b.table, key: pairs.map(([, theirs]) => theirs) },
         ] as const;
-        const stake = weight * Math.min(scannedBytes(a, facts), scannedBytes(b, facts));
-        edges.set(JSON.stringify(ends), { ends, count: weight, stake });
+        const benefit = weight * Math.min(scannedBytes(a, facts), scannedBytes(b, facts));
+        edges.set(JSON.stringify(ends), { ends, count: weight, benefit });
       }
     }
   }
@@ -91,10 +91,10 @@ function edgesOf({ scans, weight }: WorkloadQuery, facts: FactsByTable): Map<str
 export function joinGraph(queries: readonly WorkloadQuery[], facts: FactsByTable): JoinEdge[] {
   const edges = new Map<string, JoinEdge>();
   for (const [id, edge] of queries.flatMap((query) => [...edgesOf(query, facts)])) {
-    const { count = 0, stake = 0 } = edges.get(id) ?? {};
-    edges.set(id, { ...edge, count: count + edge.count, stake: stake + edge.stake });
+    const { count = 0, benefit = 0 } = edges.get(id) ?? {};
+    edges.set(id, { ...edge, count: count + edge.count, benefit: benefit + edge.benefit });
   }
-  return [...edges.values()].sort((a, b) => b.stake - a.stake);
+  return [...edges.values()].sort((a, b) => b.benefit - a.benefit);
 }
 
 /** The edges that touch the table, each turned so that the table is its first end. */

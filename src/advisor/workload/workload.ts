@@ -4,8 +4,8 @@ import type { TableName } from "../../analyzer/names.ts";
 import { rewritePlan } from "../../optimizer/optimizer.ts";
 import type { Planning } from "../../optimizer/planning.ts";
 import type { QueryPlan } from "../../plan/nodes.ts";
+import { yieldToEventLoop } from "../event-loop.ts";
 import type { AdvisorHost } from "../host.ts";
-import { yieldToEventLoop } from "../pause.ts";
 import { findTable, tableId } from "../tables.ts";
 import {
   mergeEntries,
@@ -15,7 +15,7 @@ import {
   type WeightedEntry,
   type WorkloadEntry,
 } from "./entries.ts";
-import { statementAccessOf, type WriteSyntax } from "./reading.ts";
+import { statementAccessOf, type WriteSyntax } from "./statement-access.ts";
 import { type ScanUse, scanUses } from "./usage.ts";
 
 export type Cluster = Omit<Planning, "estimator">;

@@ -1,7 +1,7 @@
 /** What PostgreSQL's clients call in their queries on `pg_catalog`. Those that read it are subqueries, in the grammar. */
 import { formatPostgresType, POSTGRES_TYPES } from "../../types/postgres-types.ts";
 import { type ScalarFunction, scalar } from "../definition.ts";
-import { scriptFunction } from "../hosted.ts";
+import { scriptFunction } from "../script-function.ts";
 
 const formatType = scriptFunction("format_type", ["bigint", "bigint"], "varchar", (oid, modifier) => {
   const type = POSTGRES_TYPES.get(Number(oid));

@@ -2,8 +2,8 @@
 import { MAX_TIME_PRECISION, type SqlType } from "../../types/sql-type.ts";
 import type { Sql } from "../collection/lists.ts";
 import type { FormContext, Operand } from "../definition.ts";
-import { scriptFunction } from "../hosted.ts";
 import { quoteText } from "../representation.ts";
+import { scriptFunction } from "../script-function.ts";
 import { canonicalZone, findZone, fixedOffset, offsetAt } from "./zones.ts";
 
 /** A canonical zone: its SQL, and its name if that is known while planning. */

@@ -10,7 +10,7 @@ import {
   type ScalarFunction,
   scalar,
 } from "../definition.ts";
-import { scriptFunction } from "../hosted.ts";
+import { scriptFunction } from "../script-function.ts";
 import {
   EARLIER_OFFSET,
   instantOf,
@@ -24,10 +24,10 @@ import {
 import { toValidInstant } from "./patterns/assembly.ts";
 import { jodaPattern } from "./patterns/joda.ts";
 import { mysqlPattern } from "./patterns/mysql.ts";
+import { read, readSql } from "./patterns/parsing.ts";
 import { type DatePart, type DatePattern, invalidArgument, isAboutZone } from "./patterns/parts.ts";
 import { postgresPattern } from "./patterns/postgres.ts";
 import { kernelCanPrint, print, printSql } from "./patterns/printing.ts";
-import { read, readSql } from "./patterns/reading.ts";
 
 const DIALECTS = { mysql: mysqlPattern, joda: jodaPattern, postgres: postgresPattern };
 type Dialect = keyof typeof DIALECTS;
@@ -136,7 +136,7 @@ function parseLocal(dialect: Dialect, text: Operand, format: Operand): string {
   return plain ? `coalesce(${plain}, ${general})` : general;
 }
 
-/** How a hosted function hands over a value with a zone: the microseconds of its instant, a space, and the zone. */
+/** How a script function hands over a value with a zone: the microseconds of its instant, a space, and the zone. */
 export function unpackZonedText(k: FormContext, text: Sql): string {
   return k.bind(String(text), (bound) =>
     packZoned(k, `make_timestamp(CAST(split_part(${bound}, ' ', 1) AS BIGINT))`, {

@@ -1,6 +1,6 @@
 import { type SqlType, VARCHAR, varchar } from "../../types/sql-type.ts";
 import { type FormContext, type Operand, operand, type ScalarFunction, scalar } from "../definition.ts";
-import { scriptFunction } from "../hosted.ts";
+import { scriptFunction } from "../script-function.ts";
 import { fromLocal, localOf, offsetSeconds, offsetText, precisionOf, sessionZone, withZone } from "./clocks.ts";
 import { inSessionZone, unpackZonedText } from "./formatting.ts";
 import { assemble, toValidInstant } from "./patterns/assembly.ts";

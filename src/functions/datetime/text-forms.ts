@@ -2,7 +2,7 @@
 import { formatType, MAX_TIME_PRECISION } from "../../types/sql-type.ts";
 import type { Sql } from "../collection/lists.ts";
 import type { FormContext, Operand } from "../definition.ts";
-import { scriptFunction } from "../hosted.ts";
+import { scriptFunction } from "../script-function.ts";
 import { DATE_PATTERN, TIME_PATTERN, TIMESTAMP_PATTERN, ZONE_SUFFIX_PATTERN } from "./calendar.ts";
 import {
   EARLIER_OFFSET,

@@ -1,6 +1,6 @@
 import { VARCHAR } from "../../types/sql-type.ts";
 import { type FormContext, type Operand, operand, type ScalarFunction, scalar } from "../definition.ts";
-import { scriptFunction } from "../hosted.ts";
+import { scriptFunction } from "../script-function.ts";
 import { isIntegerText, type JsonNode, type JsonReader, tryReadJson } from "./document.ts";
 import { extractAtPath } from "./extraction.ts";
 import { enter } from "./path.ts";

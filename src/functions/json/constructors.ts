@@ -2,7 +2,7 @@
 import { present, SkeinError } from "../../types/errors.ts";
 import { isNumeric, VARCHAR } from "../../types/sql-type.ts";
 import { type Operand, type ScalarFunction, scalar } from "../definition.ts";
-import { scriptFunction } from "../hosted.ts";
+import { scriptFunction } from "../script-function.ts";
 import { tryReadJson } from "./document.ts";
 import { toJson } from "./to-json.ts";
 import { withoutRepeats, writeJson } from "./writing.ts";

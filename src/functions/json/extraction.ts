@@ -9,8 +9,8 @@ import {
   type ScalarFunction,
   scalar,
 } from "../definition.ts";
-import { scriptFunction } from "../hosted.ts";
 import { quoteText } from "../representation.ts";
+import { scriptFunction } from "../script-function.ts";
 import { childrenOf } from "./document.ts";
 import { mayBeLenient, mayReformatNumber, stringFromJson, toTrinoJson } from "./kernel-json.ts";
 import { kernelPath, parsePath, quoteStep, valueAtPath } from "./path.ts";

@@ -4,7 +4,7 @@
  */
 import { bindOnce, type Sql } from "../collection/lists.ts";
 import type { FormContext } from "../definition.ts";
-import { scriptFunction } from "../hosted.ts";
+import { scriptFunction } from "../script-function.ts";
 import { parseJson } from "./document.ts";
 import { escapeSurrogates, writeJson } from "./writing.ts";
 

@@ -14,8 +14,8 @@ import {
   VARCHAR,
 } from "../../types/sql-type.ts";
 import { type FormContext, type Operand, operand } from "../definition.ts";
-import { memoizeLast, scriptFunction } from "../hosted.ts";
 import { kernelType, packRow, quoteText } from "../representation.ts";
+import { memoizeLast, scriptFunction } from "../script-function.ts";
 import { childrenOf, type JsonNode, type Member, parseJson } from "./document.ts";
 import { compactJson } from "./writing.ts";
 

@@ -1,6 +1,6 @@
 /** The paths of json_extract and its kin: `$.store["a book"][0]`. Each step is an object's key or an array's index. */
 import { SkeinError } from "../../types/errors.ts";
-import { memoizeLast } from "../hosted.ts";
+import { memoizeLast } from "../script-function.ts";
 import { type JsonNode, type JsonReader, tryReadJson } from "./document.ts";
 
 const STEP = /\.([\p{L}\p{Nd}_:]+)|\[([\p{L}\p{Nd}_]+)\]|\["((?:[^"\\]|\\["\\])*)"\]/guy;

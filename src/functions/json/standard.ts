@@ -5,7 +5,7 @@ import type { Value } from "../../types/values.ts";
 import { bindOnce, type Sql, unlessNull } from "../collection/lists.ts";
 import { canCast } from "../core/casts.ts";
 import { type FormContext, type Operand, operand, type ScalarFunction, scalar } from "../definition.ts";
-import { memoizeLast, scriptFunction } from "../hosted.ts";
+import { memoizeLast, scriptFunction } from "../script-function.ts";
 import { isIntegerText, type JsonNode, tryReadJson } from "./document.ts";
 import { scalarFromJson } from "./from-json.ts";
 import { stringFromJson } from "./kernel-json.ts";
@@ -16,7 +16,7 @@ import { withoutRepeats, writeJson } from "./writing.ts";
 
 const pathOf = memoizeLast(parseStandardPath);
 
-/** What a hosted function gives in place of JSON text. */
+/** What a script function gives in place of JSON text. */
 const EMPTY = "";
 const ERROR = "error";
 

@@ -1,6 +1,6 @@
 import { SkeinError } from "../../types/errors.ts";
 import { type ScalarFunction, scalar } from "../definition.ts";
-import { scriptFunction } from "../hosted.ts";
+import { scriptFunction } from "../script-function.ts";
 import { parseJson } from "./document.ts";
 import { canonicalJson } from "./writing.ts";
 

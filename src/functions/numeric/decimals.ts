@@ -3,8 +3,8 @@ import { asDecimal } from "../../types/coercion.ts";
 import { SkeinError } from "../../types/errors.ts";
 import { type DecimalType, decimal, MAX_DECIMAL_PRECISION, type SqlType } from "../../types/sql-type.ts";
 import type { Operand } from "../definition.ts";
-import { scriptFunction } from "../hosted.ts";
 import { ensureCast, kernelLiteral } from "../representation.ts";
+import { scriptFunction } from "../script-function.ts";
 import { decimalText, divideRounded, exactValue, rescale, scaleIn, scaleOf, tenTo, unscaledOf } from "./constants.ts";
 
 export const SHORT_PRECISION = 18;

@@ -3,7 +3,7 @@ import { decimal, varchar } from "../../types/sql-type.ts";
 import { eachEntry, valuesOf } from "../collection/entries.ts";
 import { filterList, transformList } from "../collection/lists.ts";
 import { type FormContext, type Operand, type ScalarFunction, scalar } from "../definition.ts";
-import { scriptFunction } from "../hosted.ts";
+import { scriptFunction } from "../script-function.ts";
 import { type Requirements, requireArguments } from "./checks.ts";
 import { floatValue, knownNumber } from "./constants.ts";
 import { FLOAT_KINDS, INTEGER_KINDS } from "./overloads.ts";

@@ -11,8 +11,8 @@ import {
 } from "../../types/sql-type.ts";
 import { isShorterThan, uncutText } from "../conversion.ts";
 import type { FormContext, Operand } from "../definition.ts";
-import { scriptFunction } from "../hosted.ts";
 import { kernelType, quoteText } from "../representation.ts";
+import { scriptFunction } from "../script-function.ts";
 import { exactValue, rescale, scaleIn, scaleOf, unscaledOf } from "./constants.ts";
 
 export const INTEGER_SYNTAX = "[+-]?[0-9]+";

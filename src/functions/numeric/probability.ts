@@ -1,5 +1,5 @@
 import { type FormContext, type Operand, type ScalarFunction, scalar } from "../definition.ts";
-import { scriptFunction } from "../hosted.ts";
+import { scriptFunction } from "../script-function.ts";
 import { type Requirements, requireArguments } from "./checks.ts";
 import { betaCdf, inverseBetaCdf, inverseNormalCdf, normalCdf } from "./special-functions.ts";
 

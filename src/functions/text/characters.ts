@@ -1,6 +1,6 @@
 import { varchar } from "../../types/sql-type.ts";
 import { type FormContext, type Operand, type ScalarFunction, scalar } from "../definition.ts";
-import { scriptFunction } from "../hosted.ts";
+import { scriptFunction } from "../script-function.ts";
 import {
   characterCount,
   delegateTo,

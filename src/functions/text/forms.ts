@@ -116,7 +116,7 @@ export const isAscii = (text: Operand): string => `(strlen(${text}) = length(${t
 export const joinList = (list: string, separator: string): string =>
   `list_aggregate(${list}, 'string_agg', ${quoteText(separator)})`;
 
-/** The form that passes a call's arguments on to a function of the kernel, or to a hosted one. */
+/** The form that passes a call's arguments on to a function of the kernel, or to a script function. */
 export const delegateTo =
   (target: string | ((...args: Operand[]) => string)): ScalarFunction["sql"] =>
   (_, ...args) =>

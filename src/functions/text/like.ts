@@ -1,7 +1,7 @@
 import { SkeinError } from "../../types/errors.ts";
 import { type FormContext, type KnownArgument, type Operand, type ScalarFunction, scalar } from "../definition.ts";
-import { scriptFunction } from "../hosted.ts";
 import { quoteText } from "../representation.ts";
+import { scriptFunction } from "../script-function.ts";
 import { attempt, constantText, invalidArgument, raise } from "./forms.ts";
 
 /** The pattern with a backslash as its escape. The kernel allows only an ASCII one, and checks nothing that follows. */

@@ -1,6 +1,6 @@
 import { joinWith } from "../collection/lists.ts";
 import { type FormContext, type Operand, type ScalarFunction, scalar } from "../definition.ts";
-import { scriptFunction } from "../hosted.ts";
+import { scriptFunction } from "../script-function.ts";
 import {
   boundedVarchar,
   characterCount,

@@ -1,8 +1,8 @@
 /** SIMILAR TO, whose patterns have the wildcards of LIKE and the operators of regular expressions. */
 import { SkeinError } from "../../types/errors.ts";
 import { type ScalarFunction, scalar } from "../definition.ts";
-import { scriptFunction } from "../hosted.ts";
 import { quoteText } from "../representation.ts";
+import { scriptFunction } from "../script-function.ts";
 import { attempt, constantText, invalidArgument, raise } from "./forms.ts";
 
 const OUTSIDE_BRACKETS: Readonly<Record<string, string>> = {

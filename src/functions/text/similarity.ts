@@ -1,7 +1,7 @@
 /** How alike texts are, and check digits. */
 import { varchar } from "../../types/sql-type.ts";
 import { type ScalarFunction, scalar } from "../definition.ts";
-import { scriptFunction } from "../hosted.ts";
+import { scriptFunction } from "../script-function.ts";
 import { delegateTo, invalidArgument, isAscii } from "./forms.ts";
 
 /** Trino's limit on the work for one pair of texts. */

@@ -1,7 +1,7 @@
 /** Trino reads a URL with java.net.URI, which follows RFC 2396, and gives NULL for one that it refuses. */
 import { type FormContext, type Operand, type ScalarFunction, scalar } from "../definition.ts";
-import { scriptFunction } from "../hosted.ts";
 import { quoteText } from "../representation.ts";
+import { scriptFunction } from "../script-function.ts";
 import { boundedVarchar, invalidArgument, lengthOf, MAX_LENGTH, NO_LONGER } from "./forms.ts";
 
 /** Java's "other" characters: all beyond ASCII but controls and spaces. */

@@ -16,7 +16,7 @@ export function binaryFlags(formats: readonly number[], count: number): boolean[
 
 /** A text's length can come from a parameter, and makes no difference to how it is read. */
 const shapeOf = (columns: readonly ResultColumn[] = []): string =>
-  columns.map(({ type }) => postgresType(type).spelling.replace("character varying()", "text")).join();
+  columns.map(({ type }) => postgresType(type).sqlName.replace("character varying()", "text")).join();
 
 /** A statement with its parameters, whose rows may be fetched a few at a time. */
 export class Portal {

@@ -1,5 +1,5 @@
 import { type FormContext, type Operand, type ScalarFunction, scalar } from "../../definition.ts";
-import { scriptFunction } from "../../hosted.ts";
+import { scriptFunction } from "../../script-function.ts";
 import { delegateTo, type Requirement, withRequirements } from "../forms.ts";
 import { paddedLength, SOME_PADDING, TARGET_LENGTH } from "../joining.ts";
 import { clampCount, clampStart } from "../slicing.ts";

@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { type FormContext, type Operand, type ScalarFunction, scalar } from "../../definition.ts";
-import { scriptFunction } from "../../hosted.ts";
+import { scriptFunction } from "../../script-function.ts";
 import { delegateTo, invalidArgument, type Requirement, textOperand, withRequirements } from "../forms.ts";
 
 const BASE32_ALPHABET = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567";

@@ -1,6 +1,6 @@
 import { createHash, createHmac } from "node:crypto";
 import { type ScalarFunction, scalar } from "../../definition.ts";
-import { scriptFunction } from "../../hosted.ts";
+import { scriptFunction } from "../../script-function.ts";
 import { delegateTo, notEmpty, withRequirements } from "../forms.ts";
 import { crc32, murmur3, spooky, xxhash64 } from "./fast-hashes.ts";
 

@@ -11,8 +11,8 @@ import {
   VARCHAR,
 } from "../../../types/sql-type.ts";
 import { type FormContext, type KnownArgument, type Operand, type ScalarFunction, scalar } from "../../definition.ts";
-import { scriptFunction } from "../../hosted.ts";
 import { quoteText } from "../../representation.ts";
+import { scriptFunction } from "../../script-function.ts";
 import { attempt, constantText, delegateTo, invalidArgument, refuseUnsupported } from "../forms.ts";
 import { parseDigits } from "./digits.ts";
 import { type ArgumentKind, applyFormat, type Placeholder, parseFormat } from "./formatter.ts";

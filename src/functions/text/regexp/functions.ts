@@ -8,8 +8,8 @@ import {
   type ScalarFunction,
   scalar,
 } from "../../definition.ts";
-import { scriptFunction } from "../../hosted.ts";
 import { quoteText } from "../../representation.ts";
+import { scriptFunction } from "../../script-function.ts";
 import {
   attempt,
   boundedVarchar,

@@ -1,7 +1,7 @@
 /** Trino's regular expression functions in JavaScript, for what the kernel's RE2 cannot do exactly. */
 import { characterCount, invalidArgument } from "../forms.ts";
 import { javaScriptGroupName, toJavaScript } from "./dialects.ts";
-import { type Divergences, EMPTY_LOOP, findDivergences } from "./exactness.ts";
+import { type Divergences, EMPTY_LOOP, findDivergences } from "./divergences.ts";
 import { parsePattern } from "./parser.ts";
 import { type RegexpPattern, unsupported } from "./tree.ts";
 
@@ -26,15 +26,15 @@ export function compile(source: string): CompiledPattern {
 
 /** Throws unless the engine gives Trino's text for these groups, of which 0 is the whole match. */
 export function checkGroups(
-  { groupCount, divergences: doubts }: CompiledPattern,
+  { groupCount, divergences }: CompiledPattern,
   groups: readonly number[],
   engine: "re2" | "js",
 ): void {
   for (const group of groups) {
     if (group < 0) throw invalidArgument("Group cannot be negative");
     if (group > groupCount) throw invalidArgument(`Pattern has ${groupCount} groups. Cannot access group ${group}`);
-    if (doubts.extent || doubts.groups.has(group)) throw unsupported(EMPTY_LOOP);
-    if (engine === "js" && doubts.groupsInJavaScript.has(group)) {
+    if (divergences.extent || divergences.groups.has(group)) throw unsupported(EMPTY_LOOP);
+    if (engine === "js" && divergences.groupsInJavaScript.has(group)) {
       throw unsupported("Reading an optional group inside a repeated one");
     }
   }

@@ -25,7 +25,7 @@ export const SCRIPT_PREFIX = "skein_js_";
 export const SCRIPT_FUNCTIONS = new Map<string, ScriptFunction>();
 
 /**
- * Declares a hosted function, and returns what writes a call of it. A NULL argument gives NULL without running it.
+ * Declares a script function, and returns what writes a call of it. A NULL argument gives NULL without running it.
  * A SkeinError that it throws reaches the user, and TRY catches it.
  */
 export function scriptFunction<const P extends readonly ScriptType[], R extends ScriptType>(

@@ -5,10 +5,10 @@ import { accessOf } from "../spi/access.ts";
 import type { AdviseDistribution } from "../sql/syntax/advice.ts";
 import { SkeinError, withPosition } from "../types/errors.ts";
 import type { Advice } from "./answer/advice.ts";
-import { TARGET_ENGINES, type TargetEngine } from "./dialects.ts";
+import { yieldToEventLoop } from "./event-loop.ts";
 import type { AdvisorHost } from "./host.ts";
-import { yieldToEventLoop } from "./pause.ts";
 import { asStored, findRelation, findTable, gatherFacts, type TableFacts, tableId } from "./tables.ts";
+import { TARGET_ENGINES, type TargetEngine } from "./target-engines.ts";
 import { entriesOfScript, type Skipped } from "./workload/entries.ts";
 import { type FactsByTable, type JoinEdge, joinGraph, withEffectiveLookups } from "./workload/join-graph.ts";
 import { analyzeWorkload, type Cluster, tablesOf, type WorkloadQuery } from "./workload/workload.ts";
@@ -24,7 +24,7 @@ export interface AdvisorInputs {
 }
 
 export interface AdviceScope {
-  readonly situation: AdvisorInputs;
+  readonly inputs: AdvisorInputs;
   readonly advised: readonly TableFacts[];
   readonly source: Advice["workload"];
   readonly skips: readonly Skipped[];
@@ -84,7 +84,7 @@ export async function resolveScope(
       `There is nothing to advise on: ${catalog}.${schema} has no tables${cause}`,
     );
   }
-  const situation = {
+  const inputs = {
     host,
     nodes: cluster.workers,
     dialect: TARGET_ENGINES[dialect],
@@ -94,7 +94,7 @@ export async function resolveScope(
   };
   const source = script === undefined ? "history" : "script";
   return {
-    situation,
+    inputs,
     advised,
     source: queries.length === 0 ? "none" : source,
     skips: script === undefined ? summarizeSkips(skips) : skips,
