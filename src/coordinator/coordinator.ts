@@ -8,7 +8,7 @@ import { Backpressure } from "../exchange/backpressure.ts";
 import { ResultSpool } from "../exchange/result-spool.ts";
 import type { RowEncoding } from "../plan/fragment.ts";
 import { Admission } from "../scheduler/admission.ts";
-import type { Nodes } from "../scheduler/membership.ts";
+import type { Membership } from "../scheduler/membership.ts";
 import { type Access, accessDenied, FULL_ACCESS, onDefinerRightsUsed } from "../spi/access.ts";
 import { parseStatementInSlices } from "../sql/parser.ts";
 import type { Expression } from "../sql/syntax/expressions.ts";
@@ -18,7 +18,7 @@ import { createDispatcher, type Dispatcher, type StatementServices } from "../st
 import { StatementRun } from "../statements/statement-run.ts";
 import { type Position, SkeinError } from "../types/errors.ts";
 import type { SqlType } from "../types/sql-type.ts";
-import { shownSettings } from "./postgres-settings.ts";
+import { settingValues } from "./postgres-settings.ts";
 import { Query } from "./query.ts";
 import { createExecutor, createReply, createTransactionControl, type Scheduling } from "./query-services.ts";
 import { Transactions } from "./transactions.ts";
@@ -56,7 +56,7 @@ const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** Takes statements from every protocol, runs them, and remembers the latest. */
 export class Coordinator {
-  readonly nodes: Nodes;
+  readonly nodes: Membership;
   /** Each is told of every query that has ended. */
   readonly observers: ((query: Query) => void)[] = [];
   private readonly parts: CoordinatorParts;
@@ -91,7 +91,9 @@ export class Coordinator {
     const query = new Query(this.nextQueryId(), sql, session);
     const ended = Promise.resolve()
       .then(() =>
-        this.transactions.within(query, () => this.run(query, options, (run) => this.runText(query, run, options))),
+        this.transactions.runInTransaction(query, () =>
+          this.run(query, options, (run) => this.runText(query, run, options)),
+        ),
       )
       .then(
         () => query.end(),
@@ -198,7 +200,7 @@ export class Coordinator {
         timeZone: sessionZone(zone),
         startTime: query.startedAt,
         backendPid,
-        settings: shownSettings(query.session, defaults),
+        settings: settingValues(query.session, defaults),
       };
       const partitions = Math.max(1, this.nodes.workerCount);
       const hideSizes = (): void => {

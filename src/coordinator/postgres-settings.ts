@@ -24,13 +24,13 @@ export const zoneOf = (session: Session): string => session.properties[TIME_ZONE
 const withProperty = (session: Session, name: string, value: string | undefined): Session =>
   applyChanges(session, { properties: new Map([[name, value]]) });
 
-const resetting =
+const resetProperty =
   (name: string): Setting["reset"] =>
   (session, initial) =>
     withProperty(session, name, initial.properties[name]);
 
 /** It has one value here. Setting it to a value that `harmless` matches changes nothing. */
-const fixed = (name: string, value: string, harmless = /^$/, reported = true): Setting => ({
+const fixedSetting = (name: string, value: string, harmless = /^$/, reported = true): Setting => ({
   name,
   reported,
   show: () => value,
@@ -42,7 +42,7 @@ const fixed = (name: string, value: string, harmless = /^$/, reported = true): S
 });
 
 /** In PostgreSQL a bare number is hours east of Greenwich, and any other offset counts westward, as in POSIX. */
-function zoneNamed(text: string): string {
+function parseZone(text: string): string {
   if (/^[+-]?\d{1,2}(\.\d+)?$/.test(text)) return sessionZone(Number(text) * 3_600_000);
   const [, sign, offset] = /^(?:gmt|utc)?([+-])([\d:]+)$/i.exec(text) ?? [];
   return sessionZone(offset ? `${sign === "-" ? "+" : "-"}${offset}` : text);
@@ -61,26 +61,26 @@ const ownProperty = ({ name, show }: (typeof SESSION_PROPERTIES)[number]): Setti
     return show(applyProperties(defaults, chosen));
   },
   set: setOwn(name),
-  reset: resetting(name),
+  reset: resetProperty(name),
 });
 
 export const POSTGRES_SETTINGS: readonly Setting[] = [
-  fixed("server_version", `${POSTGRES_VERSION}.0 (Skein ${PRODUCT_VERSION})`),
-  fixed("server_encoding", "UTF8"),
-  fixed("client_encoding", "UTF8", /^'?(utf-?8|unicode|sql_ascii)'?$/i),
-  fixed("DateStyle", "ISO, MDY", /^iso\b/i),
-  fixed("IntervalStyle", "postgres"),
-  fixed("integer_datetimes", "on"),
-  fixed("standard_conforming_strings", "on"),
-  fixed("server_version_num", `${POSTGRES_VERSION}0000`, undefined, false),
+  fixedSetting("server_version", `${POSTGRES_VERSION}.0 (Skein ${PRODUCT_VERSION})`),
+  fixedSetting("server_encoding", "UTF8"),
+  fixedSetting("client_encoding", "UTF8", /^'?(utf-?8|unicode|sql_ascii)'?$/i),
+  fixedSetting("DateStyle", "ISO, MDY", /^iso\b/i),
+  fixedSetting("IntervalStyle", "postgres"),
+  fixedSetting("integer_datetimes", "on"),
+  fixedSetting("standard_conforming_strings", "on"),
+  fixedSetting("server_version_num", `${POSTGRES_VERSION}0000`, undefined, false),
   // By these, a client with several hosts to choose from finds one that takes writes.
-  fixed("default_transaction_read_only", "off"),
-  fixed("in_hot_standby", "off"),
-  fixed("transaction_isolation", "repeatable read", WEAKER_ISOLATION, false),
-  fixed("default_transaction_isolation", "repeatable read", WEAKER_ISOLATION, false),
+  fixedSetting("default_transaction_read_only", "off"),
+  fixedSetting("in_hot_standby", "off"),
+  fixedSetting("transaction_isolation", "repeatable read", WEAKER_ISOLATION, false),
+  fixedSetting("default_transaction_isolation", "repeatable read", WEAKER_ISOLATION, false),
   // Any positive value asks for the shortest exact text.
-  fixed("extra_float_digits", "1", /^[23]$/, false),
-  fixed("client_min_messages", "warning", /^(debug\d?|log|notice|warning|error)$/i, false),
+  fixedSetting("extra_float_digits", "1", /^[23]$/, false),
+  fixedSetting("client_min_messages", "warning", /^(debug\d?|log|notice|warning|error)$/i, false),
   {
     name: "application_name",
     reported: true,
@@ -92,8 +92,8 @@ export const POSTGRES_SETTINGS: readonly Setting[] = [
     name: "TimeZone",
     reported: true,
     show: zoneOf,
-    set: (session, value) => withProperty(session, TIME_ZONE_PROPERTY, zoneNamed(value)),
-    reset: resetting(TIME_ZONE_PROPERTY),
+    set: (session, value) => withProperty(session, TIME_ZONE_PROPERTY, parseZone(value)),
+    reset: resetProperty(TIME_ZONE_PROPERTY),
   },
   {
     name: "search_path",
@@ -111,10 +111,10 @@ export const POSTGRES_SETTINGS: readonly Setting[] = [
       if (Number.parseFloat(value) === 0) return withProperty(session, RUN_TIME, undefined);
       return setOwn(RUN_TIME)(session, value.replace(/^\d+$/, "$&ms").replace(/min$/, "m"), defaults);
     },
-    reset: resetting(RUN_TIME),
+    reset: resetProperty(RUN_TIME),
   },
   ...SESSION_PROPERTIES.map(ownProperty),
 ];
 
-export const shownSettings = (session: Session, defaults: Settings): Record<string, string> =>
+export const settingValues = (session: Session, defaults: Settings): Record<string, string> =>
   Object.fromEntries(POSTGRES_SETTINGS.map(({ name, show }) => [name.toLowerCase(), show(session, defaults)]));

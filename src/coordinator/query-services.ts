@@ -39,7 +39,7 @@ export function createExecutor(
         query.state = "QUEUED";
         query.planningMs = planned - present(query.startedAt);
       }
-      return admission.within(plan, hasBegun, context.signal, (slot) => {
+      return admission.runWhenAdmitted(plan, hasBegun, context.signal, (slot) => {
         query.queuedMs += Date.now() - planned;
         query.state = "RUNNING";
         const sink: RowSink | undefined =

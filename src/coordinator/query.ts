@@ -5,9 +5,9 @@ import { OutputBuffer } from "../exchange/output-buffer.ts";
 import { asSkeinError, SkeinError } from "../types/errors.ts";
 import type { ExecutionRecords, QueryState, ResultColumn, StageRecord, TaskRecord } from "../types/query-records.ts";
 
-const canceled = (): SkeinError => new SkeinError("USER_CANCELED", "Query was canceled");
+const userCanceledError = (): SkeinError => new SkeinError("USER_CANCELED", "Query was canceled");
 
-export const abandonedFor = (milliseconds: number): SkeinError =>
+export const abandonedError = (milliseconds: number): SkeinError =>
   new SkeinError(
     "ABANDONED_QUERY",
     `Query was abandoned by its client, which did not ask for results for ${formatDuration(milliseconds)}`,
@@ -91,13 +91,13 @@ export class Query implements ExecutionRecords {
   }
 
   /** Asks the statement to stop. It ends, as failed, once its work has; a write that has committed still finishes. */
-  cancel(reason = canceled()): void {
+  cancel(reason = userCanceledError()): void {
     this.controller.abort(reason);
     this.output.drop();
   }
 
   /** Cancels, and fails even a statement that has finished, so that the rows read so far do not pass for all. */
-  abandon(reason = canceled()): void {
+  abandon(reason = userCanceledError()): void {
     if (this.state === "FINISHED" && !this.done) {
       this.state = "FAILED";
       this.error = reason;

@@ -53,7 +53,7 @@ export class Transactions {
   }
 
   /** Runs a statement. If it fails, its transaction can only be rolled back. */
-  within(query: Query, work: () => Promise<void>): Promise<void> {
+  runInTransaction(query: Query, work: () => Promise<void>): Promise<void> {
     const transaction = this.find(query.session);
     if (!transaction) return work();
     clearTimeout(transaction.idleTimer);

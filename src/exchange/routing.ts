@@ -9,7 +9,7 @@ export function rowsByPartition(pieces: readonly PlacedPiece[], partitions: numb
 }
 
 /** How many of `extra` rows each task takes, so that those with the fewest of their own end up level. */
-function levelling(own: readonly number[], extra: number): number[] {
+function balanceShares(own: readonly number[], extra: number): number[] {
   const sorted = own.toSorted((a, b) => a - b);
   let filled = extra;
   let level = Infinity;
@@ -22,7 +22,7 @@ function levelling(own: readonly number[], extra: number): number[] {
 }
 
 /** The hot pieces are laid end to end, in the order of the tasks that wrote them, so most rows stay where they are. */
-function slices(
+function sliceHotPieces(
   pieces: readonly PlacedPiece[],
   hot: readonly number[],
   task: number,
@@ -30,7 +30,7 @@ function slices(
 ): PlacedPiece[] {
   const spread = pieces.filter(({ partition }) => hot.includes(partition));
   const rest = pieces.filter(({ partition }) => !hot.includes(partition));
-  const shares = levelling(
+  const shares = balanceShares(
     rowsByPartition(rest, partitions),
     spread.reduce((sum, { rows }) => sum + rows, 0),
   );
@@ -46,13 +46,13 @@ function slices(
   return [...rest.filter(({ partition }) => partition === task), ...taken];
 }
 
-export function delivered(
+export function routePieces(
   { delivery, hot = [] }: Remote,
   pieces: readonly PlacedPiece[],
   task: number,
   partitions: number,
 ): readonly PlacedPiece[] {
   if (delivery === "gather" || delivery === "broadcast" || delivery === "merged") return pieces;
-  if (delivery === "slices") return slices(pieces, hot, task, partitions);
+  if (delivery === "slices") return sliceHotPieces(pieces, hot, task, partitions);
   return pieces.filter(({ partition }) => partition === task || hot.includes(partition));
 }

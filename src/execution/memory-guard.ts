@@ -75,7 +75,7 @@ export class MemoryGuard {
         await sleep(POLL_INTERVAL_MS, undefined, { ref: false });
         if (![...this.attempts].some(({ accumulates }) => accumulates)) return;
         this.used = await this.kernel.unspillableBytes();
-        this.judge([...this.attempts]);
+        this.enforceLimits([...this.attempts]);
       }
     } finally {
       this.isPolling = false;
@@ -83,7 +83,7 @@ export class MemoryGuard {
     }
   }
 
-  private judge(attempts: readonly Attempt[]): void {
+  private enforceLimits(attempts: readonly Attempt[]): void {
     for (const attempt of attempts) attempt.baseline = Math.min(attempt.baseline, this.used);
     // What a stopped task is about to free must not be held against another.
     if (attempts.some(({ controller }) => controller.signal.aborted)) return;

@@ -26,7 +26,7 @@ export async function openInputs(
 ): Promise<TaskInputs> {
   const requests: { source: DataSource; request: ScanRequest }[] = [];
 
-  async function scanned({ id, table, fields }: Scan): Promise<readonly KernelRelation[]> {
+  async function openScan({ id, table, fields }: Scan): Promise<readonly KernelRelation[]> {
     const splits = task.splits[id] ?? [];
     if (splits.length === 0) return [];
     const { source } = present(catalogs.get(table.catalog), `catalog ${table.catalog}`);
@@ -41,7 +41,7 @@ export async function openInputs(
     return source.open(context, request);
   }
 
-  async function received({ stage, delivery, fields }: Remote): Promise<readonly KernelRelation[]> {
+  async function openRemote({ stage, delivery, fields }: Remote): Promise<readonly KernelRelation[]> {
     const { columns, pieces } = present(
       task.inputs.find((input) => input.stage === stage && input.delivery === delivery),
     );
@@ -60,7 +60,7 @@ export async function openInputs(
   }
 
   const leaves = operatorsOf(task.fragment).filter((node) => node.kind === "scan" || node.kind === "remote");
-  const opened = await Promise.all(leaves.map((leaf) => (leaf.kind === "scan" ? scanned(leaf) : received(leaf))));
+  const opened = await Promise.all(leaves.map((leaf) => (leaf.kind === "scan" ? openScan(leaf) : openRemote(leaf))));
   const relations = new Map(leaves.map((leaf, index) => [leaf, present(opened[index])]));
   return {
     leaves: (leaf) => present(relations.get(leaf)),

@@ -51,7 +51,7 @@ export class TaskRunner implements TaskService {
     this.memory = new MemoryGuard(kernel);
   }
 
-  get held(): string[] {
+  get heldExecutions(): string[] {
     return [...this.executions.keys()];
   }
 

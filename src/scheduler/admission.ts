@@ -75,7 +75,7 @@ export class Admission {
   }
 
   /** A statement that `hasBegun` with an earlier plan is not refused halfway. */
-  async within<T>(
+  async runWhenAdmitted<T>(
     plan: OptimizedPlan,
     hasBegun: boolean,
     signal: AbortSignal,

@@ -12,7 +12,7 @@ import { present, SkeinError } from "../types/errors.ts";
 import { type ExecutionRecords, MAX_STAGE_RECORDS, type TaskRecord } from "../types/query-records.ts";
 import { NodeLost } from "../wire/cluster-client.ts";
 import type { PlacedPiece, TaskResult } from "../wire/tasks.ts";
-import type { Nodes, WorkerNode } from "./membership.ts";
+import type { Membership, WorkerNode } from "./membership.ts";
 import { beginSnapshots, isPinned, type Snapshots } from "./snapshots.ts";
 import { assignSplits } from "./splits.ts";
 import { divideWork, exchangedBytes, type FinishedStage, outcomeOf, type TaskWork } from "./stage.ts";
@@ -20,7 +20,7 @@ import { stageRecord } from "./stage-record.ts";
 
 export interface ExecutionHost {
   readonly catalogs: Catalogs;
-  readonly nodes: Nodes;
+  readonly nodes: Membership;
   /** The coordinator's own. */
   readonly runner: TaskRunner;
 }
@@ -199,7 +199,7 @@ export class Execution {
     records.stages.find(({ run, id }) => run === this.id && id === fragment.id)?.tasks.push(record);
     records.exchangedBytes += exchangedBytes(work, this.finished);
     if (worker) this.used.add(worker);
-    const answering: RowSink = (rows) => {
+    const sendToClient: RowSink = (rows) => {
       // The kernel may have had rows ready when a worker was lost, and the next attempt will send them.
       signal.throwIfAborted();
       // A worker that is draining need not wait for a slow client.
@@ -209,7 +209,7 @@ export class Execution {
       return present(sink)(rows);
     };
     try {
-      const result = await (worker ? worker.tasks.run(task, signal) : this.host.runner.run(task, signal, answering));
+      const result = await (worker ? worker.tasks.run(task, signal) : this.host.runner.run(task, signal, sendToClient));
       Object.assign(record, { state: "FINISHED", outputRows: result.rows, outputBytes: bytesOf(result.pieces) });
       return result;
     } catch (error) {

@@ -24,13 +24,13 @@ interface Member {
   missed: number;
 }
 
-export type Joining = Omit<WorkerNode, "lost" | "executions">;
+export type WorkerDetails = Omit<WorkerNode, "lost" | "executions">;
 
 const MAX_MISSED_HEARTBEATS = 15;
 const WAIT_FOR_WORKERS_MS = 30_000;
 
 /** The workers that have announced themselves, and the failure detector that drops them. */
-export class Nodes {
+export class Membership {
   /** The coordinator's own id, and its address once it listens. */
   readonly id: string;
   uri: string | undefined;
@@ -66,7 +66,7 @@ export class Nodes {
   }
 
   /** Admits the node, or notes that it is still there. */
-  heard(joining: Joining, draining = false): WorkerNode {
+  recordHeartbeat(joining: WorkerDetails, draining = false): WorkerNode {
     let member = this.members.get(joining.id);
     if (!member) {
       for (const { node } of this.members.values())
@@ -106,7 +106,7 @@ export class Nodes {
   }
 
   /** The active workers, after waiting a while for one if there is none. */
-  async someWorkers(signal: AbortSignal): Promise<WorkerNode[]> {
+  async requireWorkers(signal: AbortSignal): Promise<WorkerNode[]> {
     if (this.workerCount > 0) return this.active;
     const patience = new AbortController();
     const reason = `No worker has joined the coordinator in ${formatDuration(WAIT_FOR_WORKERS_MS)}. Start one with skein worker`;

@@ -17,7 +17,7 @@ export async function executeWithRetries(host: ExecutionHost, request: Execution
   const needsWorkers = plan.target !== undefined || treesOf(plan).flatMap(nodesOf).some(isStoredTable);
   let hasConflicted = false;
   for (let attempt = 1; ; attempt++) {
-    const workers = needsWorkers ? await host.nodes.someWorkers(request.context.signal) : [];
+    const workers = needsWorkers ? await host.nodes.requireWorkers(request.context.signal) : [];
     try {
       return await new Execution(host, request, workers.slice(0, planning.workers)).run(hasConflicted);
     } catch (error) {

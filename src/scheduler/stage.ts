@@ -1,7 +1,7 @@
 /** A stage's tasks, and what they wrote. */
 
 import { bytesOf } from "../exchange/pieces.ts";
-import { delivered, rowsByPartition } from "../exchange/routing.ts";
+import { routePieces, rowsByPartition } from "../exchange/routing.ts";
 import type { PlannedStage } from "../optimizer/stages/stage-planner.ts";
 import { type ColumnOutcome, type Fragment, operatorsOf, type StageOutcome } from "../plan/fragment.ts";
 import { present } from "../types/errors.ts";
@@ -34,7 +34,7 @@ export function divideWork(
     inputs: [...remotes.values()].map((remote): TaskInput => {
       const { stage, delivery } = remote;
       const source = present(finished.get(stage));
-      const pieces = delivered(remote, source.pieces, partition, partitions);
+      const pieces = routePieces(remote, source.pieces, partition, partitions);
       return { stage, delivery, pieces, columns: source.fragment.columns.map(({ id }) => id) };
     }),
   });

@@ -29,7 +29,10 @@ export async function mountClusterRoutes(app: FastifyInstance, engine: Engine): 
         return reply.code(409).send("This worker's kernel hashes rows differently from the coordinator's");
       if (!coordinator.nodes.has(id) && String(found) !== String(await runtime.probe()))
         return reply.code(409).send(UNSHARED_WAREHOUSE);
-      const node = coordinator.nodes.heard({ id, uri, memoryBytes, tasks: remoteWorker(client, id, uri) }, draining);
+      const node = coordinator.nodes.recordHeartbeat(
+        { id, uri, memoryBytes, tasks: remoteWorker(client, id, uri) },
+        draining,
+      );
       return { executions: [...node.executions] };
     });
   };

@@ -2,7 +2,7 @@ import type { Resources } from "../config/resources.ts";
 import type { PropertyValues } from "../config/session-properties.ts";
 import type { ClusterView } from "../connectors/system/index.ts";
 import { Coordinator, type CoordinatorParts } from "../coordinator/coordinator.ts";
-import { Nodes } from "../scheduler/membership.ts";
+import { Membership } from "../scheduler/membership.ts";
 import type { CatalogDefinition } from "../spi/catalog.ts";
 import { ClusterClient, type Transport } from "../wire/cluster-client.ts";
 import { advisorStatements } from "./advisor-statements.ts";
@@ -38,7 +38,7 @@ export interface Engine {
 export async function openEngine(options: EngineOptions): Promise<Engine> {
   const { secret, memoryBytes, threads, sessionDefaults, distortion, queue } = options;
   const definitions = allCatalogs(options.catalogs, options.dataFolder);
-  const nodes = new Nodes("coordinator");
+  const nodes = new Membership("coordinator");
   const client = new ClusterClient(secret, options.transport);
   const cluster: ClusterView = {
     nodes: () => nodes.list(),
@@ -56,7 +56,7 @@ export async function openEngine(options: EngineOptions): Promise<Engine> {
     memoryBytes,
   });
   const { catalogs, runner } = runtime;
-  if (options.runsTasks) nodes.heard({ id: nodes.id, uri: undefined, memoryBytes, tasks: runner });
+  if (options.runsTasks) nodes.recordHeartbeat({ id: nodes.id, uri: undefined, memoryBytes, tasks: runner });
   const history = new QueryHistory(options.dataFolder, options.isServer);
   const coordinator: Coordinator = new Coordinator({
     accessOf: options.accessOf,

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Addresses } from "../config/addresses.ts";
 import { reportFailure } from "../config/background-failures.ts";
 import { COMMAND_FILE } from "../config/package-files.ts";
-import type { Nodes } from "../scheduler/membership.ts";
+import type { Membership } from "../scheduler/membership.ts";
 import { SkeinError } from "../types/errors.ts";
 
 export interface LocalWorkerOptions extends Addresses {
@@ -46,7 +46,7 @@ const waitForExit = (child: ChildProcess): Promise<string> =>
 /** Worker processes on this machine. Each is restarted when it ends, and all end with this process. */
 export class LocalWorkers {
   private readonly count: number;
-  private readonly nodes: Nodes;
+  private readonly nodes: Membership;
   private readonly options: LocalWorkerOptions;
   /** By node id. */
   private readonly children = new Map<string, ChildProcess>();
@@ -55,7 +55,7 @@ export class LocalWorkers {
   private supervisors: Promise<void>[] = [];
   private hasStarted = false;
 
-  constructor(count: number, nodes: Nodes, options: LocalWorkerOptions) {
+  constructor(count: number, nodes: Membership, options: LocalWorkerOptions) {
     this.count = count;
     this.nodes = nodes;
     this.options = options;

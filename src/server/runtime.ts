@@ -89,7 +89,7 @@ export async function openRuntime({
       return found.flat();
     },
     async close() {
-      await Promise.all(runner.held.map((execution) => runner.release(execution)));
+      await Promise.all(runner.heldExecutions.map((execution) => runner.release(execution)));
       await Promise.all([...connectors.values()].map((connector) => connector.close?.()));
       kernel.close();
       await Promise.all([folder, cacheFolder].map(removeFolder));

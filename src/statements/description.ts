@@ -10,7 +10,7 @@ import { syntaxNodes } from "../sql/syntax-nodes.ts";
 import type { ResultColumn } from "../types/query-records.ts";
 import { BIGINT, type SqlType, UNKNOWN } from "../types/sql-type.ts";
 import type { Dispatcher } from "./dispatch.ts";
-import { explainedColumns, hasPlan } from "./explain/statement.ts";
+import { explainColumns, hasPlan } from "./explain/statement.ts";
 import { bindParameters, parameterCount } from "./prepared.ts";
 import { DISCARDED_REPLY } from "./services.ts";
 import type { StatementRun } from "./statement-run.ts";
@@ -23,7 +23,7 @@ export interface Description {
   readonly columns?: readonly ResultColumn[];
 }
 
-export async function analyzedPlan(statement: Statement, run: StatementRun): Promise<QueryPlan | undefined> {
+export async function analyzeStatement(statement: Statement, run: StatementRun): Promise<QueryPlan | undefined> {
   if (statement.kind === "query") return run.analyze(statement, (analysis) => analyzeQuery(statement, analysis));
   return hasPlan(statement) ? firstPlanOf(statement, run) : undefined;
 }
@@ -51,7 +51,7 @@ export async function parameterTypes(
   );
   if (known.every((type) => type !== undefined)) return known;
   const placeholders = placeholdersFor(known);
-  const plan = await analyzedPlan(
+  const plan = await analyzeStatement(
     statement.kind === "explain" ? statement.statement : statement,
     run.with({ parameters: placeholders }),
   );
@@ -87,9 +87,9 @@ async function resultColumns(
 ): Promise<Description["columns"]> {
   switch (statement.kind) {
     case "query":
-      return (await analyzedPlan(statement, run))?.outputs.map(({ name, column }) => ({ name, type: column.type }));
+      return (await analyzeStatement(statement, run))?.outputs.map(({ name, column }) => ({ name, type: column.type }));
     case "explain":
-      return explainedColumns(statement);
+      return explainColumns(statement);
     case "execute":
     case "executeImmediate":
       return resultColumns(...(await bindParameters(statement, run)), dispatch);

@@ -15,12 +15,12 @@ import { syntaxNodes } from "../sql/syntax-nodes.ts";
 import { type Position, SkeinError } from "../types/errors.ts";
 import { BIGINT, BOOLEAN, formatType, type SqlType, VARCHAR } from "../types/sql-type.ts";
 import { didYouMean } from "../types/suggestions.ts";
-import { analyzedPlan, parameterTypes } from "./description.ts";
+import { analyzeStatement, parameterTypes } from "./description.ts";
 import type { StatementRun } from "./statement-run.ts";
 
 const NOT_PREPARABLE: readonly Statement["kind"][] = ["prepare", "execute", "executeImmediate", "deallocate"];
 
-function preparable(statement: Statement, at: Position): Statement {
+function requirePreparable(statement: Statement, at: Position): Statement {
   if (!NOT_PREPARABLE.includes(statement.kind)) return statement;
   throw new SkeinError("NOT_SUPPORTED", "PREPARE, EXECUTE and DEALLOCATE cannot be prepared", at);
 }
@@ -37,7 +37,7 @@ export function parameterCount(statement: Statement): number {
 }
 
 export function prepare({ name, text, statement, at }: Prepare, { client }: StatementRun): void {
-  preparable(statement, at);
+  requirePreparable(statement, at);
   client.setUpdate("PREPARE");
   client.changeSession({ prepared: new Map([[name, text]]) });
 }
@@ -53,7 +53,7 @@ export async function bindParameters(
   execute: Execute | ExecuteImmediate,
   run: StatementRun,
 ): Promise<[Statement, StatementRun]> {
-  const statement = preparable(
+  const statement = requirePreparable(
     await parseStatementInSlices(execute.kind === "execute" ? preparedText(execute, run) : execute.text),
     execute.at,
   );
@@ -103,7 +103,7 @@ const OUTPUT_COLUMNS = [
 export async function describeOutput(command: PreparedStatementCommand, run: StatementRun): Promise<void> {
   const statement = await parseStatementInSlices(preparedText(command, run));
   const plan =
-    statement.kind === "query" ? await analyzedPlan(statement, run.with({ parameters: new Map() })) : undefined;
+    statement.kind === "query" ? await analyzeStatement(statement, run.with({ parameters: new Map() })) : undefined;
   if (!plan) {
     const counts = ["insert", "update", "delete", "merge", "createTableAs", "copyFrom", "copyTo"].includes(
       statement.kind,

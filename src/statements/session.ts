@@ -14,7 +14,7 @@ import { BIGINT, isNested, VARCHAR } from "../types/sql-type.ts";
 import type { StatementRun } from "./statement-run.ts";
 
 /** A bare word stands for itself, as in PostgreSQL. */
-async function translated(node: syntax.Expression, run: StatementRun): Promise<Expression> {
+async function translateSetting(node: syntax.Expression, run: StatementRun): Promise<Expression> {
   if (node.kind === "name") return { kind: "constant", value: node.parts.join("."), type: VARCHAR };
   return translateConstant(node, "SET statement", Scope.root(await run.analysis(node)));
 }
@@ -37,7 +37,7 @@ async function textOf(value: Expression, node: syntax.Expression, run: Statement
 }
 
 export const constantText = async (node: syntax.Expression, run: StatementRun): Promise<string> =>
-  textOf(await translated(node, run), node, run);
+  textOf(await translateSetting(node, run), node, run);
 
 function changeProperty({ client }: StatementRun, updateType: string, name: string, value: string | undefined): void {
   client.setUpdate(updateType);
@@ -56,7 +56,7 @@ export function resetSession({ name: { parts, at } }: ResetSession, run: Stateme
 }
 
 async function zoneOf(node: syntax.Expression, run: StatementRun): Promise<string> {
-  const value = await translated(node, run);
+  const value = await translateSetting(node, run);
   // An interval is kept as its milliseconds.
   const isOffset = value.type.kind === "intervalDay";
   const text = await textOf(isOffset ? { ...value, type: BIGINT } : value, node, run);

@@ -48,7 +48,7 @@ const sortedNames = (heading: string, names: Iterable<string>): Listing => ({
 
 const FUNCTION_COLUMNS = ["Function", "Return Type", "Argument Types", "Function Type", "Deterministic", "Description"];
 
-async function listing(
+async function buildListing(
   { kind, from, at }: ShowList,
   run: StatementRun,
   defaultSettings: () => Settings,
@@ -95,7 +95,7 @@ async function listing(
 }
 
 export const showList = async (statement: ShowList, run: StatementRun, defaults: () => Settings): Promise<void> =>
-  answer(run, await listing(statement, run, defaults), statement.like);
+  answer(run, await buildListing(statement, run, defaults), statement.like);
 
 export async function showColumns({ table: name, like, at }: ShowColumns, run: StatementRun): Promise<void> {
   const { tables, environment } = await run.analysis({ kind: "table", name, at });

@@ -48,7 +48,7 @@ export class Worker {
   }
 
   join(uri: string): void {
-    this.heartbeats = this.beat(uri);
+    this.heartbeats = this.sendHeartbeats(uri);
   }
 
   /** Resolves when the queries that use this worker have ended, or the coordinator cannot be reached. */
@@ -64,7 +64,7 @@ export class Worker {
     await this.runtime?.close();
   }
 
-  private async beat(uri: string): Promise<void> {
+  private async sendHeartbeats(uri: string): Promise<void> {
     const { signal } = this.stopping;
     let complaint: string | undefined;
     while (!signal.aborted && !this.isDrained) {
@@ -91,7 +91,7 @@ export class Worker {
     const { id, memoryBytes, coordinator, client } = this.options;
     const { runtime } = this;
     // Listed first: an execution that begins while the answer is on its way is not in that answer.
-    const held = runtime?.runner.held ?? [];
+    const held = runtime?.runner.heldExecutions ?? [];
     if (!this.found?.length) this.found = await runtime?.probe();
     const announcement: Announcement = {
       id,

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { Nodes } from "../../src/scheduler/membership.ts";
+import { Membership } from "../../src/scheduler/membership.ts";
 
 beforeEach(() => vi.useFakeTimers());
 afterEach(() => vi.useRealTimers());
@@ -7,10 +7,10 @@ afterEach(() => vi.useRealTimers());
 const worker = (id) => ({ id, uri: `http://127.0.0.1/${id}`, memoryBytes: 1, tasks: undefined });
 
 test("a worker whose heartbeats stop is dropped, and one that goes on is not", () => {
-  const nodes = new Nodes("coordinator");
-  const silent = nodes.heard(worker("silent"));
+  const nodes = new Membership("coordinator");
+  const silent = nodes.recordHeartbeat(worker("silent"));
   for (let second = 0; second < 20; second++) {
-    nodes.heard(worker("alive"));
+    nodes.recordHeartbeat(worker("alive"));
     vi.advanceTimersByTime(1000);
   }
   expect(nodes.active.map(({ id }) => id)).toEqual(["alive"]);
@@ -18,7 +18,7 @@ test("a worker whose heartbeats stop is dropped, and one that goes on is not", (
 });
 
 test("with no worker, a query waits 30 seconds for one and then fails", async () => {
-  const waiting = expect(new Nodes("coordinator").someWorkers(new AbortController().signal)).rejects.toThrow(
+  const waiting = expect(new Membership("coordinator").requireWorkers(new AbortController().signal)).rejects.toThrow(
     "No worker has joined the coordinator in 30s",
   );
   await vi.advanceTimersByTimeAsync(30_000);

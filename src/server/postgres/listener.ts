@@ -7,7 +7,7 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import { DEFAULT_CLIENT_TIMEOUT_MS } from "../../config/etc-folder.ts";
-import { abandonedFor } from "../../coordinator/query.ts";
+import { abandonedError } from "../../coordinator/query.ts";
 import { ConnectionLimit } from "../connection-limit.ts";
 import { listenOrExplain } from "../listening.ts";
 import { cannotListen, NEEDS_TLS } from "../security/security.ts";
@@ -68,7 +68,7 @@ export async function listenForPostgres(options: PostgresOptions): Promise<Postg
     wire.socket.once("close", () => client.cancel());
     wire.idleTimeout = {
       milliseconds: clientTimeoutMs,
-      onTimeout: () => client.abandon(abandonedFor(clientTimeoutMs)),
+      onTimeout: () => client.abandon(abandonedError(clientTimeoutMs)),
     };
     wire.onActivity = () => coordinator.keepAlive(client.session);
     wire.send(backendKey(key));

@@ -1,5 +1,5 @@
 import { ProtocolError } from "../../client/headers.ts";
-import { abandonedFor } from "../../coordinator/query.ts";
+import { abandonedError } from "../../coordinator/query.ts";
 import type { PageResponse, ResultPages } from "./result-pages.ts";
 
 interface Entry {
@@ -70,7 +70,7 @@ export class OpenResults {
   private expire(key: string): void {
     const entry = this.entries.get(key);
     if (!entry || entry.waitingRequests > 0) return;
-    entry.pages.query.cancel(abandonedFor(this.timeoutMs));
+    entry.pages.query.cancel(abandonedError(this.timeoutMs));
     this.remove(key);
   }
 

@@ -66,4 +66,5 @@ function stageText(stage: StageOutput): string {
 }
 
 /** The stages as they ran, the last first. An operator's time is that of all its threads in all tasks. */
-export const analyzedText = (stages: readonly StageOutput[]): string => stages.toReversed().map(stageText).join("\n\n");
+export const formatProfile = (stages: readonly StageOutput[]): string =>
+  stages.toReversed().map(stageText).join("\n\n");

@@ -23,9 +23,9 @@ function ownFields(node: PlanNode): Partial<ExplainedNode> {
 }
 
 /** The plan as one tree. A shared subplan runs once, and stands once: below the first reference to it. */
-export function explainedTree(plan: QueryPlan, estimator: Estimator): ExplainedNode {
+export function explainTree(plan: QueryPlan, estimator: Estimator): ExplainedNode {
   const shown = new Set<number>();
-  const explained = (node: PlanNode): ExplainedNode => {
+  const explainNode = (node: PlanNode): ExplainedNode => {
     const isFirst = node.kind === "reference" && !shown.has(node.shared) && shown.add(node.shared);
     const children = isFirst ? [present(plan.shared.get(node.shared))] : childrenOf(node);
     const rows = estimator.of(node)?.rows;
@@ -35,8 +35,8 @@ export function explainedTree(plan: QueryPlan, estimator: Estimator): ExplainedN
       detail: operatorDetail(node),
       ...ownFields(node),
       estimatedRows,
-      children: children.map(explained),
+      children: children.map(explainNode),
     };
   };
-  return explained(plan.root);
+  return explainNode(plan.root);
 }

@@ -12,11 +12,11 @@ import { bindParameters } from "../prepared.ts";
 import { DISCARDED_REPLY, type Executor, type StageOutput } from "../services.ts";
 import type { StatementRun } from "../statement-run.ts";
 import { firstPlanOf } from "../writes/explained.ts";
-import { analyzedText } from "./analyzed.ts";
-import { explainedTree } from "./json.ts";
+import { formatProfile } from "./analyzed.ts";
+import { explainTree } from "./json.ts";
 import { planText } from "./text.ts";
 
-export const explainedColumns = ({ analyze, type }: Explain): ResultColumn[] => [
+export const explainColumns = ({ analyze, type }: Explain): ResultColumn[] => [
   type === "validate" && !analyze ? { name: "Valid", type: BOOLEAN } : { name: "Query Plan", type: VARCHAR },
 ];
 
@@ -36,13 +36,13 @@ async function explainAnalyze(statement: Statement, run: StatementRun, dispatch:
   const { elapsedMs, planningMs, exchangedBytes } = run.executor.totals();
   return [
     `${formatDuration(elapsedMs)} in all, ${formatDuration(planningMs)} of it planning; ${formatBytes(exchangedBytes)} exchanged`,
-    ...profiles.map(analyzedText),
+    ...profiles.map(formatProfile),
   ].join("\n\n");
 }
 
 export async function explain(command: Explain, outer: StatementRun, dispatch: Dispatcher): Promise<void> {
   const { statement: given, analyze, format, type } = command;
-  const columns = explainedColumns(command);
+  const columns = explainColumns(command);
   const [statement, run] =
     given.kind === "execute" || given.kind === "executeImmediate" ? await bindParameters(given, outer) : [given, outer];
   if (!hasPlan(statement))
@@ -57,7 +57,7 @@ export async function explain(command: Explain, outer: StatementRun, dispatch: D
   const plan = type === "logical" ? logical : placeExchanges(logical, planning);
   const text =
     format === "json"
-      ? JSON.stringify({ root: explainedTree(plan, planning.estimator) })
+      ? JSON.stringify({ root: explainTree(plan, planning.estimator) })
       : planText(plan, planning, type !== "logical");
   return run.reply(columns, [[text]]);
 }

@@ -7,8 +7,8 @@ import type { CopyFrom, CopyTo } from "../../sql/syntax/statements.ts";
 import { SkeinError } from "../../types/errors.ts";
 import type { StatementRun } from "../statement-run.ts";
 import { addRows, writeTo } from "./data-changes.ts";
-import { findRelation, fullName, localName, refusedAt, writerOf } from "./targets.ts";
-import { closing, rowsIn, sendRows } from "./write-rows.ts";
+import { findRelation, fullName, localName, withErrorPosition, writerOf } from "./targets.ts";
+import { closeAfter, rowsIn, sendRows } from "./write-rows.ts";
 
 function fileOf(
   { catalog, path, at }: CopyFrom | CopyTo,
@@ -50,8 +50,8 @@ export async function copyTo(statement: CopyTo, run: StatementRun): Promise<numb
   const { copies, name } = fileOf(statement, run, "OWNERSHIP");
   run.transaction.admitWrite(name.catalog);
   const { file, rows } = await run.analyze(statement, (analysis) => planCopyTo(statement, analysis));
-  const begun = await refusedAt(statement.at, () => copies.write(run.context, statement.path, file));
-  return closing(begun, async (write) => {
+  const begun = await withErrorPosition(statement.at, () => copies.write(run.context, statement.path, file));
+  return closeAfter(begun, async (write) => {
     const results = await sendRows(run, name, rows, write.destination);
     await write.commit(results);
     return rowsIn(results);

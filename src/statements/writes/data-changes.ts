@@ -17,8 +17,8 @@ import { SkeinError, withPosition } from "../../types/errors.ts";
 import type { StatementRun } from "../statement-run.ts";
 import { tryDefaults } from "./definitions.ts";
 import { privilegesFor } from "./rights.ts";
-import { findRelation, ignoring, localName, refusedAt, writerOf } from "./targets.ts";
-import { checkKeys, closing, maintain, rowsIn, sendRows, startingOver } from "./write-rows.ts";
+import { findRelation, ignoreErrors, localName, withErrorPosition, writerOf } from "./targets.ts";
+import { checkKeys, closeAfter, maintain, retryOnConflict, rowsIn, sendRows } from "./write-rows.ts";
 
 export async function addRows(
   run: StatementRun,
@@ -45,13 +45,13 @@ async function fillNewTable(
   table: TableName,
 ): Promise<number> {
   const { name, orReplace } = statement;
-  const loader = await refusedAt(name.at, async () => writerOf(run, table, "loader", ["OWNERSHIP"]));
+  const loader = await withErrorPosition(name.at, async () => writerOf(run, table, "loader", ["OWNERSHIP"]));
   const first = await run.analyze(statement, (analysis) => analyzeCreateTable(statement, analysis));
   if (statement.kind === "createTable") await tryDefaults(run, statement.columns);
-  const begun = await refusedAt(name.at, () =>
+  const begun = await withErrorPosition(name.at, () =>
     loader.create(run.context, localName(table), first.definition, orReplace),
   );
-  return closing(begun, async (write) => {
+  return closeAfter(begun, async (write) => {
     // The query may read the table that it replaces, and must see what was written while it waited for the lock.
     const { definition, rows } = orReplace
       ? await run.analyze(statement, (analysis) => analyzeCreateTable(statement, analysis))
@@ -71,8 +71,8 @@ export async function createTable(
 ): Promise<number | undefined> {
   const table = newTableName(statement, run);
   let count = 0;
-  await ignoring(["TABLE_ALREADY_EXISTS"], statement.ifNotExists, async () => {
-    count = await startingOver(run, () => fillNewTable(statement, run, table));
+  await ignoreErrors(["TABLE_ALREADY_EXISTS"], statement.ifNotExists, async () => {
+    count = await retryOnConflict(run, () => fillNewTable(statement, run, table));
     await maintain(run, table);
   });
   return statement.kind === "createTableAs" ? count : undefined;
@@ -86,8 +86,8 @@ export async function writeTo<W extends TableWrite>(
   work: (table: TableName, write: W) => Promise<number>,
 ): Promise<number> {
   const table = await findRelation(run, name, "table");
-  const count = await startingOver(run, async () =>
-    closing(await refusedAt(name.at, () => begin(table)), (write) => work(table, write)),
+  const count = await retryOnConflict(run, async () =>
+    closeAfter(await withErrorPosition(name.at, () => begin(table)), (write) => work(table, write)),
   );
   await maintain(run, table);
   return count;
@@ -108,7 +108,7 @@ export function insert(statement: Insert, run: StatementRun): Promise<number> {
   );
 }
 
-const beginModifying =
+const beginModification =
   (statement: Update | Delete | Merge | Truncate, run: StatementRun) =>
   (table: TableName): Promise<TableModification> =>
     writerOf(run, table, "manager", privilegesFor(statement)).modify(run.context, localName(table));
@@ -120,7 +120,7 @@ async function removeAll(_: TableName, write: TableModification): Promise<number
 }
 
 export async function truncate(statement: Truncate, run: StatementRun): Promise<void> {
-  await writeTo(run, statement.name, beginModifying(statement, run), removeAll);
+  await writeTo(run, statement.name, beginModification(statement, run), removeAll);
 }
 
 async function touchedFiles(
@@ -159,7 +159,7 @@ async function applyChanges(
 
 export function modify(statement: Update | Delete | Merge, run: StatementRun): Promise<number> {
   const removesAll = statement.kind === "delete" && !statement.where && !statement.using;
-  return writeTo(run, statement.table.name, beginModifying(statement, run), async (table, write) =>
+  return writeTo(run, statement.table.name, beginModification(statement, run), async (table, write) =>
     removesAll
       ? removeAll(table, write)
       : applyChanges(

@@ -16,19 +16,19 @@ import {
   catalogWriter,
   findRelation,
   fullName,
-  ignoring,
+  ignoreAbsence,
+  ignoreErrors,
   localName,
   type RelationKind,
-  refusedAt,
-  unlessAbsent,
+  withErrorPosition,
   writerOf,
 } from "./targets.ts";
-import { rewrite, startingOver } from "./write-rows.ts";
+import { retryOnConflict, rewrite } from "./write-rows.ts";
 
 async function change(run: StatementRun, catalog: string, what: CatalogChange, at: Position): Promise<void> {
   await requireRightTo(run, catalog, what);
   const part = run.catalogs.get(catalog)?.loader?.change ? "loader" : "manager";
-  await refusedAt(at, async () => catalogWriter(run, catalog, part).change?.(run.context, what));
+  await withErrorPosition(at, async () => catalogWriter(run, catalog, part).change?.(run.context, what));
 }
 
 function changeSchema(run: StatementRun, name: QualifiedName, what: (schema: string) => CatalogChange): Promise<void> {
@@ -41,13 +41,13 @@ export async function createSchema(
   run: StatementRun,
 ): Promise<void> {
   refuseProperties(properties);
-  await ignoring(["SCHEMA_ALREADY_EXISTS"], ifNotExists, () =>
+  await ignoreErrors(["SCHEMA_ALREADY_EXISTS"], ifNotExists, () =>
     changeSchema(run, name, (schema) => ({ kind: "createSchema", schema })),
   );
 }
 
 export const dropSchema = ({ name, ifExists, cascade }: syntax.DropSchema, run: StatementRun): Promise<void> =>
-  unlessAbsent(ifExists, () => changeSchema(run, name, (schema) => ({ kind: "dropSchema", schema, cascade })));
+  ignoreAbsence(ifExists, () => changeSchema(run, name, (schema) => ({ kind: "dropSchema", schema, cascade })));
 
 export const renameSchema = ({ name, to }: syntax.RenameSchema, run: StatementRun): Promise<void> =>
   changeSchema(run, name, (schema) => ({ kind: "renameSchema", schema, to }));
@@ -56,7 +56,7 @@ export async function createView(statement: syntax.CreateView, run: StatementRun
   const { name, orReplace: replace } = statement;
   const table = withPosition(name.at, () => qualify(name.parts, run.context.environment));
   const view = await analyzeView(statement, fullName(table), await run.analysis([], []));
-  await startingOver(run, () =>
+  await retryOnConflict(run, () =>
     change(run, table.catalog, { kind: "createView", table: localName(table), view, replace }, name.at),
   );
 }
@@ -68,14 +68,14 @@ function changeRelation(
   what: (table: TableName) => CatalogChange,
   at = name.at,
 ): Promise<void> {
-  return startingOver(run, async () => {
+  return retryOnConflict(run, async () => {
     const table = await findRelation(run, name, kind);
     await change(run, table.catalog, what(table), at);
   });
 }
 
 export const drop = ({ kind, name, ifExists }: syntax.Drop, run: StatementRun): Promise<void> =>
-  unlessAbsent(ifExists, () =>
+  ignoreAbsence(ifExists, () =>
     changeRelation(run, name, kind === "dropTable" ? "table" : "view", (table) => ({
       kind: "drop",
       table: localName(table),
@@ -83,7 +83,7 @@ export const drop = ({ kind, name, ifExists }: syntax.Drop, run: StatementRun): 
   );
 
 /** As in PostgreSQL, a bare new name keeps the table in its schema. */
-function renaming(table: TableName, { parts, at }: QualifiedName): CatalogChange {
+function renameChange(table: TableName, { parts, at }: QualifiedName): CatalogChange {
   const to = withPosition(at, () => qualify(parts, table));
   if (to.catalog !== table.catalog)
     throw new SkeinError("NOT_SUPPORTED", "RENAME cannot move it to another catalog", at);
@@ -91,7 +91,7 @@ function renaming(table: TableName, { parts, at }: QualifiedName): CatalogChange
 }
 
 export const renameView = ({ name, to }: syntax.RenameView, run: StatementRun): Promise<void> =>
-  changeRelation(run, name, "view", (view) => renaming(view, to), to.at);
+  changeRelation(run, name, "view", (view) => renameChange(view, to), to.at);
 
 export async function comment({ target, name, comment }: syntax.Comment, run: StatementRun): Promise<void> {
   const column = target === "column" ? name.parts.at(-1) : undefined;
@@ -111,7 +111,7 @@ export async function tryDefaults(run: StatementRun, columns: readonly syntax.Co
     if (!declared) continue;
     const value = translateDefault(declared.expression, { name, type }, await run.analysis(declared));
     if (value.kind === "constant" || isVolatile(value)) continue;
-    await refusedAt(declared.expression.at, () => run.rows(planOf(ONE_ROW, [value])));
+    await withErrorPosition(declared.expression.at, () => run.rows(planOf(ONE_ROW, [value])));
   }
 }
 
@@ -119,28 +119,28 @@ async function alter(run: StatementRun, name: QualifiedName, alteration: Alterat
   const table = await findRelation(run, name, "table");
   const begin = (): Promise<TableRewrite> =>
     writerOf(run, table, "manager", ["OWNERSHIP"]).alter(run.context, localName(table), alteration);
-  await startingOver(run, async () => rewrite(run, table, await refusedAt(at, begin)));
+  await retryOnConflict(run, async () => rewrite(run, table, await withErrorPosition(at, begin)));
 }
 
 async function changeTable(run: StatementRun, name: QualifiedName, change: syntax.TableChange): Promise<void> {
   switch (change.kind) {
     case "rename":
-      return changeRelation(run, name, "table", (table) => renaming(table, change.to), change.to.at);
+      return changeRelation(run, name, "table", (table) => renameChange(table, change.to), change.to.at);
     case "renameColumn": {
       const { kind, column, to } = change;
-      return ignoring(["COLUMN_NOT_FOUND"], change.ifExists, () =>
+      return ignoreErrors(["COLUMN_NOT_FOUND"], change.ifExists, () =>
         changeRelation(run, name, "table", (table) => ({ kind, table: localName(table), column, to }), change.at),
       );
     }
     case "addColumn": {
       const column = analyzeColumn(change.column, await run.analysis(change));
       await tryDefaults(run, [change.column]);
-      return ignoring(["COLUMN_ALREADY_EXISTS"], change.ifNotExists, () =>
+      return ignoreErrors(["COLUMN_ALREADY_EXISTS"], change.ifNotExists, () =>
         alter(run, name, { kind: "addColumn", column }, change.column.at),
       );
     }
     case "dropColumn":
-      return ignoring(["COLUMN_NOT_FOUND"], change.ifExists, () =>
+      return ignoreErrors(["COLUMN_NOT_FOUND"], change.ifExists, () =>
         alter(run, name, { kind: "dropColumn", column: change.column }, change.at),
       );
     case "setDistribution": {
@@ -152,7 +152,7 @@ async function changeTable(run: StatementRun, name: QualifiedName, change: synta
 
 export async function alterTable({ name, ifExists, change }: syntax.AlterTable, run: StatementRun): Promise<void> {
   let exists = false;
-  await unlessAbsent(ifExists, async () => {
+  await ignoreAbsence(ifExists, async () => {
     await findRelation(run, name);
     exists = true;
   });

@@ -11,16 +11,16 @@ import { present } from "../../types/errors.ts";
 import type { StatementRun } from "../statement-run.ts";
 import { newTableName } from "./data-changes.ts";
 import { privilegesFor } from "./rights.ts";
-import { findRelation, fullName, localName, refusedAt, writerOf } from "./targets.ts";
-import { closing } from "./write-rows.ts";
+import { findRelation, fullName, localName, withErrorPosition, writerOf } from "./targets.ts";
+import { closeAfter } from "./write-rows.ts";
 
-const aimedAt = (table: TableName, rows: QueryPlan, placement: WriteTarget["placement"]): QueryPlan => ({
+const withTarget = (table: TableName, rows: QueryPlan, placement: WriteTarget["placement"]): QueryPlan => ({
   ...rows,
   target: { catalog: table.catalog, table: fullName(table), handle: null, placement },
 });
 
-const addedTo = (table: TableName, write: TableWrite, rows: QueryPlan): QueryPlan =>
-  aimedAt(table, rows, write.placement(rowBounds(rows.root).max));
+const withInsertTarget = (table: TableName, write: TableWrite, rows: QueryPlan): QueryPlan =>
+  withTarget(table, rows, write.placement(rowBounds(rows.root).max));
 
 /** A write's first plan, for EXPLAIN. That of UPDATE, DELETE and MERGE finds the changes; the rest depends on them. */
 export async function firstPlanOf(statement: Write | CreateTableAs, run: StatementRun): Promise<QueryPlan> {
@@ -32,26 +32,28 @@ export async function firstPlanOf(statement: Write | CreateTableAs, run: Stateme
     );
     // Nothing is committed, so a table of that name is no obstacle in a catalog that could replace it.
     const replace = statement.orReplace || run.catalogs.get(table.catalog)?.manager !== undefined;
-    const begun = await refusedAt(statement.name.at, () =>
+    const begun = await withErrorPosition(statement.name.at, () =>
       writerOf(run, table, "loader", ["OWNERSHIP"]).create(context, localName(table), definition, replace),
     );
-    return closing(begun, async (write) => addedTo(table, write, present(rows)));
+    return closeAfter(begun, async (write) => withInsertTarget(table, write, present(rows)));
   }
   const table = await findRelation(run, statement.table.name, "table");
   if (statement.kind === "insert") {
-    return closing(await writerOf(run, table, "loader", ["INSERT"]).insert(context, localName(table)), async (write) =>
-      addedTo(
-        table,
-        write,
-        await run.analyze(statement, (analysis) => planInsert(statement, write.definition.columns, analysis)),
-      ),
+    return closeAfter(
+      await writerOf(run, table, "loader", ["INSERT"]).insert(context, localName(table)),
+      async (write) =>
+        withInsertTarget(
+          table,
+          write,
+          await run.analyze(statement, (analysis) => planInsert(statement, write.definition.columns, analysis)),
+        ),
     );
   }
-  return closing(
+  return closeAfter(
     await writerOf(run, table, "manager", privilegesFor(statement)).modify(context, localName(table)),
     async (write) => {
       const { plan, columns } = await run.analyze(statement, (analysis) => planChanges(statement, write, analysis));
-      return aimedAt(table, plan, (await write.scratch(columns)).destination.placement);
+      return withTarget(table, plan, (await write.scratch(columns)).destination.placement);
     },
   );
 }

@@ -37,7 +37,7 @@ const INTERRUPTIONS: readonly ErrorName[] = [
 ];
 
 /** Asks something of a connector. If it refuses without naming a place in the statement, the place is `at`. */
-export async function refusedAt<T>(at: Position, request: () => Promise<T>): Promise<T> {
+export async function withErrorPosition<T>(at: Position, request: () => Promise<T>): Promise<T> {
   try {
     return await request();
   } catch (error) {
@@ -48,7 +48,11 @@ export async function refusedAt<T>(at: Position, request: () => Promise<T>): Pro
 }
 
 /** For IF EXISTS and IF NOT EXISTS: these errors mean that there is nothing to do. */
-export async function ignoring(errors: readonly ErrorName[], when: boolean, work: () => Promise<void>): Promise<void> {
+export async function ignoreErrors(
+  errors: readonly ErrorName[],
+  when: boolean,
+  work: () => Promise<void>,
+): Promise<void> {
   try {
     await work();
   } catch (error) {
@@ -56,8 +60,8 @@ export async function ignoring(errors: readonly ErrorName[], when: boolean, work
   }
 }
 
-export const unlessAbsent = (ifExists: boolean, work: () => Promise<void>): Promise<void> =>
-  ignoring(ABSENCES, ifExists, work);
+export const ignoreAbsence = (ifExists: boolean, work: () => Promise<void>): Promise<void> =>
+  ignoreErrors(ABSENCES, ifExists, work);
 
 /** The caller has checked the user's rights. */
 export function catalogWriter<Part extends "loader" | "manager">(

@@ -26,7 +26,7 @@ export function sendRows(
   return run.write({ ...rows, target: { catalog: table.catalog, table: fullName(table), ...destination } });
 }
 
-export async function closing<W extends Pick<TableWrite, "close">, T>(
+export async function closeAfter<W extends Pick<TableWrite, "close">, T>(
   write: W,
   work: (write: W) => Promise<T>,
 ): Promise<T> {
@@ -38,7 +38,7 @@ export async function closing<W extends Pick<TableWrite, "close">, T>(
 }
 
 /** Outside a transaction, a statement that conflicts with another is retried on a new snapshot. */
-export async function startingOver<T>(run: StatementRun, attempt: () => Promise<T>): Promise<T> {
+export async function retryOnConflict<T>(run: StatementRun, attempt: () => Promise<T>): Promise<T> {
   for (let attempts = 1; ; attempts++) {
     try {
       return await attempt();
@@ -69,7 +69,7 @@ export async function checkKeys(
 
 /** Writes the replaced rows again as they are, in the layout that the table will have. */
 export function rewrite(run: StatementRun, table: TableName, begun: TableRewrite): Promise<void> {
-  return closing(begun, async (write) => {
+  return closeAfter(begun, async (write) => {
     const { replaced, definition } = write;
     if (!replaced) return write.commit([]);
     const rows = planCopy(table, replaced.table, definition.columns, await run.analysis([]));
