@@ -1,4 +1,5 @@
 /** The queries and writes that have succeeded, kept under the data folder as the advisor's workload. */
+
 import { existsSync } from "node:fs";
 import { appendFile, mkdir, readFile, rename, stat } from "node:fs/promises";
 import path from "node:path";
@@ -6,19 +7,12 @@ import { Mutex } from "async-mutex";
 import type { WorkloadEntry } from "../advisor/workload/entries.ts";
 import { reportFailure } from "../config/background-failures.ts";
 import type { Query } from "../coordinator/query.ts";
+import { traitsOf } from "../sql/statement-traits.ts";
 import type { Expression } from "../sql/syntax/expressions.ts";
 import type { Statement } from "../sql/syntax/statements.ts";
 
-const RECORDED: ReadonlySet<Statement["kind"]> = new Set([
-  "query",
-  "insert",
-  "update",
-  "delete",
-  "merge",
-  "createTableAs",
-  "execute",
-  "executeImmediate",
-]);
+const isRecorded = (statement: Statement): boolean =>
+  traitsOf(statement).hasPlan || statement.kind === "execute" || statement.kind === "executeImmediate";
 
 /** When the newer of the two files is this large, it replaces the older. */
 const MAX_FILE_BYTES = 4 * 2 ** 20;
@@ -65,7 +59,7 @@ export class QueryHistory {
 
   record({ sql, session, tasks }: Query, statement: Statement, given: readonly Expression[] = []): void {
     const touchesTable = statement.kind === "insert" || tasks.some(({ splits }) => splits > 0);
-    if (!RECORDED.has(statement.kind) || !touchesTable) return;
+    if (!isRecorded(statement) || !touchesTable) return;
     // A COPY runs as a query or an INSERT, which the advisor could not parse from its text.
     if (/^copy\b/i.test(sql)) return;
     const prepared = statement.kind === "execute" ? session.prepared.get(statement.name) : undefined;

@@ -4,6 +4,7 @@ import { analyzeQuery } from "../analyzer/analysis.ts";
 import { type Column, type Expression, isCall, newColumn } from "../plan/expression.ts";
 import type { QueryPlan } from "../plan/nodes.ts";
 import { expressionsOf, nodesOf, treesOf } from "../plan/traversal.ts";
+import { traitsOf } from "../sql/statement-traits.ts";
 import type { Query } from "../sql/syntax/queries.ts";
 import type { Statement } from "../sql/syntax/statements.ts";
 import { syntaxNodes } from "../sql/syntax-nodes.ts";
@@ -94,7 +95,7 @@ async function resultColumns(
     case "executeImmediate":
       return resultColumns(...(await bindParameters(statement, run)), dispatch);
     default:
-      if (!/^(show|describe|advise)/.test(statement.kind)) return undefined;
+      if (!traitsOf(statement).onlyReturnsRows) return undefined;
       return columnsFromRunning(statement, run, dispatch);
   }
 }

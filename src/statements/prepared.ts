@@ -3,6 +3,7 @@
 import type { Column } from "../plan/expression.ts";
 import { nodesOf, treesOf } from "../plan/traversal.ts";
 import { parseStatementInSlices } from "../sql/parser.ts";
+import { traitsOf } from "../sql/statement-traits.ts";
 import type { Parameter } from "../sql/syntax/expressions.ts";
 import type {
   Execute,
@@ -105,9 +106,7 @@ export async function describeOutput(command: PreparedStatementCommand, run: Sta
   const plan =
     statement.kind === "query" ? await analyzeStatement(statement, run.with({ parameters: new Map() })) : undefined;
   if (!plan) {
-    const counts = ["insert", "update", "delete", "merge", "createTableAs", "copyFrom", "copyTo"].includes(
-      statement.kind,
-    );
+    const counts = traitsOf(statement).countsRows;
     return run.reply(OUTPUT_COLUMNS, counts ? [["rows", "", "", "", "bigint", typeSize(BIGINT), false]] : []);
   }
   const nodes = treesOf(plan).flatMap(nodesOf);

@@ -37,11 +37,6 @@ export async function parseCommands(text: string): Promise<Command[]> {
   return commands;
 }
 
-const WRITES = /^(insert|update|delete|merge|truncate|comment|copyIn|copyFrom|execute|create|alter|drop|rename)/;
-
-export const mayWrite = (statement: PostgresStatement): boolean =>
-  statement.kind === "explain" ? statement.analyze && mayWrite(statement.statement) : WRITES.test(statement.kind);
-
 export const endsTransaction = ({ kind }: PostgresStatement): boolean => kind === "commit" || kind === "rollback";
 
 function tagOf({ updateType = "", updateCount }: Query): string {

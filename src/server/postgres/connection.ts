@@ -1,6 +1,7 @@
 /** A connection's messages, one after the other. */
+import { mayWrite } from "../../sql/statement-traits.ts";
 import type { ClientSession } from "./client-session.ts";
-import { mayWrite, parseCommands } from "./commands.ts";
+import { parseCommands } from "./commands.ts";
 import { PostgresError, protocolViolation, reportOf } from "./errors.ts";
 import { bind, close, describe, execute, parse } from "./extended-query.ts";
 import { ConnectionEnded, type FieldReader } from "./message-stream.ts";

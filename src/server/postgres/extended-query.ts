@@ -1,13 +1,14 @@
 /** Parse, Bind, Describe, Execute and Close. */
 
 import { zoneOf } from "../../coordinator/postgres-settings.ts";
+import { mayWrite } from "../../sql/statement-traits.ts";
 import { present } from "../../types/errors.ts";
 import { POSTGRES_TYPES, type PostgresType, postgresType } from "../../types/postgres-types.ts";
 import type { ResultColumn } from "../../types/query-records.ts";
 import type { SqlType } from "../../types/sql-type.ts";
 import { fromBinary } from "./binary.ts";
 import type { ClientSession } from "./client-session.ts";
-import { type Command, describeCommand, endsTransaction, mayWrite, parseCommands } from "./commands.ts";
+import { type Command, describeCommand, endsTransaction, parseCommands } from "./commands.ts";
 import { PostgresError, protocolViolation, withErrorContext } from "./errors.ts";
 import { decodeUtf8, type FieldReader } from "./message-stream.ts";
 import { binaryFlags, Portal } from "./portal.ts";

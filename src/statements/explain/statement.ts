@@ -1,6 +1,7 @@
 import { analyzeQuery } from "../../analyzer/analysis.ts";
 import { formatBytes, formatDuration } from "../../config/units.ts";
 import { placeExchanges } from "../../optimizer/exchanges/placement.ts";
+import { traitsOf } from "../../sql/statement-traits.ts";
 import type { CreateTableAs } from "../../sql/syntax/definitions.ts";
 import type { Query } from "../../sql/syntax/queries.ts";
 import type { Explain, Statement, Write } from "../../sql/syntax/statements.ts";
@@ -21,7 +22,7 @@ export const explainColumns = ({ analyze, type }: Explain): ResultColumn[] => [
 ];
 
 export const hasPlan = (statement: Statement): statement is Query | Write | CreateTableAs =>
-  ["query", "insert", "update", "delete", "merge", "createTableAs"].includes(statement.kind);
+  traitsOf(statement).hasPlan === true;
 
 /** Runs the statement, and shows the stages of each of its plans in place of its result. */
 async function explainAnalyze(statement: Statement, run: StatementRun, dispatch: Dispatcher): Promise<string> {

@@ -1,0 +1,88 @@
+/** What each kind of statement does. The type checker keeps the table complete. */
+import type { PostgresStatement } from "./syntax/postgres-commands.ts";
+
+export interface StatementTraits {
+  /** It may change schemas, tables or views, which a transaction can roll back. */
+  readonly writes?: true;
+  /** It returns rows and has no effects, so it is safe to run just to learn its columns. */
+  readonly onlyReturnsRows?: true;
+  /** Its result is a count of rows. */
+  readonly countsRows?: true;
+  /** It has a query plan, which EXPLAIN can show. */
+  readonly hasPlan?: true;
+}
+
+const DML: StatementTraits = { writes: true, countsRows: true, hasPlan: true };
+const DDL: StatementTraits = { writes: true };
+const REPORT: StatementTraits = { onlyReturnsRows: true };
+const SESSION: StatementTraits = {};
+
+const TRAITS: Readonly<Record<PostgresStatement["kind"], StatementTraits>> = {
+  query: { onlyReturnsRows: true, hasPlan: true },
+
+  insert: DML,
+  update: DML,
+  delete: DML,
+  merge: DML,
+  createTableAs: DML,
+  copyFrom: { writes: true, countsRows: true },
+  copyIn: { writes: true, countsRows: true },
+  // No transaction covers the files that it makes.
+  copyTo: { countsRows: true },
+  copyOut: { countsRows: true },
+
+  createSchema: DDL,
+  dropSchema: DDL,
+  renameSchema: DDL,
+  createTable: DDL,
+  alterTable: DDL,
+  dropTable: DDL,
+  truncate: DDL,
+  createView: DDL,
+  renameView: DDL,
+  dropView: DDL,
+  comment: DDL,
+
+  showCatalogs: REPORT,
+  showSchemas: REPORT,
+  showTables: REPORT,
+  showFunctions: REPORT,
+  showSession: REPORT,
+  showColumns: REPORT,
+  showCreate: REPORT,
+  showStats: REPORT,
+  showDistribution: REPORT,
+  showParameter: REPORT,
+  adviseDistribution: REPORT,
+  describeInput: REPORT,
+  describeOutput: REPORT,
+
+  // The statement that these run is not parsed yet, and may be any.
+  execute: { writes: true },
+  executeImmediate: { writes: true },
+  // EXPLAIN ANALYZE runs its statement: see `mayWrite`.
+  explain: {},
+  analyze: {},
+  callProcedure: {},
+
+  setSession: SESSION,
+  resetSession: SESSION,
+  setTimeZone: SESSION,
+  setParameter: SESSION,
+  resetAll: SESSION,
+  discardAll: SESSION,
+  use: SESSION,
+  prepare: SESSION,
+  deallocate: SESSION,
+  deallocateAll: SESSION,
+  startTransaction: SESSION,
+  commit: SESSION,
+  rollback: SESSION,
+};
+
+export const traitsOf = ({ kind }: PostgresStatement): StatementTraits => TRAITS[kind];
+
+export function mayWrite(statement: PostgresStatement): boolean {
+  if (statement.kind === "explain") return statement.analyze && mayWrite(statement.statement);
+  return traitsOf(statement).writes === true;
+}
