@@ -161,7 +161,7 @@ function objectId(node: syntax.Call, { scope }: Clause): Expression {
   if (metadata.kind === "table" && metadata.objectId !== undefined) return bigint(metadata.objectId);
   throw new SkeinError(
     "NOT_SUPPORTED",
-    `Only a warehouse table has an object id, and '${name.parts.join(".")}' is none`,
+    `Only a table that Skein stores has an object id, and '${name.parts.join(".")}' is none`,
   );
 }
 

@@ -1,6 +1,7 @@
 import { accessDenied, accessOf } from "../spi/access.ts";
-import type { Catalogs } from "../spi/catalog.ts";
+import { type Catalogs, tempCatalogOf } from "../spi/catalog.ts";
 import type { StatementContext, TableMetadata, ViewMetadata } from "../spi/connector.ts";
+import { TEMP_SCHEMA } from "../spi/writes.ts";
 import { parseStatementInSlices } from "../sql/parser.ts";
 import type { Call } from "../sql/syntax/expressions.ts";
 import type { QualifiedName } from "../sql/syntax/names.ts";
@@ -82,15 +83,14 @@ export class TableLoader {
   private searchPathOf(parts: readonly string[], namespace: Namespace): TableName[] {
     const [name] = parts;
     if (parts.length > 1 || name === undefined) return [qualify(parts, namespace)];
-    const inWarehouse = (schema: string): TableName[] =>
-      this.catalogs.has("warehouse") && accessOf(this.context).seesCatalog("warehouse")
-        ? [{ catalog: "warehouse", schema, name }]
-        : [];
+    const catalog = tempCatalogOf(this.catalogs);
+    const inTempCatalog = (schema: string): TableName[] =>
+      catalog !== undefined && accessOf(this.context).seesCatalog(catalog) ? [{ catalog, schema, name }] : [];
     return [
-      ...(this.context.connectionId === undefined || namespace.kind === "view" ? [] : inWarehouse("pg_temp")),
+      ...(this.context.connectionId === undefined || namespace.kind === "view" ? [] : inTempCatalog(TEMP_SCHEMA)),
       ...(namespace.schema === undefined ? [] : [qualify(parts, namespace)]),
       ...(namespace.catalog && name.startsWith("pg_") ? [qualify(["pg_catalog", name], namespace)] : []),
-      ...inWarehouse("pg_catalog"),
+      ...inTempCatalog("pg_catalog"),
     ];
   }
 

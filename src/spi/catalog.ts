@@ -13,3 +13,7 @@ export type Catalogs = ReadonlyMap<string, Connector>;
 
 export const visibleCatalogs = (catalogs: Catalogs, context: { readonly access?: Access }): Catalogs =>
   new Map([...catalogs].filter(([name]) => accessOf(context).seesCatalog(name)));
+
+/** The name of the catalog that holds TEMP tables and system views, if there is one. */
+export const tempCatalogOf = (catalogs: Catalogs): string | undefined =>
+  [...catalogs].find(([, connector]) => connector.holdsTempTables)?.[0];

@@ -26,6 +26,8 @@ export interface Connector {
   readonly loader?: TableLoader;
   readonly manager?: TableManager;
   readonly copies?: FileCopies;
+  /** It holds TEMP tables and the system views that a bare name finds. Only the built-in storage sets this. */
+  readonly holdsTempTables?: boolean;
   /** For storage that all nodes must share: what this node finds there. A worker must find what its coordinator does. */
   probe?(): Promise<readonly string[]>;
   close?(): Promise<void>;

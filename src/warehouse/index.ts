@@ -27,6 +27,7 @@ export const warehouseConnector: ConnectorFactory = {
       sink: warehouseSink(kernel, files),
       loader: writer,
       manager: writer,
+      holdsTempTables: true,
       async probe() {
         const marks = await readMarks(files);
         if (marks.length > 0 || !isCoordinator) return marks;

@@ -8,6 +8,7 @@ import { planInsert } from "../../analyzer/writes/insert.ts";
 import { planChangedRows, planTouchedFiles } from "../../analyzer/writes/rewrites.ts";
 import { rowBounds } from "../../plan/cardinality.ts";
 import type { QueryPlan } from "../../plan/nodes.ts";
+import { tempCatalogOf } from "../../spi/catalog.ts";
 import type { TableMetadata } from "../../spi/connector.ts";
 import { type TableModification, type TableWrite, TEMP_SCHEMA } from "../../spi/writes.ts";
 import type { CreateTable, CreateTableAs, Truncate } from "../../sql/syntax/definitions.ts";
@@ -33,7 +34,7 @@ export async function addRows(
 }
 
 export function newTableName({ name, temporary }: CreateTable | CreateTableAs, run: StatementRun): TableName {
-  const namespace = temporary ? { catalog: "warehouse", schema: TEMP_SCHEMA } : run.context.environment;
+  const namespace = temporary ? { catalog: tempCatalogOf(run.catalogs), schema: TEMP_SCHEMA } : run.context.environment;
   const table = withPosition(name.at, () => qualify(name.parts, namespace));
   if (!temporary || table.schema === TEMP_SCHEMA) return table;
   throw new SkeinError("NOT_SUPPORTED", "A TEMP table has a schema of its own, so its name takes none", name.at);
