@@ -4,7 +4,11 @@ import type { QueryFigures } from "./queries.ts";
 import { median } from "./report.ts";
 
 const COLOURS = ["#c0392b", "#1f6fb2", "#e08e0b", "#2e8b57", "#7d5ba6"];
-const [WIDTH, HEIGHT, LEFT, TOP, BOTTOM] = [900, 340, 50, 40, 45];
+const WIDTH = 900;
+const HEIGHT = 340;
+const LEFT = 50;
+const TOP = 40;
+const BOTTOM = 45;
 const RATIOS = [0.125, 0.25, 0.5, 1, 2, 4, 8];
 
 const escapeXml = (text: string): string => text.replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);

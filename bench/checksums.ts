@@ -1,4 +1,4 @@
-/** What verifying files costs warm queries on warehouse tables. One engine runs each with and without it, in turns. */
+/** The cost of checksum verification for warm queries on warehouse tables. Runs with and without it alternate. */
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";

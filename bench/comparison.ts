@@ -1,4 +1,4 @@
-/** Work that is timed in turns against a baseline. */
+/** Work that is timed against a baseline, in alternating runs. */
 import type { BenchEngine } from "./engines.ts";
 import { measureTime, median, printTable, saveJson } from "./report.ts";
 
@@ -9,7 +9,7 @@ export interface BaselineComparison {
   readonly sameRows: boolean;
 }
 
-/** The median time of each, taken in turns after one untimed round. */
+/** The median time of each, over interleaved runs after one warm-up round. */
 export async function timeInterleaved(runs: number, ...works: readonly (() => Promise<unknown>)[]): Promise<number[]> {
   const times = works.map((): number[] => []);
   for (let round = -1; round < runs; round++) {

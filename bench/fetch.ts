@@ -100,13 +100,16 @@ async function run({ client, fetch, skein, peer }: FetchCase, sql: string, optio
 export async function benchFetch(files: string, options: FetchOptions): Promise<number> {
   const { dataset, rows, workers, trino, postgres, psql } = options;
   const sqlIn = (catalog: string): string => `SELECT * FROM ${catalog}.${dataset}.lineitem LIMIT ${rows}`;
-  const [sql, table] = [sqlIn("files"), `skein_bench_${process.pid}`];
+  const sql = sqlIn("files");
+  const table = `skein_bench_${process.pid}`;
   const server = await startNodeProcess(["server", "--workers", String(workers), "--files", files, "--pg-port", "0"]);
   const skein = present(server.postgresUrl).replace("//", "//bench@");
   const peer = postgres === undefined ? undefined : { name: "PostgreSQL", url: postgres, sql: `TABLE ${table}` };
   const cases: FetchCase[] = [
     {
-      ...{ client: "skein --server", fetch: overHttp, skein: server.url },
+      client: "skein --server",
+      fetch: overHttp,
+      skein: server.url,
       peer: trino && { name: "Trino", url: trino.href, sql: sqlIn(options.trinoCatalog) },
     },
     { client: "pg", fetch: withPg, skein, peer },

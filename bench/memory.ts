@@ -62,7 +62,7 @@ function peakMegabytes(pid: number | undefined): number {
   return [pid, ...children].reduce<number>((sum, id) => sum + peakOf(id), 0) / 1024;
 }
 
-/** Each on a new server, which has yet to study the file. */
+/** Each case gets a new server, so schema inference is measured too. */
 async function measure(name: string, statements: readonly string[], rows: number, flags: string[]): Promise<Figure> {
   const server = await startNodeProcess(["server", ...flags]);
   const skein = connectRemote("skein", new URL(server.url), { catalog: "warehouse", schema: "public" });

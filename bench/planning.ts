@@ -26,7 +26,9 @@ async function plan(sql: string, catalogs: Catalogs, schema: string | undefined,
   const query = parseStatement(sql);
   if (query.kind !== "query") throw new Error("Only queries can be planned");
   const optimized = await optimize(analyzeQuery(query, await beginAnalysis(query, catalogs, context, settings)), {
-    ...{ settings, workers, isLocal: workers === 1 },
+    settings,
+    workers,
+    isLocal: workers === 1,
     statistics: (rewritten) => loadStatistics(rewritten, catalogs, context),
   });
   placeExchanges(optimized.plan, optimized.planning);

@@ -47,10 +47,8 @@ async function withSkein<T>(url: string, work: (skein: BenchEngine, server: Node
 
 /** Reads every value of lineitem into the kernel, with no work left to the server. Gives 1 if the rows are wrong. */
 export async function benchPostgresql(url: string, { scale, runs, json }: PostgresqlOptions): Promise<number> {
-  const [source, table] = [
-    `tpch.${quoteIdentifier(scale)}.lineitem`,
-    `public.${quoteIdentifier(`skein_bench_${scale}`)}`,
-  ];
+  const source = `tpch.${quoteIdentifier(scale)}.lineitem`;
+  const table = `public.${quoteIdentifier(`skein_bench_${scale}`)}`;
   const psql = (command: string): Promise<unknown> =>
     promisify(execFile)("psql", ["--no-psqlrc", "--output", devNull, "--command", command, url]);
   const { comparison, read } = await withSkein(url, async (skein) => {
@@ -72,7 +70,8 @@ export async function benchPostgresql(url: string, { scale, runs, json }: Postgr
   });
   // No server is given `max_by`, so with pushdown on only the filter goes there.
   const unpushed = read.replace("count(*)", "max_by(l_tax, l_tax)");
-  const [quarter, all] = [await peakMB(url, `${unpushed} WHERE l_linenumber = 1`), await peakMB(url, unpushed)];
+  const quarter = await peakMB(url, `${unpushed} WHERE l_linenumber = 1`);
+  const all = await peakMB(url, unpushed);
   console.log(`Skein held at most ${quarter} MB to read a quarter of the rows, and ${all} MB to read them all.`);
   return reportComparisons([comparison], json);
 }

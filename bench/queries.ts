@@ -60,7 +60,7 @@ async function openEngines(engines: BenchEngine[], options: QueriesOptions, data
   const { warehouse } = options;
   if (warehouse === undefined || files === undefined || dataset === undefined) return;
   await loadWarehouse(warehouse, files, dataset);
-  // The run that is not timed fills the cache. Filling it when idle would slow the engine whose turn it is.
+  // The warm-up run fills the cache. Filling it when idle would slow whichever engine is being timed.
   const session = { schema: dataset, properties: { warehouse_caching: "eager", ...properties } };
   for (const workers of options.warehouseWorkers) {
     engines.push(await startOnCopy(warehouse, (data) => start(workers, [...flags, ...data], session)));

@@ -11,7 +11,8 @@ export interface SizeOptions {
 
 async function timeCase(skein: BenchEngine, sizeCase: SizeCase, size: number, runs: number): Promise<number> {
   for (const statement of sizeCase.setup?.(size) ?? []) await skein.run(statement);
-  const [sql, times] = [sizeCase.sql(size), [] as number[]];
+  const sql = sizeCase.sql(size);
+  const times = [] as number[];
   for (let run = -1; run < runs; run++) {
     const { value, milliseconds } = await measureTime(() => skein.run(sql));
     if (value.rows.join() !== sizeCase.answer(size).join())

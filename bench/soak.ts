@@ -40,7 +40,7 @@ const REST_MS = 40_000;
 /** Allocators keep some of what they are given back. */
 const TOLERANCE = 1.25;
 
-/** These grow and start over: the query history's two files of 4 MB, and the metadata with its log of 16 MB. */
+/** These grow and are then rotated: the query history's two files of 4 MB, and the metadata with its log of 16 MB. */
 const LOGS = /^history|metadata\.duckdb/;
 const MAX_LOGS_MB = 32;
 
@@ -75,7 +75,8 @@ async function run(url: string, sql: string): Promise<readonly string[]> {
 
 /** Counts the statements by their outcome. */
 async function load(url: string, { clients, seconds, think }: SoakOptions): Promise<Map<string, number>> {
-  const [outcomes, deadline] = [new Map<string, number>(), Date.now() + seconds * 1000];
+  const outcomes = new Map<string, number>();
+  const deadline = Date.now() + seconds * 1000;
   async function work(client: number): Promise<void> {
     for (let round = client; Date.now() < deadline; round++) {
       await sleep(2 * think * Math.random());

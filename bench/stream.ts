@@ -35,7 +35,8 @@ export async function benchStream({ table, files, workers, pause, json }: Stream
   const client = new RemoteClient(new URL(server.url), newSession({ user: "bench" }));
   const samples: Sample[] = [];
   const started = performance.now();
-  let [rows, characters] = [0, 0];
+  let rows = 0;
+  let characters = 0;
   const sample = (): void => {
     const seconds = (performance.now() - started) / 1000;
     samples.push({ seconds, rows, resultMB: characters / 2 ** 20, residentMB: residentMB(server.process.pid) });

@@ -52,7 +52,7 @@ export class Engines {
     return cluster;
   }
 
-  /** The tables that the engine has yet to load, which it is then taken to have. */
+  /** Returns the tables that the engine has not loaded yet, and marks them as loaded. */
   private claimUnloaded(engine: number | "oracle", tables: readonly FuzzTable[]): FuzzTable[] {
     const missing = tables.filter((table) => this.loaded.get(`${engine}.${table.name}`) !== table);
     for (const table of missing) this.loaded.set(`${engine}.${table.name}`, table);

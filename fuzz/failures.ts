@@ -10,7 +10,7 @@ export interface Trial {
   readonly configuration: RunConfiguration;
 }
 
-/** Who says what is right: the oracle or, for a query that it cannot run, Skein on one worker. */
+/** The source of the expected answer: the oracle or, for a query that it cannot run, Skein on one worker. */
 export type Judge = "oracle" | "one worker";
 
 export interface FuzzFailure extends Trial {

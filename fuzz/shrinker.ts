@@ -70,13 +70,16 @@ export async function shrink(engines: Engines, original: FuzzFailure): Promise<F
     return failure && symptomOf(failure.actual) === symptomOf(original.actual) ? failure : undefined;
   }
 
-  /** After a success it goes on from the same place in the new list, since what came before has just been refused. */
+  /** After a success it resumes at the same index in the new list, since the earlier candidates have just failed. */
   async function sweep(start: FuzzFailure, step: Step): Promise<FuzzFailure> {
-    let [smallest, candidates] = [start, step(start)];
+    let smallest = start;
+    let candidates = step(start);
     for (let index = 0, trial = candidates[0]; trial; trial = candidates[index]) {
       const failure = await reproduce(trial);
-      if (failure) [smallest, candidates] = [failure, step(failure)];
-      else index++;
+      if (failure) {
+        smallest = failure;
+        candidates = step(failure);
+      } else index++;
     }
     return smallest;
   }

@@ -152,7 +152,8 @@ export function predicate(scope: GeneratorScope, depth = 2): SqlTree {
 /** A predicate that fails on the rows that the one before it rejects. */
 export function guardedPredicate(scope: GeneratorScope): SqlTree {
   const { random } = scope.draft;
-  const [divisor, text] = [leaf(scope, "integer"), leaf(scope, "text")];
+  const divisor = leaf(scope, "integer");
+  const text = leaf(scope, "text");
   const comparison = sql`${random.pick(COMPARISONS)} ${leaf(scope, "integer")}`;
   return random.pick([
     sql`${divisor} <> 0 AND 6 / ${divisor} ${comparison}`,

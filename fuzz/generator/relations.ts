@@ -25,7 +25,8 @@ const relation = (part: SqlTree, values: readonly ScopeValue[]): FromItem => ({
 
 function tableReference(draft: GeneratorState): FromItem {
   draft.budget--;
-  const [{ name, columns }, alias] = [draft.random.pick(draft.sources), draft.name("r")];
+  const { name, columns } = draft.random.pick(draft.sources);
+  const alias = draft.name("r");
   return relation(`${name} ${alias}`, valuesOf(alias, columns));
 }
 
@@ -41,7 +42,8 @@ export function derivedTable(
 function listedRows(draft: GeneratorState, outer: readonly ScopeValue[]): FromItem {
   const { random } = draft;
   const scope = { draft, values: outer, outer: [], allowsSubqueries: false };
-  const [alias, columns] = [draft.name("r"), someOutputs(draft)];
+  const alias = draft.name("r");
+  const columns = someOutputs(draft);
   const cell = ({ name, family }: Output): SqlTree =>
     ofColumn(name, random.chance(0.15) ? typedNull(family) : expression(scope, family, 0));
   const rows = random.times(1, 4, () => optional(sql`(${list(columns.map(cell))})`));
@@ -63,11 +65,13 @@ function joinUsing(draft: GeneratorState): FromItem {
   const tables = draft.sources.filter(({ columns }) => columns.some(({ name }) => name === KEY_NAMES[0]));
   const keys: readonly string[] = random.shuffle(KEY_NAMES).slice(0, random.between(1, 2));
   const side = (): FromItem => {
-    const [{ name, columns }, alias] = [random.pick(tables), draft.name("r")];
+    const { name, columns } = random.pick(tables);
+    const alias = draft.name("r");
     const others = columns.filter((column) => !keys.includes(column.name));
     return { sql: `${name} ${alias}`, values: valuesOf(alias, others) };
   };
-  const [left, right] = [side(), side()];
+  const left = side();
+  const right = side();
   draft.budget -= 2;
   return relation(sql`${left.sql} ${random.pick(JOINS)} ${right.sql} USING (${list(keys)})`, [
     ...keys.map((key): ScopeValue => ({ sql: key, family: "integer", isLocal: true })),
@@ -132,7 +136,9 @@ function lateral(scope: GeneratorScope): FromItem {
 function unnest(scope: GeneratorScope): FromItem {
   const { draft } = scope;
   const { random } = draft;
-  const [alias, family, numbered] = [draft.name("r"), familyIn(scope), random.chance(0.3)];
+  const alias = draft.name("r");
+  const family = familyIn(scope);
+  const numbered = random.chance(0.3);
   const array = sql`ARRAY[${list(random.times(1, 3, () => expression(scope, family, 1)))}]`;
   const elements = random.chance(0.4)
     ? replaceable(sql`CASE WHEN ${predicate(scope, 0)} THEN ${array} END`, array)
@@ -149,7 +155,8 @@ export function fromClause(draft: GeneratorState, outer: readonly ScopeValue[]):
   if (draft.budget > 1 && random.chance(0.08)) return joinUsing(draft);
   let from = primary(draft, outer);
   while (draft.budget > 0 && random.chance(0.5)) {
-    const [left, scope] = [from, { draft, values: from.values, outer, allowsSubqueries: true }];
+    const left = from;
+    const scope = { draft, values: from.values, outer, allowsSubqueries: true };
     from = random.pickWeighted(
       [10, () => joinOn(scope, left)],
       [1.2, () => joinLateral(scope, left, lateral(scope), true)],

@@ -21,7 +21,7 @@ export interface ScopeValue {
   readonly isLocal?: boolean;
 }
 
-/** The making of one statement. */
+/** The state of generating one statement. */
 export class GeneratorState {
   readonly random: Random;
   readonly sources: RowSource[];
@@ -29,7 +29,10 @@ export class GeneratorState {
   budget: number;
   /** How many set operations are around the part that is being made. */
   openSetOperations = 0;
-  /** In a correlated subquery, the oracle can lose the row owed for no input by a grouping set or a set's operand. */
+  /**
+   * The oracle may be wrong: in a correlated subquery it can drop the row that an aggregate owes for empty input, under
+   * grouping sets or a set operation.
+   */
   misleadsOracle = false;
   private names = 0;
 

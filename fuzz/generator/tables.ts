@@ -69,7 +69,8 @@ function randomTable(random: Random, name: string): FuzzTable {
   ];
   const columns = families.map(([name, family]) => ({ name, family, type: random.pick(TYPES[family]) }));
   const sources = columns.map(({ family }) => {
-    const [nulls, skew] = [random.pick([0, 0, 0.15, 0.15, 0.3, 0.7]), random.pick([1, 1, 1.5, 4])];
+    const nulls = random.pick([0, 0, 0.15, 0.15, 0.3, 0.7]);
+    const skew = random.pick([1, 1, 1.5, 4]);
     return () => (random.chance(nulls) ? "NULL" : literal(random, family, skew));
   });
   const batch = (): string[][] => {

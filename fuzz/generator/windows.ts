@@ -44,7 +44,10 @@ export function peerWindow(scope: GeneratorScope, family: Family): SqlTree {
   return withFamily(family, chosen);
 }
 
-/** One that tells such rows apart. Two of these in a query might take equal rows in different orders. */
+/**
+ * A window function that depends on the order of tied rows. A query may have only one, as two could order ties
+ * differently.
+ */
 export function positionalWindow(scope: GeneratorScope, family: Family, columns: readonly Output[]): SqlTree {
   const { random } = scope.draft;
   const order = totalOrder(random, columns);

@@ -21,7 +21,7 @@ import { buildModel, bytesMoved, layoutsOf, type Model, optionAt } from "./scori
 import type { LayoutOption } from "./scoring/options.ts";
 import type { Choice } from "./scoring/search.ts";
 
-/** One worker moves nothing, so advice for it would say nothing. */
+/** One worker exchanges nothing, so its advice is for a cluster of this many nodes. */
 const NODES_FOR_ONE_WORKER = 4;
 const MAX_SQL_CHARACTERS = 200;
 

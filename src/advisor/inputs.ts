@@ -1,4 +1,4 @@
-/** Settles what the advice is about: the workload, the tables, and what is known of them. */
+/** Resolves the scope of the advice: the workload, the tables, and their statistics. */
 
 import { catalogNamed, missingSchema, qualifySchema, type TableName } from "../analyzer/names.ts";
 import { accessOf } from "../spi/access.ts";
@@ -13,7 +13,7 @@ import { entriesOfScript, type Skipped } from "./workload/entries.ts";
 import { type FactsByTable, type JoinEdge, joinGraph, withEffectiveLookups } from "./workload/join-graph.ts";
 import { analyzeWorkload, type Cluster, tablesOf, type WorkloadQuery } from "./workload/workload.ts";
 
-/** What the advice is worked out from. */
+/** What key selection and scoring read. */
 export interface AdvisorInputs {
   readonly host: AdvisorHost;
   readonly nodes: number;

@@ -12,10 +12,10 @@ export const hashLayout = (columns: Key): Layout => ({ kind: "hashed", columns }
 
 export const keyOf = (layout: Layout): Key => (layout.kind === "hashed" ? layout.columns : []);
 
-/** It also tells keys apart. */
+/** The key as SQL. Also serves as its identity in maps and comparisons. */
 export const keyText = (key: Key, quote = quoteIdentifier): string => `(${key.map(quote).join(", ")})`;
 
-/** It also tells layouts apart. */
+/** The layout's DISTRIBUTED clause. Also serves as its identity in maps and comparisons. */
 export function clauseOf(layout: Layout, quote = quoteIdentifier): string {
   if (layout.kind === "hashed") return `DISTRIBUTED BY ${keyText(layout.columns, quote)}`;
   return layout.kind === "random" ? "DISTRIBUTED RANDOMLY" : "DISTRIBUTED REPLICATED";

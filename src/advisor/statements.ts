@@ -60,7 +60,8 @@ function keysToShow({ key }: ShowDistribution, { columns, id }: TableFacts): Key
 
 async function showDistribution(statement: ShowDistribution, host: AdvisorHost): Promise<AdvisorResult> {
   const table = await gatherFacts(host, await findTable(host, statement.table));
-  const [keys, dialect] = [keysToShow(statement, table), TARGET_ENGINES[statement.dialect ?? "skein"]];
+  const keys = keysToShow(statement, table);
+  const dialect = TARGET_ENGINES[statement.dialect ?? "skein"];
   const rows: Json[][] = [];
   for (const key of keys) {
     host.report(`measuring key ${rows.length + 1} of ${keys.length}`);
@@ -104,11 +105,16 @@ function adviceRows({ tables, groups, notes, skipped, bytesBefore, bytesAfter }:
     const index = groups.findIndex((group) => group.tables.includes(table));
     const statements = groups[index]?.tables[0] === table ? groups[index]?.statements : undefined;
     return [
-      ...[table, distribution, keep, after && roundFigure(after.skew), reasons.join("\n")],
+      table,
+      distribution,
+      keep,
+      after && roundFigure(after.skew),
+      reasons.join("\n"),
       runnerUp && `${runnerUp.distribution}: ${runnerUp.reason}`,
       index < 0 ? null : index + 1,
       statements?.map((statement) => `${statement};`).join("\n") ?? null,
-      ...[null, null],
+      null,
+      null,
     ];
   });
   const skips = skipped.map(({ line, reason }) => `Skipped${line === null ? "" : ` line ${line}`}: ${reason}`);

@@ -85,7 +85,12 @@ export async function gatherFacts(host: AdvisorHost, table: StoredTable): Promis
   const columns = metadata.columns.filter(({ hidden, unreadable }) => !hidden && unreadable === undefined);
   const statistics = await statisticsOf(host, table, columns);
   return {
-    ...{ catalog, schema, name, metadata, columns, statistics },
+    catalog,
+    schema,
+    name,
+    metadata,
+    columns,
+    statistics,
     id: tableId(table),
     uniqueKeys: statistics.uniqueKeys ?? [],
     bytes: statistics.rows * widthOf({ columns, statistics }),

@@ -1,4 +1,4 @@
-/** What each engine allows of a layout, and how it is told. */
+/** The layouts that each target engine allows, and the DDL that sets them. */
 import { TEMP_SCHEMA } from "../spi/writes.ts";
 import { quoteIdentifier, quoteString } from "../sql/quoting.ts";
 import type { DialectName } from "../sql/syntax/advice.ts";
@@ -14,7 +14,7 @@ export interface TargetEngine {
   readonly updatesKeys: boolean;
   readonly hashesNull: boolean;
   readonly hasRandom: boolean;
-  /** The first may be shared with other tables, and is then to be run once. */
+  /** The DDL for a layout. Tables may share the first statement (CREATE SCHEMA), which should then run once. */
   statements(table: TableFacts, layout: Layout): string[];
 }
 

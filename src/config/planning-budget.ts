@@ -14,7 +14,7 @@ import { SkeinError } from "../types/errors.ts";
 const MAX_UNITS_PER_STEP = 6_000_000;
 const UNITS_PER_SLICE = 1_000_000;
 
-/** Work that held the event loop this long is followed by a rest, in which a short query can run to its end. */
+/** After blocking the event loop this long, planning sleeps so that a short query can finish. */
 const LONG_MS = 20;
 const REST_SHARE = 0.2;
 
@@ -29,7 +29,7 @@ export class BudgetExceeded extends SkeinError {
   }
 }
 
-/** Thrown out of a step, which then runs again and skips the items that it has finished. */
+/** Thrown to suspend a step. The step is then rerun, and skips the items that it has finished. */
 const PAUSE = Symbol("pause");
 
 interface Step {
@@ -75,8 +75,9 @@ export function startSlice(): void {
 }
 
 /**
- * Maps a list that may be far longer than one step's budget allows. A result outlasts a pause, so it must not depend on
- * anything else that the step has made, such as a column. From the first that `isIndependent` rejects, there is no pause.
+ * Maps a list that may exceed one step's budget, suspending the step as needed. Results survive the rerun, so they must
+ * not refer to anything else that the step made, such as a column. Once `isIndependent` rejects a result, the rest of
+ * the list is mapped without suspending.
  */
 export function mapResumably<T, U>(
   items: readonly T[],
@@ -103,14 +104,14 @@ export function mapResumably<T, U>(
   }
 }
 
-/** A pass over a long list whose result outlasts a pause, under the same condition. */
+/** Computes a value that survives the step's reruns. The condition of `mapResumably` applies. */
 export const computeOnce = <T>(work: () => T): T => mapResumably([work], (pass) => pass())[0] as T;
 
 const restMutex = new Mutex();
 
 async function rest(elapsed: number): Promise<void> {
   await restMutex.runExclusive(async () => {
-    // The statement whose rest has just ended does its next step first.
+    // Let the previous holder of the mutex run its next step first.
     await nextTurn();
     await sleep(elapsed * REST_SHARE);
   });
@@ -120,7 +121,9 @@ async function rest(elapsed: number): Promise<void> {
   }
 }
 
-/** Gives what to await between the parts of long work. It lets other clients in when they have waited long enough. */
+/**
+ * Returns a function to await between parts of long work. It yields the event loop once that has been blocked too long.
+ */
 export function createPacer(signal?: AbortSignal): () => Promise<void> {
   let started = performance.now();
   return async () => {

@@ -80,9 +80,10 @@ function readPlugin(folder: string, plugin: keyof typeof PLUGINS): SettingsFile 
 }
 
 function readTls(properties: readonly ConfigProperty[]): TlsSettings | undefined {
-  const [enabled, keystore, passphrase, truststore] = [HTTPS, KEYSTORE, PASSPHRASE, TRUSTSTORE].map((key) =>
-    findProperty(properties, key),
-  );
+  const enabled = findProperty(properties, HTTPS);
+  const keystore = findProperty(properties, KEYSTORE);
+  const passphrase = findProperty(properties, PASSPHRASE);
+  const truststore = findProperty(properties, TRUSTSTORE);
   if (isOn(enabled)) {
     if (!keystore) throw configurationError(enabled.place, `${HTTPS} needs ${KEYSTORE}`);
     return { keystore: keystore.value, passphrase: passphrase?.value, truststore: truststore?.value };
@@ -92,7 +93,7 @@ function readTls(properties: readonly ConfigProperty[]): TlsSettings | undefined
   return undefined;
 }
 
-/** Half of a setting is an error, lest an operator believe in a protection that is not there. */
+/** A half-configured setting is an error, or an operator could rely on protection that is not there. */
 function readPasswords(folder: string, type: ConfigProperty | undefined): SettingsFile | undefined {
   const file = readPlugin(folder, "password-authenticator");
   const place = path.join(folder, "password-authenticator.properties");

@@ -5,7 +5,7 @@ import { formatBytes, formatDuration, parseBytes, parseDuration } from "./units.
 /** Whether a worker copies the files that it reads into a faster format: when it has time, at once, or never. */
 export type Caching = "automatic" | "eager" | "off";
 
-/** What the session properties come to, for one statement. */
+/** The parsed session properties of one statement. */
 export interface Settings {
   readonly joinDistribution: "automatic" | "repartitioned" | "replicated";
   readonly smallTableCoefficient: number;
@@ -140,7 +140,7 @@ export const SESSION_PROPERTIES: readonly SessionProperty[] = [
   },
 ];
 
-/** Values as users wrote them, by session property name. Of two spellings of one setting, the later wins. */
+/** Values as users wrote them, by session property name. If two properties control one setting, the later wins. */
 export type PropertyValues = Readonly<Record<string, string>>;
 
 export function sessionProperty(name: string): SessionProperty {

@@ -12,7 +12,7 @@ interface ScriptTypes {
 export type ScriptType = keyof ScriptTypes;
 export type ScriptValue = ScriptTypes[ScriptType];
 
-/** A function that the kernel calls back for, row by row. It is the exception, for what no kernel expression can do. */
+/** A JavaScript UDF, which the kernel calls row by row. It is slow, so it is only for what kernel SQL cannot do. */
 export interface ScriptFunction {
   readonly parameters: readonly ScriptType[];
   readonly result: ScriptType;
@@ -25,8 +25,8 @@ export const SCRIPT_PREFIX = "skein_js_";
 export const SCRIPT_FUNCTIONS = new Map<string, ScriptFunction>();
 
 /**
- * Declares a script function, and returns what writes a call of it. A NULL argument gives NULL without running it.
- * A SkeinError that it throws reaches the user, and TRY catches it.
+ * Declares a script function, and returns a function that writes the SQL of a call. A NULL argument gives NULL without
+ * running it. A SkeinError that it throws reaches the user, and TRY catches it.
  */
 export function scriptFunction<const P extends readonly ScriptType[], R extends ScriptType>(
   name: string,
@@ -41,7 +41,7 @@ export function scriptFunction<const P extends readonly ScriptType[], R extends 
   return (...args) => `${SCRIPT_PREFIX}${name}(${args.map(encodeArgument).join(", ")})`;
 }
 
-/** For an argument that is mostly the same from row to row, such as a path. */
+/** Caches the last result, for an argument that rarely changes from row to row, such as a path. */
 export function memoizeLast<T>(read: (text: string) => T): (text: string) => T {
   let last: { text: string; value: T } | undefined;
   return (text) => {

@@ -86,7 +86,8 @@ function widerOfSameKind(a: SqlType, b: SqlType): SqlType | undefined {
     return element && arrayOf(element);
   }
   if (a.kind === "map" && b.kind === "map") {
-    const [key, value] = [commonType(a.key, b.key), commonType(a.value, b.value)];
+    const key = commonType(a.key, b.key);
+    const value = commonType(a.value, b.value);
     return key && value && mapOf(key, value);
   }
   if (a.kind === "row" && b.kind === "row") return commonRow(a.fields, b.fields);

@@ -1,4 +1,4 @@
-/** Text that a cast would round. */
+/** Detects text that a cast would round. */
 import type { SqlType } from "./sql-type.ts";
 
 /** A pattern that finds digits which the type has no room for, in a time or in a number without an exponent. */
@@ -21,11 +21,12 @@ export function excessDigits(type: SqlType): string | undefined {
 
 const SCIENTIFIC = /^\s*[-+]?(\d*)\.?(\d*)(?:e([-+]?\d+))?\s*$/i;
 
-/** How many digits a number has from its first to its last that is not 0, and how many places after the point that one is. */
+/** A number's significant digits, and the decimal place of the last one that is not 0. */
 function countDigits(text: string): { significant: number; scale: number } {
   const [, whole = "", fraction = "", exponent = "0"] = SCIENTIFIC.exec(text) ?? [];
   const digits = whole + fraction;
-  const [first, last] = [digits.search(/[1-9]/), [...digits].findLastIndex((digit) => digit !== "0")];
+  const first = digits.search(/[1-9]/);
+  const last = [...digits].findLastIndex((digit) => digit !== "0");
   return first < 0
     ? { significant: 0, scale: 0 }
     : { significant: last - first + 1, scale: last + 1 - whole.length - Number(exponent) };
@@ -41,7 +42,8 @@ export function wouldRound(text: string, type: SqlType): boolean {
   if (type.kind === "real") {
     // The nearest real must agree in as many digits as were written.
     const { significant } = countDigits(text);
-    const [written, nearest] = [Number(text), Math.fround(Number(text))];
+    const written = Number(text);
+    const nearest = Math.fround(Number(text));
     const lastPlace = 10 ** (Math.floor(Math.log10(Math.abs(written))) - significant + 1);
     return significant > 0 && !(Math.abs(nearest - written) <= lastPlace * MAX_REAL_ERROR && nearest !== 0);
   }

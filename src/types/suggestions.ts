@@ -13,7 +13,8 @@ function editDistance(from: string, to: string): number {
         swapped ? (twoBack[j - 2] ?? Infinity) + 1 : Infinity,
       );
     }
-    [twoBack, previous] = [previous, row];
+    twoBack = previous;
+    previous = row;
   }
   return previous[to.length] ?? 0;
 }
@@ -29,7 +30,10 @@ export function nearest(
   for (const candidate of candidates) {
     if (Math.abs(candidate.length - word.length) > limit) continue;
     const distance = editDistance(word.toLowerCase(), candidate.toLowerCase());
-    if (distance <= limit) [best, limit] = [candidate, distance - 1];
+    if (distance <= limit) {
+      best = candidate;
+      limit = distance - 1;
+    }
   }
   return best;
 }

@@ -47,7 +47,8 @@ describe.each([
 
   test("two columns that are uneven alone make one key, in the same order for both tables", async () => {
     const { create, advise } = await newSchema();
-    const [region, slot] = [`if(n % 2 = 0, 0, n)`, `if(n % 2 = 1, 0, n + ${seed})`];
+    const region = `if(n % 2 = 0, 0, n)`;
+    const slot = `if(n % 2 = 1, 0, n + ${seed})`;
     await create("readings", rows, `${region} AS region, ${slot} AS slot, n AS value`);
     await create("limits", third, `n AS most, ${slot} AS a_slot, ${region} AS z_region`);
     const workload = "SELECT sum(most - value) FROM limits JOIN readings ON a_slot = slot AND z_region = region";

@@ -8,7 +8,8 @@ export const scattered = (seed, range) =>
 
 /** One engine for the file. Each call of the result gives a session in a new schema. */
 export function useWarehouse(options = {}) {
-  let [engine, schemas] = [undefined, 0];
+  let engine;
+  let schemas = 0;
   beforeAll(async () => {
     engine = await startEngine(options);
   });

@@ -46,7 +46,7 @@ export interface Advice {
   readonly skipped: readonly Skipped[];
   readonly tables: readonly TableAdvice[];
   readonly queries: readonly QueryAdvice[];
-  /** The changes of one group pay only together. */
+  /** The changes in one group help only if all are applied. */
   readonly groups: readonly StatementGroup[];
   readonly statements: readonly string[];
   /** For the whole workload, with its weights. */

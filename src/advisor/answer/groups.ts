@@ -1,4 +1,4 @@
-/** Finds the changes that pay only together, so that a user who applies some of the advice takes those as one. */
+/** Groups the changes that help only together, so that a user can apply part of the advice safely. */
 import { present } from "../../types/errors.ts";
 import { type Model, optionAt, positionOf } from "../scoring/model.ts";
 import { type Choice, costOfMove } from "../scoring/search.ts";
@@ -8,7 +8,7 @@ import type { StatementGroup } from "./advice.ts";
 export const isKept = (model: Model, choice: Choice, position: number): boolean =>
   present(model.tables[position]).canKeep && choice[position] === model.current[position];
 
-/** The change with as few of its partners' as make it pay, those of the heaviest joins first. */
+/** The table and the fewest changed join partners with which its change lowers the cost. Heaviest joins first. */
 async function smallestBeneficialSet(
   model: Model,
   choice: Choice,

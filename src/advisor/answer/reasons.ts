@@ -1,4 +1,4 @@
-/** Says in words why a table gets its layout, and why the next best lost. */
+/** Explains why a table gets its layout, and why the runner-up does not. */
 import { formatBytes } from "../../config/units.ts";
 import { present } from "../../types/errors.ts";
 import { formatTimes, formatWhole, sum } from "../figures.ts";
@@ -86,16 +86,14 @@ export function reasonsFor(model: Model, choice: Choice, position: number): stri
 }
 
 function explainLoss(model: Model, choice: Choice, position: number, other: Choice, added: number): string {
-  const [winner, loser] = [choice, other].map((each) => optionAt(model, each, position)) as [
-    LayoutOption,
-    LayoutOption,
-  ];
+  const winner = optionAt(model, choice, position);
+  const loser = optionAt(model, other, position);
   const { table } = present(model.tables[position]);
   const readers = model.estimators.filter(({ tables }) => tables.includes(table.id));
   const extra = bytesMoved(model, other, readers) - bytesMoved(model, choice, readers);
-  const [reading, copies, change] = (["reading", "copies", "change"] as const).map(
-    (part) => loser.costs[part] - winner.costs[part],
-  ) as [number, number, number];
+  const reading = loser.costs.reading - winner.costs.reading;
+  const copies = loser.costs.copies - winner.costs.copies;
+  const change = loser.costs.change - winner.costs.change;
   const exchanges = added - extra - reading - copies - change;
   const isReplicated = loser.layout.kind === "replicated";
   const saving = extra < 0 ? `It would move ${formatBytes(-extra)} less` : "It would move no less";

@@ -20,7 +20,7 @@ export interface KeyCandidate {
 /** For one table, of the keys that the workload uses. */
 const MAX_QUALIFIED = 5;
 const MAX_MEASURED = 12;
-/** Once two keys qualify, one with less than this share of the first's stake is not measured. */
+/** Once two keys qualify, a key with less than this share of the first one's benefit is not measured. */
 const MIN_BENEFIT_SHARE = 0.02;
 
 export const qualifies = ({ objections }: KeyCandidate): boolean => objections.length === 0;
@@ -44,7 +44,7 @@ async function evaluateKey(
   return { key, uses, measurement, objections: [...skew, ...plain, ...nullObjection(measurement, dialect)] };
 }
 
-/** One table's candidates, in order of promise. */
+/** One table's candidate keys, the most promising first. */
 class Shortlist {
   readonly table: TableFacts;
   private readonly inputs: AdvisorInputs;
@@ -75,13 +75,13 @@ class Shortlist {
       const hasEnough = qualified.length >= (benefit < MIN_BENEFIT_SHARE * firstBenefit ? 2 : MAX_QUALIFIED);
       if (hasEnough || candidates.filter(({ measurement }) => measurement).length >= MAX_MEASURED) break;
       if (qualified.length === 0) firstBenefit = benefit;
-      // A longer key serves nothing that a part of it does not.
+      // A key that contains a qualified key colocates nothing more than that one does.
       if (!qualified.some((part) => part.every((name) => key.includes(name)))) await this.consider(key);
     }
     if (this.table.present.kind === "hashed") await this.consider(this.table.present.columns, []);
   }
 
-  /** Up to a second key, so that there is one to compare with; an unwise one only while none qualifies. */
+  /** Adds keys until two qualify, so that there is a runner-up. An unwise key is measured only while none qualifies. */
   async considerDataKeys(): Promise<void> {
     for (const key of proposeFromData(this.table, this.inputs)) {
       const { length } = this.qualified;
@@ -91,7 +91,7 @@ class Shortlist {
   }
 }
 
-/** By table. A table that needs a key of several columns, or has one, gets it tried for its partners too. */
+/** The candidates of each table. A multi-column key of one table is also tried on its join partners. */
 export async function candidateKeys(
   tables: readonly TableFacts[],
   inputs: AdvisorInputs,

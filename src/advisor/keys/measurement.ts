@@ -81,9 +81,10 @@ export async function measureKey(
   const groups = await host.rows(allOf(groupBy(node, [place], calls)));
   const rowsPerNode = new Array<number>(nodes).fill(0);
   for (const [partition, count] of groups) rowsPerNode[Number(partition)] = Number(count);
-  const [rows = 0, nulls = 0, distinct = 0] = [1, 2, 3].map((index) =>
-    sum(groups.map((group) => Number(group[index]))),
-  );
+  const totalOf = (index: number): number => sum(groups.map((group) => Number(group[index])));
+  const rows = totalOf(1);
+  const nulls = totalOf(2);
+  const distinct = totalOf(3);
   return { key, rows, rowsPerNode, nullShare: nulls / Math.max(rows, 1), distinct: Math.min(distinct, rows) };
 }
 

@@ -60,7 +60,7 @@ export function nullObjection({ nullShare }: KeyMeasurement, { hashesNull, engin
     : [{ kind: "illegal", text: `has NULLs, which ${engine} refuses in a key` }];
 }
 
-/** What can be said against the key without reading a row. */
+/** The objections that need no measurement. */
 export function staticObjections(table: TableFacts, key: Key, uses: KeyUses, dialect: TargetEngine): Objection[] {
   const { engine, maxKeyColumns, enforcesUniqueKeys, updatesKeys } = dialect;
   const objections: Objection[] = [];

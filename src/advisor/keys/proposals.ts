@@ -12,14 +12,14 @@ export interface Proposal {
   readonly benefit: number;
 }
 
-/** Of the columns that the workload does not use. */
+/** The most columns to propose from the data alone. */
 const MAX_SUGGESTED = 5;
 /** Grouping or looking up in place saves a smaller share of a scan's bytes than joining in place does. */
 const MINOR_BENEFIT_SHARE = 0.1;
 /** A key with fewer values than this for each node is tried only if a join wants it. */
 const MIN_VALUES_PER_NODE = 10;
 
-/** Those with the most at stake come first; among equals, the shortest. */
+/** The keys with the greatest benefit come first; among equals, the shortest. */
 export function proposeFromWorkload(table: TableFacts, { graph, queries, facts, nodes }: AdvisorInputs): Proposal[] {
   const proposals = new Map<string, Proposal>();
   const add = (key: Key, benefit: number): void => {
@@ -56,7 +56,7 @@ export function colocatingKeys(table: TableFacts, partner: string, theirs: Key, 
   });
 }
 
-/** Whole numbers, UUIDs and text name things, and so are what later joins will use. Other numbers are amounts. */
+/** Integers, UUIDs and text are usually identifiers, which joins use. Other numbers are usually amounts. */
 const isIdentifierType = (type: SqlType): boolean => isInteger(type) || isText(type) || type.kind === "uuid";
 
 /** Unique keys, then the columns that have the most values; then two or three of those together. */

@@ -1,4 +1,4 @@
-/** Solves the model. Where it is too large to try everything, the join graph says where to start and what to try. */
+/** Solves the model: exhaustively if it is small, else by a local search that the join graph guides. */
 import { present } from "../../types/errors.ts";
 import { formatPercent } from "../figures.ts";
 import { hashLayout, sameLayout } from "../layout.ts";
@@ -16,7 +16,7 @@ function optionFor(model: Model, { table: id, key }: JoinEnd): [table: number, o
   return option < 0 ? undefined : [table, option];
 }
 
-/** Each edge's two tables; and each table with all those that are joined to it on one key. The heaviest come first. */
+/** Moves that colocate several tables at once: the two ends of a join, or a star on one key. Heaviest first. */
 function colocations(model: Model): Move[] {
   const { graph, facts } = model.inputs;
   const bytesOf = ({ table }: JoinEnd): number => present(facts.get(table)).bytes;

@@ -1,7 +1,7 @@
 /**
- * Statistics do not say how many rows pass a LIKE or a HAVING, or that a brand has one category and a month one
- * year, and one bad guess can decide a layout. So these are counted once. Plans are still chosen by the guesses, as they will
- * be; their stages get the corrected sizes.
+ * Corrects cardinality estimates by measuring. Statistics give no selectivity for LIKE or HAVING and miss correlated
+ * columns, and one bad estimate can decide a layout. Plans are still chosen from the uncorrected estimates, as they
+ * will be at run time; only the sizes of their stages are corrected.
  */
 import { type ColumnEstimate, type Estimate, estimateOf, withRows } from "../../optimizer/stats/estimate.ts";
 import { type EstimateSources, Estimator } from "../../optimizer/stats/estimator.ts";
@@ -21,14 +21,16 @@ type Values = Pick<ColumnEstimate, "distinct" | "source">;
 export interface Corrections {
   /** By the fingerprint of a predicate: the true rows of its filter over the estimated. */
   readonly factors: ReadonlyMap<string, number>;
-  /** What a filter leaves of columns that are grouped by. Their `source` has a row for each combination of them. */
+  /** Distinct counts of grouping columns after their filter. `source.rows` counts their combinations. */
   readonly columns: ReadonlyMap<ColumnId, Values>;
 }
 
 /** Where columns enter a fragment, and where the estimator revises them. */
 const REESTIMATED_KINDS: readonly PlanNode["kind"][] = ["scan", "remote", "filter", "aggregate"];
 
-/** Knows the counted values. It would misjudge joins, since it parts the counted columns from the rest of their table. */
+/**
+ * Uses the measured distinct counts. Only for grouping: it detaches those columns from their table, which skews joins.
+ */
 class ValueEstimator extends Estimator {
   private readonly counted: Corrections["columns"];
 
@@ -77,14 +79,16 @@ export class CorrectedEstimator extends Estimator {
   }
 }
 
-/** A filter whose effect statistics do not tell. For columns that are only grouped together, it has no predicates. */
+/**
+ * A filter whose selectivity statistics cannot give. It has no predicates if only its grouping columns are measured.
+ */
 export interface UncertainFilter {
   readonly filter: Filter;
   /** The columns of its table that are grouped by. */
   readonly grouped: readonly Column[];
 }
 
-/** Statistics answer only for a stored column that is compared with constants. */
+/** Statistics give a selectivity only for a stored column that is compared with constants. */
 function isGuessed(predicate: Expression, { input }: Filter): boolean {
   const compared = asComparison(predicate)?.value;
   return input.kind !== "scan" || !compared || !underlyingColumn(compared);
@@ -107,7 +111,7 @@ export function findUncertainFilters({ plan, scans }: WorkloadQuery): UncertainF
   });
 }
 
-/** A filter that fails on the data keeps its guess. */
+/** A filter that fails on the data keeps its estimate. */
 export async function measureCorrections(
   host: AdvisorHost,
   filters: readonly UncertainFilter[],
@@ -117,7 +121,8 @@ export async function measureCorrections(
   const factors = new Map<string, number>();
   const columns = new Map<ColumnId, Values>();
   for (const { filter, grouped } of filters) {
-    const [before, after] = [estimator.of(filter.input), estimator.of(filter)];
+    const before = estimator.of(filter.input);
+    const after = estimator.of(filter);
     const counts = await countPassing(host, filter, grouped).catch(() => host.context.signal.throwIfAborted());
     if (!before?.rows || !after?.rows || !counts?.rows) continue;
     const [predicate] = filter.predicates;

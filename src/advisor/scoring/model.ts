@@ -20,7 +20,7 @@ export interface Model {
   readonly tables: readonly TableLayoutOptions[];
   readonly estimators: readonly TrafficEstimator[];
   readonly problem: Problem;
-  /** The layouts as they are. */
+  /** The tables' current layouts. */
   readonly current: Choice;
 }
 
@@ -49,7 +49,7 @@ export function layoutsOf(model: Pick<Model, "tables" | "inputs">, choice: Choic
   };
 }
 
-/** In one run of the workload, or of a part of it. */
+/** The bytes exchanged in one run of the workload, or of the given queries. */
 export const bytesMoved = (model: Model, choice: Choice, estimators = model.estimators): number =>
   sum(estimators.map((each) => each.query.weight * each.traffic(layoutsOf(model, choice)).bytes));
 

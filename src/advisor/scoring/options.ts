@@ -9,23 +9,23 @@ import { scannedBytes } from "../workload/join-graph.ts";
 import type { ScanUse } from "../workload/usage.ts";
 import type { TrafficEstimator } from "./traffic-estimator.ts";
 
-/** Starting a task, as the bytes that could be moved in that time. */
+/** The cost of starting a task, as the bytes that could be exchanged in that time. */
 export const TASK_BYTES = 64 * 1024;
-/** Reading a byte where it is, against moving it. */
+/** The cost of reading a byte locally, relative to exchanging it. */
 const READ_COST = 0.05;
-/** Storing a byte, or rewriting it once, against moving it in every run of the workload. */
+/** The cost of storing or rewriting a byte once, relative to exchanging it in every run of the workload. */
 const STORAGE_COST = 0.01;
 /** A change must save this share of what the table's queries cost, unless it saves the table's whole size. */
 const MIN_GAIN = 0.02;
-/** Without a workload, a table of up to this many rows beside a larger one is taken to be joined to it. */
+/** Without a workload, a table of up to this many rows is assumed to be a dimension of any larger table. */
 const SMALL_ROWS = 100_000;
 
 export interface OwnCosts {
-  /** The work of the table's scans, with every node as busy as the busiest that they reach. */
+  /** The cost of the table's scans. The busiest node that a scan reaches sets its cost. */
   readonly reading: number;
-  /** Making the further copies of a table that is not replicated yet, and writing to them. */
+  /** The cost of making a table's replicas, and of writing to them. */
   readonly copies: number;
-  /** What a change has to earn. */
+  /** The least that a change of layout must save. */
   readonly change: number;
 }
 
@@ -64,7 +64,9 @@ const EVEN_ENOUGH = 0.05;
 const slowdown = ({ measurement }: KeyCandidate): number =>
   Math.max(1, (measurement ? slowdownOf(measurement) : 1) - EVEN_ENOUGH);
 
-/** Random is the last resort but one: it serves no join or lookup. Where it is illegal, the least bad key must do. */
+/**
+ * The qualified keys; else random, which helps no join or lookup; else, where random is illegal, the least skewed key.
+ */
 function partitionedChoices(
   table: TableFacts,
   candidates: readonly KeyCandidate[],
@@ -121,7 +123,7 @@ export function optionsOf(
       use.table === table.id ? [{ use, weight, isAlone: scans.length === 1 }] : [],
     ),
   );
-  // However small the table, a gain that is lost among the tasks of its scans is none.
+  // Even for a small table, a gain must be noticeable beside the cost of starting its scans' tasks.
   const noticeable = MIN_GAIN * nodes * TASK_BYTES * sum(tableScans.map(({ weight }) => weight));
   const hurdle = Math.max(STORAGE_COST * table.bytes, Math.min(MIN_GAIN * presentCost, table.bytes), noticeable, 1);
   const presumedJoin = !canKeep && isPresumedJoined(table, inputs) ? nodes * (table.bytes + TASK_BYTES) : 0;

@@ -1,6 +1,6 @@
 /**
- * Picks one option for each table so that the sum of their own costs and of the queries' costs is least, within a budget.
- * A query's cost takes planning to know, so both searches drop a choice as soon as it cannot win.
+ * Picks one option for each table, to minimize the tables' own costs plus the queries' costs within a budget. Costing a
+ * query means planning it, so both searches prune a choice as soon as it cannot win.
  */
 import { present } from "../../types/errors.ts";
 import { sum } from "../figures.ts";
@@ -10,7 +10,7 @@ export interface SearchOption {
   /** What it takes from the budget. */
   readonly size: number;
   readonly isAllowed: boolean;
-  /** No other option of its table is expected to make a query cheaper. */
+  /** No other option of the table is expected to make a query cheaper than replication does. */
   readonly isReplicated: boolean;
 }
 
@@ -23,7 +23,7 @@ export type Move = ReadonlyMap<number, number>;
 /** A query. Its cost is never negative. */
 export interface Term {
   readonly tables: readonly number[];
-  /** Options of a table that look the same to the query cost it the same. */
+  /** Options of a table with equal views cost the query the same. */
   view(table: number, option: number): string;
   cost(choice: Choice): Promise<number>;
 }
@@ -64,8 +64,8 @@ export async function costOf(problem: Problem, choice: Choice): Promise<number> 
 }
 
 /**
- * What the move adds to the cost, or Infinity once that is sure to reach `bound`. The dearest queries go first, since
- * the others can save no more than they cost.
+ * What the move adds to the cost, or Infinity once that is sure to reach `bound`. The costliest queries are planned
+ * first: the rest can save at most their own cost, which allows an early exit.
  */
 export async function costOfMove(problem: Problem, choice: Choice, move: Move, bound = Infinity): Promise<number> {
   const next = applyMove(choice, move);
@@ -107,7 +107,7 @@ export async function searchExactly(problem: Problem): Promise<Choice> {
   );
   let best: { choice?: Choice; cost: number } = { cost: Infinity };
 
-  /** `floor` counts each table that has no option yet at its cheapest. */
+  /** `floor` is a lower bound: it counts each undecided table at its cheapest option. */
   async function extend(begun: Choice, floor: number, size: number): Promise<void> {
     const table = begun.length;
     if (table === options.length) {
@@ -115,7 +115,8 @@ export async function searchExactly(problem: Problem): Promise<Choice> {
       return;
     }
     for (const position of allowedOf(problem, table)) {
-      const [option, choice] = [optionOf(problem, table, position), [...begun, position]];
+      const option = optionOf(problem, table, position);
+      const choice = [...begun, position];
       let cost = floor + option.cost - present(cheapest[table]);
       const canWin = (): boolean => size + option.size <= budget && cost < best.cost - MIN_GAIN;
       for (const term of present(due[table])) if (canWin()) cost += await term.cost(choice);
@@ -129,7 +130,7 @@ export async function searchExactly(problem: Problem): Promise<Choice> {
 export const singleMoves = (problem: Problem, table: number): Move[] =>
   allowedOf(problem, table).map((option) => new Map([[table, option]]));
 
-/** The move, or if it passes the budget, the ways to make room for it by taking one other table's copies away. */
+/** The move if it fits the budget; else its variants that make room by no longer replicating one other table. */
 function withinBudget(problem: Problem, choice: Choice, move: Move): Move[] {
   const fits = (each: Move): boolean => sizeOf(problem, applyMove(choice, each)) <= problem.budget;
   if (fits(move)) return [move];
@@ -140,8 +141,8 @@ function withinBudget(problem: Problem, choice: Choice, move: Move): Move[] {
 }
 
 /**
- * From the best of `starts`, takes every move that gains until none does. `jointMoves` change several tables at once,
- * which is how it gets from one colocated set of tables to another.
+ * Hill climbing from the best of `starts`. `jointMoves` change several tables at once, so that the search can get from
+ * one set of colocated tables to another.
  */
 export async function searchLocally(
   problem: Problem,
@@ -156,7 +157,8 @@ export async function searchLocally(
     report(Math.floor(step / moves.length) + 1, (step % moves.length) / moves.length);
     for (const move of withinBudget(problem, choice, present(moves[step % moves.length]))) {
       if ((await costOfMove(problem, choice, move, -MIN_GAIN)) >= -MIN_GAIN) continue;
-      [choice, sinceGain] = [applyMove(choice, move), 0];
+      choice = applyMove(choice, move);
+      sinceGain = 0;
       break;
     }
   }

@@ -13,7 +13,7 @@ import { type Traffic, trafficOf } from "./traffic.ts";
 
 const NO_TRAFFIC: Traffic = { bytes: 0, exchanges: 0 };
 
-/** One query's traffic under any layouts of its tables, by the real optimizer. It is planned once for each. */
+/** Estimates one query's exchange traffic with the real optimizer. Each combination of layouts is planned once. */
 export class TrafficEstimator {
   readonly query: WorkloadQuery;
   readonly tables: readonly string[];
@@ -30,14 +30,16 @@ export class TrafficEstimator {
     this.statistics = (scan) => byScan.get(scan.id) ?? facts.get(tableId(scan.table))?.statistics;
   }
 
-  /** Runs up to `most` of the filters that the optimizer guesses at, before any forecast. Gives how many it ran. */
+  /**
+   * Measures up to `most` uncertain filters, and returns how many. Call it before `traffic`, which caches its results.
+   */
   async correct(host: AdvisorHost, most: number): Promise<number> {
     const filters = findUncertainFilters(this.query).slice(0, most);
     this.corrections = await measureCorrections(host, filters, this.statistics);
     return filters.length;
   }
 
-  /** To this query, a hash on a column that it neither joins nor groups by is as good as none. */
+  /** A hash on columns that this query neither joins nor groups by counts as random. */
   effectiveLayout(table: string, layout: Layout): Layout {
     const isUseful = this.query.scans.some(
       ({ table: own, joined, grouped }) =>

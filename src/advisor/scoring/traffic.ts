@@ -62,7 +62,8 @@ export function trafficOf(optimized: OptimizedPlan, corrections: Corrections): T
   const { workers } = optimized.planning;
   const planner = new StagePlanner(optimized);
   const written = new Map<number, { bytes: number; isRepartition: boolean }>();
-  let [bytes, exchanges] = [0, 0];
+  let bytes = 0;
+  let exchanges = 0;
   for (let isDone = false; !isDone; ) {
     for (const stage of planner.next()) {
       const { id, tasks, output } = stage.fragment;

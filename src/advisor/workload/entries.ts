@@ -52,13 +52,16 @@ export function entriesOfScript(script: string, start: Namespace): { entries: Wo
   const { statements, rest, restAt } = splitStatements(script);
   const lines = script.split(/\r\n?|\n/);
   const prepared = new Map<string, string>();
-  const [entries, skips]: [WorkloadEntry[], Skipped[]] = [[], []];
+  const entries: WorkloadEntry[] = [];
+  const skips: Skipped[] = [];
   let { catalog, schema } = start;
   for (const { text: sql, at } of [...statements, ...(rest === "" ? [] : [{ text: rest, at: restAt }])]) {
     try {
       const statement = parseStatement(sql, at);
-      if (statement.kind === "use") [catalog, schema] = [statement.catalog ?? catalog, statement.schema];
-      else if (statement.kind === "prepare") prepared.set(statement.name, statement.text);
+      if (statement.kind === "use") {
+        catalog = statement.catalog ?? catalog;
+        schema = statement.schema;
+      } else if (statement.kind === "prepare") prepared.set(statement.name, statement.text);
       else {
         const text = statement.kind === "execute" ? prepared.get(statement.name) : undefined;
         entries.push({ sql, prepared: text, catalog, schema, at, weight: weightAbove(lines, at) });
@@ -83,7 +86,7 @@ function shapeOf(sql: string): string {
   return words.join(" ");
 }
 
-/** The first of each shape stands for the others. The most frequent come first. */
+/** Merges entries that differ only in constants into the first of them. The most frequent come first. */
 export function mergeEntries(entries: readonly WorkloadEntry[]): WeightedEntry[] {
   const byShape = new Map<string, WeightedEntry>();
   for (const entry of entries) {

@@ -16,9 +16,9 @@ export interface JoinEnd {
 /** The tables are colocated for this join if each is hashed on its end's key. The keys' columns pair up in order. */
 export interface JoinEdge {
   readonly ends: readonly [JoinEnd, JoinEnd];
-  /** How often it is made. */
+  /** How often the workload runs this join. */
   readonly count: number;
-  /** The bytes of its smaller side, over all those times: a rough measure of what is at stake. */
+  /** The bytes of its smaller side, summed over all runs: roughly what colocating it saves. */
   readonly benefit: number;
 }
 
@@ -30,8 +30,8 @@ export function scannedBytes({ table, fields }: ScanUse, facts: FactsByTable): n
 }
 
 /**
- * A filter such as `brand = 'x'` on a dimension is no lookup: the query's larger tables keep every node busy anyway. It is
- * one if it is on the largest table, or is carried to others by a join.
+ * Keeps only the lookups that prune nodes: those on the query's largest table, or on a join column. A filter such as
+ * `brand = 'x'` on a dimension does not, since the larger tables are still scanned on every node.
  */
 export function withEffectiveLookups(query: WorkloadQuery, facts: FactsByTable): WorkloadQuery {
   const rowsOf = ({ table }: ScanUse): number => present(facts.get(table)).statistics.rows;
@@ -54,7 +54,7 @@ function equalFields(a: ScanUse, b: ScanUse): Pair[] {
   });
 }
 
-/** Of a join on more columns than this, only these first ones are tried in twos. */
+/** Only this many of a join's columns are tried in pairs. */
 const MAX_PAIRED_COLUMNS = 6;
 
 /** Each column alone, every two, and all together. */

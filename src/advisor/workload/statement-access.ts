@@ -42,7 +42,7 @@ function updatedColumnsOf(statement: Update | Delete | Merge): string[] {
   return changes.flatMap((change) => (change.kind === "update" ? change.assignments.map(({ column }) => column) : []));
 }
 
-/** Undefined for a statement that no layout makes cheaper or dearer. */
+/** Undefined for a statement whose cost does not depend on any layout. */
 export function statementAccessOf(statement: Statement): StatementAccess | undefined {
   switch (statement.kind) {
     case "query":

@@ -20,7 +20,7 @@ export interface ScanUse {
   readonly ranges: readonly string[];
 }
 
-/** Sets of columns that hold the same values. */
+/** Equivalence classes of columns, as a union-find. */
 class EqualColumns {
   private readonly parents = new Map<ColumnId, ColumnId>();
 

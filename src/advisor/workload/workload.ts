@@ -54,7 +54,8 @@ export async function analyzeWorkload(
   host: AdvisorHost,
   cluster: Cluster,
 ): Promise<{ queries: WorkloadQuery[]; skips: Skipped[] }> {
-  const [queries, skips]: [WorkloadQuery[], Skipped[]] = [[], []];
+  const queries: WorkloadQuery[] = [];
+  const skips: Skipped[] = [];
   const distinct = mergeEntries(entries);
   for (const [index, entry] of distinct.slice(0, MAX_STATEMENTS).entries()) {
     await yieldToEventLoop(host, `reading statement ${index + 1} of ${Math.min(distinct.length, MAX_STATEMENTS)}`);

@@ -25,10 +25,15 @@ import { concatLists, firstType, parameter, requireRange, resultAsState } from "
 type End = "min" | "max";
 
 const MAX_COUNT = 10_000;
-/** The kernel sets aside room for the whole count in every group, so beyond this the group's rows are sorted. */
+/**
+ * The kernel preallocates a heap of n values for every group, so for a larger n the group's rows are sorted instead.
+ */
 const MAX_HEAP = 100;
 
-/** What to look for at which end. NaN, the kernel's largest value, must come last at both. */
+/**
+ * The aggregate and sort key that find an extreme. NaN, the kernel's largest value, must rank last for both min and
+ * max.
+ */
 function rankKeyOf(k: AggregateContext, end: End, key: Operand): { end: End; key: string } {
   return end === "max" && isFloating(key.type) ? { end: "min", key: `-${key}` } : { end, key: keyForm(k, key) };
 }
@@ -69,7 +74,8 @@ function severalExtremes(end: End): AggregateSteps {
   return {
     states: (types) => [rowsType(types), BIGINT],
     partial(k, ...args) {
-      const [row, key] = [packRow(args.slice(0, -1)), present(args.at(-2))];
+      const row = packRow(args.slice(0, -1));
+      const key = present(args.at(-2));
       const count = requireRange(k, present(args.at(-1)), 1, MAX_COUNT, `The count must be from 1 to ${MAX_COUNT}`);
       const limit = parameter(k, count);
       const by = rankKeyOf(k, end, key);

@@ -1,4 +1,4 @@
-/** How often values occur. An approximate count is exact on one worker, and approximates only to keep the states that travel small. */
+/** Distinct counts and frequent values. They are exact on one worker; sketches only keep the exchanged states small. */
 import { arrayOf, BIGINT, isNested, mapOf } from "../../types/sql-type.ts";
 import { transformList } from "../collection/lists.ts";
 import {
@@ -14,9 +14,10 @@ import { entry } from "./entry-groups.ts";
 import { concatLists, firstType, parameter, requireRange } from "./steps.ts";
 
 const DEFAULT_STANDARD_ERROR = 0.023;
-const [LEAST_ERROR, GREATEST_ERROR] = [0.0040625, 0.26];
+const LEAST_ERROR = 0.0040625;
+const GREATEST_ERROR = 0.26;
 
-/** The standard error of k hashes is 1 / sqrt(k). Twice as many as that asks for keep well inside it. */
+/** The standard error of k hashes is 1 / sqrt(k). Keeping twice that k stays well within the requested error. */
 function sketchSize(k: AggregateContext, error: Operand | undefined): string {
   const complaint = `Max standard error must be in [${LEAST_ERROR}, ${GREATEST_ERROR}]`;
   const allowed = error
@@ -28,8 +29,8 @@ function sketchSize(k: AggregateContext, error: Operand | undefined): string {
 const smallest = (hashes: string, size: string): string => `list_slice(list_sort(${hashes}), 1, ${size})`;
 
 /**
- * The k smallest hashes: all of them while there are fewer, and otherwise the last tells how densely they lie.
- * The kernel's own HyperLogLog has 64 registers, and so an error of 13%.
+ * A k-minimum-values sketch: exact below k distinct values, and above that estimated from the k-th smallest hash. The
+ * kernel's own HyperLogLog has 64 registers, and so an error of 13%.
  */
 const smallestHashes: AggregateSteps = {
   states: () => [arrayOf(BIGINT), BIGINT],

@@ -32,8 +32,8 @@ function centroidsOf(k: AggregateContext, x: string, weight: Operand | undefined
 }
 
 /**
- * The value at this offset among the sorted values. A centroid of one value covers its whole place, a larger one
- * marks its middle, and between marks the values rise evenly.
+ * The value at this rank in the digest. A centroid of weight 1 covers its whole rank, a heavier one marks its midpoint,
+ * and values between marks are interpolated linearly.
  */
 function valueAt(
   k: AggregateContext,
@@ -43,7 +43,8 @@ function valueAt(
   high: string,
   offset: string,
 ): string {
-  const [walk, next] = [k.variable(), k.variable()];
+  const walk = k.variable();
+  const next = k.variable();
   const toward = (from: string, place: string, value: string): string =>
     `${from}.value + (${offset} - ${from}.place) / (${place} - ${from}.place) * (${value} - ${from}.value)`;
   const mark = (edge: number): string =>
@@ -62,7 +63,11 @@ const roundIfInteger = (k: AggregateContext, sql: string): string =>
   k.argumentTypes[0]?.kind === "bigint" ? `floor(${sql} + 0.5)` : sql;
 
 function finish(k: AggregateContext, centroids: Operand, low: Operand, high: Operand, percentiles: Operand): string {
-  const [sorted, total, least, most, wanted] = [k.variable(), k.variable(), k.variable(), k.variable(), k.variable()];
+  const sorted = k.variable();
+  const total = k.variable();
+  const least = k.variable();
+  const most = k.variable();
+  const wanted = k.variable();
   const at = (fraction: string): string => {
     const invalid = `${fraction} IS NULL OR ${fraction} NOT BETWEEN 0 AND 1`;
     const value = valueAt(k, sorted, total, least, most, `(${fraction} * ${total})`);
@@ -103,7 +108,8 @@ const NUDGE = 1e-12;
 
 /** Over a window, the kernel's exact percentile saves collecting each row's frame. */
 function inOneStep(k: AggregateContext, ...args: Operand[]): string {
-  const [value, fraction] = [present(args[0]), knownNumber(args[1]) ?? Number.NaN];
+  const value = present(args[0]);
+  const fraction = knownNumber(args[1]) ?? Number.NaN;
   if (k.windowed && args.length === 2 && fraction >= 0 && fraction <= 1) {
     return k.aggregate("quantile_disc", finiteDouble(k, value), `CAST('${Math.min(1, fraction + NUDGE)}' AS DOUBLE)`);
   }

@@ -39,7 +39,7 @@ export const concatLists = (k: AggregateContext, list: string | Operand): string
 export const parameter = (k: AggregateContext, value: Operand): string =>
   value.constant === undefined ? k.aggregate("max", value) : value.sql;
 
-/** An argument, which fails in a row where it is outside these bounds. */
+/** The argument, with a check that fails the query if it is outside these bounds. */
 export function requireRange(
   k: AggregateContext,
   value: Operand,

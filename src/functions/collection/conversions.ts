@@ -27,7 +27,8 @@ function castInside(k: FormContext, value: Operand): string {
       packRow(typeArguments(k.result).map((type, index) => k.cast(fieldOf(value, index), type))),
     );
   }
-  const [keys, values] = [castAll(keysOf(value), 0), castAll(valuesOf(value), 1)];
+  const keys = castAll(keysOf(value), 0);
+  const values = castAll(valuesOf(value), 1);
   if (keepsValues(innerType(value.type), innerType(k.result))) return `map(${keys}, ${values})`;
   return buildMap(k, k.result, keys, values, "INVALID_CAST_ARGUMENT");
 }

@@ -7,7 +7,7 @@ import { bindOnce, eachElement, fieldOf, filterList, innerType, transformList } 
 /** Whether the kernel's own comparison of two values that are not NULL is that of `=`. */
 export const hasPlainEquality = (type: SqlType): boolean => !isNested(type) && !needsKeyForm(type) && !isFloating(type);
 
-/** The elements in the form that they are matched and sorted by. */
+/** The elements' comparison keys. */
 export const keyForms = (k: FormContext, array: Operand): string => keyForm(k, array);
 
 /** Whether the value is NULL or has a NULL anywhere inside it. */

@@ -18,7 +18,8 @@ export const elementAt = (array: Operand, index: Sql): Operand =>
 type Body = (item: string, position: string) => Sql;
 
 function overList(k: FormContext, name: string, list: Sql, body: Body): string {
-  const [item, position] = [k.variable(), k.variable()];
+  const item = k.variable();
+  const position = k.variable();
   return `${name}(${list}, lambda ${body.length > 1 ? `${item}, ${position}` : item}: ${body(item, position)})`;
 }
 
@@ -33,7 +34,8 @@ export function reduceList(
   initial: Sql,
   step: (state: string, item: string) => Sql,
 ): string {
-  const [state, item] = [k.variable(), k.variable()];
+  const state = k.variable();
+  const item = k.variable();
   return `list_reduce(${list}, lambda ${state}, ${item}: ${step(state, item)}, ${initial})`;
 }
 

@@ -26,7 +26,7 @@ const failOnUnknownEquality = (k: FormContext): string =>
 const matches = (k: FormContext, element: Operand, value: Operand): string =>
   `(${element} IS NOT NULL AND ${k.call("$equal", element, value)})`;
 
-/** `matches`, where unknown is an error. */
+/** Like `matches`, but an unknown result is an error. */
 function matchesOrFails(k: FormContext, element: Operand, value: Operand): string {
   const match = matches(k, element, value);
   return isNested(value.type) ? `coalesce(${match}, ${failOnUnknownEquality(k)})` : match;

@@ -18,7 +18,10 @@ const mayBeNaN = (value: Operand): boolean =>
 const comparand = (k: FormContext, value: Operand): string =>
   isInteger(value.type) && /^\d{1,9}$/.test(String(value.constant)) ? String(value.constant) : keyForm(k, value);
 
-/** The kernel's NaN equals itself and exceeds every number. Trino's fails every comparison; `upper` could be it. */
+/**
+ * The kernel's NaN equals itself and exceeds every number; Trino's fails every comparison. `upper` is the operand whose
+ * NaN would make the kernel's comparison true.
+ */
 function compare(k: FormContext, a: Operand, symbol: string, b: Operand, upper: Operand): string {
   const comparison = `${keyForm(k, a)} ${symbol} ${comparand(k, b)}`;
   if (!mayBeNaN(upper) || (symbol === "=" && !mayBeNaN(b))) return comparison;
@@ -44,7 +47,8 @@ function equal(k: FormContext, a: Operand, b: Operand): string {
     case "row":
       return type.fields.map((field, index) => inner(rowField(a, index), rowField(b, index), field.type)).join(" AND ");
     case "array": {
-      const [item, index] = [k.variable(), k.variable()];
+      const item = k.variable();
+      const index = k.variable();
       const pairs = `list_transform(${a}, lambda ${item}, ${index}: ${inner(item, `list_extract(${b}, ${index})`, type.element)})`;
       return `CASE WHEN len(${a}) <> len(${b}) THEN FALSE WHEN ${b} IS NOT NULL THEN ${allHold(k, pairs)} END`;
     }

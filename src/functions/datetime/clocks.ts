@@ -1,4 +1,4 @@
-/** Kernel SQL that moves between instants, wall clocks and zones. Both of the former are kernel TIMESTAMPs. */
+/** Kernel SQL that converts between instants and local times in a zone. Both are kernel TIMESTAMPs. */
 import { MAX_TIME_PRECISION, type SqlType } from "../../types/sql-type.ts";
 import type { Sql } from "../collection/lists.ts";
 import type { FormContext, Operand } from "../definition.ts";
@@ -71,15 +71,18 @@ const regionClock = (instant: string, zone: ZoneSql): string =>
 export const toLocal = (k: FormContext, instant: string, zone: ZoneSql): string =>
   shift(k, instant, zone, "+", (utc) => regionClock(utc, zone));
 
-/** Decides a time that the clocks show twice: it names, for that time, an instant whose offset is preferred. */
+/** Resolves an ambiguous local time (a DST overlap): gives an instant whose UTC offset is preferred. */
 type OverlapRule = (clock: string) => string;
 
-/** Trino's casts take the offset at the same time in UTC: the first showing west of Greenwich, the second east of it. */
+/**
+ * Trino's casts use the offset at that time read as UTC: the earlier instant west of Greenwich, the later one east of
+ * it.
+ */
 const AS_IN_UTC: OverlapRule = (clock) => clock;
 
 export const EARLIER_OFFSET: OverlapRule = (clock) => `(${clock} - INTERVAL 1 DAY)`;
 
-/** A time that the clocks skip is moved forward by the length of the gap. */
+/** A local time in a DST gap is moved forward by the length of the gap. */
 export function toInstant(k: FormContext, local: string, zone: ZoneSql, prefer = AS_IN_UTC): string {
   return shift(k, local, zone, "-", (clock) => {
     const offset = `epoch_us(${regionClock(prefer(clock), zone)}) - epoch_us(${prefer(clock)})`;
@@ -98,7 +101,7 @@ export const fromLocal = (k: FormContext, local: string, zone: ZoneSql, prefer?:
 export const withLocal = (k: FormContext, value: Operand, local: string): string =>
   value.type.kind === "timestamptz" ? fromLocal(k, local, zoneOf(value), () => instantOf(value)) : local;
 
-/** What the value's own clock and calendar show: itself, unless it has a zone. */
+/** The value's local date and time: itself, unless it has a zone. */
 export const localOf = (k: FormContext, value: Operand): string =>
   value.type.kind === "timestamptz" ? toLocal(k, instantOf(value), zoneOf(value)) : value.sql;
 

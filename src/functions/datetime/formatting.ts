@@ -1,4 +1,5 @@
 /** The functions that print and read by a pattern. */
+import { LRUCache } from "lru-cache";
 import { present, SkeinError } from "../../types/errors.ts";
 import { type SqlType, timestamp, timestamptz } from "../../types/sql-type.ts";
 import type { Sql } from "../collection/lists.ts";
@@ -33,14 +34,16 @@ const DIALECTS = { mysql: mysqlPattern, joda: jodaPattern, postgres: postgresPat
 type Dialect = keyof typeof DIALECTS;
 
 const MAX_CACHED_PATTERNS = 256;
-const patterns = new Map<string, DatePattern>();
+const patterns = new LRUCache<string, DatePattern>({ max: MAX_CACHED_PATTERNS });
 
 /** The current year decides the century of a year of two digits. */
 function patternOf(dialect: Dialect, format: string, currentYear = 0): DatePattern {
   const key = `${dialect} ${currentYear} ${format}`;
-  const pattern = patterns.get(key) ?? DIALECTS[dialect](format, currentYear);
-  if (patterns.size >= MAX_CACHED_PATTERNS) patterns.clear();
-  patterns.set(key, pattern);
+  let pattern = patterns.get(key);
+  if (!pattern) {
+    pattern = DIALECTS[dialect](format, currentYear);
+    patterns.set(key, pattern);
+  }
   return pattern;
 }
 
@@ -56,7 +59,7 @@ function partsToPrint(dialect: Dialect, format: string, hasZone: boolean): reado
   );
 }
 
-/** What `compile` makes of a constant format. A faulty one is left to fail when a row meets it. */
+/** Compiles a constant format while planning. An invalid one gives undefined, and fails only when a row uses it. */
 function compileIfConstant<T>(format: KnownArgument | undefined, compile: (format: string) => T): T | undefined {
   try {
     return typeof format?.constant === "string" ? compile(format.constant) : undefined;
@@ -155,7 +158,7 @@ const zonedScript = scriptFunction(
   },
 );
 
-/** `local` is NULL where the kernel cannot read the text; then, and where the clocks skip it, `general` decides. */
+/** The local time in the session's zone. Falls back to `general` if `local` is NULL (not parsed) or in a DST gap. */
 export function inSessionZone(k: FormContext, local: string, general: string): string {
   const zone = sessionZone(k);
   const plain = k.bind(local, (clock) =>

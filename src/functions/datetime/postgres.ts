@@ -46,7 +46,7 @@ const ALL_UNITS: readonly Unit[] = [
   { name: "millennium", measure: "months", size: 12_000 },
 ];
 
-/** How many of the unit lie between a fixed start of one and the moment. Weeks start on Sunday. */
+/** The number of whole units from a fixed origin to the moment. Weeks start on Sunday. */
 function ordinal(k: FormContext, { name, measure, size }: Unit, moment: string): string {
   const floorDivide = (count: string): string => `(${floorTo(k, count, size)} // ${size})`;
   if (measure === "microseconds") return floorDivide(`epoch_us(${moment})`);

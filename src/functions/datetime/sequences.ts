@@ -43,7 +43,8 @@ function series(k: FormContext, start: Operand, stop: Operand, step: Operand): s
   const unlessZero = (list: string): string =>
     `CASE WHEN ${step} = 0 THEN ${invalid(k, "step size cannot equal zero")} ELSE ${list} END`;
   if (start.type.kind === "timestamp") return unlessZero(between(start.sql, stop.sql));
-  const [zone, item] = [zoneOf(start), k.variable()];
+  const zone = zoneOf(start);
+  const item = k.variable();
   const locals = between(localOf(k, start), toLocal(k, instantOf(stop), zone));
   const byClock = `list_transform(${locals}, lambda ${item}: ${fromLocal(k, item, zone)})`;
   if (inMonths) return unlessZero(byClock);

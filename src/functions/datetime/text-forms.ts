@@ -94,7 +94,7 @@ function parseTimestamp(k: FormContext, text: Operand): string {
     part(9),
     (name) => `CASE ${name} WHEN '' THEN ${fallback.sql} WHEN 'UTC' THEN 'UTC' ELSE ${zoneOrNullScript(name)} END`,
   );
-  // Even where the zone is dropped, a time that its clocks skip moves past the gap.
+  // Even when the zone is dropped, a time in a DST gap moves past the gap.
   const valueIn = (clock: string, where: ZoneSql): string =>
     isZoned ? fromLocal(k, clock, where, EARLIER_OFFSET) : toLocal(k, toInstant(k, clock, where), where);
   return k.bind(

@@ -35,8 +35,8 @@ export const UNITS: readonly Unit[] = [
 ];
 
 /**
- * The form of the choice that `name` names, in any letter case. A constant picks its form while planning.
- * `what` completes the error "... is not a valid".
+ * The SQL of the choice that `name` selects, ignoring case. A constant name is resolved while planning. `what`
+ * completes the error "... is not a valid".
  */
 export function switchOnName(
   k: FormContext,
@@ -116,7 +116,8 @@ function difference(k: FormContext, { measure, size }: Unit, from: Operand, to: 
     const whole = kind !== "time" && precisionOf(value.type) > 3 ? `date_trunc('millisecond', ${moment})` : moment;
     return kind === "timestamptz" && measure !== "microseconds" ? toLocal(k, whole, zoneOf(from)) : whole;
   };
-  const [start, end] = [momentFor(from), momentFor(to)];
+  const start = momentFor(from);
+  const end = momentFor(to);
   if (measure === "months") return `${monthsBetween(k, start, end)} // ${size}`;
   if (kind === "date") return size === 1 ? `${end} - ${start}` : `(${end} - ${start}) // ${size}`;
   return `(epoch_us(${end}) - epoch_us(${start})) // ${measure === "days" ? size * 86_400_000_000 : size}`;

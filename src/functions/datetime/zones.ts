@@ -65,7 +65,9 @@ export const fixedOffset = (zone: string): bigint | undefined =>
 export const offsetAt = (instant: bigint, zone: string): bigint =>
   fixedOffset(zone) ?? offsetIn(formatIn(zone).format(asDate(instant)));
 
-/** When the zone's clocks show `local`: the first time if they do so twice, and as much later if they skip it. */
+/**
+ * The instant of a local time. In a DST overlap it is the earlier one; in a gap, it moves forward by the gap's length.
+ */
 export function instantAt(local: bigint, zone: string): bigint {
   const candidates = [-MICROS_PER_DAY, MICROS_PER_DAY].map((shift) => local - offsetAt(local + shift, zone));
   const shown = candidates.find((instant) => instant + offsetAt(instant, zone) === local);

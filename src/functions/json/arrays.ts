@@ -6,7 +6,7 @@ import { extractAtPath } from "./extraction.ts";
 import { enter } from "./path.ts";
 import { compactJson } from "./writing.ts";
 
-/** What `read` makes of the text after its `[`; NULL if it is no array, or malformed as far as that reads. */
+/** Runs `read` just inside a JSON array. NULL if the text is not an array, or the part that is read is malformed. */
 const inArray = <T>(text: string, read: (reader: JsonReader) => T | undefined): T | null =>
   tryReadJson(text, (reader) => (reader.token() === "[" ? read(reader) : undefined)) ?? null;
 

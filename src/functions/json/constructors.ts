@@ -29,7 +29,8 @@ function inHashOrder(keys: readonly string[]): string[] {
 const objectScript = scriptFunction("json_object", ["array(varchar)"], "varchar", (parts) => {
   const members = new Map<string, string>();
   for (let index = 0; index < parts.length; index += 2) {
-    const [key, value] = [parts[index], parts[index + 1]];
+    const key = parts[index];
+    const value = parts[index + 1];
     if (typeof key !== "string") throw invalid("A key of JSON_OBJECT cannot be NULL");
     if (typeof value !== "string") continue;
     if (members.has(key)) throw invalid(`JSON_OBJECT has the key '${key}' twice`);

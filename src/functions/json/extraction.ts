@@ -34,7 +34,7 @@ const sizeScript = scriptFunction("json_size", ["varchar", "varchar"], "bigint",
 const constantSteps = (path: KnownArgument | undefined): string[] | undefined =>
   typeof path?.constant === "string" ? parsePath(path.constant) : undefined;
 
-/** `finish` of the JSON that the kernel finds at a constant path, where it reads the text as Trino does; else `exact`. */
+/** Extracts at a constant path in the kernel and applies `finish`. Falls back to `exact` where Trino might differ. */
 export function extractAtPath(
   k: FormContext,
   text: Operand,

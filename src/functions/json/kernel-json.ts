@@ -1,6 +1,6 @@
 /**
- * Where the kernel's JSON functions part from Trino's. Patterns find the rare texts on which they might, and only those
- * go to JavaScript. A pattern may also match inside a string, which costs time and nothing else.
+ * Where the kernel's JSON functions differ from Trino's. Patterns detect the rare texts that may be affected, and only
+ * those go to JavaScript. A false match inside a string only costs time.
  */
 import { bindOnce, type Sql } from "../collection/lists.ts";
 import type { FormContext } from "../definition.ts";
@@ -19,7 +19,7 @@ const regexpTest =
 /** The kernel accepts a trailing comma, NaN and Infinity. */
 export const mayBeLenient = regexpTest(String.raw`,\s*[\]}]|${BEFORE_VALUE}-?(?i:nan|inf(?:inity)?)\s*(?:[,\]}]|$)`);
 
-/** The kernel respells `1.50`, `1e2`, `-0`, and numbers that are very small or long. */
+/** The kernel reformats `1.50`, `1e2`, `-0`, and numbers that are very small or long. */
 export const mayReformatNumber = regexpTest(
   String.raw`${BEFORE_VALUE}(?:-0\b|-?(?:\d+\.\d+0\b|[\d.]+[eE]|0\.0000|[\d.]{17}))`,
 );

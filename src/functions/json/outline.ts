@@ -71,7 +71,7 @@ const outlineScript = scriptFunction("json_outline", ["varchar", "varchar"], "va
   JSON.stringify(outline(parseJson(json), readType(type))),
 );
 
-/** The kernel can take apart one level, if it does not matter that it respells numbers. */
+/** The kernel can split one level, where its reformatting of numbers does not matter. */
 function kernelOutline(k: FormContext, json: Operand, type: SqlType): string | undefined {
   const inner = present(typeArguments(type).at(-1));
   if (type.kind === "row" || isNested(inner) || inner.kind === "decimal" || inner.kind === "json") return undefined;

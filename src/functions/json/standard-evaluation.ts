@@ -72,7 +72,8 @@ function access(accessor: Accessor, node: JsonNode, scope: Scope): PathResult {
 
 function between(items: readonly JsonNode[], from: Index, to: Index, { lax }: Scope): PathResult {
   const position = ({ fromLast, offset }: Index): number => offset + (fromLast ? items.length - 1 : 0);
-  const [first, last] = [position(from), position(to)];
+  const first = position(from);
+  const last = position(to);
   if (!lax && (first < 0 || last >= items.length || first > last)) return undefined;
   return items.slice(Math.max(first, 0), Math.max(last + 1, 0));
 }
@@ -95,7 +96,8 @@ function holds(predicate: Predicate, scope: Scope): Truth {
       return found && found.length > 0;
     }
     case "comparison": {
-      const [left, right] = [evaluate(predicate.left, scope), evaluate(predicate.right, scope)];
+      const left = evaluate(predicate.left, scope);
+      const right = evaluate(predicate.right, scope);
       return left && right && anyPair(unwrapArrays(left, scope), predicate.symbol, unwrapArrays(right, scope), scope);
     }
   }

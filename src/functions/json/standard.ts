@@ -25,7 +25,7 @@ function find(json: string, path: string): PathResult {
   return root && evaluatePath(pathOf(path), root);
 }
 
-/** The text of the one value that `pick` makes of what the path finds. */
+/** The JSON text of the value that `pick` chooses from the path's results. */
 function findOne(json: string, path: string, pick: (found: readonly JsonNode[]) => JsonNode | undefined): string {
   const found = find(json, path);
   if (found?.length === 0) return EMPTY;

@@ -26,7 +26,7 @@ const exactDigits = (type: SqlType): number => (type.kind === "real" ? 7 : 15);
 const AMPLE_DIGITS = 28;
 
 function mayOverflow(from: SqlType, to: SqlType): boolean {
-  // Comparing a sum with a finer number casts it so. That fails only as arithmetic does, and need not wait for a guard.
+  // Comparing a sum with a decimal of larger scale makes this cast. Like arithmetic overflow, it needs no guard.
   if (to.kind === "decimal" && to.precision - to.scale >= AMPLE_DIGITS) return false;
   const [low, high] = rangeOf(to);
   return rangeOf(from).some((edge) => {

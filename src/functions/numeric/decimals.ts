@@ -23,7 +23,7 @@ export function withinDigits(value: Operand, digits: number): string | undefined
   return `${value} BETWEEN ${bound(-largest)} AND ${bound(largest)}`;
 }
 
-/** `usual` where all the conditions hold, else `otherwise`. */
+/** `usual` where all the conditions hold, else `otherwise`. An undefined condition is known to hold. */
 export function withFastPath(conditions: readonly (string | undefined)[], usual: string, otherwise: string): string {
   const open = conditions.filter((condition) => condition !== undefined);
   return open.length === 0 ? usual : `CASE WHEN ${open.join(" AND ")} THEN ${usual} ELSE ${otherwise} END`;
@@ -31,7 +31,8 @@ export function withFastPath(conditions: readonly (string | undefined)[], usual:
 
 /** The kernel fails on a product of short decimals that is not short itself. */
 export function multiplyDecimals(a: Operand, b: Operand): string {
-  const [left, right] = [asDecimal(a.type), asDecimal(b.type)];
+  const left = asDecimal(a.type);
+  const right = asDecimal(b.type);
   const widens =
     left.precision + right.precision > SHORT_PRECISION && Math.max(left.precision, right.precision) <= SHORT_PRECISION;
   if (!widens) return `${a} * ${b}`;
@@ -88,7 +89,8 @@ const wideRemainder = wideOperation("decimal_remainder", remainderOf);
 
 /** Divides the digits as integers, because the kernel's own decimal division rounds half to even. */
 export function divideDecimals(a: Operand, b: Operand, result: DecimalType): string {
-  const [left, right] = [asDecimal(a.type), asDecimal(b.type)];
+  const left = asDecimal(a.type);
+  const right = asDecimal(b.type);
   const shift = result.scale - left.scale + right.scale;
   // One digit is left for adding half of the divisor.
   const room = MAX_DECIMAL_PRECISION - 1;

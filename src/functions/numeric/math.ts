@@ -72,7 +72,8 @@ const fromBase = scriptFunction("from_base", ["varchar", "bigint"], "bigint", (t
 });
 
 function equalWidthBucket(k: FormContext, x: Operand, from: Operand, to: Operand, count: Operand): string {
-  const [low, high] = [`least(${from}, ${to})`, `greatest(${from}, ${to})`];
+  const low = `least(${from}, ${to})`;
+  const high = `greatest(${from}, ${to})`;
   const ascending = `CASE WHEN ${x} < ${low} THEN 0 WHEN ${x} >= ${high} THEN ${count} + 1
     ELSE CAST(trunc(${count} * (${x} - ${low}) / (${high} - ${low}) + 1) AS BIGINT) END`;
   return requireArguments(

@@ -25,7 +25,7 @@ export function cannotCast(k: FormContext, value: Operand): string {
   return `CASE WHEN ${value} IS NOT NULL THEN ${k.fail("INVALID_CAST_ARGUMENT", message)} END`;
 }
 
-/** Beyond this many places either way, any number that has digits other than zeros fits no decimal or rounds to 0. */
+/** With a larger exponent, any nonzero number overflows every decimal or rounds to 0. */
 const LARGEST_SHIFT = 1000;
 
 /** Text in plain or scientific notation as a constant of an exact type, if it is one. */
@@ -67,7 +67,8 @@ export const parseBoolean = (k: FormContext, text: Operand): string =>
 
 /** The shortest digits that identify a positive double, as `1.25E2`. The kernel prints `125.0` or `1.25e+20`. */
 function scientificDouble(k: FormContext, magnitude: string): string {
-  const [text, digits] = [k.variable(), k.variable()];
+  const text = k.variable();
+  const digits = k.variable();
   const allDigits = `replace(split_part(${text}, 'e', 1), '.', '')`;
   const exponent = `CASE WHEN contains(${text}, 'e') THEN CAST(split_part(${text}, 'e', 2) AS INTEGER)
     ELSE instr(${text}, '.') - strlen(${text}) + strlen(ltrim(${allDigits}, '0')) - 1 END`;

@@ -6,7 +6,8 @@ const TINY = 1e-300;
 /** 1 / (b(1) + a(2) / (b(2) + a(3) / ...)), by Lentz's method. */
 function continuedFraction(a: (n: number) => number, b: (n: number) => number): number {
   let denominator = b(1) || TINY;
-  let [c, d] = [denominator, 0];
+  let c = denominator;
+  let d = 0;
   for (let n = 2; n < MAX_TERMS; n++) {
     d = 1 / (b(n) + a(n) * d || TINY);
     c = b(n) + a(n) / c || TINY;
@@ -30,7 +31,8 @@ export function normalCdf(z: number): number {
     return z < 0 ? tail : 1 - tail;
   }
   let sum = 0;
-  for (let [term, n] = [z, 3]; sum + term !== sum; n += 2) {
+  let term = z;
+  for (let n = 3; sum + term !== sum; n += 2) {
     sum += term;
     term *= (z * z) / n;
   }
@@ -40,7 +42,8 @@ export function normalCdf(z: number): number {
 const STIRLING_TERMS = [1 / 12, -1 / 360, 1 / 1260, -1 / 1680, 1 / 1188, -691 / 360360, 1 / 156];
 
 function logGamma(x: number): number {
-  let [shifted, product] = [x, 1];
+  let shifted = x;
+  let product = 1;
   // Stirling's series is accurate only for large arguments.
   while (shifted < 10) product *= shifted++;
   const series = STIRLING_TERMS.reduce((sum, term, index) => sum + term / shifted ** (2 * index + 1), 0);

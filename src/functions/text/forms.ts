@@ -46,7 +46,7 @@ export function attempt<T>(work: () => T): T | SkeinError {
   }
 }
 
-/** For analysis: while rows are computed, TRY would turn a refusal into NULL. */
+/** Raises NOT_SUPPORTED during analysis, since at run time TRY would turn it into NULL. */
 export function refuseUnsupported(outcome: unknown): void {
   if (outcome instanceof SkeinError && outcome.errorName === "NOT_SUPPORTED") throw outcome;
 }
@@ -57,7 +57,7 @@ export const raise = (k: FormContext, error: SkeinError): string => k.fail(error
 export interface Requirement {
   /** The argument's place, from 0. */
   readonly argument: number;
-  /** It may say no when in doubt. */
+  /** Whether a constant meets it. False is always safe: the check then runs for each row. */
   readonly holds: (constant: string) => boolean;
   readonly isBroken: (value: Operand) => string;
   readonly message: string;
@@ -77,7 +77,7 @@ export const notEmpty = (argument: number, message: string): Requirement => ({
   message,
 });
 
-/** The function, failing for arguments that break a requirement. One that a constant meets costs nothing. */
+/** Adds argument checks to a function. A check that a constant argument meets is left out. */
 export function withRequirements(definition: ScalarFunction, ...requirements: Requirement[]): ScalarFunction {
   const open = (args: readonly KnownArgument[]): Requirement[] =>
     requirements.filter(({ argument, holds }) => {

@@ -23,7 +23,8 @@ function withBackslashes(pattern: string, marker: string): string {
 const patternScript = scriptFunction("like_pattern", ["varchar", "varchar"], "varchar", withBackslashes);
 
 function constantPattern(pattern?: KnownArgument, marker?: KnownArgument): string | SkeinError | undefined {
-  const [text, markerText] = [constantText(pattern), constantText(marker)];
+  const text = constantText(pattern);
+  const markerText = constantText(marker);
   return text === undefined || markerText === undefined ? undefined : attempt(() => withBackslashes(text, markerText));
 }
 

@@ -49,7 +49,8 @@ export const SIMILAR_TO: ScalarFunction = scalar(
   "$similar(varchar, varchar, varchar): boolean",
   "SIMILAR TO",
   (k, value, pattern, marker) => {
-    const [text, markerText] = [constantText(pattern), constantText(marker)];
+    const text = constantText(pattern);
+    const markerText = constantText(marker);
     const regexp =
       text === undefined || markerText === undefined
         ? regexpScript(pattern, marker)

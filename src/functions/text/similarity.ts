@@ -14,7 +14,8 @@ const levenshteinScript = scriptFunction("levenshtein", ["varchar", "varchar"], 
   }
   const distances = shorter.map((_, column) => column + 1);
   for (const [row, character] of longer.entries()) {
-    let [diagonal, left] = [row, row + 1];
+    let diagonal = row;
+    let left = row + 1;
     for (const [column, above] of distances.entries()) {
       left = Math.min(above + 1, left + 1, diagonal + Number(character !== shorter[column]));
       distances[column] = left;
@@ -25,7 +26,8 @@ const levenshteinScript = scriptFunction("levenshtein", ["varchar", "varchar"], 
 });
 
 const hammingScript = scriptFunction("hamming", ["varchar", "varchar"], "bigint", (a, b) => {
-  const [left, right] = [[...a], [...b]];
+  const left = [...a];
+  const right = [...b];
   if (left.length !== right.length) {
     throw invalidArgument("The input strings to hamming_distance function must have the same length");
   }

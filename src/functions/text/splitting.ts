@@ -29,7 +29,7 @@ function splitUpTo(k: FormContext, text: Operand, delimiter: Operand, limit: Ope
   });
 }
 
-/** An empty delimiter parts the characters, of which the empty text has none. */
+/** An empty delimiter splits into characters, so the empty text has no parts. */
 function splitPart(_: FormContext, text: Operand, delimiter: Operand, index: Operand): string {
   const part = `list_extract(${split(text, delimiter)}, ${index})`;
   return constantText(delimiter) ? part : `CASE WHEN ${text} <> '' OR ${delimiter} <> '' THEN ${part} END`;
@@ -37,7 +37,8 @@ function splitPart(_: FormContext, text: Operand, delimiter: Operand, index: Ope
 
 /** A list of lists, each of a key and its value. A delimiter may follow the last entry. */
 function pairs(k: FormContext, text: Operand, entryDelimiter: Operand, keyDelimiter: Operand): string {
-  const [entry, pair] = [k.variable(), k.variable()];
+  const entry = k.variable();
+  const pair = k.variable();
   const entries = k.bind(
     `string_split(${text}, ${entryDelimiter})`,
     (all) => `CASE WHEN list_extract(${all}, -1) = '' THEN list_slice(${all}, 1, -2) ELSE ${all} END`,

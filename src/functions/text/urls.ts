@@ -80,7 +80,8 @@ function percentDecode(k: FormContext, sql: string): string {
 const formDecode = (k: FormContext, sql: string): string => percentDecode(k, `replace(${sql}, '+', ' ')`);
 
 function parameter(k: FormContext, url: Operand, name: Operand): string {
-  const [argument, found] = [k.variable(), k.variable()];
+  const argument = k.variable();
+  const found = k.variable();
   const named = `list_filter(string_split(nullif(${rawQuery(url)}, ''), '&'), lambda ${argument}: split_part(${argument}, '=', 1) = ${name})`;
   const value = formDecode(k, `substr(${found}, length(${name}) + 2)`);
   return ifValid(url, `invoke(lambda ${found}: ${value}, list_extract(${named}, 1))`);

@@ -64,7 +64,8 @@ describe("over many rows in four parts", () => {
 
   test("moments keep their digits far from zero", async () => {
     const statistics = (x: string) => merged(`stddev(${x}), skewness(${x}), kurtosis(${x}), corr(${x}, x % 7)`);
-    const [near, far] = [await statistics("pow(x % 7, 2)"), await statistics("1e9 + pow(x % 7, 2)")];
+    const near = await statistics("pow(x % 7, 2)");
+    const far = await statistics("1e9 + pow(x % 7, 2)");
     for (const [index, value] of near.entries()) expect(far[index]).toBeCloseTo(value, 5);
   });
 });

@@ -78,7 +78,7 @@ export function assemble(text: string, read: FieldValues, defaultYear?: number):
   return moment;
 }
 
-/** The instant of a wall clock that was read from `text`, which must be one that the zone's clocks show. */
+/** The instant of a local time parsed from `text`. Fails if that time is in a DST gap. */
 export function toValidInstant(text: string, local: bigint, zone: string): bigint {
   const instant = instantAt(local, zone);
   if (instant + offsetAt(instant, zone) === local) return instant;

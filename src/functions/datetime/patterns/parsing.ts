@@ -1,4 +1,4 @@
-/** Reads by a pattern: in JavaScript, except for the plain texts of plain patterns, which the kernel reads. */
+/** Parses text by a date pattern: in the kernel for simple patterns and well-formed text, else in JavaScript. */
 import { SkeinError } from "../../../types/errors.ts";
 import type { Sql } from "../../collection/lists.ts";
 import { quoteText } from "../../representation.ts";

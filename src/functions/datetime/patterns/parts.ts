@@ -1,4 +1,4 @@
-/** What the patterns of MySQL, Joda-Time and PostgreSQL all come down to. */
+/** The common form that the date patterns of MySQL, Joda-Time and PostgreSQL are parsed into. */
 import { SkeinError } from "../../../types/errors.ts";
 import type { FieldName } from "./fields.ts";
 

@@ -91,7 +91,9 @@ function inCaseOf(keyword: string, name: string): string {
 
 function keywordPart(keyword: string, prefix: string | undefined, suffix: string | undefined): DatePart {
   const key = keyword.toUpperCase();
-  const [numeric, listed, other] = [NUMBERS[key], NAMES[key], OTHERS[key]];
+  const numeric = NUMBERS[key];
+  const listed = NAMES[key];
+  const other = OTHERS[key];
   if (numeric) {
     const suffixes = suffix === undefined ? undefined : ["st", "nd", "rd", "th"].map((end) => inCaseOf(suffix, end));
     return { ...numeric, width: prefix?.toUpperCase() === "FM" ? 1 : numeric.width, suffixes };

@@ -87,7 +87,7 @@ export const isFullYear = (part: DatePart): boolean =>
 
 const zoneNameFormats = new Map<string, Intl.DateTimeFormat>();
 
-/** Each kind of English abbreviates only the zones near its speakers. */
+/** Each English locale abbreviates only its own region's zones, so several are tried. */
 function zoneName(instant: bigint, zone: string, style: "short" | "long"): string {
   if (zone !== "UTC" && fixedOffset(zone) !== undefined) return zone;
   for (const locale of ["en-US", "en-GB", "en-IN", "en-AU", "en-CA", "en-ZA", "en-SG"]) {

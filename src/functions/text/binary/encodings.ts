@@ -8,7 +8,8 @@ const BASE32_ALPHABET = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567";
 /** The same bits in groups of another width. What is left over is padded with zeros, or dropped. */
 function regroup(values: Iterable<number>, from: number, to: number, leftOver: "pad" | "drop"): number[] {
   const groups: number[] = [];
-  let [bits, count] = [0, 0];
+  let bits = 0;
+  let count = 0;
   for (const value of values) {
     bits = (bits << from) | value;
     for (count += from; count >= to; count -= to) groups.push((bits >> (count - to)) & ((1 << to) - 1));

@@ -49,7 +49,8 @@ const C2 = 0x4cf5ad432745937fn;
 export function murmur3(bytes: Uint8Array): Uint8Array {
   const finish = (word: bigint): bigint =>
     shiftMix(shiftMix(shiftMix(word, 33n) * 0xff51afd7ed558ccdn, 33n) * 0xc4ceb9fe1a85ec53n, 33n);
-  let [a, b] = [0n, 0n];
+  let a = 0n;
+  let b = 0n;
   for (let offset = 0; offset < bytes.length; offset += 16) {
     const isWhole = offset + 16 <= bytes.length;
     a ^= rotate(wordAt(bytes, offset) * C1, 31) * C2;
@@ -59,7 +60,8 @@ export function murmur3(bytes: Uint8Array): Uint8Array {
   }
   const length = BigInt(bytes.length);
   const sum = (a ^ length) + (b ^ length);
-  const [first, second] = [finish(sum), finish(sum + (b ^ length))];
+  const first = finish(sum);
+  const second = finish(sum + (b ^ length));
   const digest = Buffer.alloc(16);
   digest.writeBigUInt64LE(wrap(first + second));
   digest.writeBigUInt64LE(wrap(first + 2n * second), 8);

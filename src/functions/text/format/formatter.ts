@@ -51,7 +51,8 @@ const justify = (text: string, { flags, width }: Specifier): string =>
   flags.includes("-") ? text.padEnd(width) : text.padStart(width);
 
 export function parseFormat(format: string): (string | Placeholder)[] {
-  let [next, previous] = [0, -1];
+  let next = 0;
+  let previous = -1;
   const tokens = format.matchAll(/[^%]+|%(?:(\d+)\$)?([-#+ 0,(<]*)(\d*)(?:\.(\d+))?([tT](?=[a-zA-Z]))?(.?)/g);
   return Array.from(tokens, ([written, place, marks = "", width, precision, time, letter = ""]) => {
     if (!written.startsWith("%")) return written;

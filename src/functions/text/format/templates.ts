@@ -34,7 +34,10 @@ export function applyTemplate(value: string, template: string): string {
   let [integer = "", decimals = ""] = rounded.split(".");
   if (integer === "0" && fraction !== "") integer = "";
   const slotCount = whole.replace(/[,G]/g, "").length;
-  if (integer.length > slotCount) [integer, decimals] = ["#".repeat(slotCount), "#".repeat(fraction.length)];
+  if (integer.length > slotCount) {
+    integer = "#".repeat(slotCount);
+    decimals = "#".repeat(fraction.length);
+  }
   if (compact) decimals = decimals.replace(/0+$/, "").padEnd(fraction.lastIndexOf("0") + 1, "0");
   const integerText = wholePart(whole, integer) || (decimals === "" ? "0" : "");
   const blank = compact ? "" : " ";

@@ -4,7 +4,7 @@ import { listNode, type Node, setNode } from "./tree.ts";
 const LAST_CASED_CODE_POINT = 0x1e943;
 /** The most characters that one folds to, as ﬃ does. */
 const LONGEST_FOLD = 3;
-/** The spellings of a run such as `sssss` grow exponentially, so it is cut into pieces. */
+/** The case variants of a run such as `sssss` grow exponentially, so it is cut into pieces. */
 const LONGEST_RUN = 8;
 
 /** Unicode's full case folding, in which the dotless i stands alone. */

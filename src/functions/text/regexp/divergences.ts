@@ -1,4 +1,4 @@
-/** Where RE2 and JavaScript would answer differently from Trino, although they can spell the pattern. */
+/** Where RE2 and JavaScript accept a pattern, but could match it differently from Trino. */
 import { invalidArgument } from "../forms.ts";
 import { canBeEmpty, childrenOf, type Node, nodesIn, type RegexpPattern, type Repeat, unsupported } from "./tree.ts";
 
@@ -50,7 +50,7 @@ function checkReferences(node: Node, isSet: (index: number) => boolean): void {
 
 export const EMPTY_LOOP = "Repeating a group that can match nothing";
 
-/** Refuses a pattern that could match other texts than in Trino, and returns the lesser doubts. */
+/** Refuses a pattern that could match other texts than in Trino, and returns the lesser divergences. */
 export function findDivergences({ root, groupCount }: RegexpPattern): Divergences {
   const nodes = nodesIn(root);
   const loops = nodes.filter((node): node is Repeat => node.kind === "repeat" && node.max > 1);

@@ -41,7 +41,7 @@ const splitScript = scriptFunction("regexp_split", TEXTS, "array(varchar)", matc
 const replaceScript = scriptFunction("regexp_replace", [...TEXTS, "varchar"], "varchar", matching.replace);
 const piecesScript = scriptFunction("regexp_pieces", TEXTS, "varchar", matching.piecesAsJson);
 
-/** What a call asks of its pattern. */
+/** How a call uses its pattern's matches. */
 interface PatternUse {
   /** The groups that it reads, if they are known; 0 is the whole match. It may throw a user error. */
   readonly groups: (pattern: matching.CompiledPattern) => readonly number[] | undefined;
@@ -49,7 +49,9 @@ interface PatternUse {
   readonly emptyMatches: boolean;
 }
 
-/** The pattern, if it is a valid constant that `engine` runs exactly; else the error, or nothing if rows decide. */
+/**
+ * The compiled pattern, or the error if `engine` cannot run it exactly. Undefined if it or its groups are not constant.
+ */
 function compileIfExact(
   pattern: KnownArgument | undefined,
   use: PatternUse,
@@ -167,11 +169,12 @@ function replaceWithFlags(
 }
 
 function replacedType([text, , replacement]: readonly SqlType[]): SqlType {
-  const [x, y] = [lengthOf(text) ?? Infinity, lengthOf(replacement) ?? Infinity];
+  const x = lengthOf(text) ?? Infinity;
+  const y = lengthOf(replacement) ?? Infinity;
   return boundedVarchar(x + Math.max(Math.floor((x * y) / 2), y) * (x + 1));
 }
 
-/** `demand` takes the third argument. */
+/** `use` is given the call's third argument. */
 function regexpFunction(
   signature: string,
   description: string,

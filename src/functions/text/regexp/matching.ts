@@ -1,4 +1,5 @@
 /** Trino's regular expression functions in JavaScript, for what the kernel's RE2 cannot do exactly. */
+import { LRUCache } from "lru-cache";
 import { characterCount, invalidArgument } from "../forms.ts";
 import { javaScriptGroupName, toJavaScript } from "./dialects.ts";
 import { type Divergences, EMPTY_LOOP, findDivergences } from "./divergences.ts";
@@ -11,14 +12,13 @@ export interface CompiledPattern extends RegexpPattern {
 }
 
 const MAX_CACHED_PATTERNS = 1000;
-const cache = new Map<string, CompiledPattern>();
+const cache = new LRUCache<string, CompiledPattern>({ max: MAX_CACHED_PATTERNS });
 
 export function compile(source: string): CompiledPattern {
   let compiled = cache.get(source);
   if (!compiled) {
     const pattern = parsePattern(source);
     compiled = { ...pattern, divergences: findDivergences(pattern), regExp: toJavaScript(pattern.root) };
-    if (cache.size === MAX_CACHED_PATTERNS) cache.clear();
     cache.set(source, compiled);
   }
   return compiled;
