@@ -27,7 +27,15 @@ export interface FormContext {
   cast(value: Operand, type: SqlType): Operand;
   /** SQL of any type that raises a user error, which TRY catches. `message` is SQL. */
   fail(error: ErrorName, message: string): string;
+  /** The same value, hidden from the kernel's optimizer. */
+  barrier(sql: string): string;
 }
+
+/**
+ * Kernel aggregates whose state is a list of moments. `var_pop(x)` has the count, the mean and the sum of squared
+ * deviations. `corr(y, x)` has the count, the means of y and x, and the sums of the products yy, xx and xy of deviations.
+ */
+export type MomentAggregate = "var_pop" | "corr";
 
 export interface AggregateContext extends FormContext {
   /** The types of the function's own arguments, also where only its states are at hand. */
@@ -42,6 +50,12 @@ export interface AggregateContext extends FormContext {
   aggregate(name: string, ...args: (string | Operand)[]): string;
   /** Like `aggregate`, over only the rows where `condition` holds. */
   aggregateWhere(condition: string, name: string, ...args: (string | Operand)[]): string;
+  /** The moments of the group's rows. Not under OVER. */
+  exportState(name: MomentAggregate, ...args: Operand[]): string[];
+  /** The moments of the whole group, from rows that each hold those of a part of it. */
+  combineStates(name: MomentAggregate, ...moments: Operand[]): string[];
+  /** A t-digest of the group's values, as a list of rows of mean and weight. Not under OVER. */
+  exportDigest(value: string): string;
 }
 
 interface Declaration {

@@ -13,6 +13,7 @@ import type { AggregateCall, Frame, FrameBound, SortKey, WindowCall } from "../p
 import { present } from "../types/errors.ts";
 import type { SqlType } from "../types/sql-type.ts";
 import type { ColumnSql, ExpressionWriter } from "./expression-writer.ts";
+import { combineStates, exportDigest, exportState } from "./internals.ts";
 
 export function orderBySql(keys: readonly SortKey[], writer: ExpressionWriter, columns: ColumnSql): string {
   const terms = keys.map(
@@ -42,15 +43,20 @@ function contextFor(
     const where = conditions.length > 0 ? ` FILTER (WHERE ${conditions.join(" AND ")})` : "";
     return `${name}(${distinct ? "DISTINCT " : ""}${args.join(", ")}${inside})${where}${over}`;
   };
+  const aggregate: AggregateContext["aggregate"] = (name, ...args) => aggregateWhere(undefined, name, ...args);
+  const context = writer.context(result);
   return {
-    ...writer.context(result),
+    ...context,
     argumentTypes,
     distinct,
     windowed: over !== "",
     withDistinct: (wanted) =>
       contextFor(writer, result, argumentTypes, { ...modifiers, distinct: wanted, inside: wanted ? "" : inside }),
     aggregateWhere,
-    aggregate: (name, ...args) => aggregateWhere(undefined, name, ...args),
+    aggregate,
+    exportState: (name, ...args) => exportState(aggregate, name, args.map(String)),
+    combineStates: (name, ...moments) => combineStates(aggregate, name, moments.map(String)),
+    exportDigest: (value) => exportDigest(aggregate, value, context.variable()),
   };
 }
 

@@ -8,6 +8,7 @@ import { present, SkeinError } from "../types/errors.ts";
 import type { SqlType } from "../types/sql-type.ts";
 import type { Environment } from "../types/values.ts";
 import { ERROR_END, ERROR_START } from "./errors.ts";
+import { barrier, catchableError } from "./internals.ts";
 
 /** The SQL that reads each column in scope. */
 export type ColumnSql = (id: ColumnId) => string | undefined;
@@ -72,11 +73,10 @@ export class ExpressionWriter {
       bind: (sql, body) => this.bind([{ sql: `(${sql})`, always: false }], ([bound]) => body(present(bound))),
       call: (name, ...args) => this.writeWithOperands(args, (values) => callWith(name, values)),
       cast: (value, type) => this.writeWithOperands([value], ([inner]) => cast(present(inner), type)),
-      // The kernel's own error() counts as volatile, which TRY refuses; a failed cast carries the text as well.
-      // Under CASE a constant cast would be evaluated while planning, but not as a lambda's argument.
+      barrier,
       fail: (error, message) => {
         const text = `concat(${quoteText(`${ERROR_START}${error}:`)}, ${message}, '${ERROR_END}')`;
-        return `invoke(lambda ${this.variable()}: NULL, CAST(${text} AS BOOLEAN))`;
+        return catchableError(text, this.variable());
       },
     };
   }

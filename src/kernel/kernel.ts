@@ -3,6 +3,7 @@ import { quoteText } from "../functions/representation.ts";
 import { present } from "../types/errors.ts";
 import { Activity } from "./activity.ts";
 import { translateKernelError } from "./errors.ts";
+import { DISABLED_OPTIMIZERS, UNSPILLABLE_BYTES_QUERY } from "./internals.ts";
 import { InterruptibleConnection } from "./interruptible-connection.ts";
 import { checkLambdaNesting } from "./lambda-limit.ts";
 import { missingScriptFunctions } from "./script-functions.ts";
@@ -33,9 +34,6 @@ export interface RunOptions {
 }
 
 export type KernelRow = Record<string, JS>;
-
-/** Skein chooses join order, build sides and where to aggregate; these would choose again, from worse estimates. */
-const DISABLED_OPTIMIZERS = "join_order,build_side_probe_side,partial_aggregate_pushdown";
 
 const MAX_WHOLE_ROWS = 2048;
 
@@ -123,8 +121,7 @@ export class Kernel {
 
   /** The memory of all running statements that the kernel can neither spill nor evict. */
   async unspillableBytes(): Promise<number> {
-    const sql = "SELECT memory_usage_bytes AS bytes FROM duckdb_memory() WHERE tag = 'ALLOCATOR'";
-    const [row] = await this.run(sql, { isBackground: true });
+    const [row] = await this.run(UNSPILLABLE_BYTES_QUERY, { isBackground: true });
     return Number(present(row).bytes);
   }
 

@@ -10,6 +10,7 @@ import { BIGINT, isFloating } from "../types/sql-type.ts";
 import type { Environment, Value } from "../types/values.ts";
 import { aggregateSql, orderBySql, windowSql } from "./aggregate-sql.ts";
 import { type ColumnSql, ExpressionWriter } from "./expression-writer.ts";
+import { barrier, joinBy, MARK_JOIN_COLUMN } from "./internals.ts";
 import { constantRelation, isName, type KernelRelation } from "./relations.ts";
 import { columnName, type KernelSelect, SelectBuilder, selectFrom, selectSql, sqlOf } from "./select-builder.ts";
 
@@ -23,9 +24,9 @@ const JOIN_KEYWORDS: Readonly<Record<JoinType, string>> = {
   full: "FULL JOIN",
   semi: "SEMI JOIN",
   anti: "ANTI JOIN",
-  right_semi: "JOIN BY (TYPE right_semi)",
-  right_anti: "JOIN BY (TYPE right_anti)",
-  mark: "JOIN BY (TYPE mark)",
+  right_semi: joinBy("right_semi"),
+  right_anti: joinBy("right_anti"),
+  mark: joinBy("mark"),
 };
 
 /** From this many rows, constant VALUES are cheaper as lists. */
@@ -143,7 +144,7 @@ export class PlanWriter {
     if (last === undefined) return free;
     const guards = [...free, ...ordered].map((guard) => `WHEN ${guard} IS NOT TRUE THEN FALSE`);
     // The barrier keeps the kernel from pushing them below a join that would have removed the failing rows.
-    return [...free, `__internal_barrier(${guards.length === 0 ? last : `CASE ${guards.join(" ")} ELSE ${last} END`})`];
+    return [...free, barrier(guards.length === 0 ? last : `CASE ${guards.join(" ")} ELSE ${last} END`)];
   }
 
   private relations(relations: readonly KernelRelation[], columns: readonly Column[]): KernelSelect {
@@ -290,7 +291,7 @@ export class PlanWriter {
     const native = keys.length === 1 && residual.length === 0;
     columns.set(
       node.mark.id,
-      native ? "coalesce(__mark_join_marker, FALSE)" : `EXISTS (SELECT 1 FROM ${right.from} WHERE ${on || "TRUE"})`,
+      native ? `coalesce(${MARK_JOIN_COLUMN}, FALSE)` : `EXISTS (SELECT 1 FROM ${right.from} WHERE ${on || "TRUE"})`,
     );
     return this.selects.nest(native ? joined : { ...joined, from: left.from });
   }

@@ -1,6 +1,7 @@
 import { spend } from "../config/planning-budget.ts";
 import type { Column, ColumnId } from "../plan/expression.ts";
 import { present } from "../types/errors.ts";
+import { withPushdownFence } from "./internals.ts";
 
 /** A SELECT in the making. Operators merge into it while they can, since the kernel plans each subquery anew. */
 export interface KernelSelect {
@@ -24,7 +25,7 @@ const MAX_DEPTH = 40;
 
 /**
  * The kernel pushes a filter into a subquery by copying in the values that it reads, without a bound. A subquery whose
- * value would expand to more characters than this ends in OFFSET 0, which no filter crosses.
+ * value would expand to more characters than this is fenced off from filter pushdown.
  */
 const MAX_EXPANDED_LENGTH = 20_000;
 
@@ -73,7 +74,7 @@ export class SelectBuilder {
     const names = ids.map((id) => columnName({ id }));
     const isFenced = names.some((name) => (this.expandedLengths.get(name) ?? 0) > MAX_EXPANDED_LENGTH);
     if (isFenced) for (const name of names) this.expandedLengths.delete(name);
-    const sql = isFenced ? `SELECT * FROM (${body}) OFFSET 0` : body;
+    const sql = isFenced ? withPushdownFence(body) : body;
     const alias = this.alias();
     if (depth < MAX_DEPTH) return selectFrom(`(${sql}) ${alias}`, ids, depth + 1);
     this.define(alias, sql, false);

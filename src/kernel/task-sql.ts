@@ -1,4 +1,5 @@
 /** A fragment as the one kernel statement that a task runs. */
+
 import { withinBudget } from "../config/planning-budget.ts";
 import { operand } from "../functions/definition.ts";
 import { quoteText } from "../functions/representation.ts";
@@ -10,6 +11,7 @@ import { VARCHAR } from "../types/sql-type.ts";
 import type { Environment } from "../types/values.ts";
 import { orderBySql } from "./aggregate-sql.ts";
 import { clientJsonArray } from "./client-encoding.ts";
+import { RETURN_STATS } from "./internals.ts";
 import type { Kernel } from "./kernel.ts";
 import { rowGroupLimit } from "./parquet-writes.ts";
 import { type LeafRelations, PlanWriter, readerOf } from "./plan-writer.ts";
@@ -55,8 +57,7 @@ export function clientQuery(
 }
 
 /** A piece is read once and soon, so nothing is spent on making it small or searchable. */
-const PIECE_FORMAT =
-  "FORMAT parquet, COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 0, WRITE_BLOOM_FILTER false, RETURN_STATS true";
+const PIECE_FORMAT = `FORMAT parquet, COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 0, WRITE_BLOOM_FILTER false, ${RETURN_STATS}`;
 
 /** Writes all rows to one file. */
 export const copyToFile = (kernel: Kernel, inputs: FragmentInputs, file: string): string =>

@@ -12,10 +12,7 @@ import {
 } from "../definition.ts";
 import { knownNumber } from "../numeric/constants.ts";
 import { packRow } from "../representation.ts";
-import { concatLists, exportedState, parameter, requireRange } from "./steps.ts";
-
-/** The layout of the kernel's own state of `approx_quantile`. */
-const DIGEST = "count BIGINT, min DOUBLE, max DOUBLE, centroids STRUCT(mean DOUBLE, weight DOUBLE)[]";
+import { concatLists, parameter, requireRange } from "./steps.ts";
 
 function finiteDouble(k: AggregateContext, value: Operand): string {
   if (value.type.kind === "bigint") return `CAST(${value} AS DOUBLE)`;
@@ -27,8 +24,7 @@ function centroidsOf(k: AggregateContext, x: string, weight: Operand | undefined
     const size = weight ? requireRange(k, weight, 1, Infinity, "weight must be >= 1").sql : "CAST(1 AS DOUBLE)";
     return k.aggregateWhere(`${x} IS NOT NULL AND ${size} IS NOT NULL`, "list", packRow([x, size]));
   }
-  const digest = exportedState(k.aggregate("approx_quantile", x, "0.5"), DIGEST);
-  return transformList(k, `(${digest}).centroids`, (centroid) => packRow([`${centroid}.mean`, `${centroid}.weight`]));
+  return k.exportDigest(x);
 }
 
 /**

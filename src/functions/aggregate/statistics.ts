@@ -13,12 +13,7 @@ import {
 import { cappedDecimal, castTo } from "../numeric/decimals.ts";
 import { FLOAT_KINDS } from "../numeric/overloads.ts";
 import { needsKeyForm } from "../representation.ts";
-import { exportedState, firstType, kernelAggregate, totalCount } from "./steps.ts";
-
-/** The layouts of the kernel's own states of `var_pop` and `corr`. */
-const SPREAD = "count BIGINT, mean DOUBLE, dsquared DOUBLE";
-const JOINT_SPREAD = `cov_pop STRUCT(count BIGINT, meanx DOUBLE, meany DOUBLE, co_moment DOUBLE),
-  dev_pop_x STRUCT(${SPREAD}), dev_pop_y STRUCT(${SPREAD})`;
+import { firstType, kernelAggregate, totalCount } from "./steps.ts";
 
 /** The kernel counts a negative fraction from the top; its 0 has no sign, so the top itself is asked for as 1. */
 const exactPercentile =
@@ -30,16 +25,6 @@ const exactPercentile =
     return k.aggregate(name, value, `CAST(${descending.constant ? -share || 1 : share} AS DOUBLE)`);
   };
 
-const fieldsOf = (struct: string, paths: readonly string[]): string[] => paths.map((path) => `(${struct}).${path}`);
-
-const spreadFields = (state: string): string[] => fieldsOf(state, ["count", "mean", "dsquared"]);
-
-const spreadStruct = (n: Operand, mean: Operand, squares: Operand): string =>
-  `{count: CAST(${n} AS UBIGINT), mean: ${mean}, dsquared: ${squares}}`;
-
-const combineStates = (k: AggregateContext, struct: string, signature: string, layout: string): string =>
-  `CAST(${k.aggregate("combine_aggr", `to_aggregate_state(${struct}, ${signature})`)} AS STRUCT(${layout}))`;
-
 function spread(name: string, description: string, aliases?: string[]): AggregateFunction {
   const lost = name.endsWith("_samp") ? 1 : 0;
   const root = name.startsWith("stddev") ? "sqrt" : "";
@@ -48,9 +33,8 @@ function spread(name: string, description: string, aliases?: string[]): Aggregat
     sql: kernelAggregate(name),
     steps: {
       states: () => [BIGINT, DOUBLE, DOUBLE],
-      partial: (k, x) => spreadFields(exportedState(k.aggregate("var_pop", x), SPREAD)),
-      merge: (k, n, mean, squares) =>
-        spreadFields(combineStates(k, spreadStruct(n, mean, squares), "'var_pop', ['DOUBLE']", SPREAD)),
+      partial: (k, x) => k.exportState("var_pop", x),
+      merge: (k, ...moments) => k.combineStates("var_pop", ...moments),
       finish: (_, n, _mean, squares) => `CASE WHEN ${n} > ${lost} THEN ${root}(${squares} / (${n} - ${lost})) END`,
     },
   });
@@ -58,16 +42,6 @@ function spread(name: string, description: string, aliases?: string[]): Aggregat
 
 /** Of the rows where neither is NULL: their number, means, and sums of products of deviations. */
 type PairMoments = Readonly<Record<"n" | "meanY" | "meanX" | "yy" | "xx" | "xy", string | Operand>>;
-
-const pairFields = (state: string): string[] =>
-  fieldsOf(state, [
-    "cov_pop.count",
-    "dev_pop_y.mean",
-    "dev_pop_x.mean",
-    "dev_pop_y.dsquared",
-    "dev_pop_x.dsquared",
-    "cov_pop.co_moment",
-  ]);
 
 function ofPairs(signature: string, description: string, finish: (moments: PairMoments) => string): AggregateFunction {
   return aggregate(signature, description, {
@@ -84,12 +58,8 @@ function ofPairs(signature: string, description: string, finish: (moments: PairM
     },
     steps: {
       states: () => [BIGINT, DOUBLE, DOUBLE, DOUBLE, DOUBLE, DOUBLE],
-      partial: (k, y, x) => pairFields(exportedState(k.aggregate("corr", y, x), JOINT_SPREAD)),
-      merge(k, n, meanY, meanX, yy, xx, xy) {
-        const struct = `{cov_pop: {count: CAST(${n} AS UBIGINT), meanx: ${meanX}, meany: ${meanY}, co_moment: ${xy}},
-          dev_pop_x: ${spreadStruct(n, meanX, xx)}, dev_pop_y: ${spreadStruct(n, meanY, yy)}}`;
-        return pairFields(combineStates(k, struct, "'corr', ['DOUBLE', 'DOUBLE']", JOINT_SPREAD));
-      },
+      partial: (k, y, x) => k.exportState("corr", y, x),
+      merge: (k, ...moments) => k.combineStates("corr", ...moments),
       finish: (_, n, meanY, meanX, yy, xx, xy) => finish({ n, meanY, meanX, yy, xx, xy }),
     },
   });

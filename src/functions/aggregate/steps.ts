@@ -52,7 +52,3 @@ export function requireRange(
   const outside = `${value} < ${low}${high === Infinity ? "" : ` OR ${value} > ${high}`}`;
   return operand(`(${withChecks(k, [[outside, quoteText(complaint)]], value)})`, value.type);
 }
-
-/** The running state of a kernel aggregate call as a struct with these fields. The kernel refuses it under OVER. */
-export const exportedState = (call: string, fields: string): string =>
-  `CAST(${call} EXPORT_STATE AS STRUCT(${fields}))`;

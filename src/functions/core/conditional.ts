@@ -1,12 +1,12 @@
 import type { ErrorName } from "../../types/errors.ts";
 import { isText, UNKNOWN } from "../../types/sql-type.ts";
-import { type Operand, operand, type ScalarFunction, scalar } from "../definition.ts";
+import { type FormContext, type Operand, operand, type ScalarFunction, scalar } from "../definition.ts";
 import { kernelLiteral } from "../representation.ts";
 
 const LAZY = { lazy: true, calledOnNull: true } as const;
 
 /** `args` are condition, result, condition, result, ..., and the result for when none holds. */
-function searchedCase(args: readonly Operand[]): string {
+function searchedCase(k: FormContext, args: readonly Operand[]): string {
   const branches = args.map((arg, index) => {
     if (index === args.length - 1) return `ELSE ${arg}`;
     return index % 2 === 0 ? `WHEN ${arg}` : `THEN ${arg}`;
@@ -15,7 +15,7 @@ function searchedCase(args: readonly Operand[]): string {
   // The kernel fails to plan a comparison of strings once its statistics have reduced one of them to NULL.
   const isNullString = ({ constant, type }: Operand): boolean =>
     constant === null && (isText(type) || type.kind === "varbinary" || type.kind === "json");
-  return args.some(isNullString) ? `__internal_barrier(${sql})` : sql;
+  return args.some(isNullString) ? k.barrier(sql) : sql;
 }
 
 const nullLike = ({ type }: Operand): Operand => operand(kernelLiteral(null, type), type, null);
@@ -26,20 +26,20 @@ export const CONDITIONAL_FUNCTIONS: readonly ScalarFunction[] = [
   scalar("$not(boolean): boolean", "NOT", (_, term) => `NOT ${term}`, { fold: ([term]) => !term?.value }),
   scalar("$is_null(any): boolean", "IS NULL", (_, value) => `${value} IS NULL`, { calledOnNull: true }),
   scalar("$variant(any): varchar", "Text that tells equal values apart", (_, value) => `CAST(${value} AS VARCHAR)`),
-  scalar("$case(any...): any", "CASE", (_, ...args) => searchedCase(args), {
+  scalar("$case(any...): any", "CASE", (k, ...args) => searchedCase(k, args), {
     ...LAZY,
     returns: (types) => types.at(-1) ?? UNKNOWN,
   }),
   scalar(
     "if(boolean, T): T",
     "The value if the condition holds, else NULL",
-    (_, condition, value) => searchedCase([condition, value, nullLike(value)]),
+    (k, condition, value) => searchedCase(k, [condition, value, nullLike(value)]),
     LAZY,
   ),
   scalar(
     "if(boolean, T, T): T",
     "The first value if the condition holds, else the second",
-    (_, ...args) => searchedCase(args),
+    (k, ...args) => searchedCase(k, args),
     LAZY,
   ),
   scalar(
@@ -51,7 +51,7 @@ export const CONDITIONAL_FUNCTIONS: readonly ScalarFunction[] = [
   scalar(
     "nullif(any, any): any",
     "NULL if the arguments are equal, else the first",
-    (k, value, other) => searchedCase([k.call("$equal", value, other), nullLike(value), value]),
+    (k, value, other) => searchedCase(k, [k.call("$equal", value, other), nullLike(value), value]),
     { calledOnNull: true, returns: ([type]) => type ?? UNKNOWN },
   ),
   scalar(

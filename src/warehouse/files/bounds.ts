@@ -1,4 +1,5 @@
 /** Ordering the text of values, to compare them with files' bounds without asking the kernel. */
+import type { WrittenColumn } from "../../kernel/internals.ts";
 import type { Domain } from "../../plan/constraint.ts";
 import { isFloating, isInteger, MAX_DECIMAL_PRECISION, type SqlType } from "../../types/sql-type.ts";
 import type { Value } from "../../types/values.ts";
@@ -37,11 +38,9 @@ export function valueOfText(text: string | undefined, type: SqlType): string | u
 }
 
 /** The bounds that the kernel reports for a written column. */
-export function exactBounds(reported: ReadonlyMap<string, string>, type: SqlType): [string, string] | undefined {
-  const [min, max] = ["min", "max"].map((end) =>
-    reported.get(`${end}_is_exact`) === "true" ? valueOfText(reported.get(end), type) : undefined,
-  );
-  return min === undefined || max === undefined || reported.get("has_nan") === "true" ? undefined : [min, max];
+export function exactBounds({ bounds }: WrittenColumn, type: SqlType): [string, string] | undefined {
+  const [min, max] = bounds?.map((bound) => valueOfText(bound, type)) ?? [];
+  return min === undefined || max === undefined ? undefined : [min, max];
 }
 
 /** The least and greatest rank in a file's column, if they are known. */

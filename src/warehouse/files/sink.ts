@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { reportFailure } from "../../config/background-failures.ts";
 import { pMapAndDrain } from "../../config/drain.ts";
+import { RETURN_STATS, readWrittenFile, type WrittenFile } from "../../kernel/internals.ts";
 import type { Kernel, KernelRow } from "../../kernel/kernel.ts";
 import { rowGroupLimit, writePartitions } from "../../kernel/parquet-writes.ts";
 import { quoteText, readParquet } from "../../kernel/relations.ts";
@@ -12,7 +13,7 @@ import { SLOT_COUNT } from "../../types/slots.ts";
 import { type DataFile, fileKey, rowCount, tableFolder } from "../model.ts";
 import { MAX_FILE_BYTES, rangeCount, SMALL_WRITE_BYTES, SMALL_WRITE_ROWS } from "./sizes.ts";
 import { type DataFileColumn, partitionSql, requireSameHash, type SlotRule, STORED_SLOT, storedName } from "./slots.ts";
-import { type StagedFile, stagedFile, summarize } from "./summaries.ts";
+import { summarize } from "./summaries.ts";
 import { STAGING, type WarehouseFiles } from "./warehouse-files.ts";
 
 export interface WriteHandle {
@@ -29,7 +30,7 @@ export interface WriteHandle {
 }
 
 /** LZ4 scans nearly as fast as no compression, at half the bytes. Files are skipped by slot, not by Bloom filter. */
-const PARQUET = `FORMAT parquet, COMPRESSION lz4_raw, WRITE_BLOOM_FILTER false, FILE_SIZE_BYTES ${MAX_FILE_BYTES}, RETURN_STATS`;
+const PARQUET = `FORMAT parquet, COMPRESSION lz4_raw, WRITE_BLOOM_FILTER false, FILE_SIZE_BYTES ${MAX_FILE_BYTES}, ${RETURN_STATS}`;
 
 /** Near the golden section of the slots, and coprime with their number: steps of it fill any partitions evenly. */
 const ROUND_ROBIN_STEP = 445_433;
@@ -46,13 +47,13 @@ async function writeFiles(
   { rows, types, rowBytes, partition }: WriteRequest,
   { columns, rule, sortKey, small, dealt }: WriteHandle,
   folder: string,
-): Promise<StagedFile[]> {
+): Promise<WrittenFile[]> {
   const order = sortKey.length > 0 ? `, ORDER_BY (${sortKey.map(storedName).join(", ")})` : "";
   const copySql = (query: string, name: string, options = ""): string =>
     `COPY (${query}) TO ${quoteText(join(folder, name))} (${PARQUET}, ${rowGroupLimit(kernel)}${order}${options})`;
-  const nonEmptyFiles = (written: readonly KernelRow[]): StagedFile[] =>
-    written.map(stagedFile).filter((file) => file.rows > 0);
-  const copy = async (query: string, name: string): Promise<StagedFile[]> =>
+  const nonEmptyFiles = (written: readonly KernelRow[]): WrittenFile[] =>
+    written.map(readWrittenFile).filter((file) => file.rows > 0);
+  const copy = async (query: string, name: string): Promise<WrittenFile[]> =>
     nonEmptyFiles(await kernel.run(copySql(query, name), { signal }));
 
   const keepsSlots = types.length > columns.length;

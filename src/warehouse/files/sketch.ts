@@ -1,11 +1,7 @@
 /** HyperLogLog sketches of distinct values. The kernel fills the registers; files keep them deflated, in base64. */
 import { deflateRawSync, inflateRawSync } from "node:zlib";
 
-/** The registers of a column, in hexadecimal. */
-export const registersSql = (column: string): string =>
-  `list_aggregate(list_transform(struct_extract(CAST(approx_count_distinct(${column}) EXPORT_STATE AS ` +
-  `STRUCT("precision" UTINYINT, registers UTINYINT[])), 'registers'), lambda r: lpad(hex(r), 2, '0')), 'string_agg', '')`;
-
+/** Takes what `exportSketch` gives. */
 export const packSketch = (hex: string): string => deflateRawSync(Buffer.from(hex, "hex")).toString("base64");
 
 /** How many distinct values the sketches have seen between them, with a standard error of 3%. */

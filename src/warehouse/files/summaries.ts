@@ -1,3 +1,4 @@
+import { exportSketch, type WrittenFile } from "../../kernel/internals.ts";
 import type { Kernel, KernelRow } from "../../kernel/kernel.ts";
 import { readParquet } from "../../kernel/relations.ts";
 import { present } from "../../types/errors.ts";
@@ -5,28 +6,8 @@ import { isNested, isText, type SqlType } from "../../types/sql-type.ts";
 import type { ColumnSummary, DataFile } from "../model.ts";
 import { exactBounds } from "./bounds.ts";
 import { commonValuesSql, MIN_SAMPLED_ROWS, readCommonValues, sampleSql } from "./common-values.ts";
-import { packSketch, registersSql } from "./sketch.ts";
+import { packSketch } from "./sketch.ts";
 import { type DataFileColumn, type SlotRule, slotSql, storedName } from "./slots.ts";
-
-type Entries<V> = readonly { readonly key: string; readonly value: V }[];
-
-/** A file as `COPY ... (RETURN_STATS)` reports it. */
-export interface StagedFile {
-  readonly path: string;
-  readonly rows: number;
-  readonly bytes: number;
-  /** By quoted column name. */
-  readonly statistics: ReadonlyMap<string, Entries<string>>;
-}
-
-const asMap = <V>(entries: Entries<V>): Map<string, V> => new Map(entries.map(({ key, value }) => [key, value]));
-
-export const stagedFile = (row: KernelRow): StagedFile => ({
-  path: String(row.filename),
-  rows: Number(row.count),
-  bytes: Number(row.file_size_bytes),
-  statistics: asMap(row.column_statistics as unknown as Entries<Entries<string>>),
-});
 
 function sizeSql(name: string, type: SqlType): string | undefined {
   if (isText(type) || type.kind === "json") return `strlen(${name})`;
@@ -39,15 +20,15 @@ function measureSql({ id, type }: DataFileColumn): string[] {
   return [
     `count(${name}) AS count${id}`,
     ...(size ? [`coalesce(sum(${size}), 0) AS bytes${id}`] : []),
-    ...(isNested(type) ? [] : [`${registersSql(name)} AS sketch${id}`]),
+    ...(isNested(type) ? [] : [`${exportSketch(name)} AS sketch${id}`]),
   ];
 }
 
-function summaryOf({ id, type }: DataFileColumn, file: StagedFile, measured: KernelRow): ColumnSummary {
+function summaryOf({ id, type }: DataFileColumn, file: WrittenFile, measured: KernelRow): ColumnSummary {
   const [bytes, sketch, common] = ["bytes", "sketch", "common"].map((measure) => measured[`${measure}${id}`]);
   return {
     nulls: file.rows - Number(measured[`count${id}`]),
-    bounds: exactBounds(asMap(file.statistics.get(`"${storedName(id)}"`) ?? []), type),
+    bounds: exactBounds(file.column(storedName(id)), type),
     bytes: bytes === undefined ? undefined : Number(bytes),
     sketch: typeof sketch === "string" ? packSketch(sketch) : undefined,
     common: typeof common === "string" ? readCommonValues(common, type, file.rows) : undefined,
@@ -57,7 +38,7 @@ function summaryOf({ id, type }: DataFileColumn, file: StagedFile, measured: Ker
 /** Reads a new file once, for what its footer does not tell. */
 export async function summarize(
   kernel: Kernel,
-  file: StagedFile,
+  file: WrittenFile,
   { columns, rule }: { readonly columns: readonly DataFileColumn[]; readonly rule: SlotRule },
   signal: AbortSignal,
 ): Promise<Omit<DataFile, "name">> {
