@@ -153,9 +153,10 @@ export function readWrittenFile(row: Readonly<Record<string, unknown>>): Written
     bytes: Number(row.file_size_bytes),
     partitionKeys: toMap(row.partition_keys as Entries<string>),
     column(name) {
-      const own = statistics.get(`"${name}"`);
-      if (own) return { bytes: bytesOf(own), bounds: exactBoundsOf(toMap(own)) };
-      // A nested column has an entry for each of its leaves.
+      const own = toMap(statistics.get(`"${name}"`));
+      const size = own.get("column_size_bytes");
+      if (size !== undefined) return { bytes: Number(size), bounds: exactBoundsOf(own) };
+      // The entry of a nested column has no size. Each of its leaves has an entry that does.
       const leaves = [...statistics].filter(([path]) => path.startsWith(`"${name}".`));
       return { bytes: leaves.reduce((sum, [, leaf]) => sum + bytesOf(leaf), 0), bounds: undefined };
     },

@@ -193,13 +193,14 @@ describe("RETURN_STATS", () => {
     for (const name of ["long", "nan", "nothing", "list"]) expect(file.column(name).bounds, name).toBeUndefined();
   });
 
-  test("gives each column's size", async () => {
+  test("gives each column's size, with all the leaves of a nested one", async () => {
     const [file] = await copy(
       "SELECT hash(range) AS flat, {a: hash(range), b: hash(-range)} AS nested FROM range(10000)",
       "sizes.parquet",
       ", COMPRESSION uncompressed",
     );
     expect(file.column("flat").bytes / 80_000).toBeCloseTo(1, 1);
+    expect(file.column("nested").bytes / 160_000).toBeCloseTo(1, 1);
   });
 });
 
