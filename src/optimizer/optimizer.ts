@@ -5,7 +5,7 @@
 import { BudgetExceeded, createPacer, withinBudget } from "../config/planning-budget.ts";
 import type { QueryPlan } from "../plan/nodes.ts";
 import { mapTrees } from "../plan/traversal.ts";
-import { validatePlan } from "../plan/validation.ts";
+import { VALIDATES_PLANS, validatePlan } from "../plan/validation.ts";
 import type { PushedPlan } from "./connector-pushdown.ts";
 import { decorrelate } from "./decorrelation/index.ts";
 import { inlineCostlyToKeep, inlineShared } from "./inline-shared.ts";
@@ -23,10 +23,8 @@ import { applyRules } from "./rules/rule.ts";
 import { splitDeepExpressions } from "./split-deep-expressions.ts";
 import { type EstimateSources, Estimator } from "./stats/estimator.ts";
 
-/** Tests check every rewrite, so that a fault names the rule that made it. */
-const VALIDATES = process.env.SKEIN_VALIDATE_PLANS === "1";
-
-const simplify = (plan: QueryPlan): QueryPlan => mapTrees(plan, (tree) => applyRules(tree, SIMPLIFICATIONS, VALIDATES));
+const simplify = (plan: QueryPlan): QueryPlan =>
+  mapTrees(plan, (tree) => applyRules(tree, SIMPLIFICATIONS, VALIDATES_PLANS));
 
 type Phase = (plan: QueryPlan, planning: Planning) => QueryPlan;
 
@@ -71,7 +69,7 @@ function* runPhases(plan: QueryPlan, phases: Phases, planning: (plan: QueryPlan)
     const next = withinBudget(() => phase(current, planning(current)));
     yield;
     if (next === current) continue;
-    if (VALIDATES) validatePlan(next, phase.name);
+    if (VALIDATES_PLANS) validatePlan(next, phase.name);
     current = yield* runPhases(next, later, planning);
   }
   return current;

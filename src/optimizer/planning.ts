@@ -1,4 +1,5 @@
 import type { Settings } from "../config/session-properties.ts";
+import type { Fragment } from "../plan/fragment.ts";
 import type { Estimator } from "./stats/estimator.ts";
 
 /** What the cost-based phases decide by. */
@@ -11,4 +12,6 @@ export interface Planning {
   readonly estimator: Estimator;
   /** While the query runs: the rows in each partition of a stage that has repartitioned them. */
   readonly partitionRows?: (stage: number) => readonly number[] | undefined;
+  /** While the query runs: the fragments that have been cut so far, by id. */
+  readonly stages?: readonly Fragment[];
 }

@@ -3,6 +3,9 @@ import type { Column } from "./expression.ts";
 import type { PlanNode, QueryPlan } from "./nodes.ts";
 import { freeColumnsOf, nodesOf, outputIds, outputsOf, resultColumns, treesOf } from "./traversal.ts";
 
+/** Tests check every rewrite and every placement of exchanges, so that a fault is caught where it is made. */
+export const VALIDATES_PLANS = process.env.SKEIN_VALIDATE_PLANS === "1";
+
 /** The length of text is only a label. */
 const isSameType = (a: SqlType, b: SqlType): boolean =>
   sameType(a, b) || (a.kind === "varchar" && b.kind === "varchar");

@@ -2,10 +2,13 @@
  * Adds an exchange wherever an operator needs rows to be somewhere that they are not. Placing a plan again, without its
  * exchanges, gives the same plan unless the estimates have changed; that is how a running query re-decides.
  */
+
 import { distributionOf, isGroupedBy, isKey, isPartitioned } from "../../plan/distribution.ts";
+import { validateDistribution } from "../../plan/distribution-validation.ts";
 import { isVolatile } from "../../plan/expression-traits.ts";
 import type { PlanNode, QueryPlan, Union } from "../../plan/nodes.ts";
 import { childrenOf, mapChildren, mapTrees, nodesOf, transformUp, treesOf } from "../../plan/traversal.ts";
+import { VALIDATES_PLANS } from "../../plan/validation.ts";
 import { present } from "../../types/errors.ts";
 import type { Planning } from "../planning.ts";
 import { partialLimit } from "../rules/limit-early.ts";
@@ -101,7 +104,7 @@ export const isOneTask = (plan: QueryPlan, workers: number): boolean =>
 const fragmentReadsTable = (node: PlanNode): boolean =>
   isStoredTable(node) || (node.kind !== "exchange" && childrenOf(node).some(fragmentReadsTable));
 
-export function placeExchanges(plan: QueryPlan, planning: Planning): QueryPlan {
+function addExchanges(plan: QueryPlan, planning: Planning): QueryPlan {
   /** The coordinator answers the client, and reads tables only if it is the one worker. */
   const gatherToCoordinator = (placed: QueryPlan, trees: readonly PlanNode[]): QueryPlan =>
     endsOnCoordinator(plan) && !planning.isLocal && trees.some(fragmentReadsTable)
@@ -118,4 +121,10 @@ export function placeExchanges(plan: QueryPlan, planning: Planning): QueryPlan {
   const placed = mapTrees(plan, (tree) => placement.place(tree));
   const root = addOutputExchange(placed.root, plan);
   return gatherToCoordinator({ ...placed, root }, [root]);
+}
+
+export function placeExchanges(plan: QueryPlan, planning: Planning): QueryPlan {
+  const placed = addExchanges(plan, planning);
+  if (VALIDATES_PLANS && planning.workers > 1) validateDistribution(placed, planning.stages);
+  return placed;
 }

@@ -2,11 +2,14 @@
  * Cuts a plan into fragments as it runs. The part below an exchange becomes a stage once its own inputs are complete, and
  * a `Remote` takes its place in the plan. What is left is placed again each time, now from the stages' true sizes.
  */
+
 import { distributionOf, hashedOn, isPartitioned, SINGLE } from "../../plan/distribution.ts";
+import { validateFragment } from "../../plan/distribution-validation.ts";
 import type { Column } from "../../plan/expression.ts";
 import { type Fragment, type FragmentOutput, operatorsOf, type StageOutcome } from "../../plan/fragment.ts";
 import type { Exchange, Join, PlanNode, QueryPlan, Remote } from "../../plan/nodes.ts";
 import { childrenOf, mapChildren, mapTrees, nodesOf, outputsOf, transformUp, treesOf } from "../../plan/traversal.ts";
+import { VALIDATES_PLANS } from "../../plan/validation.ts";
 import { present } from "../../types/errors.ts";
 import { withoutExchanges } from "../exchanges/moves.ts";
 import { endsOnCoordinator, isOneTask, placeExchanges } from "../exchanges/placement.ts";
@@ -69,7 +72,7 @@ export class StagePlanner {
 
   constructor({ plan, planning }: OptimizedPlan) {
     this.plan = plan;
-    this.planning = planning;
+    this.planning = { ...planning, stages: this.fragments };
     this.maxStages = (treesOf(plan).flatMap(nodesOf).length + 1) * MAX_STAGES_PER_NODE;
   }
 
@@ -230,6 +233,7 @@ export class StagePlanner {
     const rowBytes = estimate && bytesPerRow(estimate, columns);
     const id = this.fragments.length;
     const fragment = { ...parts, root: withFilteringKeys(parts.root), shared, id, columns, groupedRows, rowBytes };
+    if (VALIDATES_PLANS && workers > 1) validateFragment(fragment, this.fragments);
     if (this.fragments.push(fragment) > this.maxStages) throw new Error("The plan keeps asking for more stages");
     if (parts.output.kind === "spool" || parts.output.kind === "repartition")
       this.estimates.set(fragment.id, estimator.of(parts.root));
