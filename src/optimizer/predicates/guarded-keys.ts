@@ -1,27 +1,52 @@
+/**
+ * A join computes a key for every row of its side, before it checks any other term. So the terms on that side that guard
+ * a key which may fail must apply first: below the join if they may be pushed there, and otherwise inside the key.
+ */
 import { type ColumnId, type Expression, readsOnly } from "../../plan/expression.ts";
 import { and, call, caseWhen, nullOf } from "../../plan/expression-builders.ts";
 import { isVolatile, mayFail } from "../../plan/expression-traits.ts";
-import { asJoinKey } from "../../plan/joins.ts";
+import { asJoinKey, type Side } from "../../plan/joins.ts";
 
-/**
- * A key is computed for every row of its side, also for those that the join's other terms on that side rule out and that
- * stay only as unmatched rows. So those terms move into a key that may fail: a NULL key matches as little as they let match.
- */
-export function withGuardedKeys(
-  conditions: readonly Expression[],
-  side: ReadonlySet<ColumnId>,
-  other: ReadonlySet<ColumnId>,
-): Expression[] {
-  const absorbed = new Set<Expression>();
-  const guarded = conditions.map((condition, position) => {
-    const key = asJoinKey(condition, side, other);
-    if (!key || key.nullSafe || !mayFail(key.left)) return condition;
-    const guards = conditions.filter(
-      (term, index) => readsOnly(term, side) && !isVolatile(term) && (index < position || !mayFail(term)),
+export interface GuardedKeys {
+  /** The terms that are left for the join to check. */
+  readonly terms: readonly Expression[];
+  readonly pushed: Readonly<Record<Side, readonly Expression[]>>;
+}
+
+export function guardKeys(
+  terms: readonly Expression[],
+  ids: Readonly<Record<Side, ReadonlySet<ColumnId>>>,
+  canPush: (side: Side) => boolean,
+): GuardedKeys {
+  const pushed = { left: new Set<Expression>(), right: new Set<Expression>() };
+  const inKeys = new Set<Expression>();
+
+  const guardsOf = (position: number, side: Side): Expression[] =>
+    terms.filter(
+      (term, index) => readsOnly(term, ids[side]) && !isVolatile(term) && (index < position || !mayFail(term)),
     );
-    if (guards.length === 0) return condition;
-    for (const guard of guards) absorbed.add(guard);
-    return call("$equal", caseWhen([[and(guards), key.left]], nullOf(key.left.type)), key.right);
+
+  const rewritten = terms.map((term, position) => {
+    const key = asJoinKey(term, ids.left, ids.right);
+    if (!key) return term;
+    const guardSide = (side: Side): Expression => {
+      const value = key[side];
+      const guards = mayFail(value) ? guardsOf(position, side) : [];
+      if (canPush(side)) {
+        for (const guard of guards) pushed[side].add(guard);
+        return value;
+      }
+      if (guards.length === 0 || key.nullSafe) return value;
+      // A row that fails a guard gets a NULL key, which matches nothing, so the join need not check the guard again.
+      for (const guard of guards) inKeys.add(guard);
+      return caseWhen([[and(guards), value]], nullOf(value.type));
+    };
+    const left = guardSide("left");
+    const right = guardSide("right");
+    return left === key.left && right === key.right ? term : call("$equal", left, right);
   });
-  return guarded.filter((condition) => !absorbed.has(condition));
+  return {
+    terms: rewritten.filter((term) => !inKeys.has(term) && !pushed.left.has(term) && !pushed.right.has(term)),
+    pushed: { left: [...pushed.left], right: [...pushed.right] },
+  };
 }

@@ -1,12 +1,12 @@
 import { type Expression, isCall, readsAny, readsOnly } from "../../plan/expression.ts";
 import { constant, nullOf } from "../../plan/expression-builders.ts";
-import { isVolatile, mayFail, rejectsNulls, uniqueExpressions } from "../../plan/expression-traits.ts";
+import { isVolatile, rejectsNulls, uniqueExpressions } from "../../plan/expression-traits.ts";
 import { asJoinKey, isNullExtended, keepsUnmatched, type Side, splitConditions } from "../../plan/joins.ts";
 import { extend, filter } from "../../plan/node-builders.ts";
 import type { Join, PlanNode } from "../../plan/nodes.ts";
 import { outputIds, outputsOf } from "../../plan/traversal.ts";
 import { BOOLEAN } from "../../types/sql-type.ts";
-import { withGuardedKeys } from "./guarded-keys.ts";
+import { guardKeys } from "./guarded-keys.ts";
 import { impliedOn, inferComparisons, isMovable, knownComparisons } from "./implied.ts";
 import { narrowJoinType } from "./outer-joins.ts";
 
@@ -27,8 +27,8 @@ export function pushThroughJoin(original: Join, predicates: readonly Expression[
   const ids = { left: outputIds(join.left), right: outputIds(join.right) };
   const pushed: Record<Side, Expression[]> = { left: [], right: [] };
 
-  /** Hands the predicate, or what it implies, to the sides that `accept` it. True if nothing of it is left to check. */
-  const hand = (predicate: Expression, accepts: (side: Side) => boolean): boolean => {
+  /** Pushes the predicate, or what it implies, to the sides that `accept` it. True if nothing of it is left to check. */
+  const pushToSides = (predicate: Expression, accepts: (side: Side) => boolean): boolean => {
     const sides = SIDES.filter(accepts);
     const owner = isMovable(predicate) ? sides.find((side) => readsOnly(predicate, ids[side])) : undefined;
     if (owner) pushed[owner].push(predicate);
@@ -40,36 +40,27 @@ export function pushThroughJoin(original: Join, predicates: readonly Expression[
   const matchesOnly = (side: Side): boolean => !keepsUnmatched(join.type, side);
   const isVisible = (side: Side): boolean =>
     !isNullExtended(join.type, side) && (side === "left" || !["semi", "anti", "mark"].includes(join.type));
-  /** A key that may fail is computed for all the rows of a side, so that side's own terms before it must go first. */
-  const guardsKey = (
-    predicate: Expression,
-    later: readonly Expression[],
-    accepts: (side: Side) => boolean,
-  ): boolean => {
-    const side = SIDES.find((each) => accepts(each) && readsOnly(predicate, ids[each]));
-    if (!side || isVolatile(predicate)) return false;
-    const keys = later.flatMap((term) => asJoinKey(term, ids.left, ids.right) ?? []);
-    if (!keys.some((key) => mayFail(key[side]))) return false;
-    pushed[side].push(predicate);
-    return true;
+  /** Returns the terms that are left to check. */
+  const pushTerms = (terms: readonly Expression[], accepts: (side: Side) => boolean): readonly Expression[] => {
+    const guarded = guardKeys(
+      terms.filter((term) => !pushToSides(term, accepts)),
+      ids,
+      accepts,
+    );
+    for (const side of SIDES) pushed[side].push(...guarded.pushed[side]);
+    return guarded.terms;
   };
-  const notHanded = (terms: readonly Expression[], accepts: (side: Side) => boolean): Expression[] =>
-    terms.filter((term, index) => !hand(term, accepts) && !guardsKey(term, terms.slice(index + 1), accepts));
-  const own = withGuardedKeys(
-    withGuardedKeys(notHanded(join.conditions, matchesOnly), ids.left, ids.right),
-    ids.right,
-    ids.left,
-  );
-  const left = notHanded(predicates, isVisible);
+  const own = pushTerms(join.conditions, matchesOnly);
+  const above = pushTerms(predicates, isVisible);
   // Without a key the join would be a cross product, so a key moves into it even if it may fail.
-  const joins = (predicate: Expression): boolean =>
+  const movesIntoJoin = (predicate: Expression): boolean =>
     join.type === "inner" &&
     (isMovable(predicate) || (!isVolatile(predicate) && asJoinKey(predicate, ids.left, ids.right) !== undefined));
-  const conditions = uniqueExpressions([...own, ...left.filter(joins)]);
-  const stays = (condition: Expression): boolean => join.type !== "inner" || joins(condition);
+  const conditions = uniqueExpressions([...own, ...above.filter(movesIntoJoin)]);
+  const stays = (condition: Expression): boolean => join.type !== "inner" || movesIntoJoin(condition);
 
   const { keys } = splitConditions({ ...join, conditions });
-  const carried = (from: Side, to: Side): Expression[] =>
+  const inferAcrossKeys = (from: Side, to: Side): Expression[] =>
     matchesOnly(to)
       ? inferComparisons(
           [...pushed[from], ...knownComparisons(join[from])],
@@ -78,13 +69,13 @@ export function pushThroughJoin(original: Join, predicates: readonly Expression[
       : [];
   const node: Join = {
     ...join,
-    left: push(join.left, [...pushed.left, ...carried("right", "left")]),
-    right: push(join.right, [...pushed.right, ...carried("left", "right")]),
+    left: push(join.left, [...pushed.left, ...inferAcrossKeys("right", "left")]),
+    right: push(join.right, [...pushed.right, ...inferAcrossKeys("left", "right")]),
     conditions: conditions.filter(stays),
   };
   return filter(node, [
     ...conditions.filter((condition) => !stays(condition)),
-    ...left.filter((predicate) => !joins(predicate)),
+    ...above.filter((predicate) => !movesIntoJoin(predicate)),
   ]);
 }
 
