@@ -15,6 +15,16 @@ const CASES = [
     [[1], [2], [null]],
   ],
   [
+    "a preserved side's own term guards a key in which NULL matches NULL",
+    "SELECT a.k, b.k, b.j FROM t a LEFT JOIN t b ON a.k <> 2 AND 3 / (a.k - 2) IS NOT DISTINCT FROM b.k",
+    [
+      [1, null, null],
+      [2, null, null],
+      [3, 3, null],
+      [null, null, null],
+    ],
+  ],
+  [
     "the terms of both sides guard the keys of a full join",
     "SELECT a.k, b.k FROM t a FULL JOIN t b ON a.k <> 2 AND b.k <> 1 AND 2 / (a.k - 2) = 2 / (b.k - 1) WHERE a.k + b.k > 0 OR a.k = 2",
     [
