@@ -16,7 +16,7 @@ import { expandSets, isSet, planGroupingSets } from "./grouping-sets.ts";
 import { sortKey } from "./ordering.ts";
 import type { Scope } from "./scope.ts";
 
-/** The rows after grouping, and how to restate over them what was translated over the rows before. */
+/** The rows after grouping, with functions that rewrite expressions over the input rows to read these. */
 export interface GroupedRows {
   readonly node: PlanNode;
   readonly regroup: (expression: Expression, at: Position) => Expression;

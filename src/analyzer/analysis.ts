@@ -48,10 +48,11 @@ export function analyzeQuery(query: Query, analysis: Analysis): QueryPlan {
   return { root: node, outputs, orderBy, shared: analysis.shared };
 }
 
-/** Gives a tree any number of uses. They read the same rows, unless the tree depends on a query around it. */
+/** Returns a function that makes references to the tree. A correlated tree is copied instead. */
 export function shareSubplan(analysis: Analysis, node: PlanNode, columns: readonly Column[]): () => TreeCopy {
   if (freeColumnsOf(node).length > 0) return () => copyTree(node);
-  const [id, outputs] = [nextId(), uniqueColumns(columns)];
+  const id = nextId();
+  const outputs = uniqueColumns(columns);
   analysis.shared.set(id, keepColumns(node, outputs));
   return () => referenceTo(id, outputs);
 }

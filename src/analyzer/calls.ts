@@ -149,7 +149,8 @@ function rowSubscript(row: Expression, position: Expression): Expression {
   if (position.kind !== "constant" || !isInteger(position.type)) {
     throw new SkeinError("EXPRESSION_NOT_CONSTANT", "The subscript of a row must be a constant integer");
   }
-  const [index, size] = [Number(position.value), row.type.kind === "row" ? row.type.fields.length : 0];
+  const index = Number(position.value);
+  const size = row.type.kind === "row" ? row.type.fields.length : 0;
   if (index >= 1 && index <= size) return call("$field", row, bigint(index - 1));
   throw new SkeinError("INVALID_FUNCTION_ARGUMENT", `Subscript ${index} is outside the row's fields, 1 to ${size}`);
 }

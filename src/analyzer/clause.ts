@@ -12,8 +12,8 @@ export interface Clause {
   readonly name: string;
   readonly scope: Scope;
   /**
-   * The joins, windows and projections that compute the columns that the clause's expressions read, in order. Each waits for its
-   * first input. Absent where subqueries cannot stand.
+   * The joins, windows and projections that compute what the clause's expressions read, in order. `applySteps` fills in
+   * their inputs. Absent where subqueries are not allowed.
    */
   readonly steps?: PlanNode[];
   /** Subqueries that are planned already, by their text. */

@@ -36,7 +36,7 @@ export function coerceStringLiteral(value: Expression, { type }: Expression, sco
   return typedLiteral({ typeName, text: value.value }, scope.analysis.environment.timeZone);
 }
 
-/** Likewise among values of which one is chosen, as in `coalesce(ended, '9999-12-31')`. */
+/** Reads string literals as dates if another value is one, as in `coalesce(ended, '9999-12-31')`. */
 export function coerceDateLiterals(values: readonly Expression[], scope: Scope): readonly Expression[] {
   const dated = values.find(({ type }) => ["date", "timestamp", "timestamptz"].includes(type.kind));
   return dated ? values.map((value) => coerceStringLiteral(value, dated, scope)) : values;
@@ -52,7 +52,8 @@ export function compare(
   if (operator === "=" && isCall(a, "$row") && isCall(b, "$row") && a.args.length === b.args.length) {
     return and(a.args.map((field, index) => compare("=", field, present(b.args[index]), scope)));
   }
-  const [left, right] = [coerceStringLiteral(a, b, scope), coerceStringLiteral(b, a, scope)];
+  const left = coerceStringLiteral(a, b, scope);
+  const right = coerceStringLiteral(b, a, scope);
   return operator === "distinct" ? not(call("$not_distinct", left, right)) : call(OPERATORS[operator], left, right);
 }
 

@@ -92,7 +92,7 @@ export function planGroupingSets(
   return { node: { kind: "aggregate", input: rows, keys: [...keys, setNumber], calls }, keys };
 }
 
-/** An empty set owes a row even without input, so each gets one of NULLs, which the aggregates skip. */
+/** An empty grouping set gives a row even without input, so each gets a row of NULLs, which the aggregates skip. */
 function withPadding(rows: PlanNode, setNumber: Column, emptySets: readonly number[]): PlanNode {
   const { node, renamed } = copyTree(rows);
   const columns = outputsOf(rows);

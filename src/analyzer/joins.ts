@@ -119,7 +119,8 @@ function joinUsing(
       used.add(field);
       return requireReadable(field, at).column;
     };
-    const [a, b] = [find(left, "left"), find(right, "right")];
+    const a = find(left, "left");
+    const b = find(right, "right");
     const type = withPosition(at, () => sharedType([a, b], `Both sides of column '${name}'`));
     conditions.push(compare("=", a, b, scope));
     const value = node.type === "full" ? call("coalesce", a, b) : node.type === "right" ? b : a;

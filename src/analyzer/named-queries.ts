@@ -85,7 +85,8 @@ function asLevel(
 ): RelationPlan {
   const own = plan.fields.map(({ column }) => column.type);
   if (own.length !== types.length || !own.every((type, index) => canCoerce(type, present(types[index])))) {
-    const [step, first] = [own, types].map((list) => list.map(formatType).join(", "));
+    const step = own.map(formatType).join(", ");
+    const first = types.map(formatType).join(", ");
     throw new SkeinError(
       "TYPE_MISMATCH",
       `The step of '${name}' gives (${step}), which does not fit its first part (${first})`,

@@ -64,7 +64,8 @@ function rowCount(node: syntax.Expression | undefined, name: string, scope: Scop
 }
 
 export function applyLimit(plan: OrderedPlan, query: Query, scope: Scope): OrderedPlan {
-  const [offset = 0, count] = [rowCount(query.offset, "OFFSET", scope), rowCount(query.limit, "LIMIT", scope)];
+  const offset = rowCount(query.offset, "OFFSET", scope) ?? 0;
+  const count = rowCount(query.limit, "LIMIT", scope);
   const { orderBy } = plan;
   const withLimit = (input: PlanNode, rows: number | undefined): OrderedPlan => ({
     ...plan,

@@ -57,7 +57,8 @@ export function planSelect(select: Select, sortItems: readonly SortItem[], outer
     subqueries: new Map(aggregation.before.subqueries),
     aggregation,
   });
-  const [selecting, having] = [{ ...after("SELECT clause"), windows: select.windows }, after("HAVING clause")];
+  const selecting = { ...after("SELECT clause"), windows: select.windows };
+  const having = after("HAVING clause");
   const outputs = items.map((item): Assignment => {
     const value = item.translate(selecting);
     return { column: value.kind === "column" ? value : newColumn(item.name ?? "expr", value.type), value };

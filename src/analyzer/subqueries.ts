@@ -44,7 +44,7 @@ const UNKNOWN_TRUTH = nullOf(BOOLEAN);
 
 const MAX_COMPARED_ITEMS = 1000;
 
-/** A long list is not worth comparing, so its position stands for it. */
+/** A JSON replacer for a subquery's cache key. A long list is costly to compare, so its position stands for it. */
 function withoutPositions(name: string, value: unknown): unknown {
   spend(3);
   if (Array.isArray(value) && value.length > MAX_COMPARED_ITEMS && value[0].at) return JSON.stringify(value[0].at);
@@ -107,7 +107,8 @@ function planScalarSubquery(rows: Rows, { steps }: OpenClause): Expression {
     steps.push(join("left", ONE_ROW, keepColumns(node, columns)));
     return present(columns[0]);
   }
-  const [count, only] = [aggregateCall("count"), aggregateCall("arbitrary", rowValue(rows))];
+  const count = aggregateCall("count");
+  const only = aggregateCall("arbitrary", rowValue(rows));
   const error = failure("SUBQUERY_MULTIPLE_ROWS", "Scalar sub-query has returned multiple rows", only.output.type);
   const value = caseWhen([[call("$greater", count.output, bigint(1)), error]], only.output);
   const counted = globalAggregate(rows.node, [count, only]);
@@ -130,7 +131,8 @@ function summarizeNulls(
   { steps }: OpenClause,
   ...extra: AggregateCall[]
 ): { any: Expression; anyNull: Expression } {
-  const [all, known] = [aggregateCall("count"), aggregateCall("count", rowValue(rows))];
+  const all = aggregateCall("count");
+  const known = aggregateCall("count", rowValue(rows));
   steps.push(join("inner", ONE_ROW, globalAggregate(rows.node, [all, known, ...extra])));
   return { any: call("$greater", all.output, bigint(0)), anyNull: call("$less", known.output, all.output) };
 }
@@ -143,7 +145,8 @@ export function isInRows(value: Expression, rows: Rows, clause: OpenClause, null
     const { node, renamed } = copy();
     return { node, columns: rows.columns.map(renamed) };
   };
-  const [first, second] = [use(), use()];
+  const first = use();
+  const second = use();
   const found = hasMatch(first.node, [equals(first)], clause);
   let undecided: Expression;
   if (isNested(value.type)) undecided = hasMatch(second.node, [isNull(equals(second))], clause);
@@ -154,7 +157,7 @@ export function isInRows(value: Expression, rows: Rows, clause: OpenClause, null
   return or([found, nullMeans ? undecided : and([undecided, UNKNOWN_TRUTH])]);
 }
 
-/** An order holds for some row, or fails for some row, exactly if it does so for the least or the greatest. */
+/** A comparison with ANY or ALL is decided by the subquery's minimum and maximum. */
 function planQuantified(
   { operator, quantifier }: QuantifiedComparison,
   value: Expression,

@@ -14,11 +14,11 @@ import type { EstimateSources, Estimator } from "./stats/estimator.ts";
 const MAX_JOIN_GROWTH = 1.25;
 
 interface PushdownResult {
-  /** The best way to get the node's rows, if nothing above it is taken. */
+  /** The best plan for the node's rows, if no operator above it is pushed down. */
   readonly best: PlanNode;
   /** The same rows, all from the connector. */
   readonly scan?: Scan;
-  /** `scan` holds a join that only pays if an aggregate or a limit is taken too. */
+  /** `scan` includes a join with a large output, which is worth pushing down only under an aggregate or a limit. */
   readonly isBulky?: boolean;
 }
 
@@ -87,7 +87,9 @@ class ConnectorPushdown {
   }
 
   private isJoinWorthPushing(join: Join): boolean {
-    const [size, left, right] = [join, join.left, join.right].map((node) => this.estimator.sizeOf(node));
+    const size = this.estimator.sizeOf(join);
+    const left = this.estimator.sizeOf(join.left);
+    const right = this.estimator.sizeOf(join.right);
     return size !== undefined && left !== undefined && right !== undefined && size <= MAX_JOIN_GROWTH * (left + right);
   }
 

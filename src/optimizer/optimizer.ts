@@ -28,7 +28,7 @@ const simplify = (plan: QueryPlan): QueryPlan =>
 
 type Phase = (plan: QueryPlan, planning: Planning) => QueryPlan;
 
-/** Of phases in a list, the later ones run only if the first has changed the plan. */
+/** In a nested list, the later phases run only if the first one changed the plan. */
 type Phases = readonly (Phase | readonly [Phase, ...Phase[]])[];
 
 /** These need no statistics. Predicates are pushed twice, as the first pass reveals keys that carry them further. */

@@ -2,7 +2,7 @@ import type { Settings } from "../config/session-properties.ts";
 import type { Fragment } from "../plan/fragment.ts";
 import type { Estimator } from "./stats/estimator.ts";
 
-/** What the cost-based phases decide by. */
+/** The inputs of the cost-based phases. */
 export interface Planning {
   readonly settings: Settings;
   /** How many partitions the query runs in. */

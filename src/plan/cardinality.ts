@@ -28,7 +28,8 @@ export const rowBounds: (node: PlanNode) => { readonly min: number; readonly max
         return { min: countKept(min), max: node.partial ? max : countKept(max) };
       }
       case "join": {
-        const [left, right] = [rowBounds(node.left), rowBounds(node.right)];
+        const left = rowBounds(node.left);
+        const right = rowBounds(node.right);
         if (node.type === "mark") return left;
         if (node.type === "semi" || node.type === "anti") return { min: 0, max: left.max };
         if (node.type === "left") return { min: left.min, max: left.max && left.max * Math.max(right.max, 1) };

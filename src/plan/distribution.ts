@@ -35,7 +35,7 @@ export function stripHashNeutralCasts(value: Expression): Expression {
     : value;
 }
 
-/** Whether a position of a hash key is `value`. Where NULLs must meet too, a scattered one does not count. */
+/** Whether a position of a hash key is `value`. With `nullsMeet`, a key whose NULLs are scattered does not count. */
 export const isKey = (position: readonly HashKey[], value: Expression, nullsMeet: boolean): boolean =>
   position.some((key) => !(nullsMeet && key.scattered) && sameExpression(key.value, stripHashNeutralCasts(value)));
 

@@ -156,6 +156,6 @@ export const readsOnly = (expression: Expression, ids: ReadonlySet<ColumnId>): b
 export const readsAny = (expression: Expression, ids: ReadonlySet<ColumnId>): boolean =>
   columnsIn(expression).some((column) => ids.has(column.id));
 
-/** Not even the parameter of a lambda of its own. */
+/** An expression with a lambda counts as reading a column. */
 export const readsNoColumn = (expression: Expression): boolean =>
   expression.kind === "call" ? expression.args.every(readsNoColumn) : expression.kind === "constant";

@@ -70,7 +70,7 @@ export function flipJoin(join: Join): Join | undefined {
 
 export type Side = "left" | "right";
 
-/** Whether what the join makes of a row of this side depends on it having no match anywhere, or at least one. */
+/** Whether this side is preserved: the output for one of its rows depends on whether that row has any match at all. */
 export function needsAllMatches(type: JoinType, side: Side): boolean {
   if (type === "inner" || type === "full") return type === "full";
   return type.startsWith("right") === (side === "right");

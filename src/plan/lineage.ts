@@ -5,7 +5,7 @@ import { isNullExtended } from "./joins.ts";
 import type { PlanNode } from "./nodes.ts";
 import { childrenOf, outputIds } from "./traversal.ts";
 
-/** The column of the node's child that `column` is a copy of, if dropping the child's rows by it drops only such rows. */
+/** The child's column that `column` copies, if a filter on `column` may be pushed down to it. */
 export function filterableSource(node: PlanNode, child: number, column: Column): Column | undefined {
   switch (node.kind) {
     case "project": {

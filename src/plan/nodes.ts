@@ -9,7 +9,7 @@ export type TableLayout =
   /** Its one split carries its rows, so the coordinator can read it without a worker. */
   | { readonly kind: "inline" };
 
-/** One of the values that a position of a hash key equals. An outer join `scatters` the rows where it is NULL. */
+/** A value that one position of the hash key equals. `scattered`: after an outer join, its NULLs are on any worker. */
 export interface HashKey {
   readonly value: Expression;
   readonly scattered: boolean;
@@ -205,8 +205,8 @@ export interface Remote {
   /** That of the pieces, over the stage's own columns. */
   readonly distribution: Distribution;
   /**
-   * A task reads its `own` partition's pieces; or all of them, for a gather, a broadcast, or a repartition so small that
-   * its partitions are `merged`; or, besides its own, `slices` or whole `copies` of the `hot` partitions.
+   * Which pieces a task reads. `own`: those of its partition. `gather`, `broadcast`, and `merged` for a skipped
+   * repartition: all. `slices` and `copies`: its own, and a share or the whole of each `hot` partition.
    */
   readonly delivery: "own" | "gather" | "broadcast" | "merged" | "slices" | "copies";
   readonly hot?: readonly number[];

@@ -24,7 +24,7 @@ interface ListProgress {
   readonly links: number;
 }
 
-/** What outlasts a pause. */
+/** The state that lets parsing resume after a pause. */
 export class ParserProgress {
   /** By the offset where each list starts. */
   readonly lists = new Map<number, ListProgress>();

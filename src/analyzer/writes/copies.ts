@@ -23,7 +23,8 @@ const fieldNames = (type: SqlType): (string | undefined)[] => [
 ];
 
 function convertFileValue(value: Column, column: ColumnDefinition): Expression {
-  const [from, to] = [value.type, column.type];
+  const from = value.type;
+  const to = column.type;
   // A cast would match the fields of rows by their places.
   if (isNested(from) && fieldNames(from).join() !== fieldNames(to).join()) {
     const reason = `Column '${column.name}' is of type ${formatType(to)}, but the file's is ${formatType(from)}`;

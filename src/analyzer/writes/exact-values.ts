@@ -34,7 +34,8 @@ const needsNoCheck = (from: SqlType, to: SqlType): boolean =>
   sameType(from, to) || from.kind === "unknown" || to.kind === "char" || isLosslessCast(from, to);
 
 function isCastExactly(value: Expression, stored: Expression): Expression | undefined {
-  const [from, to] = [value.type, stored.type];
+  const from = value.type;
+  const to = stored.type;
   if (needsNoCheck(from, to)) return undefined;
   if (from.kind === "double" && to.kind === "real") return fitsReal(value, stored);
   return isSame(cast(stored, from, "$try_cast"), value);

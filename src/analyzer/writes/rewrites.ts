@@ -54,7 +54,8 @@ export function planChangedRows(
   listed: TableMetadata,
   { assigned, kinds }: Changes,
 ): QueryPlan {
-  const [old, change] = [scanStoredRows(table, "replaced", replaced), scanStoredRows(table, "changes", listed)];
+  const old = scanStoredRows(table, "replaced", replaced);
+  const change = scanStoredRows(table, "changes", listed);
   // File and row alone find the change. The key lets the join run where the rows are.
   const sameRow = [
     ...distributionKey.map((name) => call("$not_distinct", old.column(name), change.column(name))),

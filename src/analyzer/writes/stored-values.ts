@@ -32,7 +32,8 @@ function withinLength(value: Expression, { name, type }: ColumnDefinition, lengt
 
 /** Trino's rule: any two types that have a common one. As in PostgreSQL, a string literal is also read as the type. */
 export function coerceForStorage(value: Expression, column: ColumnDefinition): Expression {
-  const [from, to] = [value.type, column.type];
+  const from = value.type;
+  const to = column.type;
   const length = lengthOf(to);
   if (isText(from) && length !== undefined && (lengthOf(from) ?? Infinity) > length) {
     return withinLength(value, column, length);

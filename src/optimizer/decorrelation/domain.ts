@@ -7,7 +7,7 @@ import { present } from "../../types/errors.ts";
 import { withEmptyResults } from "./empty-groups.ts";
 import { limitPerGroup } from "./limit-per-group.ts";
 
-/** Rows with a column for each outer column, in their order, which says which binding a row belongs to. */
+/** A subquery's rows for many bindings. `columns` hold each row's binding, in the order of the outer columns. */
 export interface BoundRows {
   readonly node: PlanNode;
   readonly columns: readonly Column[];
@@ -85,7 +85,8 @@ export function bindToDomain(subquery: PlanNode, outer: readonly Column[], domai
     const { type } = node;
     const needsRight = isCorrelated(node.right) || type === "right" || type === "full";
     const needsLeft = isCorrelated(node.left) || !needsRight || (type !== "inner" && type !== "right");
-    const [left, right] = [needsLeft ? bind(node.left) : undefined, needsRight ? bind(node.right) : undefined];
+    const left = needsLeft ? bind(node.left) : undefined;
+    const right = needsRight ? bind(node.right) : undefined;
     const { columns } = present(type === "right" ? right : (left ?? right));
     const own = withBinding({ ...node, left: left?.node ?? node.left, right: right?.node ?? node.right }, columns);
     if (!left || !right) return { node: own, columns };

@@ -45,7 +45,8 @@ export function pullCorrelation(node: PlanNode, outer: Outer): PulledPredicates 
       return { ...input, node: project(input.node, [...node.assignments, ...extra.map(passThrough)]) };
     }
     case "join": {
-      const [left, right] = [pullCorrelation(node.left, outer), pullCorrelation(node.right, outer)];
+      const left = pullCorrelation(node.left, outer);
+      const right = pullCorrelation(node.right, outer);
       if (!left || !right) return undefined;
       const joined = { ...node, left: left.node, right: right.node };
       if (node.type === "inner") {
@@ -73,7 +74,7 @@ export function pullCorrelation(node: PlanNode, outer: Outer): PulledPredicates 
   }
 }
 
-/** A predicate that may fail goes up with the correlated ones, which may be its guard. */
+/** A predicate that may fail is pulled up too, since a correlated one may be its guard. */
 function withPredicates(input: PulledPredicates, predicates: readonly Expression[], outer: Outer): PulledPredicates {
   const mustPullUp = (predicate: Expression): boolean =>
     readsAny(predicate, outer) || mayFail(predicate) || isVolatile(predicate);
@@ -93,7 +94,9 @@ export function pullThroughAggregate(node: Aggregate, outer: Outer): PulledPredi
   );
 }
 
-/** An operator over all the rows of one binding can run on all rows, if equalities put each in the group of one binding. */
+/**
+ * An aggregate, window or limit over one binding can run on all bindings at once, grouped by the correlated equalities.
+ */
 function pullEqualities(
   node: PlanNode & { input: PlanNode },
   outer: Outer,

@@ -14,7 +14,8 @@ const MAX_GROUPS_PER_ROW = 0.6;
 
 function partialStepPays(node: Aggregate, { estimator }: Planning): boolean {
   if (node.merging) return false;
-  const [input, groups] = [estimator.of(node.input), estimator.of(node)];
+  const input = estimator.of(node.input);
+  const groups = estimator.of(node);
   if (!input || !groups || node.keys.length === 0 || node.keys.some((key) => estimateOf(key, input).isGuess))
     return true;
   return groups.rows <= input.rows * MAX_GROUPS_PER_ROW;

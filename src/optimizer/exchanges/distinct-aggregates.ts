@@ -17,7 +17,8 @@ const setKey = (use: AggregateCall): string => distinctValues(use).map(fingerpri
  * drops the repeats, and `upper` makes plain calls on the rest. With several sets of values, each row is repeated for each.
  */
 export function splitDistinct(node: Aggregate): { lower: Aggregate; upper: Omit<Aggregate, "input"> } | undefined {
-  const [distinct, plain] = [node.calls.filter((use) => use.distinct), node.calls.filter((use) => !use.distinct)];
+  const distinct = node.calls.filter((use) => use.distinct);
+  const plain = node.calls.filter((use) => !use.distinct);
   if (distinct.length === 0 || !plain.every(isSplittable) || distinct.some((use) => use.orderBy.length > 0))
     return undefined;
   const sets = [...new Map(distinct.map((use) => [setKey(use), distinctValues(use)]))];

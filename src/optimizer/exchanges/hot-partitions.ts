@@ -15,7 +15,8 @@ const isOwnPart = (node: PlanNode): node is Remote => node.kind === "remote" && 
 export function spreadHotPartitions(join: Join, { partitionRows, workers }: Planning): Join {
   const { left, right } = join;
   if (!isOwnPart(left) || !isOwnPart(right) || needsAllMatches(join.type, "right")) return join;
-  const [probe, build] = [partitionRows?.(left.stage), partitionRows?.(right.stage)];
+  const probe = partitionRows?.(left.stage);
+  const build = partitionRows?.(right.stage);
   if (!probe || !build) return join;
   const mean = probe.reduce((sum, rows) => sum + rows, 0) / workers;
   const isHot = (rows: number, partition: number): boolean =>

@@ -12,17 +12,17 @@ export type SideSizes = Readonly<Record<Side, number | undefined>>;
 
 const opposite = (side: Side): Side => (side === "left" ? "right" : "left");
 
-/** A join that was placed before keeps that reason, as its inputs are in place only because they have been moved. */
+/** A join that was placed before keeps its reason: its inputs are colocated only because they were exchanged for it. */
 function withPlacement(join: Join, distribution: JoinDistribution, reason: string): Join {
   const before = join.placement?.distribution;
   if (before && (distribution === before || distribution === "colocated")) return join;
   return { ...(before ? withRevision(join, `was ${before}`) : join), placement: { distribution, reason } };
 }
 
-/** A row that is on every worker would be judged unmatched, or be kept, once by each. */
+/** A preserved side cannot be replicated: every worker would output its rows. */
 const canReplicate = (join: Join, side: Side): boolean => !needsAllMatches(join.type, side);
 
-/** For each position of the side's hash key, the join keys that are that position. Undefined unless all have one. */
+/** For each position of the side's hash key, the join keys on that value. Undefined if some position has none. */
 function alignedKeysOf(join: Join, side: Side): JoinKey[][] | undefined {
   const distribution = distributionOf(join[side]);
   if (distribution.kind !== "hashed") return undefined;
@@ -32,7 +32,8 @@ function alignedKeysOf(join: Join, side: Side): JoinKey[][] | undefined {
 }
 
 function isHashedAlike(join: Join): boolean {
-  const [left, right] = [alignedKeysOf(join, "left"), alignedKeysOf(join, "right")];
+  const left = alignedKeysOf(join, "left");
+  const right = alignedKeysOf(join, "right");
   return (
     left !== undefined &&
     left.length === right?.length &&
@@ -95,7 +96,8 @@ function distributeByCost(join: Join, sizes: SideSizes, larger: Side, { settings
   if (splitConditions(join).keys.length === 0) return distributeKeylessJoin(join, [smaller, larger]);
   if (alignedKeysOf(join, larger))
     return repartitionJoin(join, larger, "the larger side is hashed on the keys already");
-  const [small, large] = [sizes[smaller], sizes[larger]];
+  const small = sizes[smaller];
+  const large = sizes[larger];
   if (small === undefined || large === undefined) return repartitionJoin(join, larger, "the size of a side is unknown");
   const limit = settings.smallTableCoefficient * settings.maxMemoryPerNode;
   const size = formatBytes(small);

@@ -14,7 +14,7 @@ export const repartition = (input: PlanNode, keys: readonly Expression[]): PlanN
   keys,
 });
 
-/** All the rows in one task. */
+/** Brings all the rows to one task. */
 export const gatherIfPartitioned = (input: PlanNode): PlanNode =>
   isPartitioned(distributionOf(input)) ? gather(input) : input;
 

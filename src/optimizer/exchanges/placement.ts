@@ -17,7 +17,7 @@ import { spreadHotPartitions } from "./hot-partitions.ts";
 import { distributeJoin } from "./join-distribution.ts";
 import { gather, gatherIfPartitioned, repartition } from "./moves.ts";
 
-/** Places trees of one plan, each node once. */
+/** Adds the exchanges to the trees of one plan, and caches the result for each node. */
 export class ExchangePlacer {
   private readonly known = new WeakMap<PlanNode, PlanNode>();
   private readonly shared: QueryPlan["shared"];
@@ -68,7 +68,9 @@ export class ExchangePlacer {
   }
 }
 
-/** Beside partitioned branches, one that every task or only one has is dealt out. */
+/**
+ * If any branch is partitioned, the replicated and single ones are repartitioned round-robin, so that no row repeats.
+ */
 function distributeUnion(node: Union): PlanNode {
   if (!node.branches.some(({ input }) => isPartitioned(distributionOf(input)))) return node;
   return mapChildren(node, (input) => (isPartitioned(distributionOf(input)) ? input : repartition(input, [])));

@@ -16,7 +16,7 @@ import { singleton, type VertexSet } from "./vertex-set.ts";
 
 export interface JoinCandidate extends Subgraph, Volume {
   readonly tree: PlanNode;
-  /** The same tree with its exchanges, and with only the columns that conditions read, so that it is quick to estimate. */
+  /** The tree with its exchanges, pruned to the columns that join conditions read, so that it is quick to estimate. */
   readonly outline: PlanNode;
   readonly cost: number;
 }

@@ -15,7 +15,8 @@ export function withoutCrossJoins(graph: JoinGraph): PlanNode {
       0,
       steps.findIndex((step) => step?.conditions.some(asEquality)),
     );
-    const [step, next] = [present(steps[position]), present(waiting.splice(position, 1)[0])];
+    const step = present(steps[position]);
+    const next = present(waiting.splice(position, 1)[0]);
     node = applyStepFilters(step, joinOf(step, node, next.node));
     set |= next.set;
   }

@@ -13,7 +13,8 @@ function bestOfSubsets(parts: readonly JoinCandidate[], candidates: JoinCandidat
   for (let subset = 3; subset < best.length; subset++) {
     let cheapest: JoinOption | undefined;
     for (let high = (subset - 1) & subset; high > (subset ^ high); high = (high - 1) & subset) {
-      const [a, b] = [best[subset ^ high], best[high]];
+      const a = best[subset ^ high];
+      const b = best[high];
       const option = a && b && candidates.cheapestOption(a, b, cheapest?.cost);
       if (option && !isCrossJoin(option.step)) cheapest = option;
     }

@@ -7,7 +7,7 @@ import { estimateOf } from "../stats/estimate.ts";
 
 const MIN_PROBE_ROWS = 100_000;
 const MAX_COMMON_SHARE = 0.002;
-/** The pairs that agree on the one key are each checked for the others, so there must be few beside the probe's rows. */
+/** Each pair that matches on the filtering key is then checked on the other keys, so there must be few such pairs. */
 const MAX_PAIRS_PER_PROBE_ROW = 0.5;
 
 export interface FilteringKey {
@@ -18,8 +18,8 @@ export interface FilteringKey {
 }
 
 /**
- * The kernel drops a scan's rows that have no match only for some joins. For the others, this finds a key that leaves
- * few rows all by itself. Statistics must vouch for it: matching on a key of few values would compare nearly all pairs.
+ * The kernel gives the probe scan a runtime filter only for some joins. For the others, this finds one selective key to
+ * filter by. It needs real statistics: a key with few distinct values would make the join compare nearly all pairs.
  */
 export function filteringKeyOf(node: Join, { estimator, settings }: Planning): FilteringKey | undefined {
   if (!settings.dynamicFiltering) return undefined;

@@ -12,14 +12,16 @@ import { contains, isOneVertex, positionOf, singleton, type VertexSet } from "./
 
 export interface Vertex {
   readonly node: PlanNode;
-  /** It is the right side of a left, semi, anti or mark join, which can be made with any tree that has `requires`. */
+  /**
+   * Set for the right side of a left, semi, anti or mark join. It can join any tree that has the vertices `requires`.
+   */
   readonly attachment?: Pick<Join, "type" | "conditions" | "mark"> & { readonly requires: VertexSet };
 }
 
 export interface Edge {
   readonly condition: Expression;
   readonly requires: VertexSet;
-  /** For a key that may fail: what each side must have joined, and so filtered, before its half is computed. */
+  /** For a key that may fail: the vertices that each side must have joined before its half of the key is computed. */
   readonly guards?: readonly [VertexSet, VertexSet];
 }
 
@@ -69,7 +71,8 @@ export function joinGraph(root: PlanNode, innerOnly: boolean, prepare: (vertex: 
     columnsIn(expression).reduce((set, { id }) => set | (needs.get(id) ?? 0n), 0n);
 
   function addVertex(original: PlanNode, attachment?: Vertex["attachment"]): VertexSet {
-    const [node, own] = [prepare(original), singleton(vertices.length)];
+    const node = prepare(original);
+    const own = singleton(vertices.length);
     vertices.push({ node, attachment });
     for (const { id } of attachment?.mark ? [attachment.mark] : outputsOf(node))
       needs.set(id, own | (attachment?.requires ?? 0n));
@@ -90,11 +93,13 @@ export function joinGraph(root: PlanNode, innerOnly: boolean, prepare: (vertex: 
   }
 
   function addInner(join: Join): VertexSet {
-    const [left, right] = [visit(join.left), visit(join.right)];
+    const left = visit(join.left);
+    const right = visit(join.right);
     const keys = join.conditions.map((condition) => asJoinKey(condition, outputIds(join.left), outputIds(join.right)));
     hasCrossJoin ||= keys.every((key) => !key);
     for (const [index, original] of join.conditions.entries()) {
-      const [condition, key] = [inlineValues(original), keys[index]];
+      const condition = inlineValues(original);
+      const key = keys[index];
       if (isMovable(condition)) edges.push({ condition, requires: requirement(condition) });
       else {
         const guards = key

@@ -41,7 +41,8 @@ export function orderJoins(plan: QueryPlan, planning: Planning): QueryPlan {
   }
 
   function withSmallerBuild(join: Join): Join {
-    const [left, right] = [estimator.sizeOf(join.left), estimator.sizeOf(join.right)];
+    const left = estimator.sizeOf(join.left);
+    const right = estimator.sizeOf(join.right);
     return (left !== undefined && right !== undefined && left < right && flipJoin(join)) || join;
   }
 

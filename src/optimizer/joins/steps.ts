@@ -10,7 +10,7 @@ import { contains, type VertexSet } from "./vertex-set.ts";
 
 export interface Subgraph {
   readonly set: VertexSet;
-  /** Set while it is one attached vertex, which can only be a right side. */
+  /** Set if the subgraph is a single attached vertex, which can only be the right side of a join. */
   readonly attachment?: Vertex["attachment"];
 }
 

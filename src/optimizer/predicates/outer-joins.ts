@@ -8,7 +8,7 @@ type Columns = ReadonlySet<ColumnId>;
 
 const NONE: Columns = new Set();
 
-/** The join's type once rows with NULLs in place of the left, or of the right side, are known to be thrown away. */
+/** The join's type, given that rows with a NULL-padded left side, or right side, are dropped above it. */
 export function narrowJoinType(type: JoinType, leftNeeded: boolean, rightNeeded: boolean): JoinType {
   if (type !== "left" && type !== "right" && type !== "full") return type;
   const keepsLeft = type !== "right" && !rightNeeded;

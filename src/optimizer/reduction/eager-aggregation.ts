@@ -1,6 +1,6 @@
 /**
- * Aggregates below joins where that pays, as in Yan and Larson, "Eager Aggregation and Lazy Aggregation" (1995). A join
- * treats all rows alike that agree on the columns which it and the grouping read, so their state can stand for them.
+ * Pushes a partial aggregate below joins, as in Yan and Larson, "Eager Aggregation and Lazy Aggregation" (1995). Rows
+ * that agree on the join and grouping columns are joined alike, so one aggregate state can replace them.
  */
 
 import { hasEqualVariants } from "../../functions/representation.ts";
@@ -96,7 +96,9 @@ function placesBelow({ node, calls, keys, path }: Place): Place[] {
 const isExactKey = ({ type }: Column): boolean => !hasEqualVariants(type);
 
 function costShare(aggregate: Aggregate, { node, keys, path }: Place, estimator: Estimator): number {
-  const [input, top, groups] = [estimator.of(node), estimator.of(aggregate.input), estimator.of(aggregate)];
+  const input = estimator.of(node);
+  const top = estimator.of(aggregate.input);
+  const groups = estimator.of(aggregate);
   const estimates = input ? keys.map((key) => estimateOf(key, input)) : [];
   const joins = path.filter((above) => above.kind === "join");
   if (!input || !top || !groups || joins.length === 0 || keys.length === 0 || top.rows < MIN_ROWS) return Infinity;
@@ -125,7 +127,8 @@ function aggregateAt(aggregate: Aggregate, { node: place, calls, keys, path }: P
   };
   let replaced = place;
   for (const node of path.toReversed()) {
-    const [child, before]: [PlanNode, PlanNode] = [rebuilt, replaced];
+    const child: PlanNode = rebuilt;
+    const before: PlanNode = replaced;
     rebuilt = mapChildren(node, (each) => (each === before ? child : each));
     if (rebuilt.kind === "project") {
       rebuilt = {

@@ -1,7 +1,7 @@
 /**
- * A grouped side of a join computes groups that may find no match. If the other side is small and would match few of
- * them, it is computed once and also filters the rows before they are grouped. This is what makes a correlated
- * aggregate cheap.
+ * An aggregate below a join may compute many groups that find no match. If the join's other side is small and
+ * selective, it becomes a shared subplan that also filters the aggregate's input. This makes correlated aggregates
+ * cheap.
  */
 import { underlyingColumn } from "../../plan/constraint.ts";
 import { type Column, columnsIn, type Expression, nextId, substitute } from "../../plan/expression.ts";
@@ -53,11 +53,9 @@ export function reduceBeforeGrouping(plan: QueryPlan, { estimator: given, settin
       const isPlain =
         column && !key.nullSafe && isMovable(key[other]) && !isFloating(column.type) && !isNested(column.type);
       return (isPlain ? groupingsBy(node[target], column) : []).flatMap((grouping) => {
-        const [before, after, source] = [
-          grouping.node.input,
-          semiJoinInput(grouping, node[other], key[other]),
-          node[other],
-        ].map((tree) => estimator.of(tree)?.rows);
+        const before = estimator.of(grouping.node.input)?.rows;
+        const after = estimator.of(semiJoinInput(grouping, node[other], key[other]))?.rows;
+        const source = estimator.of(node[other])?.rows;
         const pays =
           before &&
           after &&

@@ -49,7 +49,8 @@ function flatten(aggregate: Aggregate): FlatAggregate | undefined {
   )
     return undefined;
   const values = new Map<ColumnId, Expression>();
-  const [keys, predicates]: [Expression[], Expression[]] = [[], []];
+  const keys: Expression[] = [];
+  const predicates: Expression[] = [];
   for (const node of nodes.toReversed()) {
     if (!expressionsOf(node).every((value) => inline(value, values))) return undefined;
     if (node.kind === "project")
@@ -130,7 +131,8 @@ export function fuseAggregates(plan: QueryPlan, { estimator, settings }: Plannin
   const references = new Map<PlanNode, PlanNode>();
   for (const members of byShape.values()) {
     for (let start = 0; start + 1 < members.length; start += MAX_FUSED) {
-      const [id, group] = [nextId(), members.slice(start, start + MAX_FUSED)];
+      const id = nextId();
+      const group = members.slice(start, start + MAX_FUSED);
       shared.set(id, fuse(group));
       for (const { aggregate } of group) {
         references.set(aggregate, {

@@ -9,7 +9,7 @@ export function createPositionalPrinter(columns: readonly Column[]): (value: Exp
   return (value) => fingerprint(substitute(value, numbered));
 }
 
-/** What a node says besides its inputs and the names of its outputs. */
+/** The node as text, without its inputs and the names of its outputs. */
 function ownText(node: PlanNode): string {
   if (node.kind === "scan") return JSON.stringify([node.table, node.fields.map(({ field }) => field)]);
   if (node.kind === "reference") return JSON.stringify([node.shared, node.fields.map(({ source }) => source.id)]);

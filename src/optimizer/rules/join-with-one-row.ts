@@ -19,7 +19,8 @@ export const joinWithOneRow: Rule<"join"> = {
     const { type, left, right, conditions } = join;
     if (type === "left" && conditions.length === 0 && hasExactlyOneRow(right)) return { ...join, type: "inner" };
     if (type !== "inner") return undefined;
-    const [onLeft, onRight] = [constantRow(left), constantRow(right)];
+    const onLeft = constantRow(left);
+    const onRight = constantRow(right);
     if (onRight) return filter(extend(left, onRight), conditions);
     return onLeft && !join.dependent ? filter(extend(right, onLeft), conditions) : undefined;
   },

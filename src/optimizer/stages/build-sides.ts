@@ -13,7 +13,8 @@ const readsStage = (node: PlanNode): boolean => node.kind === "remote" || childr
 export function reviseBuildSides(plan: QueryPlan, { settings, estimator }: Planning): QueryPlan {
   if (settings.joinReordering !== "automatic" || settings.joinDistribution === "replicated") return plan;
   const swapIfCheaper = (join: Join): Join | undefined => {
-    const [left, right] = [estimator.volumeOf(join.left), estimator.volumeOf(join.right)];
+    const left = estimator.volumeOf(join.left);
+    const right = estimator.volumeOf(join.right);
     const keys = splitConditions(join).keys.length;
     const pays = left && right && hashJoinCost(keys, right, left) * MIN_GAIN < hashJoinCost(keys, left, right);
     return pays && readsStage(join) ? flipJoin(withRevision(join, "sides swapped")) : undefined;

@@ -75,7 +75,9 @@ export function withDynamicFilters(
   return filters.reduce(
     (input: PlanNode, each) => {
       const filtered = addSemiJoinFilter(input, each);
-      const [before, after, keys] = [input, filtered, each.build].map((node) => estimator.volumeOf(node));
+      const before = estimator.volumeOf(input);
+      const after = estimator.volumeOf(filtered);
+      const keys = estimator.volumeOf(each.build);
       return before &&
         after &&
         keys &&

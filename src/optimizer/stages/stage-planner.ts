@@ -24,15 +24,15 @@ import { type DynamicFilter, filtersBelow, filtersOf, withDynamicFilters } from 
 
 export interface PlannedStage {
   readonly fragment: Fragment;
-  /** What was known when it was cut. */
+  /** The estimates at the time that the stage was cut. */
   readonly estimator: Estimator;
-  /** Its readers take any this many rows, so it can stop when it has them. */
+  /** Set under a LIMIT without ORDER BY: the stage can stop once it has written this many rows. */
   readonly enoughRows?: number;
 }
 
 /** What a join passes down its probe side. */
 interface ProbeContext {
-  /** Its build side is not complete, and may yet make a repartition here needless, or smaller. */
+  /** The build side is still running. Its size or its keys may make a repartition here unnecessary, or smaller. */
   readonly waits: boolean;
   readonly filters: readonly DynamicFilter[];
 }
@@ -41,7 +41,7 @@ const MIN_SPARED_BYTES = 8 * 2 ** 20;
 
 const MAX_MERGED_ROWS = 60_000;
 
-/** More than any plan needs. Past it, re-deciding has gone round in a circle, and would fill the disk. */
+/** More than any plan needs. Past it, replanning is in a loop that would fill the disk. */
 const MAX_STAGES_PER_NODE = 8;
 
 const NO_PROBE: ProbeContext = { waits: false, filters: [] };
@@ -65,7 +65,7 @@ export class StagePlanner {
   private readonly estimates = new Map<number, Estimate | undefined>();
   private readonly outcomes = new Map<number, StageOutcome>();
   private readonly fragments: Fragment[] = [];
-  /** Stages that were to repartition so few groups that they have not, in the hope that one task can take them all. */
+  /** Stages whose repartition was skipped because they have few groups. */
   private readonly mergeable = new Set<number>();
   private readonly maxStages: number;
   private ready: PlannedStage[] = [];
@@ -152,14 +152,16 @@ export class StagePlanner {
     return remoteOf(this.launchTree(root, output), hashedOn(rebuilt.keys));
   }
 
-  /** Each worker may give a partial aggregate's groups, and half of the limit is left for a wrong estimate. */
+  /**
+   * Whether one task can merge the rows. Every worker may output every partial group, and estimates get a margin of 2.
+   */
   private isSmall(root: PlanNode): boolean {
     const { estimator, workers } = this.planning;
     const copies = root.kind === "aggregate" && root.partial ? workers : 1;
     return (estimator.of(root)?.rows ?? Infinity) * copies <= MAX_MERGED_ROWS / 2;
   }
 
-  /** A build side that is in place has no stage of its own, unless its size or its keys may spare a large shuffle. */
+  /** Whether to give a colocated build side its own stage, because its true size or keys may save a large shuffle. */
   private isWorthMeasuring({ left }: Join, build: PlanNode): boolean {
     const { estimator, settings } = this.planning;
     const isUnseen = build.kind !== "remote" && build.kind !== "exchange" && isPartitioned(distributionOf(build));

@@ -6,7 +6,7 @@ import { magnitudeOf, type Value } from "../../types/values.ts";
 
 export interface ColumnEstimate {
   readonly distinct: number;
-  /** The distinct values that it had before filters on other columns thinned them out. */
+  /** The number of distinct values before filters on other columns. */
   readonly domain: number;
   readonly nullFraction: number;
   readonly low?: number;
@@ -70,6 +70,8 @@ export const bytesPerRow = (estimate: Estimate, columns: readonly Column[]): num
   );
 
 const DAYS_PER_YEAR = 365.25;
+const yearOf = (epochDays: number): number => Math.floor(1970 + epochDays / DAYS_PER_YEAR);
+
 const FIELD_RANGES: Readonly<Record<string, number>> = {
   quarter: 4,
   month: 12,
@@ -118,10 +120,8 @@ export function estimateOf(value: Expression, input: Estimate): ColumnEstimate {
   const fieldRange = FIELD_RANGES[name];
   if (fieldRange) return among(fieldRange, 1, fieldRange);
   if (name === "year" && argument?.low !== undefined && argument.high !== undefined) {
-    const [low, high] = [argument.low, argument.high].map((days) => Math.floor(1970 + days / DAYS_PER_YEAR)) as [
-      number,
-      number,
-    ];
+    const low = yearOf(argument.low);
+    const high = yearOf(argument.high);
     return among(high - low + 1, low, high);
   }
   if (argument && (name === "$cast" || ((name === "$add" || name === "$subtract") && second?.kind === "constant"))) {

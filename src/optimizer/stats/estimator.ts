@@ -77,7 +77,8 @@ export class Estimator {
       case "remote":
         return renameEstimate(node.fields, this.sources.stages?.get(node.stage));
       case "join": {
-        const [left, right] = [this.of(node.left), this.of(node.right)];
+        const left = this.of(node.left);
+        const right = this.of(node.right);
         return left && right && joinEstimate(node, left, right);
       }
       case "union": {
@@ -126,7 +127,8 @@ function scanEstimate({ fields }: Scan, statistics: TableStatistics | undefined)
   const columns = fields.map(({ column: { id, type }, field }): [ColumnId, ColumnEstimate] => {
     const { distinctValues, nullFraction = 0, min, max, averageSize, mostCommon } = statistics.columns.get(field) ?? {};
     const distinct = Math.max(1, distinctValues ?? guess(type, source.rows).distinct);
-    const [low, high] = [min, max].map((value) => (value === undefined ? undefined : magnitudeOf(value, type)));
+    const low = min === undefined ? undefined : magnitudeOf(min, type);
+    const high = max === undefined ? undefined : magnitudeOf(max, type);
     const size = averageSize ?? typicalSize(type);
     return [
       id,

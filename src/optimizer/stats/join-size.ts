@@ -4,15 +4,17 @@ import type { ColumnEstimate } from "./estimate.ts";
 export type KeyPair = readonly [left: ColumnEstimate, right: ColumnEstimate];
 
 /**
- * How many values two keys are drawn from. A filtered side that fits in the other's domain is taken to lie within it,
- * as one year of a calendar lies within the years of sales; one that does not fit is spread over all of its own.
+ * The size of the domain that both keys are drawn from. If the wider key's remaining values fit in the narrower domain,
+ * containment is assumed, as one year of a calendar lies within the years of sales. Otherwise the wider domain counts.
  */
 function sharedDomain([a, b]: KeyPair): number {
   const [narrow, wide] = a.domain <= b.domain ? [a, b] : [b, a];
   return Math.max(1, wide.distinct <= narrow.domain ? narrow.domain : wide.domain);
 }
 
-/** Several keys between the same two tables are one composite key, which has no more values than the smaller has rows. */
+/**
+ * Keys between the same two tables are one composite key, with at most as many values as the smaller table has rows.
+ */
 function keyCombinations(keys: readonly KeyPair[]): number {
   let combinations = 1;
   for (const [index, key] of keys.entries()) {
@@ -63,7 +65,8 @@ export function joinRows(
     );
     return Math.min(pairs, rows * Math.min(1, values / combinations) * (residual < 1 ? Math.sqrt(residual) : 1));
   };
-  const [leftMatched, rightMatched] = [countMatches(left, 1, right), countMatches(right, 0, left)];
+  const leftMatched = countMatches(left, 1, right);
+  const rightMatched = countMatches(right, 0, left);
   const rows: Record<JoinType, number> = {
     inner: pairs,
     left: pairs + left - leftMatched,

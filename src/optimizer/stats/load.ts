@@ -1,3 +1,4 @@
+import { reportFailure } from "../../config/background-failures.ts";
 import type { QueryPlan, Scan } from "../../plan/nodes.ts";
 import { nodesOf, treesOf } from "../../plan/traversal.ts";
 import type { Catalogs } from "../../spi/catalog.ts";
@@ -23,10 +24,11 @@ export async function loadStatistics(
   await Promise.all(
     [...wanted].map(async ([key, { scan, fields }]) => {
       const statistics = catalogs.get(scan.table.catalog)?.statistics;
-      loaded.set(
-        key,
-        await statistics?.tableStatistics(context, scan.table.handle, [...fields]).catch(() => undefined),
-      );
+      try {
+        loaded.set(key, await statistics?.tableStatistics(context, scan.table.handle, [...fields]));
+      } catch (error) {
+        if (!context.signal.aborted) await reportFailure("Reading table statistics", { table: key })(error);
+      }
     }),
   );
   return (scan) => loaded.get(tableKey(scan));

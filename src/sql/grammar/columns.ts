@@ -100,7 +100,7 @@ function columnType(cursor: Cursor, column: string, elements: TableElements): Sq
   return UNKNOWN;
 }
 
-/** Refuses the first column that has no type of ours, or before that one that was meant to be the key. */
+/** Refuses a column of an unknown type: one of the distribution key if there is one, or else the first. */
 export function refuseUntypedColumns({ untyped }: TableElements, distribution?: DistributionClause): void {
   const keys = new Set(distribution?.kind === "hash" ? distribution.columns : []);
   const key = untyped.find(({ column }) => keys.has(column));

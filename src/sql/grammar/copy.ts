@@ -113,7 +113,8 @@ function formatOf(given: Options, at: Position): CopyFormat {
     if (value.length === 1 && value !== "\n" && value !== "\r") return value;
     throw invalid(`${option.toUpperCase()} must be one character, and not a line break`);
   };
-  const [delimiter, quote] = [character("delimiter", csv ? "," : "\t"), character("quote", '"')];
+  const delimiter = character("delimiter", csv ? "," : "\t");
+  const quote = character("quote", '"');
   if (csv ? delimiter === quote : /[\\.a-z\d]/.test(delimiter)) throw invalid(`DELIMITER cannot be '${delimiter}'`);
   const nullText = given.get("null") ?? (csv ? "" : "\\N");
   if ([delimiter, "\n", "\r", ...(csv ? [quote] : [])].some((special) => nullText.includes(special))) {

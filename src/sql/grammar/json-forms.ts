@@ -39,7 +39,7 @@ function returningClause(cursor: Cursor): (text: Expression) => Expression {
   throw new SkeinError("TYPE_MISMATCH", `Cannot output JSON value as ${formatType(type)}`, at);
 }
 
-/** The answers ON EMPTY and ON ERROR, for those of the events that the function has. */
+/** The ON EMPTY and ON ERROR clauses: a value for each of `events`, if one is given. */
 function behaviorClauses(
   cursor: Cursor,
   name: string,

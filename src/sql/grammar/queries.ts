@@ -36,7 +36,8 @@ export function query(cursor: Cursor): Query {
 
 /** Redshift's `SELECT TOP n` is a LIMIT. */
 function topQuery(cursor: Cursor, at: Position, named: With | undefined): Query {
-  const [selectAt, topAt] = [cursor.advance().at, cursor.advance().at];
+  const selectAt = cursor.advance().at;
+  const topAt = cursor.advance().at;
   const count = numberLiteral(cursor);
   if (cursor.sees("PERCENT") && (startsExpression(cursor.peek()) || cursor.peek().key === "*")) {
     throw notSupported("TOP with PERCENT", topAt);
