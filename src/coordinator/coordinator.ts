@@ -195,6 +195,7 @@ export class Coordinator {
       query.startedAt = Date.now();
       const environment = {
         user,
+        groups: access?.groups,
         catalog,
         schema,
         timeZone: sessionZone(zone),

@@ -6,6 +6,8 @@ export const PRIVILEGES = ["SELECT", "INSERT", "DELETE", "UPDATE", "OWNERSHIP", 
 export type Privilege = (typeof PRIVILEGES)[number];
 
 export interface Access {
+  /** The groups that the user is in. */
+  readonly groups?: readonly string[];
   seesCatalog(catalog: string): boolean;
   seesSchema(catalog: string, schema: string): boolean;
   ownsSchema(catalog: string, schema: string): boolean;

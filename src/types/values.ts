@@ -43,6 +43,7 @@ function parseMagnitude(text: string, type: SqlType): number {
 /** What a statement's functions may know of its session. It is fixed when the statement starts. */
 export interface Environment {
   readonly user: string;
+  readonly groups?: readonly string[];
   readonly catalog: string | undefined;
   readonly schema: string | undefined;
   /** A region such as `Europe/Oslo`, `UTC`, or an offset such as `+05:30`. */

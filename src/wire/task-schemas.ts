@@ -24,6 +24,7 @@ const absentAsUndefined = z
 
 const environment = z.looseObject({
   user: z.string(),
+  groups: z.array(z.string()).optional(),
   catalog: absentAsUndefined,
   schema: absentAsUndefined,
   timeZone: z.string(),

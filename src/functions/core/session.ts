@@ -12,10 +12,12 @@ function currentSetting(k: FormContext, name: Operand, missingOk?: Operand): str
   return `CASE WHEN ${name} IS NULL OR ${lenient} IS NULL THEN NULL ${known.join(" ")} WHEN NOT ${lenient} THEN ${missing} END`;
 }
 
+/** A list of the distinct names. */
+const textList = (names: readonly string[]): string => `[${[...new Set(names)].map(quoteText).join(", ")}]`;
+
 function currentSchemas({ environment: { schema } }: FormContext, implicit: Operand): string {
   const named = schema === undefined ? [] : [schema];
-  const list = (names: readonly string[]): string => `[${[...new Set(names)].map(quoteText).join(", ")}]`;
-  return `CASE WHEN ${implicit} THEN ${list(["pg_catalog", ...named])} WHEN NOT ${implicit} THEN ${list(named)} END`;
+  return `CASE WHEN ${implicit} THEN ${textList(["pg_catalog", ...named])} WHEN NOT ${implicit} THEN ${textList(named)} END`;
 }
 
 export const SESSION_FUNCTIONS: readonly ScalarFunction[] = [
@@ -43,7 +45,9 @@ export const SESSION_FUNCTIONS: readonly ScalarFunction[] = [
   scalar("pg_backend_pid(): integer", "The number of a connection on PostgreSQL's protocol; else NULL", (k) =>
     String(k.environment.backendPid ?? "NULL"),
   ),
-  scalar("current_groups(): array(varchar)", "The user's groups, of which Skein has none", () => "[]"),
+  scalar("current_groups(): array(varchar)", "The user's groups, from the group file", (k) =>
+    textList(k.environment.groups ?? []),
+  ),
   scalar("version(): varchar", "Skein's version", () => quoteText(PRODUCT_VERSION)),
   scalar("typeof(any): varchar", "The name of the argument's type", (_, value) => quoteText(formatType(value.type)), {
     calledOnNull: true,

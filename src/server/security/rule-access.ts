@@ -67,6 +67,7 @@ export function ruleAccess(rules: Rules, groups: Groups, user: string): Access {
     owner === user || (queries.find(({ queryOwner }) => matches(queryOwner, owner))?.allow.includes(action) ?? false);
 
   const access: Access = {
+    groups: groups.get(user),
     seesCatalog,
     seesSchema: (catalog, schema) =>
       seesCatalog(catalog) &&

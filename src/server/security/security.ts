@@ -3,7 +3,7 @@ import { isLoopback } from "../../config/addresses.ts";
 import { reportFailure } from "../../config/background-failures.ts";
 import { log } from "../../config/log.ts";
 import { AUTHENTICATION, HTTPS, KEYSTORE, PROXY, type SecuritySettings } from "../../config/security-settings.ts";
-import type { Access } from "../../spi/access.ts";
+import { type Access, FULL_ACCESS } from "../../spi/access.ts";
 import { SkeinError } from "../../types/errors.ts";
 import type { Transport } from "../../wire/cluster-client.ts";
 import type { Passwords } from "./passwords.ts";
@@ -56,11 +56,13 @@ function requireProtection({ role, host, secret }: NodeIdentity, settings: Secur
 const reportReloadError = (message: string): void => void reportFailure("reloading a security file")(message);
 
 function policyOf(settings: SecuritySettings): Security["accessOf"] {
-  if (!settings.rules && !settings.passwords) return undefined;
+  const isRestricted = settings.rules || settings.passwords;
+  if (!isRestricted && !settings.groups) return undefined;
   const rules = settings.rules ? reloadableFile(settings.rules, parseRules, reportReloadError) : () => NO_RULES;
   const groups = settings.groups
     ? reloadableFile(settings.groups, parseGroups, reportReloadError)
     : (): Groups => new Map();
+  if (!isRestricted) return (user) => ({ ...FULL_ACCESS, groups: groups().get(user) });
   return (user) => ruleAccess(rules(), groups(), user);
 }
 

@@ -250,3 +250,24 @@ test("changed rules apply to the next statement, and broken ones leave the last 
     writeFileSync(file, "{");
   }
 });
+
+test("current_groups gives the groups of the group file", async () => {
+  const overTable = "SELECT current_groups() FROM orders";
+  expect(await outcome(ann, overTable)).toEqual([[["staff"]]]);
+  expect(await outcome(admin, overTable)).toEqual([[[]]]);
+});
+
+test("a group file needs no rules, and then restricts nothing", async () => {
+  const folder = writeEtc({ groups: "staff:ann\no'clock:ann\n" });
+  const open = await startEngine({ serve: { host: "127.0.0.1", port: 0, security: readSettings(folder).security } });
+  try {
+    await open.connect({ user: "bob" })("SELECT 1");
+    const { rows } = await open.connect({ user: "ann" })(
+      "SELECT current_groups(), count(*) FROM system.runtime.queries WHERE \"user\" = 'bob'",
+    );
+    expect(rows).toEqual([[["staff", "o'clock"], 1]]);
+  } finally {
+    await open.stop();
+    rmSync(folder, { recursive: true });
+  }
+});
