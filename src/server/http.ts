@@ -1,4 +1,6 @@
-import type { AddressInfo, Socket } from "node:net";
+import dns from "node:dns";
+import { once } from "node:events";
+import { type AddressInfo, createServer, type Socket } from "node:net";
 import fastify, { type FastifyBaseLogger, type FastifyInstance, type FastifyRequest, LogController } from "fastify";
 import { type Addresses, advertisedHost } from "../config/addresses.ts";
 import { log } from "../config/log.ts";
@@ -73,10 +75,30 @@ export function createHttpServer(security: Security, maxConnections = DEFAULT_MA
   return app;
 }
 
+/**
+ * Accepts connections on one more address, and hands them to the app's own server. Fastify would start a second server
+ * there, outside the connection limit.
+ */
+async function forwardConnections(app: FastifyInstance, host: string, port: number): Promise<void> {
+  // The socket options of Node's own HTTP and HTTPS servers.
+  const options = { noDelay: true, allowHalfOpen: !app.initialConfig.https };
+  const listener = createServer(options, (socket) => app.server.emit("connection", socket));
+  app.server.once("close", () => listener.close());
+  // `localhost` may name ::1 on a machine that has IPv6 turned off.
+  await once(listener.listen(port, host), "listening").catch((error) => log.debug({ host }, error.message));
+}
+
+async function bind(app: FastifyInstance, host: string, port: number): Promise<void> {
+  const resolved = host === "localhost" ? await dns.promises.lookup(host, { all: true }) : [];
+  const [first = host, ...others] = new Set(resolved.map(({ address }) => address));
+  await app.listen({ host: first, port });
+  for (const address of others) await forwardConnections(app, address, (app.server.address() as AddressInfo).port);
+}
+
 /** Starts listening, and gives the URL at which other nodes reach the server. Port 0 picks a free port. */
 export async function listen(app: FastifyInstance, place: Addresses & { readonly port: number }): Promise<string> {
   const { host, port } = place;
-  await listenOrExplain(host, port, "--port", () => app.listen({ host, port }));
+  await listenOrExplain(host, port, "--port", () => bind(app, host, port));
   const bound = app.server.address() as AddressInfo;
   return `${app.initialConfig.https ? "https" : "http"}://${advertisedHost(place)}:${bound.port}`;
 }

@@ -1,5 +1,6 @@
+import dns from "node:dns";
 import { get } from "node:http";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { createHttpServer, listen } from "../../src/server/http.ts";
 import { PUBLIC } from "../../src/server/security/authentication.ts";
 import { openSecurity } from "../../src/server/security/security.ts";
@@ -57,4 +58,26 @@ test("past the limit of busy connections, a client is told to retry and a probe 
   expect([await statusOf(url, {}), await statusOf(`${url}/health`, {})]).toEqual([503, 200]);
   answer("done");
   expect([await slow, await statusOf(url, {})]).toEqual([200, 200]);
+});
+
+// Only Linux answers on all of 127.0.0.0/8.
+test.runIf(process.platform === "linux")("the limit covers every address of localhost", async () => {
+  const addresses = ["127.0.0.1", "127.0.0.2"].map((address) => ({ address, family: 4 }));
+  const { lookup } = dns;
+  vi.spyOn(dns.promises, "lookup").mockResolvedValue(addresses);
+  vi.spyOn(dns, "lookup").mockImplementation((name, options, done) =>
+    name === "localhost" && options.all ? done(null, addresses) : lookup(name, options, done),
+  );
+  onTestFinished(() => void vi.restoreAllMocks());
+  const app = await server(1);
+  const arrived = new Promise((resolve) => app.get("/slow", () => new Promise((answer) => resolve(answer))));
+  const { port } = new URL(await listen(app, { host: "localhost", port: 0 }));
+  const [first, second] = addresses.map(({ address }) => `http://${address}:${port}`);
+  const slow = statusOf(`${first}/slow`, {});
+  const answer = await arrived;
+  expect(await statusOf(second, {})).toBe(503);
+  answer("done");
+  expect([await slow, await statusOf(second, {})]).toEqual([200, 200]);
+  await app.close();
+  await expect(statusOf(second, { connection: "close" })).rejects.toThrow(/ECONNREFUSED|ECONNRESET|hang up/);
 });
