@@ -4,6 +4,7 @@ import { PRODUCT_VERSION } from "../config/version.ts";
 import { remoteWorker } from "../scheduler/remote-worker.ts";
 import { CLUSTER_PATH, transportRefusal } from "../wire/cluster-client.ts";
 import { announcementSchema, type Welcome } from "../wire/membership.ts";
+import type { TaskService } from "../wire/tasks.ts";
 import { requireSecret } from "../worker/cluster-access.ts";
 import { taskRoutes } from "../worker/task-routes.ts";
 import type { Engine } from "./engine.ts";
@@ -11,8 +12,21 @@ import type { Engine } from "./engine.ts";
 const UNSHARED_WAREHOUSE =
   "This worker cannot read the coordinator's warehouse. warehouse.location must be in S3, or a folder that all nodes share";
 
+/** A shutdown cuts off requests to remove a query's files. A worker removes them anyway, when it ends or next joins. */
+const withQuietShutdown = (tasks: TaskService, isStopping: () => boolean): TaskService => ({
+  ...tasks,
+  release: (execution) =>
+    tasks.release(execution).catch((error) => {
+      if (!isStopping()) throw error;
+    }),
+});
+
 /** What a coordinator serves to its workers: discovery, and the pieces of the tasks that it ran itself. */
-export async function mountClusterRoutes(app: FastifyInstance, engine: Engine): Promise<void> {
+export async function mountClusterRoutes(
+  app: FastifyInstance,
+  engine: Engine,
+  isStopping: () => boolean,
+): Promise<void> {
   const { coordinator, runtime, definitions, client, secret } = engine;
   const digest = createHash("sha256").update(JSON.stringify(definitions)).digest("hex");
   const cluster = async (routes: FastifyInstance): Promise<void> => {
@@ -29,10 +43,8 @@ export async function mountClusterRoutes(app: FastifyInstance, engine: Engine): 
         return reply.code(409).send("This worker's kernel hashes rows differently from the coordinator's");
       if (!coordinator.nodes.has(id) && String(found) !== String(await runtime.probe()))
         return reply.code(409).send(UNSHARED_WAREHOUSE);
-      const node = coordinator.nodes.recordHeartbeat(
-        { id, uri, memoryBytes, tasks: remoteWorker(client, id, uri) },
-        draining,
-      );
+      const tasks = withQuietShutdown(remoteWorker(client, id, uri), isStopping);
+      const node = coordinator.nodes.recordHeartbeat({ id, uri, memoryBytes, tasks }, draining);
       return { executions: [...node.executions] };
     });
   };

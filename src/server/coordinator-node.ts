@@ -48,12 +48,13 @@ export interface CoordinatorNode {
 /** What has been opened, to be closed in reverse. */
 type Closers = (() => Promise<unknown>)[];
 
-interface StartupStatus {
+interface NodeStatus {
   isStarting: boolean;
+  isStopping: boolean;
   local?: LocalWorkers;
 }
 
-function notReadyReason({ isStarting, local }: StartupStatus, { nodes }: Coordinator): string | undefined {
+function notReadyReason({ isStarting, local }: NodeStatus, { nodes }: Coordinator): string | undefined {
   if (isStarting || nodes.workerCount === 0) return "Waiting for workers";
   return local?.missing ? `Waiting for ${pluralize(local.missing, "local worker")} to return` : undefined;
 }
@@ -62,14 +63,14 @@ async function startListening(
   engine: Engine,
   serve: ServeOptions | undefined,
   security: Security,
-  status: StartupStatus,
+  status: NodeStatus,
   closers: Closers,
 ): Promise<string> {
   const { createHttpServer, listen } = await import("./http.ts");
   const { mountClusterRoutes } = await import("./cluster-routes.ts");
   const app = createHttpServer(security, serve?.maxHttpConnections);
   closers.push(() => app.close());
-  await mountClusterRoutes(app, engine);
+  await mountClusterRoutes(app, engine, () => status.isStopping);
   if (serve) {
     const { clientProtocol } = await import("./trino/routes.ts");
     const { coordinator } = engine;
@@ -114,13 +115,16 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Coo
   });
   const { coordinator } = engine;
   const closers: Closers = [() => engine.close()];
+  const status: NodeStatus = { isStarting: true, isStopping: false };
   const close = async (): Promise<void> => {
+    status.isStopping = true;
+    // Queries end first, or they would take the stopping workers for lost ones, and retry.
+    await coordinator.close();
     for (const closer of closers.splice(0).reverse()) await closer();
   };
   if (!security) return { coordinator, uri: undefined, close };
 
   try {
-    const status: StartupStatus = { isStarting: true };
     const uri = await startListening(engine, serve, security, status, closers);
     coordinator.nodes.uri = uri;
     if (children > 0) {
