@@ -1,5 +1,6 @@
 import { type Client, fetchAll, type ResultPage } from "../client/client.ts";
 import { distinctNames } from "../client/columns.ts";
+import { reportFailure } from "../config/background-failures.ts";
 import type { Session } from "../config/session.ts";
 import { present, SkeinError } from "../types/errors.ts";
 import type { Database, Parameter, Queryable, QueryOptions, Result, Row } from "./api.ts";
@@ -17,6 +18,7 @@ class Connection {
   readonly client: Client;
   private readonly running = new Set<AbortController>();
   private ended: SkeinError | undefined;
+  private closed: Promise<void> | undefined;
 
   constructor(client: Client) {
     this.client = client;
@@ -55,10 +57,12 @@ class Connection {
     if (this.ended) throw this.ended;
   }
 
+  /** A failed rollback is only logged: the engine rolls an idle transaction back by itself. */
   async end(reason: string): Promise<void> {
     this.ended = new SkeinError("USER_CANCELED", reason);
     for (const controller of this.running) controller.abort(this.ended);
-    await this.client.close();
+    this.closed ??= this.client.close().catch(reportFailure("rolling back a transaction"));
+    await this.closed;
   }
 }
 
@@ -92,8 +96,7 @@ export async function openDatabase(backend: Backend, session: Session): Promise<
   let closing: Promise<void> | undefined;
 
   async function close(): Promise<void> {
-    // An engine that cannot be reached has nothing left to roll back, or does so by itself.
-    await Promise.allSettled([...connections].map((connection) => connection.end("The database is closed")));
+    await Promise.all([...connections].map((connection) => connection.end("The database is closed")));
     await backend.close();
   }
 
@@ -111,7 +114,7 @@ export async function openDatabase(backend: Backend, session: Session): Promise<
       return result;
     } finally {
       connections.delete(connection);
-      await Promise.allSettled([connection.end("The transaction has ended")]);
+      await connection.end("The transaction has ended");
     }
   }
 
