@@ -2,9 +2,12 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { SKEIN_COMMAND } from "../../bench/server-process.ts";
+import { childrenOf } from "../support/child-processes.ts";
+import { eventually } from "../support/eventually.ts";
 import { temporaryFolder } from "../support/temporary-folder.ts";
 
 const [CTRL_C, CTRL_D, UP] = ["\x03", "\x04", "\x1b[A"];
@@ -30,8 +33,8 @@ async function openShell({ cwd = temporaryFolder(), flags = "", pager = "" } = {
     for (const pattern of patterns) await expect.poll(screen, { timeout: 30_000, interval: 20 }).toMatch(pattern);
     return raw;
   }
-  await type("", PROMPT);
-  return { type, exit };
+  const greeting = await type("", PROMPT);
+  return { type, exit, greeting, pid: child.pid };
 }
 
 describe.runIf(process.platform === "linux")("in a terminal", () => {
@@ -73,6 +76,33 @@ describe.runIf(process.platform === "linux")("in a terminal", () => {
     await type("SELECT max(l_comment) FROM sf1000.lineitem;\r", /running .* splits on 2 nodes/);
     await type(CTRL_C, "Query was canceled", PROMPT);
     await type("SELECT count(*) FROM orders;\r", "15000");
+  });
+
+  test("a killed worker is restarted, and queries go on", async () => {
+    const { type, pid } = await openShell({ flags: "--workers 2" });
+    const [shell] = childrenOf(pid);
+    const first = childrenOf(shell);
+    process.kill(first[0], "SIGKILL");
+    await type("SELECT count(*) FROM orders;\r", "15000");
+    await eventually(() => expect(childrenOf(shell).filter((worker) => !first.includes(worker))).toHaveLength(1));
+    const workers = "SELECT 1000 + count(*) FROM system.runtime.nodes WHERE NOT coordinator;\r";
+    await eventually(async () => expect(await type(workers, "Time:")).toContain("1002"));
+  });
+
+  test("an idle transaction is rolled back, and the shell goes on after ROLLBACK", async () => {
+    const cwd = temporaryFolder({ "etc/config.properties": "transaction.idle-timeout=2s" });
+    const { type } = await openShell({ cwd, flags: "--etc etc" });
+    await type("CREATE TABLE warehouse.public.t (n int);\r", "Time:", PROMPT);
+    await type("START TRANSACTION; INSERT INTO warehouse.public.t VALUES 1;\r", "INSERT: 1 row", /tiny\*> $/);
+    await sleep(3000);
+    await type("SELECT 1;\r", "idle for 2s", /tiny\*> $/);
+    await type("ROLLBACK;\r", "Time:", PROMPT);
+    await type("TABLE warehouse.public.t;\r", /\(0 rows\)/, PROMPT);
+  });
+
+  test("a history file that cannot be read is named", async () => {
+    const { greeting } = await openShell({ cwd: temporaryFolder({ "history/file": "" }) });
+    expect(greeting).toContain("Cannot read the history in");
   });
 
   test("commands work, and an error leaves the shell open", async () => {

@@ -1,5 +1,5 @@
 import type { Client, ResultPage } from "../../client/client.ts";
-import { visibleLines } from "../../client/terminal-text.ts";
+import { escapeControls, visibleLines } from "../../client/terminal-text.ts";
 import type { Session } from "../../config/session.ts";
 import { PRODUCT_VERSION } from "../../config/version.ts";
 import { inputsOf, isComplete } from "../input.ts";
@@ -9,7 +9,7 @@ import { printResult } from "../output/result.ts";
 import type { Sink } from "../output/sink.ts";
 import { runInputs, type ScriptStatus } from "../script.ts";
 import { Completion } from "./completion.ts";
-import { ShellHistory } from "./history.ts";
+import { historyFile, ShellHistory } from "./history.ts";
 import { LineEditor } from "./line-editor.ts";
 import { pagedOutput } from "./pager.ts";
 import { ProgressLine } from "./progress-line.ts";
@@ -61,7 +61,7 @@ async function displayResult(
 }
 
 export async function runShell(client: Client, format: OutputFormat): Promise<void> {
-  const history = new ShellHistory();
+  const history = new ShellHistory(historyFile(), (message) => process.stderr.write(`${escapeControls(message)}\n`));
   const completion = new Completion(client);
   const editor = new LineEditor(history, {
     isComplete: (lines) =>
