@@ -1,4 +1,4 @@
-# docs/cluster.md says how to run this image. DuckDB's library needs glibc, so the base is Debian.
+# docs/cluster.md says how to run this image. DuckDB and fs-native-extensions need glibc, so the base is Debian.
 FROM node:22-bookworm-slim AS build
 WORKDIR /build
 COPY . .
