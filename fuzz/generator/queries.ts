@@ -2,7 +2,7 @@ import type { Random } from "../random.ts";
 import { list, ofColumn, ofSort, optional, replaceable, type SqlTree, sql } from "../sql-tree.ts";
 import { aggregate, groupByClause } from "./aggregates.ts";
 import { conjunction, expression, guardedPredicate, link, predicate } from "./expressions.ts";
-import { derivedTable, type FromItem, fromClause } from "./relations.ts";
+import { derivedTable, type FuzzRelation, fromClause } from "./relations.ts";
 import { type GeneratorScope, GeneratorState, type Output, type ScopeValue, someFamily } from "./scope.ts";
 import type { Family, FuzzTable } from "./tables.ts";
 import { peerWindow, positionalWindow, totalOrder } from "./windows.ts";
@@ -30,7 +30,7 @@ const selectList = (outputs: readonly Output[], value: (family: Family, index: n
 /** FROM and WHERE. */
 function fromAndWhere(
   draft: GeneratorState,
-  from: FromItem,
+  from: FuzzRelation,
   outer: readonly ScopeValue[],
 ): { scope: GeneratorScope; rows: SqlTree } {
   const { random } = draft;

@@ -11,19 +11,19 @@ import {
 } from "./scope.ts";
 import { KEY_NAMES, typedNull } from "./tables.ts";
 
-export interface FromItem {
+export interface FuzzRelation {
   readonly sql: SqlTree;
   readonly values: readonly ScopeValue[];
 }
 
 const JOINS = ["JOIN", "JOIN", "JOIN", "LEFT JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN"];
 
-const relation = (part: SqlTree, values: readonly ScopeValue[]): FromItem => ({
+const relation = (part: SqlTree, values: readonly ScopeValue[]): FuzzRelation => ({
   sql: ofSort("relation", part),
   values,
 });
 
-function tableReference(draft: GeneratorState): FromItem {
+function tableReference(draft: GeneratorState): FuzzRelation {
   draft.budget--;
   const { name, columns } = draft.random.pick(draft.sources);
   const alias = draft.name("r");
@@ -34,12 +34,12 @@ export function derivedTable(
   draft: GeneratorState,
   outer: readonly ScopeValue[],
   columns: readonly Output[],
-): FromItem {
+): FuzzRelation {
   const alias = draft.name("r");
   return relation(sql`(${query(draft, columns, outer)}) ${alias}`, valuesOf(alias, columns));
 }
 
-function listedRows(draft: GeneratorState, outer: readonly ScopeValue[]): FromItem {
+function listedRows(draft: GeneratorState, outer: readonly ScopeValue[]): FuzzRelation {
   const { random } = draft;
   const scope = { draft, values: outer, outer: [], allowsSubqueries: false };
   const alias = draft.name("r");
@@ -51,7 +51,7 @@ function listedRows(draft: GeneratorState, outer: readonly ScopeValue[]): FromIt
   return relation(sql`(VALUES ${list(rows)}) ${alias}(${names})`, valuesOf(alias, columns));
 }
 
-function primary(draft: GeneratorState, outer: readonly ScopeValue[]): FromItem {
+function primary(draft: GeneratorState, outer: readonly ScopeValue[]): FuzzRelation {
   return draft.random.pickWeighted(
     [10, () => tableReference(draft)],
     [draft.budget > 0 ? 4 : 0, () => derivedTable(draft, outer, someOutputs(draft))],
@@ -60,11 +60,11 @@ function primary(draft: GeneratorState, outer: readonly ScopeValue[]): FromItem 
 }
 
 /** The columns of USING have no qualifier, so nothing else joins them. */
-function joinUsing(draft: GeneratorState): FromItem {
+function joinUsing(draft: GeneratorState): FuzzRelation {
   const { random } = draft;
   const tables = draft.sources.filter(({ columns }) => columns.some(({ name }) => name === KEY_NAMES[0]));
   const keys: readonly string[] = random.shuffle(KEY_NAMES).slice(0, random.between(1, 2));
-  const side = (): FromItem => {
+  const side = (): FuzzRelation => {
     const { name, columns } = random.pick(tables);
     const alias = draft.name("r");
     const others = columns.filter((column) => !keys.includes(column.name));
@@ -81,21 +81,21 @@ function joinUsing(draft: GeneratorState): FromItem {
 }
 
 /** Keys paired in any order, which may or may not be how the two sides are hashed. */
-function twoKeys({ random }: GeneratorState, left: FromItem, right: FromItem): SqlTree[] {
-  const keysOf = ({ values }: FromItem): ScopeValue[] =>
+function twoKeys({ random }: GeneratorState, left: FuzzRelation, right: FuzzRelation): SqlTree[] {
+  const keysOf = ({ values }: FuzzRelation): ScopeValue[] =>
     random.shuffle(values.filter(({ family }) => family === "integer")).slice(0, 2);
   const others = keysOf(right);
   return keysOf(left).flatMap((key, index) => (others[index] ? [sql`${key.sql} = ${others[index].sql}`] : []));
 }
 
 /** An integer that is cast to match another kind of number, and so no longer hashes as it is stored. */
-function mixedKey({ random }: GeneratorState, left: FromItem, right: FromItem): SqlTree[] {
+function mixedKey({ random }: GeneratorState, left: FuzzRelation, right: FuzzRelation): SqlTree[] {
   const integer = left.values.find(({ family }) => family === "integer");
   const other = random.shuffle(right.values).find(({ family }) => family === "decimal" || family === "double");
   return integer && other ? [sql`${integer.sql} = ${other.sql}`] : [];
 }
 
-function joinOn(scope: GeneratorScope, left: FromItem): FromItem {
+function joinOn(scope: GeneratorScope, left: FuzzRelation): FuzzRelation {
   const { draft } = scope;
   const { random } = draft;
   const nests = draft.budget > 1 && random.chance(0.2);
@@ -119,7 +119,12 @@ function joinOn(scope: GeneratorScope, left: FromItem): FromItem {
 }
 
 /** Trino takes no other condition than TRUE on an outer join with UNNEST. */
-function joinLateral(scope: GeneratorScope, left: FromItem, right: FromItem, takesCondition: boolean): FromItem {
+function joinLateral(
+  scope: GeneratorScope,
+  left: FuzzRelation,
+  right: FuzzRelation,
+  takesCondition: boolean,
+): FuzzRelation {
   const { random } = scope.draft;
   const on = takesCondition && random.chance(0.4) ? link(scope, left.values, right.values) : "TRUE";
   const joined = random.chance(0.5)
@@ -128,12 +133,12 @@ function joinLateral(scope: GeneratorScope, left: FromItem, right: FromItem, tak
   return relation(joined, [...left.values, ...right.values]);
 }
 
-function lateral(scope: GeneratorScope): FromItem {
+function lateral(scope: GeneratorScope): FuzzRelation {
   const rows = derivedTable(scope.draft, visibleInside(scope), someOutputs(scope.draft));
   return { ...rows, sql: sql`LATERAL ${rows.sql}` };
 }
 
-function unnest(scope: GeneratorScope): FromItem {
+function unnest(scope: GeneratorScope): FuzzRelation {
   const { draft } = scope;
   const { random } = draft;
   const alias = draft.name("r");
@@ -150,7 +155,7 @@ function unnest(scope: GeneratorScope): FromItem {
   };
 }
 
-export function fromClause(draft: GeneratorState, outer: readonly ScopeValue[]): FromItem {
+export function fromClause(draft: GeneratorState, outer: readonly ScopeValue[]): FuzzRelation {
   const { random } = draft;
   if (draft.budget > 1 && random.chance(0.08)) return joinUsing(draft);
   let from = primary(draft, outer);

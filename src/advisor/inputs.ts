@@ -7,7 +7,7 @@ import { SkeinError, withPosition } from "../types/errors.ts";
 import type { Advice } from "./answer/advice.ts";
 import { yieldToEventLoop } from "./event-loop.ts";
 import type { AdvisorHost } from "./host.ts";
-import { asStored, findRelation, findTable, gatherFacts, type TableFacts, tableId } from "./tables.ts";
+import { asPhysicalTable, findRelation, findTable, gatherFacts, type TableFacts, tableId } from "./tables.ts";
 import { TARGET_ENGINES, type TargetEngine } from "./target-engines.ts";
 import { entriesOfScript, type Skipped } from "./workload/entries.ts";
 import { type FactsByTable, type JoinEdge, joinGraph, withEffectiveLookups } from "./workload/join-graph.ts";
@@ -71,7 +71,7 @@ export async function resolveScope(
   const facts = new Map<string, TableFacts>();
   for (const [id, { catalog, schema, name }] of needed) {
     await yieldToEventLoop(host, `reading statistics of table ${facts.size + 1} of ${needed.size}`);
-    const table = asStored(await findRelation(host, { parts: [catalog, schema, name], at }));
+    const table = asPhysicalTable(await findRelation(host, { parts: [catalog, schema, name], at }));
     if (table) facts.set(id, await gatherFacts(host, table));
   }
   const advised = [...facts.values()].filter(({ id }) => ids.has(id));

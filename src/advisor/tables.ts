@@ -10,12 +10,12 @@ import type { AdvisorHost } from "./host.ts";
 import { countRows } from "./keys/measurement.ts";
 import { fromTableLayout, type Key, type Layout } from "./layout.ts";
 
-export interface StoredTable extends TableName {
+export interface PhysicalTable extends TableName {
   readonly metadata: TableMetadata;
 }
 
 /** What is known of a table before any key is measured. */
-export interface TableFacts extends StoredTable {
+export interface TableFacts extends PhysicalTable {
   /** Its full name, as SQL. */
   readonly id: string;
   readonly columns: readonly ColumnMetadata[];
@@ -38,14 +38,14 @@ export async function findRelation({ catalogs, context }: AdvisorHost, name: Qua
 }
 
 /** Undefined for a view, and for a table whose rows come from the coordinator. */
-export function asStored(relation: LoadedTable): StoredTable | undefined {
+export function asPhysicalTable(relation: LoadedTable): PhysicalTable | undefined {
   const { metadata } = relation;
   return metadata.kind === "table" && metadata.layout?.kind !== "inline" ? { ...relation, metadata } : undefined;
 }
 
-export async function findTable(host: AdvisorHost, name: QualifiedName): Promise<StoredTable> {
+export async function findTable(host: AdvisorHost, name: QualifiedName): Promise<PhysicalTable> {
   const relation = await findRelation(host, name);
-  const table = asStored(relation);
+  const table = asPhysicalTable(relation);
   if (table) return table;
   throw new SkeinError("NOT_SUPPORTED", `'${tableId(relation)}' stores no rows, so it has no distribution`, name.at);
 }
@@ -65,7 +65,7 @@ const COLUMNS_AT_ONCE = 8;
 /** Where the connector has none, the rows are counted. */
 async function statisticsOf(
   host: AdvisorHost,
-  table: StoredTable,
+  table: PhysicalTable,
   columns: readonly ColumnMetadata[],
 ): Promise<TableStatistics> {
   const source = host.catalogs.get(table.catalog)?.statistics;
@@ -79,7 +79,7 @@ async function statisticsOf(
   return known ?? { rows: await countRows(host, table), columns: new Map() };
 }
 
-export async function gatherFacts(host: AdvisorHost, table: StoredTable): Promise<TableFacts> {
+export async function gatherFacts(host: AdvisorHost, table: PhysicalTable): Promise<TableFacts> {
   const { catalog, schema, name, metadata } = table;
   const connector = host.catalogs.get(catalog);
   const columns = metadata.columns.filter(({ hidden, unreadable }) => !hidden && unreadable === undefined);

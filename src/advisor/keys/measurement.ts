@@ -11,7 +11,7 @@ import { present } from "../../types/errors.ts";
 import { sum } from "../figures.ts";
 import type { AdvisorHost } from "../host.ts";
 import type { Key } from "../layout.ts";
-import type { StoredTable } from "../tables.ts";
+import type { PhysicalTable } from "../tables.ts";
 
 export interface HeavyHitter {
   readonly value: string;
@@ -31,7 +31,7 @@ export interface KeyMeasurement {
 const HEAVY_HITTERS = 3;
 const MAX_VALUE_CHARACTERS = 40;
 
-function scanOf(table: StoredTable, key: Key): { node: PlanNode; columns: Column[] } {
+function scanOf(table: PhysicalTable, key: Key): { node: PlanNode; columns: Column[] } {
   const { node } = planScan(table, table.metadata);
   return { node, columns: key.map((name) => present(node.fields.find(({ field }) => field === name)).column) };
 }
@@ -43,7 +43,7 @@ function groupBy(input: PlanNode, keys: readonly Expression[], calls: readonly A
 
 const allOf = (node: PlanNode): QueryPlan => planOf(node, outputsOf(node));
 
-export async function countRows(host: AdvisorHost, table: StoredTable): Promise<number> {
+export async function countRows(host: AdvisorHost, table: PhysicalTable): Promise<number> {
   const [row] = await host.rows(allOf(groupBy(scanOf(table, []).node, [], [aggregateCall("count")])));
   return Number(row?.[0]);
 }
@@ -66,7 +66,7 @@ export async function countPassing(
 /** A value is on one node only, so the nodes' distinct counts add up. */
 export async function measureKey(
   host: AdvisorHost,
-  table: StoredTable,
+  table: PhysicalTable,
   key: Key,
   nodes: number,
 ): Promise<KeyMeasurement> {
@@ -91,7 +91,7 @@ export async function measureKey(
 /** The commonest values that repeat, NULL aside. This groups by the key, and so costs more than `measureKey`. */
 export async function heavyHitters(
   host: AdvisorHost,
-  table: StoredTable,
+  table: PhysicalTable,
   { key, rows }: KeyMeasurement,
 ): Promise<HeavyHitter[]> {
   const { node, columns } = scanOf(table, key);
