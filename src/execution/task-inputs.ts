@@ -1,8 +1,7 @@
 /** Opens what a task reads: its splits, through their connectors, and other stages' pieces. */
 import type { PieceFetcher } from "../exchange/fetcher.ts";
-import { rowsBetween } from "../formats/shape.ts";
 import type { LeafRelations } from "../kernel/plan-writer.ts";
-import { type KernelRelation, readParquet } from "../kernel/relations.ts";
+import { type KernelRelation, readParquet, rowsBetween } from "../kernel/relations.ts";
 import { operatorsOf } from "../plan/fragment.ts";
 import type { Remote, Scan } from "../plan/nodes.ts";
 import type { Catalogs } from "../spi/catalog.ts";

@@ -5,7 +5,7 @@ import type { SqlType } from "../types/sql-type.ts";
 import type { Environment, Value } from "../types/values.ts";
 import { ExpressionWriter } from "./expression-writer.ts";
 
-export { kernelLiteral, kernelType, packRow, quoteName, quoteText } from "../functions/representation.ts";
+export { kernelLiteral, kernelType, packRow, quoteName, quoteText, rowField } from "../functions/representation.ts";
 
 /** Rows as `SELECT columns FROM from WHERE where`. */
 export interface KernelRelation {
@@ -24,6 +24,13 @@ export const quotePath = (path: string): string => quoteText(path.replace(/[*?[]
 export function readParquet(paths: readonly string[], options = ""): string {
   return `read_parquet([${paths.map(quotePath).join(", ")}], hive_partitioning = false, can_have_nan = true${options && `, ${options}`})`;
 }
+
+/** A row's place in its Parquet file, from 0. A column of the same name hides it. */
+export const ROW_NUMBER = "file_row_number";
+
+/** Keeps the rows from `start` up to but not including `end`. The kernel skips the other row groups. */
+export const rowsBetween = (start: number, end: number): string =>
+  `${ROW_NUMBER} >= ${start} AND ${ROW_NUMBER} < ${end}`;
 
 /** More footers than this take longer to read up front than their statistics are worth. */
 const MAX_SUMMARIZED_FILES = 256;

@@ -6,7 +6,7 @@ import { unlessAborted } from "../config/abort.ts";
 import { SkeinError, StorageUnreachable } from "../types/errors.ts";
 import type { S3Settings } from "./s3-settings.ts";
 
-export interface Connection {
+export interface S3Connection {
   readonly sdk: typeof Sdk;
   readonly client: Sdk.S3Client;
 }
@@ -19,7 +19,7 @@ export interface S3Request {
 }
 
 /** An error of the SDK or of the network. */
-export type Failure = Error & {
+export type S3Failure = Error & {
   readonly code?: string;
   readonly $metadata?: { readonly httpStatusCode?: number; readonly clockSkewCorrected?: boolean };
   readonly $response?: { readonly headers?: Readonly<Record<string, string>> };
@@ -51,11 +51,11 @@ const TRANSIENT = new Set([
 /** The SDK reports an error in the body of a 200 as a 503. */
 const TRANSIENT_STATUSES = new Set([408, 429, 500, 502, 503, 504]);
 
-export const statusOf = (error: unknown): number | undefined => (error as Failure).$metadata?.httpStatusCode;
+export const statusOf = (error: unknown): number | undefined => (error as S3Failure).$metadata?.httpStatusCode;
 
-const codeOf = ({ code, name }: Failure): string => code ?? name;
+const codeOf = ({ code, name }: S3Failure): string => code ?? name;
 
-function isRetryable(failure: Failure): boolean {
+function isRetryable(failure: S3Failure): boolean {
   const status = statusOf(failure) ?? 0;
   return TRANSIENT.has(codeOf(failure)) || TRANSIENT_STATUSES.has(status) || !!failure.$metadata?.clockSkewCorrected;
 }
@@ -66,13 +66,13 @@ export function backoffMs(retry: number): number {
 }
 
 /** The bucket's region, if the server has refused a request that was meant for another. */
-function redirectedRegion(failure: Failure): string | undefined {
+function redirectedRegion(failure: S3Failure): string | undefined {
   if (![301, 307, 400].includes(statusOf(failure) ?? 0)) return undefined;
   return failure.$response?.headers?.["x-amz-bucket-region"] ?? failure.Region;
 }
 
 /** Only codes are passed on: a server's message may quote the request, with its access key. */
-function reasonOf(failure: Failure, verb: S3Request["verb"]): string {
+function reasonOf(failure: S3Failure, verb: S3Request["verb"]): string {
   const status = statusOf(failure);
   if (status === 412) return verb === "write" ? "it exists already" : "it changed while the query ran. Run it again";
   if (failure.name === "CredentialsProviderError")
@@ -86,7 +86,7 @@ export class RetryingS3Client {
   private readonly settings: S3Settings;
   private readonly limit = pLimit(MAX_REQUESTS);
   private readonly closing = new AbortController();
-  private connection: Promise<Connection> | undefined;
+  private connection: Promise<S3Connection> | undefined;
   private region: string;
 
   constructor(catalog: string, settings: S3Settings) {
@@ -96,7 +96,7 @@ export class RetryingS3Client {
   }
 
   /** `send` is called anew for each retry, so it can open its body again. */
-  async request<T>(request: S3Request, send: (connection: Connection, isRetry: boolean) => Promise<T>): Promise<T> {
+  async request<T>(request: S3Request, send: (connection: S3Connection, isRetry: boolean) => Promise<T>): Promise<T> {
     const { signal } = request;
     this.connection ??= this.connect();
     const connection = await this.connection;
@@ -110,7 +110,7 @@ export class RetryingS3Client {
         return await (signal ? unlessAborted(reply, signal) : reply);
       } catch (error) {
         signal?.throwIfAborted();
-        const failure = error as Failure;
+        const failure = error as S3Failure;
         const bucketRegion = redirectedRegion(failure);
         if (bucketRegion && bucketRegion !== region && redirects++ < MAX_REDIRECTS) {
           this.region = bucketRegion;
@@ -132,7 +132,7 @@ export class RetryingS3Client {
     return !stop.aborted;
   }
 
-  errorOf({ verb, key }: S3Request, failure: Failure): SkeinError {
+  errorOf({ verb, key }: S3Request, failure: S3Failure): SkeinError {
     const place = `s3://${this.settings.bucket}/${this.settings.prefix}${key}`;
     const Kind = NO_ANSWER.has(codeOf(failure)) ? StorageUnreachable : SkeinError;
     return new Kind("STORAGE_ERROR", `Catalog '${this.catalog}' cannot ${verb} ${place}: ${reasonOf(failure, verb)}`);
@@ -143,7 +143,7 @@ export class RetryingS3Client {
     (await this.connection)?.client.destroy();
   }
 
-  private async connect(): Promise<Connection> {
+  private async connect(): Promise<S3Connection> {
     const { endpoint, pathStyle, credentials } = this.settings;
     // The warning is about later releases of the SDK than the one that Skein carries.
     process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";

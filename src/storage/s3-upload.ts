@@ -5,7 +5,7 @@ import type { CompletedPart } from "@aws-sdk/client-s3";
 import { reportFailure } from "../config/background-failures.ts";
 import { pMapAndDrain } from "../config/drain.ts";
 import { present } from "../types/errors.ts";
-import { type Connection, type Failure, type RetryingS3Client, type S3Request, statusOf } from "./s3-client.ts";
+import { type RetryingS3Client, type S3Connection, type S3Failure, type S3Request, statusOf } from "./s3-client.ts";
 
 export interface UploadOptions {
   readonly request: S3Request;
@@ -74,7 +74,7 @@ export class S3Upload {
   }
 
   /** Resolves with a conflict at completion, after which S3 wants a new multipart upload and every part again. */
-  private async putParts(size: number): Promise<Failure | undefined> {
+  private async putParts(size: number): Promise<S3Failure | undefined> {
     const { request, address } = this.options;
     const input = { ...address, Metadata: { [TOKEN_KEY]: this.token } };
     const created = await this.s3.request(request, ({ sdk, client }) =>
@@ -110,7 +110,7 @@ export class S3Upload {
     return { PartNumber, ETag };
   }
 
-  private complete(UploadId: string, Parts: CompletedPart[]): Promise<Failure | undefined> {
+  private complete(UploadId: string, Parts: CompletedPart[]): Promise<S3Failure | undefined> {
     const { request, address } = this.options;
     const input = { ...address, ...this.condition, UploadId, MultipartUpload: { Parts } };
     return this.s3.request(request, async (connection, isRetry) => {
@@ -118,7 +118,7 @@ export class S3Upload {
       try {
         await client.send(new sdk.CompleteMultipartUploadCommand(input), { abortSignal: request.signal });
       } catch (error) {
-        if (statusOf(error) === 409) return error as Failure;
+        if (statusOf(error) === 409) return error as S3Failure;
         const mayBeComplete = isRetry && (statusOf(error) === 412 || statusOf(error) === 404);
         if (!(mayBeComplete && (await this.hasArrived(connection)))) throw error;
       }
@@ -141,7 +141,7 @@ export class S3Upload {
    * Whether the object is the work of an earlier attempt, whose reply was lost. One that names no upload counts if it
    * has the very bytes that were sent.
    */
-  private async hasArrived({ sdk, client }: Connection, whole?: Part): Promise<boolean> {
+  private async hasArrived({ sdk, client }: S3Connection, whole?: Part): Promise<boolean> {
     const { request, address } = this.options;
     try {
       const { Metadata, ETag } = await client.send(new sdk.HeadObjectCommand(address), { abortSignal: request.signal });

@@ -1,5 +1,5 @@
 /** The ranges that footers give for a column, and whether a constraint can be met within one. */
-import type { Chunk } from "../../formats/parquet.ts";
+import type { ColumnChunk } from "../../formats/format.ts";
 import type { Domain } from "../../plan/constraint.ts";
 import { isFloating, isInteger, type SqlType } from "../../types/sql-type.ts";
 
@@ -15,7 +15,7 @@ const EXACT_NUMBER = /^-?\d+(\.\d+)?$/;
 const isExact = (type: SqlType): boolean => isInteger(type) || type.kind === "decimal";
 
 /** Undefined for a value that cannot be relied on, or that `compare` could not place. */
-function canonical(text: string | undefined, type: SqlType): string | undefined {
+function toCanonical(text: string | undefined, type: SqlType): string | undefined {
   if (text === undefined) return undefined;
   if (isFloating(type)) return Number.isFinite(Number(text)) ? String(Number(text)) : undefined;
   if (type.kind === "date" || type.kind === "timestamp") return DATE_OR_TIMESTAMP.test(text) ? text : undefined;
@@ -27,28 +27,29 @@ function canonical(text: string | undefined, type: SqlType): string | undefined 
 }
 
 /** The bounds of a chunk that is stored as `stored` and read as `type`. */
-export function chunkBounds(chunk: Chunk, stored: SqlType, type: SqlType): Bounds | undefined {
+export function chunkBounds(chunk: ColumnChunk, stored: SqlType, type: SqlType): Bounds | undefined {
   if (stored.kind !== type.kind && !(isExact(stored) && isExact(type))) return undefined;
-  const [min, max] = [canonical(chunk.min, type), canonical(chunk.max, type)];
+  const min = toCanonical(chunk.min, type);
+  const max = toCanonical(chunk.max, type);
   return min === undefined || max === undefined ? undefined : { min, max };
 }
 
-function scaled(text: string): bigint {
+function toScaledInteger(text: string): bigint {
   const [whole, fraction = ""] = text.split(".");
   return BigInt(whole + fraction.padEnd(38, "0"));
 }
 
 /** A date is the midnight that starts it. */
-const instant = (text: string): string => text + "0000-00-00 00:00:00.000000".slice(text.length);
+const toTimestampText = (text: string): string => text + "0000-00-00 00:00:00.000000".slice(text.length);
 
 /** Negative, zero or positive; NaN if the two cannot be ordered. */
 export function compare(a: string, b: string, type: SqlType): number {
   if (type.kind === "varchar") return Buffer.compare(Buffer.from(a), Buffer.from(b));
   if (type.kind === "real") return Math.fround(Number(a)) - Math.fround(Number(b));
   if (type.kind === "double") return Number(a) - Number(b);
-  if (isExact(type)) return Number(a) - Number(b) || Number(scaled(a) - scaled(b));
+  if (isExact(type)) return Number(a) - Number(b) || Number(toScaledInteger(a) - toScaledInteger(b));
   if (!DATE_OR_TIMESTAMP.test(a) || !DATE_OR_TIMESTAMP.test(b)) return Number.NaN;
-  return instant(a) < instant(b) ? -1 : Number(instant(a) > instant(b));
+  return toTimestampText(a) < toTimestampText(b) ? -1 : Number(toTimestampText(a) > toTimestampText(b));
 }
 
 /** False only if no value of `type` within the bounds lies in the domain. */

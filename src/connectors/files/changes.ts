@@ -1,15 +1,14 @@
 /** What was learned of a file means nothing once it is written again, so reading it then is an error. */
 import pMap from "p-map";
-import type { StoredFile } from "../../storage/file-store.ts";
+import type { ReadableStore, StoredFile } from "../../storage/file-store.ts";
 import { statFile } from "../../storage/reads.ts";
 import { SkeinError } from "../../types/errors.ts";
-import type { CatalogRoot } from "./root/catalog-root.ts";
 
 const FILES_AT_ONCE = 16;
 
 /** Called after a read, it vouches for all of it. An object in S3 is only ever downloaded in the version asked for. */
 export async function requireUnchanged(
-  store: CatalogRoot,
+  store: ReadableStore,
   files: readonly StoredFile[],
   signal: AbortSignal,
 ): Promise<void> {

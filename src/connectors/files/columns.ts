@@ -1,6 +1,6 @@
 /** A table's columns, from those of its files. */
-import { mergeTypes } from "../../formats/merge-types.ts";
-import type { Footer } from "../../formats/parquet.ts";
+import { mergeTypes } from "../../formats/common/merge-types.ts";
+import type { FileMetadata } from "../../formats/format.ts";
 import type { ColumnMetadata } from "../../spi/connector.ts";
 import {
   arrayOf,
@@ -17,7 +17,7 @@ import {
   VARCHAR,
 } from "../../types/sql-type.ts";
 
-type NamedFooter = Footer & { readonly path: string };
+type NamedMetadata = FileMetadata & { readonly path: string };
 
 /** What the files say of one column. */
 interface Occurrences {
@@ -29,29 +29,29 @@ interface Occurrences {
 }
 
 /** Whatever is NULL in every file has the type that one of them `declares` for it, or else is text. */
-export function settledType(type: SqlType, declares: readonly SqlType[] = []): SqlType {
+export function resolveUnknowns(type: SqlType, declares: readonly SqlType[] = []): SqlType {
   const alike = declares.filter(({ kind }) => kind === type.kind);
-  const settlePart = (part: SqlType, index: number): SqlType =>
-    settledType(
+  const resolvePart = (part: SqlType, index: number): SqlType =>
+    resolveUnknowns(
       part,
       alike.flatMap((other) => typeArguments(other)[index] ?? []),
     );
   switch (type.kind) {
     case "unknown": {
       const merged = declares.reduce((known, other) => mergeTypes(known, other) ?? known, UNKNOWN);
-      return merged.kind === "unknown" ? VARCHAR : settledType(merged);
+      return merged.kind === "unknown" ? VARCHAR : resolveUnknowns(merged);
     }
     case "array":
-      return arrayOf(settlePart(type.element, 0));
+      return arrayOf(resolvePart(type.element, 0));
     case "map":
-      return mapOf(settlePart(type.key, 0), settlePart(type.value, 1));
+      return mapOf(resolvePart(type.key, 0), resolvePart(type.value, 1));
     case "row": {
       // Objects that are empty in every file.
       if (type.fields.length === 0) return JSON_TYPE;
       const declared = alike.flatMap((other) => (other.kind === "row" ? other.fields : []));
       const typesOf = (name?: string): SqlType[] =>
         declared.flatMap((field) => (field.name === name ? field.type : []));
-      return rowOf(type.fields.map((field) => ({ ...field, type: settledType(field.type, typesOf(field.name)) })));
+      return rowOf(type.fields.map((field) => ({ ...field, type: resolveUnknowns(field.type, typesOf(field.name)) })));
     }
     default:
       return type;
@@ -77,11 +77,11 @@ function mergeOccurrences({ valueTypes, isOnlyInJson, unreadable }: Occurrences)
 }
 
 /** Where 38 digits are too few for all the files' types, the scale gives way to the largest value in their bounds. */
-function fitScale(type: SqlType, name: string, files: readonly NamedFooter[]): SqlType {
+function fitScale(type: SqlType, name: string, files: readonly NamedMetadata[]): SqlType {
   if (type.kind !== "decimal" || type.precision < MAX_DECIMAL_PRECISION) return type;
   let digits = 0;
-  for (const { shape, groups } of files) {
-    const place = shape.columns.findIndex((column) => column.name === name);
+  for (const { schema, groups } of files) {
+    const place = schema.columns.findIndex((column) => column.name === name);
     for (const { chunks } of groups) {
       for (const bound of [chunks[place]?.min, chunks[place]?.max]) {
         digits = Math.max(digits, /^-?0*(\d*)/.exec(bound ?? "")?.[1]?.length ?? 0);
@@ -92,10 +92,10 @@ function fitScale(type: SqlType, name: string, files: readonly NamedFooter[]): S
 }
 
 /** The columns of all the files, matched by name. */
-export function mergeColumns(files: readonly NamedFooter[]): ColumnMetadata[] {
+export function mergeColumns(files: readonly NamedMetadata[]): ColumnMetadata[] {
   const columns = new Map<string, Occurrences>();
-  for (const { shape, valueTypes, path } of files) {
-    for (const [place, { name, type, unreadable }] of shape.columns.entries()) {
+  for (const { schema, valueTypes, path } of files) {
+    for (const [place, { name, type, unreadable }] of schema.columns.entries()) {
       const found: Occurrences = columns.get(name) ?? {
         valueTypes: new Map(),
         declaredTypes: new Set(),
@@ -105,12 +105,12 @@ export function mergeColumns(files: readonly NamedFooter[]): ColumnMetadata[] {
       const valueType = valueTypes?.[place] ?? type;
       if (!found.valueTypes.has(valueType)) found.valueTypes.set(valueType, path);
       found.declaredTypes.add(type);
-      found.isOnlyInJson &&= shape.reader.format === "json";
+      found.isOnlyInJson &&= schema.reader.format === "json";
       found.unreadable ??= unreadable;
     }
   }
   return [...columns].map(([name, found]) => {
     const merged = mergeOccurrences(found);
-    return { ...merged, name, type: settledType(fitScale(merged.type, name, files), [...found.declaredTypes]) };
+    return { ...merged, name, type: resolveUnknowns(fitScale(merged.type, name, files), [...found.declaredTypes]) };
   });
 }

@@ -3,8 +3,10 @@ import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { EXACT_OPTIONS, needsOptions } from "../../formats/csv/written.ts";
-import { type FileTarget, noRows, refuseUnwritable, writeFileSql } from "../../formats/writing.ts";
+import { readOptions } from "../../formats/csv/options.ts";
+import { EXACT_OPTIONS, needsOptions } from "../../formats/csv/round-trip.ts";
+import { formatOf } from "../../formats/index.ts";
+import { noRowsSql, refuseUnwritable, targetOf, writeFileSql } from "../../formats/write.ts";
 import type { Connector, StatementContext, WriteRequest, WriteResult } from "../../spi/connector.ts";
 import type { FileWrite, NewFile } from "../../spi/file-copies.ts";
 import type { TableName } from "../../spi/writes.ts";
@@ -12,12 +14,9 @@ import { alreadyExists, type Entry } from "../../storage/file-store.ts";
 import { statFile } from "../../storage/reads.ts";
 import { present, SkeinError } from "../../types/errors.ts";
 import type { ConnectorHost } from "../factory.ts";
-import { readOptions } from "./contents.ts";
 import {
-  compressionOf,
   DEFAULT_SCHEMA,
   findTable,
-  formatOf,
   isVisible,
   optionsPathOf,
   refuseLakeTable,
@@ -25,12 +24,12 @@ import {
   tableName,
 } from "./layout.ts";
 import type { CatalogRoot } from "./root/catalog-root.ts";
-import type { Tables } from "./table.ts";
+import type { TableCache } from "./table.ts";
 
 export const ALLOW_WRITES = "files.allow-writes";
 
 /** Only a path that names a table is taken, so it cannot lead out of the root, or around the access rules. */
-function placeOf(given: string): { schema: string; entry: Entry } {
+function parseCopyPath(given: string): { schema: string; entry: Entry } {
   const path = given.replace(/^\.\/|\/$/g, "");
   const [name = "", folder = DEFAULT_SCHEMA, ...above] = path.split("/").reverse();
   if (above.length > 0 || ![folder, name].every((part) => /^[^\\:\p{Cc}]+$/u.test(part) && isVisible({ name: part }))) {
@@ -41,7 +40,7 @@ function placeOf(given: string): { schema: string; entry: Entry } {
 }
 
 function tableNames(path: string): [TableName, TableName] {
-  const { schema, entry } = placeOf(path);
+  const { schema, entry } = parseCopyPath(path);
   return [
     { schema, name: tableName(entry) },
     { schema, name: entry.name.toLowerCase() },
@@ -49,7 +48,7 @@ function tableNames(path: string): [TableName, TableName] {
 }
 
 /** What a task needs to write one file. */
-type WriteHandle = {
+type FileWriteHandle = {
   /** The file, or the folder in which each task makes one of its own. */
   readonly local: string;
   readonly isFolder: boolean;
@@ -61,7 +60,12 @@ type WriteHandle = {
 
 type WrittenPart = { readonly part: string; readonly needsOptions: boolean };
 
-const handleOf = (local: string, isFolder: boolean, name: string, { columns, isOrdered }: NewFile): WriteHandle => ({
+const handleOf = (
+  local: string,
+  isFolder: boolean,
+  name: string,
+  { columns, isOrdered }: NewFile,
+): FileWriteHandle => ({
   local,
   isFolder,
   name,
@@ -69,33 +73,23 @@ const handleOf = (local: string, isFolder: boolean, name: string, { columns, isO
   columnNames: columns.map((column) => column.name),
 });
 
-function targetOf(name: string): FileTarget {
-  const [format, compression] = [formatOf(name), compressionOf(name)];
-  if (!format || !/^.+\.(parquet|(csv|tsv|json|jsonl|ndjson)(\.gz|\.zst)?)$/i.test(name)) {
-    const reason = `The name '${name}' must end in .parquet, or in .csv, .tsv, .json or .jsonl and perhaps .gz or .zst`;
-    throw new SkeinError("INVALID_ARGUMENTS", reason);
-  }
-  const is = (extension: string): boolean => new RegExp(`\\.${extension}(\\.gz|\\.zst)?$`, "i").test(name);
-  return { format, compression, delimiter: is("tsv") ? "\t" : ",", isArray: is("json") };
-}
-
 export function fileCopies(
   catalog: string,
   allowsWrites: boolean,
   store: CatalogRoot,
-  tables: Tables,
+  tables: TableCache,
   { kernel, staging }: ConnectorHost,
 ): Pick<Connector, "copies" | "sink"> {
   /** In any letter case, but with its whole name: `a.csv` is not `a.csv.json`. */
   async function entryAt(path: string, signal: AbortSignal): Promise<TableEntry | undefined> {
-    const { schema, entry } = placeOf(path);
+    const { schema, entry } = parseCopyPath(path);
     const name = entry.name.toLowerCase();
     const found = await findTable(store, schema, name, signal);
     return found?.name.toLowerCase() === name ? found : undefined;
   }
 
   async function writeRows({ signal }: StatementContext, request: WriteRequest): Promise<WriteResult> {
-    const { local, isFolder, name, columnNames, isOrdered } = request.handle as WriteHandle;
+    const { local, isFolder, name, columnNames, isOrdered } = request.handle as FileWriteHandle;
     if (isFolder && !existsSync(local)) {
       const reason = `Catalog '${catalog}': a worker does not see the coordinator's files.root, which all nodes must share`;
       throw new SkeinError("STORAGE_ERROR", reason);
@@ -142,7 +136,7 @@ export function fileCopies(
 
   /** The coordinator writes it, on its own disk first. */
   async function writeOneFile(context: StatementContext, path: string, file: NewFile): Promise<FileWrite> {
-    const { entry } = placeOf(path);
+    const { entry } = parseCopyPath(path);
     refuseUnwritable(file.columns, targetOf(entry.name));
     const existing = await entryAt(path, context.signal);
     if (existing?.isFolder) throw new SkeinError("ALREADY_EXISTS", `${existing.path} is a folder`);
@@ -160,7 +154,7 @@ export function fileCopies(
 
   /** Each task writes a part, where its rows are. */
   async function writeFolder(context: StatementContext, path: string, file: NewFile): Promise<FileWrite> {
-    const { schema, entry } = placeOf(path);
+    const { schema, entry } = parseCopyPath(path);
     if (!store.draftFolder) {
       throw new SkeinError("NOT_SUPPORTED", "S3 cannot make a folder appear all at once. COPY to one file");
     }
@@ -184,7 +178,12 @@ export function fileCopies(
     // Without a file, the folder would have no columns.
     const emptyPart = (): Promise<WriteResult> => {
       const types = columns.map(({ type }) => type);
-      return writeRows(context, { handle: { ...handle, isOrdered: false }, rows: noRows(types), types, partition: 0 });
+      return writeRows(context, {
+        handle: { ...handle, isOrdered: false },
+        rows: noRowsSql(types),
+        types,
+        partition: 0,
+      });
     };
     return {
       destination: { handle, placement: { kind: isOrdered ? "coordinator" : "anywhere" } },

@@ -6,7 +6,6 @@ import { isS3, S3_PROPERTIES, s3Settings } from "../../storage/s3-settings.ts";
 import { SkeinError } from "../../types/errors.ts";
 import type { ConnectorFactory } from "../factory.ts";
 import { requireUnchanged } from "./changes.ts";
-import type { FileAccess } from "./contents.ts";
 import { ALLOW_WRITES, fileCopies } from "./copies.ts";
 import { findTable, schemaNames, tableName, tableNames } from "./layout.ts";
 import { folderRoot, realRoot } from "./root/folder-root.ts";
@@ -14,7 +13,7 @@ import { s3Root } from "./root/s3-root.ts";
 import { type FileScan, findUnreadable, openRanges } from "./source.ts";
 import { type FileRange, splitsOf } from "./splits.ts";
 import { tableStatistics } from "./statistics.ts";
-import { type Handle, Tables } from "./table.ts";
+import { type FileAccess, type FilesHandle, TableCache } from "./table.ts";
 
 function rootOf({ name, properties }: CatalogDefinition): string {
   const root = properties["files.root"];
@@ -24,7 +23,7 @@ function rootOf({ name, properties }: CatalogDefinition): string {
 }
 
 const scanOf = ({ handle, splits, fields }: ScanRequest): FileScan => ({
-  handle: handle as Handle,
+  handle: handle as FilesHandle,
   ranges: splits as readonly FileRange[],
   fields,
 });
@@ -40,7 +39,7 @@ export const filesConnector: ConnectorFactory = {
       ? s3Root(catalogName, s3Settings(catalogName, root, properties), join(cacheFolder, catalogName), privatePlaces)
       : folderRoot(root, privatePlaces, host.isCoordinator && properties[ALLOW_WRITES] === "true");
     const access: FileAccess = { store, kernel, scratchFolder: cacheFolder };
-    const tables = new Tables(access);
+    const tables = new TableCache(access);
     const allowsWrites = properties[ALLOW_WRITES] ?? "false";
     if (allowsWrites !== "true" && allowsWrites !== "false")
       throw new SkeinError("CONFIGURATION_INVALID", `Catalog '${catalogName}': ${ALLOW_WRITES} must be true or false`);
@@ -59,11 +58,11 @@ export const filesConnector: ConnectorFactory = {
       },
       statistics: {
         tableStatistics: async ({ signal }, handle, columns) =>
-          tableStatistics({ ...access, signal }, tables.of(handle as Handle, signal), columns),
+          tableStatistics({ ...access, signal }, tables.of(handle as FilesHandle, signal), columns),
       },
       splits: {
         splits: async ({ signal, partitions }, handle, constraint) =>
-          splitsOf(tables.of(handle as Handle, signal), constraint, partitions, store.isRemote),
+          splitsOf(tables.of(handle as FilesHandle, signal), constraint, partitions, store.isRemote),
       },
       source: {
         open: ({ signal }, request) => openRanges({ ...access, signal }, scanOf(request)),

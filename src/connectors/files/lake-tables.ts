@@ -1,8 +1,7 @@
 /** Tables whose own logs say which files count. Reading all their files would bring back deleted rows. */
 import { posix } from "node:path";
-import type { Entry } from "../../storage/file-store.ts";
+import type { Entry, ReadableStore } from "../../storage/file-store.ts";
 import { SkeinError } from "../../types/errors.ts";
-import type { CatalogRoot } from "./root/catalog-root.ts";
 
 export interface LakeTable {
   readonly path: string;
@@ -30,7 +29,7 @@ export function lakeTableOf(path: string): LakeTable | undefined {
 
 /** The table that a folder with these entries is. */
 export async function lakeTableIn(
-  store: CatalogRoot,
+  store: ReadableStore,
   entries: readonly Entry[],
   signal: AbortSignal,
 ): Promise<LakeTable | undefined> {
@@ -40,7 +39,7 @@ export async function lakeTableIn(
 }
 
 /** A folder that cannot be listed must not hide the others. A query on it says what is wrong. */
-export async function listIfReadable(store: CatalogRoot, folder: string, signal: AbortSignal): Promise<Entry[]> {
+export async function listIfReadable(store: ReadableStore, folder: string, signal: AbortSignal): Promise<Entry[]> {
   try {
     return await store.list(folder, signal);
   } catch (error) {

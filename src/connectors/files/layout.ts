@@ -1,7 +1,8 @@
 /** Which folders and files are schemas and tables. */
 import { posix } from "node:path";
 import pMap from "p-map";
-import type { Compression } from "../../formats/shape.ts";
+import { OPTIONS_EXTENSION, withoutExtension } from "../../formats/common/file-names.ts";
+import { formatOf } from "../../formats/index.ts";
 import type { Entry, StoredFile } from "../../storage/file-store.ts";
 import { statFile } from "../../storage/reads.ts";
 import { SkeinError } from "../../types/errors.ts";
@@ -9,54 +10,26 @@ import { type LakeTable, lakeTableIn, lakeTableOf, lakeTableRefusal, listIfReada
 import type { CatalogRoot } from "./root/catalog-root.ts";
 import { privateRefusal } from "./root/privacy.ts";
 
-export type Format = "parquet" | "csv" | "json";
-
 /** A table, with the file that holds its options or would. */
 export interface TableEntry extends Entry {
   readonly optionsPath: string;
   readonly hasOptions: boolean;
 }
 
-export const OPTIONS_EXTENSION = ".properties";
-
 export const DEFAULT_SCHEMA = "default";
-
-const FORMATS = new Map<string, Format>([
-  ["parquet", "parquet"],
-  ["parq", "parquet"],
-  ["pq", "parquet"],
-  ["csv", "csv"],
-  ["tsv", "csv"],
-  ["tab", "csv"],
-  ["txt", "csv"],
-  ["json", "json"],
-  ["jsonl", "json"],
-  ["ndjson", "json"],
-]);
-
-const EXTENSION = /\.(?:(?:snappy|gz|zstd|lz4)\.(?=parquet$))?(\w+?)(?:\.(?:gz|zst))?$/i;
 
 /** What writers, editors and desktops leave beside the data. A partition's key may start with `_`. */
 const IGNORED = /^(\.|_[^=]*$|~\$)|^(readme(\.md|\.txt)?|thumbs\.db|desktop\.ini)$|_\$folder\$$/i;
 
 const FOLDERS_AT_ONCE = 16;
 
-export const formatOf = (name: string): Format | undefined =>
-  FORMATS.get(EXTENSION.exec(name)?.[1]?.toLowerCase() ?? "");
-
-export const compressionOf = (path: string): Compression =>
-  /\.gz$/i.test(path) ? "gzip" : /\.zst$/i.test(path) ? "zstd" : "none";
-
-/** Besides that of its compression. */
-export const hasExtension = (path: string): boolean => /\.\w+$/.test(path.replace(/\.(gz|zst)$/i, ""));
-
 export const isVisible = ({ name }: Pick<Entry, "name">): boolean => !IGNORED.test(name);
 
 export const tableName = ({ name, isFolder }: Entry): string =>
-  (isFolder ? name : name.replace(EXTENSION, "")).toLowerCase();
+  (isFolder ? name : withoutExtension(name)).toLowerCase();
 
 export const optionsPathOf = ({ path, isFolder }: Entry): string =>
-  (isFolder ? path : path.replace(EXTENSION, "")) + OPTIONS_EXTENSION;
+  (isFolder ? path : withoutExtension(path)) + OPTIONS_EXTENSION;
 
 /** A folder directly under the root. It is a schema, unless it is a table of a lake format. */
 interface TopFolder {

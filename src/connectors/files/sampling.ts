@@ -1,7 +1,8 @@
 /** Estimates from a sample of blocks of adjacent rows, which is the only kind that is cheap to read. */
-import type { ValueCounts } from "../../formats/sample.ts";
+
 import { type FileRange, fileRange, isDivisible } from "./splits.ts";
-import type { Table } from "./table.ts";
+import type { FilesTable } from "./table.ts";
+import type { ValueCounts } from "./value-counts.ts";
 
 export const BLOCKS = 8;
 /** A block of many tiny files is cut short, since each costs an opening. */
@@ -9,13 +10,14 @@ const MAX_FILES_OF_BLOCK = 8;
 /** Its multiples never fall into step with a period in the data. */
 const GOLDEN_RATIO = (Math.sqrt(5) - 1) / 2;
 
-export const rowsOf = (table: Table): number => table.files.reduce((sum, file) => sum + file.rows, 0);
+export const rowsOf = (table: FilesTable): number => table.files.reduce((sum, file) => sum + file.rows, 0);
 
-function rangesBetween(table: Table, start: number, end: number): FileRange[] {
+function rangesBetween(table: FilesTable, start: number, end: number): FileRange[] {
   const ranges: FileRange[] = [];
   let offset = 0;
   for (const file of table.files) {
-    const [from, to] = [Math.max(start - offset, 0), Math.min(end - offset, file.rows)];
+    const from = Math.max(start - offset, 0);
+    const to = Math.min(end - offset, file.rows);
     if (from < to && (isDivisible(file) || to - from === file.rows)) ranges.push(fileRange(table, file, from, to));
     offset += file.rows;
   }
@@ -23,7 +25,7 @@ function rangesBetween(table: Table, start: number, end: number): FileRange[] {
 }
 
 /** About `rows` rows in all, in `count` blocks spread over the table; or the whole of a table that is hardly larger. */
-export function sampleBlocks(table: Table, rows: number, count: number): FileRange[][] {
+export function sampleBlocks(table: FilesTable, rows: number, count: number): FileRange[][] {
   const total = rowsOf(table);
   if (total <= 2 * rows && table.files.length <= MAX_FILES_OF_BLOCK) return [rangesBetween(table, 0, total)];
   const stride = total / count;

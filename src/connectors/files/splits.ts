@@ -1,20 +1,20 @@
 /** Cuts a table's files into splits. */
-import type { RowGroup } from "../../formats/parquet.ts";
-import { ROW_NUMBER } from "../../formats/shape.ts";
-import { isName } from "../../kernel/relations.ts";
+
+import type { RowGroup } from "../../formats/format.ts";
+import { isName, ROW_NUMBER } from "../../kernel/relations.ts";
 import type { Constraint } from "../../plan/constraint.ts";
 import type { Split } from "../../spi/connector.ts";
 import { mayOverlap } from "./bounds.ts";
-import type { Table, TableFile } from "./table.ts";
-import { zoneReader } from "./zones.ts";
+import type { FilesTable, TableFile } from "./table.ts";
+import { zoneReader } from "./zone-maps.ts";
 
 /** The rows of a file from `start` up to but not including `end`. */
 export type FileRange = {
   readonly path: string;
   readonly size: number;
   readonly version: string;
-  /** The file's place among the handle's shapes. */
-  readonly shape: number;
+  /** The file's place among the handle's schemas. */
+  readonly schema: number;
   /** In the order of the handle's keys. */
   readonly partition: readonly (string | null)[];
   readonly rows: number;
@@ -27,16 +27,16 @@ const SPLITS_PER_WORKER = 16;
 /** Starting in the middle of a row group means passing over its earlier pages, so only large ones are cut. */
 const MIN_ROWS_OF_CUT = 65_536;
 
-export const isDivisible = ({ shape }: TableFile): boolean =>
-  shape.reader.format === "parquet" && !shape.columns.some(({ name }) => name === ROW_NUMBER);
+export const isDivisible = ({ schema }: TableFile): boolean =>
+  schema.reader.format === "parquet" && !schema.columns.some(({ name }) => name === ROW_NUMBER);
 
-export function fileRange(table: Table, file: TableFile, start: number, end: number): FileRange {
+export function fileRange(table: FilesTable, file: TableFile, start: number, end: number): FileRange {
   const { path, size, version, rows } = file;
   const partition = table.handle.partitionKeys.map((key) => file.partition.get(key) ?? null);
-  return { path, size, version, shape: table.shapes.indexOf(file.shape), partition, rows, start, end };
+  return { path, size, version, schema: table.schemas.indexOf(file.schema), partition, rows, start, end };
 }
 
-function groupFilter(table: Table, constraint: Constraint): (file: TableFile, group: RowGroup) => boolean {
+function groupFilter(table: FilesTable, constraint: Constraint): (file: TableFile, group: RowGroup) => boolean {
   const tests = table.columns.flatMap(({ name, type }) => {
     const domains = constraint.get(name);
     return domains ? [{ domains, type, zoneOf: zoneReader(table, name, type) }] : [];
@@ -48,12 +48,12 @@ function groupFilter(table: Table, constraint: Constraint): (file: TableFile, gr
     });
 }
 
-interface Piece {
+interface RowRun {
   readonly rows: number;
   readonly weight: number;
 }
 
-function cutUp(group: Piece, target: number): Piece[] {
+function splitPiece(group: RowRun, target: number): RowRun[] {
   const count = Math.max(1, Math.floor(group.weight / Math.max(target, MIN_ROWS_OF_CUT)));
   return Array.from({ length: count }, (_, index) => {
     const rows = Math.floor((group.rows * (index + 1)) / count) - Math.floor((group.rows * index) / count);
@@ -62,8 +62,8 @@ function cutUp(group: Piece, target: number): Piece[] {
 }
 
 /** Joins neighbours up to the target weight. A piece that weighs nothing joins one only if `isFree`. */
-function joined(pieces: readonly Piece[], target: number, isFree: boolean): Piece[] {
-  const runs: Piece[] = [];
+function mergePieces(pieces: readonly RowRun[], target: number, isFree: boolean): RowRun[] {
+  const runs: RowRun[] = [];
   for (const piece of pieces) {
     const last = runs.at(-1);
     const skipsOne = last?.weight === 0 || piece.weight === 0;
@@ -80,9 +80,9 @@ function joined(pieces: readonly Piece[], target: number, isFree: boolean): Piec
  * remote file cover only the row groups that are left, since a task downloads whatever its splits cover. So
  * do those of a file whose constrained column is converted as it is read, which hides its bounds from the kernel.
  */
-export function splitsOf(table: Table, constraint: Constraint, workers: number, isRemote: boolean): Split[] {
+export function splitsOf(table: FilesTable, constraint: Constraint, workers: number, isRemote: boolean): Split[] {
   const matters = groupFilter(table, constraint);
-  const isConverted = table.handle.shapes.some(({ columns }) =>
+  const isConverted = table.handle.schemas.some(({ columns }) =>
     columns.some(([name, sql]) => constraint.has(name) && !isName(sql)),
   );
   const weighed = table.files.map((file) => {
@@ -94,8 +94,8 @@ export function splitsOf(table: Table, constraint: Constraint, workers: number, 
     if (weight === 0) return [];
     if (!isDivisible(file)) return [{ data: fileRange(table, file, 0, file.rows), weight }];
     let start = 0;
-    return joined(
-      groups.flatMap((group) => cutUp(group, target)),
+    return mergePieces(
+      groups.flatMap((group) => splitPiece(group, target)),
       target,
       !isRemote && !isConverted,
     ).flatMap((piece) => {

@@ -1,25 +1,26 @@
 /** Bounds and counts from footers; distinct and common values from a sample. */
 
-import { UTF_8 } from "../../formats/csv/decoding.ts";
-import { fitsAllThreads } from "../../formats/large-pages.ts";
-import { countValues, firstRows, type SampledRelation, type ValueCounts } from "../../formats/sample.ts";
+import { textBytes } from "../../formats/common/file-names.ts";
+import { UTF_8 } from "../../formats/csv/encoding.ts";
+import type { ReadContext } from "../../formats/format.ts";
+import { fitsAllThreads } from "../../formats/parquet/large-pages.ts";
 import type { ColumnMetadata, ColumnStatistics, TableStatistics } from "../../spi/connector.ts";
 import { present } from "../../types/errors.ts";
 import { isFloating, isInteger, isNested, type SqlType } from "../../types/sql-type.ts";
 import { magnitudeOf, type Value } from "../../types/values.ts";
 import { type Bounds, compare } from "./bounds.ts";
-import { type Reader, textBytes } from "./contents.ts";
 import { BLOCKS, estimateDistinct, hasLongRuns, rowsOf, sampleBlocks } from "./sampling.ts";
 import { openRanges } from "./source.ts";
 import { fileRange } from "./splits.ts";
-import type { Table, TableFile } from "./table.ts";
-import { type Zone, zoneReader } from "./zones.ts";
+import type { FilesTable, TableFile } from "./table.ts";
+import { countValues, firstRows, type SampledRelation, type ValueCounts } from "./value-counts.ts";
+import { type Zone, zoneReader } from "./zone-maps.ts";
 
-interface Sample extends ValueCounts {
+interface ColumnSample extends ValueCounts {
   readonly blocks: number;
 }
 
-interface Blocks {
+interface SampleBlocks {
   readonly relations: readonly SampledRelation[];
   readonly blocks: number;
 }
@@ -39,13 +40,13 @@ const MIN_ROWS_OF_COMMON = 20;
 
 const sum = (numbers: readonly number[]): number => numbers.reduce((total, number) => total + number, 0);
 
-const isParquet = ({ shapes }: Table): boolean => shapes.every(({ reader }) => reader.format === "parquet");
+const isParquet = ({ schemas }: FilesTable): boolean => schemas.every(({ reader }) => reader.format === "parquet");
 
 /** The bytes of a row's values in these columns. In text, any column may be most of the row. */
-function rowBytes(table: Table, columns: readonly ColumnMetadata[]): number {
-  const bytesOf = ({ shape, groups, size, path }: TableFile): number => {
-    if (shape.reader.format !== "parquet") return textBytes({ path, size });
-    const places = shape.columns.flatMap(({ name }, place) =>
+function rowBytes(table: FilesTable, columns: readonly ColumnMetadata[]): number {
+  const bytesOf = ({ schema, groups, size, path }: TableFile): number => {
+    if (schema.reader.format !== "parquet") return textBytes({ path, size });
+    const places = schema.columns.flatMap(({ name }, place) =>
       columns.some((column) => column.name === name) ? place : [],
     );
     return sum(groups.flatMap(({ chunks }) => places.map((place) => chunks[place]?.bytes ?? 0)));
@@ -53,20 +54,20 @@ function rowBytes(table: Table, columns: readonly ColumnMetadata[]): number {
   return sum(table.files.map(bytesOf)) / Math.max(rowsOf(table), 1);
 }
 
-const affordableRows = (table: Table, columns: readonly ColumnMetadata[], wanted: number): number =>
+const affordableRows = (table: FilesTable, columns: readonly ColumnMetadata[], wanted: number): number =>
   Math.min(wanted, Math.max(Math.floor(SAMPLE_BYTES / rowBytes(table, columns)), MIN_SAMPLE_ROWS));
 
 async function parquetSample(
-  reader: Reader,
-  table: Table,
+  context: ReadContext,
+  table: FilesTable,
   fields: readonly ColumnMetadata[],
   rows: number,
-): Promise<Blocks> {
-  const blocks = reader.store.isRemote
+): Promise<SampleBlocks> {
+  const blocks = context.store.isRemote
     ? sampleBlocks(table, (rows * REMOTE_BLOCKS) / BLOCKS, REMOTE_BLOCKS)
     : sampleBlocks(table, rows, BLOCKS);
   const opened = await Promise.all(
-    blocks.map((ranges) => openRanges(reader, { handle: table.handle, ranges, fields })),
+    blocks.map((ranges) => openRanges(context, { handle: table.handle, ranges, fields })),
   );
   const relations = opened.flatMap((block, index) => block.map((relation) => ({ ...relation, block: String(index) })));
   return { relations, blocks: blocks.length };
@@ -74,19 +75,19 @@ async function parquetSample(
 
 /** Text can be read only from its start, so its sample is the first rows of a few files that lie far apart. */
 async function textSample(
-  reader: Reader,
-  table: Table,
+  context: ReadContext,
+  table: FilesTable,
   fields: readonly ColumnMetadata[],
   rows: number,
-): Promise<Blocks> {
-  const isCopied = ({ shape }: TableFile): boolean =>
-    reader.store.isRemote || (shape.reader.format === "csv" && shape.reader.encoding !== UTF_8);
+): Promise<SampleBlocks> {
+  const isCopied = ({ schema }: TableFile): boolean =>
+    context.store.isRemote || (schema.reader.format === "csv" && schema.reader.encoding !== UTF_8);
   const files = table.files.filter((file) => file.rows > 0 && (!isCopied(file) || file.size <= MAX_DOWNLOAD));
   const count = Math.min(files.length, BLOCKS);
   const blocksOfFile = Math.floor(BLOCKS / Math.max(count, 1));
   const relations = Array.from({ length: count }, async (_, index) => {
     const file = present(files[Math.floor((index * files.length) / count)]);
-    const [relation] = await openRanges(reader, {
+    const [relation] = await openRanges(context, {
       handle: table.handle,
       ranges: [fileRange(table, file, 0, file.rows)],
       fields,
@@ -102,16 +103,16 @@ async function textSample(
 }
 
 /** A sample that cannot be read leaves the estimates out. If the query reads that part too, it names the fault. */
-async function sample(
-  reader: Reader,
-  table: Table,
+async function sampleColumns(
+  context: ReadContext,
+  table: FilesTable,
   columns: readonly ColumnMetadata[],
   rows: number,
-): Promise<Map<ColumnMetadata, Sample>> {
+): Promise<Map<ColumnMetadata, ColumnSample>> {
   if (columns.length === 0) return new Map();
-  const { kernel, signal } = reader;
+  const { kernel, signal } = context;
   try {
-    const { relations, blocks } = await (isParquet(table) ? parquetSample : textSample)(reader, table, columns, rows);
+    const { relations, blocks } = await (isParquet(table) ? parquetSample : textSample)(context, table, columns, rows);
     if (relations.length === 0) return new Map();
     const counts = await countValues(
       kernel,
@@ -162,8 +163,8 @@ function commonValue(text: string, type: SqlType): Value | undefined {
 }
 
 /** A value that fills one block may be one long run, so a common value must be in several. */
-function mostCommon(sampled: Sample, type: SqlType, isComplete: boolean): ColumnStatistics["mostCommon"] {
-  const common = (sampled.commonest ?? []).flatMap(({ text, rows, blocks }) => {
+function mostCommon(sampled: ColumnSample, type: SqlType, isComplete: boolean): ColumnStatistics["mostCommon"] {
+  const common = (sampled.mostCommon ?? []).flatMap(({ text, rows, blocks }) => {
     const value = commonValue(text, type);
     const isReliable = isComplete || (rows >= MIN_ROWS_OF_COMMON && blocks > sampled.blocks / 2);
     return isReliable && value !== undefined ? [{ value, fraction: rows / sampled.rows }] : [];
@@ -171,7 +172,11 @@ function mostCommon(sampled: Sample, type: SqlType, isComplete: boolean): Column
   return common.length > 0 ? common : undefined;
 }
 
-function columnStatistics(table: Table, { name, type }: ColumnMetadata, sampled: Sample | undefined): ColumnStatistics {
+function columnStatistics(
+  table: FilesTable,
+  { name, type }: ColumnMetadata,
+  sampled: ColumnSample | undefined,
+): ColumnStatistics {
   const rows = rowsOf(table);
   const zoneOf = zoneReader(table, name, type);
   const zones = table.files.flatMap((file) => file.groups.map((group) => zoneOf(file, group)));
@@ -198,7 +203,7 @@ function columnStatistics(table: Table, { name, type }: ColumnMetadata, sampled:
 
 const MAX_COMMON_PARTITIONS = 32;
 
-function partitionStatistics(table: Table, name: string): ColumnStatistics {
+function partitionStatistics(table: FilesTable, name: string): ColumnStatistics {
   const total = rowsOf(table);
   const fractions = new Map<string, number>();
   for (const { partition, rows } of table.files) {
@@ -212,8 +217,8 @@ function partitionStatistics(table: Table, name: string): ColumnStatistics {
 }
 
 export async function tableStatistics(
-  reader: Reader,
-  table: Table,
+  context: ReadContext,
+  table: FilesTable,
   names: readonly string[],
 ): Promise<TableStatistics> {
   const rows = rowsOf(table);
@@ -224,13 +229,13 @@ export async function tableStatistics(
     ({ name, type }) =>
       !isNested(type) &&
       !table.handle.partitionKeys.includes(name) &&
-      fitsAllThreads(reader.kernel, [largeChunks.get(name) ?? 0]),
+      fitsAllThreads(context.kernel, [largeChunks.get(name) ?? 0]),
   );
-  const samples = await sample(reader, table, stored, affordableRows(table, stored, SAMPLE_ROWS));
+  const samples = await sampleColumns(context, table, stored, affordableRows(table, stored, SAMPLE_ROWS));
   const inRuns = [...samples]
     .filter(([, counts]) => isParquet(table) && counts.rows < rows && hasLongRuns(counts))
     .map(([column]) => column);
-  const larger = await sample(reader, table, inRuns, affordableRows(table, inRuns, SAMPLE_ROWS_OF_RUNS));
+  const larger = await sampleColumns(context, table, inRuns, affordableRows(table, inRuns, SAMPLE_ROWS_OF_RUNS));
   for (const column of missing) {
     table.statistics.set(column.name, columnStatistics(table, column, larger.get(column) ?? samples.get(column)));
   }

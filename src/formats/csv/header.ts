@@ -1,22 +1,23 @@
 /** Finds a file's delimiter, and its header among the titles and notes that people put above it. */
 
 import type { SkeinError } from "../../types/errors.ts";
-import { HIVE_DELIMITER, type Quoting } from "../csv.ts";
-import { SPELLINGS } from "../spellings.ts";
 import type { CsvOptions } from "./options.ts";
+import { HIVE_DELIMITER, type Quoting } from "./reader.ts";
 import { type CsvRecord, isBlank, isFilled, splitRecords } from "./records.ts";
+import { VALUE_FORMATS } from "./value-formats.ts";
 
-/** Makes the error for a line, with the options that would settle it. */
-export type Doubt = (line: number, problem: string, remedy: string) => SkeinError;
+/** Makes the error for a line, with the options that would resolve it. */
+export type LineErrorFactory = (line: number, problem: string, remedy: string) => SkeinError;
 
 const DELIMITERS = [",", "\t", ";", "|", HIVE_DELIMITER];
 /** How many lines decide the delimiter and the header. */
-const LINES_SEEN = 200;
+const SAMPLE_LINES = 200;
 /** The first line by which Excel is told the delimiter. */
 const SEP_LINE = /^"?sep=(.)"?$/i;
 const MISSING = /^(n\/?a|#n\/a|null|none|nan|unknown|-+|\?|\.|\\N)$/i;
 
-const isTyped = (cell: string | undefined): boolean => isFilled(cell) && SPELLINGS.some(({ fits }) => fits(cell));
+const isTyped = (cell: string | undefined): boolean =>
+  isFilled(cell) && VALUE_FORMATS.some(({ matches }) => matches(cell));
 const filledCells = ({ cells }: CsvRecord): number => cells.filter(isFilled).length;
 
 /** The number of cells that most records have, and their share. */
@@ -32,10 +33,15 @@ export const quotingOf = (delimiter: string, { quoting }: CsvOptions): Quoting =
   quoting ?? (delimiter === HIVE_DELIMITER ? "none" : "double");
 
 /** The delimiter that cuts most lines into the same number of cells. */
-export function findDelimiter(path: string, lines: readonly string[], options: CsvOptions, doubt: Doubt): string {
+export function findDelimiter(
+  path: string,
+  lines: readonly string[],
+  options: CsvOptions,
+  errorAt: LineErrorFactory,
+): string {
   const stated = options.delimiter ?? SEP_LINE.exec(lines[0] ?? "")?.[1];
   if (stated) return stated;
-  const seen = lines.slice(0, LINES_SEEN);
+  const seen = lines.slice(0, SAMPLE_LINES);
   const header = options.headerLine ? lines[options.headerLine - 1] : undefined;
   const candidates = DELIMITERS.filter((delimiter) => options.names || (header?.includes(delimiter) ?? true));
   const fits = candidates.flatMap((delimiter) => {
@@ -52,7 +58,7 @@ export function findDelimiter(path: string, lines: readonly string[], options: C
   const rank = ({ delimiter }: { delimiter: string }): number => Number(/[^,;|]/.test(delimiter));
   const [best, second] = fits.sort((a, b) => b.share - a.share || rank(b) - rank(a) || b.width - a.width);
   if (best && best.share === second?.share && best.width === second.width && rank(best) === rank(second)) {
-    throw doubt(
+    throw errorAt(
       best.line,
       `both '${best.delimiter}' and '${second.delimiter}' could be the delimiter`,
       `delimiter=${best.delimiter} or delimiter=${second.delimiter}`,
@@ -62,9 +68,10 @@ export function findDelimiter(path: string, lines: readonly string[], options: C
 }
 
 /** Rows of text above the first numbers and dates of a column: units, or the rest of a header, or the real one. */
-function refuseSecondHeader(rows: readonly CsvRecord[], doubt: Doubt): void {
+function refuseSecondHeader(rows: readonly CsvRecord[], errorAt: LineErrorFactory): void {
   const first = rows.findIndex(({ cells }) => cells.some(isTyped));
-  const [above, data] = [rows.slice(0, Math.max(first, 0)), rows.slice(first)];
+  const above = rows.slice(0, Math.max(first, 0));
+  const data = rows.slice(first);
   const last = above.at(-1);
   const isOutOfPlace = (cell: string, column: number): boolean =>
     isFilled(cell) &&
@@ -73,7 +80,7 @@ function refuseSecondHeader(rows: readonly CsvRecord[], doubt: Doubt): void {
     data.every(({ cells }) => !isFilled(cells[column]) || isTyped(cells[column]));
   const cell = last?.cells.find(isOutOfPlace);
   if (!last || cell === undefined) return;
-  throw doubt(
+  throw errorAt(
     last.line,
     `this row, with '${cell}' above numbers or dates, may be part of the header`,
     `header-line=${last.line} if it names the columns, data-line=${data[0]?.line} to leave it out, or data-line=${above[0]?.line} if it is data`,
@@ -85,15 +92,19 @@ const namesGroups = (row: CsvRecord, header: CsvRecord): boolean =>
   row.cells.length === header.cells.length && row.cells.slice(1).some(isFilled);
 
 /** The record that names the columns; undefined if none does. */
-export function findHeader(records: readonly CsvRecord[], options: CsvOptions, doubt: Doubt): CsvRecord | undefined {
+export function findHeader(
+  records: readonly CsvRecord[],
+  options: CsvOptions,
+  errorAt: LineErrorFactory,
+): CsvRecord | undefined {
   const { headerLine } = options;
   if (headerLine === 0) return undefined;
   const rows = records
-    .slice(0, LINES_SEEN)
+    .slice(0, SAMPLE_LINES)
     .filter((record) => !isBlank(record) && !SEP_LINE.test(record.cells.join(",")));
   if (headerLine !== undefined) {
     const stated = records.find(({ line }) => line === headerLine);
-    if (!stated || isBlank(stated)) throw doubt(headerLine, "no header starts here", "another header-line");
+    if (!stated || isBlank(stated)) throw errorAt(headerLine, "no header starts here", "another header-line");
     return stated;
   }
   // A title or a note fills at most half of the columns that the table does.
@@ -104,7 +115,7 @@ export function findHeader(records: readonly CsvRecord[], options: CsvOptions, d
   if (!header) return undefined;
   const value = header.cells.find(isTyped);
   if (value !== undefined) {
-    throw doubt(
+    throw errorAt(
       header.line,
       `this row should name the columns, but '${value}' looks like data`,
       `header-line=${header.line} if it does name them, header-line=0 if no row does, or the line that does`,
@@ -113,13 +124,13 @@ export function findHeader(records: readonly CsvRecord[], options: CsvOptions, d
   const above = rows[place - 1];
   const isAllText = !rows.slice(place).some(({ cells }) => cells.some(isTyped));
   if (above?.line === header.line - 1 && (isAllText || namesGroups(above, header))) {
-    throw doubt(
+    throw errorAt(
       above.line,
       "this row or the next could be the header",
       `header-line=${above.line} or header-line=${header.line}`,
     );
   }
-  if (options.dataLine === undefined) refuseSecondHeader(rows.slice(place + 1), doubt);
+  if (options.dataLine === undefined) refuseSecondHeader(rows.slice(place + 1), errorAt);
   return header;
 }
 
@@ -128,7 +139,8 @@ export function columnNames(cells: readonly string[], width: number): string[] {
   const wanted = Array.from({ length: width }, (_, index) => {
     return cells[index]?.normalize().replace(/\s+/g, " ").trim().toLowerCase() || `_col${index}`;
   });
-  const [reserved, given] = [new Set(wanted), new Map<string, number>()];
+  const reserved = new Set(wanted);
+  const given = new Map<string, number>();
   return wanted.map((name) => {
     let count = (given.get(name) ?? 0) + 1;
     while (count > 1 && reserved.has(`${name}_${count}`)) count++;

@@ -1,5 +1,9 @@
 /** The options of a CSV table, from `NAME.properties` beside it. docs/files.md lists them. */
 import { configurationError, parseProperties, refuseUnknownKeys } from "../../config/properties.ts";
+import { fileText } from "../../config/text-file.ts";
+import type { StoredFile } from "../../storage/file-store.ts";
+import { readBytes } from "../../storage/reads.ts";
+import { SkeinError } from "../../types/errors.ts";
 import {
   BIGINT,
   BOOLEAN,
@@ -12,8 +16,9 @@ import {
   timestamp,
   VARCHAR,
 } from "../../types/sql-type.ts";
-import { QUOTINGS, type Quoting } from "../csv.ts";
-import { encodingNamed, UTF_8 } from "./decoding.ts";
+import type { ReadContext } from "../format.ts";
+import { findEncoding, UTF_8 } from "./encoding.ts";
+import { QUOTINGS, type Quoting } from "./reader.ts";
 
 export interface CsvOptions {
   /** The file that holds them, or would. */
@@ -34,6 +39,8 @@ export interface CsvOptions {
   readonly blankRows?: "skip" | "keep";
   readonly totalRows?: "skip" | "keep";
 }
+
+const MAX_OPTIONS_BYTES = 2 ** 20;
 
 const KEYS = [
   "delimiter",
@@ -63,7 +70,7 @@ const TYPES = new Map<string, SqlType>([
 /** Commas within brackets, as in `decimal(12,2)`, do not part items. */
 const itemsOf = (list: string): string[] => list.split(/,(?!\s*\d+\s*\))/).map((item) => item.trim());
 
-function typeNamed(name: string): SqlType | undefined {
+function parseType(name: string): SqlType | undefined {
   const [, precision = 0, scale = 0] = /^decimal\(\s*(\d+)\s*,\s*(\d+)\s*\)$/.exec(name)?.map(Number) ?? [];
   return precision > 0 && precision <= MAX_DECIMAL_PRECISION && scale <= precision
     ? decimal(precision, scale)
@@ -74,7 +81,7 @@ function parseTypes(list: string): Map<string, SqlType> | undefined {
   const types = new Map<string, SqlType>();
   for (const item of itemsOf(list.toLowerCase())) {
     const cut = item.lastIndexOf(":");
-    const type = typeNamed(item.slice(cut + 1).trim());
+    const type = parseType(item.slice(cut + 1).trim());
     if (cut < 1 || !type) return undefined;
     types.set(item.slice(0, cut).trim(), type);
   }
@@ -106,7 +113,7 @@ export function parseOptions(path: string, text: string): CsvOptions {
     ),
     quoting: choice("quoting", QUOTINGS),
     encoding:
-      option("encoding", "the name of one, such as utf-8, utf-16, windows-1252 or shift_jis", encodingNamed) ?? UTF_8,
+      option("encoding", "the name of one, such as utf-8, utf-16, windows-1252 or shift_jis", findEncoding) ?? UTF_8,
     headerLine: line("header-line", 0),
     dataLine: line("data-line", 1),
     names: option("columns", "a list", itemsOf),
@@ -122,4 +129,18 @@ export function parseOptions(path: string, text: string): CsvOptions {
     blankRows: choice("blank-rows", ["skip", "keep"]),
     totalRows: choice("total-rows", ["skip", "keep"]),
   };
+}
+
+export async function readOptions(
+  { store, signal }: Pick<ReadContext, "store" | "signal">,
+  path: string,
+  file: StoredFile | undefined,
+): Promise<CsvOptions> {
+  if (!file) return parseOptions(path, "");
+  if (file.size > MAX_OPTIONS_BYTES) throw new SkeinError("CONFIGURATION_INVALID", `${file.path} is over 1MB`);
+  const bytes = await readBytes(store, file, 0, file.size, signal);
+  return parseOptions(
+    file.path,
+    fileText(file.path, () => bytes),
+  );
 }

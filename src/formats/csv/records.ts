@@ -1,5 +1,5 @@
 /** Splits the first lines of a file into cells, as the kernel's reader will, to see how the file is laid out. */
-import type { Quoting } from "../csv.ts";
+import type { Quoting } from "./reader.ts";
 
 export interface CsvRecord {
   /** Where it starts, from 1. */

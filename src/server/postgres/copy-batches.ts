@@ -55,11 +55,11 @@ export function batchRow(cells: readonly TextCell[], columns: readonly ResultCol
   return JSON.stringify([line, ...texts]);
 }
 
-function converted(text: string, type: SqlType): string {
+function conversionSql(text: string, type: SqlType): string {
   if (travelsAsJson(type)) return `CAST(json_parse(${text}) AS ${formatType(jsonTarget(type))})`;
   switch (type.kind) {
     case "array":
-      return `transform("$json_texts"(${text}), element -> ${converted("element", type.element)})`;
+      return `transform("$json_texts"(${text}), element -> ${conversionSql("element", type.element)})`;
     case "varbinary":
       return `from_hex(${text})`;
     case "json":
@@ -77,10 +77,10 @@ function converted(text: string, type: SqlType): string {
 export function batchQuery(columns: readonly ResultColumn[]): Query {
   const values = columns.map(({ name, type }, index) => {
     const text = `element_at(cells, ${index + 2})`;
-    if (type.kind === "varchar" || type.kind === "char") return converted(text, type);
+    if (type.kind === "varchar" || type.kind === "char") return conversionSql(text, type);
     const complaint = quoteString(`' is not a valid ${formatType(type)}, in column '${name}' in line `);
     const reason = `concat('''', substr(${text}, 1, 100), ${complaint}, cells[1], ' of the COPY')`;
-    return `coalesce(try(${converted(text, type)}), if(${text} IS NOT NULL, "$fail"('INVALID_CAST_ARGUMENT', ${reason})))`;
+    return `coalesce(try(${conversionSql(text, type)}), if(${text} IS NOT NULL, "$fail"('INVALID_CAST_ARGUMENT', ${reason})))`;
   });
   const rows = `SELECT "$json_texts"(line) AS cells FROM UNNEST(split($1, chr(10))) AS batch (line) WHERE line <> ''`;
   return parseStatement(`SELECT ${values.join(", ")} FROM (${rows})`) as Query;

@@ -13,8 +13,9 @@ import { copyResponse } from "./replies.ts";
 
 const BATCH_CHARACTERS = 8 * 2 ** 20;
 
-async function* recordsFrom(client: ClientSession, format: CopyFormat): AsyncGenerator<CopyRecord[]> {
-  const [decoder, splitter] = [new TextDecoder("utf-8", { fatal: true }), new RecordSplitter(format)];
+async function* readRecords(client: ClientSession, format: CopyFormat): AsyncGenerator<CopyRecord[]> {
+  const decoder = new TextDecoder("utf-8", { fatal: true });
+  const splitter = new RecordSplitter(format);
   const decode = (bytes?: Buffer): string => {
     try {
       return decoder.decode(bytes, { stream: bytes !== undefined });
@@ -56,10 +57,13 @@ export async function copyIn(
   const columns = present((await client.coordinator.describe(query, client.session)).columns);
   const names = columns.map(({ name }) => name);
   const statement: Insert = { kind: "insert", table, columns: names, query: batchQuery(columns), at };
-  let [batch, size, count]: [string[], number, number] = [[], 0, 0];
+  let batch: string[] = [];
+  let size = 0;
+  let count = 0;
   async function insertBatch(): Promise<void> {
     const parameters = [stringNode(batch.join("\n"), at)];
-    [batch, size] = [[], 0];
+    batch = [];
+    size = 0;
     const inserted = await client
       .submit(sql, { statement, parameters })
       .catch((error) => Promise.reject(withErrorContext(error)));
@@ -68,7 +72,7 @@ export async function copyIn(
 
   client.wire.send(copyResponse("in", columns.length));
   let hasEnded = false;
-  for await (const records of recordsFrom(client, format)) {
+  for await (const records of readRecords(client, format)) {
     for (const record of records) {
       const isBlank = record.text === "" && columns.length > 1;
       if (isBlank || (format.header && record.line === 1)) continue;

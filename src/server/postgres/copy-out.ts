@@ -14,7 +14,8 @@ function cellWriter({ csv, delimiter, quote, escape: escaper, null: nullText }: 
     return (text) =>
       (text.startsWith(BYTE_ORDER_MARK) ? "\\" : "") + escapeCell(text).replaceAll(delimiter, (found) => `\\${found}`);
   }
-  const [special, escaped] = [anyOf(`${delimiter}${quote}\r\n`), anyOf(quote + escaper)];
+  const special = anyOf(`${delimiter}${quote}\r\n`);
+  const escaped = anyOf(quote + escaper);
   return (text) =>
     text === nullText || text === END_MARK || text.startsWith(BYTE_ORDER_MARK) || text.search(special) >= 0
       ? quote + text.replace(escaped, (found) => escaper + found) + quote
@@ -28,7 +29,9 @@ export function recordWriter(format: CopyFormat): (cells: readonly TextCell[]) =
 
 /** Resolves with the number of rows. */
 export async function copyOut({ wire }: ClientSession, rows: CommandResult, { format }: CopyOut): Promise<number> {
-  const [columns, next, record] = [present(rows.columns), present(rows.next), recordWriter(format)];
+  const columns = present(rows.columns);
+  const next = present(rows.next);
+  const record = recordWriter(format);
   const isKernelsOwn = !format.csv && format.delimiter === "\t" && format.null === "\\N";
   let count = 0;
   try {

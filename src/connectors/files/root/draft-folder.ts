@@ -7,9 +7,9 @@ import type { DraftFolder } from "./catalog-root.ts";
 import { ACCEPTED, newDraftName, REPLACED, removeDraft } from "./drafts.ts";
 
 /** Does some work in a folder under the root, and names its failures. */
-export type Within = <T>(path: string, work: (local: string) => Promise<T>) => Promise<T>;
+export type FolderAccess = <T>(path: string, work: (local: string) => Promise<T>) => Promise<T>;
 
-export async function draftFolder(within: Within, path: string): Promise<DraftFolder> {
+export async function createDraftFolder(within: FolderAccess, path: string): Promise<DraftFolder> {
   const parent = dirname(path);
   const name = newDraftName();
   const isParentNew = await within("", (root) => mkdir(join(root, parent), { recursive: true }));

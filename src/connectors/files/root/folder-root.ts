@@ -6,7 +6,7 @@ import { folderStore } from "../../../storage/folder-store.ts";
 import { SkeinError } from "../../../types/errors.ts";
 import type { PrivatePlace } from "../../private-places.ts";
 import type { CatalogRoot } from "./catalog-root.ts";
-import { draftFolder } from "./draft-folder.ts";
+import { createDraftFolder } from "./draft-folder.ts";
 import { newDraftName, removeAbandonedDrafts } from "./drafts.ts";
 import { privatePaths, privateRefusal, realPath } from "./privacy.ts";
 
@@ -72,7 +72,7 @@ export function folderRoot(root: string, places: readonly PrivatePlace[], remove
     },
     async draftFolder(path) {
       checkWritable(path);
-      return draftFolder((folder, work) => access(folder, "write in", work), path);
+      return createDraftFolder((folder, work) => access(folder, "write in", work), path);
     },
   };
 }

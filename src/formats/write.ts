@@ -1,0 +1,89 @@
+/** Writes rows as a file for others to read: from Skein's representation to the types that the formats know. */
+
+import { encodeError } from "../kernel/errors.ts";
+import type { Kernel } from "../kernel/kernel.ts";
+import { kernelLiteral, quoteName, quoteText, rowField } from "../kernel/relations.ts";
+import type { TextField } from "../kernel/text-rows.ts";
+import { SkeinError } from "../types/errors.ts";
+import { containsType, formatType, type SqlType } from "../types/sql-type.ts";
+import { compressionOf } from "./common/file-names.ts";
+import type { FileTarget, FormatName } from "./format.ts";
+import { FORMATS, formatOf } from "./index.ts";
+
+/** Readers take a JSON number for a double. */
+const DIGITS_OF_DOUBLE = 15;
+
+const REFUSE_JSON_NULL = `error(${quoteText(encodeError(new SkeinError("NOT_SUPPORTED", "A JSON file cannot tell JSON's null from NULL. Use nullif(value, JSON 'null'), or another format")))})`;
+
+function exportSql(sql: string, type: SqlType, format: FormatName, depth = 0): string {
+  const item = `item${depth}`;
+  const inner = (value: string, innerType: SqlType): string => exportSql(value, innerType, format, depth + 1);
+  switch (type.kind) {
+    case "char":
+      return `rpad(${sql}, ${type.length}, ' ')`;
+    case "json":
+      return format === "json"
+        ? `CASE WHEN ${sql} = 'null' THEN ${REFUSE_JSON_NULL} ELSE CAST(${sql} AS JSON) END`
+        : `CAST(${sql} AS JSON)`;
+    case "timestamptz":
+      return `CAST(struct_extract(${sql}, 'utc') AS TIMESTAMPTZ)`;
+    case "decimal":
+      return format === "json" && type.precision > DIGITS_OF_DOUBLE ? `CAST(${sql} AS VARCHAR)` : sql;
+    case "array":
+      return `list_transform(${sql}, lambda ${item}: ${inner(item, type.element)})`;
+    case "map": {
+      const key = inner(`struct_extract(${item}, 'key')`, type.key);
+      const value = inner(`struct_extract(${item}, 'value')`, type.value);
+      return `map_from_entries(list_transform(map_entries(${sql}), lambda ${item}: {k: ${key}, v: ${value}}))`;
+    }
+    case "row": {
+      const fields = type.fields.map(
+        ({ name, type: fieldType }, index) =>
+          `${quoteName(name ?? `field${index}`)} := ${inner(rowField(sql, index), fieldType)}`,
+      );
+      return `CASE WHEN ${sql} IS NOT NULL THEN struct_pack(${fields.join(", ")}) END`;
+    }
+    default:
+      return sql;
+  }
+}
+
+/** How to write a file of this name. */
+export function targetOf(name: string): FileTarget {
+  const format = formatOf(name);
+  const compression = compressionOf(name);
+  if (!format || !/^.+\.(parquet|(csv|tsv|json|jsonl|ndjson)(\.gz|\.zst)?)$/i.test(name)) {
+    const reason = `The name '${name}' must end in .parquet, or in .csv, .tsv, .json or .jsonl and perhaps .gz or .zst`;
+    throw new SkeinError("INVALID_ARGUMENTS", reason);
+  }
+  const is = (extension: string): boolean => new RegExp(`\\.${extension}(\\.gz|\\.zst)?$`, "i").test(name);
+  return { format, compression, delimiter: is("tsv") ? "\t" : ",", isArray: is("json") };
+}
+
+export function refuseUnwritable(fields: readonly TextField[], { format }: FileTarget): void {
+  const field = fields.find(({ type }) => containsType(type, (part) => !FORMATS[format].canWrite(part)));
+  if (!field) return;
+  const reason = `Column '${field.name}' is ${formatType(field.type)}, which a ${format} file cannot hold. Convert it in the query`;
+  throw new SkeinError("NOT_SUPPORTED", reason);
+}
+
+export const noRowsSql = (types: readonly SqlType[]): string =>
+  `SELECT ${types.map((type, index) => `${kernelLiteral(null, type)} AS f${index}`).join(", ")} WHERE false`;
+
+/** `rows` has the columns `f0`, `f1`, ..., and if `isOrdered` one more to sort them by. */
+export function writeFileSql(
+  kernel: Kernel,
+  rows: string,
+  fields: readonly TextField[],
+  isOrdered: boolean,
+  path: string,
+  target: FileTarget,
+): string {
+  const { format } = target;
+  const values = fields.map(
+    ({ name, type }, index) => `${exportSql(`source.f${index}`, type, format)} AS ${quoteName(name)}`,
+  );
+  const order = isOrdered ? ` ORDER BY source.f${fields.length}` : "";
+  const options = FORMATS[format].writeOptions(target, kernel);
+  return `COPY (SELECT ${values.join(", ")} FROM (${rows}) source${order}) TO ${quoteText(path)} (FORMAT ${format}, ${options})`;
+}
