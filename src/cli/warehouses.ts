@@ -1,6 +1,6 @@
 import path from "node:path";
 import { readEtcFolder } from "../config/etc-folder.ts";
-import { allCatalogs } from "../server/catalogs.ts";
+import { allCatalogs, metadataServerOf } from "../server/catalogs.ts";
 import type { EngineFlags } from "../server/engine-options.ts";
 import { engineOptions } from "../server/engine-options.ts";
 import { makeNodeFolder, removeFolder } from "../server/node-folder.ts";
@@ -18,7 +18,7 @@ export async function withWarehouses<T>(
 ): Promise<T> {
   const { catalogs, dataFolder } = engineOptions({ ...flags, workers: 1 }, readEtcFolder(flags.etc));
   const catalog = present(allCatalogs(catalogs, dataFolder).find(({ name }) => name === "warehouse"));
-  const host = { isCoordinator: true, dataFolder, cacheFolder: makeNodeFolder() };
+  const host = { isCoordinator: true, dataFolder, cacheFolder: makeNodeFolder(), metadataServerOf };
   const opened: Warehouse[] = [];
   try {
     return await work((access, folder) => {
@@ -30,7 +30,7 @@ export async function withWarehouses<T>(
       return warehouse;
     });
   } finally {
-    await Promise.all(opened.map(({ commitLog: history }) => history.close()));
+    await Promise.all(opened.map(({ commitLog }) => commitLog.close()));
     await removeFolder(host.cacheFolder);
   }
 }

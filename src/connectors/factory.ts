@@ -4,7 +4,7 @@ import type { Connector } from "../spi/connector.ts";
 import type { PrivatePlace } from "./private-places.ts";
 import type { Staging } from "./staging.ts";
 
-/** What the node that a connector runs on lends to it. */
+/** What the node that a connector runs on provides to it. */
 export interface ConnectorHost {
   readonly kernel: Kernel;
   readonly isCoordinator: boolean;

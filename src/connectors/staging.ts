@@ -1,9 +1,11 @@
 /** Rows from elsewhere wait in a file on this node's disk, so that memory stays flat and the kernel does the parsing. */
+
 import { randomUUID } from "node:crypto";
 import { createWriteStream } from "node:fs";
 import { rm } from "node:fs/promises";
 import path from "node:path";
 import { pipeline } from "node:stream/promises";
+import { reportFailure } from "../config/background-failures.ts";
 import { headerLine, lineWidth, readLines, type TextField, type TextFile } from "../kernel/text-rows.ts";
 import type { SourceRelation, StatementContext } from "../spi/connector.ts";
 import { SkeinError } from "../types/errors.ts";
@@ -51,7 +53,8 @@ export class Staging {
   /** Takes lines in whatever format the caller will have the kernel read. */
   async file(context: StatementContext, chunks: AsyncIterable<Buffer>, header = ""): Promise<TextFile> {
     const file = this.newPath(context);
-    let [longestLine, openLine] = [0, 0];
+    let longestLine = 0;
+    let openLine = 0;
     async function* measureLines(): AsyncGenerator<Buffer> {
       yield Buffer.from(header);
       for await (const chunk of chunks) {
@@ -81,7 +84,9 @@ export class Staging {
     signal.throwIfAborted();
     const file = path.join(this.folder, `staged-${randomUUID()}`);
     // What cannot be removed now goes with the node's folder.
-    signal.addEventListener("abort", () => void rm(file, { force: true }).catch(() => undefined), { once: true });
+    signal.addEventListener("abort", () => void rm(file, { force: true }).catch(reportFailure("clean-up")), {
+      once: true,
+    });
     return file;
   }
 }

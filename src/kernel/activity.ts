@@ -6,7 +6,7 @@ export class Activity {
   private lastEnded = performance.now();
   private idlePeriod: AbortController | undefined;
 
-  /** Counts a statement as running, until the function that it gives is called. */
+  /** Counts a statement as running, until the returned function is called. */
   begin(): () => void {
     this.running++;
     this.idlePeriod?.abort();

@@ -24,7 +24,7 @@ const KINDS: readonly (readonly [RegExp, ErrorName])[] = [
   [/^Parser Error.*(depth|stack)/i, "QUERY_TEXT_TOO_LARGE"],
 ];
 
-/** It does not say in which file. A node's kernel has no database files but the copies in its cache. */
+/** The kernel's message for a failed checksum, which names no file. A node's kernel has no database files but the copies in its cache. */
 export const CORRUPT_BLOCK = /Corrupt database file: computed checksum.*/;
 
 let corruptBlocks = 0;

@@ -29,7 +29,7 @@ export interface RunOptions {
   readonly keepsFooters?: boolean;
   /** A partitioned write flushes when its partitions average twice this many rows. */
   readonly flushRows?: number;
-  /** It does not count as activity. */
+  /** The kernel still counts as idle while it runs. */
   readonly isBackground?: boolean;
 }
 
@@ -71,7 +71,7 @@ export class Kernel {
     await kernel.run(
       [
         `SET GLOBAL disabled_optimizers = '${DISABLED_OPTIMIZERS}'`,
-        // Up to this many keys, a join filters a scan only by row group, and not by row.
+        // A dynamic filter with up to this many keys only skips row groups, and does not filter rows.
         "SET GLOBAL dynamic_or_filter_threshold = 1",
         `SET GLOBAL disable_parquet_prefetching = ${memoryBytes / threads < MIN_PREFETCH_BYTES}`,
         "SET GLOBAL TimeZone = 'UTC'",

@@ -13,7 +13,9 @@ export function checkLambdaNesting(sql: string): void {
   if (!sql.includes("lambda ")) return;
   /** For each open lambda, the depth of brackets that it stands at. */
   const lambdas: number[] = [];
-  let [depth, weight, counted] = [0, 0, 0];
+  let depth = 0;
+  let weight = 0;
+  let counted = 0;
   for (const { 0: token, index } of sql.matchAll(TOKEN)) {
     weight = lambdas.length === 0 ? 0 : weight + (index - counted) * (2 ** lambdas.length - 2);
     counted = /^['"]/.test(token) ? index + token.length : index;

@@ -1,8 +1,11 @@
 /** Copies of immutable Parquet files in the kernel's own format, which it scans about three times as fast. */
+
 import { randomUUID } from "node:crypto";
 import { statSync } from "node:fs";
 import { mkdir, rm, stat, statfs } from "node:fs/promises";
 import { join } from "node:path";
+import { Mutex } from "async-mutex";
+import { LRUCache } from "lru-cache";
 import { reportFailure } from "../config/background-failures.ts";
 import { corruptBlockCount } from "./errors.ts";
 import type { Kernel, RunOptions } from "./kernel.ts";
@@ -20,7 +23,7 @@ interface CachedDatabase {
   /** Of the attached database, and of its file. */
   readonly name: string;
   readonly bytes: number;
-  /** When its file last changed, and the kernel's count of corrupt blocks, when it was made. */
+  /** The file's ctime and the kernel's count of corrupt blocks, as they were when the copy was made. */
   readonly ctimeMs: number;
   readonly corruptBlocks: number;
 }
@@ -28,9 +31,8 @@ interface CachedDatabase {
 /** A file that has been read lately. Times are on the cache's own clock, which counts reads. */
 interface Entry {
   readonly file: CacheableFile;
-  readonly expiry: NodeJS.Timeout;
   lastRead: number;
-  /** Undefined until it is read twice, and again after a copy has failed. */
+  /** The time of the read before the last. Undefined until it is read twice, and again after a copy has failed. */
   readBefore?: number;
   readers: number;
   copy?: CachedDatabase;
@@ -42,7 +44,7 @@ const MIN_FILE_BYTES = 2 * 2 ** 20;
 /** Each is an open file, and a branch of a union. */
 const MAX_COPIES = 256;
 
-/** So go the copies of files that no longer exist, of which no one tells a worker. */
+/** A worker is not told when a file is deleted, so copies expire after this long without a read. */
 const EXPIRY_MS = 60 * 60_000;
 
 /** Copying starts after this long without a statement, and after twice as long each time that one cuts it short. */
@@ -50,15 +52,22 @@ const QUIET_MS = 2000;
 const MAX_QUIET_MS = 60_000;
 
 export class NativeCache {
-  /** Least recently read first. */
-  private readonly entries = new Map<string, Entry>();
+  /** It keeps the order of reads and the expiry. `makeRoom` evicts, since a copy that is being read must stay. */
+  private readonly entries = new LRUCache<string, Entry>({
+    ttl: EXPIRY_MS,
+    ttlAutopurge: true,
+    // An entry counts until its timer has removed it.
+    allowStale: true,
+    noDeleteOnStaleGet: true,
+    disposeAfter: (entry, _, reason) => reason === "expire" && this.expire(entry),
+  });
   private readonly shutdown = new AbortController();
   private readonly kernel: Kernel;
   private readonly folder: string;
   private readonly maxBytes: number;
   private clock = 0;
   /** Copies are made and removed one at a time. */
-  private turn: Promise<unknown> = Promise.resolve();
+  private readonly mutex = new Mutex();
   private isFilling = false;
 
   constructor(kernel: Kernel, folder: string, maxBytes: number) {
@@ -75,7 +84,7 @@ export class NativeCache {
     if (file.bytes < MIN_FILE_BYTES || file.bytes > this.maxBytes) return undefined;
     const entry = this.recordRead(file);
     if (entry.copy) await this.dropIfDamaged(entry, entry.copy);
-    if (!entry.copy && eagerly) await this.inTurn(() => this.tryCopy(entry, Infinity, { signal }));
+    if (!entry.copy && eagerly) await this.mutex.runExclusive(() => this.tryCopy(entry, Infinity, { signal }));
     if (!entry.copy) {
       if (entry.readBefore !== undefined) void this.fillWhileIdle();
       return undefined;
@@ -88,22 +97,15 @@ export class NativeCache {
 
   async close(): Promise<void> {
     this.shutdown.abort();
-    for (const { expiry } of this.entries.values()) clearTimeout(expiry);
-    await this.turn;
+    this.entries.clear();
+    await this.mutex.waitForUnlock();
   }
 
   private recordRead(file: CacheableFile): Entry {
     const known = this.entries.get(file.key);
-    const entry: Entry = known ?? {
-      file,
-      expiry: setTimeout(() => this.expire(entry), EXPIRY_MS).unref(),
-      lastRead: 0,
-      readers: 0,
-    };
+    const entry: Entry = known ?? { file, lastRead: 0, readers: 0 };
     entry.readBefore = known?.lastRead;
     entry.lastRead = ++this.clock;
-    entry.expiry.refresh();
-    this.entries.delete(file.key);
     this.entries.set(file.key, entry);
     return entry;
   }
@@ -118,33 +120,26 @@ export class NativeCache {
     if (isWhole) return;
     entry.copy = undefined;
     await reportFailure("verifying a cached file")(`${path} may be damaged, and is dropped`);
-    await this.inTurn(() => this.remove(copy.name));
+    await this.mutex.runExclusive(() => this.remove(copy.name));
   }
 
   private expire(entry: Entry): void {
-    if (entry.readers > 0) return void entry.expiry.refresh();
-    this.entries.delete(entry.file.key);
-    void this.inTurn(() => this.dropCopy(entry));
-  }
-
-  private inTurn(work: () => Promise<void>): Promise<void> {
-    const done = this.turn.then(work);
-    this.turn = done.catch(() => undefined);
-    return done;
+    if (entry.readers > 0) this.entries.set(entry.file.key, entry);
+    else void this.mutex.runExclusive(() => this.dropCopy(entry));
   }
 
   private async fillWhileIdle(): Promise<void> {
     if (this.isFilling) return;
     this.isFilling = true;
     const nextToCopy = (): Entry | undefined =>
-      [...this.entries.values()].findLast(({ copy, readBefore }) => !copy && readBefore !== undefined);
+      [...this.entries.values()].find(({ copy, readBefore }) => !copy && readBefore !== undefined);
     let quietMs = QUIET_MS;
     while (nextToCopy() && !this.shutdown.signal.aborted) {
       try {
-        const lull = await this.kernel.activity.waitUntilIdle(quietMs, this.shutdown.signal);
-        const options = { signal: AbortSignal.any([lull, this.shutdown.signal]), isBackground: true };
+        const idle = await this.kernel.activity.waitUntilIdle(quietMs, this.shutdown.signal);
+        const options = { signal: AbortSignal.any([idle, this.shutdown.signal]), isBackground: true };
         const entry = nextToCopy();
-        if (entry) await this.inTurn(() => this.tryCopy(entry, entry.readBefore ?? 0, options));
+        if (entry) await this.mutex.runExclusive(() => this.tryCopy(entry, entry.readBefore ?? 0, options));
         quietMs = QUIET_MS;
       } catch {
         quietMs = Math.min(quietMs * 2, MAX_QUIET_MS);
@@ -165,9 +160,9 @@ export class NativeCache {
     entry.readBefore = undefined;
   }
 
-  /** Only stale copies give way, so that scanning more than fits does not replace each copy before its next use. */
+  /** Evicts only copies last read before `staleBefore`, so that a scan of more than fits does not thrash the cache. */
   private async makeRoom(bytes: number, staleBefore: number): Promise<boolean> {
-    const copied = [...this.entries.values()].filter(({ copy }) => copy);
+    const copied = [...this.entries.values()].reverse().filter(({ copy }) => copy);
     const fits = (): boolean => {
       const sizes = copied.flatMap(({ copy }) => copy?.bytes ?? []);
       return sizes.length < MAX_COPIES && sizes.reduce((sum, size) => sum + size, bytes) <= this.maxBytes;

@@ -10,7 +10,7 @@ const MAX_ROW_GROUP_BYTES = 64 * 2 ** 20;
 
 /** Of a node's memory, for the rows that wait to be written to their partitions. */
 const BUFFER_SHARE = 1 / 5;
-/** The kernel's own. It flushes when the partitions average twice as many rows. */
+/** The kernel's default. It flushes when the partitions average twice as many rows. */
 const MAX_FLUSH_ROWS = 524_288;
 const MIN_FLUSH_ROWS = 16;
 const TYPICAL_ROW_BYTES = 100;
@@ -33,7 +33,7 @@ export interface PartitionedWrite {
   readonly rowBytes: number | undefined;
 }
 
-/** Nothing tells the width of a computed value, so a write whose rows prove too wide starts over with a smaller buffer. */
+/** The width of a computed value is unknown, so a write that runs out of memory is retried with a smaller buffer. */
 export async function writePartitions(
   kernel: Kernel,
   write: PartitionedWrite,

@@ -255,7 +255,8 @@ export class PlanWriter {
   }
 
   private keySql({ left, right, nullSafe }: JoinKey, columns: ColumnSql): string {
-    const [a, b] = [this.expressions.key(left, columns), this.expressions.key(right, columns)];
+    const a = this.expressions.key(left, columns);
+    const b = this.expressions.key(right, columns);
     if (nullSafe) return `(${a} IS NOT DISTINCT FROM ${b})`;
     // The kernel would match NaN with itself.
     return `(${isFloating(left.type) ? `nullif(${a}, CAST('NaN' AS FLOAT))` : a} = ${b})`;
@@ -266,12 +267,12 @@ export class PlanWriter {
     const right = this.selects.toJoinInput(this.write(node.right), "right");
     const reader: ColumnSql = (id) => left.columns.get(id) ?? right.columns.get(id);
     const { keys, residual } = splitConditions(node);
-    // The kernel filters a scan only for a join with one equality, so the others are hidden from it.
+    // The kernel makes a dynamic filter only for a join with one equality, so the others are hidden from it.
     const equalities = keys.map((key, position) =>
       (node.filteringKey ?? position) === position ? this.keySql(key, reader) : `(${this.keySql(key, reader)} IS TRUE)`,
     );
     const on = [...equalities, ...this.writePredicates([], residual, reader)].join(" AND ");
-    // Nor does it for a right anti join, which is a right join's rows without a probe key.
+    // It makes none for a right anti join, so that is written as a right join that keeps rows with a NULL probe key.
     const unmatched = node.type === "right_anti" ? keys[node.filteringKey ?? -1]?.left : undefined;
     const clause =
       node.type === "inner" && !on

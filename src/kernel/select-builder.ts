@@ -3,7 +3,7 @@ import type { Column, ColumnId } from "../plan/expression.ts";
 import { present } from "../types/errors.ts";
 import { withPushdownFence } from "./internals.ts";
 
-/** A SELECT in the making. Operators merge into it while they can, since the kernel plans each subquery anew. */
+/** A SELECT that is being built. Operators merge into it while they can, since the kernel plans each subquery anew. */
 export interface KernelSelect {
   readonly from: string;
   readonly where: readonly string[];

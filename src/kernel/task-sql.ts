@@ -63,7 +63,7 @@ const PIECE_FORMAT = `FORMAT parquet, COMPRESSION uncompressed, DICTIONARY_SIZE_
 export const copyToFile = (kernel: Kernel, inputs: FragmentInputs, file: string): string =>
   `COPY (${rowsQuery(inputs)}) TO ${quoteText(file)} (${PIECE_FORMAT}, ${rowGroupLimit(kernel)})`;
 
-/** Writes the rows of each partition that has any under `folder/piece=N/`. Without keys, rows are dealt out evenly. */
+/** Writes the rows of each partition that has any under `folder/piece=N/`. Without keys, rows are spread at random. */
 export function copyToPartitions(
   kernel: Kernel,
   inputs: FragmentInputs,

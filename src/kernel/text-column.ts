@@ -3,7 +3,9 @@ import type { DuckDBDataChunk } from "@duckdb/node-api";
 import bindings from "@duckdb/node-bindings";
 
 /** The C API's `duckdb_string_t`: a length, and then a short text itself, or a prefix and a pointer. */
-const [STRING_BYTES, INLINE_BYTES, POINTER_OFFSET] = [16, 12, 8];
+const STRING_BYTES = 16;
+const INLINE_BYTES = 12;
+const POINTER_OFFSET = 8;
 
 /**
  * A chunk's first column, which is text and never NULL. The library crosses into native code for each value, which
@@ -18,7 +20,8 @@ export function textColumn({ chunk, rowCount }: DuckDBDataChunk): string[] {
   while (texts.length < rowCount) {
     const first = texts.length;
     const offset = first * STRING_BYTES;
-    let [end, size] = [first + 1, lengthOf(first)];
+    let end = first + 1;
+    let size = lengthOf(first);
     if (size <= INLINE_BYTES) {
       texts.push(strings.toString("utf8", offset + 4, offset + 4 + size));
       continue;
@@ -33,8 +36,11 @@ export function textColumn({ chunk, rowCount }: DuckDBDataChunk): string[] {
     );
     const bytes = Buffer.from(run.buffer, run.byteOffset, size);
     const ascii = isAscii(bytes) ? bytes.toString("latin1") : undefined;
-    for (let [row, start] = [first, 0]; row < end; start += lengthOf(row++)) {
-      texts.push(ascii?.slice(start, start + lengthOf(row)) ?? bytes.toString("utf8", start, start + lengthOf(row)));
+    let start = 0;
+    for (let row = first; row < end; row++) {
+      const stop = start + lengthOf(row);
+      texts.push(ascii?.slice(start, stop) ?? bytes.toString("utf8", start, stop));
+      start = stop;
     }
   }
   return texts;

@@ -93,7 +93,8 @@ function fromText(text: string, type: SqlType, reading: ParseOptions, depth = 0)
       return `CASE WHEN ${text} IS NOT NULL THEN ${packRow(fields)} END`;
     }
     default: {
-      const [value, guard] = [`TRY_CAST(${text} AS ${kernelType(type)})`, guardOf(text, type)];
+      const value = `TRY_CAST(${text} AS ${kernelType(type)})`;
+      const guard = guardOf(text, type);
       const failure = `CASE WHEN ${text} IS NOT NULL THEN ${reading.refuse(text, type)} END`;
       return `coalesce(${guard ? `CASE WHEN ${guard} THEN ${value} END` : value}, ${failure})`;
     }

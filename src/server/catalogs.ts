@@ -4,14 +4,34 @@ import type { ConnectorFactory } from "../connectors/factory.ts";
 import { filesConnector } from "../connectors/files/index.ts";
 import { MODULE_PREFIX, moduleFactory } from "../connectors/modules.ts";
 import { mysqlConnector } from "../connectors/mysql/index.ts";
+import { POSTGRES_PORTS, PostgresConnection } from "../connectors/postgresql/connection.ts";
 import { postgresqlConnector } from "../connectors/postgresql/index.ts";
 import { redisConnector } from "../connectors/redis/index.ts";
+import { type Address, addressOf } from "../connectors/remote/address.ts";
 import { tpchConnector } from "../connectors/tpch/index.ts";
 import { trinoConnector } from "../connectors/trino/index.ts";
 import type { CatalogDefinition } from "../spi/catalog.ts";
 import { SkeinError } from "../types/errors.ts";
 import { didYouMean } from "../types/suggestions.ts";
-import { warehouseConnector } from "../warehouse/index.ts";
+import type { MetadataServer } from "../warehouse/catalog/postgres-database.ts";
+import { createWarehouse } from "../warehouse/index.ts";
+import { folderOf, WAREHOUSE_PROPERTIES } from "../warehouse/location.ts";
+
+/** A shared warehouse reaches its metadata through the `postgresql` connector's client. */
+export const metadataServerAt = (address: Address): MetadataServer => ({
+  host: address.host,
+  port: address.port,
+  connect: () => PostgresConnection.open(address),
+});
+
+export const metadataServerOf = (catalog: CatalogDefinition, urlKey: string): MetadataServer =>
+  metadataServerAt(addressOf(catalog, POSTGRES_PORTS, urlKey));
+
+export const warehouseConnector: ConnectorFactory = {
+  properties: WAREHOUSE_PROPERTIES,
+  folders: (catalog) => [folderOf(catalog) ?? []].flat(),
+  create: (catalog, host) => createWarehouse(catalog, { ...host, metadataServerOf }),
+};
 
 const FACTORIES: ReadonlyMap<string, ConnectorFactory> = new Map([
   ["files", filesConnector],

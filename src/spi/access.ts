@@ -35,7 +35,7 @@ export const FULL_ACCESS: Access = {
 
 export const accessOf = (context: { readonly access?: Access }): Access => context.access ?? FULL_ACCESS;
 
-/** For statements that show what lies under a view, such as its plan or statistics: the view lends them no rights. */
+/** For statements that show what lies under a view, such as its plan or statistics: they get no definer's rights. */
 export const ownRightsOnly = (access: Access): Access => ({ ...access, throughViewOf: () => access });
 
 /** Calls `notice` when a view reads, with its owner's rights, a table that the user may not read. */

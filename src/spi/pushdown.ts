@@ -21,7 +21,7 @@ export interface Pushdown {
   /**
    * Offers one operator, all of whose inputs are scans of this connector's tables; those with a layout are never
    * offered. Undefined declines. Skein does not check the rows again, so they must be exactly those that it would give.
-   * An offer binds nobody: the optimizer may still read the old handles.
+   * The optimizer may discard the result and read the old handles.
    */
   push(context: StatementContext, operator: PlanNode): Promise<Pushed | undefined>;
 }

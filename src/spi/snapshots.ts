@@ -4,7 +4,7 @@ import type { ScanRequest, StatementContext } from "./connector.ts";
 export interface SnapshotRequest {
   /** All of the plan's scans of the catalog. */
   readonly scans: readonly Pick<ScanRequest, "handle" | "fields">[];
-  /** A task of an earlier attempt failed with TRANSACTION_CONFLICT, which makes the plan start over. */
+  /** A task of an earlier attempt failed with TRANSACTION_CONFLICT, so the plan is being retried. */
   readonly hasConflicted: boolean;
   /** Aborts when this attempt has read all that it will. */
   readonly signal: AbortSignal;

@@ -1,6 +1,6 @@
 /**
  * What the coordinator asks of a connector that can be written to. A `TableLoader` and a `DataSink` give CREATE TABLE
- * and INSERT; a `TableManager` gives the rest. A failure named TRANSACTION_CONFLICT makes the statement start over.
+ * and INSERT; a `TableManager` gives the rest. A statement that fails with TRANSACTION_CONFLICT is retried.
  */
 import type { WriteTarget } from "../plan/nodes.ts";
 import type { Position } from "../types/errors.ts";
@@ -18,7 +18,7 @@ export const TEMP_SCHEMA = "pg_temp";
 /** Hidden columns of a manager's tables. The first two name a row within one snapshot. */
 export const FILE_COLUMN = "$file";
 export const ROW_COLUMN = "$row";
-/** Only where rows are dealt out at random: what keeps a rewritten row in its place. */
+/** Only in a randomly distributed table: the row's slot, which keeps a rewritten row on its worker. */
 export const SLOT_COLUMN = "$slot";
 
 export interface ColumnDefinition {
@@ -71,7 +71,7 @@ export interface TableWrite {
   readonly distributionKey: readonly string[];
   /** Where rows must be to be written. `maxRows` is a true bound, if one is known. */
   placement(maxRows?: number): Destination["placement"];
-  /** The same, with a handle for the sink. From here on the write may leave traces. */
+  /** The same, with a handle for the sink. From here on the write may create files. */
   destination(maxRows?: number): Promise<Destination>;
   /** For a connector that leaves unique keys to Skein. Undefined if the written rows cannot have repeated this one. */
   keyCandidates?(results: readonly WriteResult[], key: UniqueKey): KeyCandidates | undefined;

@@ -3,42 +3,43 @@
  * `catalog/` holds snapshots and commits, `files/` what is in a file, and `reading/` and `writing/` the interfaces.
  */
 
-import type { ConnectorFactory } from "../connectors/factory.ts";
+import type { Kernel } from "../kernel/kernel.ts";
 import { NativeCache } from "../kernel/native-cache.ts";
+import type { CatalogDefinition } from "../spi/catalog.ts";
+import type { Connector } from "../spi/connector.ts";
 import { readMarks } from "./catalog/identity.ts";
 import { Sessions } from "./catalog/sessions.ts";
 import { warehouseSink } from "./files/sink.ts";
-import { cacheBytesOf, folderOf, WAREHOUSE_PROPERTIES, warehouseAt } from "./location.ts";
+import { cacheBytesOf, type WarehouseHost, warehouseAt } from "./location.ts";
 import { warehouseReader, warehouseSource } from "./reading/reader.ts";
 import { WarehouseWriter } from "./writing/writer.ts";
 
-export const warehouseConnector: ConnectorFactory = {
-  properties: WAREHOUSE_PROPERTIES,
-  folders: (catalog) => [folderOf(catalog) ?? []].flat(),
-  create(catalog, host) {
-    const { kernel, isCoordinator } = host;
-    const { files, commitLog } = warehouseAt(catalog, host);
-    const sessions = new Sessions(commitLog);
-    const writer = new WarehouseWriter(kernel, sessions);
-    const cache = new NativeCache(kernel, host.cacheFolder, cacheBytesOf(catalog));
-    return {
-      ...warehouseReader(kernel, files, sessions),
-      source: warehouseSource(kernel, files, cache),
-      sink: warehouseSink(kernel, files),
-      loader: writer,
-      manager: writer,
-      holdsTempTables: true,
-      async probe() {
-        const marks = await readMarks(files);
-        if (marks.length > 0 || !isCoordinator) return marks;
-        // A shared warehouse marks its location when it is first opened.
-        (await commitLog.pin()).release();
-        return readMarks(files);
-      },
-      async close() {
-        await cache.close();
-        await sessions.close();
-      },
-    };
-  },
-};
+export function createWarehouse(
+  catalog: CatalogDefinition,
+  host: WarehouseHost & { readonly kernel: Kernel },
+): Connector {
+  const { kernel, isCoordinator } = host;
+  const { files, commitLog } = warehouseAt(catalog, host);
+  const sessions = new Sessions(commitLog);
+  const writer = new WarehouseWriter(kernel, sessions);
+  const cache = new NativeCache(kernel, host.cacheFolder, cacheBytesOf(catalog));
+  return {
+    ...warehouseReader(kernel, files, sessions),
+    source: warehouseSource(kernel, files, cache),
+    sink: warehouseSink(kernel, files),
+    loader: writer,
+    manager: writer,
+    holdsTempTables: true,
+    async probe() {
+      const marks = await readMarks(files);
+      if (marks.length > 0 || !isCoordinator) return marks;
+      // A shared warehouse marks its location when it is first opened.
+      (await commitLog.pin()).release();
+      return readMarks(files);
+    },
+    async close() {
+      await cache.close();
+      await sessions.close();
+    },
+  };
+}

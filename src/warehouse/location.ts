@@ -1,9 +1,8 @@
 /** Where a warehouse's files and its metadata are, by its catalog's properties. */
+
 import { join, resolve } from "node:path";
 import { configurationError } from "../config/properties.ts";
 import { parseBytes, parseDuration } from "../config/units.ts";
-import type { ConnectorHost } from "../connectors/factory.ts";
-import { addressOf } from "../connectors/remote/address.ts";
 import type { CatalogDefinition } from "../spi/catalog.ts";
 import { folderStore } from "../storage/folder-store.ts";
 import { isS3, S3_PROPERTIES, s3Settings } from "../storage/s3-settings.ts";
@@ -12,6 +11,7 @@ import { SkeinError } from "../types/errors.ts";
 import { CommitLog } from "./catalog/commit-log.ts";
 import { embeddedStore } from "./catalog/embedded-store.ts";
 import type { OpenMode } from "./catalog/metadata-store.ts";
+import type { MetadataServer } from "./catalog/postgres-database.ts";
 import { sharedStore } from "./catalog/shared-store.ts";
 import { type WarehouseFiles, warehouseFiles } from "./files/warehouse-files.ts";
 
@@ -19,9 +19,17 @@ export const LOCATION = "warehouse.location";
 const METADATA_URL = "warehouse.metadata-url";
 const CACHE_SIZE = "warehouse.cache-size";
 const QUARANTINE_TIME = "warehouse.quarantine-time";
-const PORTS = { postgresql: 5432, postgres: 5432 };
 
 export const WAREHOUSE_PROPERTIES = [LOCATION, METADATA_URL, CACHE_SIZE, QUARANTINE_TIME, ...S3_PROPERTIES];
+
+/** What a warehouse needs of the node that opens it. */
+export interface WarehouseHost {
+  readonly isCoordinator: boolean;
+  readonly dataFolder: string;
+  readonly cacheFolder: string;
+  /** The PostgreSQL server whose URL the catalog has under `urlKey`. */
+  metadataServerOf(catalog: CatalogDefinition, urlKey: string): MetadataServer;
+}
 
 export interface Warehouse {
   readonly files: WarehouseFiles;
@@ -51,7 +59,7 @@ function quarantineMsOf({ name, properties }: CatalogDefinition): number {
 /** Opens nothing yet. */
 export function warehouseAt(
   catalog: CatalogDefinition,
-  { isCoordinator, dataFolder, cacheFolder }: Pick<ConnectorHost, "isCoordinator" | "dataFolder" | "cacheFolder">,
+  { isCoordinator, dataFolder, cacheFolder, metadataServerOf }: WarehouseHost,
   access: OpenMode = "write",
 ): Warehouse {
   const { name, properties } = catalog;
@@ -64,7 +72,7 @@ export function warehouseAt(
   // A worker never opens the metadata, and need not have the certificate that its URL names.
   const store =
     isCoordinator && METADATA_URL in properties
-      ? sharedStore(addressOf(catalog, PORTS, METADATA_URL), files, access)
+      ? sharedStore(metadataServerOf(catalog, METADATA_URL), files, access)
       : embeddedStore(folder ?? join(dataFolder, "warehouse-metadata"), files, folder === undefined, access);
   return {
     files,

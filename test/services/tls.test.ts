@@ -1,4 +1,5 @@
 /** Each `sslmode`, against servers whose certificates a test authority has signed. */
+
 import { chownSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -6,6 +7,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { MysqlConnection } from "../../src/connectors/mysql/connection.ts";
 import { PostgresConnection } from "../../src/connectors/postgresql/connection.ts";
 import { addressOf } from "../../src/connectors/remote/address.ts";
+import { metadataServerAt } from "../../src/server/catalogs.ts";
 import { PostgresDatabase } from "../../src/warehouse/catalog/postgres-database.ts";
 import { newAuthority } from "../support/security.ts";
 import { NOBODY, PASSWORD, startMysql, startPostgres } from "./servers/databases.ts";
@@ -77,7 +79,7 @@ describe("postgresql, with a certificate for another host", () => {
   ])("'%s' as %s gives %s, for a catalog and for the warehouse's metadata", async (parameters, user, expected) => {
     const address = addressFor(server, parameters, user);
     expect(await outcome(() => PostgresConnection.open(address))).toMatch(expected);
-    expect(await outcome(() => new PostgresDatabase(address))).toMatch(expected);
+    expect(await outcome(() => new PostgresDatabase(metadataServerAt(address)))).toMatch(expected);
   });
 });
 

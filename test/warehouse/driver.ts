@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
+import { warehouseConnector } from "../../src/server/catalogs.ts";
 import { parseType } from "../../src/sql/parser.ts";
-import { warehouseConnector } from "../../src/warehouse/index.ts";
 import { statementContext } from "../support/connector.ts";
 
 export const inPublic = (name) => ({ schema: "public", name });

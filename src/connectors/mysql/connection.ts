@@ -90,14 +90,16 @@ export class MysqlConnection implements Connection {
     // The driver tells only the connection when that is lost in the middle of a result.
     const fail = (): void => void rows.destroy(new Error("The connection was lost"));
     this.socket.once("close", fail);
-    let [batch, bytes]: [(Buffer | null)[][], number] = [[], 0];
+    let batch: (Buffer | null)[][] = [];
+    let bytes = 0;
     try {
       for await (const row of rows as AsyncIterable<(Buffer | null)[]>) {
         batch.push(row);
         for (const value of row) bytes += 16 + (value?.length ?? 0);
         if (bytes < BATCH_BYTES) continue;
         yield batch;
-        [batch, bytes] = [[], 0];
+        batch = [];
+        bytes = 0;
       }
       yield batch;
     } catch (error) {

@@ -131,7 +131,8 @@ export class MysqlServer implements SqlServer, WritableServer, NameSource {
     const sql = `t.${quoteName(key.name)}`;
     const extremes = `SELECT min(${sql}) AS low, max(${sql}) AS high FROM ${select.from}`;
     const [ends] = await this.queryMetadata<{ low: string | null; high: string | null }>(context, extremes);
-    const [low, high] = [BigInt(ends?.low ?? 0), BigInt(ends?.high ?? 0)];
+    const low = BigInt(ends?.low ?? 0);
+    const high = BigInt(ends?.high ?? 0);
     const bounds = Array.from(
       { length: count - 1 },
       (_, index) => low + ((high - low) * BigInt(index + 1)) / BigInt(count),

@@ -68,7 +68,8 @@ const asBytes = (sql: string): string => `CAST(CONVERT(${sql} USING utf8mb4) AS 
 
 function mapType(declared: string, sql: string, options: DatabaseOptions): readonly [SqlType | undefined, string] {
   const [, base = "", first = 0, second = 0] = /^(\w+)(?:\((\d+)(?:,(\d+))?\))?/.exec(declared) ?? [];
-  const [size, scale] = [Number(first), Number(second)];
+  const size = Number(first);
+  const scale = Number(second);
   if (INTEGERS.has(base)) return [INTEGERS.get(base)?.[declared.includes("unsigned") ? 1 : 0], sql];
   if (/(binary|blob)$/.test(base)) return [VARBINARY, sql];
   if (/(text|^enum|^set)$/.test(base)) return [VARCHAR, asBytes(sql)];
@@ -133,8 +134,16 @@ const MAX_INLINE_LENGTH = 255;
 const TEXT = "CHARACTER SET utf8mb4 COLLATE utf8mb4_bin";
 
 const DECLARED: Partial<Record<SqlType["kind"], string>> = {
-  ...{ boolean: "bit(1)", tinyint: "tinyint", smallint: "smallint", integer: "int", bigint: "bigint" },
-  ...{ real: "float", double: "double", varbinary: "longblob", date: "date", json: "json" },
+  boolean: "bit(1)",
+  tinyint: "tinyint",
+  smallint: "smallint",
+  integer: "int",
+  bigint: "bigint",
+  real: "float",
+  double: "double",
+  varbinary: "longblob",
+  date: "date",
+  json: "json",
 };
 
 export function declaredType(type: SqlType): string | undefined {

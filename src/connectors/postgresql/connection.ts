@@ -17,6 +17,9 @@ const SETTINGS = Object.entries({
   idle_in_transaction_session_timeout: "0",
 }).map(([name, value]) => `SET LOCAL ${name} = '${value}'`);
 
+/** The schemes of its URLs, each with the default port. */
+export const POSTGRES_PORTS = { postgresql: 5432, postgres: 5432 };
+
 export const LOCK_TIMEOUT_MS = 30_000;
 
 const CANCEL_REQUEST = 80_877_102;

@@ -15,7 +15,7 @@ const isSimple = (type: SqlType): boolean =>
     ? type.precision < MAX_DECIMAL_PRECISION
     : isInteger(type) || isFloating(type) || type.kind === "boolean" || type.kind === "date";
 
-/** Checking each value takes a quarter of the kernel's time, so a type is checked only if the bytes give cause. */
+/** Checking each value takes a quarter of the kernel's time, so a type is checked only if the bytes hold an odd value. */
 export async function stageCopy(
   staging: Staging,
   context: StatementContext,

@@ -40,8 +40,18 @@ export interface Attribute {
 
 const PLAIN = new Map(
   Object.entries({
-    ...{ bool: BOOLEAN, int2: SMALLINT, int4: INTEGER, int8: BIGINT, float4: REAL, float8: DOUBLE, text: VARCHAR },
-    ...{ bytea: VARBINARY, date: DATE, uuid: UUID, json: JSON_TYPE, jsonb: JSON_TYPE },
+    bool: BOOLEAN,
+    int2: SMALLINT,
+    int4: INTEGER,
+    int8: BIGINT,
+    float4: REAL,
+    float8: DOUBLE,
+    text: VARCHAR,
+    bytea: VARBINARY,
+    date: DATE,
+    uuid: UUID,
+    json: JSON_TYPE,
+    jsonb: JSON_TYPE,
   }),
 );
 
@@ -81,7 +91,10 @@ export function columnOf(attribute: Attribute, options: DatabaseOptions): Remote
   const { name, declared, base, isArray, notNull, hasDefault } = attribute;
   const sql = `t.${quoteIdentifier(name)}`;
   const column = (type: SqlType, value: string): RemoteColumn => ({
-    ...{ name, notNull, hasDefault, comment: attribute.comment ?? undefined },
+    name,
+    notNull,
+    hasDefault,
+    comment: attribute.comment ?? undefined,
     ...(isArray ? { type: arrayOf(type), field: { sql } } : { type, field: { sql: value } }),
   });
   const native = nativeType(attribute, options);

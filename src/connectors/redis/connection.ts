@@ -18,7 +18,10 @@ export async function connectToRedis({ host, port, user, password, path, tls }: 
     reconnectStrategy: false,
   } as const;
   const client = createClient({
-    ...{ RESP: 2, username: user, password, database: Number(path) },
+    RESP: 2,
+    username: user,
+    password,
+    database: Number(path),
     socket: tls ? { ...socket, ...tls, tls: true } : socket,
   });
   // The commands that were waiting get the error too.

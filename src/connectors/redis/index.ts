@@ -18,7 +18,8 @@ import { connectToRedis, type RedisConnection } from "./connection.ts";
 import { belongsTo, fieldValue, type RedisRecord, recordAt, recordsAt, SEPARATOR, scan } from "./records.ts";
 
 const SCHEMA = "default";
-const [KEY, VALUE] = ["_key", "_value"];
+const KEY = "_key";
+const VALUE = "_value";
 const SAMPLED_RECORDS = 10_000;
 /** Columns that took more SCANs than this, or a full sample, are remembered, so that a lookup by key stays quick. */
 const COSTLY_SCANS = 20;

@@ -14,7 +14,7 @@ export interface Connection {
 
 const IDLE_MS = 60_000;
 
-/** Lends out at most `limit` connections to one server at a time, and keeps those that come back sound for a while. */
+/** A connection pool for one server. At most `limit` are in use at a time, and idle ones are kept for a while. */
 export class Connections<C extends Connection> {
   private readonly idle = new Map<C, NodeJS.Timeout>();
   private readonly working = new Set<Promise<unknown>>();
@@ -31,7 +31,7 @@ export class Connections<C extends Connection> {
   /** An abort cancels the work on the server, until the work calls `shield`, as it must before it commits. */
   use<T>(signal: AbortSignal, work: (connection: C, shield: () => void) => Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
-      // A caller that gives up in the queue learns so at once. Its turn then passes with nothing done.
+      // A caller that is aborted in the queue fails at once. Its queued work then does nothing.
       const giveUp = (): void => reject(signal.reason);
       signal.throwIfAborted();
       signal.addEventListener("abort", giveUp, { once: true });
@@ -101,6 +101,6 @@ export class Connections<C extends Connection> {
   }
 }
 
-/** Short questions have connections of their own, so that planning never waits behind long reads. */
+/** Metadata queries have a pool of their own, so that planning never waits behind long reads. */
 export const QUESTION_CONNECTIONS = 4;
 export const TRANSFER_CONNECTIONS = 8;

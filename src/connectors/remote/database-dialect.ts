@@ -45,8 +45,8 @@ class RemoteExpressionWriter {
   private readonly syntax: DatabaseSyntax;
   private readonly scope: RemoteScope;
 
-  constructor(spelling: DatabaseSyntax, scope: RemoteScope) {
-    this.syntax = spelling;
+  constructor(syntax: DatabaseSyntax, scope: RemoteScope) {
+    this.syntax = syntax;
     this.scope = scope;
   }
 
@@ -67,9 +67,9 @@ class RemoteExpressionWriter {
   }
 
   aggregate({ name, args, distinct, filter, orderBy, output }: AggregateCall): string {
-    const { syntax: spelling } = this;
+    const { syntax } = this;
     const [argument] = args;
-    if (args.length > 1 || orderBy.length > 0 || (distinct && argument && !spelling.sorts(argument.type))) decline();
+    if (args.length > 1 || orderBy.length > 0 || (distinct && argument && !syntax.sorts(argument.type))) decline();
     const over = (aggregate: string, sql: string): string =>
       `${aggregate}(${distinct ? "DISTINCT " : ""}${filter ? `CASE WHEN ${this.value(filter)} THEN ${sql} END` : sql})`;
     if (!argument) return name === "count" ? over("count", filter ? "1" : "*") : decline();
@@ -79,15 +79,16 @@ class RemoteExpressionWriter {
     if (name === "min" || name === "max") {
       if (["boolean", "varbinary"].includes(type.kind)) decline();
       // NaN is the greatest only when there is nothing else.
-      if (name === "max" && isFloating(type) && spelling.hasNaN) return `(- ${over("min", `(- ${sql})`)})`;
+      if (name === "max" && isFloating(type) && syntax.hasNaN) return `(- ${over("min", `(- ${sql})`)})`;
       return over(name, this.writeSortKey(argument));
     }
     // Without infinities a sum of floats has no way to overflow as Skein's does.
-    if (!isExact(type) && !(type.kind === "double" && spelling.hasNaN)) decline();
-    const [sum, count] = [over("sum", sql), over("count", sql)];
+    if (!isExact(type) && !(type.kind === "double" && syntax.hasNaN)) decline();
+    const sum = over("sum", sql);
+    const count = over("count", sql);
     if (name === "sum") return sum;
     if (name !== "avg") decline();
-    if (output.type.kind !== "decimal") return `(${spelling.double(sum)} / ${count})`;
+    if (output.type.kind !== "decimal") return `(${syntax.double(sum)} / ${count})`;
     // Rounds half away from zero in whole numbers, since a server's own division rounds once already.
     const { scale } = output.type;
     if (scale > MAX_AVERAGE_SCALE) decline();
@@ -113,18 +114,18 @@ class RemoteExpressionWriter {
   }
 
   private call(call: Call): string {
-    const { syntax: spelling } = this;
+    const { syntax } = this;
     const { name, args, type } = call;
     const [first = decline(), second] = args;
     if (name in COMPARISONS) return this.comparison(name, first, present(second));
     if (name in ARITHMETIC && isExact(type) && args.every((argument) => isExact(argument.type))) {
-      return `(${args.map((argument) => spelling.number(this.value(argument), argument.type)).join(` ${ARITHMETIC[name]} `)})`;
+      return `(${args.map((argument) => syntax.number(this.value(argument), argument.type)).join(` ${ARITHMETIC[name]} `)})`;
     }
     switch (name) {
       case "$cast":
-        return isWidening(first.type, type) ? this.value(first) : spelling.cast(this.value(first), first.type, type);
+        return isWidening(first.type, type) ? this.value(first) : syntax.cast(this.value(first), first.type, type);
       case "$not_distinct":
-        return spelling.notDistinct(this.writeForEquality(first), this.writeForEquality(present(second)));
+        return syntax.notDistinct(this.writeForEquality(first), this.writeForEquality(present(second)));
       case "$in": {
         const list = args.slice(1);
         if (list.some((item) => this.mayBeNaN(item))) decline();
@@ -132,7 +133,7 @@ class RemoteExpressionWriter {
       }
       case "$like": {
         const pattern = args.length === 2 && second?.kind === "constant" ? second : decline();
-        if (typeof pattern.value !== "string" || (pattern.value.includes("_") && !spelling.likesByCharacter)) decline();
+        if (typeof pattern.value !== "string" || (pattern.value.includes("_") && !syntax.likesByCharacter)) decline();
         const escaped = { ...pattern, value: pattern.value.replaceAll("!", "!!") };
         return `(${this.value(first)} LIKE ${this.value(escaped)} ESCAPE '!')`;
       }
@@ -159,17 +160,17 @@ class RemoteExpressionWriter {
   }
 }
 
-export function databaseDialect(spelling: DatabaseSyntax): RemoteDialect {
-  const { limit, joins } = spelling;
-  const writer = (scope: RemoteScope): RemoteExpressionWriter => new RemoteExpressionWriter(spelling, scope);
+export function databaseDialect(syntax: DatabaseSyntax): RemoteDialect {
+  const { limit, joins } = syntax;
+  const writer = (scope: RemoteScope): RemoteExpressionWriter => new RemoteExpressionWriter(syntax, scope);
   return {
     limit,
     joins,
     sends: ({ kind }) => kind !== "unknown",
     expression: (expression, scope) => writer(scope).value(expression),
     aggregate: (call, scope) => writer(scope).aggregate(call),
-    groupKey: (key, scope) => (spelling.sorts(key.type) ? writer(scope).value(key) : decline()),
+    groupKey: (key, scope) => (syntax.sorts(key.type) ? writer(scope).value(key) : decline()),
     sortKey: ({ value, descending, nullsFirst }, scope) =>
-      spelling.sortKey(writer(scope).writeSortKey(value), descending, nullsFirst),
+      syntax.sortKey(writer(scope).writeSortKey(value), descending, nullsFirst),
   };
 }

@@ -76,7 +76,8 @@ export function databaseLoader(
   }
 
   function begin(context: StatementContext, columns: readonly ColumnDefinition[], load: LoadRequest): TableWrite {
-    const [id, file] = [randomUUID(), staging.newPath(context)];
+    const id = randomUUID();
+    const file = staging.newPath(context);
     const placement = { kind: "coordinator" } as const;
     open.set(id, { file, columns });
     return {

@@ -9,9 +9,9 @@ export interface NameSource {
   tables(context: StatementContext, schema: string): Promise<readonly string[]>;
 }
 
-/** Of several spellings, the one in lower case is meant. Without that one, there is no telling. */
-export function matchNames(name: string, spellings: readonly string[]): string[] {
-  return spellings.includes(name) ? [name] : spellings.filter((spelling) => spelling.toLowerCase() === name);
+/** The server's names that a lower-case name can mean. An exact match wins; several others are ambiguous. */
+export function matchNames(name: string, remoteNames: readonly string[]): string[] {
+  return remoteNames.includes(name) ? [name] : remoteNames.filter((remoteName) => remoteName.toLowerCase() === name);
 }
 
 /** Asks the server for each list once in a statement. */
@@ -46,8 +46,8 @@ export class NameResolver {
     return name === undefined ? undefined : { schema, name };
   }
 
-  private resolve(name: string, spellings: readonly string[]): string | undefined {
-    const found = matchNames(name, spellings);
+  private resolve(name: string, remoteNames: readonly string[]): string | undefined {
+    const found = matchNames(name, remoteNames);
     if (found.length <= 1) return found[0];
     const reason = `Catalog '${this.catalog}' has names that differ only in letter case: ${found.join(", ")}`;
     throw new SkeinError("AMBIGUOUS_NAME", reason);

@@ -54,7 +54,7 @@ function toPushed(
   return { handle, fields, description };
 }
 
-/** The input's own rows and values, fewer of them. */
+/** Adds conditions to the input's SELECT, or drops columns from it, without a subquery. */
 function pushIntoSelect(node: PlanNode, input: PlanNode, columns: readonly Column[], where: readonly string[]): Pushed {
   const select = { ...selectOf(input), where: [...selectOf(input).where, ...where] };
   const fields = columns.map(scopeOf(input));
@@ -103,7 +103,8 @@ function joinSql(node: Join, dialect: RemoteDialect): string {
     }
     return `(${selectSql(selectOf(input), valuesOf(input, scopeOf(input)))}) ${alias}`;
   };
-  const [left, right] = [side(node.left, "l"), side(node.right, "r")];
+  const left = side(node.left, "l");
+  const right = side(node.right, "r");
   const scope: RemoteScope = ({ id }) => present(fields.get(id));
   const conditions = node.conditions.map((condition) => dialect.expression(condition, scope));
   const { type, mark } = node;

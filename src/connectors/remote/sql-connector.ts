@@ -58,7 +58,7 @@ export interface SqlSnapshot extends Snapshot {
   parts(select: RemoteSelect): Promise<readonly ScanPart[]>;
 }
 
-/** Reads each scan whole. Several scans take turns in one transaction. */
+/** Reads each scan whole. Several scans run one after another in one transaction. */
 export function oneConnection({ queries, tables }: ReadRequest): SqlSnapshot {
   const isShared = queries.length > 1;
   return {
@@ -76,7 +76,7 @@ export interface SqlServer {
   columns(context: StatementContext, table: RemoteName): Promise<readonly RemoteColumn[] | undefined>;
   /** The columns' names are in lower case. */
   statistics(context: StatementContext, table: RemoteName): Promise<TableStatistics | undefined>;
-  /** A last word on an operator that the dialect has written as this query. */
+  /** A final check of an operator that the dialect has written as this query. */
   accepts?(context: StatementContext, operator: PlanNode, query: string): Promise<boolean>;
   snapshot(context: StatementContext, request: ReadRequest): Promise<SqlSnapshot>;
   /** What to select so that the value arrives in the text that `read` expects. */
@@ -86,10 +86,10 @@ export interface SqlServer {
 
 /** The columns by the names that queries use. */
 export function byLowerCase(columns: readonly RemoteColumn[]): Map<string, RemoteColumn> {
-  const spellings = columns.map(({ name }) => name);
+  const remoteNames = columns.map(({ name }) => name);
   const named = columns.flatMap((column): [string, RemoteColumn][] => {
     const name = column.name.toLowerCase();
-    const found = matchNames(name, spellings);
+    const found = matchNames(name, remoteNames);
     if (!found.includes(column.name)) return [[column.name, { ...column, unreadable: `'${name}' has the same name` }]];
     const unreadable = `it could be any of ${found.join(", ")}, whose names differ only in letter case`;
     return [[name, found.length > 1 ? { ...column, unreadable } : column]];
@@ -121,8 +121,8 @@ export function sqlConnector(
   names: NameResolver,
   { kernel }: ConnectorHost,
 ): Connector {
-  const toLowerCaseNames = (spellings: readonly string[]): string[] => [
-    ...new Set(spellings.map((name) => name.toLowerCase())),
+  const toLowerCaseNames = (remoteNames: readonly string[]): string[] => [
+    ...new Set(remoteNames.map((name) => name.toLowerCase())),
   ];
   const transferValues = (select: RemoteSelect, fields: StagedTable["fields"]): string[] =>
     fields.map(({ name, type }) => {

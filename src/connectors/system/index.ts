@@ -68,23 +68,19 @@ const runtimeTables = (cluster: () => ClusterView): Record<string, InlineTable> 
   },
   queries: {
     columns: {
-      ...{
-        query_id: VARCHAR,
-        state: VARCHAR,
-        user: VARCHAR,
-        source: VARCHAR,
-        query: VARCHAR,
-        queued_time_ms: BIGINT,
-        planning_time_ms: BIGINT,
-      },
-      ...{
-        created: MOMENT,
-        started: MOMENT,
-        end: MOMENT,
-        error_type: VARCHAR,
-        error_code: VARCHAR,
-        exchanged_bytes: BIGINT,
-      },
+      query_id: VARCHAR,
+      state: VARCHAR,
+      user: VARCHAR,
+      source: VARCHAR,
+      query: VARCHAR,
+      queued_time_ms: BIGINT,
+      planning_time_ms: BIGINT,
+      created: MOMENT,
+      started: MOMENT,
+      end: MOMENT,
+      error_type: VARCHAR,
+      error_code: VARCHAR,
+      exchanged_bytes: BIGINT,
     },
     rows: (context, constraint) =>
       visibleQueries(cluster(), context, constraint).map((query) => ({
@@ -105,15 +101,17 @@ const runtimeTables = (cluster: () => ClusterView): Record<string, InlineTable> 
   },
   tasks: {
     columns: {
-      ...{ node_id: VARCHAR, task_id: VARCHAR, stage_id: VARCHAR, query_id: VARCHAR, state: VARCHAR },
-      ...{
-        splits: BIGINT,
-        input_rows: BIGINT,
-        output_bytes: BIGINT,
-        output_rows: BIGINT,
-        created: MOMENT,
-        end: MOMENT,
-      },
+      node_id: VARCHAR,
+      task_id: VARCHAR,
+      stage_id: VARCHAR,
+      query_id: VARCHAR,
+      state: VARCHAR,
+      splits: BIGINT,
+      input_rows: BIGINT,
+      output_bytes: BIGINT,
+      output_rows: BIGINT,
+      created: MOMENT,
+      end: MOMENT,
     },
     rows: (context, constraint) =>
       visibleQueries(cluster(), context, constraint).flatMap(({ id, tasks, hidesSizes }) =>

@@ -46,8 +46,20 @@ const typeFacts = (type: SqlType): InlineRow => ({
 });
 
 const LISTED_TYPES = [
-  ...["boolean", "tinyint", "smallint", "integer", "bigint", "real", "double", "varchar", "varbinary", "date"],
-  ...["intervalDay", "intervalYear", "uuid", "json"],
+  "boolean",
+  "tinyint",
+  "smallint",
+  "integer",
+  "bigint",
+  "real",
+  "double",
+  "varchar",
+  "varbinary",
+  "date",
+  "intervalDay",
+  "intervalYear",
+  "uuid",
+  "json",
 ].map((kind) => ({ kind }) as SqlType);
 
 const WIDEST_TYPES: readonly SqlType[] = [
@@ -61,7 +73,10 @@ const typeRow = (type: SqlType): InlineRow => ({
   type_name: formatType(type).replace(/\(.*\)/, ""),
   precision: sizeOf(type),
   searchable: isOrderable(type) ? 3 : 2,
-  ...{ nullable: 1, case_sensitive: false, fixed_prec_scale: false, minimum_scale: 0 },
+  nullable: 1,
+  case_sensitive: false,
+  fixed_prec_scale: false,
+  minimum_scale: 0,
   maximum_scale: "precision" in type ? type.precision : 0,
 });
 
@@ -80,12 +95,20 @@ async function columnRows({ metadata, context, constraint }: CatalogScan): Promi
   );
   return tables.flatMap(({ schema, name, columns }) =>
     columns.map(({ type, ...column }, index) => ({
-      ...{ table_schem: schema, table_name: name, column_name: column.name, ordinal_position: index + 1 },
-      ...{ ...typeFacts(type), type_name: formatType(type), column_size: sizeOf(type), buffer_length: 0 },
+      table_schem: schema,
+      table_name: name,
+      column_name: column.name,
+      ordinal_position: index + 1,
+      ...typeFacts(type),
+      type_name: formatType(type),
+      column_size: sizeOf(type),
+      buffer_length: 0,
       decimal_digits: "scale" in type ? type.scale : "precision" in type ? type.precision : null,
       char_octet_length: ["varchar", "char", "varbinary"].includes(type.kind) ? sizeOf(type) : null,
-      ...{ nullable: column.notNull ? 0 : 1, is_nullable: column.notNull ? "NO" : "YES" },
-      ...{ remarks: column.comment, column_def: column.default },
+      nullable: column.notNull ? 0 : 1,
+      is_nullable: column.notNull ? "NO" : "YES",
+      remarks: column.comment,
+      column_def: column.default,
     })),
   );
 }

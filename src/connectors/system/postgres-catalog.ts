@@ -39,7 +39,11 @@ const typeRows = (): InlineRow[] =>
     typdelim: ",",
     typelem: type.element?.oid ?? 0,
     typarray: all.find(({ element }) => element === type)?.oid ?? 0,
-    ...{ typrelid: 0, typbasetype: 0, typtypmod: -1, typcollation: 0, typnotnull: false },
+    typrelid: 0,
+    typbasetype: 0,
+    typtypmod: -1,
+    typcollation: 0,
+    typnotnull: false,
     $name: formatPostgresType(type, -1),
   }));
 
@@ -51,8 +55,14 @@ function generalTables(metadata: Metadata, catalogs: readonly string[]): Record<
       "oid:int datname datdba:int encoding:int datcollate datctype datistemplate:bool datallowconn:bool datacl:text[]",
       (context) =>
         catalogs.filter(accessOf(context).seesCatalog).map((datname) => ({
-          ...{ oid: objectIdOf("", datname), datname, datdba: OWNER, encoding: UTF8 },
-          ...{ datcollate: "C", datctype: "C", datistemplate: false, datallowconn: true },
+          oid: objectIdOf("", datname),
+          datname,
+          datdba: OWNER,
+          encoding: UTF8,
+          datcollate: "C",
+          datctype: "C",
+          datistemplate: false,
+          datallowconn: true,
         })),
     ),
     pg_namespace: inlineTable("oid:int nspname nspowner:int nspacl:text[]", async (context) =>
@@ -64,8 +74,16 @@ function generalTables(metadata: Metadata, catalogs: readonly string[]): Record<
       rolreplication:bool rolbypassrls:bool rolconnlimit:int rolvaliduntil`,
       ({ environment }) => [
         {
-          ...{ oid: OWNER, rolname: environment.user, rolinherit: true, rolcanlogin: true, rolconnlimit: -1 },
-          ...{ rolsuper: false, rolcreaterole: false, rolcreatedb: false, rolreplication: false, rolbypassrls: false },
+          oid: OWNER,
+          rolname: environment.user,
+          rolinherit: true,
+          rolcanlogin: true,
+          rolconnlimit: -1,
+          rolsuper: false,
+          rolcreaterole: false,
+          rolcreatedb: false,
+          rolreplication: false,
+          rolbypassrls: false,
         },
       ],
     ),

@@ -55,9 +55,21 @@ function keysOf({ schema, name: table, oid, definition }: PgRelation): Key[] {
 }
 
 const CLASS_DEFAULTS: InlineRow = {
-  ...{ relowner: OWNER, relam: 0, reltablespace: 0, reltoastrelid: 0, reloftype: 0, relchecks: 0, reltuples: -1 },
-  ...{ relhasindex: false, relhasrules: false, relhastriggers: false, relhassubclass: false, relispartition: false },
-  ...{ relrowsecurity: false, relforcerowsecurity: false, relreplident: "d" },
+  relowner: OWNER,
+  relam: 0,
+  reltablespace: 0,
+  reltoastrelid: 0,
+  reloftype: 0,
+  relchecks: 0,
+  reltuples: -1,
+  relhasindex: false,
+  relhasrules: false,
+  relhastriggers: false,
+  relhassubclass: false,
+  relispartition: false,
+  relrowsecurity: false,
+  relforcerowsecurity: false,
+  relreplident: "d",
 };
 
 function classRows(relation: PgRelation): InlineRow[] {
@@ -83,10 +95,21 @@ const attributeRows = (relation: DescribedRelation): InlineRow[] =>
   relation.columns.map((column, index) => {
     const { oid, size } = postgresType(column.type);
     return {
-      ...{ attrelid: relation.oid, attname: column.name, attnum: index + 1 },
-      ...{ atttypid: oid, attlen: size, atttypmod: typeModifier(column.type) },
-      ...{ attnotnull: column.notNull ?? false, atthasdef: column.default !== undefined, attisdropped: false },
-      ...{ attcollation: 0, attidentity: "", attgenerated: "", attstorage: "p", attcompression: "", attstattarget: -1 },
+      attrelid: relation.oid,
+      attname: column.name,
+      attnum: index + 1,
+      atttypid: oid,
+      attlen: size,
+      atttypmod: typeModifier(column.type),
+      attnotnull: column.notNull ?? false,
+      atthasdef: column.default !== undefined,
+      attisdropped: false,
+      attcollation: 0,
+      attidentity: "",
+      attgenerated: "",
+      attstorage: "p",
+      attcompression: "",
+      attstattarget: -1,
     };
   });
 
@@ -176,8 +199,14 @@ export function relationTables(metadata: Metadata, manager: TableManager | undef
       "indrelid",
       (relation) =>
         keysOf(relation).map(({ oid, isPrimary, columns }) => ({
-          ...{ indexrelid: oid, indrelid: relation.oid, indisprimary: isPrimary, $definition: columns },
-          ...{ indisunique: true, indisvalid: true, indisclustered: false, indisreplident: false },
+          indexrelid: oid,
+          indrelid: relation.oid,
+          indisprimary: isPrimary,
+          $definition: columns,
+          indisunique: true,
+          indisvalid: true,
+          indisclustered: false,
+          indisreplident: false,
         })),
     ),
     pg_constraint: fromListing(
@@ -186,8 +215,15 @@ export function relationTables(metadata: Metadata, manager: TableManager | undef
       "conrelid",
       (relation) =>
         keysOf(relation).map(({ oid, name, namespace, isPrimary, columns }) => ({
-          ...{ oid, conname: name, connamespace: namespace, conrelid: relation.oid, conindid: oid, confrelid: 0 },
-          ...{ contype: isPrimary ? "p" : "u", condeferrable: false, condeferred: false },
+          oid,
+          conname: name,
+          connamespace: namespace,
+          conrelid: relation.oid,
+          conindid: oid,
+          confrelid: 0,
+          contype: isPrimary ? "p" : "u",
+          condeferrable: false,
+          condeferred: false,
           $definition: `${isPrimary ? "PRIMARY KEY" : "UNIQUE"} ${columns}`,
         })),
     ),

@@ -61,7 +61,8 @@ function contact(title: string, key: Amount, roll: RandomSource): Record<string,
 }
 
 export function supplier({ suppliers }: Scale): GeneratedTable {
-  const [key, roll] = [serial(INDEX, suppliers), randomSourceOf(2, INDEX)];
+  const key = serial(INDEX, suppliers);
+  const roll = randomSourceOf(2, INDEX);
   const columns = { suppkey: whole(key), ...contact("Supplier", key, roll) };
   const plain = comment(101, 25, 100, roll);
   // Five in 10,000 have complaints, and as many are recommended.
@@ -70,7 +71,8 @@ export function supplier({ suppliers }: Scale): GeneratedTable {
 }
 
 export function customer({ customers }: Scale): GeneratedTable {
-  const [key, roll] = [serial(INDEX, customers), randomSourceOf(3, INDEX)];
+  const key = serial(INDEX, customers);
+  const roll = randomSourceOf(3, INDEX);
   return {
     prefix: "c",
     rows: customers,
@@ -106,7 +108,8 @@ function partName(roll: RandomSource): GeneratedColumn {
 }
 
 export function part({ parts }: Scale): GeneratedTable {
-  const [key, roll] = [serial(INDEX, parts), randomSourceOf(4, INDEX)];
+  const key = serial(INDEX, parts);
+  const roll = randomSourceOf(4, INDEX);
   const brand = roll(0, BRANDS.length - 1).sql;
   return {
     prefix: "p",
@@ -132,7 +135,8 @@ export function supplierOf(part: string, which: string, suppliers: number): Amou
 }
 
 export function partsupp({ parts, suppliers }: Scale): GeneratedTable {
-  const [partKey, roll] = [serial(quotient(INDEX, SUPPLIERS_OF_PART), parts), randomSourceOf(5, INDEX)];
+  const partKey = serial(quotient(INDEX, SUPPLIERS_OF_PART), parts);
+  const roll = randomSourceOf(5, INDEX);
   return {
     prefix: "ps",
     rows: parts * SUPPLIERS_OF_PART,

@@ -60,7 +60,8 @@ interface Line {
 /** `number` counts from 0. */
 function lineOf(order: string, number: string, { parts }: Scale): Line {
   const roll = randomSourceOf(8, `${order} * ${MAX_LINES} + ${number}`);
-  const [part, quantity] = [roll(1, parts), roll(1, 50)];
+  const part = roll(1, parts);
+  const quantity = roll(1, 50);
   const unit = retailPrice(part);
   const price = {
     sql: `(${quantity.sql} * ${unit.sql})`,
@@ -111,7 +112,8 @@ export function orders(scale: Scale): GeneratedTable {
 }
 
 export function lineitem(scale: Scale): GeneratedTable {
-  const [order, number] = [quotient(INDEX, MAX_LINES), `(${INDEX} % ${MAX_LINES})`];
+  const order = quotient(INDEX, MAX_LINES);
+  const number = `(${INDEX} % ${MAX_LINES})`;
   const { part, quantity, price, discount, tax, shipDay, roll } = lineOf(order, number, scale);
   const receiptDay = plus(shipDay, roll(1, 30));
   const returned = `CASE WHEN ${receiptDay.sql} > ${TODAY} THEN 'N' WHEN ${roll(0, 1).sql} = 0 THEN 'R' ELSE 'A' END`;

@@ -88,7 +88,8 @@ export class TrinoClient {
 
   /** A small result. */
   async all(context: StatementContext, sql: string): Promise<{ columns: RemotePage["columns"]; rows: unknown[][] }> {
-    let [columns, rows]: [RemotePage["columns"], unknown[][]] = [undefined, []];
+    let columns: RemotePage["columns"];
+    let rows: unknown[][] = [];
     for await (const page of this.pages(context, sql)) {
       columns ??= page.columns;
       rows = rows.concat(JSON.parse(page.data ?? "[]"));

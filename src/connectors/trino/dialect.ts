@@ -48,7 +48,8 @@ function windowSql({ partitionBy }: Window, call: WindowCall, scope: RemoteScope
 }
 
 function unnestSql({ input, elements, ordinality, outer }: Unnest): string {
-  const [select, scope] = [selectOf(input), scopeOf(input)];
+  const select = selectOf(input);
+  const scope = scopeOf(input);
   // UNNEST would spread a row over several columns, so each element is given a row of its own to be taken out of.
   const arrays = elements.map(({ column, value }) =>
     column.type.kind === "row" ? `transform(${trinoSql(value, scope)}, e -> ROW(e))` : trinoSql(value, scope),

@@ -15,7 +15,8 @@ import { isPortable, isSafeForPresto, TRINO_DIALECT } from "./dialect.ts";
 import { isTransferable, parseType, transferSql } from "./types.ts";
 
 function columnOf({ name, type: declared }: { name: string; type: string }): RemoteColumn {
-  const [type, field] = [parseType(declared), { sql: `t.${quoteIdentifier(name)}` }];
+  const type = parseType(declared);
+  const field = { sql: `t.${quoteIdentifier(name)}` };
   if (type && isTransferable(type)) return { name, type, field };
   return { name, type: UNKNOWN, field, unreadable: `its type, ${declared}, cannot be brought into Skein whole` };
 }

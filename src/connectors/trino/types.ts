@@ -66,10 +66,8 @@ export function parseType(text: string): SqlType | undefined {
     case "time":
     case "timestamp":
     case "timestamptz": {
-      const [kind, precision] = [
-        base === "time" ? base : zoned ? "timestamptz" : "timestamp",
-        size ?? DEFAULT_TIME_PRECISION,
-      ] as const;
+      const kind = base === "time" ? base : zoned ? "timestamptz" : "timestamp";
+      const precision = size ?? DEFAULT_TIME_PRECISION;
       return precision <= MAX_TIME_PRECISION ? { kind, precision } : undefined;
     }
     case "array":

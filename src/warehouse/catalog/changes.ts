@@ -48,13 +48,14 @@ export function currentVersionOf<R extends StoredRelation>(snapshot: WarehouseSn
   return relation as R;
 }
 
-/** Rows that arrived unseen must not vanish with a table whose other rows the statement may have copied. */
+/** Fails if the rows changed since `seen`. The statement may have copied the table, so dropping it would lose the new ones. */
 export function requireSameRows(snapshot: WarehouseSnapshot, seen: StoredRelation): void {
-  const [now, then] = [filesOf(currentVersionOf(snapshot, seen)), filesOf(seen)];
+  const now = filesOf(currentVersionOf(snapshot, seen));
+  const then = filesOf(seen);
   if (now.length !== then.length || filesNotIn(now, then).length > 0) throw conflict(seen, "was changed");
 }
 
-/** `now` are about to go: the statement must have seen each of them, with all its rows. */
+/** Before the relations in `now` are dropped: fails unless the statement saw each of them, with all its rows. */
 export function requireAllSeen(
   snapshot: WarehouseSnapshot,
   now: readonly StoredRelation[],
@@ -121,7 +122,7 @@ function withComment(
   return { ...relation, view: { ...view, columns: changeColumn(view.columns, column, { comment }) } };
 }
 
-/** The change that a statement means, having seen `seen`. */
+/** The change for a statement, with its names resolved in the snapshot `seen`. */
 export function catalogChange(context: StatementContext, seen: WarehouseSnapshot, change: CatalogChange): Change {
   switch (change.kind) {
     case "createSchema":

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { Mutex } from "async-mutex";
 import { reportFailure } from "../../config/background-failures.ts";
 import { present, SkeinError } from "../../types/errors.ts";
 import type { WarehouseFiles } from "../files/warehouse-files.ts";
@@ -10,7 +11,6 @@ import type { CommittedSnapshot, MetadataStore, OpenMetadataStore } from "./meta
 import { addMissingChecksums, lacksChecksums } from "./missing-checksums.ts";
 import { isTemporary } from "./names.ts";
 import { Quarantine } from "./quarantine.ts";
-import { Turns } from "./turns.ts";
 
 const SWEEP_INTERVAL_MS = 10 * 60_000;
 const RENEWAL_INTERVAL_MS = 1000;
@@ -22,25 +22,27 @@ export interface PinnedSnapshot {
 }
 
 export interface CommitLogOptions {
-  /** It does no upkeep, and leaves every file where it is. */
+  /** It does no maintenance, and leaves every file where it is. */
   readonly isReadOnly: boolean;
   readonly quarantineMs: number;
 }
 
-/** The line of commits: it holds the latest snapshot in memory, and makes the next one durable. */
+/** Holds the latest snapshot in memory, and makes each commit durable in the metadata store. */
 export class CommitLog {
   readonly garbage: GarbageCollector;
   readonly quarantine: Quarantine;
   private readonly isReadOnly: boolean;
   private readonly files: WarehouseFiles;
   private readonly openStore: OpenMetadataStore;
-  private readonly turns = new Turns();
+  /** The metadata store takes one call at a time. */
+  private readonly storeMutex = new Mutex();
+  private readonly followMutex = new Mutex();
+  private readonly sweepMutex = new Mutex();
   /** Absent until there is a warehouse, and after a commit to an embedded one whose outcome is unknown. */
   private store: MetadataStore | undefined;
   private stored: CommittedSnapshot | undefined;
   /** The stored snapshot with this coordinator's TEMP tables. */
   private head = NEW_WAREHOUSE;
-  private sweeping: Promise<unknown> = Promise.resolve();
   private addingChecksums: Promise<unknown> | undefined;
   private readonly shutdown = new AbortController();
   private readonly timers: NodeJS.Timeout[] = [];
@@ -60,7 +62,8 @@ export class CommitLog {
   }
 
   async pin(): Promise<PinnedSnapshot> {
-    if (!this.store || this.store.peers) await this.exclusively(() => this.open(false).then(() => this.catchUp()));
+    if (!this.store || this.store.peers)
+      await this.storeMutex.runExclusive(() => this.open(false).then(() => this.catchUp()));
     return { snapshot: this.head, release: this.garbage.pin() };
   }
 
@@ -69,28 +72,30 @@ export class CommitLog {
     return Date.now().toString(36).padStart(9, "0") + randomUUID().slice(-12) + (this.store?.peers?.id ?? "");
   }
 
-  /** Waits for the other coordinators that asked earlier, and resolves with the function that ends the turn. */
+  /** Waits for the other coordinators that asked earlier, and resolves with the function that releases the lock. */
   async acquirePeerLock(name: string, signal: AbortSignal): Promise<() => void> {
     const peers = this.store?.peers;
     if (!peers) return () => {};
-    const ticket = await this.exclusively(() => peers.enqueue(name));
-    const leave = (): void =>
-      void this.exclusively(async () => this.store && peers.dequeue(ticket)).catch(reportFailure("ending a turn"));
+    const ticket = await this.storeMutex.runExclusive(() => peers.enqueue(name));
+    const release = (): void =>
+      void this.storeMutex
+        .runExclusive(async () => this.store && peers.dequeue(ticket))
+        .catch(reportFailure("releasing a table lock"));
     try {
-      while (!(await this.exclusively(() => peers.isFirst(name, ticket)))) {
+      while (!(await this.storeMutex.runExclusive(() => peers.isFirst(name, ticket)))) {
         await sleep(LOCK_POLL_MS);
         signal.throwIfAborted();
       }
-      return leave;
+      return release;
     } catch (error) {
-      leave();
+      release();
       throw error;
     }
   }
 
-  /** Makes the warehouse if need be, so that no file is ever written outside the hold on its store. */
+  /** Creates the warehouse if need be, so that files are only written while its metadata store is open. */
   async claim(claim: Claim): Promise<void> {
-    if (!this.store) await this.exclusively(() => this.open(true));
+    if (!this.store) await this.storeMutex.runExclusive(() => this.open(true));
     this.garbage.claim(claim);
   }
 
@@ -107,12 +112,12 @@ export class CommitLog {
 
   /** Waits for the commits that have begun. */
   waitForCommits(): Promise<void> {
-    return this.exclusively(async () => {});
+    return this.storeMutex.runExclusive(async () => {});
   }
 
   /** Applies the changes to the latest snapshot, all or none. `claims` cover the files that they add. */
   async commit(changes: readonly Change[], claims: readonly Claim[] = []): Promise<WarehouseSnapshot> {
-    const { snapshot, witnessed } = await this.exclusively(async () => {
+    const { snapshot, witnessed } = await this.storeMutex.runExclusive(async () => {
       await this.open(true);
       const store = present(this.store);
       let isWriting = false;
@@ -142,8 +147,8 @@ export class CommitLog {
   /** Waits for the sweep, and for the checksums that are being added. */
   async waitForMaintenance(): Promise<void> {
     await this.addingChecksums;
-    await this.sweeping;
-    await this.exclusively(() => this.renew());
+    await this.sweepMutex.waitForUnlock();
+    await this.storeMutex.runExclusive(() => this.renew());
     await this.garbage.waitForRemovals();
   }
 
@@ -151,8 +156,8 @@ export class CommitLog {
     for (const timer of this.timers) clearInterval(timer);
     this.shutdown.abort();
     await this.addingChecksums;
-    await this.sweeping;
-    await this.exclusively(async () => {
+    await this.sweepMutex.waitForUnlock();
+    await this.storeMutex.runExclusive(async () => {
       this.closed = true;
       await this.store?.checkpoint?.();
       await this.renew();
@@ -166,10 +171,6 @@ export class CommitLog {
       this.store = undefined;
       await this.files.close?.();
     });
-  }
-
-  private exclusively<T>(work: () => Promise<T>): Promise<T> {
-    return this.turns.run("store", work);
   }
 
   private advance(next: WarehouseSnapshot, commits: number | undefined): void {
@@ -224,15 +225,15 @@ export class CommitLog {
 
   /** An idle coordinator follows the others' commits, or it would keep their old files from being removed. */
   private followPeers(): void {
-    if (this.turns.isTaken("keeping up")) return;
-    const follow = (): Promise<void> => this.exclusively(() => this.catchUp().then(() => this.renew()));
-    this.turns.run("keeping up", follow).catch(reportFailure("following commits"));
+    if (this.followMutex.isLocked()) return;
+    const follow = (): Promise<void> => this.storeMutex.runExclusive(() => this.catchUp().then(() => this.renew()));
+    this.followMutex.runExclusive(follow).catch(reportFailure("following commits"));
   }
 
   /** A renewal that fails only keeps files for longer. */
   private async renew(): Promise<void> {
     const oldest = await this.store?.peers?.renew(this.garbage.oldest).catch(reportFailure("renewing a lease"));
-    // One that only reads never learns that a file may go.
+    // A read-only log keeps the garbage collector from deleting anything.
     if (typeof oldest === "number" && !this.isReadOnly) this.garbage.setOldestPeerCommit(oldest);
   }
 
@@ -240,7 +241,7 @@ export class CommitLog {
     if (this.isReadOnly) return;
     const sweep = async (): Promise<void> => {
       const listing = await this.garbage.list();
-      await this.exclusively(async () => {
+      await this.storeMutex.runExclusive(async () => {
         if (!this.store) return;
         const leases = (await this.store.peers?.otherLeases()) ?? [];
         await this.catchUp();
@@ -249,6 +250,6 @@ export class CommitLog {
       await this.quarantine.expire(this.head);
       await this.store?.witness.flush();
     };
-    this.sweeping = this.sweeping.then(sweep).catch(reportFailure("clean-up"));
+    this.sweepMutex.runExclusive(sweep).catch(reportFailure("clean-up"));
   }
 }

@@ -26,7 +26,7 @@ import { lostCommitsError, Witness } from "./witness.ts";
 
 const LOCK_FILE = "metadata.lock";
 
-/** A commit is only in the log for this long, or for as much longer as keeps checkpoints to a small share of the time. */
+/** A checkpoint follows a commit after this long, or later if checkpoints would take more than their share of the time. */
 const CHECKPOINT_DELAY_MS = 1000;
 const CHECKPOINT_SHARE = 0.02;
 
@@ -133,14 +133,14 @@ export function embeddedStore(
     );
   }
 
-  /** Only a warehouse that no process of this format has written to has no lock file. */
+  /** A warehouse of format version 1 has no lock file, and a reader does not create one. */
   async function takeLock(): Promise<FileLock | undefined> {
     const lockPath = join(folder, LOCK_FILE);
     if (access === "read" && !existsSync(lockPath)) return undefined;
     return (await tryLockFile(lockPath, access === "read" ? "shared" : "exclusive")) ?? refuseAsInUse();
   }
 
-  /** A new store would hide that there was one. */
+  /** Fails if the files show that there was metadata: creating a new store would hide its loss. */
   async function refuseLostMetadata(witness: Witness): Promise<void> {
     if ((await marksIn(files)).some((mark) => mark !== METADATA_FILE)) {
       throw new SkeinError(
@@ -160,7 +160,7 @@ export function embeddedStore(
     return database ?? refuseAsInUse();
   }
 
-  /** Opening for writes drops what it cannot replay of a log. So after a crash, look before that. */
+  /** Opening for writes drops what it cannot replay of a log. So after a crash, it is checked read-only first. */
   async function inspectAfterCrash(witness: Witness): Promise<void> {
     const database = await openFile(true);
     try {

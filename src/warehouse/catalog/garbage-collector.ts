@@ -19,7 +19,7 @@ const OUR_FILE = /^\w+-\w+-\d+\.parquet$/;
 
 const REMOVALS_AT_ONCE = 16;
 
-/** What becomes of a key once no snapshot in use is older than `commit`. */
+/** What to do with a key once no snapshot in use is older than `commit`. */
 interface Disposal {
   readonly commit: number;
   readonly action: "delete" | "quarantine" | "removeIfEmpty";
@@ -71,7 +71,7 @@ export class GarbageCollector {
     };
   }
 
-  /** The oldest commit whose files are in use here, or can come to be. */
+  /** The oldest commit that a snapshot of this process has pinned, or else the latest. */
   get oldest(): number {
     return [...this.pins].reduce((least, { commits }) => Math.min(least, commits), this.commits);
   }
@@ -121,7 +121,7 @@ export class GarbageCollector {
     this.claims.delete(claim);
   }
 
-  /** Ends a claim and leaves its files for a sweep to judge. */
+  /** Ends a claim without removing its files. A later sweep quarantines them if no commit names them. */
   abandon(claim: Claim): void {
     this.claims.delete(claim);
   }

@@ -17,11 +17,11 @@ export const METADATA_FILE = "metadata.duckdb";
 const MARK = /^warehouse-[\w-]+\.id$/;
 const MARK_TEXT = "This folder is a Skein warehouse.\n";
 
-/** What says whose files these are. A location that is not a warehouse yet has none. */
+/** The marker files that tie the location to its metadata. A location that is not a warehouse yet has none. */
 export const marksIn = async (files: WarehouseFiles): Promise<string[]> =>
   (await files.list("")).filter((name) => name === METADATA_FILE || MARK.test(name)).sort();
 
-/** One that has lost its metadata still counts, so that opening it can say so. */
+/** A warehouse that has lost its metadata still counts, so that opening it can say so. */
 export async function requireWarehouse(files: WarehouseFiles): Promise<void> {
   const isOwn = (name: string): boolean => name === METADATA_FILE || MARK.test(name) || WITNESS.test(name);
   if ((await files.list("")).some(isOwn)) return;
@@ -30,7 +30,8 @@ export async function requireWarehouse(files: WarehouseFiles): Promise<void> {
 
 /** The marks, once they have proved readable: S3 grants listing and reading apart. */
 export async function readMarks(files: WarehouseFiles): Promise<string[]> {
-  const [marks, reading] = [await marksIn(files), new AbortController()];
+  const marks = await marksIn(files);
+  const reading = new AbortController();
   const stored = marks.filter((name) => MARK.test(name)).map((key) => ({ key, bytes: MARK_TEXT.length }));
   await files.localPaths(stored, reading.signal).finally(() => reading.abort());
   return marks;

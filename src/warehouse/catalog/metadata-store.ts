@@ -15,7 +15,7 @@ export interface CommittedSnapshot {
   readonly checkpointed?: Promise<void>;
 }
 
-/** The other coordinators of a shared store, as one of them deals with them. */
+/** How one coordinator of a shared store cooperates with the others: leases, and a queue for each table lock. */
 export interface Peers {
   /** This coordinator's lease, which ends the ids of its writes. */
   readonly id: string;
@@ -23,20 +23,20 @@ export interface Peers {
   renew(oldestCommit: number): Promise<number>;
   /** Once it resolves, nothing more is committed under a lease that is neither one of these nor this coordinator's. */
   otherLeases(): Promise<string[]>;
-  /** Gives a ticket in the line for `name`. */
+  /** Joins the queue for the lock `name`, and gives a ticket. */
   enqueue(name: string): Promise<number>;
   isFirst(name: string, ticket: number): Promise<boolean>;
   dequeue(ticket: number): Promise<void>;
 }
 
-/** Where snapshots are durable, but for their TEMP tables. Calls come one at a time. */
+/** Stores snapshots durably, without their TEMP tables. Calls come one at a time. */
 export interface MetadataStore {
   /** Absent if no other process can commit. */
   readonly peers?: Peers;
   readonly witness: Witness;
   /** Gives the same object as the last `read` or `commit`, unless there has been another commit since. */
   read(): Promise<CommittedSnapshot>;
-  /** Stores what `change` makes of the latest snapshot, wholly or not at all. It adds the files of these writes. */
+  /** Applies `change` to the latest snapshot, atomically. `writeIds` are the writes whose files it adds. */
   commit(
     writeIds: readonly string[],
     change: (latest: CommittedSnapshot) => WarehouseSnapshot,
@@ -128,7 +128,8 @@ export async function writeDifference(
     runInBatches(database, rows, (list) => `DELETE FROM ${table} WHERE ${column} IN (${list})`);
   const insert = (table: string, rows: readonly Row[]): Promise<void> =>
     runInBatches(database, rows, (list) => `INSERT INTO ${table} VALUES ${list}`);
-  const [gone, added] = [differenceOf(previous, next), differenceOf(next, previous)];
+  const gone = differenceOf(previous, next);
+  const added = differenceOf(next, previous);
   await remove("skein_schemas", "name", gone.schemas);
   await remove(
     "skein_relations",

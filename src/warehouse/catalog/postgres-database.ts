@@ -1,5 +1,4 @@
-import { PostgresConnection } from "../../connectors/postgresql/connection.ts";
-import type { Address } from "../../connectors/remote/address.ts";
+import { reportFailure } from "../../config/background-failures.ts";
 import type { SqlDatabase } from "../../kernel/database-file.ts";
 import { SkeinError } from "../../types/errors.ts";
 
@@ -7,21 +6,34 @@ import { SkeinError } from "../../types/errors.ts";
 const IDLE_LIMIT = "SET LOCAL idle_in_transaction_session_timeout = '15s'";
 const ANSWER_TIMEOUT_MS = 60_000;
 
+export interface MetadataConnection {
+  readonly isOpen: boolean;
+  query(sql: string, parameters?: readonly unknown[]): Promise<Record<string, unknown>[]>;
+  close(): void;
+}
+
+/** The PostgreSQL server that holds a shared warehouse's metadata. */
+export interface MetadataServer {
+  readonly host: string;
+  readonly port: number;
+  connect(): Promise<MetadataConnection>;
+}
+
 /** One connection to the metadata's PostgreSQL, which is made again after it breaks. Calls come one at a time. */
 export class PostgresDatabase implements SqlDatabase {
   /** How many connections it has made. */
   connections = 0;
-  private readonly address: Address;
-  private connection: PostgresConnection | undefined;
+  private readonly server: MetadataServer;
+  private connection: MetadataConnection | undefined;
   private isInTransaction = false;
 
-  constructor(address: Address) {
-    this.address = address;
+  constructor(server: MetadataServer) {
+    this.server = server;
   }
 
   /** For messages. */
   get description(): string {
-    return `its metadata at ${this.address.host}:${this.address.port}`;
+    return `its metadata at ${this.server.host}:${this.server.port}`;
   }
 
   /** Connects again if the connection has broken. */
@@ -34,14 +46,14 @@ export class PostgresDatabase implements SqlDatabase {
     try {
       // What is left of a transaction must not run on a new connection.
       if (!this.connection || !(this.connection.isOpen || this.isInTransaction)) {
-        this.connection = await PostgresConnection.open(this.address);
+        this.connection = await this.server.connect();
         this.connections++;
       }
       return await this.connection.query(sql, parameters);
     } catch (error) {
       this.connection?.close();
       const { message, code } = error as NodeJS.ErrnoException;
-      const { host, port } = this.address;
+      const { host, port } = this.server;
       throw new SkeinError("STORAGE_ERROR", `The warehouse's metadata at ${host}:${port}: ${message || code}`);
     } finally {
       clearTimeout(timer);
@@ -53,7 +65,7 @@ export class PostgresDatabase implements SqlDatabase {
     this.isInTransaction = true;
     try {
       const result = await work().catch(async (error) => {
-        await Promise.allSettled([this.query("ROLLBACK")]);
+        await this.query("ROLLBACK").catch(reportFailure("rolling back a commit"));
         throw error;
       });
       await this.query("COMMIT").catch(({ reason }: SkeinError) => {

@@ -47,7 +47,7 @@ export class Quarantine {
     return found;
   }
 
-  /** Deletes the batches whose time is up, but for those with a file that metadata which was put back names again. */
+  /** Deletes expired batches. One is kept if the metadata names a file of it again, as it may after a restore. */
   async expire(latest: WarehouseSnapshot): Promise<void> {
     const expired = (await this.batches()).filter((batch) => batchTime(batch) + this.retentionMs < Date.now());
     if (expired.length === 0) return;

@@ -10,7 +10,7 @@ export interface StatementState {
   snapshot?: Promise<WarehouseSnapshot>;
   /** The versions of tables that its handles stand for. */
   readonly tables: StoredTable[];
-  /** It has lost a race, and will wait its turn when it starts over. */
+  /** Its commit conflicted, so its retry takes the table's lock. */
   conflicted: boolean;
 }
 
@@ -70,7 +70,7 @@ export class Sessions {
     if (statement) statement.snapshot = undefined;
   }
 
-  /** Commits the change, or adds it to the statement's transaction. If it succeeds, it sees to the claim. */
+  /** Commits the change, or adds it to the statement's transaction. On success, the caller must not release the claim. */
   async apply(context: StatementContext, change: Change, claim?: Claim): Promise<void> {
     context.signal.throwIfAborted();
     this.refresh(context);

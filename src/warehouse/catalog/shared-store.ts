@@ -1,7 +1,6 @@
 /** The metadata store in PostgreSQL, which any number of coordinators hold at once. See docs/shared-warehouse.md. */
 
 import { reportFailure } from "../../config/background-failures.ts";
-import type { Address } from "../../connectors/remote/address.ts";
 import { SkeinError } from "../../types/errors.ts";
 import type { WarehouseFiles } from "../files/warehouse-files.ts";
 import { NEW_WAREHOUSE, type WarehouseSnapshot } from "../model.ts";
@@ -19,7 +18,7 @@ import {
   writeDifference,
 } from "./metadata-store.ts";
 import { isTemporary } from "./names.ts";
-import { PostgresDatabase } from "./postgres-database.ts";
+import { type MetadataServer, PostgresDatabase } from "./postgres-database.ts";
 import { requireNotBehind, Witness } from "./witness.ts";
 
 const SHARED_TABLES = [
@@ -35,7 +34,7 @@ const SHARED_TABLES = [
 /** "skein" in ASCII. Coordinators that start together make the tables under this lock. */
 const SETUP_LOCK = 0x73_6b_65_69_6e;
 
-/** The stored relations of `snapshot` that `other` lacks or has otherwise. */
+/** The stored relations of `snapshot` that are absent or different in `other`. */
 const differingIds = (snapshot: WarehouseSnapshot, other: WarehouseSnapshot): number[] =>
   [...snapshot.relations.values()]
     .filter((relation) => relation !== other.relations.get(relation.id) && !isTemporary(relation))
@@ -44,39 +43,40 @@ const differingIds = (snapshot: WarehouseSnapshot, other: WarehouseSnapshot): nu
 class SharedStore implements MetadataStore {
   readonly peers: Lease;
   readonly witness: Witness;
-  private readonly link: PostgresDatabase;
-  /** The link's connection on which the metadata was last compared with the witness. */
+  private readonly database: PostgresDatabase;
+  /** The database's connection on which the metadata was last compared with the witness. */
   private comparedOn: number;
   /** Once commits have been lost, nothing that this process knows can be built on. */
   private loss: unknown;
   private known = { snapshot: NEW_WAREHOUSE, commits: -1 };
 
-  constructor(link: PostgresDatabase, lease: Lease, witness: Witness) {
+  constructor(database: PostgresDatabase, lease: Lease, witness: Witness) {
     this.witness = witness;
-    this.comparedOn = link.connections;
-    this.link = link;
+    this.comparedOn = database.connections;
+    this.database = database;
     this.peers = lease;
   }
 
   async read(): Promise<CommittedSnapshot> {
     await this.verifyAfterReconnect();
     if ((await this.latestCommit()) === this.known.commits) return this.known;
-    return this.link.transaction("REPEATABLE READ", async () => this.catchUp(await this.latestCommit()));
+    return this.database.transaction("REPEATABLE READ", async () => this.catchUp(await this.latestCommit()));
   }
 
   async commit(
     writeIds: readonly string[],
     change: (latest: CommittedSnapshot) => WarehouseSnapshot,
   ): Promise<CommittedSnapshot> {
-    const { link } = this;
+    const { database } = this;
     await this.verifyAfterReconnect();
-    this.known = await link.transaction("READ COMMITTED", async () => {
+    this.known = await database.transaction("READ COMMITTED", async () => {
       const latest = await this.catchUp(await this.latestCommit("FOR UPDATE"));
       await this.peers.require(writeIds);
-      const [snapshot, commits] = [change(latest), latest.commits + 1];
-      await writeDifference(link, latest.snapshot, snapshot);
+      const snapshot = change(latest);
+      const commits = latest.commits + 1;
+      await writeDifference(database, latest.snapshot, snapshot);
       const dropped = differingIds(latest.snapshot, snapshot).filter((id) => !snapshot.relations.has(id));
-      await link.query(
+      await database.query(
         `WITH counted AS (UPDATE skein_commits SET latest = $1),
            dropped AS (DELETE FROM skein_relation_commits WHERE id = ANY ($2))
          INSERT INTO skein_relation_commits SELECT unnest($3::integer[]), $1
@@ -91,16 +91,16 @@ class SharedStore implements MetadataStore {
   /** A lease that cannot be ended runs out. */
   async close(): Promise<void> {
     await this.peers.end().catch(reportFailure("ending a lease"));
-    await this.link.close();
+    await this.database.close();
   }
 
   /** The database may be restored, or fail over to a replica that lags, while this coordinator runs. */
   private async latestCommit(lock = ""): Promise<number> {
     if (this.loss) throw this.loss;
-    const { link } = this;
-    const latest = await readLatestCommit(link, lock);
+    const { database } = this;
+    const latest = await readLatestCommit(database, lock);
     try {
-      requireNotBehind(link.description, latest, this.known.commits);
+      requireNotBehind(database.description, latest, this.known.commits);
     } catch (error) {
       this.loss = error;
       throw error;
@@ -110,52 +110,52 @@ class SharedStore implements MetadataStore {
 
   /** A new connection may lead to other metadata, which lacks commits that this coordinator had not heard of yet. */
   private async verifyAfterReconnect(): Promise<void> {
-    const { link } = this;
-    await link.connect();
-    if (link.connections === this.comparedOn) return;
+    const { database } = this;
+    await database.connect();
+    if (database.connections === this.comparedOn) return;
     const witnessed = (await this.witness.read()) ?? 0;
-    requireNotBehind(link.description, await this.latestCommit(), witnessed);
-    this.comparedOn = link.connections;
+    requireNotBehind(database.description, await this.latestCommit(), witnessed);
+    this.comparedOn = database.connections;
   }
 
   /** Reads only the relations that others have changed. */
   private async catchUp(commits: number): Promise<SharedStore["known"]> {
-    const { known, link } = this;
+    const { known, database } = this;
     if (commits === known.commits) return known;
-    const rows = await link.query("SELECT id FROM skein_relation_commits WHERE latest <= $1", [known.commits]);
+    const rows = await database.query("SELECT id FROM skein_relation_commits WHERE latest <= $1", [known.commits]);
     const kept = rows.flatMap(({ id }) => known.snapshot.relations.get(Number(id)) ?? []);
-    this.known = { snapshot: await readSnapshot(link, kept), commits };
+    this.known = { snapshot: await readSnapshot(database, kept), commits };
     return this.known;
   }
 }
 
-export function sharedStore(address: Address, files: WarehouseFiles, access: OpenMode): OpenMetadataStore {
+export function sharedStore(server: MetadataServer, files: WarehouseFiles, access: OpenMode): OpenMetadataStore {
   return async () => {
-    const link = new PostgresDatabase(address);
+    const database = new PostgresDatabase(server);
     try {
-      await link.transaction("READ COMMITTED", async () => {
-        await link.query("SELECT pg_advisory_xact_lock($1)", [SETUP_LOCK]);
-        if (await isInitialized(link)) return;
+      await database.transaction("READ COMMITTED", async () => {
+        await database.query("SELECT pg_advisory_xact_lock($1)", [SETUP_LOCK]);
+        if (await isInitialized(database)) return;
         if (access === "read")
           throw new SkeinError("NOT_FOUND", "warehouse.metadata-url names no warehouse's metadata");
-        await createTables(link);
-        await createIdentity(link);
-        await link.query(SHARED_TABLES.join("; "));
+        await createTables(database);
+        await createIdentity(database);
+        await database.query(SHARED_TABLES.join("; "));
       });
-      await requirePaired(link, files);
+      await requirePaired(database, files);
       const witness = new Witness(files);
-      const state = await inspectMetadata(link, link.description, witness, access);
+      const state = await inspectMetadata(database, database.description, witness, access);
       if (state.resumeAt !== undefined) {
-        // The leases are those of an earlier time, and no relation is as a coordinator last read it.
-        await link.query("DELETE FROM skein_leases");
-        await link.query("UPDATE skein_relation_commits SET latest = $1", [state.resumeAt]);
+        // The restored leases are stale, and every coordinator must read all relations again.
+        await database.query("DELETE FROM skein_leases");
+        await database.query("UPDATE skein_relation_commits SET latest = $1", [state.resumeAt]);
       }
-      if (access !== "read") await prepareForWrites(link, witness, state);
-      const lease = new Lease(link);
+      if (access !== "read") await prepareForWrites(database, witness, state);
+      const lease = new Lease(database);
       await lease.take();
-      return new SharedStore(link, lease, witness);
+      return new SharedStore(database, lease, witness);
     } catch (error) {
-      await link.close();
+      await database.close();
       throw error;
     }
   };

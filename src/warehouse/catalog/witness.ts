@@ -50,7 +50,7 @@ export class Witness {
     );
   }
 
-  /** Carries on from the last `read`, and clears away the witnesses that other processes have left. */
+  /** Records `latest`, and removes the older witnesses that the last `read` found. */
   async takeOver(latest: number): Promise<void> {
     this.recorded = this.listed.at(-1);
     await this.record(latest);

@@ -51,7 +51,8 @@ export function rankRange(file: DataFile, { id, type }: StoredColumn): readonly 
 
 /** A test that fails only for files with no value of the column in the domain. */
 export function mayHold(column: StoredColumn, { type, values, low, high }: Domain): (file: DataFile) => boolean {
-  const [lowest, highest] = [rankOf(low, type), rankOf(high, type)];
+  const lowest = rankOf(low, type);
+  const highest = rankOf(high, type);
   const listed = values?.map((value) => rankOf(value, type));
   return (file) => {
     if (nullCount(file, column.id) === file.rows) return false;

@@ -26,7 +26,7 @@ export interface WriteHandle {
   /** The rows are known to be few. */
   readonly small: boolean;
   /** How many rows the table has: a random table's next slots follow on from theirs. */
-  readonly dealt: number;
+  readonly existingRows: number;
 }
 
 /** LZ4 scans nearly as fast as no compression, at half the bytes. Files are skipped by slot, not by Bloom filter. */
@@ -45,7 +45,7 @@ async function writeFiles(
   kernel: Kernel,
   { partitions, signal }: StatementContext,
   { rows, types, rowBytes, partition }: WriteRequest,
-  { columns, rule, sortKey, small, dealt }: WriteHandle,
+  { columns, rule, sortKey, small, existingRows }: WriteHandle,
   folder: string,
 ): Promise<WrittenFile[]> {
   const order = sortKey.length > 0 ? `, ORDER_BY (${sortKey.map(storedName).join(", ")})` : "";
@@ -64,9 +64,9 @@ async function writeFiles(
     return `SELECT ${named}, CAST(${slot} AS INTEGER) AS ${STORED_SLOT} FROM (${rows})`;
   }
 
-  // Numbering rows takes one thread, so many rows get their slots by chance, which is then as even.
+  // Round-robin needs row numbers, which take one thread. So a large write uses random slots, which are as even.
   const start = Math.floor((partition * SLOT_COUNT) / partitions);
-  const nextSlot = `((row_number() OVER () + ${dealt}) * ${ROUND_ROBIN_STEP} + ${start}) % ${SLOT_COUNT}`;
+  const nextSlot = `((row_number() OVER () + ${existingRows}) * ${ROUND_ROBIN_STEP} + ${start}) % ${SLOT_COUNT}`;
   if (small || rule.kind === "replicated") return copy(withSlots(nextSlot), "whole");
 
   const ranged = `SELECT *, ${partitionSql(rule, rangeCount(partitions))} AS part FROM (${withSlots(ANY_SLOT)})`;
@@ -78,9 +78,9 @@ async function writeFiles(
   const isSmall =
     rowCount(files) < SMALL_WRITE_ROWS && Math.max(bytes, rowCount(files) * (rowBytes ?? 0)) < SMALL_WRITE_BYTES;
   if (files.length < 2 || !isSmall) return files;
-  const dealAgain =
+  const newSlots =
     rule.kind === "random" && !keepsSlots ? ` REPLACE (CAST(${nextSlot} AS INTEGER) AS ${STORED_SLOT})` : "";
-  return copy(`SELECT *${dealAgain} FROM ${readParquet(files.map(({ path }) => path))}`, "whole");
+  return copy(`SELECT *${newSlots} FROM ${readParquet(files.map(({ path }) => path))}`, "whole");
 }
 
 export function warehouseSink(kernel: Kernel, store: WarehouseFiles): DataSink {

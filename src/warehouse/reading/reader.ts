@@ -62,7 +62,7 @@ function warehouseMetadata(kernel: Kernel, sessions: Sessions): Metadata {
       if (report) return { kind: "table", columns: report.columns, handle: name, layout: { kind: "inline" } };
       const stored = storedSchema(context, schema);
       if (stored === undefined) return undefined;
-      // Every unqualified name is tried as a TEMP table, which must not take the hold on a warehouse that is not needed.
+      // Every unqualified name is tried as a TEMP table, which must not open and lock a warehouse that is not needed.
       const mayExist =
         schema !== TEMP_SCHEMA || context.transactionId !== undefined || sessions.commitLog.hasTempTables(stored);
       const relation = mayExist ? findRelation(await sessions.snapshot(context), { schema: stored, name }) : undefined;

@@ -98,7 +98,7 @@ export const SKEW_REPORTS: readonly SkewReport[] = [
   },
 ];
 
-/** From metadata, but for files that straddle a partition's edge: of those it reads the key. */
+/** Counts from metadata. Only files that straddle a partition's edge are read, and only their key. */
 export async function rowsPerPartition(
   kernel: Kernel,
   store: WarehouseFiles,

@@ -16,14 +16,22 @@ import {
 } from "../model.ts";
 
 function boundsOf(files: readonly DataFile[], column: StoredColumn): { min?: string; max?: string } {
-  let [least, greatest]: (Rank | undefined)[] = [];
+  let least: Rank | undefined;
+  let greatest: Rank | undefined;
   const bounds: { min?: string; max?: string } = {};
   for (const file of files) {
     if (nullCount(file, column.id) === file.rows) continue;
-    const [range, texts] = [rankRange(file, column), file.columns[column.id]?.bounds];
+    const range = rankRange(file, column);
+    const texts = file.columns[column.id]?.bounds;
     if (!range || !texts) return {};
-    if (least === undefined || range[0] < least) [least, bounds.min] = [range[0], texts[0]];
-    if (greatest === undefined || range[1] > greatest) [greatest, bounds.max] = [range[1], texts[1]];
+    if (least === undefined || range[0] < least) {
+      least = range[0];
+      bounds.min = texts[0];
+    }
+    if (greatest === undefined || range[1] > greatest) {
+      greatest = range[1];
+      bounds.max = texts[1];
+    }
   }
   return bounds;
 }
@@ -31,7 +39,8 @@ function boundsOf(files: readonly DataFile[], column: StoredColumn): { min?: str
 /** How many values a column of whole numbers or days has room for. */
 function rangeSize({ min, max }: ColumnStatistics, { type }: StoredColumn): number {
   if (!isInteger(type) && type.kind !== "date") return Infinity;
-  const [low, high] = [magnitudeOf(min ?? null, type), magnitudeOf(max ?? null, type)];
+  const low = magnitudeOf(min ?? null, type);
+  const high = magnitudeOf(max ?? null, type);
   return low === undefined || high === undefined || Math.max(-low, high) > 2 ** 53 ? Infinity : high - low + 1;
 }
 

@@ -9,7 +9,7 @@ export const MERGE_WIDTH = 8;
 /** From here on a file is scanned at full speed, and merging gains nothing. */
 const isFull = ({ rows, bytes }: DataFile): boolean => rows >= 500_000 || bytes >= MAX_FILE_BYTES / 8;
 
-/** The smallest files of a group, as long as none is most of the work: a row is then rewritten only log(n) times. */
+/** The smallest files of a group, none with over half of their rows. So a row is rewritten only log(n) times. */
 function smallestTier(group: readonly DataFile[]): DataFile[] {
   const tier = group.toSorted((a, b) => a.rows - b.rows);
   let rows = rowCount(tier);

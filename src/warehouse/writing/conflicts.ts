@@ -1,4 +1,4 @@
-/** The changes that writes commit, each with the concurrent commits that it cannot follow. */
+/** The changes that writes commit, each with its check for conflicts with concurrent commits. */
 import { type Change, conflict, currentVersionOf, requireSameRows, withRelations } from "../catalog/changes.ts";
 import { mayShareKey } from "../files/bounds.ts";
 import { columnsById, type DataFile, filesNotIn, type StoredTable, type WarehouseSnapshot } from "../model.ts";

@@ -153,7 +153,7 @@ export class WarehouseWrite implements TableModification, TableRewrite {
       rule: slotRuleOf(table, this.plan.fingerprint),
       sortKey: table.sortKey,
       small,
-      dealt: rowCount(filesNotIn(table.files, this.removed)),
+      existingRows: rowCount(filesNotIn(table.files, this.removed)),
     };
     return handle as unknown as Json;
   }

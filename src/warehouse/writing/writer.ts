@@ -18,7 +18,6 @@ import {
 } from "../catalog/definitions.ts";
 import { requireTable, tempSchemaOf, writableName } from "../catalog/names.ts";
 import type { Sessions } from "../catalog/sessions.ts";
-import { Turns } from "../catalog/turns.ts";
 import { hashFingerprint } from "../files/slots.ts";
 import {
   findRelation,
@@ -31,6 +30,7 @@ import {
 import { hasOtherHash } from "../reading/handles.ts";
 import { filesToCompact, MERGE_WIDTH } from "./compaction.ts";
 import { changeLayout, changeRows, swapFiles } from "./conflicts.ts";
+import { TableLocks } from "./table-locks.ts";
 import { WarehouseWrite, type WritePlan } from "./write.ts";
 
 /** Compaction would make open transactions conflict, so it waits for them until this many files are due. */
@@ -40,14 +40,14 @@ const OVERDUE_FILES = 16 * MERGE_WIDTH;
 type WriteBase = Required<Pick<WritePlan, "fingerprint" | "before" | "releaseLock">>;
 
 /**
- * Begins writes. The rules in conflicts.ts alone keep tables right. Turns only save work: outside transactions,
+ * Begins writes. The rules in conflicts.ts alone keep tables right. Locks only save retries: outside transactions,
  * statements that would conflict on a table wait for each other, while plain inserts run beside them.
  */
 export class WarehouseWriter implements TableLoader, TableManager {
   private readonly kernel: Kernel;
   private readonly sessions: Sessions;
-  private readonly turns = new Turns();
-  /** Tables whose layout is being changed. Inserts give way, or they could make that start over without end. */
+  private readonly locks = new TableLocks();
+  /** Tables whose layout is being changed. Inserts wait for that, or it could be retried forever. */
   private readonly altering = new Set<string>();
 
   constructor(kernel: Kernel, sessions: Sessions) {
@@ -110,20 +110,20 @@ export class WarehouseWriter implements TableLoader, TableManager {
   }
 
   modify(context: StatementContext, table: TableName): Promise<WarehouseWrite> {
-    return this.beginOnLockedTable(context, table, false, (basis) => {
-      const { before } = basis;
+    return this.beginOnLockedTable(context, table, false, (base) => {
+      const { before } = base;
       const change: WritePlan["change"] = (added, removed) => changeRows(before, added, removed);
-      return new WarehouseWrite(this.sessions, context, { ...basis, after: before, change });
+      return new WarehouseWrite(this.sessions, context, { ...base, after: before, change });
     });
   }
 
   alter(context: StatementContext, table: TableName, alteration: Alteration): Promise<WarehouseWrite> {
-    return this.beginOnLockedTable(context, table, true, (basis) => {
-      const { before, fingerprint } = basis;
+    return this.beginOnLockedTable(context, table, true, (base) => {
+      const { before, fingerprint } = base;
       const after = applyAlteration(before, alteration);
       const change: WritePlan["change"] = (added, removed) => changeLayout(before, after, added, removed);
-      const dealsAgain = alteration.kind === "distribute";
-      const write = new WarehouseWrite(this.sessions, context, { ...basis, after, change, reassignsSlots: dealsAgain });
+      const reassignsSlots = alteration.kind === "distribute";
+      const write = new WarehouseWrite(this.sessions, context, { ...base, after, change, reassignsSlots });
       const rewrites =
         !isSamePlacement(before.placement, after.placement) ||
         (alteration.kind === "addColumn" && alteration.column.default !== undefined) ||
@@ -136,7 +136,7 @@ export class WarehouseWriter implements TableLoader, TableManager {
 
   async maintain(context: StatementContext, name: TableName): Promise<WarehouseWrite | undefined> {
     const table = await this.lookUp(context, name);
-    if (this.turns.isTaken(nameKey(table))) return undefined;
+    if (this.locks.isLocked(nameKey(table))) return undefined;
     const outgrown =
       table.automatic && table.placement.kind === "replicated" && automaticPlacement(table).kind !== "replicated";
     if (outgrown && !this.sessions.hasOpenTransactions) {
@@ -144,14 +144,14 @@ export class WarehouseWriter implements TableLoader, TableManager {
     }
     const due = filesToCompact(table, context.partitions, await hashFingerprint(this.kernel));
     const mustWait = (): boolean => this.sessions.hasOpenTransactions && due.length < OVERDUE_FILES;
-    if (due.length === 0 || mustWait() || this.turns.isTaken(nameKey(table))) return undefined;
-    return this.beginOnLockedTable(context, name, false, (basis) => {
-      const { before, fingerprint } = basis;
+    if (due.length === 0 || mustWait() || this.locks.isLocked(nameKey(table))) return undefined;
+    return this.beginOnLockedTable(context, name, false, (base) => {
+      const { before, fingerprint } = base;
       const change: WritePlan["change"] = (added, removed) => {
         if (mustWait()) throw conflict(before, "may be in use");
         return swapFiles(before, added, removed);
       };
-      const write = new WarehouseWrite(this.sessions, context, { ...basis, after: before, change });
+      const write = new WarehouseWrite(this.sessions, context, { ...base, after: before, change });
       const files = new Set(filesToCompact(before, context.partitions, fingerprint));
       if (files.size > 0) write.replace(before.files.flatMap((file, position) => (files.has(file) ? [position] : [])));
       return write;
@@ -175,29 +175,29 @@ export class WarehouseWriter implements TableLoader, TableManager {
     return requireTable(await this.sessions.snapshot(context), name);
   }
 
-  /** Resolves with the function that ends the turn. A transaction takes none: it keeps its snapshot, and its risk. */
+  /** Resolves with the function that releases the lock. A transaction takes none, since its snapshot is fixed anyway. */
   private async acquireLock(context: StatementContext, name: TableName, altersLayout: boolean): Promise<() => void> {
     if (context.transactionId !== undefined) return () => {};
     const key = nameKey(name);
-    const endOwnTurn = await this.turns.take(key, context.signal);
-    const leavePeers = await this.sessions.commitLog.acquirePeerLock(key, context.signal).catch((error) => {
-      endOwnTurn();
+    const releaseLocal = await this.locks.acquire(key, context.signal);
+    const releasePeers = await this.sessions.commitLog.acquirePeerLock(key, context.signal).catch((error) => {
+      releaseLocal();
       throw error;
     });
-    const endTurn = (): void => {
-      leavePeers();
-      endOwnTurn();
+    const release = (): void => {
+      releasePeers();
+      releaseLocal();
     };
-    if (!altersLayout) return endTurn;
+    if (!altersLayout) return release;
     this.altering.add(key);
     await this.sessions.commitLog.waitForCommits();
     return () => {
       this.altering.delete(key);
-      endTurn();
+      release();
     };
   }
 
-  /** Waits for the name's turn, and begins a write on the latest snapshot. */
+  /** Locks the table's name, and begins a write on the latest snapshot. */
   private async beginWithLock(
     context: StatementContext,
     table: TableName,
@@ -218,7 +218,7 @@ export class WarehouseWriter implements TableLoader, TableManager {
     context: StatementContext,
     table: TableName,
     altersLayout: boolean,
-    begin: (basis: WriteBase) => WarehouseWrite,
+    begin: (base: WriteBase) => WarehouseWrite,
   ): Promise<WarehouseWrite> {
     return this.beginWithLock(context, table, altersLayout, async (releaseLock) =>
       begin({
