@@ -94,11 +94,11 @@ export function planGroupingSets(
 
 /** An empty grouping set gives a row even without input, so each gets a row of NULLs, which the aggregates skip. */
 function withPadding(rows: PlanNode, setNumber: Column, emptySets: readonly number[]): PlanNode {
-  const { node, renamed } = copyTree(rows);
+  const { node, copyOf } = copyTree(rows);
   const columns = outputsOf(rows);
   const padding = setNumbers(copyColumn(setNumber), emptySets);
   return unionOf(columns, [
-    { node, values: columns.map(renamed) },
+    { node, values: columns.map(copyOf) },
     {
       node: padding,
       values: columns.map((column) =>

@@ -30,9 +30,9 @@ export interface RelationPlan {
   readonly fields: readonly Field[];
 }
 
-export const copyRelation = (fields: readonly Field[], { node, renamed }: TreeCopy): RelationPlan => ({
+export const copyRelation = (fields: readonly Field[], { node, copyOf }: TreeCopy): RelationPlan => ({
   node,
-  fields: fields.map((field) => ({ ...field, column: renamed(field.column) })),
+  fields: fields.map((field) => ({ ...field, column: copyOf(field.column) })),
 });
 
 export const hasQualifier = ({ qualifier }: Field, prefix: readonly string[]): boolean =>

@@ -142,8 +142,8 @@ export function isInRows(value: Expression, rows: Rows, clause: OpenClause, null
   if (nullMeans === false) return hasMatch(rows.node, [equals(rows)], clause);
   const copy = shareSubplan(clause.scope.analysis, rows.node, rows.columns);
   const use = (): Rows => {
-    const { node, renamed } = copy();
-    return { node, columns: rows.columns.map(renamed) };
+    const { node, copyOf } = copy();
+    return { node, columns: rows.columns.map(copyOf) };
   };
   const first = use();
   const second = use();

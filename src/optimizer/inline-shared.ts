@@ -52,7 +52,7 @@ function inlineWhere(plan: QueryPlan, isChosen: (tree: PlanNode) => boolean): Qu
       const copy = uses.get(node.shared) === 1 ? undefined : copyTree(body);
       return project(
         copy?.node ?? body,
-        node.fields.map(({ column, source }) => ({ column, value: copy?.renamed(source) ?? source })),
+        node.fields.map(({ column, source }) => ({ column, value: copy?.copyOf(source) ?? source })),
       );
     });
   for (const [id, original] of plan.shared) {

@@ -82,22 +82,22 @@ export function unionOf(
 /** A tree with new columns, and which new column stands for each old one. */
 export interface TreeCopy {
   readonly node: PlanNode;
-  readonly renamed: (column: Column) => Column;
+  readonly copyOf: (column: Column) => Column;
 }
 
 export function referenceTo(shared: number, columns: readonly Column[]): TreeCopy {
   const fields: Reference["fields"] = columns.map((source) => ({ source, column: copyColumn(source) }));
   const bySource = new Map(fields.map(({ source, column }) => [source.id, column]));
-  return { node: { kind: "reference", shared, fields }, renamed: (column) => present(bySource.get(column.id)) };
+  return { node: { kind: "reference", shared, fields }, copyOf: (column) => present(bySource.get(column.id)) };
 }
 
 /** A column is defined once in a plan, so a tree that is used twice must be copied. */
 export function copyTree(root: PlanNode): TreeCopy {
   const copies = new Map<ColumnId, Column>();
-  const renamed = (column: Column): Column => copies.get(column.id) ?? column;
+  const copyOf = (column: Column): Column => copies.get(column.id) ?? column;
   const define = (column: Column): Column => {
     if (!copies.has(column.id)) copies.set(column.id, copyColumn(column));
-    return renamed(column);
+    return copyOf(column);
   };
   const redefine = <T extends { column: Column }>(item: T): T => ({ ...item, column: define(item.column) });
   const redefineCall = <T extends { output: Column }>(call: T): T => ({ ...call, output: define(call.output) });
@@ -118,11 +118,11 @@ export function copyTree(root: PlanNode): TreeCopy {
       case "join":
         return { ...node, mark: node.mark && define(node.mark) };
       case "aggregate":
-        return { ...node, keys: node.keys.map(renamed), calls: node.calls.map(redefineCall) };
+        return { ...node, keys: node.keys.map(copyOf), calls: node.calls.map(redefineCall) };
       case "window":
         return { ...node, calls: node.calls.map(redefineCall) };
       case "union": {
-        const branches = node.branches.map(({ input, columns }) => ({ input, columns: columns.map(renamed) }));
+        const branches = node.branches.map(({ input, columns }) => ({ input, columns: columns.map(copyOf) }));
         return { ...node, branches, columns: node.columns.map(define) };
       }
       case "unnest":
@@ -137,5 +137,5 @@ export function copyTree(root: PlanNode): TreeCopy {
         return node;
     }
   }
-  return { node: copy(root), renamed };
+  return { node: copy(root), copyOf };
 }

@@ -49,8 +49,8 @@ function decorrelateJoin(dependent: Join, shared: Map<number, PlanNode>): PlanNo
   const { node: bindable, columns: binding } = materialize(left, [...outer, ...variants]);
   const { kept, copy } = shareOuterRows(bindable, binding, shared);
   const bound = bindToDomain(right, binding, () => {
-    const { node: rows, renamed } = copy();
-    return { node: distinct(rows, binding.map(renamed)), columns: binding.map(renamed) };
+    const { node: rows, copyOf } = copy();
+    return { node: distinct(rows, binding.map(copyOf)), columns: binding.map(copyOf) };
   });
   return {
     ...node,

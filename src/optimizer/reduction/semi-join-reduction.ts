@@ -80,7 +80,7 @@ export function reduceBeforeGrouping(plan: QueryPlan, { estimator: given, settin
         semiJoinInput(
           option.grouping,
           copy.node,
-          substitute(option.key, new Map(read.map((column) => [column.id, copy.renamed(column)]))),
+          substitute(option.key, new Map(read.map((column) => [column.id, copy.copyOf(column)]))),
         ),
       );
     };

@@ -27,7 +27,7 @@ export async function loadStatistics(
       try {
         loaded.set(key, await statistics?.tableStatistics(context, scan.table.handle, [...fields]));
       } catch (error) {
-        if (!context.signal.aborted) await reportFailure("Reading table statistics", { table: key })(error);
+        if (!context.signal.aborted) await reportFailure("reading table statistics", { table: key })(error);
       }
     }),
   );
