@@ -62,8 +62,8 @@ const TRAITS: Readonly<Record<PostgresStatement["kind"], StatementTraits>> = {
   executeImmediate: { writes: true },
   // EXPLAIN ANALYZE runs its statement: see `mayWrite`.
   explain: {},
-  analyze: {},
   callProcedure: {},
+  analyze: { countsRows: true },
 
   setSession: SESSION,
   resetSession: SESSION,

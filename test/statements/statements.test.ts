@@ -114,6 +114,13 @@ describe("the session", () => {
     await run("DEALLOCATE PREPARE named");
     expect(await failure("EXECUTE named USING 1", run)).toMatch(/^NOT_FOUND/);
   });
+
+  test("DESCRIBE OUTPUT shows the count that ANALYZE gives", async () => {
+    const run = engine.connect({ catalog: "tpch", schema: "tiny" });
+    await run("PREPARE counting FROM ANALYZE region");
+    expect(await rowsOf("EXECUTE counting", run)).toEqual([[5]]);
+    expect(await rowsOf("DESCRIBE OUTPUT counting", run)).toEqual([["rows", "", "", "", "bigint", 8, false]]);
+  });
 });
 
 describe("EXPLAIN", () => {
