@@ -1,13 +1,14 @@
 import { describe, expect, test } from "vitest";
 import { broadcast, gather, repartition, withoutExchanges } from "../../src/optimizer/exchanges/moves.ts";
+import { StagePlanner } from "../../src/optimizer/stages/stage-planner.ts";
 import { aggregateCall, rankingCall } from "../../src/plan/aggregates.ts";
 import { validateDistribution, validateFragment } from "../../src/plan/distribution-validation.ts";
 import { copyColumn, newColumn } from "../../src/plan/expression.ts";
 import { bigint, call, cast, operator } from "../../src/plan/expression-builders.ts";
 import { distinct, extend, filter, join, referenceTo, unionOf } from "../../src/plan/node-builders.ts";
-import { mapTrees, outputsOf } from "../../src/plan/traversal.ts";
+import { mapTrees, nodesOf, outputsOf } from "../../src/plan/traversal.ts";
 import { BIGINT, BOOLEAN, DOUBLE, INTEGER } from "../../src/types/sql-type.ts";
-import { planQuery } from "../support/planning.ts";
+import { optimizeQuery, planQuery } from "../support/planning.ts";
 
 /** A scan with the columns `k` and `v`. `layout` lists the key's columns, or is "replicated". */
 function table(layout, type = BIGINT) {
@@ -250,4 +251,26 @@ describe("a fragment", () => {
     expect(validate(distinct(skewed("inner", build), [probe.k]))).toThrow(SPLIT_GROUP);
     expect(validate(filter(build, [eq(build.k, bigint(1))]))).toThrow(/only a build side may/);
   });
+});
+
+test.each(["JOIN", "LEFT JOIN"])("the stage planner's own skewed %s is accepted", async (joinType) => {
+  const sql = `SELECT l_orderkey, max(o_comment) FROM lineitem ${joinType} orders ON o_orderkey = l_orderkey GROUP BY 1`;
+  const planner = new StagePlanner(
+    await optimizeQuery(sql, {
+      workers: 2,
+      session: { join_distribution_type: "repartitioned", join_reordering_strategy: "none" },
+    }),
+  );
+  const stages = [];
+  while (stages.at(-1)?.output.kind !== "client") {
+    for (const { fragment } of planner.next()) {
+      stages.push(fragment);
+      expect(() => validateFragment(fragment, stages)).not.toThrow();
+      const isProbe = nodesOf(fragment.root).some((node) => node.table?.name === "lineitem");
+      const partitionRows = isProbe ? [9e6, 1e6] : [1e6, 1e6];
+      const rows = partitionRows[0] + partitionRows[1];
+      planner.recordOutcome(fragment.id, { rows, bytes: rows * 8, columns: new Map(), partitionRows });
+    }
+  }
+  expect(stages.flatMap(({ root }) => nodesOf(root)).map(({ delivery }) => delivery)).toContain("slices");
 });
