@@ -60,3 +60,32 @@ export function translateKernelError(error: unknown): SkeinError {
     cause: error,
   });
 }
+
+type CsvFault = "invalidUtf8" | "unterminatedQuote" | "lineTooLong" | "invalidState";
+
+/** What the kernel's CSV or JSON reader found wrong with a file. */
+export type ReaderError = { readonly line: number | undefined } & (
+  | { readonly kind: CsvFault | "other" }
+  | { readonly kind: "columnCount"; readonly expected: number; readonly found: number }
+  | { readonly kind: "malformedJson"; readonly record: number; readonly detail: string }
+);
+
+const CSV_FAULTS: readonly (readonly [RegExp, CsvFault])[] = [
+  [/Invalid unicode/, "invalidUtf8"],
+  [/unterminated quote/, "unterminatedQuote"],
+  [/Maximum line size/, "lineTooLong"],
+  [/reached an invalid state/, "invalidState"],
+];
+
+/** Takes an error that `translateKernelError` gave. */
+export function parseReaderError({ reason, cause }: SkeinError): ReaderError {
+  const [, next, detail = ""] = /^Malformed JSON .* in (?:line|record\/value) (\d+): (.*?)\./.exec(reason) ?? [];
+  // The kernel counts records, not lines, and names the one after the fault.
+  if (next) return { kind: "malformedJson", line: undefined, record: Number(next) - 1, detail };
+  const message = cause instanceof Error ? cause.message : reason;
+  const [, lineText] = /^CSV Error on Line: (\d+)/.exec(reason) ?? [];
+  const line = lineText === undefined ? undefined : Number(lineText);
+  const [, expected, found] = /Expected Number of Columns: (\d+) Found: (\d+)/.exec(message) ?? [];
+  if (expected !== undefined) return { kind: "columnCount", line, expected: Number(expected), found: Number(found) };
+  return { kind: CSV_FAULTS.find(([pattern]) => pattern.test(message))?.[1] ?? "other", line };
+}

@@ -3,7 +3,7 @@
  * test/kernel/internals.test.ts that fails if an upgrade changes its behaviour.
  *
  * Two more have files of their own: `errors.ts` knows the wording of DuckDB's errors, and `text-column.ts` the memory
- * layout of its strings.
+ * layout of its strings. Their tests have the same names.
  */
 import type { MomentAggregate } from "../functions/definition.ts";
 import { packRow } from "../functions/representation.ts";

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { NativeCache } from "../../src/kernel/native-cache.ts";
 import { kernelInFolder } from "../support/connector.ts";
 import { DAMAGE } from "../warehouse/damage.ts";
@@ -79,4 +79,25 @@ test("a bad block is an error that names the cache, and then no copy is trusted"
   DAMAGE.flip(join(own, name));
   await expect(rowsOf(damaged)).rejects.toThrow("native_* under --data) is damaged");
   expect(await read(file("other"), true)).not.toBe(other);
+});
+
+test("a copy expires after an hour without a read, but not while it is read", async () => {
+  const HOUR = 3_600_000;
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "Date"] });
+  const clock = vi.spyOn(performance, "now").mockImplementation(() => Date.now());
+  onTestFinished(() => {
+    clock.mockRestore();
+    vi.useRealTimers();
+  });
+  const { read, copies } = openCache();
+  const reader = new AbortController();
+  const held = await read(file("held"), true, reader);
+  await read(file("idle"), true);
+  expect(copies()).toHaveLength(2);
+  vi.advanceTimersByTime(2.5 * HOUR);
+  await expect.poll(copies).toHaveLength(1);
+  expect(await rowsOf(held)).toBe(ROWS);
+  reader.abort();
+  vi.advanceTimersByTime(HOUR);
+  await expect.poll(copies).toHaveLength(0);
 });

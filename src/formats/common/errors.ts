@@ -1,4 +1,5 @@
 /** The errors of the kernel's readers, in users' terms. */
+import { parseReaderError, type ReaderError } from "../../kernel/errors.ts";
 import { SkeinError } from "../../types/errors.ts";
 import { OPTIONS_EXTENSION } from "./file-names.ts";
 
@@ -8,36 +9,33 @@ interface ReadProblem {
   readonly remedy?: string;
 }
 
-const CSV_PROBLEMS: readonly (readonly [RegExp, ReadProblem])[] = [
-  [
-    /Invalid unicode/,
-    { problem: "the text is not UTF-8", remedy: "encoding=windows-1252, encoding=utf-16 or another" },
-  ],
-  [
-    /unterminated quote/,
-    { problem: "a quoted value does not end at a delimiter", remedy: "quoting=backslash or quoting=none" },
-  ],
-  [/Maximum line size/, { problem: "a row is longer than 2MB" }],
-  [/reached an invalid state/, { problem: "it mixes kinds of line end, or has a stray quote. Save it with one kind" }],
-];
-
-function explainCsvError(message: string): ReadProblem | undefined {
-  const [, expected, found] = /Expected Number of Columns: (\d+) Found: (\d+)/.exec(message) ?? [];
-  if (expected === undefined) return CSV_PROBLEMS.find(([pattern]) => pattern.test(message))?.[1];
-  const problem = `the table has ${expected} columns, but this row has`;
-  return Number(found) < Number(expected)
-    ? { problem: `${problem} ${found}`, remedy: "short-rows=pad" }
-    : { problem: `${problem} more. A value may lack its quotes` };
+function problemOf(error: ReaderError, reason: string): ReadProblem {
+  switch (error.kind) {
+    case "invalidUtf8":
+      return { problem: "the text is not UTF-8", remedy: "encoding=windows-1252, encoding=utf-16 or another" };
+    case "unterminatedQuote":
+      return { problem: "a quoted value does not end at a delimiter", remedy: "quoting=backslash or quoting=none" };
+    case "lineTooLong":
+      return { problem: "a row is longer than 2MB" };
+    case "invalidState":
+      return { problem: "it mixes kinds of line end, or has a stray quote. Save it with one kind" };
+    case "columnCount": {
+      const problem = `the table has ${error.expected} columns, but this row has`;
+      return error.found < error.expected
+        ? { problem: `${problem} ${error.found}`, remedy: "short-rows=pad" }
+        : { problem: `${problem} more. A value may lack its quotes` };
+    }
+    case "malformedJson":
+      return { problem: `record ${error.record} is not valid JSON: ${error.detail}` };
+    case "other":
+      return { problem: reason };
+  }
 }
 
-function explainReadError({ reason, cause }: SkeinError): ReadProblem {
-  const message = cause instanceof Error ? cause.message : reason;
-  const [, next, detail] = /^Malformed JSON .* in (?:line|record\/value) (\d+): (.*?)\./.exec(reason) ?? [];
-  // The kernel counts records, not lines, and names the one after the fault.
-  if (next) return { problem: `record ${Number(next) - 1} is not valid JSON: ${detail}` };
-  const fault = explainCsvError(message) ?? { problem: reason };
-  const [, line] = /^CSV Error on Line: (\d+)/.exec(reason) ?? [];
-  return line ? { ...fault, problem: `line ${line}: ${fault.problem}` } : fault;
+function explainReadError(error: SkeinError): ReadProblem {
+  const parsed = parseReaderError(error);
+  const { problem, remedy } = problemOf(parsed, error.reason);
+  return { problem: parsed.line === undefined ? problem : `line ${parsed.line}: ${problem}`, remedy };
 }
 
 /** Failures of these kinds are not the file's fault. */
