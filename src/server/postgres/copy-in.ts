@@ -7,7 +7,7 @@ import { present } from "../../types/errors.ts";
 import type { ResultColumn } from "../../types/query-records.ts";
 import type { ClientSession } from "./client-session.ts";
 import { batchQuery, batchRow } from "./copy-batches.ts";
-import { badCopy, type CopyRecord, cellsOf, END_MARK, RecordSplitter } from "./copy-records.ts";
+import { badCopy, type CopyRecord, END_MARK, RecordSplitter } from "./copy-records.ts";
 import { PostgresError, protocolViolation, withErrorContext } from "./errors.ts";
 import { copyResponse } from "./replies.ts";
 
@@ -40,8 +40,7 @@ async function* readRecords(client: ClientSession, format: CopyFormat): AsyncGen
   yield [...splitter.add(decode()), ...splitter.end()];
 }
 
-function rowOf({ text, line }: CopyRecord, columns: readonly ResultColumn[], format: CopyFormat): string {
-  const cells = cellsOf(text, format);
+function rowOf({ cells, line }: CopyRecord, columns: readonly ResultColumn[]): string {
   if (cells.length === columns.length) return batchRow(cells, columns, line);
   const missing = columns[cells.length];
   const reason = missing ? `Column '${missing.name}' has no value` : `There are more than ${columns.length} values`;
@@ -79,7 +78,7 @@ export async function copyIn(
       if (hasEnded) throw badCopy(`There is data after the end mark ${END_MARK}`, record.line);
       hasEnded = record.text === END_MARK;
       if (hasEnded) continue;
-      batch.push(rowOf(record, columns, format));
+      batch.push(rowOf(record, columns));
       size += present(batch.at(-1)).length;
       if (size < BATCH_CHARACTERS) continue;
       await client.beginImplicit();

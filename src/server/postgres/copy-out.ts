@@ -2,12 +2,14 @@ import type { CopyFormat, CopyOut } from "../../sql/syntax/postgres-commands.ts"
 import { present } from "../../types/errors.ts";
 import { cellsInLine, escapeCell, type TextCell } from "../../types/postgres-text.ts";
 import type { ClientSession, CommandResult } from "./client-session.ts";
-import { anyOf, END_MARK } from "./copy-records.ts";
+import { END_MARK } from "./copy-records.ts";
 import { COPY_DONE, copyResponse } from "./replies.ts";
 import { copyRows } from "./rows.ts";
 
 /** At the start of the data it would be dropped, so a value that starts with one is quoted or escaped. */
 const BYTE_ORDER_MARK = "\ufeff";
+
+const anyOf = (characters: string): RegExp => new RegExp(`[${characters.replace(/[\\\]^-]/g, "\\$&")}]`, "g");
 
 function cellWriter({ csv, delimiter, quote, escape: escaper, null: nullText }: CopyFormat): (text: string) => string {
   if (!csv) {

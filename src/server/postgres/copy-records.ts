@@ -1,4 +1,5 @@
 /** Cuts the text of a COPY, which arrives in pieces of any size, into records and values. */
+import { CsvSplitter } from "../../formats/csv/records.ts";
 import type { CopyFormat } from "../../sql/syntax/postgres-commands.ts";
 import { type TextCell, unescapeCell } from "../../types/postgres-text.ts";
 import { PostgresError } from "./errors.ts";
@@ -7,92 +8,23 @@ import { PostgresError } from "./errors.ts";
 export const END_MARK = "\\.";
 const MAX_RECORD_CHARACTERS = 16_000_000;
 
-export const anyOf = (characters: string): RegExp => new RegExp(`[${characters.replace(/[\\\]^-]/g, "\\$&")}]`, "g");
-
 export const badCopy = (reason: string, line: number): PostgresError =>
   new PostgresError("22P04", `${reason}, in line ${line} of the COPY`);
 
 export interface CopyRecord {
+  /** As it was written, without its line end. */
   readonly text: string;
   /** Where it starts. */
   readonly line: number;
+  readonly cells: readonly TextCell[];
 }
 
-/** Lines may end in LF, CR LF or CR. */
-export class RecordSplitter {
-  /** The line that has been reached. */
-  line = 1;
-  private firstLine = 1;
-  private unfinished = "";
-  private isQuoted = false;
-  /** How far into the next piece an escape at the end of the last one reaches. */
-  private skip = 0;
-  private previous = "";
-  private readonly format: CopyFormat;
-  private readonly special: RegExp;
-
-  constructor(format: CopyFormat) {
-    this.format = format;
-    this.special = anyOf(`\r\n${format.csv ? format.quote + format.escape : "\\"}`);
-  }
-
-  add(piece: string): CopyRecord[] {
-    const { special, format } = this;
-    const records: CopyRecord[] = [];
-    let [start, next] = [0, this.skip];
-    for (special.lastIndex = next; special.test(piece); special.lastIndex = next) {
-      next = special.lastIndex;
-      const found = piece[next - 1];
-      if (found !== "\n" && found !== "\r") {
-        if (format.csv && found === format.quote) this.isQuoted = !this.isQuoted;
-        else if (!format.csv || this.isQuoted) next++;
-        continue;
-      }
-      const completesBreak = found === "\n" && (piece[next - 2] ?? this.previous) === "\r";
-      if (!completesBreak) this.line++;
-      if (this.isQuoted) continue;
-      const text = this.unfinished + piece.slice(start, next - 1);
-      if (!completesBreak || text !== "") records.push({ text, line: this.firstLine });
-      [this.unfinished, this.firstLine, start] = ["", this.line, next];
-    }
-    this.skip = Math.max(0, next - piece.length);
-    this.previous = piece.at(-1) ?? this.previous;
-    this.unfinished += piece.slice(start);
-    if (this.unfinished.length <= MAX_RECORD_CHARACTERS) return records;
-    const hint = this.isQuoted ? ": a quote may be left open" : "";
-    throw badCopy(`A row is longer than ${MAX_RECORD_CHARACTERS} characters${hint}`, this.firstLine);
-  }
-
-  end(): CopyRecord[] {
-    if (this.isQuoted) throw badCopy("A quoted value is never closed", this.firstLine);
-    return this.unfinished === "" ? [] : [{ text: this.unfinished, line: this.firstLine }];
-  }
-}
-
-/** Only a value without quotes can be NULL. */
-function csvCells(text: string, { delimiter, quote, escape: escaper, null: nullText }: CopyFormat): TextCell[] {
-  const cells: TextCell[] = [];
-  let [cell, start, isQuoted, hadQuotes] = ["", 0, false, false];
-  for (let index = 0; index <= text.length; index++) {
-    const character = text[index];
-    const escapes = isQuoted && character === escaper && (text[index + 1] === quote || text[index + 1] === escaper);
-    const ends = character === undefined || (!isQuoted && character === delimiter);
-    if (!escapes && !ends && character !== quote) continue;
-    cell += text.slice(start, index);
-    start = index + 1;
-    if (escapes) index++;
-    else if (!ends) [isQuoted, hadQuotes] = [!isQuoted, true];
-    else {
-      cells.push(!hadQuotes && cell === nullText ? null : cell);
-      [cell, hadQuotes] = ["", false];
-    }
-  }
-  return cells;
-}
-
+/** The cells of a record in the `text` format. */
 function textCells(text: string, { delimiter, null: nullText }: CopyFormat): TextCell[] {
+  if (!text.includes("\\")) return text.split(delimiter).map((cell) => (cell === nullText ? null : cell));
   const cells: TextCell[] = [];
-  for (let [index, start] = [0, 0]; index <= text.length; index++) {
+  let start = 0;
+  for (let index = 0; index <= text.length; index++) {
     if (text[index] === "\\" && index + 1 < text.length) index++;
     else if (index === text.length || text[index] === delimiter) {
       const written = text.slice(start, index);
@@ -103,7 +35,78 @@ function textCells(text: string, { delimiter, null: nullText }: CopyFormat): Tex
   return cells;
 }
 
-export function cellsOf(text: string, format: CopyFormat): TextCell[] {
-  if (text.includes(format.csv ? format.quote : "\\")) return (format.csv ? csvCells : textCells)(text, format);
-  return text.split(format.delimiter).map((cell) => (cell === format.null ? null : cell));
+function endsInEscape(text: string): boolean {
+  let backslashes = 0;
+  while (text[text.length - 1 - backslashes] === "\\") backslashes++;
+  return backslashes % 2 === 1;
+}
+
+/** Lines may end in LF, CR LF or CR. */
+export class RecordSplitter {
+  /** The line that has been reached. */
+  line = 1;
+  private firstLine = 1;
+  /** The lines so far of a record that has several. */
+  private earlierLines = "";
+  private partialLine = "";
+  /** A CR at the end of a piece, which may be half of a CR LF. */
+  private heldBack = "";
+  private readonly format: CopyFormat;
+  private readonly csv: CsvSplitter;
+
+  constructor(format: CopyFormat) {
+    this.format = format;
+    this.csv = new CsvSplitter({ ...format, quotesAnywhere: true });
+  }
+
+  add(piece: string): CopyRecord[] {
+    const joined = this.heldBack + piece;
+    this.heldBack = joined.endsWith("\r") ? "\r" : "";
+    const text = joined.slice(0, joined.length - this.heldBack.length);
+    const records: CopyRecord[] = [];
+    let start = 0;
+    for (const { 0: lineEnd, index } of text.matchAll(/\r\n?|\n/g)) {
+      const record = this.addLine(this.partialLine + text.slice(start, index), lineEnd);
+      if (record) records.push(record);
+      this.partialLine = "";
+      start = index + lineEnd.length;
+    }
+    this.partialLine += text.slice(start);
+    if (this.earlierLines.length + this.partialLine.length <= MAX_RECORD_CHARACTERS) return records;
+    const mayBeQuoted = this.csv.end() || (this.format.csv && this.partialLine.includes(this.format.quote));
+    const hint = mayBeQuoted ? ": a quote may be left open" : "";
+    throw badCopy(`A row is longer than ${MAX_RECORD_CHARACTERS} characters${hint}`, this.firstLine);
+  }
+
+  end(): CopyRecord[] {
+    if (this.earlierLines + this.partialLine + this.heldBack === "") return [];
+    const record = this.addLine(this.partialLine, this.heldBack) ?? this.addLine("", "");
+    if (!record) throw badCopy("A quoted value is never closed", this.firstLine);
+    return [record];
+  }
+
+  /** The record that ends with this line, if one does. */
+  private addLine(content: string, lineEnd: string): CopyRecord | undefined {
+    const text = this.earlierLines + content;
+    const cells = this.format.csv ? this.splitCsv(content, lineEnd) : this.splitText(content, lineEnd);
+    this.line++;
+    this.earlierLines = cells ? "" : text + lineEnd;
+    if (!cells) return undefined;
+    const record = { text, line: this.firstLine, cells };
+    this.firstLine = this.line;
+    return record;
+  }
+
+  /** Only a value without quotes can be NULL. */
+  private splitCsv(content: string, lineEnd: string): TextCell[] | undefined {
+    const record = this.csv.add(content, this.line, lineEnd);
+    return record?.cells.map((cell, index) => (cell === this.format.null && !record.isQuoted?.[index] ? null : cell));
+  }
+
+  /** A backslash makes the next character data. Before a CR LF, that is the CR, and the LF ends the record. */
+  private splitText(content: string, lineEnd: string): TextCell[] | undefined {
+    const escaped = endsInEscape(content) ? lineEnd.charAt(0) : "";
+    if (escaped !== "" && escaped === lineEnd) return undefined;
+    return textCells(this.earlierLines + content + escaped, this.format);
+  }
 }

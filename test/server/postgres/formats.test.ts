@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { fromBinary, toBinary } from "../../../src/server/postgres/binary.ts";
 import { recordWriter } from "../../../src/server/postgres/copy-out.ts";
-import { cellsOf, RecordSplitter } from "../../../src/server/postgres/copy-records.ts";
+import { RecordSplitter } from "../../../src/server/postgres/copy-records.ts";
 import { arrayCells, arrayText } from "../../../src/types/postgres-text.ts";
 import { POSTGRES_TYPES } from "../../../src/types/postgres-types.ts";
 
@@ -26,7 +26,7 @@ test("rows survive COPY's formats, wherever the text is cut and however its line
       const text = rows.map((row) => recordWriter(format)(row) + ending).join("");
       const splitter = new RecordSplitter(format);
       const records = (text.match(new RegExp(`.{1,${size}}`, "gs")) ?? []).flatMap((piece) => splitter.add(piece));
-      expect([...records, ...splitter.end()].map((record) => cellsOf(record.text, format))).toEqual(rows);
+      expect([...records, ...splitter.end()].map((record) => record.cells)).toEqual(rows);
     },
   );
   fc.assert(property, SEED);
