@@ -14,6 +14,7 @@ import { arrayCells, type TextCell } from "../../types/postgres-text.ts";
 import { travelsAsJson } from "../../types/postgres-types.ts";
 import type { ResultColumn } from "../../types/query-records.ts";
 import { formatType, type SqlType } from "../../types/sql-type.ts";
+import { doesNotFit, toExactJson } from "./copy-nested-values.ts";
 import { withErrorContext } from "./errors.ts";
 import { jsonTarget, standardText, throwInvalidText } from "./values.ts";
 
@@ -24,9 +25,9 @@ function intervalSize(text: string, type: SqlType): string {
 }
 
 function batchText(cell: TextCell, type: SqlType): TextCell {
-  if (cell === null || travelsAsJson(type)) return cell;
-  if (wouldRound(cell, type))
-    throw new SkeinError("INVALID_CAST_ARGUMENT", `'${cell.slice(0, 100)}' does not fit ${formatType(type)}`);
+  if (cell === null) return cell;
+  if (travelsAsJson(type)) return toExactJson(cell, type);
+  if (wouldRound(cell, type)) throw doesNotFit(cell, type);
   switch (type.kind) {
     case "array":
       return JSON.stringify(arrayCells(cell).map((element) => batchText(element, type.element)));

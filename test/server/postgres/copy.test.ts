@@ -127,6 +127,14 @@ test.each([
   ["decimal(5,2)", "1e-3", "1.234e1"],
   ["real", "16777217", "0.100000001"],
   ["array(decimal(5,2))", "{1.005}", "{1.5}"],
+  ["map(varchar, decimal(5,2))", '{"a":1.005}', '{"a":1.010,"b":null}'],
+  ["map(decimal(5,2), varchar)", '{"1.005":"a"}', '{"1.01":"a"}'],
+  ["map(varchar, integer)", '{"a":1.5}', '{"a":1.0,"b":2e2}'],
+  ["map(varchar, bigint)", '{"a":9007199254740993.0}', '{"a":9007199254740993}'],
+  ["row(a real, b boolean)", '{"A":16777217}', '{"A":0.1,"b":1}'],
+  ["row(a real, b boolean)", "[1,5]", "[1,true]"],
+  ["row(a varchar)", '{"a":0.12345678901234567890}', '{"a":"0.12345678901234567890"}'],
+  ["array(array(row(a decimal(5,2))))", '[[{"a":"1e-3"}]]', '[[{"a":"1e-2"}]]'],
 ])("a %s column refuses %s, which it would round", async (type, unfit, fit) => {
   const client = await door.connect();
   await client.query(`CREATE TEMP TABLE narrow (v ${type})`);
@@ -134,4 +142,16 @@ test.each([
     /does not fit .* line 2/,
   );
   expect(await copyIn(client, "COPY narrow FROM STDIN", [fit])).toBe(1);
+});
+
+test("a map or row keeps every value, and refuses a key that it would drop", async () => {
+  const client = await door.connect();
+  await client.query("CREATE TEMP TABLE nested (m map(varchar, decimal(38,20)), r row(a bigint))");
+  const load = (line) => copyIn(client, "COPY nested FROM STDIN", [line]);
+  await expect(load('{"k":1,"k":2}\t{"a":1}')).rejects.toThrow("'k' is given twice, in column 'm' in line 1");
+  await expect(load('{}\t{"a":1,"b":2}')).rejects.toThrow(/'b' is no field of .* column 'r' in line 1/);
+  await load('{"k":0.12345678901234567891}\t{"a":9007199254740993}');
+  expect(await client.texts("SELECT m['k'], (r).a FROM nested")).toEqual([
+    ["0.12345678901234567891", "9007199254740993"],
+  ]);
 });
