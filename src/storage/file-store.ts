@@ -13,6 +13,8 @@ export interface StoredFile {
   readonly size: number;
   /** Changes whenever the file does. Empty for a file that is never written twice. */
   readonly version: string;
+  /** In a folder: when it was last written or renamed, in milliseconds. Unlike its modification time, nobody can set it. */
+  readonly changedAt?: number;
 }
 
 /** From `start` up to but not including `end`. */

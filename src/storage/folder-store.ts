@@ -57,7 +57,7 @@ export function folderStore(root: string, policy: FolderPolicy = unrestricted(ro
   async function listFiles({ path, isFolder }: Entry, isWanted: (path: string) => boolean): Promise<StoredFile[]> {
     if (!isFolder) {
       const { size, mtimeMs, ctimeMs, ino } = await access(path, "read", (local) => stat(local));
-      return [{ path, size, version: `${size}:${mtimeMs}:${ctimeMs}:${ino}` }];
+      return [{ path, size, version: `${size}:${mtimeMs}:${ctimeMs}:${ino}`, changedAt: ctimeMs }];
     }
     const wanted = (await list(path)).filter((entry) => isWanted(entry.path));
     return (await Promise.all(wanted.map((entry) => listFiles(entry, isWanted)))).flat();

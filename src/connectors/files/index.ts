@@ -1,13 +1,15 @@
 /** The `files` connector: a folder, or a prefix in S3, whose files are tables. docs/files.md says what it reads. */
+import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import type { CatalogDefinition } from "../../spi/catalog.ts";
-import type { ScanRequest } from "../../spi/connector.ts";
+import type { ScanRequest, StatementContext } from "../../spi/connector.ts";
 import { isS3, S3_PROPERTIES, s3Settings } from "../../storage/s3-settings.ts";
 import { SkeinError } from "../../types/errors.ts";
 import type { ConnectorFactory } from "../factory.ts";
 import { requireUnchanged } from "./changes.ts";
 import { ALLOW_WRITES, fileCopies } from "./copies.ts";
 import { findTable, schemaNames, tableName, tableNames } from "./layout.ts";
+import { ReplicaResolver } from "./replicas.ts";
 import { folderRoot, realRoot } from "./root/folder-root.ts";
 import { s3Root } from "./root/s3-root.ts";
 import { type FileScan, findUnreadable, openRanges } from "./source.ts";
@@ -38,7 +40,10 @@ export const filesConnector: ConnectorFactory = {
     const store = isS3(root)
       ? s3Root(catalogName, s3Settings(catalogName, root, properties), join(cacheFolder, catalogName), privatePlaces)
       : folderRoot(root, privatePlaces, host.isCoordinator && properties[ALLOW_WRITES] === "true");
-    const access: FileAccess = { store, kernel, scratchFolder: cacheFolder };
+    const access: FileAccess = { store, kernel, scratchFolder: cacheFolder, origin: randomUUID() };
+    const replicas = new ReplicaResolver(store, access.origin);
+    const localScan = (context: StatementContext, request: ScanRequest): Promise<FileScan> =>
+      replicas.resolve(context, scanOf(request));
     const tables = new TableCache(access);
     const allowsWrites = properties[ALLOW_WRITES] ?? "false";
     if (allowsWrites !== "true" && allowsWrites !== "false")
@@ -65,9 +70,12 @@ export const filesConnector: ConnectorFactory = {
           splitsOf(tables.of(handle as FilesHandle, signal), constraint, partitions, store.isRemote),
       },
       source: {
-        open: ({ signal }, request) => openRanges({ ...access, signal }, scanOf(request)),
-        verify: ({ signal }, request) => requireUnchanged(store, scanOf(request).ranges, signal),
-        diagnose: ({ signal }, request) => findUnreadable({ ...access, signal }, scanOf(request)),
+        open: async (context, request) =>
+          openRanges({ ...access, signal: context.signal }, await localScan(context, request)),
+        verify: async (context, request) =>
+          requireUnchanged(store, (await localScan(context, request)).ranges, context.signal),
+        diagnose: async (context, request) =>
+          findUnreadable({ ...access, signal: context.signal }, await localScan(context, request)),
       },
       close: store.close,
     };

@@ -13,6 +13,7 @@ export type FileRange = {
   readonly path: string;
   readonly size: number;
   readonly version: string;
+  readonly fingerprint: string;
   /** The file's place among the handle's schemas. */
   readonly schema: number;
   /** In the order of the handle's keys. */
@@ -31,9 +32,9 @@ export const isDivisible = ({ schema }: TableFile): boolean =>
   schema.reader.format === "parquet" && !schema.columns.some(({ name }) => name === ROW_NUMBER);
 
 export function fileRange(table: FilesTable, file: TableFile, start: number, end: number): FileRange {
-  const { path, size, version, rows } = file;
+  const { path, size, version, fingerprint, rows } = file;
   const partition = table.handle.partitionKeys.map((key) => file.partition.get(key) ?? null);
-  return { path, size, version, schema: table.schemas.indexOf(file.schema), partition, rows, start, end };
+  return { path, size, version, fingerprint, schema: table.schemas.indexOf(file.schema), partition, rows, start, end };
 }
 
 function groupFilter(table: FilesTable, constraint: Constraint): (file: TableFile, group: RowGroup) => boolean {

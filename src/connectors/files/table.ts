@@ -1,6 +1,7 @@
 /** A table as its files were at one moment. A statement's columns, statistics and splits all come from one of these. */
 import { createHash } from "node:crypto";
 import { LRUCache } from "lru-cache";
+import pMap from "p-map";
 import type { ExpectedTypes } from "../../formats/csv/merge-schemas.ts";
 import { type CsvOptions, readOptions } from "../../formats/csv/options.ts";
 import { sampleLength } from "../../formats/csv/sample.ts";
@@ -14,11 +15,13 @@ import { requireUnchanged } from "./changes.ts";
 import { mergeColumns, resolveUnknowns } from "./columns.ts";
 import { filesOfTable, optionsFile, type TableEntry } from "./layout.ts";
 import { partitionType, partitionValues } from "./partitions.ts";
+import { computeFingerprint } from "./replicas.ts";
 import type { CatalogRoot } from "./root/catalog-root.ts";
 
 export interface TableFile extends StoredFile, FileMetadata {
   /** For CSV, an estimate, which is 0 only if there are none. */
   readonly rows: number;
+  readonly fingerprint: string;
   readonly partition: ReadonlyMap<string, string | null>;
 }
 
@@ -26,6 +29,8 @@ export interface TableFile extends StoredFile, FileMetadata {
 export type FilesHandle = {
   readonly path: string;
   readonly version: string;
+  /** Identifies the connector that listed the files. Those of another node may be copies. */
+  readonly origin: string;
   readonly partitionKeys: readonly string[];
   /** The size of each column's largest Parquet chunk, where that is large. */
   readonly largeChunks: readonly (readonly [name: string, bytes: number])[];
@@ -52,6 +57,8 @@ export interface FilesTable {
 const MAX_TABLES = 1000;
 const MAX_CHUNKS = 2_000_000;
 
+const FILES_AT_ONCE = 16;
+
 const chunkCount = ({ files }: FilesTable): number =>
   files.reduce((sum, { groups, schema }) => sum + Math.max(1, groups.length) * schema.columns.length, 0);
 
@@ -69,8 +76,7 @@ function largeChunksOf(files: readonly TableFile[]): FilesHandle["largeChunks"] 
 }
 
 function buildTable(
-  path: string,
-  version: string,
+  { path, version, origin }: Pick<FilesHandle, "path" | "version" | "origin">,
   files: readonly TableFile[],
   inferred: FilesTable["inferred"],
 ): FilesTable {
@@ -93,7 +99,7 @@ function buildTable(
     }),
   }));
   return {
-    handle: { path, version, partitionKeys, largeChunks: largeChunksOf(files), schemas: described },
+    handle: { path, version, origin, partitionKeys, largeChunks: largeChunksOf(files), schemas: described },
     columns: [...stored, ...partitioned],
     files,
     schemas,
@@ -103,7 +109,7 @@ function buildTable(
 }
 
 /** What the tables of a catalog are read with. */
-export type FileAccess = Omit<ReadContext, "signal"> & { readonly store: CatalogRoot };
+export type FileAccess = Omit<ReadContext, "signal"> & { readonly store: CatalogRoot; readonly origin: string };
 
 /** The tables of one catalog. A file is read again only when it has changed. */
 export class TableCache {
@@ -166,18 +172,39 @@ export class TableCache {
     const changed = keyed.filter(({ key }) => !earlier?.inferred.has(key));
     const verify = (): Promise<void> =>
       requireUnchanged(context.store, [...changed, ...(options ? [options] : [])], signal);
+    const fingerprints = await computeFingerprints(context, stored, earlier);
     const read = (await inferSchemas(context, changed, inference).finally(verify)).values();
     const inferred = new Map(keyed.map(({ key }) => [key, earlier?.inferred.get(key) ?? present(read.next().value)]));
     const metadata = await resolveSchemas([...inferred.values()], inference, expected);
     const files = stored.map((file, place) => {
       const ofFile = present(metadata[place]);
       const rows = ofFile.groups.reduce((sum, group) => sum + group.rows, 0);
-      return { ...file, ...ofFile, rows, partition: partitionValues(path, file.path) };
+      return {
+        ...file,
+        ...ofFile,
+        rows,
+        fingerprint: present(fingerprints[place]),
+        partition: partitionValues(path, file.path),
+      };
     });
-    const table = buildTable(path, version, internSchemas(files), inferred);
+    const table = buildTable({ path, version, origin: this.access.origin }, internSchemas(files), inferred);
     if (earlier) this.recent.delete(earlier.handle.version);
     return table;
   }
+}
+
+/** Those of files that have not changed come from the table's earlier version. */
+function computeFingerprints(
+  { store, signal }: ReadContext,
+  files: readonly StoredFile[],
+  earlier?: FilesTable,
+): Promise<string[]> {
+  const known = new Map(earlier?.files.map((file) => [file.path, file]));
+  function fingerprintOf(file: StoredFile): string | Promise<string> {
+    const before = known.get(file.path);
+    return before?.version === file.version ? before.fingerprint : computeFingerprint(store, file, signal);
+  }
+  return pMap(files, fingerprintOf, { concurrency: FILES_AT_ONCE });
 }
 
 /** Gives files of equal schemas the same object. */
