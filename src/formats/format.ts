@@ -10,13 +10,13 @@ export type FormatName = FileReader["format"];
 export type Compression = "none" | "gzip" | "zstd";
 
 /** How to read a kind of file. It is JSON, so that it can travel to workers. */
-export type FileReader = ParquetReader | CsvReader | JsonReader;
+export type FileReader = ParquetFileReader | CsvFileReader | JsonFileReader;
 
-export type ParquetReader = {
+export type ParquetFileReader = {
   readonly format: "parquet";
 };
 
-export type CsvReader = {
+export type CsvFileReader = {
   readonly format: "csv";
   readonly options: string;
   /** Leaves out the rows that are not data. */
@@ -28,7 +28,7 @@ export type CsvReader = {
   readonly skip: number;
 };
 
-export type JsonReader = {
+export type JsonFileReader = {
   readonly format: "json";
   readonly options: string;
   /** Where the kernel's reader cannot take the records apart: each column's expression over `records.json`. */

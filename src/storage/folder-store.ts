@@ -17,7 +17,7 @@ export interface FolderPolicy {
   newTemporaryName(): string;
 }
 
-const unrestricted = (root: string): FolderPolicy => ({
+const defaultPolicy = (root: string): FolderPolicy => ({
   access: (path, _, work) =>
     work(join(root, path)).catch((error) =>
       error instanceof SkeinError ? Promise.reject(error) : throwStorageError(error),
@@ -37,7 +37,7 @@ async function renameIfExists(from: string, to: string): Promise<boolean> {
 }
 
 /** `root` is an absolute path, which is made at the first write. */
-export function folderStore(root: string, policy: FolderPolicy = unrestricted(root)): FileStore {
+export function folderStore(root: string, policy: FolderPolicy = defaultPolicy(root)): FileStore {
   const { access } = policy;
 
   /** Links are followed only to tell folders from files. A broken one is listed, so that reading it fails. */

@@ -13,7 +13,7 @@ import { BLOCKS, estimateDistinct, hasLongRuns, rowsOf, sampleBlocks } from "./s
 import { openRanges } from "./source.ts";
 import { fileRange } from "./splits.ts";
 import type { FilesTable, TableFile } from "./table.ts";
-import { countValues, firstRows, type SampledRelation, type ValueCounts } from "./value-counts.ts";
+import { countValues, firstRows, type SampleRows, type ValueCounts } from "./value-counts.ts";
 import { type Zone, zoneReader } from "./zone-maps.ts";
 
 interface ColumnSample extends ValueCounts {
@@ -21,7 +21,7 @@ interface ColumnSample extends ValueCounts {
 }
 
 interface SampleBlocks {
-  readonly relations: readonly SampledRelation[];
+  readonly relations: readonly SampleRows[];
   readonly blocks: number;
 }
 

@@ -27,14 +27,14 @@ function countsSql(column: string, type: SqlType): string {
     SELECT to_json({
       rows: coalesce(sum(n), 0), "values": coalesce(sum(n) ${known}, 0), "distinct": count(v),
       inOneBlock: count(v) FILTER (blocks = 1), inTwoBlocks: count(v) FILTER (blocks = 2), bytes: sum(n * ${size}),
-      commonest: max_by({text: CAST(v AS VARCHAR), rows: n, blocks}, n, ${MAX_COMMON_VALUES}) FILTER (v IS NOT NULL AND n > 1)
+      mostCommon: max_by({text: CAST(v AS VARCHAR), rows: n, blocks: blocks}, n, ${MAX_COMMON_VALUES}) FILTER (v IS NOT NULL AND n > 1)
     })
     FROM (SELECT ${column} AS v, count(*) AS n, bit_count(bit_or(block)) AS blocks FROM sampled GROUP BY v)
   ) AS ${column}`;
 }
 
 /** Rows of a sample. `block` is an expression for the number of a row's block, from 0 to 29. */
-export type SampledRelation = KernelRelation & { readonly block: string };
+export type SampleRows = KernelRelation & { readonly block: string };
 
 /** The first `rows` rows of a relation, which can only be read from its start, as `blocks` blocks from `firstBlock`. */
 export function firstRows(
@@ -42,7 +42,7 @@ export function firstRows(
   rows: number,
   firstBlock: number,
   blocks: number,
-): SampledRelation {
+): SampleRows {
   return {
     from: `(SELECT row_number() OVER () - 1 AS "#row", * FROM ${from} WHERE ${where} LIMIT ${rows})`,
     columns,
@@ -53,7 +53,7 @@ export function firstRows(
 /** The columns of the relations have `types`. */
 export async function countValues(
   kernel: Kernel,
-  relations: readonly SampledRelation[],
+  relations: readonly SampleRows[],
   types: readonly SqlType[],
   signal: AbortSignal,
 ): Promise<ValueCounts[]> {

@@ -5,7 +5,7 @@ import { SkeinError } from "../../types/errors.ts";
 import { formatType } from "../../types/sql-type.ts";
 import { OPTIONS_EXTENSION } from "../common/file-names.ts";
 import { linesOf } from "../common/lines.ts";
-import type { CsvReader, ReadContext, ScannedColumn } from "../format.ts";
+import type { CsvFileReader, ReadContext, ScannedColumn } from "../format.ts";
 import { scanCsv } from "./reader.ts";
 
 const MAX_QUOTED_LENGTH = 80;
@@ -13,7 +13,7 @@ const MAX_QUOTED_LENGTH = 80;
 /** The first value of a file for which the expression `invalidText` is not NULL. */
 async function findInvalidValue(
   kernel: Kernel,
-  reader: CsvReader,
+  reader: CsvFileReader,
   path: string,
   invalidText: string,
   signal: AbortSignal,
@@ -38,7 +38,7 @@ async function findInvalidValue(
 /** Fails with the line of the first value that is not of its column's type, if there is one. */
 export async function refuseInvalidValues(
   { kernel, signal }: ReadContext,
-  reader: CsvReader,
+  reader: CsvFileReader,
   path: string,
   columns: readonly ScannedColumn[],
 ): Promise<void> {

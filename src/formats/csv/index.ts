@@ -2,14 +2,14 @@
 import { quoteText } from "../../kernel/relations.ts";
 import { isNested } from "../../types/sql-type.ts";
 import { mapFiles } from "../common/map-files.ts";
-import type { CsvReader, FileFormat } from "../format.ts";
+import type { CsvFileReader, FileFormat } from "../format.ts";
 import { refuseInvalidValues } from "./diagnose.ts";
 import { transcodeToUtf8 } from "./encoding.ts";
 import { inferSchema } from "./infer-schema.ts";
 import { scanCsv } from "./reader.ts";
 import { sampleCsv } from "./sample.ts";
 
-export const csvFormat: FileFormat<CsvReader> = {
+export const csvFormat: FileFormat<CsvFileReader> = {
   extensions: ["csv", "tsv", "tab", "txt"],
   async inferSchemas(context, files, { csvOptions }) {
     const options = await csvOptions();

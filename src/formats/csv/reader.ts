@@ -8,7 +8,7 @@ import { kernelType, quoteText } from "../../kernel/relations.ts";
 import { formatType, type SqlType } from "../../types/sql-type.ts";
 import { inUtc } from "../common/scalar-conversions.ts";
 import { readerArguments } from "../common/scan-sql.ts";
-import type { Compression, CsvReader, FileColumn, FileSchema } from "../format.ts";
+import type { Compression, CsvFileReader, FileColumn, FileSchema } from "../format.ts";
 import { canRepresent, printsAs, VALUE_FORMATS, type ValueFormat } from "./value-formats.ts";
 
 export const HIVE_DELIMITER = "\x01";
@@ -124,7 +124,14 @@ export function csvFileSchema(
   }
   const { encoding, skip } = dialect;
   const options = readerOptions(dialect, compression, cells);
-  const reader: CsvReader = { format: "csv", options, where: rowFilter(dialect, cells), compression, encoding, skip };
+  const reader: CsvFileReader = {
+    format: "csv",
+    options,
+    where: rowFilter(dialect, cells),
+    compression,
+    encoding,
+    skip,
+  };
   return {
     signature: JSON.stringify([dialect, compression, columns.map(({ name }) => name)]),
     reader,
@@ -132,5 +139,5 @@ export function csvFileSchema(
   };
 }
 
-export const scanCsv = ({ options }: CsvReader, paths: readonly string[]): string =>
+export const scanCsv = ({ options }: CsvFileReader, paths: readonly string[]): string =>
   `read_csv(${readerArguments(paths, options)})`;

@@ -3,11 +3,11 @@
 import { withFileErrors } from "../common/errors.ts";
 import { compressionOf } from "../common/file-names.ts";
 import { mapFiles } from "../common/map-files.ts";
-import type { FileFormat, JsonReader } from "../format.ts";
+import type { FileFormat, JsonFileReader } from "../format.ts";
 import { inferSchema } from "./infer-schema.ts";
 import { scanJson } from "./reader.ts";
 
-export const jsonFormat: FileFormat<JsonReader> = {
+export const jsonFormat: FileFormat<JsonFileReader> = {
   extensions: ["json", "jsonl", "ndjson"],
   inferSchemas: (context, files, { jsonColumns }) =>
     mapFiles(context, files, async ({ store, kernel, signal }, file) => {

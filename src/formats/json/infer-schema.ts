@@ -7,7 +7,7 @@ import { quoteName, quotePath } from "../../kernel/relations.ts";
 import { SkeinError } from "../../types/errors.ts";
 import { decodeAllSql } from "../common/scan-sql.ts";
 import type { Compression, FileMetadata } from "../format.ts";
-import { ANY_JSON, directReader, fileColumn, type JsonColumn, lenientReader, readingOf, scanJson } from "./reader.ts";
+import { ANY_JSON, decoderOf, directReader, fileColumn, type JsonColumn, lenientReader, scanJson } from "./reader.ts";
 import { inferJsonStructure } from "./structure.ts";
 
 async function hasRepeatedKeys(
@@ -46,7 +46,7 @@ export async function inferSchema(
     return inferSchema(kernel, path, compression, jsonColumns, signal, "array");
   if (otherKind) throw new SkeinError("CORRUPT_FILE", "its records must be JSON objects, and not all are");
   const columns = [...fields.values()].map(({ key, caseVariant, values }, place) => {
-    const stored = jsonColumns.includes(key.toLowerCase()) ? ANY_JSON : readingOf(values);
+    const stored = jsonColumns.includes(key.toLowerCase()) ? ANY_JSON : decoderOf(values);
     return { name: key || `_col${place}`, key, caseVariant, ...stored };
   });
   const direct = directReader(layout, columns);

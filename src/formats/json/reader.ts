@@ -15,11 +15,11 @@ import { quoteName, quoteText } from "../../kernel/relations.ts";
 import { toFileColumn } from "../common/file-types.ts";
 import { refuseValue } from "../common/scalar-conversions.ts";
 import { FILE_INDEX, readerArguments } from "../common/scan-sql.ts";
-import type { FileColumn, JsonReader } from "../format.ts";
+import type { FileColumn, JsonFileReader } from "../format.ts";
 import { INTEGER_RANGES, type JsonField, type JsonValues } from "./structure.ts";
 
 /** How the values at one place in the records are read. */
-interface JsonReading {
+interface JsonDecoder {
   readonly type: DuckDBType;
   /** The type that the reader is told: it needs an alias spelled out, and cannot read into NULL. */
   readonly sql: string;
@@ -29,19 +29,19 @@ interface JsonReading {
   extract(json: string, depth: number): string;
 }
 
-export interface JsonColumn extends JsonReading, Pick<JsonField, "key" | "caseVariant"> {
+export interface JsonColumn extends JsonDecoder, Pick<JsonField, "key" | "caseVariant"> {
   /** In the reader's result. */
   readonly name: string;
 }
 
-function scalarReading(type: DuckDBType, sql = type.toString()): JsonReading {
+function scalarDecoder(type: DuckDBType, sql = type.toString()): JsonDecoder {
   const extract = (json: string): string => `from_json_strict(${json}, '"${sql}"')`;
   return { type, sql, checkedLeaves: [type === DOUBLE && sql === "VARCHAR"], extract };
 }
 
-export const ANY_JSON = scalarReading(DuckDBVarCharType.create("JSON"), "JSON");
+export const ANY_JSON = scalarDecoder(DuckDBVarCharType.create("JSON"), "JSON");
 /** It takes the fields that the table's other files have there. */
-const EMPTY_OBJECT: JsonReading = { ...scalarReading(new DuckDBStructType([], []), "JSON"), checkedLeaves: [] };
+const EMPTY_OBJECT: JsonDecoder = { ...scalarDecoder(new DuckDBStructType([], []), "JSON"), checkedLeaves: [] };
 
 /** Of a repeated key, the last value counts, as in JavaScript and Python. */
 function lastValue(object: string, key: string): string {
@@ -49,14 +49,14 @@ function lastValue(object: string, key: string): string {
   return `json_extract(${object}, '$.*')[-list_position(${keys}, lower(${quoteText(key)}))]`;
 }
 
-function numberReading({ integerRange, hasFractions }: JsonValues): JsonReading {
+function numberDecoder({ integerRange, hasFractions }: JsonValues): JsonDecoder {
   const range = INTEGER_RANGES[integerRange]?.name;
   if (!range) return ANY_JSON;
-  if (hasFractions) return scalarReading(DOUBLE, range === "double" ? "DOUBLE" : "VARCHAR");
-  return scalarReading(range === "decimal" ? DECIMAL(38, 0) : BIGINT);
+  if (hasFractions) return scalarDecoder(DOUBLE, range === "double" ? "DOUBLE" : "VARCHAR");
+  return scalarDecoder(range === "decimal" ? DECIMAL(38, 0) : BIGINT);
 }
 
-function arrayReading(element: JsonReading): JsonReading {
+function arrayDecoder(element: JsonDecoder): JsonDecoder {
   return {
     type: LIST(element.type),
     sql: `${element.sql}[]`,
@@ -66,9 +66,9 @@ function arrayReading(element: JsonReading): JsonReading {
   };
 }
 
-function objectReading(fields: readonly JsonField[]): JsonReading {
+function objectDecoder(fields: readonly JsonField[]): JsonDecoder {
   if (fields.length === 0) return EMPTY_OBJECT;
-  const parts = fields.map(({ key, values }) => ({ key, ...readingOf(values) }));
+  const parts = fields.map(({ key, values }) => ({ key, ...decoderOf(values) }));
   return {
     type: new DuckDBStructType(
       parts.map(({ key }) => key),
@@ -86,20 +86,20 @@ function objectReading(fields: readonly JsonField[]): JsonReading {
   };
 }
 
-export function readingOf(values: JsonValues | undefined): JsonReading {
+export function decoderOf(values: JsonValues | undefined): JsonDecoder {
   switch (values?.kind) {
     case undefined:
-      return scalarReading(SQLNULL, "VARCHAR");
+      return scalarDecoder(SQLNULL, "VARCHAR");
     case "boolean":
-      return scalarReading(BOOLEAN);
+      return scalarDecoder(BOOLEAN);
     case "text":
-      return scalarReading(VARCHAR);
+      return scalarDecoder(VARCHAR);
     case "number":
-      return numberReading(values);
+      return numberDecoder(values);
     case "array":
-      return arrayReading(readingOf(values.elements));
+      return arrayDecoder(decoderOf(values.elements));
     case "object":
-      return objectReading([...values.fields.values()]);
+      return objectDecoder([...values.fields.values()]);
     case "mixed":
       return ANY_JSON;
   }
@@ -122,21 +122,21 @@ export function fileColumn({ name, key, caseVariant, type, checkedLeaves }: Json
 }
 
 /** The kernel's own reader matches keys exactly, and refuses one that is repeated. */
-export function directReader(layout: string, columns: readonly JsonColumn[]): JsonReader {
+export function directReader(layout: string, columns: readonly JsonColumn[]): JsonFileReader {
   // It needs a column even if every record is `{}`.
   const declared = columns.map(({ key, sql }) => `${quoteText(key)}: ${quoteText(sql)}`).join(", ") || "none: 'JSON'";
   return { format: "json", options: `${layout}, records = true, columns = {${declared}}` };
 }
 
 /** Several times slower. */
-export function lenientReader(layout: string, columns: readonly JsonColumn[]): JsonReader {
+export function lenientReader(layout: string, columns: readonly JsonColumn[]): JsonFileReader {
   const extracted = columns.map(
     ({ name, key, extract }) => [name, extract(lastValue("records.json", key), 0)] as const,
   );
   return { format: "json", options: layout, extracted };
 }
 
-export function scanJson({ options, extracted }: JsonReader, paths: readonly string[]): string {
+export function scanJson({ options, extracted }: JsonFileReader, paths: readonly string[]): string {
   const parameters = readerArguments(paths, options);
   if (!extracted) return `read_json(${parameters})`;
   const columns = extracted.map(([name, sql]) => `${sql} AS ${quoteName(name)}`);

@@ -7,7 +7,7 @@ import { scanParquet } from "../../kernel/relations.ts";
 import type { StoredFile } from "../../storage/file-store.ts";
 import { present } from "../../types/errors.ts";
 import { withFileErrors } from "../common/errors.ts";
-import type { FileFormat, FileMetadata, ParquetReader, ReadContext } from "../format.ts";
+import type { FileFormat, FileMetadata, ParquetFileReader, ReadContext } from "../format.ts";
 import { fetchChunks, fetchFooter } from "./fetch.ts";
 import { readFooters } from "./footer.ts";
 
@@ -40,7 +40,7 @@ async function inferSchemas(
   }
 }
 
-export const parquetFormat: FileFormat<ParquetReader> = {
+export const parquetFormat: FileFormat<ParquetFileReader> = {
   extensions: ["parquet", "parq", "pq"],
   inferSchemas,
   fetch: async ({ store, kernel, signal }, _, file, selection) =>
