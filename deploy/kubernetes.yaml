@@ -75,7 +75,7 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: skein
-          image: skein:0.1.0
+          image: skein:0.2.0
           args:
             - server
             - --workers=0
@@ -146,7 +146,7 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: skein
-          image: skein:0.1.0
+          image: skein:0.2.0
           args:
             - worker
             - --coordinator=https://skein-discovery:8443
