@@ -18,7 +18,7 @@ export interface CatalogFile {
   readonly properties: readonly ConfigProperty[];
 }
 
-/** How many queries may run at once in each lane, and how many may wait there. */
+/** How many queries may run at once from each queue, and how many may wait in it. */
 export interface QueueLimits {
   readonly running?: number;
   readonly queued?: number;

@@ -6,7 +6,10 @@ import { type Spool, spoolUnwritable } from "./spool.ts";
 
 const FETCH_BUFFER_BYTES = 2 ** 20;
 
-/** Brings the pieces of one execution into this node's spool. Tasks that read the same piece share one fetch. */
+/**
+ * Brings the pieces of one execution into this node's spool. Tasks that read the same piece share one fetch. There is no
+ * retry here: a failed fetch counts as a lost worker, which `scheduler/retry.ts` handles.
+ */
 export class PieceFetcher {
   private readonly fetches = new Map<string, Promise<string>>();
   private readonly spool: Spool;

@@ -69,6 +69,7 @@ export class TaskRunner implements TaskService {
     const execution = this.executions.get(id);
     if (!execution) return;
     execution.controller.abort(new SkeinError("SERVER_SHUTTING_DOWN", "it has given up the query's tasks"));
+    // Each task reports its own failure.
     await Promise.allSettled(execution.running);
     await execution.pieces.waitUntilIdle();
     if (execution.hasFolder) await this.spool.remove(id);

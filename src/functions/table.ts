@@ -11,7 +11,7 @@ import { TEXT_FUNCTIONS } from "./text/index.ts";
 /** Functions by the heading that the manual lists them under. */
 export type FunctionFamilies = Readonly<Record<string, readonly SqlFunction[]>>;
 
-/** The one table of functions and operators: analysis, the kernel, SHOW FUNCTIONS and the manual all read it. */
+/** The function registry, one table of functions and operators: analysis, the kernel, SHOW FUNCTIONS and the manual all read it. */
 export const FUNCTION_FAMILIES: FunctionFamilies = {
   ...CORE_FUNCTIONS,
   ...NUMERIC_FUNCTIONS,

@@ -142,6 +142,7 @@ export class NativeCache {
         if (entry) await this.mutex.runExclusive(() => this.tryCopy(entry, entry.readBefore ?? 0, options));
         quietMs = QUIET_MS;
       } catch {
+        // A statement, or the shutdown, has cut the copy short. `tryCopy` reports every other failure.
         quietMs = Math.min(quietMs * 2, MAX_QUIET_MS);
       }
     }

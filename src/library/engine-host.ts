@@ -50,6 +50,7 @@ export async function runEngineProcess(): Promise<void> {
   // The callback takes the error of an answer whose parent has gone.
   process.on("message", async (call: RpcRequest) => process.send?.(await handleRequest(calls, call), () => {}));
   await new Promise((resolve) => process.once("disconnect", resolve));
+  // The parent was told if opening failed.
   const node = await opening?.catch(() => undefined);
   try {
     if (lastSession) await node?.coordinator.disconnect(lastSession);

@@ -79,6 +79,7 @@ class ProcessClient implements Client {
   async *execute(sql: string, { signal }: ExecuteOptions = {}): AsyncGenerator<ResultPage> {
     const { engine } = this;
     const id = await engine.call("submit", sql, this.session);
+    // These two calls fail only if the engine has gone, which the next page or statement reports.
     const cancel = (): void => void engine.call("cancel", id).catch(() => undefined);
     if (signal?.aborted) cancel();
     signal?.addEventListener("abort", cancel);

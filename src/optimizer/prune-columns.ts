@@ -48,7 +48,7 @@ export function pruneColumns(plan: QueryPlan): QueryPlan {
   return { ...plan, root, shared: new Map(shared.reverse()) };
 }
 
-/** A join that keeps each left row exactly once, and whose own columns nobody reads. */
+/** Join elimination: a mark or left join that keeps each left row exactly once, and whose own columns nobody reads. */
 function changesNothing(join: Join, needed: Needed): boolean {
   if (join.mark) return !needed.has(join.mark.id);
   if (join.type !== "left" || outputsOf(join.right).some(({ id }) => needed.has(id))) return false;

@@ -19,7 +19,8 @@ export const removeFolder = (folder: string): Promise<void> => rm(folder, { recu
 
 /** Removes the folders of this machine's nodes that were killed. Those of other users cannot be removed, and stay. */
 export async function removeAbandonedFolders(parent = tmpdir()): Promise<void> {
-  const names = await readdir(parent).catch(() => []);
+  // A temporary folder that can be written but not listed is left as it is.
+  const names = await readdir(parent).catch((): string[] => []);
   const abandoned = names.filter(
     (name) => name.startsWith(NODE_FOLDER_PREFIX) && hasProcessEnded(name.slice(NODE_FOLDER_PREFIX.length)),
   );

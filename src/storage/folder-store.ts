@@ -45,6 +45,7 @@ export function folderStore(root: string, policy: FolderPolicy = defaultPolicy(r
     const entries: Entry[] = [];
     for (const entry of await policy.readFolder(folder, local)) {
       const { name } = entry;
+      // A broken link is listed, so that reading it names it.
       const target = entry.isSymbolicLink() ? await stat(join(local, name)).catch(() => undefined) : entry;
       const isFolder = target?.isDirectory() ?? false;
       if (!target || isFolder || target.isFile()) entries.push({ name, path: childPath(folder, name), isFolder });

@@ -26,6 +26,7 @@ export class BrowserClient implements Pick<Client, "session" | "execute"> {
   async *execute(sql: string, { origin, signal }: ExecuteOptions = {}): AsyncGenerator<ResultPage> {
     signal?.throwIfAborted();
     let reply = await this.fetchResponse("POST", "/v1/statement", sql);
+    // If a cancel does not arrive, the coordinator ends the query as abandoned.
     const cancel = (): void => void this.cancel(reply.id).catch(() => undefined);
     if (signal?.aborted) cancel();
     signal?.addEventListener("abort", cancel);

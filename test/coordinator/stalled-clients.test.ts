@@ -52,7 +52,7 @@ test("a worker drains while a client stalls", async () => {
   expect(await keysOf(stalled)).toHaveLength(15_000);
 });
 
-test("a suspended query resumes although its lane has filled, and the lane keeps its size", async () => {
+test("a suspended query resumes although its queue has filled, and the queue keeps its size", async () => {
   const { submit } = await engineWith(1, { running: 1 });
   const endless = "SELECT max(l_comment) FROM tpch.sf1000.lineitem";
   const suspended = submit("SELECT l_orderkey, rpad(l_comment, 400, 'x') FROM tpch.sf1000.lineitem");

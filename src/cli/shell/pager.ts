@@ -16,6 +16,7 @@ function startPager(command: string): { input: Writable; exit: Promise<number | 
     shell: true,
     stdio: ["pipe", "inherit", "inherit"],
   });
+  // The user may quit the pager before it has read everything.
   child.stdin.on("error", () => {});
   const exit = new Promise<number | null>((resolve) => child.on("error", () => resolve(NOT_FOUND)).on("exit", resolve));
   return { input: child.stdin, exit };

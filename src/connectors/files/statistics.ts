@@ -1,11 +1,12 @@
 /** Bounds and counts from footers; distinct and common values from a sample. */
 
+import { reportFailure } from "../../config/background-failures.ts";
 import { textBytes } from "../../formats/common/file-names.ts";
 import { UTF_8 } from "../../formats/csv/encoding.ts";
 import type { ReadContext } from "../../formats/format.ts";
 import { fitsAllThreads } from "../../formats/parquet/large-pages.ts";
 import type { ColumnMetadata, ColumnStatistics, TableStatistics } from "../../spi/connector.ts";
-import { present } from "../../types/errors.ts";
+import { asSkeinError, present } from "../../types/errors.ts";
 import { isFloating, isInteger, isNested, type SqlType } from "../../types/sql-type.ts";
 import { magnitudeOf, type Value } from "../../types/values.ts";
 import { type Bounds, compare } from "./bounds.ts";
@@ -121,8 +122,10 @@ async function sampleColumns(
       signal,
     );
     return new Map(columns.map((column, index) => [column, { ...present(counts[index]), blocks }]));
-  } catch {
+  } catch (error) {
     signal.throwIfAborted();
+    // A fault of the file is the query's to report, if it reads that far.
+    if (asSkeinError(error).errorType === "INTERNAL_ERROR") await reportFailure("sampling statistics")(error);
     return new Map();
   }
 }

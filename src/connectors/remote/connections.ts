@@ -45,6 +45,7 @@ export class Connections<C extends Connection> {
   }
 
   async close(): Promise<void> {
+    // Whoever started the work gets its failure.
     while (this.working.size > 0) await Promise.allSettled(this.working);
     for (const connection of this.idle.keys()) this.removeIdle(connection).close();
   }

@@ -41,6 +41,7 @@ async function isAbandoned(folder: string, name: string): Promise<boolean> {
   if (!match) return false;
   const hasEnded = hasProcessEnded(match[1] ?? "");
   if (hasEnded !== undefined) return hasEnded;
+  // Another node may have removed it meanwhile.
   const stats = await lstat(join(folder, name)).catch(() => undefined);
   return stats !== undefined && Date.now() - stats.mtimeMs > FOREIGN_DRAFT_MS;
 }
