@@ -36,7 +36,7 @@ export function newSession(choices: Partial<Session> = {}): Session {
   return { ...choices, user, catalog, schema, timeZone, properties, prepared };
 }
 
-function changed(
+function applyEntries(
   entries: Iterable<readonly [string, string]>,
   changes: ReadonlyMap<string, string | undefined> | undefined,
 ): Map<string, string> {
@@ -52,8 +52,8 @@ export function applyChanges(session: Session, changes: SessionChanges): Session
   return {
     ...session,
     ...changes.use,
-    properties: Object.fromEntries(changed(Object.entries(session.properties), changes.properties)),
-    prepared: changed(session.prepared, changes.prepared),
+    properties: Object.fromEntries(applyEntries(Object.entries(session.properties), changes.properties)),
+    prepared: applyEntries(session.prepared, changes.prepared),
     transactionId: changes.transaction ? changes.transaction.id : session.transactionId,
   };
 }

@@ -40,7 +40,7 @@ export type { Value } from "../types/values.ts";
 export type { ConnectorFactory, ConnectorHost } from "./factory.ts";
 export { type Address, addressOf, CONNECT_TIMEOUT_MS, CONNECTION_PROPERTIES } from "./remote/address.ts";
 export { type Connection, Connections, QUESTION_CONNECTIONS, TRANSFER_CONNECTIONS } from "./remote/connections.ts";
-export { misconfigured } from "./remote/errors.ts";
+export { misconfigurationError as misconfigured } from "./remote/errors.ts";
 export type { TextRow } from "./staging.ts";
 
 /** What a connector's module exports. Values are handed over, so that they are those of the Skein that runs it. */

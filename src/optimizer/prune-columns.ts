@@ -20,7 +20,7 @@ export function pruneColumns(plan: QueryPlan): QueryPlan {
   }
 
   function prune(original: PlanNode, needed: Needed): PlanNode {
-    if (original.kind === "join" && changesNothing(original, needed)) return prune(original.left, needed);
+    if (original.kind === "join" && canEliminateJoin(original, needed)) return prune(original.left, needed);
     const node = withoutUnused(original, needed);
     if (node.kind === "window" && node.calls.length === 0) return prune(node.input, needed);
     if (node.kind === "reference") {
@@ -49,7 +49,7 @@ export function pruneColumns(plan: QueryPlan): QueryPlan {
 }
 
 /** Join elimination: a mark or left join that keeps each left row exactly once, and whose own columns nobody reads. */
-function changesNothing(join: Join, needed: Needed): boolean {
+function canEliminateJoin(join: Join, needed: Needed): boolean {
   if (join.mark) return !needed.has(join.mark.id);
   if (join.type !== "left" || outputsOf(join.right).some(({ id }) => needed.has(id))) return false;
   return isUniqueOn(

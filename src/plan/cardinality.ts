@@ -1,9 +1,9 @@
 import { listLengthOf } from "./constant-lists.ts";
-import { type ColumnId, cached, idsOf } from "./expression.ts";
+import { type ColumnId, idsOf, memoize } from "./expression.ts";
 import type { PlanNode } from "./nodes.ts";
 
 /** The fewest and the most rows that a tree can give, whatever the data. */
-export const rowBounds: (node: PlanNode) => { readonly min: number; readonly max: number } = cached(
+export const rowBounds: (node: PlanNode) => { readonly min: number; readonly max: number } = memoize(
   (node: PlanNode) => {
     switch (node.kind) {
       case "values":

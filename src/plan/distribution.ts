@@ -2,7 +2,7 @@
 import { hashAlike, isLosslessCast } from "../types/coercion.ts";
 import { present } from "../types/errors.ts";
 import { isFloating, isNested } from "../types/sql-type.ts";
-import { type Column, cached, type Expression, isCall, readsAny, readsOnly, substitute } from "./expression.ts";
+import { type Column, type Expression, isCall, memoize, readsAny, readsOnly, substitute } from "./expression.ts";
 import { isNullWhen, isVolatile, sameExpression } from "./expression-traits.ts";
 import { isNullExtended, keepsUnmatched, splitConditions } from "./joins.ts";
 import { passThrough } from "./node-builders.ts";
@@ -51,7 +51,7 @@ const fromHashKeys = (keys: readonly (readonly HashKey[])[]): Distribution =>
 export const hashedOn = (values: readonly Expression[]): Distribution =>
   fromHashKeys(values.map((value) => [{ value: stripHashNeutralCasts(value), scattered: false }]));
 
-export const distributionOf: (node: PlanNode) => Distribution = cached((node: PlanNode) => {
+export const distributionOf: (node: PlanNode) => Distribution = memoize((node: PlanNode) => {
   const distribution = derive(node);
   return distribution.kind === "replicated" && !isRepeatable(node) ? SINGLE : distribution;
 });

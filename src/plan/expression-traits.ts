@@ -1,7 +1,7 @@
 import type { KnownArgument, ScalarFunction } from "../functions/definition.ts";
 import { overloadsOf } from "../functions/table.ts";
 import { formatType } from "../types/sql-type.ts";
-import { type Call, type ColumnId, cached, type Expression, mapArguments, substitute } from "./expression.ts";
+import { type Call, type ColumnId, type Expression, mapArguments, memoize, substitute } from "./expression.ts";
 
 export function definitionOf({ name, overload }: Call): ScalarFunction {
   const definition = overloadsOf(name)[overload];
@@ -12,13 +12,13 @@ export function definitionOf({ name, overload }: Call): ScalarFunction {
 export const asArgument = (expression: Expression): KnownArgument =>
   expression.kind === "constant" ? { type: expression.type, constant: expression.value } : { type: expression.type };
 
-export const isVolatile: (expression: Expression) => boolean = cached((expression: Expression) => {
+export const isVolatile: (expression: Expression) => boolean = memoize((expression: Expression) => {
   if (expression.kind === "lambda") return isVolatile(expression.body);
   return expression.kind === "call" && (definitionOf(expression).volatile === true || expression.args.some(isVolatile));
 });
 
 /** Whether some row could make it fail, so that it must not see rows that the query would have kept from it. */
-export const mayFail: (expression: Expression) => boolean = cached((expression: Expression) => {
+export const mayFail: (expression: Expression) => boolean = memoize((expression: Expression) => {
   if (expression.kind === "lambda") return mayFail(expression.body);
   if (expression.kind !== "call" || expression.name === "try") return false;
   const rule = definitionOf(expression).mayFail;
@@ -50,7 +50,7 @@ export function rejectsNulls(predicate: Expression, ids: ReadonlySet<ColumnId>):
 }
 
 /** Equal for expressions that are written alike, apart from the names of lambda parameters. */
-export const fingerprint: (expression: Expression) => string = cached((expression: Expression) => {
+export const fingerprint: (expression: Expression) => string = memoize((expression: Expression) => {
   switch (expression.kind) {
     case "column":
       return `#${expression.id}`;

@@ -91,7 +91,7 @@ export function substitute(expression: Expression, replacements: Substitution): 
 }
 
 /** Remembers a property of immutable objects. */
-export function cached<K extends object, V>(compute: (key: K) => V): (key: K) => V {
+export function memoize<K extends object, V>(compute: (key: K) => V): (key: K) => V {
   const known = new WeakMap<K, V>();
   return (key) => {
     if (known.has(key)) return known.get(key) as V;
@@ -110,7 +110,7 @@ export interface ExpressionSize {
 
 const LEAF_SIZE: ExpressionSize = { depth: 0, calls: 0 };
 
-const sizeOfCall = cached((call: Call): ExpressionSize => {
+const sizeOfCall = memoize((call: Call): ExpressionSize => {
   const sizes = call.args.map(expressionSize);
   return {
     depth: 1 + sizes.reduce((deepest, { depth }) => Math.max(deepest, depth), 0),
@@ -135,7 +135,7 @@ export function inline(expression: Expression, values: Substitution): Expression
 }
 
 /** The columns that an expression reads, each once. */
-export const columnsIn: (expression: Expression) => readonly Column[] = cached((expression: Expression) => {
+export const columnsIn: (expression: Expression) => readonly Column[] = memoize((expression: Expression) => {
   switch (expression.kind) {
     case "column":
       return [expression];

@@ -1,5 +1,5 @@
 import { isNested } from "../types/sql-type.ts";
-import { type ColumnId, cached, columnsIn, type Expression, readsOnly } from "./expression.ts";
+import { type ColumnId, columnsIn, type Expression, memoize, readsOnly } from "./expression.ts";
 import { isVolatile } from "./expression-traits.ts";
 import type { Join, JoinType } from "./nodes.ts";
 import { outputIds } from "./traversal.ts";
@@ -35,7 +35,7 @@ export function asJoinKey(
   return undefined;
 }
 
-export const splitConditions: (join: Join) => { keys: readonly JoinKey[]; residual: readonly Expression[] } = cached(
+export const splitConditions: (join: Join) => { keys: readonly JoinKey[]; residual: readonly Expression[] } = memoize(
   (join: Join) => {
     const keys: JoinKey[] = [];
     const residual: Expression[] = [];

@@ -2,11 +2,11 @@ import { present } from "../types/errors.ts";
 import {
   type Column,
   type ColumnId,
-  cached,
   columnsIn,
   type Expression,
   idsOf,
   mapSame,
+  memoize,
   type Substitution,
   substitute,
   uniqueColumns,
@@ -70,7 +70,7 @@ function joinOutputs(join: Join): readonly Column[] {
   }
 }
 
-export const outputsOf: (node: PlanNode) => readonly Column[] = cached((node: PlanNode): readonly Column[] => {
+export const outputsOf: (node: PlanNode) => readonly Column[] = memoize((node: PlanNode): readonly Column[] => {
   switch (node.kind) {
     case "scan":
     case "reference":
@@ -100,7 +100,7 @@ export const outputsOf: (node: PlanNode) => readonly Column[] = cached((node: Pl
   }
 });
 
-export const outputIds: (node: PlanNode) => ReadonlySet<ColumnId> = cached((node: PlanNode) => idsOf(outputsOf(node)));
+export const outputIds: (node: PlanNode) => ReadonlySet<ColumnId> = memoize((node: PlanNode) => idsOf(outputsOf(node)));
 
 /** Rewrites the node's own expressions. Grouping keys and a union's columns are columns, and are left alone. */
 export function mapExpressions(node: PlanNode, change: (expression: Expression) => Expression): PlanNode {
@@ -148,7 +148,7 @@ export function mapExpressions(node: PlanNode, change: (expression: Expression) 
   }
 }
 
-export const expressionsOf: (node: PlanNode) => readonly Expression[] = cached((node: PlanNode) => {
+export const expressionsOf: (node: PlanNode) => readonly Expression[] = memoize((node: PlanNode) => {
   const expressions: Expression[] = [];
   mapExpressions(node, (expression) => {
     expressions.push(expression);
@@ -167,7 +167,7 @@ export function inputsOf(node: PlanNode): readonly Column[] {
 }
 
 /** The columns that a subquery takes from the queries around it. */
-export const freeColumnsOf: (node: PlanNode) => readonly Column[] = cached((node: PlanNode) => {
+export const freeColumnsOf: (node: PlanNode) => readonly Column[] = memoize((node: PlanNode) => {
   const children = childrenOf(node);
   const provided = children.length > 2 ? idsOf(children.flatMap(outputsOf)) : undefined;
   const isProvided = ({ id }: Column): boolean =>

@@ -79,7 +79,7 @@ export class Lexer {
     if (word) return this.readWord(word);
     const number = this.match(NUMBER);
     if (number) return this.readNumber(number);
-    if (source.startsWith("/*", offset)) return this.unterminated("comment");
+    if (source.startsWith("/*", offset)) return this.emitUnterminated("comment");
     const symbol = this.match(SYMBOL);
     if (symbol) return this.emit("symbol", offset + symbol.length, symbol, symbol);
     const parameter = this.match(PARAMETER);
@@ -141,17 +141,17 @@ export class Lexer {
       }
       if (character === quote || (backslashes && character === "\\")) index++;
     }
-    return this.unterminated(kind === "quotedName" ? "quoted name" : "string");
+    return this.emitUnterminated(kind === "quotedName" ? "quoted name" : "string");
   }
 
   private readDollarQuoted(delimiter: string): Token {
     const from = this.offset + delimiter.length;
     const close = this.source.indexOf(delimiter, from);
-    if (close < 0) return this.unterminated("string");
+    if (close < 0) return this.emitUnterminated("string");
     return this.emit("string", close + delimiter.length, this.source.slice(from, close));
   }
 
-  private unterminated(what: string): Token {
+  private emitUnterminated(what: string): Token {
     return this.emit("invalid", this.source.length, `Unterminated ${what}`);
   }
 

@@ -1,5 +1,5 @@
 /** What the warehouse holds, as immutable values. All but `Snapshot` are stored as JSON: see docs/storage-format.md. */
-import { cached } from "../plan/expression.ts";
+import { memoize } from "../plan/expression.ts";
 import type { ViewMetadata } from "../spi/connector.ts";
 import type { ColumnDefinition, TableName, UniqueKey } from "../spi/writes.ts";
 import { present } from "../types/errors.ts";
@@ -76,7 +76,7 @@ export const NEW_WAREHOUSE: WarehouseSnapshot = { schemas: new Set(["public"]), 
 
 export const nameKey = ({ schema, name }: TableName): string => JSON.stringify([schema, name]);
 
-const relationsByName = cached(
+const relationsByName = memoize(
   ({ relations }: WarehouseSnapshot) =>
     new Map([...relations.values()].map((relation) => [nameKey(relation), relation])),
 );

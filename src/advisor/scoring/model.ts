@@ -1,5 +1,5 @@
 /** The tables' options and the workload's queries, as a problem for the search. */
-import { cached } from "../../plan/expression.ts";
+import { memoize } from "../../plan/expression.ts";
 import { present } from "../../types/errors.ts";
 import { yieldToEventLoop } from "../event-loop.ts";
 import { sum } from "../figures.ts";
@@ -34,7 +34,7 @@ const trafficCost = ({ bytes, exchanges }: Traffic, nodes: number): number => by
 export const optionAt = ({ tables }: Pick<Model, "tables">, choice: Choice, table: number): LayoutOption =>
   present(tables[table]?.options[present(choice[table])]);
 
-const positionsIn = cached(
+const positionsIn = memoize(
   (tables: Model["tables"]) => new Map(tables.map(({ table }, position) => [table.id, position])),
 );
 

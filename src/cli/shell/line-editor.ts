@@ -68,9 +68,9 @@ function formatColumns(words: readonly string[], width: number): string {
   const shown = words.length > MAX_LISTED ? [...words.slice(0, MAX_LISTED), "..."] : words;
   const cell = 2 + Math.max(...shown.map(widthOf));
   const perRow = Math.max(1, Math.floor(width / cell));
-  const ending = (word: string, index: number): string =>
+  const separatorAfter = (word: string, index: number): string =>
     (index + 1) % perRow === 0 || index === shown.length - 1 ? "\n" : " ".repeat(cell - widthOf(word));
-  return shown.map((word, index) => word + ending(word, index)).join("");
+  return shown.map((word, index) => word + separatorAfter(word, index)).join("");
 }
 
 /** Edits a statement of many lines as one text, which Node's readline cannot. */

@@ -1,6 +1,6 @@
 /** Where a catalog's server is. The URL may hold a password, so no message repeats it. */
 import type { CatalogDefinition } from "../../spi/catalog.ts";
-import { misconfigured } from "./errors.ts";
+import { misconfigurationError } from "./errors.ts";
 import { parseTls, TLS_PARAMETERS, type TlsChoice } from "./tls.ts";
 
 export const CONNECTION_PROPERTIES = ["connection-url", "connection-user", "connection-password"];
@@ -46,12 +46,15 @@ export function addressOf(
   const scheme = parsed?.url.protocol.slice(0, -1) ?? "";
   if (!parsed || !Object.hasOwn(ports, scheme)) {
     const example = `${Object.keys(ports)[0]}://host:port/...`;
-    throw misconfigured(name, `${urlKey} must be a URL such as ${example}, with any password in it percent-encoded`);
+    throw misconfigurationError(
+      name,
+      `${urlKey} must be a URL such as ${example}, with any password in it percent-encoded`,
+    );
   }
   const { url, path } = parsed;
   const parameters = new Map([...url.searchParams].map(([key, value]) => [key.toLowerCase(), value]));
   if ([...parameters.keys()].some((key) => !PARAMETERS.includes(key))) {
-    throw misconfigured(name, `${urlKey} may have only the parameters ${PARAMETERS.join(", ")}`);
+    throw misconfigurationError(name, `${urlKey} may have only the parameters ${PARAMETERS.join(", ")}`);
   }
   return {
     catalog: name,

@@ -3,7 +3,7 @@ import { parseBytes } from "../../config/units.ts";
 import type { CatalogDefinition } from "../../spi/catalog.ts";
 import { decimal, MAX_DECIMAL_PRECISION, type SqlType } from "../../types/sql-type.ts";
 import { CONNECTION_PROPERTIES } from "./address.ts";
-import { misconfigured } from "./errors.ts";
+import { misconfigurationError } from "./errors.ts";
 
 export interface DatabaseOptions {
   /** What a decimal that is wider than any of Skein's, or has no declared size, is read as. */
@@ -26,7 +26,7 @@ export function databaseOptions({ name, properties }: CatalogDefinition, default
   const parseProperty = <T>(key: string, expected: string, parse: (text: string) => T | undefined): T | undefined => {
     const text = properties[key];
     const value = text === undefined ? undefined : parse(text);
-    if (text !== undefined && value === undefined) throw misconfigured(name, `${key} must be ${expected}`);
+    if (text !== undefined && value === undefined) throw misconfigurationError(name, `${key} must be ${expected}`);
     return value;
   };
   const wholeNumber = (key: string, least: number, most: number): number | undefined =>

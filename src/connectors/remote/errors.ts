@@ -22,7 +22,7 @@ export function serverError({ catalog }: Address, error: unknown): SkeinError {
   return new SkeinError(name, `Catalog '${catalog}': ${messageOf(error)}`);
 }
 
-export const misconfigured = (catalog: string, reason: string): SkeinError =>
+export const misconfigurationError = (catalog: string, reason: string): SkeinError =>
   new SkeinError("CONFIGURATION_INVALID", `Catalog '${catalog}': ${reason}`);
 
 export const connectionError = ({ catalog, host, port }: Address, error: unknown): SkeinError =>

@@ -1,6 +1,6 @@
 /** The TLS parameters of a connection URL, in the spellings of libpq, MySQL's client and the JDBC drivers. */
 import { readFileSync } from "node:fs";
-import { misconfigured } from "./errors.ts";
+import { misconfigurationError } from "./errors.ts";
 
 /** Options of `tls.connect`. */
 export interface TlsOptions {
@@ -62,7 +62,7 @@ function readRoots(catalog: string, file: string): string {
   try {
     return readFileSync(file, "utf8");
   } catch (error) {
-    throw misconfigured(catalog, `sslrootcert cannot be read: ${(error as Error).message}`);
+    throw misconfigurationError(catalog, `sslrootcert cannot be read: ${(error as Error).message}`);
   }
 }
 
@@ -71,13 +71,16 @@ export function parseTls(catalog: string, scheme: string, parameters: ReadonlyMa
   const roots = parameters.get("sslrootcert");
   const mode = given === undefined ? defaultMode(scheme, roots) : MODES.get(given.toLowerCase());
   if (!mode || !modesOf(scheme).includes(mode))
-    throw misconfigured(catalog, `sslmode must be one of ${modesOf(scheme).join(", ")}`);
+    throw misconfigurationError(catalog, `sslmode must be one of ${modesOf(scheme).join(", ")}`);
   if (mode === "disable") return { tls: undefined };
 
   const ca = roots === undefined || roots === SYSTEM_ROOTS ? undefined : readRoots(catalog, roots);
   // Anybody can get a certificate from a public authority, so one for another host proves nothing.
   if (mode !== "verify-full" && ca === undefined && (mode === "verify-ca" || roots === SYSTEM_ROOTS))
-    throw misconfigured(catalog, `sslmode=${mode} needs a file as sslrootcert. For public authorities use verify-full`);
+    throw misconfigurationError(
+      catalog,
+      `sslmode=${mode} needs a file as sslrootcert. For public authorities use verify-full`,
+    );
   // With a file of authorities, libpq's weaker modes check the signature as verify-ca does.
   const takesAnyHost = mode === "verify-ca" || (mode !== "verify-full" && POSTGRES_SCHEMES.includes(scheme));
   const tls: TlsOptions = {

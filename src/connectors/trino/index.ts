@@ -5,7 +5,7 @@ import { SkeinError } from "../../types/errors.ts";
 import { UNKNOWN } from "../../types/sql-type.ts";
 import type { ConnectorFactory } from "../factory.ts";
 import { type Address, addressOf, CONNECTION_PROPERTIES } from "../remote/address.ts";
-import { misconfigured } from "../remote/errors.ts";
+import { misconfigurationError } from "../remote/errors.ts";
 import { NameResolver, type NameSource } from "../remote/names.ts";
 import { quoteIdentifier } from "../remote/select.ts";
 import { type RemoteColumn, type SqlServer, sqlConnector } from "../remote/sql-connector.ts";
@@ -82,13 +82,13 @@ export const trinoConnector: ConnectorFactory = {
   create(catalog, host) {
     const address = addressOf(catalog, { trino: 8080, presto: 8080, http: 80, https: 443 });
     if (!/^[^/]+$/.test(address.path)) {
-      throw misconfigured(
+      throw misconfigurationError(
         catalog.name,
         "connection-url must end with the remote catalog, as in trino://host:8080/hive",
       );
     }
     if (address.password && !address.tls) {
-      throw misconfigured(catalog.name, "a password is sent only over TLS. Add ?SSL=true to connection-url");
+      throw misconfigurationError(catalog.name, "a password is sent only over TLS. Add ?SSL=true to connection-url");
     }
     const client = new TrinoClient(address);
     const server = trinoServer(address, client, host.staging);

@@ -1,10 +1,10 @@
 import { asComparison } from "../../plan/constraint.ts";
 import {
   type ColumnId,
-  cached,
   type Expression,
   isCall,
   mapArguments,
+  memoize,
   readsOnly,
   substitute,
 } from "../../plan/expression.ts";
@@ -70,7 +70,7 @@ export function inferComparisons(
 }
 
 /** Comparisons with constants that every row of the tree satisfies. */
-export const knownComparisons: (node: PlanNode) => readonly Expression[] = cached((node: PlanNode) => {
+export const knownComparisons: (node: PlanNode) => readonly Expression[] = memoize((node: PlanNode) => {
   const stillVisible = (predicates: readonly Expression[]): Expression[] =>
     predicates.filter((predicate) => readsOnly(predicate, outputIds(node)));
   switch (node.kind) {

@@ -1,5 +1,5 @@
 import { asComparison } from "../../plan/constraint.ts";
-import { type Call, cached, type Expression, isCall, mapArguments } from "../../plan/expression.ts";
+import { type Call, type Expression, isCall, mapArguments, memoize } from "../../plan/expression.ts";
 import {
   and,
   caseWhen,
@@ -96,7 +96,7 @@ const isSameCall = (a: Expression, b: Call): boolean =>
   isCall(a, b.name) && a.args.length === b.args.length && a.args.every((argument, index) => argument === b.args[index]);
 
 /** Returns the same object if there is nothing to simplify. */
-export const simplifyExpression: (expression: Expression) => Expression = cached((original: Expression) => {
+export const simplifyExpression: (expression: Expression) => Expression = memoize((original: Expression) => {
   const expression = mapArguments(original, simplifyExpression);
   if (expression.kind !== "call") return expression;
   const result = simplifyCall(expression);

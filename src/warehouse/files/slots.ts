@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import type { Kernel } from "../../kernel/kernel.ts";
 import { expressionSql } from "../../kernel/relations.ts";
-import { cached, newColumn } from "../../plan/expression.ts";
+import { memoize, newColumn } from "../../plan/expression.ts";
 import { callWith, constant } from "../../plan/expression-builders.ts";
 import { present, SkeinError } from "../../types/errors.ts";
 import { SLOT_COUNT } from "../../types/slots.ts";
@@ -61,7 +61,7 @@ const SAMPLES: readonly (readonly [Value, types.SqlType])[] = [
 ];
 
 /** Tells apart kernels that would give a row different slots. */
-export const hashFingerprint: (kernel: Kernel) => Promise<string> = cached(async (kernel: Kernel) => {
+export const hashFingerprint: (kernel: Kernel) => Promise<string> = memoize(async (kernel: Kernel) => {
   const samples = SAMPLES.map(([value, type]) => constant(value, type));
   const slots = [...samples.map((sample) => [sample]), samples].map((keys) =>
     expressionSql(callWith("$slot", keys), new Map(), NO_SESSION),

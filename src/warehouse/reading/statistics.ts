@@ -1,4 +1,4 @@
-import { cached } from "../../plan/expression.ts";
+import { memoize } from "../../plan/expression.ts";
 import type { ColumnStatistics, TableStatistics } from "../../spi/connector.ts";
 import { isInteger } from "../../types/sql-type.ts";
 import { magnitudeOf, type Value } from "../../types/values.ts";
@@ -72,7 +72,7 @@ function columnStatistics(table: StoredTable, files: readonly DataFile[], column
   };
 }
 
-const knownStatistics = cached((_files: readonly DataFile[]) => new WeakMap<StoredColumn, ColumnStatistics>());
+const knownStatistics = memoize((_files: readonly DataFile[]) => new WeakMap<StoredColumn, ColumnStatistics>());
 
 /** Merged from the files' own summaries, so they are current after every write. */
 export function tableStatistics(

@@ -1,6 +1,14 @@
 /** Where RE2 and JavaScript accept a pattern, but could match it differently from Trino. */
 import { invalidArgument } from "../forms.ts";
-import { canBeEmpty, childrenOf, type Node, nodesIn, type RegexpPattern, type Repeat, unsupported } from "./tree.ts";
+import {
+  canBeEmpty,
+  childrenOf,
+  type Node,
+  nodesIn,
+  type RegexpPattern,
+  type Repeat,
+  unsupportedError,
+} from "./tree.ts";
 
 export interface Divergences {
   /** Whether a match could end elsewhere, though the same texts would match. */
@@ -39,7 +47,7 @@ function skippedGroups({ body }: Repeat): number[] {
 /** Trino fails a reference to a group that is not set, where JavaScript matches nothing. */
 function checkReferences(node: Node, isSet: (index: number) => boolean): void {
   if (node.kind === "reference" && !isSet(node.index)) {
-    throw unsupported("A back-reference to a group that may not have matched");
+    throw unsupportedError("A back-reference to a group that may not have matched");
   }
   const earlier = new Set<number>();
   for (const child of childrenOf(node)) {
@@ -63,7 +71,7 @@ export function findDivergences({ root, groupCount }: RegexpPattern): Divergence
   }
   if (references.length > 0) checkReferences(root, () => false);
   if (references.some((index) => groups.has(index)) || (extent && nodes.some(({ kind }) => kind === "atomic"))) {
-    throw unsupported(EMPTY_LOOP);
+    throw unsupportedError(EMPTY_LOOP);
   }
   return { extent, groups, groupsInJavaScript: new Set(loops.flatMap(skippedGroups)) };
 }

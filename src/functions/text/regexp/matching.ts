@@ -4,7 +4,7 @@ import { characterCount, invalidArgument } from "../forms.ts";
 import { javaScriptGroupName, toJavaScript } from "./dialects.ts";
 import { type Divergences, EMPTY_LOOP, findDivergences } from "./divergences.ts";
 import { parsePattern } from "./parser.ts";
-import { type RegexpPattern, unsupported } from "./tree.ts";
+import { type RegexpPattern, unsupportedError } from "./tree.ts";
 
 export interface CompiledPattern extends RegexpPattern {
   readonly divergences: Divergences;
@@ -33,9 +33,9 @@ export function checkGroups(
   for (const group of groups) {
     if (group < 0) throw invalidArgument("Group cannot be negative");
     if (group > groupCount) throw invalidArgument(`Pattern has ${groupCount} groups. Cannot access group ${group}`);
-    if (divergences.extent || divergences.groups.has(group)) throw unsupported(EMPTY_LOOP);
+    if (divergences.extent || divergences.groups.has(group)) throw unsupportedError(EMPTY_LOOP);
     if (engine === "js" && divergences.groupsInJavaScript.has(group)) {
-      throw unsupported("Reading an optional group inside a repeated one");
+      throw unsupportedError("Reading an optional group inside a repeated one");
     }
   }
 }

@@ -2,7 +2,7 @@
 import { characterInAnyCase, inAnyCase, textInAnyCase } from "./case-folding.ts";
 import { ANY_CHARACTER, codePointOf, complement, range } from "./character-sets.ts";
 import { bracketedSet, character, escapedSet, Scanner } from "./scanner.ts";
-import { type Anchor, listNode, type Node, type RegexpPattern, setNode, unsupported, widthOf } from "./tree.ts";
+import { type Anchor, listNode, type Node, type RegexpPattern, setNode, unsupportedError, widthOf } from "./tree.ts";
 
 const MAX_REPEAT = 100_000;
 const QUANTIFIER = /(?:([*+?])|\{(\d+)(,(\d*))?\})([?+]?)/y;
@@ -99,7 +99,7 @@ function atom(context: Context): Node | string[] {
     case "$":
       return { kind: "anchor", anchor: flags.includes("m") ? "lineEnd" : "lastLineEnd" };
   }
-  if (scanner.peek(/\\G/y)) throw unsupported("\\G");
+  if (scanner.peek(/\\G/y)) throw unsupportedError("\\G");
   const anchor = ESCAPED_ANCHORS[scanner.take(/\\([AzZbB])/y)?.[1] ?? ""];
   if (anchor) return { kind: "anchor", anchor };
   const quoted = scanner.take(/\\Q(.*?)(?:\\E|$)/sy);
@@ -116,7 +116,7 @@ function reference({ scanner, groups, flags }: Context): Node | undefined {
   scanner.take(token);
   const index = digits ? Number(digits) : groups.names.get(name);
   if (index === undefined) throw scanner.invalid(`there is no group named ${name}`);
-  if (flags.includes("i")) throw unsupported("A back-reference that ignores case");
+  if (flags.includes("i")) throw unsupportedError("A back-reference that ignores case");
   return { kind: "reference", index };
 }
 

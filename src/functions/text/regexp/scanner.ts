@@ -11,7 +11,7 @@ import {
   SHORTHANDS,
   union,
 } from "./character-sets.ts";
-import { unsupported } from "./tree.ts";
+import { unsupportedError } from "./tree.ts";
 
 const MAX_DEPTH = 100;
 
@@ -47,7 +47,7 @@ export class Scanner {
   }
 
   withNesting<T>(parse: () => T): T {
-    if (++this.depth > MAX_DEPTH) throw unsupported(`Nesting deeper than ${MAX_DEPTH} levels`);
+    if (++this.depth > MAX_DEPTH) throw unsupportedError(`Nesting deeper than ${MAX_DEPTH} levels`);
     const result = parse();
     this.depth--;
     return result;
@@ -66,20 +66,20 @@ export function character(scanner: Scanner): number {
   const wide = scanner.take(/u([\da-fA-F]{4})|x\{([\da-fA-F]{1,8})\}/y);
   if (wide) {
     const codePoint = Number.parseInt(wide[1] ?? wide[2] ?? "", 16);
-    if (codePoint > 0x10ffff || (codePoint >= 0xd800 && codePoint <= 0xdfff)) throw unsupported(`\\${wide[0]}`);
+    if (codePoint > 0x10ffff || (codePoint >= 0xd800 && codePoint <= 0xdfff)) throw unsupportedError(`\\${wide[0]}`);
     return codePoint;
   }
   const byte = scanner.take(/x([\da-fA-F]{1,2})|[0-7]{1,3}/y);
   if (byte) {
     const value = byte[1] ? Number.parseInt(byte[1], 16) : Number.parseInt(byte[0], 8);
     // Trino takes it for one byte of a character's UTF-8.
-    if (value > 0x7f) throw unsupported(`The byte \\${byte[0]} (write a character as \\uXXXX)`);
+    if (value > 0x7f) throw unsupportedError(`The byte \\${byte[0]} (write a character as \\uXXXX)`);
     return value;
   }
   const control = scanner.take(/c([@-[\]-_a-z])/y)?.[1];
   if (control) return codePointOf(control) & 0x1f;
   const [escaped] = scanner.expect(/./suy, "it ends in a backslash");
-  if ("cux".includes(escaped)) throw unsupported(`An incomplete \\${escaped}`);
+  if ("cux".includes(escaped)) throw unsupportedError(`An incomplete \\${escaped}`);
   return CONTROL_ESCAPES[escaped] ?? codePointOf(escaped);
 }
 
@@ -105,12 +105,12 @@ function innerSet(scanner: Scanner): CharacterSet | undefined {
 const RANGE_DASH = /-(?!\]|&&)/y;
 
 function classMember(scanner: Scanner): CharacterSet {
-  if (scanner.peek(/\\Q/y)) throw unsupported("\\Q inside a class");
+  if (scanner.peek(/\\Q/y)) throw unsupportedError("\\Q inside a class");
   const set = innerSet(scanner);
   if (set) return set;
   const low = character(scanner);
   if (!scanner.take(RANGE_DASH)) return range(low);
-  if (scanner.peek(/\[/y)) throw unsupported("A range that ends in a class");
+  if (scanner.peek(/\[/y)) throw unsupportedError("A range that ends in a class");
   if (escapedSet(scanner)) throw scanner.invalid("a range ends in a class");
   const high = character(scanner);
   if (high < low) throw scanner.invalid("a range is empty");

@@ -34,7 +34,7 @@ export const setNode = (set: CharacterSet): Node => ({ kind: "set", set });
 export const listNode = (kind: "sequence" | "choice", items: readonly Node[]): Node =>
   items.length === 1 && items[0] ? items[0] : { kind, items };
 
-export const unsupported = (what: string): SkeinError =>
+export const unsupportedError = (what: string): SkeinError =>
   new SkeinError("NOT_SUPPORTED", `${what} is not supported in a regular expression`);
 
 export function childrenOf(node: Node): readonly Node[] {
