@@ -45,6 +45,9 @@ export async function runServer(flags: EngineFlags & ListenFlags): Promise<numbe
     maxHttpConnections: etc.maxHttpConnections,
     maxPostgresConnections: etc.maxPostgresConnections,
   };
+  const { withWarehouses } = await import("./warehouses.ts");
+  const { requireNoLostCommits } = await import("../warehouse/check.ts");
+  await withWarehouses(flags, (open) => requireNoLostCommits(open("read")));
   const { startCoordinator } = await import("../server/coordinator-node.ts");
   const node = await startCoordinator({ ...engineOptions(flags, etc), serve });
   if (flags.workers === 0 && clusterSecret() === undefined) {

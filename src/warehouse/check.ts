@@ -1,6 +1,8 @@
 import pMap from "p-map";
+import { reportFailure } from "../config/background-failures.ts";
 import { SkeinError, StorageUnreachable } from "../types/errors.ts";
 import { requireWarehouse } from "./catalog/identity.ts";
+import { CommitsLost } from "./catalog/witness.ts";
 import { withFile } from "./files/locate.ts";
 import type { Warehouse } from "./location.ts";
 import { fileKey, fileKeysOf, type StoredTable, type WarehouseSnapshot } from "./model.ts";
@@ -25,6 +27,18 @@ const tablesIn = ({ relations }: WarehouseSnapshot): StoredTable[] =>
 async function listKeys({ commitLog }: Warehouse): Promise<string[]> {
   const { tables } = await commitLog.garbage.list();
   return [...tables].flatMap(([id, names]) => names.map((name) => fileKey(id, name)));
+}
+
+/** Any other failure is only logged, since it may pass: the warehouse may be in use, or out of reach. */
+export async function requireNoLostCommits({ files, commitLog }: Warehouse): Promise<void> {
+  try {
+    await requireWarehouse(files);
+    (await commitLog.pin()).release();
+  } catch (error) {
+    if (error instanceof CommitsLost) throw error;
+    const isNew = error instanceof SkeinError && error.errorName === "NOT_FOUND";
+    if (!isNew) await reportFailure("opening the warehouse")(error);
+  }
 }
 
 /** Reads every file of the latest snapshot. Damage to the metadata makes it fail, as it does any opening. */

@@ -120,3 +120,7 @@ export const fileKeysOf = ({ relations }: WarehouseSnapshot): Set<string> =>
   new Set(
     [...relations.values()].flatMap((relation) => filesOf(relation).map(({ name }) => fileKey(relation.id, name))),
   );
+
+/** Only what the warehouse itself could have named is ever swept. */
+export const OUR_FOLDER = /^[1-9]\d*$/;
+export const OUR_FILE = /^\w+-\w+-\d+\.parquet$/;

@@ -111,6 +111,11 @@ test.each(Object.keys(DAMAGE))("after a %s of the log, nothing changes until the
   const before = contentsOf(location);
   expect(await failuresIn(dataFolder)).toEqual([expect.stringContaining("skein check --accept-loss")]);
   expect(await skein(["check", location])).toMatchObject({ code: 1, stderr: expect.stringContaining(".wal") });
+  expect(await skein(["server", "--port", "0", "--data", dataFolder])).toEqual({
+    code: 1,
+    stdout: "",
+    stderr: expect.stringContaining("skein check --accept-loss"),
+  });
   expect(contentsOf(location)).toEqual(before);
 
   const files = parquetFiles(location);

@@ -1,12 +1,12 @@
 import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { skein } from "../support/command.ts";
 import { startEngine } from "../support/engine.ts";
 import { temporaryFolder } from "../support/temporary-folder.ts";
 import { contentsOf, DAMAGE, filesIn } from "./damage.ts";
-import { parquetFiles } from "./driver.ts";
+import { parquetFiles, quarantinedFiles } from "./driver.ts";
 
 const FIXTURE = join(import.meta.dirname, "version-1");
 const WHOLE = { code: 0, stdout: "Checked 3 tables with 4 files: no damage\n", stderr: "" };
@@ -39,6 +39,23 @@ test("a warehouse of version 1 opens whole, and its files gain checksums unasked
   expect(await skein(["check", location])).toEqual(WHOLE);
   DAMAGE.flip(join(location, parquetFiles(location)[0]));
   expect(await skein(["check", location])).toMatchObject({ code: 1, stdout: expect.stringContaining("its checksum") });
+});
+
+test("files that version 1 does not name may be those of lost commits, so they outlast the quarantine", async () => {
+  const { dataFolder, location } = version1();
+  const stray = "tables/20000/a-b-0.parquet";
+  cpSync(join(location, parquetFiles(location)[0]), join(location, stray));
+  expect(await skein(["-e", "TABLE total", "--data", dataFolder])).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining("cannot tell whether it has lost commits"),
+  });
+  vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 30 * 86_400_000 });
+  onTestFinished(() => void vi.useRealTimers());
+  const engine = await startEngine({ dataFolder, session: { catalog: "warehouse", schema: "public" } });
+  await engine.query("TABLE total");
+  await engine.stop();
+  expect(quarantinedFiles(location)).toEqual([stray]);
+  expect((await skein(["check", location])).stdout).toContain("In quarantine: 1 file");
 });
 
 test("a backup of version 1 is checked and restored without being changed", async () => {

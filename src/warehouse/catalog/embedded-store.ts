@@ -22,7 +22,8 @@ import {
   readSnapshot,
   writeDifference,
 } from "./metadata-store.ts";
-import { lostCommitsError, Witness } from "./witness.ts";
+import { quarantineStraysOfVersion1 } from "./quarantine.ts";
+import { CommitsLost, lostCommitsError, Witness } from "./witness.ts";
 
 const LOCK_FILE = "metadata.lock";
 
@@ -149,7 +150,10 @@ export function embeddedStore(
       );
     }
     if (!(await witness.read()) && (await files.list(TABLES_FOLDER)).length === 0) return;
-    throw new SkeinError("STORAGE_ERROR", `The warehouse has had commits, but ${path} is missing or empty. Restore it`);
+    throw new CommitsLost(
+      "STORAGE_ERROR",
+      `The warehouse has had commits, but ${path} is missing or empty. Restore it`,
+    );
   }
 
   async function openFile(isReadOnly: boolean): Promise<SqlDatabase> {
@@ -200,6 +204,7 @@ export function embeddedStore(
     const state = await inspectMetadata(database, shownAs, witness, access);
     const snapshot = await readSnapshot(database);
     if (access === "read") return { snapshot, commits: state.commits };
+    if (state.version === 1) await quarantineStraysOfVersion1(files, snapshot);
     await prepareForWrites(database, witness, state);
     if (state.version < FORMAT_VERSION || existsSync(log)) await database.query("CHECKPOINT");
     return { snapshot, commits: state.resumeAt ?? state.commits };

@@ -1,7 +1,16 @@
 import pLimit from "p-limit";
 import { reportFailure } from "../../config/background-failures.ts";
 import { STAGING, type WarehouseFiles } from "../files/warehouse-files.ts";
-import { fileKey, filesNotIn, filesOf, TABLES_FOLDER, tableFolder, type WarehouseSnapshot } from "../model.ts";
+import {
+  fileKey,
+  filesNotIn,
+  filesOf,
+  OUR_FILE,
+  OUR_FOLDER,
+  TABLES_FOLDER,
+  tableFolder,
+  type WarehouseSnapshot,
+} from "../model.ts";
 import { isTemporary } from "./names.ts";
 import type { Quarantine } from "./quarantine.ts";
 
@@ -12,10 +21,6 @@ export interface Claim {
   /** Whether no commit has the table yet, so that its whole folder is the write's own. */
   readonly isNewTable: boolean;
 }
-
-/** Only what the warehouse itself could have named is ever swept. */
-const OUR_FOLDER = /^[1-9]\d*$/;
-const OUR_FILE = /^\w+-\w+-\d+\.parquet$/;
 
 const REMOVALS_AT_ONCE = 16;
 

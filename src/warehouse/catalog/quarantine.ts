@@ -3,7 +3,7 @@
 import { pMapAndDrain } from "../../config/drain.ts";
 import { formatDuration, pluralize } from "../../config/units.ts";
 import type { WarehouseFiles } from "../files/warehouse-files.ts";
-import { fileKeysOf, TABLES_FOLDER, type WarehouseSnapshot } from "../model.ts";
+import { fileKeysOf, OUR_FILE, OUR_FOLDER, TABLES_FOLDER, type WarehouseSnapshot } from "../model.ts";
 
 const QUARANTINE = "quarantine";
 const FILES_AT_A_TIME = 8;
@@ -11,8 +11,54 @@ const FILES_AT_A_TIME = 8;
 /** A batch is named after the time at which it came, such as `20270131T120000Z`. */
 const BATCH = /^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z$/;
 
+/** This one never expires. */
+const VERSION_1_BATCH = "version-1";
+
 const batchName = (time: Date): string => time.toISOString().replace(/[-:]|\.\d+/g, "");
 const batchTime = (name: string): number => Date.parse(name.replace(BATCH, "$1-$2-$3T$4:$5:$6Z"));
+
+/** The keys of the tables' files below `prefix`, without it. */
+async function listKeys(files: WarehouseFiles, prefix: string): Promise<string[]> {
+  const tables = (await files.list(prefix + TABLES_FOLDER)).filter((name) => OUR_FOLDER.test(name));
+  const keys = await pMapAndDrain(
+    tables,
+    async (table) => {
+      const folder = `${TABLES_FOLDER}/${table}`;
+      const names = await files.list(prefix + folder);
+      return names.filter((name) => OUR_FILE.test(name)).map((name) => `${folder}/${name}`);
+    },
+    { concurrency: FILES_AT_A_TIME },
+  );
+  return keys.flat();
+}
+
+/** A file keeps its key, below its batch. `terms` end the warning. */
+async function moveToBatch(
+  files: WarehouseFiles,
+  keys: readonly string[],
+  batch: string,
+  terms: string,
+): Promise<void> {
+  const folder = `${QUARANTINE}/${batch}`;
+  const moved = await pMapAndDrain(keys, (key) => files.move(key, `${folder}/${key}`), {
+    concurrency: FILES_AT_A_TIME,
+  });
+  const count = moved.filter(Boolean).length;
+  if (count === 0) return;
+  const { log } = await import("../../config/log.ts");
+  log.warn(
+    { files: count, folder: files.describe(folder) },
+    `moved ${pluralize(count, "file")} that the warehouse's metadata does not name to quarantine, ${terms}`,
+  );
+}
+
+/** Version 1 has no witness, so nothing tells the files of lost commits from those of a write that a crash cut short. */
+export async function quarantineStraysOfVersion1(files: WarehouseFiles, snapshot: WarehouseSnapshot): Promise<void> {
+  const named = fileKeysOf(snapshot);
+  const strays = (await listKeys(files, "")).filter((key) => !named.has(key));
+  const terms = "until you delete them. Check your tables: format version 1 cannot tell whether it has lost commits";
+  await moveToBatch(files, strays, VERSION_1_BATCH, terms);
+}
 
 export class Quarantine {
   private readonly files: WarehouseFiles;
@@ -23,19 +69,8 @@ export class Quarantine {
     this.retentionMs = retentionMs;
   }
 
-  /** A file keeps its key, below its batch. */
   async add(keys: readonly string[]): Promise<void> {
-    const batch = `${QUARANTINE}/${batchName(new Date())}`;
-    const moved = await pMapAndDrain(keys, (key) => this.files.move(key, `${batch}/${key}`), {
-      concurrency: FILES_AT_A_TIME,
-    });
-    const count = moved.filter(Boolean).length;
-    if (count === 0) return;
-    const { log } = await import("../../config/log.ts");
-    log.warn(
-      { files: count, folder: this.files.describe(batch) },
-      `moved ${pluralize(count, "file")} that the warehouse's metadata does not name to quarantine, for ${formatDuration(this.retentionMs)}`,
-    );
+    await moveToBatch(this.files, keys, batchName(new Date()), `for ${formatDuration(this.retentionMs)}`);
   }
 
   /** Where each file is now, by the key that it had. */
@@ -49,7 +84,9 @@ export class Quarantine {
 
   /** Deletes expired batches. One is kept if the metadata names a file of it again, as it may after a restore. */
   async expire(latest: WarehouseSnapshot): Promise<void> {
-    const expired = (await this.batches()).filter((batch) => batchTime(batch) + this.retentionMs < Date.now());
+    const expired = (await this.batches()).filter(
+      (batch) => batch !== VERSION_1_BATCH && batchTime(batch) + this.retentionMs < Date.now(),
+    );
     if (expired.length === 0) return;
     const named = fileKeysOf(latest);
     const { log } = await import("../../config/log.ts");
@@ -60,20 +97,11 @@ export class Quarantine {
     }
   }
 
-  private async keysIn(batch: string): Promise<string[]> {
-    const tables = await this.files.list(`${QUARANTINE}/${batch}/${TABLES_FOLDER}`);
-    const keys = await pMapAndDrain(
-      tables,
-      async (table) => {
-        const folder = `${TABLES_FOLDER}/${table}`;
-        return (await this.files.list(`${QUARANTINE}/${batch}/${folder}`)).map((name) => `${folder}/${name}`);
-      },
-      { concurrency: FILES_AT_A_TIME },
-    );
-    return keys.flat();
+  private keysIn(batch: string): Promise<string[]> {
+    return listKeys(this.files, `${QUARANTINE}/${batch}/`);
   }
 
   private async batches(): Promise<string[]> {
-    return (await this.files.list(QUARANTINE)).filter((name) => BATCH.test(name)).sort();
+    return (await this.files.list(QUARANTINE)).filter((name) => BATCH.test(name) || name === VERSION_1_BATCH).sort();
   }
 }

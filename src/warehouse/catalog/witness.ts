@@ -15,8 +15,11 @@ const RECOVERY =
   'Nothing has been changed. Put the latest metadata back, or restore a backup, or run "skein check --accept-loss" to go ' +
   "on with what is left, which keeps the other files in quarantine";
 
+/** The metadata lacks commits, or may. Retrying does not help: someone must choose how to recover. */
+export class CommitsLost extends SkeinError {}
+
 export const lostCommitsError = (problem: string): SkeinError =>
-  new SkeinError("STORAGE_ERROR", `${problem}. ${RECOVERY}`);
+  new CommitsLost("STORAGE_ERROR", `${problem}. ${RECOVERY}`);
 
 /** `metadata` says where the metadata is. */
 export function requireNotBehind(metadata: string, latest: number, acknowledged: number): void {
