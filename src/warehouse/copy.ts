@@ -1,5 +1,6 @@
-import { copyFile } from "node:fs/promises";
+import { createReadStream, createWriteStream } from "node:fs";
 import { join } from "node:path";
+import { pipeline } from "node:stream/promises";
 import { pMapAndDrain } from "../config/drain.ts";
 import { computeChecksum, FileVerifier } from "../storage/checksums.ts";
 import { throwStorageError } from "../storage/local-files.ts";
@@ -36,7 +37,10 @@ function copyFiles(from: Warehouse, to: Warehouse, table: StoredTable, claim: Cl
       const path = join(await to.files.stage(attempt), name);
       try {
         const checksum = await withFile(from.files, table, file, async (source) => {
-          await copyFile(source, path).catch(throwStorageError);
+          // `copyFile` would keep the mode of a read-only backup, and the copy could not be synced.
+          await pipeline(createReadStream(source, { highWaterMark: 2 ** 20 }), createWriteStream(path)).catch(
+            throwStorageError,
+          );
           return file.checksum ?? computeChecksum(source).catch(throwStorageError);
         });
         const shownAs = `The copy of ${from.files.describe(fileKey(table.id, file.name))}`;

@@ -1,4 +1,4 @@
-import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -58,14 +58,18 @@ test("files that version 1 does not name may be those of lost commits, so they o
   expect((await skein(["check", location])).stdout).toContain("In quarantine: 1 file");
 });
 
-test("a backup of version 1 is checked and restored without being changed", async () => {
+test("a read-only backup of version 1 is checked and restored without being changed", async () => {
   const { location } = version1();
+  for (const name of filesIn(location)) chmodSync(join(location, name), 0o444);
   const before = contentsOf(location);
   const checked = await skein(["check", location]);
   expect(checked).toMatchObject({ code: 0, stdout: expect.stringContaining("by size only: 4 files") });
   const restored = temporaryFolder();
   expect(await skein(["restore", location, "--data", restored])).toMatchObject({ code: 0 });
   expect(contentsOf(location)).toEqual(before);
+  // Root could restore it whatever the mode.
+  const target = join(restored, "warehouse");
+  for (const name of filesIn(target)) expect(statSync(join(target, name)).mode & 0o200, name).toBe(0o200);
   expect(await skein(["check", "--data", restored])).toEqual(WHOLE);
   await expectRows(restored);
 });
