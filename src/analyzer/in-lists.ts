@@ -2,9 +2,10 @@ import { computeOnce, mapResumably } from "../config/planning-budget.ts";
 import { MAX_PLAIN_VALUES, valuesAsLists } from "../plan/constant-lists.ts";
 import { type Expression, isCall, newColumn, readsNoColumn } from "../plan/expression.ts";
 import { callWith, cast, or } from "../plan/expression-builders.ts";
-import { isVolatile, mayFail } from "../plan/expression-traits.ts";
+import { fingerprint, isVolatile, mayFail } from "../plan/expression-traits.ts";
 import type { InList } from "../sql/syntax/expressions.ts";
-import type { Clause } from "./clause.ts";
+import { formatType, type SqlType } from "../types/sql-type.ts";
+import type { Clause, OpenClause } from "./clause.ts";
 import { coerceStringLiteral, compare, sharedType } from "./comparisons.ts";
 import { type NullMeaning, translate } from "./expressions.ts";
 import { isInRows, materializeVolatile } from "./subqueries.ts";
@@ -28,8 +29,27 @@ export function translateInList(node: InList, clause: Clause, nullMeans: NullMea
   }
   const type = computeOnce(() => sharedType([value, ...items], "IN value and list items"));
   if (!isJoined) return callWith("$in", [value, ...items]);
+  const typed = mapResumably(items, (item) => cast(item, type));
+  return joinWithList(value, typed, type, { ...clause, steps }, nullMeans);
+}
+
+/** A test that is written twice gives one expression, so that GROUP BY and DISTINCT recognize it. */
+function joinWithList(
+  operand: Expression,
+  items: readonly Expression[],
+  type: SqlType,
+  clause: OpenClause,
+  nullMeans: NullMeaning,
+): Expression {
+  const value = materializeVolatile(operand, clause);
+  const list = computeOnce(() =>
+    JSON.stringify(items.map((item) => (item.kind === "constant" ? item.value : [fingerprint(item)]))),
+  );
+  const keyOf = (meaning: NullMeaning): string => `${meaning} ${fingerprint(value)} IN ${formatType(type)} ${list}`;
+  const known = clause.subqueries?.get(keyOf(undefined)) ?? clause.subqueries?.get(keyOf(nullMeans));
+  if (known) return known;
   const columns = [newColumn("item", type)];
-  const rows = { node: valuesAsLists(columns, [mapResumably(items, (item) => cast(item, type))]), columns };
-  const open = { ...clause, steps };
-  return isInRows(materializeVolatile(value, open), rows, open, nullMeans);
+  const result = isInRows(value, { node: valuesAsLists(columns, [items]), columns }, clause, nullMeans);
+  clause.subqueries?.set(keyOf(nullMeans), result);
+  return result;
 }

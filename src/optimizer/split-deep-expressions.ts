@@ -50,7 +50,12 @@ function split(node: PlanNode): PlanNode {
       return { ...node, assignments, input: levels.over(node.input) };
     }
     case "aggregate": {
-      const calls = node.calls.map((call) => (call.filter ? call : { ...call, args: call.args.map(levels.shorten) }));
+      // With DISTINCT, the kernel needs the sort keys to be written just as the arguments are.
+      const calls = node.calls.map((call) =>
+        call.filter || (call.distinct && call.orderBy.length > 0)
+          ? call
+          : { ...call, args: call.args.map(levels.shorten) },
+      );
       return { ...node, calls, input: levels.over(node.input) };
     }
     case "filter": {

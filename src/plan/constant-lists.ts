@@ -26,13 +26,15 @@ const withoutLength = (type: SqlType): SqlType => (type.kind === "varchar" ? VAR
 /** The call of one argument or none that each cell makes, such as a cast or `now()`. NULLs may stand among them. */
 function commonCall(cells: readonly Expression[]): Call | undefined {
   const model = cells.find((cell) => cell.kind === "call");
-  if (!model || model.args.length > 1) return undefined;
+  // `typeof` would show that the lists' text has lost its length.
+  if (!model || model.args.length > 1 || model.name === "typeof") return undefined;
   const [argument] = model.args;
   const { calledOnNull, lazy } = definitionOf(model);
   const matches = (cell: Expression): boolean => {
     if (isNullConstant(cell)) return argument !== undefined && !calledOnNull;
     if (!isCall(cell, model.name) || cell.overload !== model.overload || cell.args.length !== model.args.length)
       return false;
+    if (!sameType(cell.type, model.type)) return false;
     return !argument || sameType(withoutLength(present(cell.args[0]).type), withoutLength(argument.type));
   };
   return !lazy && cells.every(matches) ? model : undefined;

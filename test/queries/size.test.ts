@@ -93,6 +93,37 @@ describe.each([1, 3])("on %i workers", (workers) => {
     expect(await distinct(3000)).toEqual(await distinct(10));
   });
 
+  test("many rows of VALUES keep the length of each text", async () => {
+    const padding = each(98, ", ", () => "1");
+    const row = (i) =>
+      `(length(CAST(reverse('abcdef') AS varchar(${2 + (i % 2)}))), typeof('${"a".repeat(2 + (i % 2))}'), ${padding})`;
+    const { rows } = await engine.run(
+      `SELECT DISTINCT a, b FROM (VALUES ${each(202, ",", row)}) t (a, b, ${each(98, ", ", (i) => `c${i}`)}) ORDER BY 1`,
+    );
+    expect(rows).toEqual([
+      ["2", "varchar(2)"],
+      ["3", "varchar(3)"],
+    ]);
+  });
+
+  test("a long IN is recognized where it is written again", async () => {
+    const isLow = `k IN (${each(20_001, ",", (i) => 9 - i)})`;
+    const isHigh = `k IN (${each(20_001, ",", (i) => 80 + i)})`;
+    const counts = async (sql) => (await engine.run(sql)).rows.map((row) => Number(row.at(-1)));
+    expect(await counts(`SELECT ${isLow}, ${isHigh}, count(*) FROM ring GROUP BY 1, 2 ORDER BY 3`)).toEqual([
+      10, 20, 70,
+    ]);
+    expect(await counts(`SELECT count(*) FROM ring GROUP BY ${isLow} HAVING ${isLow}`)).toEqual([10]);
+    expect(await counts(`SELECT DISTINCT if(${isLow}, 1, 2) FROM ring ORDER BY if(${isLow}, 1, 2)`)).toEqual([1, 2]);
+  });
+
+  test("a deep expression is both the argument and the order of a DISTINCT aggregate", async () => {
+    const deep = `k${" + next".repeat(40)}`;
+    expect(await only(`SELECT array_agg(DISTINCT ${deep} ORDER BY ${deep} DESC)[1] FROM ring WHERE k < 2`)).toEqual([
+      81,
+    ]);
+  });
+
   test("a syntax error after a pause of the parser is placed rightly", async () => {
     const sql = `SELECT * FROM (VALUES\n${each(60_000, ",\n", (i) => `(${i}, 'a')`)},\n(1, ))`;
     await expect(engine.run(sql)).rejects.toThrow("line 60002:5");
