@@ -17,6 +17,7 @@ const UNITS_PER_SLICE = 1_000_000;
 /** After blocking the event loop this long, planning sleeps so that a short query can finish. */
 const LONG_MS = 20;
 const REST_SHARE = 0.2;
+const MAX_REST_MS = 200;
 
 const MAX_HEAP_SHARE = 0.75;
 
@@ -113,7 +114,7 @@ async function rest(elapsed: number): Promise<void> {
   await restMutex.runExclusive(async () => {
     // Let the previous holder of the mutex run its next step first.
     await nextTurn();
-    await sleep(elapsed * REST_SHARE);
+    await sleep(Math.min(elapsed * REST_SHARE, MAX_REST_MS));
   });
   const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
   if (used > limit * MAX_HEAP_SHARE) {
@@ -121,16 +122,19 @@ async function rest(elapsed: number): Promise<void> {
   }
 }
 
+/** A clock that stands still while the event loop is idle, as when planning waits for a connector. */
+const busyTime = (): number => performance.now() - performance.nodeTiming.idleTime;
+
 /**
  * Returns a function to await between parts of long work. It yields the event loop once that has been blocked too long.
  */
 export function createPacer(signal?: AbortSignal): () => Promise<void> {
-  let started = performance.now();
+  let started = busyTime();
   return async () => {
-    const elapsed = performance.now() - started;
+    const elapsed = busyTime() - started;
     if (elapsed >= LONG_MS) {
       await rest(elapsed);
-      started = performance.now();
+      started = busyTime();
     }
     signal?.throwIfAborted();
   };

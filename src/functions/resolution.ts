@@ -78,8 +78,16 @@ export function resolveFunction(name: string, args: readonly Argument[]): Resolu
   const result =
     definition.returns?.(parameters, constants) ??
     instantiate(parseSignature(definition.signature).result, bindings, parameters);
+  if (countParts(result) > MAX_TYPE_PARTS) {
+    throw new SkeinError("QUERY_TEXT_TOO_LARGE", `A value's type has more than ${MAX_TYPE_PARTS} parts`);
+  }
   return { overload, definition, parameters, result };
 }
+
+/** `row(v, v)` doubles a type, so a short statement could make one that is too large to write out. */
+const MAX_TYPE_PARTS = 10_000;
+
+const countParts = (type: SqlType): number => typeArguments(type).reduce((sum, inner) => sum + countParts(inner), 1);
 
 function coercionCost(arg: Argument, parameter: SqlType): number {
   if (!("type" in arg) || arg.type.kind === parameter.kind) return 0;

@@ -63,6 +63,11 @@ describe.each([1, 3])("on %i workers", (workers) => {
     );
   });
 
+  test("a type that doubles with each level is refused", async () => {
+    const ctes = chained(40, "SELECT k AS v FROM ring", (w) => `SELECT row(v, v) AS v FROM ${w}`);
+    await expect(engine.run(`${ctes} SELECT count(DISTINCT v) FROM w40`)).rejects.toThrow("more than 10000 parts");
+  });
+
   test("a deep expression is computed in parts, each behind its guards", async () => {
     const casts = each(200, "", (i) => (i % 2 ? "::bigint" : "::varchar"));
     const quotient = `(100 / k)${casts}`;

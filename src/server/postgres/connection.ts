@@ -1,4 +1,5 @@
 /** A connection's messages, one after the other. */
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { mayWrite } from "../../sql/statement-traits.ts";
 import type { ClientSession } from "./client-session.ts";
 import { parseCommands } from "./commands.ts";
@@ -28,6 +29,8 @@ async function runSimpleQuery(client: ClientSession, fields: FieldReader): Promi
     } finally {
       portal.close();
     }
+    // A statement such as SET waits for nothing, so a long script of them would hold the event loop.
+    if (!isLast) await nextTurn();
   }
 }
 
