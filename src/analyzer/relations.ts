@@ -1,3 +1,4 @@
+import { spend } from "../config/planning-budget.ts";
 import { newColumn, nextId } from "../plan/expression.ts";
 import { call, constant } from "../plan/expression-builders.ts";
 import { filter, ONE_ROW } from "../plan/node-builders.ts";
@@ -79,6 +80,9 @@ export function planScan(
   };
 }
 
+/** A view is planned anew at each use, so views that each read the last twice grow exponentially. */
+const UNITS_PER_VIEW = 500;
+
 function planView(
   { catalog, schema, name }: TableName,
   view: ViewMetadata,
@@ -89,6 +93,7 @@ function planView(
   const qualifier = [catalog, schema, name];
   const fullName = qualifier.join(".");
   if (scope.views.includes(fullName)) throw new SkeinError("VIEW_IS_RECURSIVE", `View '${fullName}' is recursive`, at);
+  spend(UNITS_PER_VIEW);
   let plan: RelationPlan;
   try {
     plan = planSource(query, Scope.root(scope.analysis, view, [...scope.views, fullName]));

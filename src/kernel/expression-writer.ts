@@ -22,6 +22,9 @@ const MAX_GUARD_LENGTH = 10_000;
 /** Arguments are passed to a form on the stack. */
 const MAX_ARGUMENTS = 100_000;
 
+/** Stands for a value until it is known how often its SQL is used. */
+const MARK = /\0v\d+\0/g;
+
 /** The kernel computes every term of an AND or OR, so one that may fail goes in a CASE behind the others. */
 function shortCircuit({ name, args }: Call, written: readonly Operand[], whole: string): string {
   const terms = args.map((term, index) => ({ term, sql: present(written[index]).sql }));
@@ -137,16 +140,21 @@ export class ExpressionWriter {
     const marks = values.map(({ sql, always }) =>
       always || sql.length > REPEATABLE_LENGTH ? `\0${this.variable()}\0` : undefined,
     );
-    let text = body(values.map(({ sql }, index) => marks[index] ?? sql));
+    const marked = body(values.map(({ sql }, index) => marks[index] ?? sql));
+    if (marks.every((mark) => mark === undefined)) return marked;
+    const uses = new Map<string, number>();
+    for (const mark of marked.match(MARK) ?? []) uses.set(mark, (uses.get(mark) ?? 0) + 1);
     const bound = new Map<string, string>();
+    const replacements = new Map<string, string>();
     for (const [index, mark] of marks.entries()) {
       if (mark === undefined) continue;
       const { sql, always } = present(values[index]);
-      const pieces = text.split(mark);
       const name = mark.slice(1, -1);
-      if (always || pieces.length > 2) bound.set(name, sql);
-      text = pieces.join(bound.has(name) ? name : sql);
+      if (always || (uses.get(mark) ?? 0) > 1) bound.set(name, sql);
+      replacements.set(mark, bound.has(name) ? name : sql);
     }
+    // The marks of an enclosing call stay.
+    const text = marked.replace(MARK, (mark) => replacements.get(mark) ?? mark);
     if (bound.size === 0) return text;
     return `invoke(lambda ${[...bound.keys()].join(", ")}: ${text}, ${[...bound.values()].join(", ")})`;
   }

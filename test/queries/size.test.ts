@@ -63,6 +63,14 @@ describe.each([1, 3])("on %i workers", (workers) => {
     );
   });
 
+  test("views that double with each level are refused", async () => {
+    await engine.run("CREATE VIEW twice0 AS SELECT k FROM ring");
+    const create = (i) =>
+      engine.run(`CREATE VIEW twice${i + 1} AS SELECT k FROM twice${i} UNION ALL SELECT k FROM twice${i}`);
+    for (let level = 0; level < 12; level++) await create(level);
+    await expect(create(12)).rejects.toThrow("too complex to plan");
+  });
+
   test("a type that doubles with each level is refused", async () => {
     const ctes = chained(40, "SELECT k AS v FROM ring", (w) => `SELECT row(v, v) AS v FROM ${w}`);
     await expect(engine.run(`${ctes} SELECT count(DISTINCT v) FROM w40`)).rejects.toThrow("more than 10000 parts");

@@ -1,6 +1,7 @@
 /** Analyzes and rewrites each statement of a workload, once. */
 import { analyzeQuery, beginAnalysis } from "../../analyzer/analysis.ts";
 import type { TableName } from "../../analyzer/names.ts";
+import { runStep } from "../../config/planning-budget.ts";
 import { rewritePlan } from "../../optimizer/optimizer.ts";
 import type { Planning } from "../../optimizer/planning.ts";
 import type { QueryPlan } from "../../plan/nodes.ts";
@@ -42,7 +43,9 @@ async function analyzeEntry(
   const environment = { ...host.context.environment, catalog: entry.catalog, schema: entry.schema };
   const context = { ...host.context, environment };
   const analysis = await beginAnalysis(query ?? [], host.catalogs, context, host.settings, parameters);
-  const plan = query && rewritePlan(analyzeQuery(query, analysis), cluster);
+  const analyzed =
+    query && (await runStep(() => analyzeQuery(query, { ...analysis, shared: new Map() }), context.signal));
+  const plan = analyzed && rewritePlan(analyzed, cluster);
   const scans = plan ? scanUses(plan) : [];
   if (!write) return scans.length > 0 ? { ...entry, plan, scans } : undefined;
   const name = await findTable({ ...host, context }, write.table);

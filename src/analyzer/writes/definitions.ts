@@ -1,4 +1,5 @@
 /** What CREATE and ALTER declare, as a connector takes it. The connector judges keys and distribution. */
+import { runStep } from "../../config/planning-budget.ts";
 import type { QueryPlan } from "../../plan/nodes.ts";
 import type { ViewMetadata } from "../../spi/connector.ts";
 import type { ColumnDefinition, TableDefinition } from "../../spi/writes.ts";
@@ -78,10 +79,14 @@ export async function analyzeView(
   { query, queryText, columnNames, comment, security }: syntax.CreateView,
   fullName: string,
   analysis: Analysis,
+  signal: AbortSignal,
 ): Promise<ViewMetadata> {
   const { catalog, schema, user } = analysis.environment;
   const namespace = { kind: "view", catalog, schema, owner: security === "invoker" ? undefined : user } as const;
   await analysis.tables.load(query, namespace);
-  const { columns, queryNames } = planNamedRows(query, columnNames, Scope.root(analysis, namespace, [fullName]));
+  const { columns, queryNames } = await runStep(
+    () => planNamedRows(query, columnNames, Scope.root({ ...analysis, shared: new Map() }, namespace, [fullName])),
+    signal,
+  );
   return { ...namespace, columns, queryNames, sql: queryText, comment };
 }

@@ -55,7 +55,7 @@ export const renameSchema = ({ name, to }: syntax.RenameSchema, run: StatementRu
 export async function createView(statement: syntax.CreateView, run: StatementRun): Promise<void> {
   const { name, orReplace: replace } = statement;
   const table = withPosition(name.at, () => qualify(name.parts, run.context.environment));
-  const view = await analyzeView(statement, fullName(table), await run.analysis([], []));
+  const view = await analyzeView(statement, fullName(table), await run.analysis([], []), run.context.signal);
   await retryOnConflict(run, () =>
     change(run, table.catalog, { kind: "createView", table: localName(table), view, replace }, name.at),
   );
