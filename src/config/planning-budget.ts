@@ -5,6 +5,7 @@
  *
  * Work is counted and not timed, so a statement is accepted or refused alike on every machine.
  */
+import { performance } from "node:perf_hooks";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { getHeapStatistics } from "node:v8";
 import { Mutex } from "async-mutex";
