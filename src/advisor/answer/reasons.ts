@@ -25,7 +25,7 @@ function hashReasons(model: Model, choice: Choice, { table }: TableLayoutOptions
     .slice(0, MAX_LISTED)
     .map(({ ends: [, theirs], count }) => {
       const partner = theirs.table === table.id ? "itself" : present(facts.get(theirs.table)).name;
-      return `It is joined to ${partner} on this key ${formatTimes(count)}, and those rows are on one node already.`;
+      return `It is joined to ${partner} on this key ${formatTimes(count)}, which puts matching rows on the same node.`;
     });
   const spread = `${formatWhole(present(measurement).distinct)} distinct values spread over ${nodes} nodes`;
   const unique = dialect.enforcesUniqueKeys ? table.uniqueKeys : [];
