@@ -251,6 +251,11 @@ describe("past the part that was surveyed", () => {
     }
   });
 
+  test("a row of bare delimiters is skipped, however large the file", async () => {
+    const rows = `1,${"x".repeat(10_000)}\n`.repeat(1800);
+    expect((await query(`SELECT count(*) FROM ${save(`n,t\n${rows},\n${rows}`)}`)).rows).toEqual([[3600]]);
+  });
+
   test("numbers of every size and sign come back", async () => {
     const pairs = fc.sample(fc.tuple(fc.integer(), fc.integer({ min: -9, max: 5 })), { seed: 1, numRuns: 300 });
     const rows = pairs.map(([n, power], index) => [index, n, n * 10 ** power]);

@@ -26,8 +26,6 @@ export interface InferredCsv {
   readonly rows: number;
 }
 
-/** Filtering out blank rows reads every column, so a larger file is filtered only if its sample has such a row. */
-const MAX_BYTES_ALWAYS_FILTERED = 32 * 2 ** 20;
 const MAX_COLUMNS = 20_000;
 
 const TOTAL = new RegExp(TOTAL_LABEL, "i");
@@ -125,7 +123,7 @@ export function inferSchema({ path, lines, isWhole, bytes, lastLine }: CsvSample
   const hasBlankRows =
     body.some((record) => isBlank(record) && (width === 1 || record.cells.join(delimiter) !== "")) ||
     !lastCells.some(isFilled);
-  const mayHaveBlankRows = hasBlankRows || (!isWhole && bytes <= MAX_BYTES_ALWAYS_FILTERED);
+  const mayHaveBlankRows = hasBlankRows || !isWhole;
   const sampledBytes = lines.reduce((sum, line) => sum + line.length + 1, 0);
   const spaced = header?.cells.slice(1, width) ?? [];
   const hasSpaceAfterDelimiter = spaced.length > 0 && spaced.every((cell) => cell.startsWith(" "));
