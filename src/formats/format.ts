@@ -103,11 +103,13 @@ export interface FileToInfer extends StoredFile {
   readonly sampleLength: number;
 }
 
+/** The columns of JSON files that are to stay JSON, and those that are to become decimals. */
+export type JsonColumnKinds = Readonly<Record<"json" | "decimal", readonly string[]>>;
+
 export interface InferenceOptions {
   /** Reads the table's options, which only CSV has. */
   csvOptions(): Promise<CsvOptions>;
-  /** The columns of JSON files that are to stay JSON. */
-  readonly jsonColumns: readonly string[];
+  readonly jsonColumns: JsonColumnKinds;
 }
 
 /** The types of a CSV file depend on the other files of its table, so `resolveSchemas` chooses them later. */

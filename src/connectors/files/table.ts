@@ -163,7 +163,9 @@ export class TableCache {
     let parsed: Promise<CsvOptions> | undefined;
     const csvOptions = (): Promise<CsvOptions> => (parsed ??= readOptions(context, optionsPath, options));
     const earlier = [...this.recent.values()].find(({ handle }) => handle.path === path);
-    const jsonColumns = [...expected].flatMap(([name, type]) => (type.kind === "json" ? name : []));
+    const expectedAs = (kind: string): string[] =>
+      [...expected].flatMap(([name, type]) => (type.kind === kind ? name : []));
+    const jsonColumns = { json: expectedAs("json"), decimal: expectedAs("decimal") };
     const inference = { csvOptions, jsonColumns };
     const keyed = stored.map((file, place) => {
       const length = sampleLength(place);

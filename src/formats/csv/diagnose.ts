@@ -9,6 +9,7 @@ import type { CsvFileReader, ReadContext, ScannedColumn } from "../format.ts";
 import { scanCsv } from "./reader.ts";
 
 const MAX_QUOTED_LENGTH = 80;
+const LONG_NUMBER = /^(?=.*[.,])[-(\d., ]{17,}\)?$/;
 
 /** The first value of a file for which the expression `invalidText` is not NULL. */
 async function findInvalidValue(
@@ -46,10 +47,14 @@ export async function refuseInvalidValues(
     const found = invalidText && (await findInvalidValue(kernel, reader, path, invalidText, signal));
     if (!found) continue;
     const text = found.text.slice(0, MAX_QUOTED_LENGTH);
+    const remedy =
+      type.kind === "double" && LONG_NUMBER.test(text)
+        ? `types=${name}: decimal(38,N) to keep N decimals, or types=${name}: double to round`
+        : `types=${name}: varchar (or another type), or null=${text} if it stands for no value`;
     throw new SkeinError(
       "CORRUPT_FILE",
       `line ${found.line}: '${text}' does not fit column '${name}', which is ${formatType(type)}. ` +
-        `In the table's ${OPTIONS_EXTENSION} file set types=${name}: varchar (or another type), or null=${text} if it stands for no value`,
+        `In the table's ${OPTIONS_EXTENSION} file set ${remedy}`,
     );
   }
 }

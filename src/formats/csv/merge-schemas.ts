@@ -57,8 +57,13 @@ function resolveColumn(
   const [occurrence] = filled;
   const valueFormat = fitting[0] ?? (stated && allowed[0]);
   if (!valueFormat || !occurrence)
-    return { name, type: stated ?? (occurrence ? VARCHAR : UNKNOWN), valueFormat: stated && valueFormat };
-  const column = { name, type: stated ?? valueFormat.type, valueFormat };
+    return {
+      name,
+      type: stated ?? (occurrence ? VARCHAR : UNKNOWN),
+      valueFormat: stated && valueFormat,
+      isStated: stated !== undefined,
+    };
+  const column = { name, type: stated ?? valueFormat.type, valueFormat, isStated: stated !== undefined };
   const isWholeNumbers = filled.every(({ valueFormats }) => valueFormats[0]?.type.kind === "bigint");
   if (isConfigured(valueFormat) || isWholeNumbers || !isAmbiguous(fitting, occurrence.file)) return column;
   const { line, text } = present(occurrence.example);

@@ -6,6 +6,7 @@
 import { ERROR_END, ERROR_START } from "../../kernel/errors.ts";
 import { kernelType, quoteText } from "../../kernel/relations.ts";
 import { formatType, type SqlType } from "../../types/sql-type.ts";
+import { losesDigitsSql } from "../common/long-fractions.ts";
 import { inUtc } from "../common/scalar-conversions.ts";
 import { readerArguments } from "../common/scan-sql.ts";
 import type { Compression, CsvFileReader, FileColumn, FileSchema } from "../format.ts";
@@ -41,6 +42,8 @@ export interface CsvDialect {
 export interface CsvColumn extends Pick<FileColumn, "name" | "type" | "unreadable"> {
   /** Absent for text. */
   readonly valueFormat?: ValueFormat;
+  /** Whether the user chose the type. Only then may a double round. */
+  readonly isStated?: boolean;
 }
 
 const QUOTE_OPTIONS: Readonly<Record<Quoting, string>> = {
@@ -76,8 +79,18 @@ function fitsScale(plain: string, value: string, scale: number): string {
   return `CASE WHEN contains(lower(${plain}), 'e') THEN ${isSame} ELSE strlen(rtrim(split_part(${plain}, '.', 2), '0')) <= ${scale} END`;
 }
 
+/** Tests that a double keeps the digits of `text`, or that the text is short enough to be a double's own. */
+function keepsDigitsQuickly(text: string, value: string): string {
+  const isShort = `strlen(ltrim(${text}, '-0.')) <= CASE WHEN abs(${value}) < 1 THEN 17 ELSE 18 END`;
+  return `(strlen(${text}) <= 16 OR (abs(${value}) < 8e9 AND ${isShort}))`;
+}
+
 /** The value of `text`, or `otherwise` if it is not in that format. */
-function conversionSql(text: string, type: SqlType, valueFormat: ValueFormat | undefined, otherwise: string): string {
+function conversionSql(
+  text: string,
+  { type, valueFormat, isStated }: Omit<CsvColumn, "name">,
+  otherwise: string,
+): string {
   const cast = (sql: string): string =>
     `TRY_CAST(${sql} AS ${type.kind === "timestamptz" ? "TIMESTAMPTZ" : kernelType(type)})`;
   if (!valueFormat) return `CAST(${otherwise} AS ${kernelType(type)})`;
@@ -86,16 +99,25 @@ function conversionSql(text: string, type: SqlType, valueFormat: ValueFormat | u
   let quick = valueFormat.quickTests?.(text, cast(text)) ?? [];
   if (type.kind === "decimal") fits.push(fitsScale(plain, cast(plain), type.scale));
   if (valueFormat.quickTests && kernelType(type) !== kernelType(valueFormat.type)) quick = [printsAs(text, cast(text))];
+  if (type.kind === "double" && !isStated) {
+    fits.push(`NOT ${losesDigitsSql(plain)}`);
+    quick = quick.map((test) => `${test} AND ${keepsDigitsQuickly(text, cast(text))}`);
+  }
   const careful = `coalesce(CASE WHEN ${fits.join(" AND ")} THEN ${cast(plain)} END, ${otherwise})`;
   if (quick.length === 0) return careful;
   return `CASE ${quick.map((test) => `WHEN ${test} THEN ${cast(text)}`).join(" ")} ELSE ${careful} END`;
 }
 
-function fileColumn({ name, type, unreadable, valueFormat }: CsvColumn, text: string): FileColumn {
+function fileColumn(column: CsvColumn, text: string): FileColumn {
+  const { name, type, unreadable, valueFormat, isStated } = column;
   const isFilled = `trim(${text}, ' \t') <> ''`;
   function strictConversionSql(as: SqlType, candidate: ValueFormat | undefined): string {
     const complaint = `${ERROR_START}CORRUPT_FILE:Column '${name}' holds a value that is no ${formatType(as)}${ERROR_END}`;
-    return conversionSql(text, as, candidate, `CASE WHEN ${isFilled} THEN error(${quoteText(complaint)}) END`);
+    return conversionSql(
+      text,
+      { type: as, valueFormat: candidate, isStated },
+      `CASE WHEN ${isFilled} THEN error(${quoteText(complaint)}) END`,
+    );
   }
   function read(target: SqlType): string {
     if (!valueFormat && target.kind === "varchar") return text;
@@ -106,8 +128,7 @@ function fileColumn({ name, type, unreadable, valueFormat }: CsvColumn, text: st
     return kernelType(target) === kernelType(type) ? value : `CAST(${value} AS ${kernelType(target)})`;
   }
   const invalidText =
-    valueFormat &&
-    `CASE WHEN ${isFilled} AND ${conversionSql(text, type, valueFormat, "NULL")} IS NULL THEN ${text} END`;
+    valueFormat && `CASE WHEN ${isFilled} AND ${conversionSql(text, column, "NULL")} IS NULL THEN ${text} END`;
   return { name, type, unreadable, read, invalidText };
 }
 

@@ -32,6 +32,8 @@ interface JsonDecoder {
 export interface JsonColumn extends JsonDecoder, Pick<JsonField, "key" | "caseVariant"> {
   /** In the reader's result. */
   readonly name: string;
+  /** Rewrites a record so that the numbers of this column keep their digits. It takes the lenient reader. */
+  readonly quoteNumbers?: (json: string) => string;
 }
 
 function scalarDecoder(type: DuckDBType, sql = type.toString()): JsonDecoder {
@@ -40,6 +42,7 @@ function scalarDecoder(type: DuckDBType, sql = type.toString()): JsonDecoder {
 }
 
 export const ANY_JSON = scalarDecoder(DuckDBVarCharType.create("JSON"), "JSON");
+export const TEXT = scalarDecoder(VARCHAR);
 /** It takes the fields that the table's other files have there. */
 const EMPTY_OBJECT: JsonDecoder = { ...scalarDecoder(new DuckDBStructType([], []), "JSON"), checkedLeaves: [] };
 
@@ -49,7 +52,8 @@ function lastValue(object: string, key: string): string {
   return `json_extract(${object}, '$.*')[-list_position(${keys}, lower(${quoteText(key)}))]`;
 }
 
-function numberDecoder({ integerRange, hasFractions }: JsonValues): JsonDecoder {
+function numberDecoder({ integerRange, hasFractions, hasLongFractions }: JsonValues): JsonDecoder {
+  if (hasLongFractions) return TEXT;
   const range = INTEGER_RANGES[integerRange]?.name;
   if (!range) return ANY_JSON;
   if (hasFractions) return scalarDecoder(DOUBLE, range === "double" ? "DOUBLE" : "VARCHAR");
@@ -93,7 +97,7 @@ export function decoderOf(values: JsonValues | undefined): JsonDecoder {
     case "boolean":
       return scalarDecoder(BOOLEAN);
     case "text":
-      return scalarDecoder(VARCHAR);
+      return TEXT;
     case "number":
       return numberDecoder(values);
     case "array":
@@ -128,10 +132,13 @@ export function directReader(layout: string, columns: readonly JsonColumn[]): Js
   return { format: "json", options: `${layout}, records = true, columns = {${declared}}` };
 }
 
+const RECORD = "records.json";
+
 /** Several times slower. */
 export function lenientReader(layout: string, columns: readonly JsonColumn[]): JsonFileReader {
   const extracted = columns.map(
-    ({ name, key, extract }) => [name, extract(lastValue("records.json", key), 0)] as const,
+    ({ name, key, extract, quoteNumbers }) =>
+      [name, extract(lastValue(quoteNumbers?.(RECORD) ?? RECORD, key), 0)] as const,
   );
   return { format: "json", options: layout, extracted };
 }

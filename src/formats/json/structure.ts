@@ -6,6 +6,7 @@
 import type { Kernel } from "../../kernel/kernel.ts";
 import { quoteText } from "../../kernel/relations.ts";
 import { SkeinError } from "../../types/errors.ts";
+import { OVER_15_DIGITS, quoteLongFractions } from "./long-numbers.ts";
 
 /** As `json_structure` gives it. `JSON` stands for values of several kinds, and for an empty object. */
 type Structure = string | Structure[] | { readonly [key: string]: Structure };
@@ -17,6 +18,8 @@ export interface JsonValues {
   /** Absent if all are null. */
   kind?: Kind;
   hasFractions?: boolean;
+  /** Whether a double would alter one of them. */
+  hasLongFractions?: boolean;
   /** The narrowest type that holds all the integers, as a place in `INTEGER_RANGES`; past its end if none does. */
   integerRange: number;
   elements?: JsonValues;
@@ -41,6 +44,10 @@ export interface JsonStructure {
   readonly hasIrregularKeys: boolean;
   /** If not, no object has a key twice. */
   readonly mayRepeatKeys: boolean;
+  /** Whether a double would alter a fraction anywhere. */
+  readonly hasLongFractions: boolean;
+  /** If not, no number has over 15 digits. */
+  readonly mayExceed15Digits: boolean;
 }
 
 const MAX_COLUMNS = 20_000;
@@ -93,12 +100,25 @@ const countKeys = (json: string): string => `strlen(${json}) - strlen(replace(${
 
 function structuresSql(records: string): string {
   const mayRepeat = `${countKeys("json")} <> ${countKeys("plain")} OR regexp_matches(json, ${quoteText(String.raw`"\s+:`)})`;
-  return `SELECT CAST(json_array(count(*), bool_or(${mayRepeat}), plain, rewritten) AS VARCHAR)
-    FROM (SELECT *, json_structure(json) AS plain, ${rewrittenStructuresSql()} AS rewritten FROM (${records}))
-    GROUP BY plain, rewritten`;
+  const mayExceed = `regexp_matches(json, '${OVER_15_DIGITS}')`;
+  return `SELECT CAST(json_array(count(*), bool_or(${mayRepeat}), bool_or(${mayExceed}), plain, rewritten, quoted) AS VARCHAR)
+    FROM (SELECT *, json_structure(json) AS plain, ${rewrittenStructuresSql()} AS rewritten,
+        CASE WHEN strlen(exact) > strlen(json) THEN json_structure(exact) END AS quoted
+      FROM (SELECT *, ${quoteLongFractions("json")} AS exact FROM (${records})))
+    GROUP BY plain, rewritten, quoted`;
 }
 
 type Rewritten = readonly (Structure | null | undefined)[];
+
+/** `quoted` is the structure with its long fractions as strings, if it has any. */
+type StructureGroup = [
+  count: number,
+  mayRepeat: boolean,
+  mayExceed: boolean,
+  plain: Structure,
+  rewritten: Rewritten | null,
+  quoted: Structure | null,
+];
 
 const noValues = (): JsonValues => ({ integerRange: 0, fields: new Map() });
 
@@ -135,7 +155,7 @@ class StructureMerger {
   }
 
   private add(values: JsonValues, structure: Structure, rewritten: Rewritten, depth: number): void {
-    const [simplified, ...marked] = rewritten;
+    const [quoted, simplified, ...marked] = rewritten;
     const kind = kindOf(structure, simplified);
     if (!kind || values.kind === "mixed") return;
     if ((values.kind ?? kind) !== kind || depth > MAX_DEPTH) {
@@ -145,6 +165,7 @@ class StructureMerger {
     values.kind = kind;
     if (kind === "number") {
       values.hasFractions ||= (simplified ?? structure) === "DOUBLE";
+      if (quoted && !isNumber(quoted)) values.hasLongFractions = true;
       const exceeded = marked.findLastIndex((mark) => mark && !isNumber(mark));
       values.integerRange = Math.max(values.integerRange, exceeded + 1);
     } else if (Array.isArray(structure)) {
@@ -178,16 +199,20 @@ class StructureMerger {
 export async function inferJsonStructure(kernel: Kernel, objects: string, signal: AbortSignal): Promise<JsonStructure> {
   const merger = new StructureMerger();
   let mayRepeatKeys = false;
+  let hasLongFractions = false;
+  let mayExceed15Digits = false;
   let otherKind: JsonStructure["otherKind"];
 
   async function merge(sql: string): Promise<number> {
     let records = 0;
     for await (const batch of kernel.stream(sql, { signal, memoryBytes: kernel.memoryBytes * MEMORY_SHARE })) {
       for (const text of batch) {
-        const [count, mayRepeat, plain, rewritten]: [number, boolean, Structure, Rewritten | null] = JSON.parse(text);
-        if (kindOf(plain, rewritten?.[0]) === "object") merger.addRecord(plain, rewritten ?? []);
+        const [count, mayRepeat, mayExceed, plain, rewritten, quoted]: StructureGroup = JSON.parse(text);
+        if (kindOf(plain, rewritten?.[0]) === "object") merger.addRecord(plain, [quoted, ...(rewritten ?? [])]);
         else otherKind = Array.isArray(plain) ? "array" : "scalar";
         mayRepeatKeys ||= mayRepeat;
+        mayExceed15Digits ||= mayExceed;
+        hasLongFractions ||= quoted !== null;
         records += count;
       }
     }
@@ -198,5 +223,13 @@ export async function inferJsonStructure(kernel: Kernel, objects: string, signal
   let records = await merge(`${structuresSql(first)} ORDER BY min(place)`);
   if (records === ORDERED_RECORDS && !otherKind)
     records = await merge(`${structuresSql(`FROM ${objects}`)} ORDER BY plain`);
-  return { records, otherKind, fields: merger.root.fields, hasIrregularKeys: merger.hasIrregularKeys, mayRepeatKeys };
+  return {
+    records,
+    otherKind,
+    fields: merger.root.fields,
+    hasIrregularKeys: merger.hasIrregularKeys,
+    mayRepeatKeys,
+    hasLongFractions,
+    mayExceed15Digits,
+  };
 }
