@@ -116,3 +116,13 @@ test.each(["etc", "."])("the shell hides --etc %s and the files that it names", 
   expect(stderr).toContain(CLOSED);
   expect(readFileSync(join(cwd, "rules.json"), "utf8")).toBe("{}");
 });
+
+test("a backup below the root is closed, and a table that is merely called tables is not", async () => {
+  const cwd = folderWith({ "shop/tables/a.csv": NUMBER });
+  await skein(["-e", "CREATE TABLE salaries AS SELECT 100 AS pay"], { cwd });
+  expect((await skein(["backup", "monday"], { cwd })).code).toBe(0);
+  const { stdout } = await skein(["--output-format", "csv", "-e", TABLES], { cwd });
+  expect(stdout).toContain("shop.tables");
+  expect(stdout).not.toContain("monday.tables");
+  expect((await skein(["-e", "SELECT * FROM files.monday.tables"], { cwd })).code).toBe(1);
+});

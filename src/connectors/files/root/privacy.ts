@@ -1,5 +1,5 @@
 /** Which paths under a catalog's root are Skein's own, and so are neither shown, read nor written. */
-import { realpathSync, statSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, sep } from "node:path";
 import { isS3, type S3Settings, s3Settings } from "../../../storage/s3-settings.ts";
 import { SkeinError } from "../../../types/errors.ts";
@@ -58,6 +58,12 @@ function identityOf(path: string): string | undefined {
   }
 }
 
+const WAREHOUSE_FOLDERS = /[\\/](tables|staging|quarantine)(?=[\\/]|$)/g;
+
+/** A backup, or another node's warehouse, is known by the metadata that lies beside its files. */
+const isInAnyWarehouse = (path: string): boolean =>
+  [...path.matchAll(WAREHOUSE_FOLDERS)].some(({ index }) => existsSync(join(path.slice(0, index), "metadata.duckdb")));
+
 export interface PrivatePaths {
   /** `path` is a real path. */
   has(path: string): boolean;
@@ -77,6 +83,7 @@ export function privatePaths(root: string, places: readonly PrivatePlace[]): Pri
   ]);
   const has = (path: string): boolean =>
     path.includes(sep + NODE_FOLDER_PREFIX, root.length - 1) ||
+    isInAnyWarehouse(path) ||
     resolved.some((place) => covers(place, root, path, sep));
   const closed = resolved.filter((place) => covers(place, root, place.location, sep)).map(({ location }) => location);
   return {
