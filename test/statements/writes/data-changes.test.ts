@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { eventually } from "../../support/eventually.ts";
 import { manyNumbers, numbers, warehouseCluster } from "./warehouse.ts";
 
@@ -90,10 +90,16 @@ describe("a write that fails leaves the table as it was, and no files", async ()
     "CREATE TABLE codes (id int, code int CONSTRAINT one_code UNIQUE) DISTRIBUTED REPLICATED",
     "INSERT INTO codes VALUES (1, 1), (2, 2), (3, NULL), (4, NULL)",
   );
+  // Files that earlier tests dropped go in the background, at any moment.
+  let earlier;
+  beforeAll(async () => {
+    earlier = await files();
+  });
+  const newFiles = async () => (await files()).filter((file) => !earlier.includes(file));
   const state = async () => [
     await rows("TABLE strict ORDER BY 1"),
     await rows("TABLE codes ORDER BY 1"),
-    await files(),
+    await newFiles(),
   ];
 
   test.each([
@@ -129,7 +135,7 @@ describe("a write that fails leaves the table as it was, and no files", async ()
     const pages = (async () => {
       for await (const _ of cluster.client().execute(sql, { signal: controller.signal }));
     })();
-    await eventually(async () => expect(await files()).not.toEqual(before[2]));
+    await eventually(async () => expect(await newFiles()).not.toEqual(before[2]));
     controller.abort();
     await expect(pages).rejects.toThrow();
     await eventually(async () => expect(await state()).toEqual(before));
