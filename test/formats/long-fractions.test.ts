@@ -42,7 +42,7 @@ test("exports of doubles stay doubles", async () => {
   const texts = parts
     .map(([digits, power]) => (digits / 7) * 10 ** power)
     .flatMap((v) => [v.toExponential(18), v.toFixed(20), ...(Math.abs(v) < 1e14 ? [`${v}`, v.toPrecision(17)] : [])])
-    .concat("1234.560000000000000000", "0.12345678901234567");
+    .concat("1234.560000000000000000", "1700814118.523572444915772", "0.12345678901234567");
   const expected = { columns: ["n bigint", "v double"], rows: texts.map((text, n) => [n, Number(text)]) };
   expect(await read(`n,v\n${texts.map((text, n) => `${n},${text}`).join("\n")}`)).toEqual(expected);
   expect(await read(texts.map((text, n) => `{"n":${n},"v":${text}}`).join("\n"), JSONL)).toEqual(expected);

@@ -81,8 +81,9 @@ function fitsScale(plain: string, value: string, scale: number): string {
 
 /** Tests that a double keeps the digits of `text`, or that the text is short enough to be a double's own. */
 function keepsDigitsQuickly(text: string, value: string): string {
-  const isShort = `strlen(ltrim(${text}, '-0.')) <= CASE WHEN abs(${value}) < 1 THEN 17 ELSE 18 END`;
-  return `(strlen(${text}) <= 16 OR (abs(${value}) < 8e9 AND ${isShort}))`;
+  const zeros = `CASE WHEN abs(${value}) >= 1 THEN 0 WHEN abs(${value}) >= 0.1 THEN 1 ELSE 2 END`;
+  const isShort = `strlen(${text}) <= 18 + CAST(${value} < 0 AS INTEGER) + ${zeros}`;
+  return `(strlen(${text}) <= 16 OR contains(${text}, 'e') OR (abs(${value}) < 8e9 AND ${isShort}))`;
 }
 
 /** The value of `text`, or `otherwise` if it is not in that format. */

@@ -14,7 +14,8 @@ function quoteNumbers(json: string, pattern: string, test: string): string {
 }
 
 /** Quotes the numbers that a double would alter. */
-export const quoteLongFractions = (json: string): string => quoteNumbers(json, LONG_FRACTION, losesDigitsSql("token"));
+export const quoteLongFractions = (json: string): string =>
+  quoteNumbers(json, String.raw`${LONG_FRACTION}\d*(?:[^\deE]|$)`, losesDigitsSql("token"));
 
 /** Also those that could be a double's own digits. */
 export const quoteOver15Digits = (json: string): string =>
