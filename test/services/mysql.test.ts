@@ -18,6 +18,15 @@ describe.each(["mariadb", "mysql"])("%s", (flavour) => {
     await server?.stop();
   });
 
+  test("the advisor keeps within a table's unique keys", async () => {
+    const rows = Array.from({ length: 5000 }, (_, n) => `(${n}, ${n})`);
+    await server.run(`CREATE TABLE s.keyed (id bigint PRIMARY KEY, code integer); INSERT INTO s.keyed VALUES ${rows}`);
+    const workload = "SELECT a.id FROM keyed a JOIN keyed b USING (code)";
+    const advice = await db(`ADVISE DISTRIBUTION WITH (dialect = 'citus', format = 'json', workload = '${workload}')`);
+    await server.run("DROP TABLE s.keyed");
+    expect(advice.rows[0][0]).toContain("is not part of the unique key");
+  });
+
   test("maps each type, whatever the server's settings", async () => {
     const columns = [
       ["tinyint(1)", "2", "tinyint", 2],

@@ -19,6 +19,11 @@ export const INDEX_HEADS = `
   FROM information_schema.statistics WHERE table_schema = ? AND table_name = ? AND index_type IN ('BTREE', 'HASH')
   GROUP BY index_name HAVING name IS NOT NULL ORDER BY isKey`;
 
+/** The columns of each unique index, in order. A part that is an expression has no name. */
+export const UNIQUE_KEY_PARTS = `
+  SELECT index_name AS \`index\`, column_name AS name FROM information_schema.statistics
+  WHERE table_schema = ? AND table_name = ? AND non_unique = 0 ORDER BY index_name, seq_in_index`;
+
 export const PRIMARY_HEAD = `
   SELECT column_name AS name FROM information_schema.statistics
   WHERE table_schema = ? AND table_name = ? AND index_name = 'PRIMARY' AND seq_in_index = 1`;

@@ -21,7 +21,7 @@ import {
   type SqlSnapshot,
 } from "../remote/sql-connector.ts";
 import type { StagedTable, Staging, TextRow } from "../staging.ts";
-import { COLUMNS, INDEX_HEADS, PRIMARY_HEAD, SCHEMAS, STORAGE, TABLES } from "./catalog-queries.ts";
+import { COLUMNS, INDEX_HEADS, PRIMARY_HEAD, SCHEMAS, STORAGE, TABLES, UNIQUE_KEY_PARTS } from "./catalog-queries.ts";
 import { MysqlConnection, quoteName } from "./connection.ts";
 import { MYSQL_DIALECT } from "./dialect.ts";
 import { type ColumnRow, columnOf, declaredType, literalText } from "./types.ts";
@@ -107,7 +107,14 @@ export class MysqlServer implements SqlServer, WritableServer, NameSource {
       const distinctValues = Number(isKey) ? rows : Math.min(Number(values), rows) || undefined;
       return [name.toLowerCase(), { distinctValues }] as const;
     });
-    return { rows, columns: new Map(columns) };
+    return { rows, columns: new Map(columns), uniqueKeys: await this.uniqueKeys(context, table) };
+  }
+
+  private async uniqueKeys(context: StatementContext, table: RemoteName): Promise<string[][]> {
+    const parts = await this.queryAboutTable<{ index: string; name: string | null }>(context, UNIQUE_KEY_PARTS, table);
+    const keys = new Map<string, string[]>();
+    for (const { index, name } of parts) keys.set(index, [...(keys.get(index) ?? []), name?.toLowerCase() ?? ""]);
+    return [...keys.values()].filter((key) => !key.includes(""));
   }
 
   /** Connections cannot share a snapshot, so a catalog that asks for several splits does without one. */
