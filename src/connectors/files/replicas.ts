@@ -2,26 +2,17 @@
  * A worker may read its own copy of a file, whose version (inode and times) is not the one that the coordinator saw.
  * It accepts a file that has the same size and fingerprint, and has not been touched since the query started.
  */
-import { createHash } from "node:crypto";
 import pMap from "p-map";
 import type { StatementContext } from "../../spi/connector.ts";
-import type { ReadableStore, StoredFile } from "../../storage/file-store.ts";
-import { readBytes, statFile } from "../../storage/reads.ts";
+import type { ReadableStore } from "../../storage/file-store.ts";
+import { statFile } from "../../storage/reads.ts";
 import { SkeinError } from "../../types/errors.ts";
+import { isAppended } from "./appends.ts";
+import { computeFingerprint } from "./fingerprint.ts";
 import type { FileScan } from "./source.ts";
 import type { FileRange } from "./splits.ts";
 
 const FILES_AT_ONCE = 16;
-const FINGERPRINT_BYTES = 16_384;
-
-/** A hash of the start and the end of a file, where headers and footers are. S3 needs none: all nodes see one ETag. */
-export async function computeFingerprint(store: ReadableStore, file: StoredFile, signal: AbortSignal): Promise<string> {
-  if (store.isRemote) return "";
-  const hash = createHash("sha256").update(await readBytes(store, file, 0, FINGERPRINT_BYTES, signal));
-  if (file.size > FINGERPRINT_BYTES)
-    hash.update(await readBytes(store, file, -FINGERPRINT_BYTES, FINGERPRINT_BYTES, signal));
-  return hash.digest("base64url").slice(0, 22);
-}
 
 export class ReplicaResolver {
   /** By task, so that the check after its read compares with the version that it opened. */
@@ -51,6 +42,7 @@ export class ReplicaResolver {
   private async findLocalVersion({ signal, environment }: StatementContext, planned: FileRange): Promise<string> {
     const local = await statFile(this.store, planned.path, signal);
     if (local?.version === planned.version) return local.version;
+    if (await isAppended(this.store, planned, local, signal)) return planned.version;
     const mayBeCopy = local?.size === planned.size && Math.floor(local.changedAt ?? Infinity) <= environment.startTime;
     if (mayBeCopy && (await computeFingerprint(this.store, local, signal)) === planned.fingerprint)
       return local.version;

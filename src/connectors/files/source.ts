@@ -9,7 +9,7 @@ import { fitsAllThreads, onOneThread } from "../../formats/parquet/large-pages.t
 import { kernelLiteral, rowsBetween } from "../../kernel/relations.ts";
 import type { ScanRequest, SourceRelation } from "../../spi/connector.ts";
 import { present } from "../../types/errors.ts";
-import { requireUnchanged } from "./changes.ts";
+import { requireUnchanged, withSnapshots } from "./changes.ts";
 import type { FileRange } from "./splits.ts";
 import type { FilesHandle } from "./table.ts";
 
@@ -36,7 +36,10 @@ function mergeAdjacent(ranges: readonly FileRange[]): FileRange[] {
   return merged;
 }
 
-function fetchRanges(context: ReadContext, { handle, ranges, fields }: FileScan): Promise<LocalRange[]> {
+async function fetchRanges(given: ReadContext, { handle, ranges, fields }: FileScan): Promise<LocalRange[]> {
+  const textFiles = ranges.filter(({ schema }) => handle.schemas[schema]?.reader.format !== "parquet");
+  const context = await withSnapshots(given, textFiles);
+  await requireUnchanged(given.store, ranges, given.signal);
   const columns = fields.map(({ name }) => name);
   async function fetchRange(range: FileRange): Promise<LocalRange> {
     const { reader } = present(handle.schemas[range.schema]);
@@ -67,7 +70,6 @@ function relationOf(handle: FilesHandle, ranges: readonly LocalRange[], fields: 
 
 export async function openRanges(context: ReadContext, scan: FileScan): Promise<SourceRelation[]> {
   const { handle, fields } = scan;
-  await requireUnchanged(context.store, scan.ranges, context.signal);
   const hidesFileIndex = handle.schemas.map(({ columns }) => columns.some(([name]) => name === FILE_INDEX));
   const calls = new Map<unknown, LocalRange[]>();
   for (const range of await fetchRanges(context, scan)) {

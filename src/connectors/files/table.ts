@@ -13,9 +13,9 @@ import type { StoredFile } from "../../storage/file-store.ts";
 import { present, SkeinError } from "../../types/errors.ts";
 import { requireUnchanged } from "./changes.ts";
 import { mergeColumns, resolveUnknowns } from "./columns.ts";
+import { computeFingerprint } from "./fingerprint.ts";
 import { filesOfTable, optionsFile, type TableEntry } from "./layout.ts";
 import { partitionType, partitionValues } from "./partitions.ts";
-import { computeFingerprint } from "./replicas.ts";
 import type { CatalogRoot } from "./root/catalog-root.ts";
 
 export interface TableFile extends StoredFile, FileMetadata {
@@ -167,14 +167,20 @@ export class TableCache {
       [...expected].flatMap(([name, type]) => (type.kind === kind ? name : []));
     const jsonColumns = { json: expectedAs("json"), decimal: expectedAs("decimal") };
     const inference = { csvOptions, jsonColumns };
+    const fingerprints = await computeFingerprints(context, stored, earlier);
     const keyed = stored.map((file, place) => {
       const length = sampleLength(place);
-      return { ...file, sampleLength: length, key: JSON.stringify([file, length, options, jsonColumns]) };
+      return {
+        ...file,
+        fingerprint: fingerprints[place],
+        sampleLength: length,
+        key: JSON.stringify([file, length, options, jsonColumns]),
+      };
     });
     const changed = keyed.filter(({ key }) => !earlier?.inferred.has(key));
+    // A schema that fits more rows fits the earlier ones too.
     const verify = (): Promise<void> =>
-      requireUnchanged(context.store, [...changed, ...(options ? [options] : [])], signal);
-    const fingerprints = await computeFingerprints(context, stored, earlier);
+      requireUnchanged(context.store, [...changed, ...(options ? [options] : [])], signal, () => true);
     const read = (await inferSchemas(context, changed, inference).finally(verify)).values();
     const inferred = new Map(keyed.map(({ key }) => [key, earlier?.inferred.get(key) ?? present(read.next().value)]));
     const metadata = await resolveSchemas([...inferred.values()], inference, expected);

@@ -1,4 +1,4 @@
-import { readFileSync, utimesSync, writeFileSync } from "node:fs";
+import { appendFileSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { Kernel } from "../../../src/kernel/kernel.ts";
 import { engineOnFiles } from "../../support/files.ts";
@@ -42,3 +42,21 @@ test.each(Object.keys(VERSIONS))(
     expect((await query(sql)).rows).toEqual([[1]]);
   },
 );
+
+test.each([
+  ["csv", "a\n", "1\n"],
+  ["jsonl", "", '{"a":1}\n'],
+])("a %s log that grows under a query gives the lines that it had", async (format, header, line) => {
+  const name = `log.${format}`;
+  save(name, header + line.repeat(3));
+  const { stream } = Kernel.prototype;
+  const spy = vi.spyOn(Kernel.prototype, "stream").mockImplementation(function (...parameters) {
+    appendFileSync(place(name), line);
+    return stream.apply(this, parameters);
+  });
+  const { rows } = await query(`SELECT sum(a) FROM "${name}"`).finally(() => spy.mockRestore());
+  expect(rows).toEqual([[3]]);
+  const lines = (readFileSync(place(name)).length - header.length) / line.length;
+  expect(lines).toBeGreaterThan(3);
+  expect((await query(`SELECT sum(a) FROM "${name}"`)).rows).toEqual([[lines]]);
+});
