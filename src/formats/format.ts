@@ -21,6 +21,8 @@ export type CsvFileReader = {
   readonly options: string;
   /** Leaves out the rows that are not data. */
   readonly where?: string;
+  /** The delimiter, if `where` leaves out only rows below the first line that have nothing but it, quotes and spaces. */
+  readonly blankRowDelimiter?: string;
   /** Of the file. The kernel is given a plain copy of one that is not UTF-8. */
   readonly encoding: string;
   /** Of what the kernel is given. */

@@ -18,6 +18,12 @@ export const DISABLED_OPTIMIZERS = "join_order,build_side_probe_side,partial_agg
 /** The same value, but the optimizer neither pushes it below a join nor uses its statistics above it. */
 export const barrier = (sql: string): string => `__internal_barrier(${sql})`;
 
+/**
+ * The same value, of which the kernel knows nothing from a file's footer: no bound or count of NULLs passes through a
+ * lambda, and it tries a Bloom filter only on a bare column. Its tests are those of false footers, in test/formats/.
+ */
+export const withoutStatistics = (sql: string): string => `invoke(lambda stored: stored, ${sql})`;
+
 /** The same rows, but no filter is pushed down into the query: none crosses an OFFSET, even one of 0. */
 export const withPushdownFence = (query: string): string => `SELECT * FROM (${query}) OFFSET 0`;
 

@@ -256,6 +256,19 @@ describe("past the part that was surveyed", () => {
     expect((await query(`SELECT count(*) FROM ${save(`n,t\n${rows},\n${rows}`)}`)).rows).toEqual([[3600]]);
   });
 
+  test.each([
+    [",\n", 0],
+    [",\n", 1],
+    ['"",""\n', 1],
+    ['" ", \n', 2],
+    ["", 0],
+  ])("%j, starting %i bytes before a multiple of 4 MB, adds no row", async (blank, before) => {
+    const rows = `1,${"x".repeat(1021)}\n`.repeat(8191);
+    const head = `n,t\n${rows}2,${"y".repeat(1024 - 7 - before)}\n`;
+    expect(head).toHaveLength(8 * 2 ** 20 - before);
+    expect((await query(`SELECT count(*) FROM ${save(`${head}${blank}3,z\n`)}`)).rows).toEqual([[8193]]);
+  });
+
   test("numbers of every size and sign come back", async () => {
     const pairs = fc.sample(fc.tuple(fc.integer(), fc.integer({ min: -9, max: 5 })), { seed: 1, numRuns: 300 });
     const rows = pairs.map(([n, power], index) => [index, n, n * 10 ** power]);

@@ -106,6 +106,12 @@ describe("statistics that cannot be trusted hide no row", () => {
     }
   });
 
+  test("Trino's bounds are used, although it states no order", async () => {
+    const options = { createdBy: "parquet-mr-trino version 434", hasOrders: false, statistics: { min: 1, max: 300 } };
+    const { rows } = await query(`SHOW STATS FOR ${table(money, [1, 100, 300], options)}`);
+    expect(rows[0].slice(-2)).toEqual(["1", "300"]);
+  });
+
   test("a count of NULLs by an old Arrow", async () => {
     const name = table(
       TYPES.text,

@@ -3,6 +3,7 @@
 import pMap from "p-map";
 import { withFileErrors } from "../../formats/common/errors.ts";
 import { decodeAllSql, FILE_INDEX, valueOfFile } from "../../formats/common/scan-sql.ts";
+import { needsNoFilter } from "../../formats/csv/blank-rows.ts";
 import type { ReadContext } from "../../formats/format.ts";
 import { FORMATS } from "../../formats/index.ts";
 import { fitsAllThreads, onOneThread } from "../../formats/parquet/large-pages.ts";
@@ -14,7 +15,7 @@ import type { FileRange } from "./splits.ts";
 import type { FilesHandle } from "./table.ts";
 
 type Fields = ScanRequest["fields"];
-type LocalRange = FileRange & { readonly localPath: string };
+type LocalRange = FileRange & { readonly localPath: string; readonly isUnfiltered: boolean };
 
 export interface FileScan {
   readonly handle: FilesHandle;
@@ -44,7 +45,11 @@ async function fetchRanges(given: ReadContext, { handle, ranges, fields }: FileS
   async function fetchRange(range: FileRange): Promise<LocalRange> {
     const { reader } = present(handle.schemas[range.schema]);
     const selection = { columns, start: range.start, end: range.end };
-    return { ...range, localPath: await FORMATS[reader.format].fetch(context, reader, range, selection) };
+    const fetched = { ...range, localPath: await FORMATS[reader.format].fetch(context, reader, range, selection) };
+    return {
+      ...fetched,
+      isUnfiltered: reader.format === "csv" && (await needsNoFilter(reader, fetched, context.signal)),
+    };
   }
   return pMap(mergeAdjacent(ranges), fetchRange, { concurrency: FILES_AT_ONCE });
 }
@@ -64,7 +69,8 @@ function relationOf(handle: FilesHandle, ranges: readonly LocalRange[], fields: 
     schema.reader,
     ranges.map(({ localPath }) => localPath),
   );
-  if (schema.reader.format === "csv") return { from, columns, where: schema.reader.where };
+  if (schema.reader.format === "csv")
+    return { from, columns, where: first.isUnfiltered ? undefined : schema.reader.where };
   return isWhole(first) ? { from, columns } : { from, columns, where: rowsBetween(first.start, first.end) };
 }
 
@@ -74,7 +80,7 @@ export async function openRanges(context: ReadContext, scan: FileScan): Promise<
   const calls = new Map<unknown, LocalRange[]>();
   for (const range of await fetchRanges(context, scan)) {
     const key = isWhole(range)
-      ? JSON.stringify([range.schema, hidesFileIndex[range.schema] && range.partition])
+      ? JSON.stringify([range.schema, range.isUnfiltered, hidesFileIndex[range.schema] && range.partition])
       : range;
     const call = calls.get(key) ?? [];
     call.push(range);

@@ -1,5 +1,7 @@
 /** From the types that the kernel finds in files to Skein's types and their representation. */
+
 import { type DuckDBType, DuckDBTypeId } from "../../kernel/duckdb-types.ts";
+import { withoutStatistics } from "../../kernel/internals.ts";
 import { kernelLiteral, packRow, quoteName } from "../../kernel/relations.ts";
 import {
   arrayOf,
@@ -132,12 +134,6 @@ function convertColumn(
   }
   return convert(value, from, type, 0, 0);
 }
-
-/**
- * The same value, of which the kernel knows nothing from the footer: no bound or count of NULLs passes through this
- * function, and it tries a Bloom filter only on a bare column.
- */
-const withoutStatistics = (sql: string): string => `list_extract(list_resize([${sql}], 1), 1)`;
 
 export function toFileColumn(name: string, stored: DuckDBType, correct: LeafCorrection = (sql) => sql): FileColumn {
   const type = sqlTypeOf(stored);

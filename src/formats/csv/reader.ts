@@ -73,6 +73,9 @@ function rowFilter({ skipsBlankRows, skipsTotalRows }: CsvDialect, cells: readon
   return tests.join(" AND ") || undefined;
 }
 
+const skipsOnlyBareDelimiters = ({ skipsBlankRows, skipsTotalRows, nulls, skip, delimiter }: CsvDialect): boolean =>
+  skipsBlankRows && !skipsTotalRows && nulls[0] === "" && skip > 0 && Buffer.byteLength(delimiter) === 1;
+
 /** The cast would round. */
 function fitsScale(plain: string, value: string, scale: number): string {
   const isSame = `TRY_CAST(${plain} AS DOUBLE) = CAST(CAST(${value} AS VARCHAR) AS DOUBLE)`;
@@ -150,6 +153,7 @@ export function csvFileSchema(
     format: "csv",
     options,
     where: rowFilter(dialect, cells),
+    blankRowDelimiter: skipsOnlyBareDelimiters(dialect) ? dialect.delimiter : undefined,
     compression,
     encoding,
     skip,

@@ -43,6 +43,8 @@ function writerReliability(
   // The format gives INT96 no order.
   if (physicalType === "INT96") return "counts";
   if (!isBytes && !/^U(TINY|SMALL|BIG)?INT/.test(type)) return "all";
+  // Trino finds its bounds with parquet-mr's code, but for years stated no order.
+  if (createdBy.startsWith("parquet-mr-trino")) return "all";
   if (!hasColumnOrders || isOlder(createdBy, "parquet-mr", 1, 10)) return "counts";
   // Many writers have compared a decimal's bytes as text, which puts negative numbers last.
   return precision === null || /^(parquet-mr|parquet-cpp-arrow|DuckDB)/.test(createdBy) ? "all" : "counts";
