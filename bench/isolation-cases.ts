@@ -44,8 +44,8 @@ export const ISOLATION_CASES: readonly IsolationCase[] = [
       `SELECT count(*) FROM ring t0 ${each(MAX_CHAIN_LENGTH, " ", (i) => `JOIN ring t${i + 1} ON t${i}.next = t${i + 1}.k`)}`,
   },
   {
-    name: "100 tables joined on one key",
-    sql: () => `SELECT count(*) FROM ring t0 ${each(99, " ", (i) => `JOIN ring t${i + 1} ON t0.k = t${i + 1}.k`)}`,
+    name: "80 tables joined on one key",
+    sql: () => `SELECT count(*) FROM ring t0 ${each(79, " ", (i) => `JOIN ring t${i + 1} ON t0.k = t${i + 1}.k`)}`,
   },
   { name: "16 MB of IN items", sql: () => fillStatement("SELECT count(*) FROM ring WHERE k IN (", String, ",", ")") },
   {

@@ -68,7 +68,7 @@ export function sharedType(values: readonly { readonly type: SqlType }[], what: 
 }
 
 export function castToCommonType(values: readonly Expression[], what: string): Expression[] {
-  const type = computeOnce(() => sharedType(values, what));
+  const type = computeOnce(values.length, () => sharedType(values, what));
   return mapResumably(values, (value) => cast(value, type), readsNoColumn);
 }
 

@@ -1,5 +1,5 @@
 import { computeOnce, mapResumably } from "../config/planning-budget.ts";
-import { MAX_PLAIN_VALUES, valuesAsLists } from "../plan/constant-lists.ts";
+import { MAX_PLAIN_VALUES, packColumn, valuesAsLists } from "../plan/constant-lists.ts";
 import { type Expression, isCall, newColumn, readsNoColumn } from "../plan/expression.ts";
 import { callWith, cast, or } from "../plan/expression-builders.ts";
 import { fingerprint, isVolatile, mayFail } from "../plan/expression-traits.ts";
@@ -23,11 +23,11 @@ export function translateInList(node: InList, clause: Clause, nullMeans: NullMea
     readsNoColumn,
   );
   const isLong = steps !== undefined && items.length > MAX_PLAIN_VALUES && !mayFail(value);
-  const isJoined = isLong && computeOnce(() => items.every(readsNoColumn));
+  const isJoined = isLong && computeOnce(items.length, () => items.every(readsNoColumn));
   if (!isJoined && (items.length === 1 || (isCall(value, "$row") && !isVolatile(value)))) {
     return or(items.map((item) => compare("=", value, item, scope)));
   }
-  const type = computeOnce(() => sharedType([value, ...items], "IN value and list items"));
+  const type = computeOnce(items.length, () => sharedType([value, ...items], "IN value and list items"));
   if (!isJoined) return callWith("$in", [value, ...items]);
   const typed = mapResumably(items, (item) => cast(item, type));
   return joinWithList(value, typed, type, { ...clause, steps }, nullMeans);
@@ -42,14 +42,13 @@ function joinWithList(
   nullMeans: NullMeaning,
 ): Expression {
   const value = materializeVolatile(operand, clause);
-  const list = computeOnce(() =>
-    JSON.stringify(items.map((item) => (item.kind === "constant" ? item.value : [fingerprint(item)]))),
-  );
+  const packed = computeOnce(items.length, () => packColumn(items, type));
+  const list = [...packed.calls, ...(packed.list ? [packed.list.items] : [])].map(fingerprint).join();
   const keyOf = (meaning: NullMeaning): string => `${meaning} ${fingerprint(value)} IN ${formatType(type)} ${list}`;
   const known = clause.subqueries?.get(keyOf(undefined)) ?? clause.subqueries?.get(keyOf(nullMeans));
   if (known) return known;
   const columns = [newColumn("item", type)];
-  const result = isInRows(value, { node: valuesAsLists(columns, [items]), columns }, clause, nullMeans);
+  const result = isInRows(value, { node: valuesAsLists(columns, [packed], items.length), columns }, clause, nullMeans);
   clause.subqueries?.set(keyOf(nullMeans), result);
   return result;
 }

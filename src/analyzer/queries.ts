@@ -1,5 +1,5 @@
 import { computeOnce, mapResumably } from "../config/planning-budget.ts";
-import { MAX_PLAIN_VALUES, valuesAsLists } from "../plan/constant-lists.ts";
+import { MAX_PLAIN_VALUES, packColumn, valuesAsLists } from "../plan/constant-lists.ts";
 import {
   type Column,
   type ColumnId,
@@ -100,7 +100,7 @@ function planValues({ rows: items, at }: Values, scope: Scope): RelationPlan {
     },
     isSelfContained,
   );
-  const types = computeOnce(() => columnTypes(rows, at));
+  const types = computeOnce(rows.length, () => columnTypes(rows, at));
   const columns = types.map((type) => newColumn("value", type));
   const typed = mapResumably(
     rows,
@@ -125,11 +125,11 @@ export const isSelfContained = ({ values, steps }: ValuesRow): boolean =>
 
 /** The values must have the columns' types. */
 export function valuesNode(columns: readonly Column[], rows: readonly ValuesRow[]): PlanNode {
-  if (rows.length * columns.length > MAX_PLAIN_VALUES && rows.every(isSelfContained)) {
-    return valuesAsLists(
-      columns,
-      columns.map((_, index) => cellsOf(rows, index)),
+  if (rows.length * columns.length > MAX_PLAIN_VALUES && computeOnce(rows.length, () => rows.every(isSelfContained))) {
+    const packed = columns.map(({ type }, index) =>
+      computeOnce(rows.length, () => packColumn(cellsOf(rows, index), type)),
     );
+    return valuesAsLists(columns, packed, rows.length);
   }
   if (rows.every(({ steps }) => steps.length === 0)) {
     return { kind: "values", columns, rows: rows.map(({ values }) => values) };

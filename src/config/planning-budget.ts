@@ -14,6 +14,7 @@ import { SkeinError } from "../types/errors.ts";
 /** A unit is about a tenth of a microsecond. */
 const MAX_UNITS_PER_STEP = 6_000_000;
 const UNITS_PER_SLICE = 1_000_000;
+const MIN_ITEMS_PER_SLICE = 200_000;
 
 /** After blocking the event loop this long, planning sleeps so that a short query can finish. */
 const LONG_MS = 20;
@@ -106,8 +107,15 @@ export function mapResumably<T, U>(
   }
 }
 
-/** Computes a value that survives the step's reruns. The condition of `mapResumably` applies. */
-export const computeOnce = <T>(work: () => T): T => mapResumably([work], (pass) => pass())[0] as T;
+/**
+ * One pass over a list of this many items, whose result survives the step's reruns. The condition of `mapResumably`
+ * applies. A pass over a very long list gets a slice of its own.
+ */
+export function computeOnce<T>(items: number, pass: () => T): T {
+  if (items < MIN_ITEMS_PER_SLICE) return mapResumably([pass], (work) => work())[0] as T;
+  const useUpSlice = (): void => spend(current?.finished ? UNITS_PER_SLICE + 1 : 0);
+  return mapResumably([useUpSlice, pass, useUpSlice, () => undefined], (work) => work())[1] as T;
+}
 
 const restMutex = new Mutex();
 

@@ -27,7 +27,7 @@ import { eachRowWithin } from "./time-limit.ts";
 /** A batch of up to 2,048 rows holds the event loop, so nothing else could cancel it. */
 const BATCH_TIME_LIMIT_MS = 10_000;
 
-const ROW_TIME_LIMIT_MS = 700;
+const ROW_TIME_LIMIT_MS = 500;
 const BYTES_PER_EXTRA_MS = 1000;
 
 function rowTimeLimit(row: readonly DuckDBValue[]): number {

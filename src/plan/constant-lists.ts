@@ -40,37 +40,44 @@ function commonCall(cells: readonly Expression[]): Call | undefined {
   return !lazy && cells.every(matches) ? model : undefined;
 }
 
-/** An expression that gives each of the cells in turn. It reads the lists that it adds to `lists`. */
-function readFromLists(cells: readonly Expression[], type: SqlType, lists: Assignment[]): Expression {
-  const model = commonCall(cells);
-  if (model) {
-    const args = model.args.map((argument) => {
-      const inner = cells.map((cell) => (cell.kind === "call" ? present(cell.args[0]) : cell));
-      return readFromLists(inner, withoutLength(argument.type), lists);
-    });
-    return { ...model, args };
-  }
-  const column = newColumn("value", type);
-  const isConstant = cells.every((cell) => cell.kind === "constant");
-  if (!isConstant) spend(cells.length);
-  lists.push({ column, value: isConstant ? constantList(cells, type) : operator("$array", cells, arrayOf(type), 1) });
-  return column;
+/** A column's cells: the calls that they all make, outermost first, around the items of a list. */
+export interface PackedColumn {
+  readonly calls: readonly Call[];
+  /** Absent if the innermost call has no argument. */
+  readonly list?: { readonly items: Expression; readonly type: SqlType };
 }
 
-/** Rows that are given column by column. */
-export function valuesAsLists(columns: readonly Column[], cells: readonly (readonly Expression[])[]): PlanNode {
+/** The cells must read no column. */
+export function packColumn(cells: readonly Expression[], type: SqlType): PackedColumn {
+  const model = commonCall(cells);
+  if (model) {
+    const [argument] = model.args;
+    if (!argument) return { calls: [model] };
+    const inner = cells.map((cell) => (cell.kind === "call" ? present(cell.args[0]) : cell));
+    const { calls, list } = packColumn(inner, withoutLength(argument.type));
+    return { calls: [model, ...calls], list };
+  }
+  const isConstant = cells.every((cell) => cell.kind === "constant");
+  if (!isConstant) spend(cells.length);
+  const items = isConstant ? constantList(cells, type) : operator("$array", cells, arrayOf(type), 1);
+  return { calls: [], list: { items, type } };
+}
+
+/** The rows that the packed columns hold. */
+export function valuesAsLists(columns: readonly Column[], packed: readonly PackedColumn[], rows: number): PlanNode {
   const lists: Assignment[] = [];
-  const assignments = columns.map((column, index) => ({
-    column,
-    value: readFromLists(present(cells[index]), column.type, lists),
-  }));
+  function addList({ items, type }: NonNullable<PackedColumn["list"]>): Column {
+    const column = newColumn("value", type);
+    lists.push({ column, value: items });
+    return column;
+  }
+  const assignments = columns.map((column, index) => {
+    const { calls, list } = present(packed[index]);
+    const innermost: Expression[] = list ? [addList(list)] : [];
+    return { column, value: present(calls.reduceRight((args, call) => [{ ...call, args }], innermost)[0]) };
+  });
   // Without a list, nothing would say how many rows there are.
-  if (lists.length === 0)
-    readFromLists(
-      present(cells[0]).map(() => TRUE),
-      BOOLEAN,
-      lists,
-    );
+  if (lists.length === 0) addList({ items: constantList(new Array(rows).fill(TRUE), BOOLEAN), type: BOOLEAN });
   return project({ kind: "unnest", input: ONE_ROW, elements: lists, outer: false }, assignments);
 }
 

@@ -103,7 +103,7 @@ export function copyTree(root: PlanNode): TreeCopy {
   const redefineCall = <T extends { output: Column }>(call: T): T => ({ ...call, output: define(call.output) });
 
   function copy(original: PlanNode): PlanNode {
-    spend(40);
+    spend(200);
     const node = mapExpressions(mapChildren(original, copy), (expression) => substitute(expression, copies));
     switch (node.kind) {
       case "scan":

@@ -10,7 +10,7 @@ import { UNSUPPORTED_CLAUSES, UNSUPPORTED_OPERATORS } from "./unsupported.ts";
 /** How many tokens after a wrongly assumed alias the grammar gets stuck: `t WHER (a = 1)` takes three. */
 const ALIAS_REACH = 3;
 
-const UNITS_PER_TOKEN = 8;
+const UNITS_PER_TOKEN = 16;
 
 /** A list can be resumed once it is this many characters long. */
 const LONG_LIST = 2000;
@@ -135,6 +135,13 @@ export class Cursor {
 
   /** One or more, with commas between. */
   list<T>(parseItem: (cursor: Cursor) => T): T[] {
+    const items = [parseItem(this)];
+    while (this.accept(",")) items.push(parseItem(this));
+    return items;
+  }
+
+  /** The same for the values of VALUES, IN and ARRAY, which may fill a statement. Parsing can pause between them. */
+  dataList<T>(parseItem: (cursor: Cursor) => T): T[] {
     const { start } = this.token;
     const items = this.resumeList<T>(start) ?? [parseItem(this)];
     while (this.token.key === ",") {

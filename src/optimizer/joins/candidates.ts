@@ -1,4 +1,5 @@
 /** Trees over parts of a join graph, with what they cost. */
+import { spend } from "../../config/planning-budget.ts";
 import { type ColumnId, columnsIn, idsOf } from "../../plan/expression.ts";
 import { asEquality, flipJoin, keepsUnmatched } from "../../plan/joins.ts";
 import { keepColumns } from "../../plan/node-builders.ts";
@@ -80,6 +81,7 @@ export class JoinCandidates {
     const [left, right] = a.attachment ? [b, a] : [a, b];
     const step = left.cost + right.cost < bound ? stepBetween(this.graph, left, right) : undefined;
     if (!step) return undefined;
+    spend(100);
     const { settings, workers } = this.planning;
     const keys = step.conditions.filter(asEquality).length;
     // A preserved side cannot be replicated, so a session that forces replication keeps it as the probe side.

@@ -13,7 +13,7 @@ import { isInGraph, type JoinGraph, joinGraph } from "./graph.ts";
 import { positionOf } from "./vertex-set.ts";
 
 /** The greedy search looks at every pair in every round. More relations than this keep their written order. */
-const MAX_ORDERED_RELATIONS = 100;
+const MAX_ORDERED_RELATIONS = 80;
 
 /** Orders the joins as `join_reordering_strategy` says. */
 export function orderJoins(plan: QueryPlan, planning: Planning): QueryPlan {

@@ -76,7 +76,7 @@ function arrayOfQuery(cursor: Cursor): Expression {
 }
 
 function arrayItems(cursor: Cursor): Expression[] {
-  const items = cursor.sees("]") ? [] : cursor.list(expression);
+  const items = cursor.sees("]") ? [] : cursor.dataList(expression);
   cursor.expect("]");
   return items;
 }
@@ -135,7 +135,7 @@ function parenthesizedExpression(cursor: Cursor): Expression {
  */
 export function queryOrExpressions(cursor: Cursor): Query | Expression[] {
   cursor.expect("(");
-  let inner = startsQuery(cursor.token) ? query(cursor) : cursor.list(expression);
+  let inner = startsQuery(cursor.token) ? query(cursor) : cursor.dataList(expression);
   if (
     Array.isArray(inner) &&
     inner.length === 1 &&

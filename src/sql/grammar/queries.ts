@@ -128,7 +128,7 @@ function setOperations(
 function queryPrimary(cursor: Cursor): QueryBody {
   const { at } = cursor;
   if (cursor.accept("SELECT")) return select(cursor, at);
-  if (cursor.accept("VALUES")) return { kind: "values", rows: cursor.list(expression), at };
+  if (cursor.accept("VALUES")) return { kind: "values", rows: cursor.dataList(expression), at };
   if (cursor.accept("TABLE")) return selectAllFrom(table(cursor)).body;
   return asBody(cursor.parenthesized(query));
 }
