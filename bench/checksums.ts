@@ -23,7 +23,7 @@ export interface ChecksumsOptions {
 /** The product has no switch for its checks, so they are replaced here. */
 const CHECKS = [
   [FileVerifier.prototype, "verify"],
-  [NativeCache.prototype, "dropIfSuspect"],
+  [NativeCache.prototype, "dropIfDamaged"],
 ] as const;
 
 async function withoutChecks<T>(work: () => Promise<T>): Promise<T> {
