@@ -6,7 +6,7 @@ import { reportFailure } from "../../config/background-failures.ts";
 import { logFileOf, openDatabaseFile, type SqlDatabase } from "../../kernel/database-file.ts";
 import { type FileLock, tryLockFile } from "../../storage/file-lock.ts";
 import { makeFolder, syncFolder, throwStorageError } from "../../storage/local-files.ts";
-import { SkeinError } from "../../types/errors.ts";
+import { present, SkeinError } from "../../types/errors.ts";
 import type { WarehouseFiles } from "../files/warehouse-files.ts";
 import { TABLES_FOLDER, type WarehouseSnapshot } from "../model.ts";
 import { FORMAT_VERSION, inspectMetadata, prepareForWrites } from "./format.ts";
@@ -38,7 +38,9 @@ interface PendingCheckpoint {
 
 class EmbeddedStore implements MetadataStore {
   readonly witness: Witness;
-  private readonly database: SqlDatabase;
+  private database: SqlDatabase;
+  /** After a failed checkpoint, as on a full disk, DuckDB refuses everything until the file is opened again. */
+  private needsReopening = false;
   private readonly path: string;
   private readonly lock: FileLock | undefined;
   /** Keeps checkpoints out of transactions. */
@@ -67,6 +69,7 @@ class EmbeddedStore implements MetadataStore {
 
   commit(_: readonly string[], change: (latest: CommittedSnapshot) => WarehouseSnapshot): Promise<CommittedSnapshot> {
     return this.mutex.runExclusive(async () => {
+      if (this.needsReopening) await this.reopen();
       const { database, latest } = this;
       const next = { snapshot: change(latest), commits: latest.commits + 1 };
       await inTransaction(database, async () => {
@@ -85,9 +88,17 @@ class EmbeddedStore implements MetadataStore {
     return this.mutex.runExclusive(async () => {
       if (!this.nextCheckpoint) return;
       const start = performance.now();
-      await this.database.query("CHECKPOINT").catch(reportFailure("checkpoint"));
+      await this.tryCheckpoint();
       this.checkpointMs = performance.now() - start;
       this.nextCheckpoint.finish();
+    });
+  }
+
+  /** The log stays if it fails, so nothing is lost, and tables can still be read. */
+  async tryCheckpoint(): Promise<void> {
+    await this.database.query("CHECKPOINT").catch((error) => {
+      this.needsReopening = true;
+      return reportFailure("checkpoint")(error);
     });
   }
 
@@ -97,6 +108,12 @@ class EmbeddedStore implements MetadataStore {
       await this.database.close().finally(() => this.lock?.release());
       this.nextCheckpoint?.finish();
     });
+  }
+
+  private async reopen(): Promise<void> {
+    await this.database.close();
+    this.database = present(await openDatabaseFile(this.path), "the locked metadata file");
+    this.needsReopening = false;
   }
 
   private scheduleCheckpoint(): PendingCheckpoint {
@@ -206,7 +223,7 @@ export function embeddedStore(
     if (access === "read") return { snapshot, commits: state.commits };
     if (state.version === 1) await quarantineStraysOfVersion1(files, snapshot);
     await prepareForWrites(database, witness, state);
-    if (state.version < FORMAT_VERSION || existsSync(log)) await database.query("CHECKPOINT");
+    if (state.version < FORMAT_VERSION) await database.query("CHECKPOINT");
     return { snapshot, commits: state.resumeAt ?? state.commits };
   }
 
@@ -226,7 +243,9 @@ export function embeddedStore(
         );
       }
       database = await openFile(access === "read");
-      return new EmbeddedStore(database, path, lock, witness, await load(database, witness));
+      const store = new EmbeddedStore(database, path, lock, witness, await load(database, witness));
+      if (access !== "read" && existsSync(log)) await store.tryCheckpoint();
+      return store;
     } catch (error) {
       await database?.close();
       await lock?.release();
