@@ -81,7 +81,7 @@ function planTable({ name, asOf, at }: Table, scope: Scope): RelationPlan {
 
 export function planScan(
   { catalog, schema, name, ignoresCase }: Omit<LoadedTable, "metadata">,
-  { columns, handle, layout, primaryKey, partitionColumns }: TableMetadata,
+  { columns, handle, layout, sortKey, layouts, primaryKey, partitionColumns }: TableMetadata,
 ): RelationPlan & { node: Scan } {
   const fields = columns.map((column) => ({
     ...column,
@@ -98,8 +98,9 @@ export function planScan(
     node: {
       kind: "scan",
       id: nextId(),
-      table: { catalog, schema, name, handle, layout, partitionColumns },
+      table: { catalog, schema, name, handle, layout, sortKey, partitionColumns },
       fields: read,
+      ...(layouts?.length ? { layouts } : {}),
     },
     fields: key ? fields.map((field) => (field.hidden ? field : { ...field, primaryKey: key })) : fields,
   };

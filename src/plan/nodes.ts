@@ -15,6 +15,18 @@ export type TableLayout =
   /** Its one split carries its rows, so the coordinator can read it without a worker. */
   | { readonly kind: "inline" };
 
+/**
+ * Another copy of some columns of a table, placed or sorted in another way. A scan of its handle gives exactly the
+ * table's rows, under the same field names.
+ */
+export interface SecondLayout {
+  readonly name: string;
+  readonly handle: Json;
+  readonly columns: readonly string[];
+  readonly layout?: TableLayout;
+  readonly sortKey: readonly string[];
+}
+
 /** A value that one position of the hash key equals. `scattered`: after an outer join, its NULLs are on any worker. */
 export interface HashKey {
   readonly value: Expression;
@@ -33,6 +45,9 @@ export interface TableReference {
   /** The connector's own description of what to read. */
   readonly handle: Json;
   readonly layout?: TableLayout;
+  readonly sortKey?: readonly string[];
+  /** Set where `handle`, `layout` and `sortKey` are those of a second layout. Statistics go by the table's handle. */
+  readonly secondLayout?: { readonly name: string; readonly tableHandle: Json };
   /** The fields by which it is partitioned. */
   readonly partitionColumns?: readonly string[];
   /** The work that the connector has taken over, for display. */
@@ -54,6 +69,8 @@ export interface Scan {
   readonly fields: readonly { readonly column: Column; readonly field: string }[];
   /** The optimizer takes these from the table's statistics, unless they are set already. */
   readonly guarantees?: TableGuarantees;
+  /** What it may read in place of the table, until the optimizer has chosen. */
+  readonly layouts?: readonly SecondLayout[];
 }
 
 export interface Values {

@@ -101,9 +101,10 @@ export function operatorDetail(node: PlanNode): string {
   const step = "partial" in node && node.partial ? ["partial"] : "merging" in node && node.merging ? ["final"] : [];
   switch (node.kind) {
     case "scan": {
-      const { catalog, schema, name, description } = node.table;
+      const { catalog, schema, name, description, secondLayout } = node.table;
+      const layout = secondLayout ? ` layout ${secondLayout.name}` : "";
       const taken = description === undefined ? "" : ` as ${description.replace(/\p{Cc}/gu, " ")}`;
-      return `${catalog}.${schema}.${name} (${printList(node.fields, ({ field }) => field)})${taken}`;
+      return `${catalog}.${schema}.${name}${layout} (${printList(node.fields, ({ field }) => field)})${taken}`;
     }
     case "values":
       return `(${printList(node.columns, printExpression)})`;

@@ -5,7 +5,7 @@
 
 import type { Caching } from "../config/session-properties.ts";
 import type { Constraint } from "../plan/constraint.ts";
-import type { TableLayout } from "../plan/nodes.ts";
+import type { SecondLayout, TableLayout } from "../plan/nodes.ts";
 import type { Dialect } from "../types/dialect.ts";
 import type { Json } from "../types/json.ts";
 import type { SqlType } from "../types/sql-type.ts";
@@ -94,6 +94,9 @@ export interface TableMetadata {
   readonly columns: readonly ColumnMetadata[];
   readonly handle: Json;
   readonly layout?: TableLayout;
+  readonly sortKey?: readonly string[];
+  /** Its second layouts that are complete in the version that is read. */
+  readonly layouts?: readonly SecondLayout[];
   /** Its columns, where it is enforced. */
   readonly primaryKey?: readonly string[];
   readonly materialized?: MaterializedViewState;

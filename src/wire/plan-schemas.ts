@@ -75,19 +75,31 @@ const distribution = z.discriminatedUnion("kind", [
   }),
 ]);
 
+const names = z.array(z.string());
+
+const tableLayout = z.discriminatedUnion("kind", [
+  object({ kind: kind("hashed"), columns: names, hash: z.string().optional() }),
+  object({ kind: kind("replicated") }),
+  object({ kind: kind("inline") }),
+]);
+
+const secondLayout = object({
+  name: z.string(),
+  handle: opaque,
+  columns: names,
+  layout: tableLayout.optional(),
+  sortKey: names,
+});
+
 const table = object({
   catalog: z.string(),
   schema: z.string(),
   name: z.string(),
   handle: opaque,
-  partitionColumns: z.array(z.string()).optional(),
-  layout: z
-    .discriminatedUnion("kind", [
-      object({ kind: kind("hashed"), columns: z.array(z.string()), hash: z.string().optional() }),
-      object({ kind: kind("replicated") }),
-      object({ kind: kind("inline") }),
-    ])
-    .optional(),
+  partitionColumns: names.optional(),
+  layout: tableLayout.optional(),
+  sortKey: names.optional(),
+  secondLayout: object({ name: z.string(), tableHandle: opaque }).optional(),
   description: z.string().optional(),
 });
 
@@ -134,7 +146,8 @@ const node: z.ZodType<PlanNode> = z.lazy(() =>
       id: count,
       table,
       fields: z.array(object({ column, field: z.string() })),
-      guarantees: object({ uniqueKeys: z.array(z.array(z.string())), notNull: z.array(z.string()) }).optional(),
+      guarantees: object({ uniqueKeys: z.array(names), notNull: names }).optional(),
+      layouts: z.array(secondLayout).optional(),
     }),
     object({ kind: kind("values"), columns, rows: z.array(expressions) }),
     object({ kind: kind("filter"), input: node, predicates: expressions }),

@@ -4,11 +4,14 @@ import type { QueryPlan, Scan } from "../../plan/nodes.ts";
 import { nodesOf, treesOf } from "../../plan/traversal.ts";
 import type { Catalogs } from "../../spi/catalog.ts";
 import type { StatementContext, TableStatistics } from "../../spi/connector.ts";
+import type { Json } from "../../types/json.ts";
 import type { EstimateSources } from "./estimator.ts";
 
+const ownHandle = ({ handle, secondLayout }: Scan["table"]): Json => secondLayout?.tableHandle ?? handle;
+
 /** Two versions of one table differ in their handles. */
-const keyOf = memoize(({ catalog, schema, name, handle }: Scan["table"]) =>
-  JSON.stringify([catalog, schema, name, handle]),
+const keyOf = memoize((table: Scan["table"]) =>
+  JSON.stringify([table.catalog, table.schema, table.name, ownHandle(table)]),
 );
 
 export const tableKey = ({ table }: Scan): string => keyOf(table);
@@ -31,7 +34,7 @@ export async function loadStatistics(
     [...wanted].map(async ([key, { scan, fields }]) => {
       const statistics = catalogs.get(scan.table.catalog)?.statistics;
       try {
-        loaded.set(key, await statistics?.tableStatistics(context, scan.table.handle, [...fields]));
+        loaded.set(key, await statistics?.tableStatistics(context, ownHandle(scan.table), [...fields]));
       } catch (error) {
         if (!context.signal.aborted) await reportFailure("reading table statistics", { table: scan.table.name })(error);
       }

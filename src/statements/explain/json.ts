@@ -9,6 +9,7 @@ export interface ExplainedNode {
   readonly detail: string;
   readonly estimatedRows: number | null;
   readonly table?: string;
+  readonly layout?: string;
   readonly kind?: string;
   readonly joinType?: string;
   readonly distribution?: string;
@@ -17,7 +18,10 @@ export interface ExplainedNode {
 }
 
 function ownFields(node: PlanNode): Partial<ExplainedNode> {
-  if (node.kind === "scan") return { table: `${node.table.catalog}.${node.table.schema}.${node.table.name}` };
+  if (node.kind === "scan") {
+    const { catalog, schema, name, secondLayout } = node.table;
+    return { table: `${catalog}.${schema}.${name}`, ...(secondLayout && { layout: secondLayout.name }) };
+  }
   if (node.kind === "join") return { joinType: joinTypeOf(node), ...node.placement };
   if ("gathered" in node && node.gathered) return { reason: node.gathered };
   return node.kind === "exchange" ? { kind: node.type } : {};
