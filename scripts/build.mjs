@@ -13,6 +13,19 @@ const FOR_NODE = {
   logLevel: "warning",
 };
 
+/** Of the packages that a bundle holds. */
+function writeLicenses(target, { inputs }) {
+  const folders = new Set(
+    Object.keys(inputs).flatMap((file) => file.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []),
+  );
+  const licenses = [...folders].flatMap((folder) => {
+    const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
+    const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+    return [`${name} ${version} (${license})`, ...files.map((file) => readFileSync(`${folder}/${file}`, "utf8"))];
+  });
+  writeFileSync(target, licenses.join("\n\n"));
+}
+
 // The AWS SDK's releases from 2027 need Node 22, and pinning it would not pin its own dependencies. So the package
 // carries the versions of the lock file, in a file that is loaded only for S3.
 const { metafile } = await build({ ...FOR_NODE, entryPoints: { s3: "@aws-sdk/client-s3" }, metafile: true });
@@ -22,15 +35,7 @@ const bundledS3 = {
     onResolve({ filter: /^@aws-sdk\/client-s3$/ }, () => ({ path: "./s3.cjs", external: true })),
 };
 
-const folders = new Set(Object.keys(metafile.inputs).map((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)[0]));
-const licenses = [...folders].map((folder) => {
-  const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
-  const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
-  return [`${name} ${version} (${license})`, ...files.map((file) => readFileSync(`${folder}/${file}`, "utf8"))].join(
-    "\n\n",
-  );
-});
-writeFileSync("dist/s3.licenses.txt", licenses.join("\n\n"));
+writeLicenses("dist/s3.licenses.txt", metafile);
 
 await build({
   ...FOR_NODE,
@@ -54,11 +59,13 @@ await build({
 
 copyFileSync("src/library/api.ts", "dist/library.d.cts");
 
-await build({
-  entryPoints: ["src/ui/main.ts", "src/ui/styles/console.css"],
-  entryNames: "console",
+const ui = await build({
+  entryPoints: { console: "src/ui/main.tsx" },
   outdir: "dist/ui",
   bundle: true,
+  minify: true,
+  metafile: true,
   logLevel: "warning",
 });
+writeLicenses("dist/ui.licenses.txt", ui.metafile);
 cpSync("src/ui/static", "dist/ui", { recursive: true });

@@ -2,13 +2,15 @@ import { existsSync } from "node:fs";
 import path from "node:path";
 import { type Browser, chromium } from "playwright-core";
 
-const NAMES = ["chromium", "chromium-browser", "google-chrome"];
-
-/** The system's Chromium, or the one that `SKEIN_CHROMIUM` names. */
-export function launchChromium(): Promise<Browser> {
+function findProgram(variable: string, names: readonly string[]): string {
   const folders = (process.env.PATH ?? "").split(path.delimiter);
-  const candidates = NAMES.flatMap((name) => folders.map((folder) => path.join(folder, name)));
-  const executablePath = process.env.SKEIN_CHROMIUM ?? candidates.find(existsSync);
-  if (!executablePath) throw new Error("These tests need Chromium. Install it, or name it in SKEIN_CHROMIUM");
+  const candidates = names.flatMap((name) => folders.map((folder) => path.join(folder, name)));
+  const program = process.env[variable] ?? candidates.find(existsSync);
+  if (!program) throw new Error(`These tests need ${names[0]}. Install it, or name it in ${variable}`);
+  return program;
+}
+
+export function launchChromium(): Promise<Browser> {
+  const executablePath = findProgram("SKEIN_CHROMIUM", ["chromium", "chromium-browser", "google-chrome"]);
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
 }
