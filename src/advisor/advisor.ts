@@ -15,12 +15,12 @@ import { yieldToEventLoop } from "./event-loop.ts";
 import { formatWhole, sum } from "./figures.ts";
 import type { AdvisorHost } from "./host.ts";
 import { type AdviceScope, resolveScope } from "./inputs.ts";
-import { skewOf } from "./keys/measurement.ts";
 import { clauseOf } from "./layout.ts";
 import { bestChoice } from "./scoring/best-choice.ts";
 import { buildModel, bytesMoved, layoutsOf, type Model, optionAt } from "./scoring/model.ts";
 import type { LayoutOption } from "./scoring/options.ts";
 import type { Choice } from "./scoring/search.ts";
+import { skewOf } from "./skew.ts";
 import { describeLayout } from "./target-engines.ts";
 
 /** One worker exchanges nothing, so its advice is for a cluster of this many nodes. */
@@ -46,7 +46,7 @@ export async function prepareModel(
 
 function spreadOf({ candidate }: LayoutOption): Spread | null {
   const measurement = candidate?.measurement;
-  return measurement ? { skew: skewOf(measurement), rowsPerNode: measurement.rowsPerNode } : null;
+  return measurement ? { skew: skewOf(measurement.rowsPerNode), rowsPerNode: measurement.rowsPerNode } : null;
 }
 
 async function adviceOnTables(model: Model, choice: Choice): Promise<TableAdvice[]> {
@@ -65,6 +65,9 @@ async function adviceOnTables(model: Model, choice: Choice): Promise<TableAdvice
       bytes: Math.round(table.bytes),
       before: spreadOf(optionAt(model, model.current, position)),
       after: spreadOf(option),
+      sortKey: { current: [], advised: [], reasons: [] },
+      partitioning: { current: [], advised: [], reasons: [] },
+      layouts: [],
     });
   }
   return advice;
@@ -84,6 +87,8 @@ function adviceOnQueries(model: Model, choice: Choice): QueryAdvice[] {
       weight,
       bytesBefore: bytes(model.current),
       bytesAfter: bytes(choice),
+      bytesReadBefore: 0,
+      bytesReadAfter: 0,
     };
   });
   return advice.sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
@@ -140,6 +145,10 @@ export async function advise(statement: AdviseDistribution, host: AdvisorHost): 
     statements: groups.flatMap(({ statements }) => statements),
     bytesBefore: Math.round(bytesMoved(model, model.current)),
     bytesAfter: Math.round(bytesMoved(model, choice)),
+    bytesReadBefore: 0,
+    bytesReadAfter: 0,
+    storageBytes: 0,
+    storageBudget: 0,
     replicatedBytes: Math.round(sum(replicated.map(({ table }) => table.bytes))),
     replicationBudget: Math.round(model.problem.budget),
   };

@@ -8,9 +8,10 @@ import { advise, nodeCountOf } from "./advisor.ts";
 import type { Advice } from "./answer/advice.ts";
 import { formatPercent } from "./figures.ts";
 import type { AdvisorHost } from "./host.ts";
-import { heavyHitters, measureKey, skewOf } from "./keys/measurement.ts";
-import { isSkewed, nullObjection, skewObjection, staticObjections } from "./keys/objections.ts";
+import { heavyHitters, measureKey } from "./keys/measurement.ts";
+import { nullObjection, skewObjection, staticObjections } from "./keys/objections.ts";
 import { type Key, keyText } from "./layout.ts";
+import { isSkewed, skewOf } from "./skew.ts";
 import { findTable, gatherFacts, type TableFacts } from "./tables.ts";
 import { TARGET_ENGINES } from "./target-engines.ts";
 import { usesOf } from "./workload/join-graph.ts";
@@ -68,14 +69,14 @@ async function showDistribution(statement: ShowDistribution, host: AdvisorHost):
     const measurement = await measureKey(host, table, key, nodeCountOf(statement.nodes, host));
     const hitters = await heavyHitters(host, table, measurement);
     const objections = [
-      ...(isSkewed(measurement) ? [skewObjection(measurement, hitters)] : []),
+      ...(isSkewed(measurement.rowsPerNode) ? [skewObjection(measurement, hitters)] : []),
       ...staticObjections(table, key, usesOf([], table.id, key), dialect),
       ...nullObjection(measurement, dialect),
     ];
     rows.push([
       keyText(key).slice(1, -1),
       objections.length === 0,
-      roundFigure(skewOf(measurement)),
+      roundFigure(skewOf(measurement.rowsPerNode)),
       [...measurement.rowsPerNode],
       measurement.distinct,
       roundFigure(measurement.nullShare),

@@ -7,12 +7,34 @@ export interface Spread {
   readonly rowsPerNode: readonly number[];
 }
 
+/** A second layout that the table has, or should get. */
+export interface LayoutAdvice {
+  readonly name: string;
+  readonly action: "add" | "keep" | "drop";
+  readonly columns: readonly string[];
+  /** A clause, as for a table. */
+  readonly distribution: string;
+  readonly sortKey: readonly string[];
+  /** What it takes of the storage budget. */
+  readonly bytes: number;
+  readonly reasons: readonly string[];
+}
+
+/** A table's sort key, as columns, or its partitioning, as fields such as `month(day)`. Empty is none. */
+export interface OrderAdvice {
+  readonly current: readonly string[];
+  readonly advised: readonly string[];
+  /** Empty unless it changes. */
+  readonly reasons: readonly string[];
+}
+
 export interface TableAdvice {
   readonly table: string;
   /** A clause, such as `DISTRIBUTED BY (id)`. */
   readonly distribution: string;
   /** Null unless the table is in the warehouse, and the advice is for Skein. */
   readonly current: string | null;
+  /** Its distribution stays. Its sort key, partitioning and second layouts may still change. */
   readonly keep: boolean;
   readonly reasons: readonly string[];
   readonly runnerUp: { readonly distribution: string; readonly reason: string } | null;
@@ -22,6 +44,9 @@ export interface TableAdvice {
   /** Null unless the layout is a hash. */
   readonly before: Spread | null;
   readonly after: Spread | null;
+  readonly sortKey: OrderAdvice;
+  readonly partitioning: OrderAdvice;
+  readonly layouts: readonly LayoutAdvice[];
 }
 
 /** For one run of the statement. */
@@ -31,6 +56,9 @@ export interface QueryAdvice {
   readonly weight: number;
   readonly bytesBefore: number;
   readonly bytesAfter: number;
+  /** The uncompressed bytes that its scans cannot skip. */
+  readonly bytesReadBefore: number;
+  readonly bytesReadAfter: number;
 }
 
 export interface StatementGroup {
@@ -52,6 +80,12 @@ export interface Advice {
   /** For the whole workload, with its weights. */
   readonly bytesBefore: number;
   readonly bytesAfter: number;
+  readonly bytesReadBefore: number;
+  readonly bytesReadAfter: number;
+  /** Uncompressed, each replicated table or layout counted once. */
   readonly replicatedBytes: number;
   readonly replicationBudget: number;
+  /** What the advised second layouts take as they are stored, and the most that they may. */
+  readonly storageBytes: number;
+  readonly storageBudget: number;
 }

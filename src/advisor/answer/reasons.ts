@@ -4,11 +4,11 @@ import { formatBytes } from "../../config/units.ts";
 import { present } from "../../types/errors.ts";
 import { formatTimes, formatWhole, sum } from "../figures.ts";
 import { type KeyCandidate, qualifies } from "../keys/candidates.ts";
-import { skewText } from "../keys/objections.ts";
 import { hashLayout, keyOf, keyText, sameLayout } from "../layout.ts";
 import { bytesMoved, layoutsOf, type Model, optionAt } from "../scoring/model.ts";
 import type { LayoutOption, TableLayoutOptions } from "../scoring/options.ts";
 import { applyMove, type Choice, costOfMove, singleMoves, sizeOf } from "../scoring/search.ts";
+import { describeSkew } from "../skew.ts";
 import { describeLayout } from "../target-engines.ts";
 import { edgesFrom, sameKey } from "../workload/join-graph.ts";
 import type { TableAdvice } from "./advice.ts";
@@ -43,7 +43,7 @@ function hashReasons(model: Model, choice: Choice, { table }: TableLayoutOptions
       ? [`It is looked up by this key ${formatTimes(uses.lookups)}, and each value is on one node.`]
       : []),
     qualifies(candidate)
-      ? `Its ${spread} with skew ${skewText(present(measurement))}.`
+      ? `Its ${spread} (${describeSkew(present(measurement).rowsPerNode)}).`
       : `No better key is open to it, although ${objectionTo(candidate)}`,
     ...unique
       .slice(0, MAX_LISTED)
@@ -111,7 +111,7 @@ function explainLoss(model: Model, choice: Choice, position: number, other: Choi
   const lookups = (option: LayoutOption): number => option.candidate?.uses.lookups ?? 0;
   if (lookups(winner) > lookups(loser)) return "Lookups would have to ask every node.";
   const measurement = loser.candidate?.measurement;
-  return `${saving}, and its rows would be less even${measurement ? ` (skew ${skewText(measurement)})` : ""}.`;
+  return `${saving}, and its rows would be less even${measurement ? ` (${describeSkew(measurement.rowsPerNode)})` : ""}.`;
 }
 
 /** The best other layout for this table, with all the others as advised; else the best that is ruled out. */

@@ -3,10 +3,11 @@
 import { yieldToEventLoop } from "../event-loop.ts";
 import type { AdvisorInputs } from "../inputs.ts";
 import { type Key, keyOf, keyText } from "../layout.ts";
+import { isSkewed } from "../skew.ts";
 import type { TableFacts } from "../tables.ts";
 import { type KeyUses, usesOf } from "../workload/join-graph.ts";
 import { heavyHitters, type KeyMeasurement, measureKey } from "./measurement.ts";
-import { isSkewed, nullObjection, type Objection, skewObjection, staticObjections } from "./objections.ts";
+import { nullObjection, type Objection, skewObjection, staticObjections } from "./objections.ts";
 import { colocatingKeys, proposeFromData, proposeFromWorkload } from "./proposals.ts";
 
 export interface KeyCandidate {
@@ -40,7 +41,9 @@ async function evaluateKey(
   const plain = staticObjections(table, key, uses, dialect);
   if (plain.some(({ kind }) => rulesOut.includes(kind))) return { key, uses, objections: plain };
   const measurement = await measureKey(host, table, key, nodes);
-  const skew = isSkewed(measurement) ? [skewObjection(measurement, await heavyHitters(host, table, measurement))] : [];
+  const skew = isSkewed(measurement.rowsPerNode)
+    ? [skewObjection(measurement, await heavyHitters(host, table, measurement))]
+    : [];
   return { key, uses, measurement, objections: [...skew, ...plain, ...nullObjection(measurement, dialect)] };
 }
 

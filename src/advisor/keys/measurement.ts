@@ -108,10 +108,6 @@ export async function heavyHitters(
     .sort((a, b) => b.share - a.share);
 }
 
-/** The fullest node's rows over the emptiest's, as in `svv_table_info`. */
-export const skewOf = ({ rowsPerNode }: KeyMeasurement): number =>
-  Math.max(1, ...rowsPerNode) / Math.max(1, Math.min(...rowsPerNode));
-
 /** The fullest node's rows over the mean: how much longer a scan takes than it would if they were even. */
 export const slowdownOf = ({ rowsPerNode, rows }: KeyMeasurement): number =>
   rows === 0 ? 1 : (Math.max(...rowsPerNode) * rowsPerNode.length) / rows;

@@ -1,11 +1,13 @@
 /** Why a key does not qualify. Each objection completes a sentence that begins with the key. */
+
 import { formatType, type SqlType } from "../../types/sql-type.ts";
 import { formatPercent, formatTimes, formatWhole } from "../figures.ts";
 import { type Key, keyText } from "../layout.ts";
+import { describeSkew } from "../skew.ts";
 import type { TableFacts } from "../tables.ts";
 import type { TargetEngine } from "../target-engines.ts";
 import type { KeyUses } from "../workload/join-graph.ts";
-import { type HeavyHitter, type KeyMeasurement, skewOf } from "./measurement.ts";
+import type { HeavyHitter, KeyMeasurement } from "./measurement.ts";
 
 export interface Objection {
   /** The engine would refuse an `illegal` key; a `skewed` one is measured to be bad; an `unwise` one tends to be. */
@@ -13,25 +15,10 @@ export interface Objection {
   readonly text: string;
 }
 
-export const MAX_SKEW = 1.2;
-/** Nodes differ by chance, by up to this many standard deviations. It matters only for small tables. */
-const CHANCE_DEVIATIONS = 5;
 /** A value that is this many times as common as the average is worth naming, even if others add to the skew. */
 const HEAVY_MULTIPLE = 10;
 
 const UNWISE_TYPES: readonly SqlType["kind"][] = ["boolean", "date", "time", "timestamp", "timestamptz"];
-
-export function isSkewed(measurement: KeyMeasurement): boolean {
-  const { rowsPerNode, rows } = measurement;
-  const spread = Math.max(...rowsPerNode) - Math.min(...rowsPerNode);
-  const chance = CHANCE_DEVIATIONS * Math.sqrt(Math.max(1, rows / rowsPerNode.length));
-  return skewOf(measurement) >= MAX_SKEW && spread > chance;
-}
-
-export const skewText = (measurement: KeyMeasurement): string => {
-  const skew = skewOf(measurement);
-  return skew < 100 ? skew.toFixed(2) : formatWhole(skew);
-};
 
 function causeOfSkew(
   { rows, rowsPerNode, nullShare, distinct }: KeyMeasurement,
@@ -49,8 +36,7 @@ function causeOfSkew(
 export function skewObjection(measurement: KeyMeasurement, hitters: readonly HeavyHitter[]): Objection {
   const { rows, rowsPerNode } = measurement;
   const fullest = formatPercent(Math.max(...rowsPerNode) / rows);
-  const emptiest = rowsPerNode.includes(0) ? "and another none" : `(skew ${skewText(measurement)})`;
-  const effect = `one node holds ${fullest} of the table ${emptiest}`;
+  const effect = `one node holds ${fullest} of the table (${describeSkew(rowsPerNode)})`;
   return { kind: "skewed", text: `${causeOfSkew(measurement, hitters)}, so ${effect}` };
 }
 

@@ -1,24 +1,22 @@
 /** The advisor's answer for a terminal. */
+
 import type { Advice, Spread, TableAdvice } from "../../advisor/answer/advice.ts";
+import { describeSkew, nodesToDraw } from "../../advisor/skew.ts";
 import { escapeControls, wrap } from "../../client/terminal-text.ts";
 import { formatBytes, formatCount, pluralize } from "../../config/units.ts";
 
 const BAR_WIDTH = 30;
-/** With more nodes than this, only the fullest and the emptiest get a bar. */
-const MAX_BARS = 8;
 const DEFAULT_WIDTH = 120;
 const QUERY_COLUMN_WIDTH = 8;
 
 /** `scale` is the rows of a full bar. */
-function bars(label: string, { skew, rowsPerNode }: Spread, scale: number): string[] {
-  const nodes = [...rowsPerNode.entries()];
-  const ranked = nodes.toSorted(([, a], [, b]) => b - a);
-  const shown = nodes.length <= MAX_BARS ? nodes : [...ranked.slice(0, MAX_BARS / 2), ...ranked.slice(-MAX_BARS / 2)];
+function bars(label: string, { rowsPerNode }: Spread, scale: number): string[] {
+  const shown = nodesToDraw(rowsPerNode);
   return [
-    `  ${label}: skew ${skew.toFixed(2)}${shown.length < nodes.length ? " (the fullest and the emptiest nodes)" : ""}`,
+    `  ${label}: ${describeSkew(rowsPerNode)}${shown.length < rowsPerNode.length ? " (the fullest and the emptiest nodes)" : ""}`,
     ...shown.map(([node, rows]) => {
       const bar = "█".repeat(Math.round((BAR_WIDTH * rows) / scale)).padEnd(BAR_WIDTH, "·");
-      return `    node ${String(node).padStart(String(nodes.length - 1).length)} ${bar} ${formatCount(rows)}`;
+      return `    node ${String(node).padStart(String(rowsPerNode.length - 1).length)} ${bar} ${formatCount(rows)}`;
     }),
   ];
 }
