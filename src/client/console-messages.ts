@@ -1,8 +1,7 @@
 /** What the console's routes tell its page. */
 import type { QueryState, StageRecord } from "../types/query-records.ts";
 
-/** The source of the statements that the console runs to fill its own views. */
-export const LOOKUP_SOURCE = "skein-console-lookup";
+export { LOOKUP_SOURCE } from "../types/query-records.ts";
 
 export interface Identity {
   readonly user: string;

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { sessionZone } from "../analyzer/time-zones.ts";
 import type { QueueLimits } from "../config/etc-folder.ts";
-import { type Session, schemasToSearch, TIME_ZONE_PROPERTY } from "../config/session.ts";
+import { type Session, TIME_ZONE_PROPERTY } from "../config/session.ts";
 import { applyProperties, defaultSettings, type PropertyValues, type Settings } from "../config/session-properties.ts";
 import { formatDuration } from "../config/units.ts";
 import { Backpressure } from "../exchange/backpressure.ts";
@@ -17,8 +17,10 @@ import { createDispatcher, type Dispatcher, type StatementServices } from "../st
 import { StatementRun } from "../statements/statement-run.ts";
 import type { Dialect } from "../types/dialect.ts";
 import { type Position, SkeinError } from "../types/errors.ts";
+import type { QueryRecord } from "../types/query-records.ts";
 import type { SqlType } from "../types/sql-type.ts";
 import { Compactor } from "./compactor.ts";
+import { EndedQueries } from "./ended-queries.ts";
 import { settingValues } from "./postgres-settings.ts";
 import { Query } from "./query.ts";
 import { createExecutor, createReply, createTransactionControl, type Scheduling } from "./query-services.ts";
@@ -36,7 +38,7 @@ export interface CoordinatorParts
   readonly memoryBytes: number;
   /** Absent when every user may do everything. */
   readonly accessOf?: (user: string) => Access;
-  /** Told of each statement that has succeeded. */
+  /** Told of each statement that has succeeded, but for the console's lookups. */
   succeeded(query: Query, statement: Statement, parameters: readonly Expression[]): void;
 }
 
@@ -54,9 +56,6 @@ export interface SubmitOptions {
   readonly cursor?: "streamed" | "held";
 }
 
-/** Ended queries are kept for `system.runtime` up to this many, and up to this much of their text. */
-const MAX_HISTORY = 1000;
-const MAX_HISTORY_CHARACTERS = 20_000_000;
 /** Longer timers overflow in Node, and fire at once. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
@@ -71,8 +70,7 @@ export class Coordinator {
   private readonly dispatch: Dispatcher;
   private readonly compactor = new Compactor((session, signal, work) => this.runHidden(session, signal, work));
   private readonly running = new Map<string, { query: Query; ended: Promise<void> }>();
-  private readonly history = new Map<string, Query>();
-  private historyCharacters = 0;
+  private readonly ended = new EndedQueries();
   private lastDefaults: { readonly memoryBytes: number; readonly settings: Settings } | undefined;
   private submitted = 0;
   private readonly instance = randomBytes(3).toString("hex").slice(1);
@@ -139,12 +137,28 @@ export class Coordinator {
     return this.parts.accessOf?.(user) ?? FULL_ACCESS;
   }
 
+  /** Among those that this process has run. */
   find(queryId: string): Query | undefined {
-    return this.running.get(queryId)?.query ?? this.history.get(queryId);
+    const record = this.findRecord(queryId);
+    return record instanceof Query ? record : undefined;
   }
 
   queries(): Query[] {
-    return [...this.history.values(), ...[...this.running.values()].map(({ query }) => query)];
+    return this.records().filter((record) => record instanceof Query);
+  }
+
+  /** Among the restored ones too. */
+  findRecord(queryId: string): QueryRecord | undefined {
+    return this.running.get(queryId)?.query ?? this.ended.find(queryId);
+  }
+
+  records(): QueryRecord[] {
+    return [...this.ended.list(), ...[...this.running.values()].map(({ query }) => query)];
+  }
+
+  /** Takes the queries of an earlier process, oldest first. */
+  restore(records: readonly QueryRecord[]): void {
+    for (const record of records) this.ended.add(record);
   }
 
   /** Notes that the session's client is at work, so that its transaction is not idle. */
@@ -204,7 +218,7 @@ export class Coordinator {
     const { origin, parameters = [] } = options;
     const statement = options.statement ?? (await run.parse(sql, origin));
     await this.dispatch(statement, run);
-    this.parts.succeeded(query, statement, parameters);
+    if (!query.isLookup) this.parts.succeeded(query, statement, parameters);
   }
 
   private async run<T>(
@@ -233,7 +247,7 @@ export class Coordinator {
         groups: access?.groups,
         catalog,
         schema,
-        searchPath: schemasToSearch(query.session, dialect),
+        searchPath: query.searchPath,
         timeZone: sessionZone(zone),
         startTime: query.startedAt,
         transactionStartTime: this.transactions.startTimeOf(query.session),
@@ -275,13 +289,7 @@ export class Coordinator {
   private remember(query: Query): void {
     this.running.delete(query.id);
     for (const observer of this.observers) observer(query);
-    this.history.set(query.id, query);
-    this.historyCharacters += query.characters;
-    for (const [id, oldest] of this.history) {
-      if (this.history.size <= MAX_HISTORY && this.historyCharacters <= MAX_HISTORY_CHARACTERS) break;
-      this.history.delete(id);
-      this.historyCharacters -= oldest.characters;
-    }
+    this.ended.add(query);
   }
 
   /** In Trino's form: the time, a counter, and what tells this coordinator from others. */

@@ -1,19 +1,21 @@
 import { setMaxListeners } from "node:events";
 import type { Session, SessionChanges } from "../config/session.ts";
-import { dialectOf } from "../config/session.ts";
+import { dialectOf, schemasToSearch } from "../config/session.ts";
 import { formatDuration } from "../config/units.ts";
 import { OutputBuffer } from "../exchange/output-buffer.ts";
 import { type RowBatch, rowsIn } from "../exchange/row-batches.ts";
 import { withoutCredentials } from "../sql/credentials.ts";
 import type { Dialect } from "../types/dialect.ts";
 import { asSkeinError, SkeinError } from "../types/errors.ts";
-import type {
-  ExecutionRecords,
-  Notice,
-  QueryState,
-  ResultColumn,
-  StageRecord,
-  TaskRecord,
+import {
+  EDITOR_SOURCE,
+  LOOKUP_SOURCE,
+  type Notice,
+  type QueryRecord,
+  type QueryState,
+  type ResultColumn,
+  type StageRecord,
+  type TaskRecord,
 } from "../types/query-records.ts";
 
 const userCanceledError = (): SkeinError => new SkeinError("USER_CANCELED", "Query was canceled");
@@ -27,7 +29,7 @@ export const abandonedError = (milliseconds: number): SkeinError =>
   );
 
 /** One statement's life, from its arrival until its last row is taken. */
-export class Query implements ExecutionRecords {
+export class Query implements QueryRecord {
   readonly id: string;
   /** For showing, not for running. */
   readonly sql: string;
@@ -86,6 +88,24 @@ export class Query implements ExecutionRecords {
   /** It still holds memory or disk, beyond a buffer of rows. */
   get isActive(): boolean {
     return this.endedAt === undefined || this.output.hasSpooled;
+  }
+
+  get searchPath(): readonly string[] | undefined {
+    return schemasToSearch(this.session, this.dialect);
+  }
+
+  /** It has changed a table, the catalog or its session. */
+  get isUpdate(): boolean {
+    return this.updateType !== undefined || this.returnedBy !== undefined;
+  }
+
+  /** Any client can claim the console's source, so a change never passes for a lookup. */
+  get isLookup(): boolean {
+    return this.session.source === LOOKUP_SOURCE && !this.isUpdate;
+  }
+
+  get isWatched(): boolean {
+    return this.session.source === EDITOR_SOURCE;
   }
 
   /** The size of the texts that it holds and that a client can make long. */

@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { readFile, rm } from "node:fs/promises";
 import { unlessAborted } from "../config/abort.ts";
+import { reportFailure } from "../config/background-failures.ts";
 import { PieceFetcher } from "../exchange/fetcher.ts";
 import type { LocalPiece } from "../exchange/pieces.ts";
 import type { Spool } from "../exchange/spool.ts";
@@ -8,6 +9,7 @@ import { arrayBitsFor } from "../kernel/array-aggregates.ts";
 import type { Kernel } from "../kernel/kernel.ts";
 import { operatorActuals } from "../kernel/profile.ts";
 import { accumulates } from "../plan/aggregates.ts";
+import type { Fragment, OperatorActuals } from "../plan/fragment.ts";
 import { operatorsOf } from "../plan/fragment.ts";
 import type { Catalogs } from "../spi/catalog.ts";
 import { present, SkeinError } from "../types/errors.ts";
@@ -158,14 +160,22 @@ export class TaskRunner implements TaskService {
         return produceOutput(task, run, sink && send);
       });
       await verify();
-      return profileFile
-        ? { ...result, operators: operatorActuals(fragment, await readFile(profileFile, "utf8")) }
-        : result;
+      return profileFile ? { ...result, operators: await readActuals(fragment, profileFile) } : result;
     } catch (error) {
       if (!signal.aborted) await verify();
       if (error instanceof SkeinError && mayBeUnreadable(error) && !signal.aborted) await diagnose();
       throw error;
     }
+  }
+}
+
+/** A task has done its work even if its profile cannot be read. */
+async function readActuals(fragment: Fragment, file: string): Promise<OperatorActuals | undefined> {
+  try {
+    return operatorActuals(fragment, await readFile(file, "utf8"));
+  } catch (error) {
+    await reportFailure("reading a task's profile")(error);
+    return undefined;
   }
 }
 

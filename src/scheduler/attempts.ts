@@ -13,6 +13,7 @@ import type { ExecutionHost, ExecutionRequest } from "./execution.ts";
 import type { Snapshots } from "./snapshots.ts";
 import { isPinned } from "./snapshots.ts";
 import type { Stage, StageTask } from "./stage.ts";
+import { isWorthProfiling, recordProfile } from "./stage-profile.ts";
 import type { PoolMember, WorkerPool } from "./worker-pool.ts";
 
 export const MAX_ATTEMPTS = 8;
@@ -147,7 +148,7 @@ async function runAttempt(
     requests: present(routes[position]).requests,
   }));
   const name = `${fragment.id}-${index}-${stageTask.attempts++}`;
-  const { encoding, profiles = false } = request;
+  const { encoding } = request;
   const isRemote = worker !== undefined && worker.node.id !== host.nodes.id;
   const task: Task = {
     ...work,
@@ -161,7 +162,7 @@ async function runAttempt(
     inlineBytes: stage.inlineAllowance(partitions),
     // A result's piece has one reader, and is made again from the stored ones if it is lost.
     stores: isRemote && host.storeKeeper !== undefined && fragment.output.kind !== "client",
-    profiles,
+    profiles: request.profiles || isWorthProfiling(stage, request),
     memoryBytes,
     caching,
     compression,
@@ -173,6 +174,7 @@ async function runAttempt(
     // A worker that was given up meanwhile is about to remove this output, and a stage that has ended takes no more.
     if (worker) signal.throwIfAborted();
     Object.assign(record, { state: "FINISHED", outputRows: result.rows, outputBytes: result.bytes });
+    if (result.operators) recordProfile(stage, result.operators);
     const { id, uri } = isRemote ? worker.node : host.nodes;
     stage.accept(stageTask, name, { id, uri }, result);
   } catch (error) {

@@ -20,6 +20,7 @@ import { ResultStream } from "./result-stream.ts";
 import { beginSnapshots, type Snapshots } from "./snapshots.ts";
 import { assignSplits } from "./splits.ts";
 import { type FinishedStage, Stage } from "./stage.ts";
+import { isLargeStage } from "./stage-profile.ts";
 import { stageRecord } from "./stage-record.ts";
 import type { TaskPlan } from "./task-plan.ts";
 import { planTasks, runLanes } from "./task-plan.ts";
@@ -148,6 +149,7 @@ export class Execution {
     this.stages.set(fragment.id, stage);
     const scans = await assignSplits(fragment, catalogs, statement, settings, this.snapshots);
     const tasks = planTasks(stage, scans, settings, this.pool.members[0]?.node.threads ?? 1, statement.partitions);
+    stage.isLarge = isLargeStage(stage, scans, statement.partitions);
     if (records.stages.length < MAX_STAGE_RECORDS) {
       stage.record = stageRecord(this.id, stage);
       records.stages.push(stage.record);

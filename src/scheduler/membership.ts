@@ -13,6 +13,8 @@ export interface WorkerNode {
   readonly memoryBytes: number;
   readonly threads: number;
   readonly tasks: TaskService;
+  /** Whether its address refuses connections, as that of a process that has ended does. Never rejects. */
+  readonly isGone?: () => Promise<boolean>;
   /** Aborts when the node starts to shut down. */
   readonly leaving: AbortSignal;
   /** Aborts when the node is dropped. */
@@ -33,8 +35,12 @@ interface Member {
 export type WorkerDetails = Omit<WorkerNode, "lost" | "leaving" | "executions">;
 
 const MAX_MISSED_HEARTBEATS = 15;
+/** From this many on, a worker counts as silent, and its address is tried. */
+const SILENT_HEARTBEATS = 3;
 const MAX_LOST_NODES = 1000;
 const WAIT_FOR_WORKERS_MS = 30_000;
+
+const resourcesOf = ({ threads, memoryBytes }: WorkerNode): NodeRecord["resources"] => ({ threads, memoryBytes });
 
 /** The workers that have announced themselves, and the failure detector that drops them. */
 export class Membership {
@@ -64,14 +70,17 @@ export class Membership {
   /** With the latest of those that were lost. */
   list(): NodeRecord[] {
     const workers = [...this.members.values()].filter(({ node }) => node.id !== this.id);
+    const own = this.members.get(this.id)?.node;
     return [
-      { id: this.id, uri: this.uri, isCoordinator: true, state: "active" },
+      { id: this.id, uri: this.uri, isCoordinator: true, state: "active", resources: own && resourcesOf(own) },
       ...workers.map(
-        ({ node: { id, uri }, draining }): NodeRecord => ({
-          id,
-          uri,
+        ({ node, draining, missed }): NodeRecord => ({
+          id: node.id,
+          uri: node.uri,
           isCoordinator: false,
           state: draining ? "shutting_down" : "active",
+          isSilent: missed >= SILENT_HEARTBEATS,
+          resources: resourcesOf(node),
         }),
       ),
       ...this.lost.values(),
@@ -124,6 +133,7 @@ export class Membership {
       isCoordinator: false,
       state: "inactive",
       lostAt: Date.now(),
+      cause,
     });
     this.remove(id, cause);
   }
@@ -154,7 +164,18 @@ export class Membership {
   }
 
   private dropSilent(): void {
-    for (const [id, member] of this.members)
-      if (id !== this.id && ++member.missed > MAX_MISSED_HEARTBEATS) this.drop(id, "its heartbeats have stopped");
+    for (const [id, member] of this.members) {
+      if (id === this.id) continue;
+      member.missed++;
+      if (member.missed > MAX_MISSED_HEARTBEATS) this.drop(id, "its heartbeats have stopped");
+      else if (member.missed >= SILENT_HEARTBEATS) void this.dropIfGone(member);
+    }
+  }
+
+  /** An idle worker has no connection that its death would close. One that is only slow still accepts them. */
+  private async dropIfGone(member: Member): Promise<void> {
+    const isGone = await member.node.isGone?.();
+    if (isGone && member.missed >= SILENT_HEARTBEATS && !member.node.lost.aborted)
+      this.drop(member.node.id, "its address refuses connections");
   }
 }

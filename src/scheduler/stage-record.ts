@@ -7,19 +7,18 @@ import type { StageInput, StageRecord } from "../types/query-records.ts";
 import type { Stage } from "./stage.ts";
 
 const MAX_OPERATORS = 7;
+const UNLISTED: readonly PlanNode["kind"][] = ["project", "remote", "reference"];
 
-function operatorLabel(node: PlanNode): string[] {
+export function operatorLabel(node: PlanNode): string {
   switch (node.kind) {
-    case "project":
     case "remote":
-    case "reference":
-      return [];
+      return `Read stage ${node.stage}`;
     case "scan":
-      return [`Scan ${node.table.catalog}.${node.table.schema}.${node.table.name}`];
+      return `Scan ${node.table.catalog}.${node.table.schema}.${node.table.name}`;
     case "join":
-      return [`Join ${joinTypeOf(node)}${node.placement ? `, ${node.placement.distribution}` : ""}`];
+      return `Join ${joinTypeOf(node)}${node.placement ? `, ${node.placement.distribution}` : ""}`;
     default:
-      return [`${operatorName(node)}${"partial" in node && node.partial ? ", partial" : ""}`];
+      return `${operatorName(node)}${"partial" in node && node.partial ? ", partial" : ""}`;
   }
 }
 
@@ -28,7 +27,9 @@ function operatorLabels(fragment: Fragment): string[] {
   const labels = [
     ...(output.kind === "write" ? [`Write ${output.target.table}`] : []),
     ...(output.kind === "client" ? [output.orderBy.length > 0 ? "Output, sorted" : "Output"] : []),
-    ...operatorsOf(fragment).flatMap(operatorLabel),
+    ...operatorsOf(fragment)
+      .filter(({ kind }) => !UNLISTED.includes(kind))
+      .map(operatorLabel),
   ];
   if (labels.length <= MAX_OPERATORS + 1) return labels;
   return [...labels.slice(0, MAX_OPERATORS), `and ${labels.length - MAX_OPERATORS} more`];

@@ -52,6 +52,8 @@ export class Stage implements RoutedStage {
   isRepeatable: boolean;
   /** Its outcome is known, and others may have acted on it. */
   isFinished = false;
+  /** It is profiled from its first task on. */
+  isLarge = false;
   milliseconds = 0;
   record: StageRecord | undefined;
   private started = 0;

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import type { FastifyInstance } from "fastify";
 import { PRODUCT_VERSION } from "../config/version.ts";
 import { remoteWorker } from "../scheduler/remote-worker.ts";
-import { CLUSTER_PATH, transportRefusal } from "../wire/cluster-client.ts";
+import { CLUSTER_PATH, refusesConnections, transportRefusal } from "../wire/cluster-client.ts";
 import { announcementSchema, type Welcome } from "../wire/membership.ts";
 import type { TaskService } from "../wire/tasks.ts";
 import { requireSecret } from "../worker/cluster-access.ts";
@@ -53,7 +53,8 @@ export async function mountClusterRoutes(
       if (!coordinator.nodes.has(id) && String(found) !== String(await runtime.probe()))
         return reply.code(409).send(exchangeBase === undefined ? UNSHARED_WAREHOUSE : UNSHARED_STORAGE);
       const tasks = withQuietShutdown(remoteWorker(client, id, uri), isStopping);
-      const node = coordinator.nodes.recordHeartbeat({ id, uri, memoryBytes, threads, tasks }, draining);
+      const isGone = (): Promise<boolean> => refusesConnections(uri);
+      const node = coordinator.nodes.recordHeartbeat({ id, uri, memoryBytes, threads, tasks, isGone }, draining);
       return { executions: [...node.executions] };
     });
   };

@@ -61,6 +61,14 @@ function notReadyReason({ isStarting, local }: NodeStatus, { nodes }: Coordinato
   return local?.missing ? `Waiting for ${pluralize(local.missing, "local worker")} to return` : undefined;
 }
 
+async function keepQueries(coordinator: Coordinator, dataFolder: string, closers: Closers): Promise<void> {
+  const { QueryArchive } = await import("./query-archive.ts");
+  const archive = new QueryArchive(dataFolder);
+  coordinator.restore(await archive.load());
+  coordinator.observers.push((query) => archive.add(query));
+  closers.push(() => archive.save());
+}
+
 async function startListening(
   engine: Engine,
   serve: ServeOptions | undefined,
@@ -127,6 +135,7 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Coo
   if (!security) return { coordinator, uri: undefined, close };
 
   try {
+    if (serve) await keepQueries(coordinator, dataFolder, closers);
     const uri = await startListening(engine, serve, security, status, closers);
     coordinator.nodes.uri = uri;
     if (children > 0) {

@@ -48,7 +48,7 @@ export async function openEngine(options: EngineOptions): Promise<Engine> {
   const client = new ClusterClient(secret, options.transport);
   const cluster: ClusterView = {
     nodes: () => nodes.list(),
-    queries: () => coordinator.queries(),
+    queries: () => coordinator.records(),
     catalogs: [...definitions, { name: SYSTEM_CATALOG, connector: SYSTEM_CATALOG, properties: {} }],
   };
   const runtime = await openRuntime({

@@ -1,8 +1,6 @@
 /** The queries and writes that have succeeded, kept under the data folder as the advisor's workload. */
 
 import { existsSync } from "node:fs";
-import { appendFile, mkdir, readFile, rename, stat } from "node:fs/promises";
-import path from "node:path";
 import { Mutex } from "async-mutex";
 import type { WorkloadEntry } from "../advisor/workload/entries.ts";
 import { reportFailure } from "../config/background-failures.ts";
@@ -11,24 +9,14 @@ import type { Query } from "../coordinator/query.ts";
 import { traitsOf } from "../sql/statement-traits.ts";
 import type { Expression } from "../sql/syntax/expressions.ts";
 import type { Statement } from "../sql/syntax/statements.ts";
+import { HistoryFile, MAX_FILE_BYTES } from "./history-file.ts";
 
 const isRecorded = (statement: Statement): boolean =>
   traitsOf(statement).hasPlan || statement.kind === "execute" || statement.kind === "executeImmediate";
 
-/** When the newer of the two files is this large, it replaces the older. */
-const MAX_FILE_BYTES = 4 * 2 ** 20;
 /** Longer statements are mostly data, and would push out many others. */
 const MAX_ENTRY_CHARACTERS = 64 * 2 ** 10;
 const SAVE_DELAY_MS = 1000;
-
-async function readSaved(file: string): Promise<string> {
-  try {
-    return await readFile(file, "utf8");
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== "ENOENT") await reportFailure("reading the query history")(error);
-    return "";
-  }
-}
 
 /** A line may have been cut short by a crash. */
 function parseEntry(line: string, mayView: (user: string) => boolean): WorkloadEntry[] {
@@ -45,8 +33,7 @@ function parseEntry(line: string, mayView: (user: string) => boolean): WorkloadE
 export class QueryHistory {
   private readonly dataFolder: string;
   private readonly makesFolder: boolean;
-  private readonly newer: string;
-  private readonly older: string;
+  private readonly file: HistoryFile;
   private unsaved: string[] = [];
   private unsavedCharacters = 0;
   private readonly saveMutex = new Mutex();
@@ -56,8 +43,7 @@ export class QueryHistory {
   constructor(dataFolder: string, makesFolder: boolean) {
     this.dataFolder = dataFolder;
     this.makesFolder = makesFolder;
-    this.newer = path.join(dataFolder, "history", "queries.jsonl");
-    this.older = path.join(dataFolder, "history", "queries.1.jsonl");
+    this.file = new HistoryFile(dataFolder, "queries");
   }
 
   record({ sql, session, dialect, tasks }: Query, statement: Statement, given: readonly Expression[] = []): void {
@@ -87,10 +73,7 @@ export class QueryHistory {
   /** Oldest first, and only those of users whose queries the caller may view. */
   async entries(mayView: (user: string) => boolean): Promise<WorkloadEntry[]> {
     await this.save();
-    const saved = await Promise.all([this.older, this.newer].map(readSaved));
-    return [...saved.flatMap((text) => text.split("\n")), ...this.unsaved]
-      .filter((line) => line)
-      .flatMap((line) => parseEntry(line, mayView));
+    return [...(await this.file.read()), ...this.unsaved].flatMap((line) => parseEntry(line, mayView));
   }
 
   /** Never rejects: a failure to save the history is logged, and fails no statement. */
@@ -102,12 +85,7 @@ export class QueryHistory {
 
   private async append(): Promise<void> {
     if (this.unsaved.length === 0 || !(this.makesFolder || existsSync(this.dataFolder))) return;
-    await mkdir(this.dataFolder, { recursive: true });
-    await mkdir(path.dirname(this.newer), { recursive: true, mode: 0o700 });
-    const text = this.unsaved.map((line) => `\n${line}`).join("");
-    this.unsaved = [];
     this.unsavedCharacters = 0;
-    await appendFile(this.newer, text, { mode: 0o600 });
-    if ((await stat(this.newer)).size >= MAX_FILE_BYTES) await rename(this.newer, this.older);
+    await this.file.append(this.unsaved.splice(0));
   }
 }

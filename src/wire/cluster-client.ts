@@ -1,7 +1,10 @@
 /** Calls between the nodes of a cluster. */
+import { once } from "node:events";
 import { Agent, type IncomingMessage, request } from "node:http";
+import { connect } from "node:net";
 import { text } from "node:stream/consumers";
 import type { ConnectionOptions } from "node:tls";
+import { urlToHttpOptions } from "node:url";
 import { isLoopback } from "../config/addresses.ts";
 import { SkeinError } from "../types/errors.ts";
 
@@ -56,6 +59,20 @@ export function transportRefusal(uri: string, { tls, behindProxy }: Transport): 
   const { protocol, hostname } = new URL(uri);
   if (protocol === "https:" || (!tls && (behindProxy || isLoopback(hostname)))) return undefined;
   return `${uri} is not encrypted. Give every node TLS in the config.properties of its --etc, and use https://`;
+}
+
+/** True only if nothing listens there. No answer at all may be the network's fault. */
+export async function refusesConnections(uri: string): Promise<boolean> {
+  const { hostname, port, protocol } = urlToHttpOptions(new URL(uri));
+  const socket = connect({ host: hostname ?? undefined, port: Number(port ?? (protocol === "https:" ? 443 : 80)) });
+  try {
+    await once(socket, "connect", { signal: AbortSignal.timeout(HEARTBEAT_INTERVAL_MS) });
+    return false;
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "ECONNREFUSED";
+  } finally {
+    socket.destroy();
+  }
 }
 
 export class ClusterClient {

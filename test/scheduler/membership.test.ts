@@ -27,3 +27,14 @@ test("with no worker, a query waits 30 seconds for one and then fails", async ()
   await vi.advanceTimersByTimeAsync(30_000);
   await waiting;
 });
+
+test("a silent worker is dropped early only if its address refuses connections", async () => {
+  const nodes = new Membership("coordinator");
+  nodes.recordHeartbeat({ ...worker("killed"), isGone: async () => true });
+  nodes.recordHeartbeat({ ...worker("frozen"), isGone: async () => false });
+  await vi.advanceTimersByTimeAsync(3000);
+  expect(nodes.list().slice(1)).toMatchObject([
+    { id: "frozen", state: "active", isSilent: true },
+    { id: "killed", state: "inactive", cause: "its address refuses connections" },
+  ]);
+});

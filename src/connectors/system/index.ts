@@ -5,52 +5,17 @@ import type { Constraint } from "../../plan/constraint.ts";
 import { accessOf } from "../../spi/access.ts";
 import type { CatalogDefinition, Catalogs } from "../../spi/catalog.ts";
 import type { Connector, StatementContext } from "../../spi/connector.ts";
-import type { SkeinError } from "../../types/errors.ts";
-import type { NodeRecord } from "../../types/query-records.ts";
+import type { NodeRecord, QueryRecord } from "../../types/query-records.ts";
 import { BIGINT, BOOLEAN, timestamptz, VARCHAR } from "../../types/sql-type.ts";
 import { admits, formatTimestamp, type InlineRow, type InlineTable, inlineConnector } from "../inline-tables.ts";
 import { acrossCatalogs, type CatalogScan, describeTables, listMatchingTables } from "./catalog-listing.ts";
 import { jdbcTables } from "./jdbc.ts";
 import { materializedViewsTable } from "./materialized-views.ts";
 
-export interface TaskView {
-  readonly stage: number;
-  readonly partition: number;
-  readonly nodeId: string;
-  readonly state: string;
-  readonly splits: number;
-  readonly inputRows: number;
-  readonly outputRows: number;
-  readonly outputBytes: number;
-  readonly createdAt: number;
-  readonly endedAt?: number;
-}
-
-export interface QueryView {
-  readonly id: string;
-  readonly state: string;
-  readonly sql: string;
-  readonly session: {
-    readonly user: string;
-    readonly source?: string;
-    readonly catalog?: string;
-    readonly backendPid?: number;
-  };
-  readonly createdAt: number;
-  readonly startedAt: number | undefined;
-  readonly endedAt: number | undefined;
-  readonly queuedMs: number;
-  readonly planningMs: number;
-  readonly exchangedBytes: number;
-  readonly hidesSizes: boolean;
-  readonly error: SkeinError | undefined;
-  readonly tasks: readonly TaskView[];
-}
-
 /** What the coordinator shows of itself. A worker needs none of it, since the rows come with the split. */
 export interface ClusterView {
   nodes(): readonly NodeRecord[];
-  queries(): readonly QueryView[];
+  queries(): readonly QueryRecord[];
   readonly catalogs: readonly CatalogDefinition[];
 }
 
@@ -144,7 +109,7 @@ const runtimeTables = (cluster: () => ClusterView): Record<string, InlineTable> 
   },
 });
 
-const visibleQueries = (cluster: ClusterView, context: StatementContext, constraint: Constraint): QueryView[] =>
+const visibleQueries = (cluster: ClusterView, context: StatementContext, constraint: Constraint): QueryRecord[] =>
   cluster
     .queries()
     .filter(({ id, session }) => admits(constraint, "query_id", id) && accessOf(context).mayViewQueryOf(session.user));

@@ -5,6 +5,7 @@ import type { StatementContext } from "../../../spi/connector.ts";
 import type { FunctionListing } from "../../../types/catalog-types.ts";
 import { CATALOG_TYPES, NAME, OID, QUOTED_CHAR, UNSIZED_VARCHAR } from "../../../types/catalog-types.ts";
 import { present } from "../../../types/errors.ts";
+import type { QueryRecord } from "../../../types/query-records.ts";
 import type { SqlType } from "../../../types/sql-type.ts";
 import {
   arrayOf,
@@ -20,7 +21,6 @@ import {
 import type { Value } from "../../../types/values.ts";
 import type { InlineRow, InlineTable } from "../../inline-tables.ts";
 import { admitted } from "../../inline-tables.ts";
-import type { QueryView } from "../index.ts";
 import type { Database, Relation } from "./database.ts";
 import type { PgIndex } from "./shapes.ts";
 
@@ -28,7 +28,7 @@ import type { PgIndex } from "./shapes.ts";
 export interface CatalogHost {
   readonly catalogs: readonly string[];
   functions(): readonly FunctionListing[];
-  queries(): readonly QueryView[];
+  queries(): readonly QueryRecord[];
 }
 
 export interface CatalogSource extends CatalogHost {
