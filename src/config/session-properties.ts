@@ -16,6 +16,7 @@ export interface Settings {
   readonly maxMemoryPerNode: number;
   readonly joinReordering: "automatic" | "eliminate_cross_joins" | "none";
   readonly dynamicFiltering: boolean;
+  readonly useLayouts: boolean;
   readonly connectorPushdown: boolean;
   readonly maxRunTime: number | undefined;
   readonly maxRecursionDepth: number;
@@ -179,6 +180,13 @@ export const SESSION_PROPERTIES: readonly SessionProperty[] = [
   },
   DIALECT_PROPERTY,
   {
+    name: "use_layouts",
+    configKey: "optimizer.use-layouts",
+    type: "boolean",
+    description: "Whether a scan may read a second layout in place of its table",
+    ...oneOf("useLayouts", { true: true, false: false }),
+  },
+  {
     name: "warehouse_caching",
     configKey: "warehouse-caching",
     type: "varchar",
@@ -220,6 +228,7 @@ export const defaultSettings = (workerMemory: number): Settings => ({
   maxMemoryPerNode: Math.floor(workerMemory * QUERY_SHARE),
   joinReordering: "automatic",
   dynamicFiltering: true,
+  useLayouts: true,
   connectorPushdown: true,
   maxRunTime: undefined,
   maxRecursionDepth: 10,

@@ -17,6 +17,7 @@ import { orderJoins } from "./joins/index.ts";
 import { buildOnInvariants } from "./joins/recursive-joins.ts";
 import { dropDependentKeys } from "./keys/groupings.ts";
 import { addGuarantees, applyKeys } from "./keys/index.ts";
+import { chooseLayouts } from "./layouts/index.ts";
 import { narrowDecimals } from "./narrow-decimals.ts";
 import { splitNumerics } from "./numerics/split-numerics.ts";
 import type { Planning } from "./planning.ts";
@@ -76,6 +77,8 @@ const COST_BASED: Phases = [
   [aggregateEarly, pruneColumns, orderJoins],
   pruneColumns,
   simplify,
+  // No phase after this one may add a field to a scan.
+  chooseLayouts,
 ];
 
 // After the connectors have taken what they can, as they know none of these forms.

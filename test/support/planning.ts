@@ -41,13 +41,25 @@ export function describedCatalog(tables) {
   };
 }
 
-/** `layouts` gives a table its key columns, or "replicated". */
-function withLayouts(connector, layouts) {
+const layoutOf = (given) => given && (given === "replicated" ? { kind: given } : { kind: "hashed", columns: given });
+
+/**
+ * `layouts` gives a table its key columns, or "replicated". `secondLayouts` gives it others by name, each as
+ * `{ by, columns, sortKey }`.
+ */
+function withLayouts(connector, layouts, secondLayouts) {
   async function getTable(context, schema, name) {
-    const [table, given] = [await connector.metadata.getTable(context, schema, name), layouts[name]];
-    return table && given
-      ? { ...table, layout: given === "replicated" ? { kind: given } : { kind: "hashed", columns: given } }
-      : table;
+    const table = await connector.metadata.getTable(context, schema, name);
+    if (!table) return undefined;
+    const all = table.columns.map((column) => column.name);
+    const others = Object.entries(secondLayouts[name] ?? {}).map(([own, { by, columns = all, sortKey = [] }]) => ({
+      name: own,
+      handle: { layout: own },
+      columns,
+      layout: layoutOf(by),
+      sortKey,
+    }));
+    return { ...table, layout: layoutOf(layouts[name]) ?? table.layout, layouts: others };
   }
   return { ...connector, metadata: { ...connector.metadata, getTable } };
 }
@@ -59,13 +71,14 @@ export async function optimizeQuery(
     workers = 1,
     session = {},
     layouts = {},
+    secondLayouts = {},
     schema = "sf10",
     catalog = tpchConnector.create(),
     dialect = undefined,
     timeZone = "UTC",
   } = {},
 ) {
-  const catalogs = new Map([["test", withLayouts(catalog, layouts)]]);
+  const catalogs = new Map([["test", withLayouts(catalog, layouts, secondLayouts)]]);
   const environment = { user: "test", catalog: "test", schema, timeZone, startTime: 0, dialect };
   const context = { queryId: "test", environment, partitions: workers, signal: new AbortController().signal };
   const settings = applyProperties(defaultSettings(10 * 2 ** 30), session);
@@ -96,7 +109,7 @@ export const nodesIn = (plan, kind) =>
 export const tablesIn = (plan) => nodesIn(plan, "scan").map(({ table }) => table.name);
 
 function label(node, { workers }, details) {
-  if (node.kind === "scan") return `scan ${node.table.name}`;
+  if (node.kind === "scan") return ["scan", node.table.name, node.table.secondLayout?.name].join(" ").trim();
   if (details && !(node.kind === "project" && node.assignments.every(isPassThrough)))
     return `${node.kind} ${operatorDetail(node)}`;
   if (node.kind === "join") return `join ${joinTypeOf(node)}${workers > 1 ? ` ${node.placement.distribution}` : ""}`;

@@ -15,7 +15,7 @@ const MAX_GROUPS_PER_ROW = 0.6;
 const FEW_GROUPS_PER_ROW = 0.3;
 
 /** How many groups the workers have between them, if the rows of a group are scattered. */
-const partialGroups = (rows: number, groups: number, workers: number): number =>
+export const partialGroups = (rows: number, groups: number, workers: number): number =>
   workers * groups * -Math.expm1(-rows / workers / groups);
 
 function partialStepPays(node: Aggregate, { estimator, workers }: Planning): boolean {

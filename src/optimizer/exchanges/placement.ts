@@ -112,7 +112,11 @@ export function deliversResult({ root, target, orderBy }: QueryPlan): boolean {
 export const isStoredTable = (node: PlanNode): boolean => node.kind === "scan" && node.table.layout?.kind !== "inline";
 
 /** Brings the root's rows to where the table's writers need them, or to the client. */
-function addOutputExchange(root: PlanNode, { target, outputs, orderBy }: QueryPlan, planning: Planning): PlanNode {
+export function addOutputExchange(
+  root: PlanNode,
+  { target, outputs, orderBy }: QueryPlan,
+  planning: Planning,
+): PlanNode {
   if (orderBy.length > 0 && isPartitioned(distributionOf(root))) {
     const isLarge = (planning.estimator.of(root)?.rows ?? Infinity) >= planning.settings.minRangeRows;
     if (!isLarge) return gather(root);

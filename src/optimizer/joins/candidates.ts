@@ -1,5 +1,7 @@
 /** Trees over parts of a join graph, with what they cost. */
+
 import { spend } from "../../config/planning-budget.ts";
+import { distributionOf } from "../../plan/distribution.ts";
 import { type ColumnId, columnsIn, idsOf } from "../../plan/expression.ts";
 import { asEquality, flipJoin, keepsUnmatched } from "../../plan/joins.ts";
 import { keepColumns } from "../../plan/node-builders.ts";
@@ -7,12 +9,13 @@ import type { Join, PlanNode } from "../../plan/nodes.ts";
 import { outputsOf } from "../../plan/traversal.ts";
 import { present } from "../../types/errors.ts";
 import { distributeJoin } from "../exchanges/join-distribution.ts";
+import type { Variant } from "../layouts/search.ts";
 import type { Planning } from "../planning.ts";
 import { bytesPerRow, type Volume } from "../stats/estimate.ts";
 import { hashJoinCost, networkCost, outputCost } from "./cost.ts";
 import { filteringKeyOf } from "./filtering-key.ts";
 import type { JoinGraph } from "./graph.ts";
-import { applyStepFilters, type JoinStep, joinOf, type Subgraph, stepBetween } from "./steps.ts";
+import { applyStepFilters, isCrossJoin, type JoinStep, joinOf, type Subgraph, stepBetween } from "./steps.ts";
 import { singleton, type VertexSet } from "./vertex-set.ts";
 
 export interface JoinCandidate extends Subgraph, Volume {
@@ -21,6 +24,12 @@ export interface JoinCandidate extends Subgraph, Volume {
   readonly outline: PlanNode;
   readonly cost: number;
 }
+
+/** The trees that are kept for one set of vertices, cheapest first. They differ in where they leave the rows. */
+export type Alternatives = readonly [JoinCandidate, ...JoinCandidate[]];
+
+/** The ways to compute a vertex, cheapest first. */
+export type VertexVariants = (node: PlanNode) => readonly Pick<Variant, "placed" | "cost">[];
 
 /** A way to join two candidates. Its cost leaves out the rows that it gives, which are the same for every way. */
 export interface JoinOption {
@@ -37,7 +46,7 @@ const KEY_BYTES = 8;
 
 export class JoinCandidates {
   readonly graph: JoinGraph;
-  private readonly planning: Planning;
+  readonly planning: Planning;
   /** The rows of each set of vertices, as the first join that gave it estimated them. */
   private readonly sizes = new Map<VertexSet, number>();
 
@@ -46,8 +55,8 @@ export class JoinCandidates {
     this.planning = planning;
   }
 
-  /** One for each vertex; undefined if the size of any is unknown. `needed` are the columns read above the joins. */
-  leaves(needed: ReadonlySet<ColumnId>, place: (node: PlanNode) => PlanNode): JoinCandidate[] | undefined {
+  /** Those of each vertex; undefined if the size of any is unknown. `needed` are the columns read above the joins. */
+  leaves(needed: ReadonlySet<ColumnId>, variantsOf: VertexVariants): Alternatives[] | undefined {
     const { vertices, classes, edges } = this.graph;
     const conditions = [
       ...classes.flatMap(({ members }) => members.map(({ value }) => value)),
@@ -55,25 +64,32 @@ export class JoinCandidates {
       ...vertices.flatMap(({ attachment }) => attachment?.conditions ?? []),
     ];
     const compared = idsOf(conditions.flatMap(columnsIn));
-    const leaves = vertices.flatMap(({ node, attachment }, position): JoinCandidate[] => {
+    const leaves = vertices.flatMap(({ node, attachment }, position): Alternatives[] => {
       const estimate = this.planning.estimator.of(node);
       if (!estimate) return [];
       const among = (ids: ReadonlySet<ColumnId>): ReturnType<typeof outputsOf> =>
         outputsOf(node).filter(({ id }) => ids.has(id));
       const width = KEY_BYTES + bytesPerRow(estimate, among(needed));
-      return [
-        {
-          set: singleton(position),
-          attachment,
-          tree: node,
-          outline: keepColumns(place(node), among(compared)),
-          rows: estimate.rows,
-          width,
-          cost: 0,
-        },
-      ];
+      const variants = variantsOf(node);
+      const [first, ...others] = variants.map(({ placed, cost }) => ({
+        set: singleton(position),
+        attachment,
+        tree: node,
+        outline: keepColumns(placed, among(compared)),
+        rows: estimate.rows,
+        width,
+        cost: cost - present(variants[0]).cost,
+      }));
+      // One that is not placed by the compared columns is of no use to these joins.
+      return [[present(first), ...others.filter(({ outline }) => distributionOf(outline).kind !== "arbitrary")]];
     });
     return leaves.length === vertices.length ? leaves : undefined;
+  }
+
+  /** Whether the two can be joined, and by some condition. */
+  areConnected(a: JoinCandidate, b: JoinCandidate): boolean {
+    const step = a.attachment ? stepBetween(this.graph, b, a) : stepBetween(this.graph, a, b);
+    return step !== undefined && !isCrossJoin(step);
   }
 
   /** The cheapest legal way to join the two, with either as the build side, if it costs less than `bound`. */
@@ -113,7 +129,7 @@ export class JoinCandidates {
     return best;
   }
 
-  private sizeOf(set: VertexSet, join: Join): number {
+  sizeOf(set: VertexSet, join: Join): number {
     const rows = this.sizes.get(set) ?? present(this.planning.estimator.of(join)).rows;
     this.sizes.set(set, rows);
     return rows;

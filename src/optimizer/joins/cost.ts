@@ -2,6 +2,8 @@
 import type { Join } from "../../plan/nodes.ts";
 import type { Volume } from "../stats/estimate.ts";
 
+const SCANNED_ROW = 1;
+const SCANNED_BYTE = 0.25;
 const BUILD_ROW = 20;
 const BUILD_BYTE = 1;
 /** A join on one key gives the scan below it a bitmap of the build side's keys, so most rows are never looked up. */
@@ -23,7 +25,8 @@ const GROUP = 40;
 
 const cacheMissCost = (tableRows: number): number => (CACHE_MISS * tableRows) / (tableRows + CACHED_ROWS);
 
-const buildCost = ({ rows, width }: Volume): number => rows * (BUILD_ROW + width * BUILD_BYTE + cacheMissCost(rows));
+export const buildCost = ({ rows, width }: Volume): number =>
+  rows * (BUILD_ROW + width * BUILD_BYTE + cacheMissCost(rows));
 
 export const lookupCost = (rows: number, tableRows: number): number => rows * (LOOKUP + cacheMissCost(tableRows));
 
@@ -36,9 +39,12 @@ export function hashJoinCost(keys: number, probe: Volume, build: Volume, matched
 
 export const outputCost = ({ rows, width }: Volume): number => rows * (OUTPUT_ROW + width * OUTPUT_BYTE);
 
+export const scanCost = ({ rows, width }: Volume): number => rows * (SCANNED_ROW + width * SCANNED_BYTE);
+
+export const transferCost = ({ rows, width }: Volume): number => rows * width * EXCHANGED_BYTE;
+
 /** What a placed join's own exchanges add. A broadcast side is also built once more by every other worker. */
 export function networkCost(join: Join, probe: Volume, build: Volume, workers: number): number {
-  const transferCost = ({ rows, width }: Volume): number => rows * width * EXCHANGED_BYTE;
   if (join.placement?.distribution === "replicated")
     return transferCost(build) * workers + buildCost(build) * (workers - 1);
   return (

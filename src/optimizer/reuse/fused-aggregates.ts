@@ -78,13 +78,19 @@ function shapeOf({ scans, keys }: FlatAggregate): string {
 
 function fuse(group: readonly FlatAggregate[]): Aggregate {
   const renames = new Map<ColumnId, Expression>();
-  const scans = present(group[0]).scans.map(({ table }, position): PlanNode => {
+  const scans = present(group[0]).scans.map(({ table, layouts }, position): PlanNode => {
     const columns = new Map<string, Column>();
     for (const { column, field } of group.flatMap((member) => present(member.scans[position]).fields)) {
       if (!columns.has(field)) columns.set(field, copyColumn(column));
       renames.set(column.id, present(columns.get(field)));
     }
-    return { kind: "scan", id: nextId(), table, fields: [...columns].map(([field, column]) => ({ field, column })) };
+    return {
+      kind: "scan",
+      id: nextId(),
+      table,
+      layouts,
+      fields: [...columns].map(([field, column]) => ({ field, column })),
+    };
   });
   const rename = (value: Expression): Expression => substitute(value, renames);
   const conditions = group.map(({ predicates }) => and(predicates.map(rename)));

@@ -106,10 +106,11 @@ function scanOnce(group: readonly RestrictedScan[]): { tree: PlanNode; columns: 
     group.flatMap(({ scan }) => scan.fields).map(({ field, column }) => [field, copyColumn(column)]),
   );
   const fields = [...columns].map(([field, column]) => ({ field, column }));
+  const { table, layouts } = first.scan;
   const keys = copyTree(first.keys);
   const isListed = call("$equal", present(columns.get(fieldOf(first))), keys.copyOf(first.key));
   return {
-    tree: join("semi", { kind: "scan", id: nextId(), table: first.scan.table, fields }, keys.node, [isListed]),
+    tree: join("semi", { kind: "scan", id: nextId(), table, layouts, fields }, keys.node, [isListed]),
     columns,
   };
 }
