@@ -7,10 +7,11 @@ import type { AdviseDistribution } from "../sql/syntax/advice.ts";
 import { asSkeinError, SkeinError } from "../types/errors.ts";
 import type { Advice } from "./answer/advice.ts";
 import { yieldToEventLoop } from "./event-loop.ts";
+import { formatPercent } from "./figures.ts";
 import type { AdvisorHost } from "./host.ts";
 import { asPhysicalTable, findRelation, findTable, gatherFacts, type TableFacts, tableId } from "./tables.ts";
 import { TARGET_ENGINES, type TargetEngine } from "./target-engines.ts";
-import { entriesOfScript, type Skipped } from "./workload/entries.ts";
+import { entriesOfScript, type Skipped, weightOf } from "./workload/entries.ts";
 import { type FactsByTable, type JoinEdge, joinGraph, withEffectiveLookups } from "./workload/join-graph.ts";
 import { analyzeWorkload, type Cluster, tablesOf, type WorkloadQuery } from "./workload/workload.ts";
 
@@ -29,28 +30,61 @@ export interface AdviceScope {
   readonly advised: readonly TableFacts[];
   readonly source: Advice["workload"];
   readonly skips: readonly Skipped[];
+  /** Of the workload's weight. */
+  readonly skippedShare: number;
+  /** What the advice leaves out. */
+  readonly omissions: readonly string[];
 }
 
-async function schemaTables({ catalogs, context }: AdvisorHost, { at }: AdviseDistribution): Promise<TableName[]> {
+const mayRead = ({ context }: AdvisorHost, { catalog, schema, name }: TableName): boolean =>
+  accessOf(context).privileges(catalog, schema, name).includes("SELECT");
+
+async function schemaTables(host: AdvisorHost, { at }: AdviseDistribution): Promise<TableName[]> {
+  const { catalogs, context } = host;
   const place = await resolveSchemaName({ catalogs, context }, []).catch((error) => {
     throw asSkeinError(error).at(at);
   });
   const listing = await catalogNamed(catalogs, context, place.catalog).metadata.listTables(context, place.schema);
   if (!listing) throw await missingSchema(catalogs, context, place);
-  const mayRead = (name: string): boolean =>
-    accessOf(context).privileges(place.catalog, place.schema, name).includes("SELECT");
-  return listing.flatMap(({ name, kind }) => (kind === "table" && mayRead(name) ? [{ ...place, name }] : []));
+  const tables = listing.flatMap(({ name, kind }) => (kind === "table" ? [{ ...place, name }] : []));
+  return tables.filter((table) => mayRead(host, table));
+}
+
+/** A session that has chosen no schema of its own gets advice on the history's tables in all the warehouse's. */
+async function historyTables(
+  host: AdvisorHost,
+  statement: AdviseDistribution,
+  used: readonly TableName[],
+): Promise<TableName[]> {
+  const { catalog, schema } = host.context.environment;
+  if (catalog !== "warehouse" || schema !== "public") return schemaTables(host, statement);
+  return [...(await schemaTables(host, statement)), ...used.filter((table) => table.catalog === catalog)];
 }
 
 /** Much of a history may be about tables that have gone. */
 function summarizeSkips(skips: readonly Skipped[]): readonly Skipped[] {
-  const [first, ...others] = skips;
-  return first && others.length > 0 ? [{ ...first, reason: `${first.reason} (and ${others.length} more)` }] : skips;
+  const [first, ...others] = skips.toSorted((a, b) => b.weight - a.weight);
+  if (!first || others.length === 0) return skips;
+  return [{ ...first, reason: `${first.reason} (and ${others.length} more)`, weight: weightOf(skips) }];
+}
+
+const MAX_NAMED_SCHEMAS = 5;
+
+function noteOnOtherSchemas(tables: readonly TableName[]): string[] {
+  const schemas = [...new Set(tables.map(({ catalog, schema }) => `${catalog}.${schema}`))].sort();
+  const names =
+    schemas.slice(0, MAX_NAMED_SCHEMAS).join(", ") + (schemas.length > MAX_NAMED_SCHEMAS ? " and more" : "");
+  return schemas.length > 0 ? [`The history also uses tables of ${names}, which this advice leaves out.`] : [];
+}
+
+function noteOnSkips(share: number): string[] {
+  if (share === 1) return ["Every statement was skipped, so this advice is not for the workload."];
+  return share > 0 ? [`The skipped statements hold ${formatPercent(share)} of the workload's weight.`] : [];
 }
 
 /**
- * The tables are those that the statement names; else those of its script; else those of the session's schema. The
- * history holds all kinds of work, so only its statements that touch those tables count.
+ * The tables are those that the statement names; else those of its script; else those of the history and the session's
+ * schema. Only the statements that touch those tables count.
  */
 export async function resolveScope(
   statement: AdviseDistribution,
@@ -65,8 +99,10 @@ export async function resolveScope(
       : entriesOfScript(script, host.context.environment);
   const workload = await analyzeWorkload(read.entries, host, cluster);
   const skips = [...read.skips, ...workload.skips].sort((a, b) => (a.line ?? Infinity) - (b.line ?? Infinity) || 0);
-  const given = named.length > 0 || script === undefined ? named : workload.queries.flatMap(tablesOf);
-  const chosen = given.length > 0 ? given : await schemaTables(host, statement);
+  const used = workload.queries.flatMap(tablesOf);
+  const given = named.length > 0 || script === undefined ? named : used;
+  const readable = script === undefined && named.length === 0 ? used.filter((table) => mayRead(host, table)) : [];
+  const chosen = given.length > 0 ? given : await historyTables(host, statement, readable);
   const ids = new Set(chosen.map(tableId));
   const queries = workload.queries.filter((query) => tablesOf(query).some((table) => ids.has(tableId(table))));
 
@@ -99,8 +135,12 @@ export async function resolveScope(
     graph: joinGraph(queries, facts),
   };
   const source = script === undefined ? "history" : "script";
+  const skippedShare = weightOf(skips) / (weightOf(skips) + weightOf(workload.queries)) || 0;
+  const others = readable.filter((table) => !ids.has(tableId(table)) && table.catalog !== "system");
   return {
     inputs,
+    skippedShare,
+    omissions: [...noteOnSkips(skippedShare), ...noteOnOtherSchemas(others)],
     advised,
     source: queries.length === 0 ? "none" : source,
     skips: script === undefined ? summarizeSkips(skips) : skips,

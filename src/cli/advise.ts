@@ -1,4 +1,6 @@
 import type { Advice } from "../advisor/answer/advice.ts";
+import { isMostlySkipped } from "../advisor/answer/advice.ts";
+import { formatPercent } from "../advisor/figures.ts";
 import { type Client, cellsOf } from "../client/client.ts";
 import { escapeControls } from "../client/terminal-text.ts";
 import { quoteString } from "../sql/quoting.ts";
@@ -77,13 +79,18 @@ export async function runAdvise(flags: AdviseFlags): Promise<number> {
       const source = workload ? (workload.file ?? "standard input") : "the query history";
       for (const { line, reason } of advice.skipped)
         warn(`Skipped ${source}${line === null ? "" : `, line ${line}`}: ${reason}`);
-      await standardOutput.write(
-        outputFormat === "json" ? `${escapeControls(JSON.stringify(advice))}\n` : adviceText(advice, terminalWidth()),
-      );
+      const isAllSkipped = advice.skippedShare === 1;
+      if (outputFormat === "json") await standardOutput.write(`${escapeControls(JSON.stringify(advice))}\n`);
+      else if (!isAllSkipped) await standardOutput.write(adviceText(advice, terminalWidth()));
+      if (isAllSkipped) throw new SkeinError("INVALID_ARGUMENTS", `Every statement of ${source} was skipped`);
+      if (apply && isMostlySkipped(advice)) {
+        const share = formatPercent(advice.skippedShare);
+        throw new SkeinError("INVALID_ARGUMENTS", `Nothing was applied: ${share} of the workload's weight was skipped`);
+      }
       if (advice.statements.length === 0) return;
       if (apply) await applyAdvice(client, advice, signal);
       if (apply) warn("The advice has been applied.");
-      else if (dialect === "skein" && outputFormat === "text")
+      else if (dialect === "skein" && outputFormat === "text" && !isMostlySkipped(advice))
         warn("Nothing has changed. --apply runs these statements.");
     } catch (error) {
       if (!signal.aborted) throw error;

@@ -2,6 +2,9 @@
 import type { DialectName } from "../../sql/syntax/advice.ts";
 import type { Skipped } from "../workload/entries.ts";
 
+/** Advice that lacks most of its workload is not to be acted on. */
+export const isMostlySkipped = ({ skippedShare }: Pick<Advice, "skippedShare">): boolean => skippedShare > 0.5;
+
 export interface Spread {
   readonly skew: number;
   readonly rowsPerNode: readonly number[];
@@ -72,6 +75,8 @@ export interface Advice {
   readonly workload: "script" | "history" | "none";
   readonly notes: readonly string[];
   readonly skipped: readonly Skipped[];
+  /** Of the workload's weight, from 0 to 1. */
+  readonly skippedShare: number;
   readonly tables: readonly TableAdvice[];
   readonly queries: readonly QueryAdvice[];
   /** The changes in one group help only if all are applied. */

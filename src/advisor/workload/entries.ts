@@ -5,10 +5,11 @@ import { Lexer, type TokenKind } from "../../sql/lexer.ts";
 import { parseStatement } from "../../sql/parser.ts";
 import { preparedDialect } from "../../sql/prepared-text.ts";
 import { splitNames } from "../../sql/quoting.ts";
-import { splitStatements } from "../../sql/script.ts";
 import type { Expression } from "../../sql/syntax/expressions.ts";
 import type { Statement } from "../../sql/syntax/statements.ts";
 import { asSkeinError, type Position, SkeinError } from "../../types/errors.ts";
+import { sum } from "../figures.ts";
+import { statementsOfScript } from "./script.ts";
 
 export interface WorkloadEntry extends Namespace {
   readonly sql: string;
@@ -28,11 +29,13 @@ export interface WeightedEntry extends WorkloadEntry {
 export interface Skipped {
   readonly line: number | null;
   readonly reason: string;
+  /** How many runs of the workload's statements the advice lacks for it. */
+  readonly weight: number;
 }
 
-export function toSkipped(error: unknown, at: Position | undefined): Skipped {
+export function toSkipped(error: unknown, { at, weight = 1 }: Pick<WorkloadEntry, "at" | "weight">): Skipped {
   const { reason, position } = asSkeinError(error);
-  return { line: at ? Math.max(at.line, position?.line ?? 0) : null, reason };
+  return { line: at ? Math.max(at.line, position?.line ?? 0) : null, reason, weight };
 }
 
 const WEIGHT_COMMENT = /^\s*--\s*weight\s*[:=]\s*(.*?)\s*$/i;
@@ -53,14 +56,16 @@ function weightAbove(lines: readonly string[], { line }: Position): number {
 /** USE, SET search_path and PREPARE apply to the statements after them, as they would if the script ran. */
 export function entriesOfScript(script: string, start: Namespace): { entries: WorkloadEntry[]; skips: Skipped[] } {
   const { dialect } = start;
-  const { statements, rest, restAt } = splitStatements(script, undefined, dialect);
   const lines = script.split(/\r\n?|\n/);
   const prepared = new Map<string, string>();
   const entries: WorkloadEntry[] = [];
   const skips: Skipped[] = [];
   let { catalog, schema, searchPath } = start;
-  for (const { text: sql, at } of [...statements, ...(rest === "" ? [] : [{ text: rest, at: restAt }])]) {
+  for (const { text: sql, at, unclosed } of statementsOfScript(script, dialect)) {
+    let weight = 1;
     try {
+      weight = weightAbove(lines, at);
+      if (unclosed) throw unclosed;
       const statement = parseStatement(sql, { origin: at, dialect });
       if (statement.kind === "use") {
         catalog = statement.catalog ?? catalog;
@@ -71,10 +76,10 @@ export function entriesOfScript(script: string, start: Namespace): { entries: Wo
       } else if (statement.kind === "prepare") prepared.set(statement.name, statement.text);
       else {
         const text = statement.kind === "execute" ? prepared.get(statement.name) : undefined;
-        entries.push({ sql, prepared: text, catalog, schema, searchPath, dialect, at, weight: weightAbove(lines, at) });
+        entries.push({ sql, prepared: text, catalog, schema, searchPath, dialect, at, weight });
       }
     } catch (error) {
-      skips.push(toSkipped(error, at));
+      skips.push(toSkipped(error, { at, weight }));
     }
   }
   return { entries, skips };
@@ -93,22 +98,23 @@ function shapeOf({ sql, dialect }: WorkloadEntry): string {
   return words.join(" ");
 }
 
-/** Merges entries that differ only in constants into the first of them. The most frequent come first. */
-export function mergeEntries(entries: readonly WorkloadEntry[]): WeightedEntry[] {
-  const byShape = new Map<string, WeightedEntry>();
+export const weightOf = (entries: readonly { readonly weight: number }[]): number =>
+  sum(entries.map(({ weight }) => weight));
+
+/** Groups the entries that differ only in constants, each group in the order given. The most frequent come first. */
+export function groupByShape(entries: readonly WorkloadEntry[]): WeightedEntry[][] {
+  const byShape = new Map<string, WeightedEntry[]>();
   for (const entry of entries) {
-    const shape = JSON.stringify([
-      entry.catalog,
-      entry.schema,
-      entry.searchPath,
-      entry.dialect,
-      entry.prepared,
-      shapeOf(entry),
-    ]);
-    const first = byShape.get(shape);
-    byShape.set(shape, { ...(first ?? entry), weight: (first?.weight ?? 0) + (entry.weight ?? 1) });
+    const { catalog, schema, searchPath, dialect, prepared, weight = 1 } = entry;
+    const shape = JSON.stringify([catalog, schema, searchPath, dialect, prepared, shapeOf(entry)]);
+    const group = byShape.get(shape) ?? [];
+    group.push({ ...entry, weight });
+    byShape.set(shape, group);
   }
-  return [...byShape.values()].sort((a, b) => b.weight - a.weight);
+  return [...byShape.values()]
+    .map((group) => ({ group, weight: weightOf(group) }))
+    .sort((a, b) => b.weight - a.weight)
+    .map(({ group }) => group);
 }
 
 /** The statement that the entry runs in the end. */

@@ -1,20 +1,23 @@
 /** Analyzes and rewrites each statement of a workload, once. */
+
 import { analyzeQuery, beginAnalysis } from "../../analyzer/analysis.ts";
 import type { TableName } from "../../analyzer/names.ts";
 import { runStep } from "../../config/planning-budget.ts";
 import { rewritePlan } from "../../optimizer/optimizer.ts";
 import type { Planning } from "../../optimizer/planning.ts";
 import type { QueryPlan } from "../../plan/nodes.ts";
+import { asSkeinError } from "../../types/errors.ts";
 import { yieldToEventLoop } from "../event-loop.ts";
 import type { AdvisorHost } from "../host.ts";
 import { findTable, tableId } from "../tables.ts";
 import {
-  mergeEntries,
+  groupByShape,
   type Skipped,
   statementOf,
   toSkipped,
   type WeightedEntry,
   type WorkloadEntry,
+  weightOf,
 } from "./entries.ts";
 import { statementAccessOf, type WriteSyntax } from "./statement-access.ts";
 import { type ScanUse, scanUses } from "./usage.ts";
@@ -31,11 +34,11 @@ export interface WorkloadQuery extends WeightedEntry {
 /** Planning takes the time, so only this many different statements count: the most frequent. */
 const MAX_STATEMENTS = 1000;
 
+/** Undefined for a statement whose cost does not depend on any layout. */
 async function analyzeEntry(
   entry: WeightedEntry,
   host: AdvisorHost,
-  cluster: Cluster,
-): Promise<WorkloadQuery | undefined> {
+): Promise<Pick<WorkloadQuery, "plan" | "write"> | undefined> {
   const { statement, parameters } = statementOf(entry);
   const access = statementAccessOf(statement);
   if (!access) return undefined;
@@ -46,11 +49,45 @@ async function analyzeEntry(
   const analysis = await beginAnalysis(query ?? [], host.catalogs, context, host.settings, parameters);
   const analyzed =
     query && (await runStep(() => analyzeQuery(query, { ...analysis, shared: new Map() }), context.signal));
-  const plan = analyzed && rewritePlan(analyzed, cluster);
-  const scans = plan ? scanUses(plan) : [];
-  if (!write) return scans.length > 0 ? { ...entry, plan, scans } : undefined;
+  if (!write) return { plan: analyzed };
   const name = await findTable({ ...host, context }, write.table);
-  return { ...entry, plan, scans, write: { ...write, name, table: tableId(name) } };
+  return { plan: analyzed, write: { ...write, name, table: tableId(name) } };
+}
+
+/** A history's statement on a table that has gone since will not run again, so the advice lacks nothing for it. */
+function skip(error: unknown, entry: WeightedEntry): Skipped {
+  const hasGone = !entry.at && ["TABLE_NOT_FOUND", "SCHEMA_NOT_FOUND"].includes(asSkeinError(error).errorName);
+  return toSkipped(error, hasGone ? { weight: 0 } : entry);
+}
+
+/** The first valid statement of a shape stands for all that are valid. One bad constant skips only its own. */
+async function analyzeGroup(
+  group: readonly WeightedEntry[],
+  host: AdvisorHost,
+  cluster: Cluster,
+  skips: Skipped[],
+): Promise<WorkloadQuery | undefined> {
+  let first: WorkloadQuery | undefined;
+  let weight = 0;
+  for (const entry of group) {
+    // The history's statements have all run, so their constants need no check.
+    if (!first || (entry.at && entry.sql !== first.sql)) {
+      await yieldToEventLoop(host);
+      try {
+        const analyzed = await analyzeEntry(entry, host);
+        if (!analyzed) return undefined;
+        if (!first) {
+          const plan = analyzed.plan && rewritePlan(analyzed.plan, cluster);
+          first = { ...entry, ...analyzed, plan, scans: plan ? scanUses(plan) : [] };
+        }
+      } catch (error) {
+        skips.push(skip(error, entry));
+        continue;
+      }
+    }
+    weight += entry.weight;
+  }
+  return first && (first.write || first.scans.length > 0) ? { ...first, weight } : undefined;
 }
 
 export async function analyzeWorkload(
@@ -60,19 +97,15 @@ export async function analyzeWorkload(
 ): Promise<{ queries: WorkloadQuery[]; skips: Skipped[] }> {
   const queries: WorkloadQuery[] = [];
   const skips: Skipped[] = [];
-  const distinct = mergeEntries(entries);
-  for (const [index, entry] of distinct.slice(0, MAX_STATEMENTS).entries()) {
-    await yieldToEventLoop(host, `reading statement ${index + 1} of ${Math.min(distinct.length, MAX_STATEMENTS)}`);
-    try {
-      const query = await analyzeEntry(entry, host, cluster);
-      if (query) queries.push(query);
-    } catch (error) {
-      skips.push(toSkipped(error, entry.at));
-    }
+  const groups = groupByShape(entries);
+  for (const [index, group] of groups.slice(0, MAX_STATEMENTS).entries()) {
+    await yieldToEventLoop(host, `reading statement ${index + 1} of ${Math.min(groups.length, MAX_STATEMENTS)}`);
+    const query = await analyzeGroup(group, host, cluster, skips);
+    if (query) queries.push(query);
   }
-  if (distinct.length > MAX_STATEMENTS) {
-    const reason = `Of ${distinct.length} different statements, only the ${MAX_STATEMENTS} most frequent were read`;
-    skips.push({ line: null, reason });
+  if (groups.length > MAX_STATEMENTS) {
+    const reason = `Of ${groups.length} different statements, only the ${MAX_STATEMENTS} most frequent were read`;
+    skips.push({ line: null, reason, weight: weightOf(groups.slice(MAX_STATEMENTS).flat()) });
   }
   return { queries, skips };
 }

@@ -1,6 +1,7 @@
 /** The advisor's answer for a terminal. */
 
 import type { Advice, Spread, TableAdvice } from "../../advisor/answer/advice.ts";
+import { isMostlySkipped } from "../../advisor/answer/advice.ts";
 import { describeSkew, nodesToDraw } from "../../advisor/skew.ts";
 import { escapeControls, wrap } from "../../client/terminal-text.ts";
 import { formatBytes, formatCount, pluralize } from "../../config/units.ts";
@@ -53,7 +54,9 @@ function trafficLines({ queries, bytesBefore, bytesAfter }: Advice, width: numbe
   ];
 }
 
-function statementLines({ groups }: Advice): string[] {
+function statementLines({ groups, skippedShare }: Advice): string[] {
+  if (groups.length === 0 && isMostlySkipped({ skippedShare }))
+    return ["No change is advised, but most of the workload was skipped."];
   if (groups.length === 0) return ["Keep every table as it is."];
   const withSemicolons = (statements: readonly string[]): string[] => statements.map((statement) => `${statement};`);
   return groups.flatMap(({ tables, statements }) =>
