@@ -32,3 +32,18 @@ export function fromTableLayout(layout: TableLayout | undefined): Layout {
   if (layout?.kind === "hashed") return layout;
   return layout ? REPLICATED : RANDOM;
 }
+
+/** A second layout: some of a table's columns, placed or sorted in another way. */
+export interface Copy {
+  readonly layout: Layout;
+  readonly sortKey: Key;
+  readonly columns: readonly string[];
+  /** Set for one that the table has now. `bytes` is its size on disk. */
+  readonly existing?: { readonly name: string; readonly bytes: number };
+}
+
+export const sortClauseOf = (sortKey: Key, quote = quoteIdentifier): string =>
+  sortKey.length > 0 ? ` SORTKEY ${keyText(sortKey, quote)}` : "";
+
+/** The clauses of a copy. Copies of one shape differ only in their columns. */
+export const shapeOf = ({ layout, sortKey }: Copy): string => clauseOf(layout) + sortClauseOf(sortKey);

@@ -19,6 +19,7 @@ export interface AdviseFlags extends ConnectionFlags {
   readonly nodes?: number;
   readonly dialect: DialectName;
   readonly replicationBudget?: number;
+  readonly storageBudget?: number;
   readonly outputFormat: "text" | "json";
   readonly apply?: boolean;
 }
@@ -62,14 +63,18 @@ export async function applyAdvice(client: Client, { statements }: Advice, signal
   for (const sql of ["START TRANSACTION", ...statements, "COMMIT"]) await runWithProgress(client, sql, signal);
 }
 
+const sizeOption = (name: string, bytes: number | undefined): string[] =>
+  bytes === undefined ? [] : [`${name} = '${BigInt(Math.floor(bytes))}B'`];
+
 /** `skein advise`. Gives the exit code. */
 export async function runAdvise(flags: AdviseFlags): Promise<number> {
-  const { nodes, dialect, replicationBudget, outputFormat, apply } = flags;
+  const { nodes, dialect, replicationBudget, storageBudget, outputFormat, apply } = flags;
   const workload = flags.workload === undefined ? undefined : await readSource(flags.workload);
   const options = [
     `dialect = ${quoteString(dialect)}`,
     ...(nodes === undefined ? [] : [`nodes = ${nodes}`]),
-    ...(replicationBudget === undefined ? [] : [`replication_budget = '${BigInt(Math.floor(replicationBudget))}B'`]),
+    ...sizeOption("replication_budget", replicationBudget),
+    ...sizeOption("storage_budget", storageBudget),
     ...(workload ? [`workload = ${quoteString(workload.text)}`] : []),
   ];
   const client = await connect(flags);

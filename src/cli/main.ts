@@ -64,6 +64,11 @@ const advise = program
     "how much data may be replicated (default: a tenth of it)",
     flagParser(parseByteSize),
   )
+  .option(
+    "--storage-budget <size>",
+    "how much disk second layouts may take (default: a quarter of what the tables do)",
+    flagParser(parseByteSize),
+  )
   .addOption(
     new Option("--output-format <format>", "how the advice is written").choices(["text", "json"]).default("text"),
   )

@@ -210,6 +210,8 @@ export interface ColumnStatistics {
 export interface TableStatistics {
   readonly rows: number;
   readonly columns: ReadonlyMap<string, ColumnStatistics>;
+  /** The size of its files, with all their columns. */
+  readonly storedBytes?: number;
   /** Enforced: no two rows agree on all the columns of one of these, unless they have a NULL there. Answers rest on it. */
   readonly uniqueKeys?: readonly (readonly string[])[];
 }

@@ -277,6 +277,8 @@ export type Alteration =
   /** With no fields, the table is no longer partitioned. */
   | { readonly kind: "partition"; readonly fields: readonly PartitionField[] }
   | PartitionChange
+  /** With no columns, the table has no sort key, and its rows stay as they are. */
+  | { readonly kind: "sort"; readonly columns: readonly string[] }
   | { readonly kind: "distribute"; readonly distribution?: Distribution; readonly reorganize: boolean };
 
 /** A change that touches no rows. */

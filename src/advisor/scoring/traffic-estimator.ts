@@ -1,17 +1,23 @@
 import { optimizeByCost } from "../../optimizer/optimizer.ts";
 import type { EstimateSources } from "../../optimizer/stats/estimator.ts";
-import type { QueryPlan } from "../../plan/nodes.ts";
-import { mapTrees, transformUp } from "../../plan/traversal.ts";
+import type { QueryPlan, Scan } from "../../plan/nodes.ts";
 import { present } from "../../types/errors.ts";
 import type { AdvisorHost } from "../host.ts";
-import { asTableLayout, clauseOf, keyOf, type Layout, RANDOM } from "../layout.ts";
+import { keyOf, type Layout, RANDOM } from "../layout.ts";
 import { tableId } from "../tables.ts";
 import type { FactsByTable } from "../workload/join-graph.ts";
 import type { Cluster, WorkloadQuery } from "../workload/workload.ts";
 import { type Corrections, findUncertainFilters, measureCorrections } from "./corrections.ts";
+import type { Offer } from "./imagined-tables.ts";
+import { imagineTable, layoutScansOf, withImaginedTables } from "./imagined-tables.ts";
 import { type Traffic, trafficOf } from "./traffic.ts";
 
-const NO_TRAFFIC: Traffic = { bytes: 0, exchanges: 0 };
+export interface PlannedTraffic extends Traffic {
+  /** The scans for which the optimizer chose a second layout. */
+  readonly layoutScans: readonly Scan[];
+}
+
+const NO_TRAFFIC: PlannedTraffic = { bytes: 0, exchanges: 0, layoutScans: [] };
 
 /** Estimates one query's exchange traffic with the real optimizer. Each combination of layouts is planned once. */
 export class TrafficEstimator {
@@ -19,7 +25,7 @@ export class TrafficEstimator {
   readonly tables: readonly string[];
   private readonly cluster: Cluster;
   private readonly statistics: EstimateSources["table"];
-  private readonly known = new Map<string, Traffic>();
+  private readonly known = new Map<string, PlannedTraffic>();
   private corrections: Corrections = { factors: new Map(), columns: new Map() };
 
   constructor(query: WorkloadQuery, facts: FactsByTable, cluster: Cluster) {
@@ -39,25 +45,34 @@ export class TrafficEstimator {
     return filters.length;
   }
 
-  /** A hash on columns that this query neither joins nor groups by counts as random. */
+  /** A hash on columns that this query neither joins, groups by nor looks up counts as random. */
   effectiveLayout(table: string, layout: Layout): Layout {
     const isUseful = this.query.scans.some(
-      ({ table: own, joined, grouped }) =>
-        own === table && keyOf(layout).every((name) => joined.has(name) || grouped.includes(name)),
+      ({ table: own, joined, grouped, lookups }) =>
+        own === table && keyOf(layout).every((name) => joined.has(name) || grouped.includes(name) || lookups.has(name)),
     );
     return isUseful ? layout : RANDOM;
   }
 
-  traffic(layoutOf: (table: string) => Layout): Traffic {
+  /** Without `offerOf`, the tables have no second layouts. */
+  traffic(layoutOf: (table: string) => Layout, offerOf?: (table: string) => Offer): PlannedTraffic {
     const { plan } = this.query;
     if (!plan) return NO_TRAFFIC;
-    const layouts = new Map(this.tables.map((table) => [table, this.effectiveLayout(table, layoutOf(table))]));
-    const id = [...layouts.values()].map((layout) => clauseOf(layout)).join();
-    const traffic =
-      this.known.get(id) ??
-      trafficOf(optimizeByCost(withLayouts(plan, layouts), this.statistics, this.cluster), this.corrections);
+    const tables = new Map(
+      this.tables.map((table) => [
+        table,
+        imagineTable(this.query, table, this.effectiveLayout(table, layoutOf(table)), offerOf?.(table)),
+      ]),
+    );
+    const id = JSON.stringify([...tables.values()]);
+    const traffic = this.known.get(id) ?? this.planTraffic(withImaginedTables(plan, tables));
     this.known.set(id, traffic);
     return traffic;
+  }
+
+  private planTraffic(plan: QueryPlan): PlannedTraffic {
+    const optimized = optimizeByCost(plan, this.statistics, this.cluster);
+    return { ...trafficOf(optimized, this.corrections), layoutScans: layoutScansOf(optimized.plan) };
   }
 
   /** How many rows the statement writes. */
@@ -68,11 +83,3 @@ export class TrafficEstimator {
     return optimized.planning.estimator.of(optimized.plan.root)?.rows ?? 0;
   }
 }
-
-const withLayouts = (plan: QueryPlan, layouts: ReadonlyMap<string, Layout>): QueryPlan =>
-  mapTrees(plan, (tree) =>
-    transformUp(tree, (node) => {
-      const layout = node.kind === "scan" && layouts.get(tableId(node.table));
-      return layout ? { ...node, table: { ...node.table, layout: asTableLayout(layout) } } : node;
-    }),
-  );

@@ -22,18 +22,19 @@ function oneOf<const Choice extends string>(cursor: Cursor, choices: readonly Ch
   throw syntaxError(`Expected one of ${choices.map((each) => `'${each}'`).join(", ")}`, at);
 }
 
-function replicationBudget(cursor: Cursor): AdviceOptions {
+function byteSize(cursor: Cursor): number {
   const { at } = cursor;
   const bytes = parseBytes(stringValue(cursor));
   if (bytes === undefined) throw syntaxError("Expected a size such as '0B', '512MB' or '8GB'", at);
-  return { replicationBudget: bytes };
+  return bytes;
 }
 
 const OPTIONS = {
   nodes,
   dialect: (cursor) => ({ dialect: oneOf(cursor, DIALECT_NAMES) }),
   workload: (cursor) => ({ workload: stringValue(cursor) }),
-  replication_budget: replicationBudget,
+  replication_budget: (cursor) => ({ replicationBudget: byteSize(cursor) }),
+  storage_budget: (cursor) => ({ storageBudget: byteSize(cursor) }),
   format: (cursor) => ({ format: oneOf(cursor, ["table", "json"]) }),
 } satisfies Record<string, (cursor: Cursor) => AdviceOptions>;
 
@@ -53,7 +54,7 @@ function options(cursor: Cursor, ...names: readonly (keyof typeof OPTIONS)[]): A
 export function advise(cursor: Cursor, at: Position): AdviseDistribution {
   cursor.expect("DISTRIBUTION");
   const tables = cursor.accept("FOR") ? cursor.list(qualifiedName) : [];
-  const chosen = options(cursor, "nodes", "dialect", "workload", "replication_budget", "format");
+  const chosen = options(cursor, "nodes", "dialect", "workload", "replication_budget", "storage_budget", "format");
   return { kind: "adviseDistribution", tables, ...chosen, at };
 }
 

@@ -11,7 +11,7 @@ import { keptExpression, startsConstraint } from "./constraints.ts";
 import { ifNotExists } from "./create.ts";
 import { expression } from "./expressions.ts";
 import { skipParentheses } from "./indexes.ts";
-import { identifier, qualifiedName } from "./names.ts";
+import { identifier, identifierList, qualifiedName } from "./names.ts";
 import { partitionAction, startsPartitionAction } from "./partition-changes.ts";
 import { settingValue } from "./postgres-commands.ts";
 import { generatedWhen, identityClause, sequenceClause } from "./sequences.ts";
@@ -76,6 +76,9 @@ export function tableChange(cursor: Cursor): TableChange {
         ? { kind: "setSchema", schema: identifier(cursor), at }
         : setDistribution(cursor, at);
     case "alter":
+      if (cursor.acceptAll("SORTKEY", "NONE")) return { kind: "setSortKey", columns: [], at };
+      if (cursor.acceptAll("COMPOUND", "SORTKEY") || (cursor.peek().key === "(" && cursor.accept("SORTKEY")))
+        return { kind: "setSortKey", columns: identifierList(cursor), at };
       if (!cursor.sees("DISTKEY") && !cursor.sees("DISTSTYLE")) return alterColumn(cursor, at);
       return { kind: "setDistribution", distribution: alteredDistribution(cursor), reorganize: false, at };
     case "validate":

@@ -17,6 +17,8 @@ export interface AdviceOptions extends AdviceTarget {
   readonly workload?: string;
   /** Bytes. */
   readonly replicationBudget?: number;
+  /** Bytes on disk, for second layouts. */
+  readonly storageBudget?: number;
   readonly format?: "table" | "json";
 }
 

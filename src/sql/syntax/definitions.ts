@@ -230,6 +230,7 @@ export type TableChange = Located &
     | { readonly kind: "validateConstraint"; readonly name: string }
     /** `SET WITH (REORGANIZE=true)` alone has no distribution: it rewrites the table under the one it has. */
     | { readonly kind: "setDistribution"; readonly distribution?: DistributionClause; readonly reorganize: boolean }
+    | { readonly kind: "setSortKey"; readonly columns: readonly string[] }
     | { readonly kind: "setProperties"; readonly properties: readonly TableProperty[] }
     | { readonly kind: "changePartitions"; readonly action: PartitionAction }
     | { readonly kind: "optimize" }

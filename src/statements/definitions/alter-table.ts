@@ -139,6 +139,8 @@ export async function changeTable(run: StatementRun, table: LoadedTable, change:
       const fields = partitionFields(present(change.properties.at(-1)).value, await describeOwned(run, table));
       return applyAlteration(run, table, { kind: "partition", fields }, at);
     }
+    case "setSortKey":
+      return applyAlteration(run, table, { kind: "sort", columns: change.columns }, at);
     case "optimize":
       return optimizeTable(run, table, at);
     case "changePartitions":
@@ -157,7 +159,7 @@ export async function changeTable(run: StatementRun, table: LoadedTable, change:
 const FOR_ANY_RELATION: readonly syntax.TableChange["kind"][] = ["ignored", "rename", "setSchema", "renameColumn"];
 
 /** A materialized view takes these as well. */
-const FOR_ANY_LAYOUT: readonly syntax.TableChange["kind"][] = ["setDistribution", "setProperties"];
+const FOR_ANY_LAYOUT: readonly syntax.TableChange["kind"][] = ["setDistribution", "setSortKey", "setProperties"];
 
 /** These take several steps, or rely on the definition that they have read. */
 function needsTransaction(change: syntax.TableChange): boolean {

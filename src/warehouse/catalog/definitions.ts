@@ -236,6 +236,8 @@ export function applyAlteration(snapshot: WarehouseSnapshot, table: StoredTable,
         ...table,
         partitioning: storedPartitioning(table.columns, { kind: "automatic", fields: alteration.fields }),
       };
+    case "sort":
+      return { ...table, sortKey: keyColumnIds(table.columns, alteration.columns, "sort key", isOrderable) };
     case "distribute": {
       const { distribution } = alteration;
       if (!distribution) return table;

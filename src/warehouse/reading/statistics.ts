@@ -54,5 +54,6 @@ export function tableStatistics(table: StoredTable, files: FileList, names: read
     known.set(column, statistics);
     columns.set(column.name, statistics);
   }
-  return { rows: files.liveRows, columns, uniqueKeys: table.keys.map((key) => columnNames(table, key.columns)) };
+  const uniqueKeys = table.keys.map((key) => columnNames(table, key.columns));
+  return { rows: files.liveRows, columns, storedBytes: files.bytes, uniqueKeys };
 }

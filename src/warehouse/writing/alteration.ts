@@ -34,6 +34,7 @@ export function planAlteration(
   const rewrites =
     !isSamePlacement(before.placement, after.placement) ||
     JSON.stringify(before.partitioning) !== JSON.stringify(after.partitioning) ||
+    (alteration.kind === "sort" && after.sortKey.some((id, index) => id !== before.sortKey[index])) ||
     (alteration.kind === "changeColumn" && alteration.rewrites) ||
     (alteration.kind === "addColumn" && alteration.column.default !== undefined) ||
     (alteration.kind === "distribute" && (alteration.reorganize || hasOtherHashes(before.files, fingerprint)));

@@ -116,6 +116,26 @@ test("every change of layout keeps the rows, and places them by the new one", as
   expect(joined).toMatchObject({ rows: [[15000]], moved: 0 });
 });
 
+test("ALTER SORTKEY rewrites a table in the new order, and only if the old one does not serve", async () => {
+  await run(`CREATE TABLE resorted AS SELECT n, 1000 - n AS sortkey, ARRAY[n] AS list FROM ${numbers(1, 999)}`);
+  const files = () => rows('SELECT file_path FROM "resorted$files" ORDER BY 1');
+  const isInOrderOf = (column) =>
+    value(`SELECT bool_and(${column} > before) FROM (SELECT ${column},
+      lag(${column}) OVER (PARTITION BY "$file" ORDER BY "$row") AS before FROM resorted)`);
+  await run("ALTER TABLE resorted ALTER SORTKEY (sortkey)");
+  expect(await isInOrderOf("sortkey")).toBe(true);
+  await run("ALTER TABLE resorted ALTER COMPOUND SORTKEY (n, sortkey)");
+  expect(await isInOrderOf("n")).toBe(true);
+  expect(await value("SHOW CREATE TABLE resorted")).toContain("SORTKEY (n, sortkey)");
+  const sorted = await files();
+  await run("ALTER TABLE resorted ALTER SORTKEY (n)", "ALTER TABLE resorted ALTER SORTKEY NONE");
+  expect(await files()).toEqual(sorted);
+  expect(await value("SHOW CREATE TABLE resorted")).not.toContain("SORTKEY");
+  await expect(run("ALTER TABLE resorted ALTER SORTKEY (m)")).rejects.toThrow(/'m' does not exist/);
+  await expect(run("ALTER TABLE resorted ALTER SORTKEY (n, n)")).rejects.toThrow(/appears twice/);
+  await expect(run("ALTER TABLE resorted ALTER SORTKEY AUTO")).rejects.toThrow(/not supported/);
+});
+
 test("REORGANIZE evens out a random table", async () => {
   await run(`CREATE TABLE lopsided AS SELECT n FROM ${numbers(1, 3000)} DISTRIBUTED RANDOMLY`);
   await run("DELETE FROM lopsided WHERE gp_segment_id = 0", "ALTER TABLE lopsided SET WITH (REORGANIZE=true)");
