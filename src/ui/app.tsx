@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { Header } from "./header.tsx";
+import { ClusterAlarm } from "./monitoring/cluster.tsx";
 import { route } from "./router.ts";
 import { EDITOR, VIEWS } from "./routes.tsx";
 
@@ -16,6 +17,7 @@ export function App(): JSX.Element {
   return (
     <>
       <Header current={view} />
+      <ClusterAlarm />
       <main key={place} ref={main} tabIndex={-1}>
         {view.render(rest)}
       </main>

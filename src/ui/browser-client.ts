@@ -7,7 +7,8 @@ import { applyChanges, newSession, type Session } from "../config/session.ts";
 
 async function request(method: string, uri: string, session: Session, body?: string): Promise<Response> {
   // Only the path is taken: behind a proxy, the coordinator may not know the origin that the browser sees.
-  const url = location.origin + new URL(uri, location.origin).pathname;
+  const { pathname, search } = new URL(uri, location.origin);
+  const url = location.origin + pathname + search;
   const options = { method, headers: sessionHeaders(session), body, keepalive: method === "DELETE" };
   const response = await fetch(url, options).catch(() => {
     throw new Error("The coordinator cannot be reached");

@@ -1,11 +1,12 @@
 import type { JSX } from "preact";
+import { AdvisorView } from "./advisor/advisor-view.tsx";
 import { DomView } from "./dom-view.tsx";
 import { theEditor } from "./editor/open-in-editor.ts";
-import { advisorView } from "./views/advisor.ts";
-import { queriesView } from "./views/queries.ts";
-import { queryView } from "./views/query.ts";
-import { tablesView } from "./views/tables.ts";
-import { workersView } from "./views/workers.ts";
+import { WorkersView } from "./monitoring/workers.tsx";
+import { QueriesView } from "./queries/query-list.tsx";
+import { QueryPage } from "./queries/query-page.tsx";
+import { TablesView } from "./tables/table-list.tsx";
+import { TablePage } from "./tables/table-page.tsx";
 
 export interface View {
   /** In lower case, it is the first part of the view's address. */
@@ -18,11 +19,12 @@ export const EDITOR: View = { title: "Editor", render: () => <DomView build={() 
 
 export const VIEWS: readonly View[] = [
   EDITOR,
+  { title: "Queries", render: ([id]) => (id ? <QueryPage id={id} /> : <QueriesView />) },
+  { title: "Workers", render: () => <WorkersView /> },
   {
-    title: "Queries",
-    render: ([id]) => <DomView build={(context) => (id ? queryView(id, context) : queriesView(context))} />,
+    title: "Tables",
+    render: ([catalog, schema, name]) =>
+      catalog && schema && name ? <TablePage catalog={catalog} schema={schema} name={name} /> : <TablesView />,
   },
-  { title: "Workers", render: () => <DomView build={workersView} /> },
-  { title: "Tables", render: () => <DomView build={tablesView} /> },
-  { title: "Advisor", render: () => <DomView build={advisorView} /> },
+  { title: "Advisor", render: () => <AdvisorView /> },
 ];

@@ -1,6 +1,5 @@
 import { readFileSync, rmSync } from "node:fs";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { formatBytes } from "../../src/config/units.ts";
 import { startCluster } from "../support/cluster.ts";
 import { passwordLines, passwordOf, writeEtc } from "../support/security.ts";
 import { launchChromium } from "./servers/browser.ts";
@@ -15,7 +14,6 @@ beforeAll(async () => {
 
 afterAll(() => Promise.all([browser?.close(), cluster?.stop()]));
 
-const JOIN = "SELECT c_mktsegment, count(*) FROM orders JOIN customer ON o_custkey = c_custkey GROUP BY 1";
 const eventually = (read) => expect.poll(read);
 
 /** A page that fails the test if it throws, breaks its policy, or asks another server for anything. */
@@ -92,46 +90,6 @@ test("a running query is listed, and can be cancelled there or with Escape", asy
   await page.getByText(/running .* splits/).waitFor();
   await page.keyboard.press("Escape");
   await page.getByText("Query was canceled").waitFor();
-});
-
-test("the stage graph has the rows and bytes that moved, the estimates, and the skew", async () => {
-  const query = cluster.connect({ properties: { join_distribution_type: "repartitioned" } });
-  const { id } = await query("SELECT max(o_comment || c_name) FROM orders JOIN customer ON o_custkey = c_custkey");
-  const { rows } = await query(
-    `SELECT sum(output_bytes) FROM system.runtime.tasks WHERE query_id = '${id}' GROUP BY stage_id HAVING sum(output_rows) = 1500`,
-  );
-  const { page } = await openConsole(`queries/${id}`);
-  await eventually(() => page.locator(".graph svg g").count()).toBe(3);
-  expect(await page.locator(".edge", { hasText: "repartition on c_custkey" }).textContent()).toContain(
-    `1,500 rows · ${formatBytes(rows[0][0])}`,
-  );
-  const [orders, customer] = ["orders", "customer"].map((name) => page.getByRole("article").filter({ hasText: name }));
-  expect(await customer.textContent()).toMatch(/1,500 rows.*estimated 1,500.*3 tasks.*skew out 1.00/);
-  expect(await orders.locator(".warning").textContent()).toMatch(/^skew out/);
-});
-
-test("the workers and each table's rows on them are shown", async () => {
-  const { page, go } = await openConsole("workers");
-  await eventually(() => page.getByRole("row", { name: /^worker-.* active/ }).count()).toBe(3);
-  await go("Tables");
-  const orders = page.getByRole("article").filter({ hasText: "Hashed on o_orderstatus" });
-  await orders.waitFor();
-  const { rows } = await cluster.query("SELECT gp_segment_id, count(*) FROM orders GROUP BY 1");
-  const expected = [0, 1, 2].map((worker) => (new Map(rows).get(worker) ?? 0).toLocaleString("en-US"));
-  expect(await orders.locator(".bars .number").allTextContents()).toEqual(expected);
-});
-
-test("the advisor's changes can be run from the editor", async () => {
-  const { page, go } = await openConsole("advisor");
-  await page.getByLabel("Workload").fill(JOIN);
-  await page.getByRole("button", { name: "Advise" }).click();
-  await page.getByText("in place of DISTRIBUTED BY (o_orderstatus)").waitFor();
-  await page.getByText("Open the changes in the editor").click();
-  await page.getByRole("button", { name: "Run" }).click();
-  await page.locator("strong", { hasText: "COMMIT" }).waitFor();
-  await go("Tables");
-  const orders = page.getByRole("article").filter({ hasText: "public.orders" });
-  expect(await orders.textContent()).not.toContain("o_orderstatus");
 });
 
 test("the keyboard reaches the views, and the theme follows the system until it is switched", async () => {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { layOut } from "../../src/ui/stage-layout.ts";
+import { layOut } from "../../src/ui/queries/stage-layout.ts";
 
 const stages = fc
   .array(fc.array(fc.nat(), { maxLength: 3 }), { maxLength: 12 })

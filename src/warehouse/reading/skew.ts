@@ -98,8 +98,23 @@ export const SKEW_REPORTS: readonly SkewReport[] = [
   },
 ];
 
-/** Counts from metadata. Only files that straddle a partition's edge are read, and only their key. */
+/** A table stays the same object until it changes, and the console asks again after a write to any other. */
+const counted = new WeakMap<StoredTable, readonly number[]>();
+
 export async function rowsPerPartition(
+  kernel: Kernel,
+  store: WarehouseFiles,
+  context: StatementContext,
+  table: StoredTable,
+): Promise<readonly number[]> {
+  const known = counted.get(table);
+  const counts = known?.length === context.partitions ? known : await countRows(kernel, store, context, table);
+  counted.set(table, counts);
+  return counts;
+}
+
+/** Counts from metadata. Only files that straddle a partition's edge are read, and only their key. */
+async function countRows(
   kernel: Kernel,
   store: WarehouseFiles,
   { partitions, signal }: StatementContext,

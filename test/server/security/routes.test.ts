@@ -26,7 +26,9 @@ const FOR_EVERY_USER = [
   "/ui/console.css",
   "/ui/icon.svg",
   "/ui/api/identity",
-  "/ui/api/activity",
+  "/ui/api/cluster",
+  "/ui/api/nodes",
+  "/ui/api/queries",
 ];
 
 /** The routes of each server that is made, as it registers them. */

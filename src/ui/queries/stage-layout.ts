@@ -1,4 +1,4 @@
-import type { StageRecord } from "../types/query-records.ts";
+import type { StageRecord } from "../../types/query-records.ts";
 
 export interface GridCell {
   /** The last stage is in row 0, and each stage is below all that read it. */
