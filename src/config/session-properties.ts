@@ -190,7 +190,8 @@ export const SESSION_PROPERTIES: readonly SessionProperty[] = [
     name: "warehouse_caching",
     configKey: "warehouse-caching",
     type: "varchar",
-    description: "When workers copy the files that they read into a faster format: automatic (when idle), eager or off",
+    description:
+      "When workers copy the files that they read into a faster format: automatic (once they are read often), eager or off",
     ...oneOf("caching", { automatic: "automatic", eager: "eager", off: "off" }),
   },
 ];

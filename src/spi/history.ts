@@ -16,8 +16,8 @@ export interface TableHistory {
   restore(context: StatementContext, table: TableName, version: TableVersion, dependents: Dependents): Promise<void>;
   /** Brings back the table that was last dropped under this name. */
   undrop(context: StatementContext, table: TableName): Promise<void>;
-  /** The rewrite of the files that still hold deleted rows or dropped columns. */
-  rewriteForErasure(context: StatementContext, table: TableName): Promise<TableRewrite>;
+  /** The rewrites of the files that still hold deleted rows or dropped columns. Each is closed before the next is taken. */
+  rewriteForErasure(context: StatementContext, table: TableName): AsyncIterable<TableRewrite>;
   /**
    * Lets the snapshots expire that were superseded at least this long ago, by default the catalog's retention, and deletes
    * what only they had. The handle's table may have been dropped. Afterwards the statement can read only the `eviction`.

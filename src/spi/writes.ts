@@ -10,6 +10,7 @@ import type { Position } from "../types/errors.ts";
 import type { SqlType } from "../types/sql-type.ts";
 import type { StatementContext, TableMetadata, ViewMetadata, WriteResult } from "./connector.ts";
 import type { Check, Constraint, ForeignKey, Index } from "./constraints.ts";
+import type { CommitOptions, CopyRows, LayoutDefinition } from "./layouts.ts";
 import type { MaterializedView, ViewRefresh } from "./materialized-views.ts";
 import type { Partition, PartitionField, Partitioning } from "./partitions.ts";
 import type { SequenceDefinition, SequenceValues } from "./sequences.ts";
@@ -87,6 +88,7 @@ export interface TableDefinition {
   readonly distribution?: Distribution;
   readonly sortKey: readonly string[];
   readonly partitioning?: Partitioning;
+  readonly layouts?: readonly LayoutDefinition[];
   readonly materialized?: MaterializedView;
   readonly properties?: OwnProperties;
   /** Set by `describe`, for a declared partition. It has a `parent` if both are tables. `key` is what it is bounded on. */
@@ -161,7 +163,7 @@ export interface TableWrite {
   keepUnique?(entries: UniqueEntries): void;
   /** The same for the written partitions that have constraints of their own. */
   partitionsToCheck?(results: readonly WriteResult[]): readonly PartitionToCheck[];
-  commit(results: readonly WriteResult[]): Promise<void>;
+  commit(results: readonly WriteResult[], options?: CommitOptions): Promise<void>;
   /** Removes whatever was written and not committed. The statement's next read sees the latest commit. */
   close(): Promise<void>;
 }
@@ -311,6 +313,7 @@ export type CatalogChange =
     }
   /** Of two concurrent transactions that make this change to one table, the second to commit fails. */
   | { readonly kind: "countTruncation"; readonly table: TablePart }
+  | { readonly kind: "dropLayout"; readonly table: TableName; readonly name: string }
   | { readonly kind: "rename"; readonly table: TableName; readonly to: TableName }
   | {
       readonly kind: "renameColumn";
@@ -347,8 +350,13 @@ export interface TableManager {
   alter(context: StatementContext, table: TableName, alteration: Alteration): Promise<TableRewrite>;
   /** The change of layout that the table has grown into, if any. It never waits for a writer. */
   maintain(context: StatementContext, table: TableName): Promise<TableRewrite | undefined>;
-  /** The rewrite that would make the table faster to scan, if any. Where a user's write might conflict, this one does. */
-  compact(context: StatementContext, table: TableName, effort: CompactionEffort): Promise<TableRewrite | undefined>;
+  /** Builds a second layout, while the table is read and written. */
+  addLayout(context: StatementContext, table: TableName, layout: LayoutDefinition, copyRows: CopyRows): Promise<void>;
+  /**
+   * The rewrites that would make the table and its layouts faster to scan. Each must be closed before the next is
+   * taken. Where a user's write might conflict, one of these does.
+   */
+  compact(context: StatementContext, table: TableName, effort: CompactionEffort): AsyncIterable<TableRewrite>;
   /**
    * Waits for other writes to these tables, and keeps new ones waiting until the context's transaction ends. With a
    * scope, that transaction cannot commit after another has changed what the scope covers.

@@ -70,6 +70,17 @@ export type DataFile = {
 /** What one file holds, or a group of them. */
 export type FileSummary = Pick<DataFile, "rows" | "slots" | "hash" | "columns">;
 
+/** A second copy of some of a table's columns. Its files lie in the table's folder, and are partitioned like the table's. */
+export interface StoredLayout {
+  readonly id: number;
+  readonly name: string;
+  /** Without a list it has all, also those that are added later. */
+  readonly columns?: readonly number[];
+  readonly placement: TablePlacement;
+  readonly sortKey: readonly number[];
+  readonly files: FileList;
+}
+
 export interface StoredTable extends TableName {
   readonly kind: "table";
   readonly id: number;
@@ -104,6 +115,7 @@ export interface StoredTable extends TableName {
   /** Absent until that is populated. */
   readonly refresh?: StoredRefresh;
   readonly files: FileList;
+  readonly layouts?: readonly StoredLayout[];
 }
 
 export interface StoredView extends TableName {
@@ -170,6 +182,18 @@ export const relationsIn = ({ relations }: WarehouseSnapshot, schema: string): S
 export const filesOf = (relation: StoredRelation | undefined): FileList =>
   relation?.kind === "table" ? relation.files : FileList.EMPTY;
 
+/** By the id of a second layout. A table's own files are under `undefined`. */
+export const fileListsOf = (relation: StoredRelation | undefined): Map<number | undefined, FileList> =>
+  new Map(
+    relation?.kind === "table"
+      ? [[undefined, relation.files], ...(relation.layouts ?? []).map(({ id, files }) => [id, files] as const)]
+      : [],
+  );
+
+/** The names of all the stored objects that the relation needs. */
+export const objectNamesOf = (relation: StoredRelation | undefined): string[] =>
+  [...fileListsOf(relation).values()].flatMap((files) => [...files.objects()]);
+
 /** The stored objects that a description needs, all in its table's folder. */
 export const storedObjectsOf = (file: DataFile): StoredObject[] => [file, ...(file.deletes?.files ?? [])];
 
@@ -208,9 +232,7 @@ export const fileKey = (tableId: number, name: string): string => `${tableFolder
 
 export const fileKeysOf = ({ relations }: WarehouseSnapshot): Set<string> =>
   new Set(
-    [...relations.values()].flatMap((relation) =>
-      [...filesOf(relation).objects()].map((name) => fileKey(relation.id, name)),
-    ),
+    [...relations.values()].flatMap((relation) => objectNamesOf(relation).map((name) => fileKey(relation.id, name))),
   );
 
 /** Only what the warehouse itself could have named is ever swept. */

@@ -81,9 +81,9 @@ export function analyzeTableOptions(
   const [given, second] = options.properties.filter(({ name }) => name === PARTITIONING);
   if (second) throw new SkeinError("INVALID_TABLE_PROPERTY", "The property partitioning is given twice", second.at);
   refuseProperties(options.properties.filter((property) => property !== given));
-  const { comment, distribution, sortKey = [], dropsOnCommit } = options;
+  const { comment, distribution, sortKey = [], layouts, dropsOnCommit } = options;
   const partitioning = given && ({ kind: "automatic", fields: partitionFields(given.value, { columns }) } as const);
-  return { comment, sortKey, distribution, dropsOnCommit, partitioning };
+  return { comment, sortKey, distribution, layouts, dropsOnCommit, partitioning };
 }
 
 /** The query is analyzed as its readers will analyze it. `fullName` is the view's, which it must not read. */

@@ -91,7 +91,8 @@ function createTable(cursor: Cursor, prefix: Head, isUnlogged: boolean): CreateT
   if (isUnlogged) layout.ignored.push("UNLOGGED");
   if (cursor.acceptAll("PARTITION", "OF")) {
     const declared = { ...partitionOf(cursor), ...tableOptions(cursor, layout, head) };
-    if (layout.distribution() || layout.sortKey) throw notSupported("A partition with a layout of its own", head.at);
+    if (layout.distribution() || layout.sortKey || layout.layouts)
+      throw notSupported("A partition with a layout of its own", head.at);
     return { kind: "createTable", ...head, ...declared, partitionBy: layout.partitionBy };
   }
   const onlyNames = cursor.sees("(") && isName(cursor.peek()) && [",", ")"].includes(cursor.peek(2).key);
@@ -110,6 +111,7 @@ function createTable(cursor: Cursor, prefix: Head, isUnlogged: boolean): CreateT
       distribution,
       sortKey: layout.sortKey,
       partitionBy: layout.partitionBy,
+      layouts: layout.layouts,
       ...listed,
     };
   }
@@ -124,7 +126,12 @@ function createTable(cursor: Cursor, prefix: Head, isUnlogged: boolean): CreateT
   layout.acceptClauses(cursor);
   const withData = dataClause(cursor);
   layout.acceptClauses(cursor);
-  const placement = { distribution: layout.distribution(), sortKey: layout.sortKey, partitionBy: layout.partitionBy };
+  const placement = {
+    distribution: layout.distribution(),
+    sortKey: layout.sortKey,
+    partitionBy: layout.partitionBy,
+    layouts: layout.layouts,
+  };
   return { kind: "createTableAs", ...head, ...options, ...placement, columnNames, query: source, withData };
 }
 

@@ -26,9 +26,7 @@ export function createMaterializedView(cursor: Cursor, orReplace: boolean, at: P
   layout.acceptClause(cursor);
   if (layout.partitionBy)
     throw notSupported("PARTITION BY for a materialized view", layout.partitionBy.at, "use the property partitioning");
-  if (layout.partitionBy)
-    throw notSupported("A materialized view with PARTITION BY", at, "use the property partitioning");
-  const placement = { distribution: layout.distribution(), sortKey: layout.sortKey };
+  const placement = { distribution: layout.distribution(), sortKey: layout.sortKey, layouts: layout.layouts };
   return {
     kind: "createMaterializedView",
     ...head,

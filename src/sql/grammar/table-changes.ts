@@ -2,6 +2,7 @@
 
 import type { Position } from "../../types/errors.ts";
 import type { Cursor } from "../cursor.ts";
+import { isName } from "../cursor.ts";
 import type { Identity, SequenceClauses } from "../syntax/constraints.ts";
 import type { ColumnChange, TableChange, TableProperty } from "../syntax/definitions.ts";
 import { notSupported } from "../syntax-errors.ts";
@@ -15,8 +16,11 @@ import { identifier, identifierList, qualifiedName } from "./names.ts";
 import { partitionAction, startsPartitionAction } from "./partition-changes.ts";
 import { settingValue } from "./postgres-commands.ts";
 import { generatedWhen, identityClause, sequenceClause } from "./sequences.ts";
-import { alteredDistribution, distributedClause } from "./table-layout.ts";
+import { alteredDistribution, distributedClause, layoutClause } from "./table-layout.ts";
 import { sqlType } from "./types.ts";
+
+/** Words may follow these in parentheses. */
+const TYPES_WITH_NAMES = ["ARRAY", "MAP", "ROW", "VARCHAR", "NVARCHAR"];
 
 export const ifExists = (cursor: Cursor): boolean => cursor.acceptAll("IF", "EXISTS");
 
@@ -44,6 +48,26 @@ function ignoredAction(cursor: Cursor): string | undefined {
   return "A storage option";
 }
 
+/** `ADD layout integer` adds a column, and so does `ADD layout map(varchar, varchar)`. */
+function addsLayout(cursor: Cursor): boolean {
+  if (cursor.token.key !== "LAYOUT") return false;
+  const name = cursor.peek();
+  let next = cursor.after(name);
+  if (name.key === "IF" && next.key === "NOT") return true;
+  if (next.key === "(") {
+    if (isName(cursor.after(next)) && !TYPES_WITH_NAMES.includes(name.key)) return true;
+    while (next.key !== ")" && next.kind !== "end") next = cursor.after(next);
+    next = cursor.after(next);
+  }
+  return next.key === "DISTRIBUTED" || next.key === "SORTKEY";
+}
+
+/** `DROP layout` alone drops a column. */
+function dropsLayout(cursor: Cursor): boolean {
+  if (cursor.token.key !== "LAYOUT") return false;
+  return isName(cursor.peek()) && !["CASCADE", "RESTRICT"].includes(cursor.peek().key);
+}
+
 export function tableChange(cursor: Cursor): TableChange {
   const { at } = cursor;
   cursor.refuse(UNSUPPORTED_ALTERATIONS, "ALTER TABLE ...");
@@ -53,9 +77,13 @@ export function tableChange(cursor: Cursor): TableChange {
   switch (cursor.expectOneOf("add", "drop", "rename", "set", "alter", "validate")) {
     case "add":
       if (startsConstraint(cursor)) return { kind: "addConstraint", constraint: tableConstraint(cursor), at };
+      if (addsLayout(cursor) && cursor.accept("LAYOUT"))
+        return { kind: "addLayout", ifNotExists: ifNotExists(cursor), layout: layoutClause(cursor), at };
       cursor.accept("COLUMN");
       return { kind: "addColumn", ifNotExists: ifNotExists(cursor), ...addedColumn(cursor), at };
     case "drop":
+      if (dropsLayout(cursor) && cursor.accept("LAYOUT"))
+        return { kind: "dropLayout", ifExists: ifExists(cursor), name: identifier(cursor), at };
       if (!cursor.accept("CONSTRAINT"))
         return { kind: "dropColumn", ...namedColumn(cursor), cascade: isCascade(cursor), at };
       return {

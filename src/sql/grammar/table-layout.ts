@@ -1,6 +1,6 @@
 import type { Position } from "../../types/errors.ts";
 import type { Cursor } from "../cursor.ts";
-import type { DistributionClause } from "../syntax/definitions.ts";
+import type { DistributedClause, DistributionClause, LayoutClause } from "../syntax/definitions.ts";
 import type { PartitionBy } from "../syntax/partitions.ts";
 import { syntaxError } from "../syntax-errors.ts";
 import { identifier, identifierList } from "./names.ts";
@@ -11,12 +11,21 @@ const STYLES = { even: "random", all: "replicated", auto: "auto" } as const;
 type Style = keyof typeof STYLES | "key";
 
 /** Greenplum's clause, if it comes next. */
-export function distributedClause(cursor: Cursor): DistributionClause | undefined {
+export function distributedClause(cursor: Cursor): DistributedClause | undefined {
   const { at } = cursor;
   if (!cursor.accept("DISTRIBUTED")) return undefined;
   const how = cursor.expectOneOf("by", "randomly", "replicated");
   if (how === "by") return { kind: "hash", columns: identifierList(cursor), at };
   return { kind: how === "randomly" ? "random" : "replicated", at };
+}
+
+/** What follows LAYOUT. */
+export function layoutClause(cursor: Cursor): LayoutClause {
+  const { at } = cursor;
+  const name = identifier(cursor);
+  const columns = cursor.sees("(") ? identifierList(cursor) : undefined;
+  const distribution = distributedClause(cursor) ?? cursor.fail();
+  return { name, columns, distribution, sortKey: cursor.accept("SORTKEY") ? identifierList(cursor) : [], at };
 }
 
 /** What follows Redshift's `ALTER TABLE t ALTER`. */
@@ -43,6 +52,7 @@ function distributionStyle(cursor: Cursor): Style {
 export class LayoutClauses {
   sortKey: readonly string[] | undefined;
   partitionBy: PartitionBy | undefined;
+  layouts: readonly LayoutClause[] | undefined;
   /** The options that make no difference here, by name. */
   readonly ignored: string[] = [];
   private stated: DistributionClause | undefined;
@@ -70,6 +80,8 @@ export class LayoutClauses {
     } else if (cursor.acceptAll("PARTITION", "BY")) {
       if (this.partitionBy) throw syntaxError("PARTITION BY is given twice", at);
       this.partitionBy = partitionBy(cursor);
+    } else if (cursor.acceptAll("LAYOUT")) {
+      this.layouts = [...(this.layouts ?? []), layoutClause(cursor)];
     } else if (cursor.accept("DISTSTYLE")) {
       if (this.style) throw syntaxError("DISTSTYLE is given twice", at);
       this.style = { name: distributionStyle(cursor), at };

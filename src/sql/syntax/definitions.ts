@@ -52,11 +52,21 @@ export interface RenameSchema extends Located {
   readonly to: string;
 }
 
+export type DistributedClause = Located &
+  ({ readonly kind: "hash"; readonly columns: readonly string[] } | { readonly kind: "random" | "replicated" });
+
 /** Greenplum's DISTRIBUTED clause, or Redshift's DISTSTYLE and DISTKEY. */
-export type DistributionClause = Located & { readonly origin?: "redshift" } & (
-    | { readonly kind: "hash"; readonly columns: readonly string[] }
-    | { readonly kind: "random" | "replicated" | "auto" }
-  );
+export type DistributionClause = (DistributedClause | (Located & { readonly kind: "auto" })) & {
+  readonly origin?: "redshift";
+};
+
+/** A second layout of a table. */
+export interface LayoutClause extends Located {
+  readonly name: string;
+  readonly columns?: readonly string[];
+  readonly distribution: DistributedClause;
+  readonly sortKey: readonly string[];
+}
 
 export interface ColumnDefinition extends Located {
   readonly name: string;
@@ -84,6 +94,7 @@ export interface TableOptions {
   readonly distribution?: DistributionClause;
   readonly sortKey?: readonly string[];
   readonly partitionBy?: PartitionBy;
+  readonly layouts?: readonly LayoutClause[];
   readonly dropsOnCommit?: boolean;
   /** The options that make no difference here, by name. */
   readonly ignored?: readonly string[];
@@ -233,6 +244,8 @@ export type TableChange = Located &
     | { readonly kind: "setSortKey"; readonly columns: readonly string[] }
     | { readonly kind: "setProperties"; readonly properties: readonly TableProperty[] }
     | { readonly kind: "changePartitions"; readonly action: PartitionAction }
+    | { readonly kind: "addLayout"; readonly layout: LayoutClause; readonly ifNotExists: boolean }
+    | { readonly kind: "dropLayout"; readonly name: string; readonly ifExists: boolean }
     | { readonly kind: "optimize" }
     | { readonly kind: "ignored"; readonly what: string }
   );

@@ -33,6 +33,7 @@ import {
 import { defineColumn } from "./columns.ts";
 import { addConstraints, defineConstraints } from "./constraints.ts";
 import { alterIndex } from "./indexes.ts";
+import { changeLayouts, isLayoutChange } from "./layouts.ts";
 import { optimizeTable } from "./optimize.ts";
 
 type Change<Kind> = Extract<syntax.TableChange, { kind: Kind }>;
@@ -141,6 +142,9 @@ export async function changeTable(run: StatementRun, table: LoadedTable, change:
     }
     case "setSortKey":
       return applyAlteration(run, table, { kind: "sort", columns: change.columns }, at);
+    case "addLayout":
+    case "dropLayout":
+      return changeLayouts(run, table, change);
     case "optimize":
       return optimizeTable(run, table, at);
     case "changePartitions":
@@ -159,7 +163,13 @@ export async function changeTable(run: StatementRun, table: LoadedTable, change:
 const FOR_ANY_RELATION: readonly syntax.TableChange["kind"][] = ["ignored", "rename", "setSchema", "renameColumn"];
 
 /** A materialized view takes these as well. */
-const FOR_ANY_LAYOUT: readonly syntax.TableChange["kind"][] = ["setDistribution", "setSortKey", "setProperties"];
+const FOR_ANY_LAYOUT: readonly syntax.TableChange["kind"][] = [
+  "setDistribution",
+  "setSortKey",
+  "setProperties",
+  "addLayout",
+  "dropLayout",
+];
 
 /** These take several steps, or rely on the definition that they have read. */
 function needsTransaction(change: syntax.TableChange): boolean {
@@ -183,6 +193,8 @@ export async function alterTable(statement: syntax.AlterTable, run: StatementRun
       await changeTable(inner, await findRelation(inner, name, kind, otherKind), change);
     }
   };
-  if (changes.length > 1 || changes.some(needsTransaction)) return atomically(run, found.catalog, applyAll, found);
+  // Layouts are built while the table's writers go on.
+  const locked = changes.every(isLayoutChange) ? undefined : found;
+  if (changes.length > 1 || changes.some(needsTransaction)) return atomically(run, found.catalog, applyAll, locked);
   return retryOnConflict(run, () => applyAll(run));
 }

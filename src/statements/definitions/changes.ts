@@ -33,7 +33,7 @@ import {
   withErrorPosition,
   writerOf,
 } from "../writes/targets.ts";
-import { closeAfter, retryOnConflict, sendRows } from "../writes/write-rows.ts";
+import { closeAfter, retryOnConflict, rowCopier, sendRows } from "../writes/write-rows.ts";
 
 export async function changeCatalog(
   run: StatementRun,
@@ -137,7 +137,7 @@ export function applyAlteration(
       const results = write.replaced ? await rewriteRows(write, write.replaced) : [];
       const rows = verify && write.rowsToCheck?.(results).all;
       if (rows) await verify(rows, write.definition);
-      await write.commit(results);
+      await write.commit(results, { copyRows: rowCopier(run, table) });
     }),
   );
 }

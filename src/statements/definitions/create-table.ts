@@ -102,6 +102,7 @@ async function copyDefinition(
     checks,
     sortKey,
     distribution: isChosen ? undefined : distribution,
+    layouts: including.includes("indexes") ? definition.layouts : undefined,
   };
 }
 
@@ -139,6 +140,7 @@ async function defineTable(
     // As in Greenplum and Redshift, a table is laid out like its model.
     distribution: options.distribution ?? (own.keys.length === 0 ? model?.distribution : undefined),
     sortKey: statement.sortKey ?? model?.sortKey ?? [],
+    layouts: options.layouts ?? model?.layouts,
     columns: shape.columns,
     keys: withoutRepeats([...own.keys, ...shape.keys]),
     checks: [
@@ -214,6 +216,9 @@ export async function createTable(given: CreateTable | CreateTableAs, run: State
   const table = await newTableName(given, run);
   const { own, others } = takeOwnProperties(given.properties, run.catalogs.get(table.catalog)?.loader?.tableProperties);
   const statement = { ...given, properties: others };
+  const [layout] = statement.layouts ?? [];
+  if (layout && !run.catalogs.get(table.catalog)?.manager)
+    throw notSupported(`A layout in catalog '${table.catalog}'`, layout.at);
   let count = 0;
   const create = async (inner: StatementRun): Promise<void> => {
     if (statement.kind === "createTable") await createListed(statement, inner, table, own);

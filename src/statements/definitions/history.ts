@@ -94,9 +94,10 @@ export async function expireSnapshots(
   const retentionMs = threshold && (await retentionOf(threshold, run));
   if (retentionMs === 0) {
     const history = historyOf(run, table, "expire_snapshots", at);
-    await retryOnConflict(run, async () =>
-      rewrite(run, table, await history.rewriteForErasure(asCompaction(run), localName(table))),
-    );
+    await retryOnConflict(run, async () => {
+      for await (const begun of history.rewriteForErasure(asCompaction(run), localName(table)))
+        await rewrite(run, table, begun);
+    });
   }
   await erase(retentionMs);
 }

@@ -18,6 +18,8 @@ const NAMING_PARTS = new Set([
   "change",
   "changes",
   "distribution",
+  "layout",
+  "sortKey",
   "constraint",
   "onConflict",
 ]);

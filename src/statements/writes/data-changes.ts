@@ -26,7 +26,7 @@ import { privilegesFor } from "./rights.ts";
 import { insertTogether } from "./small-inserts.ts";
 import { findRelation, localName, withErrorPosition, writerOf } from "./targets.ts";
 import { runWithWrites } from "./with-writes.ts";
-import { closeAfter, maintain, retryOnConflict, rowsIn, sendRows } from "./write-rows.ts";
+import { closeAfter, maintain, retryOnConflict, rowCopier, rowsIn, sendRows } from "./write-rows.ts";
 
 export async function addRows(
   run: StatementRun,
@@ -38,7 +38,7 @@ export async function addRows(
   const results = await sendRows(run, table, rows, await write.destination(rowBounds(rows.root).max));
   await checkConstraints(run, table, write, results);
   await beforeCommit?.(results);
-  await write.commit(results);
+  await write.commit(results, { copyRows: rowCopier(run, table) });
   return rowsIn(results);
 }
 
@@ -138,7 +138,9 @@ async function applyChanges(
   const results = rows ? await sendRows(run, table, rows, await write.destination(count)) : [];
   await checkConstraints(run, table, write, results, changes.assigned);
   await returnRows();
-  await write.commit(results);
+  const { kinds, assigned, moved } = changes;
+  const updated = kinds.has("insert") || kinds.has("delete") ? undefined : [...assigned, ...moved];
+  await write.commit(results, { copyRows: rowCopier(run, table), updated });
   return count;
 }
 

@@ -4,6 +4,7 @@ import type { TableName } from "../../analyzer/names.ts";
 import type { TableMetadata, ViewMetadata } from "../../spi/connector.ts";
 import type { Constraint, ConstraintSuffix, ForeignKey } from "../../spi/constraints.ts";
 import { defaultName } from "../../spi/constraints.ts";
+import type { LayoutDefinition } from "../../spi/layouts.ts";
 import {
   type ColumnDefinition,
   type Distribution,
@@ -78,14 +79,26 @@ function distributionSql(distribution: Distribution, keys: readonly UniqueKey[])
   return fits ? [`DISTRIBUTED BY ${nameList(distribution.columns)}`] : [];
 }
 
+const sortKeySql = (sortKey: readonly string[]): string[] =>
+  sortKey.length > 0 ? [`SORTKEY ${nameList(sortKey)}`] : [];
+
+const secondLayoutSql = ({ name, columns, distribution, sortKey }: LayoutDefinition): string =>
+  [
+    `LAYOUT ${quoteIdentifier(name)}`,
+    ...(columns ? [nameList(columns)] : []),
+    ...distributionSql(distribution, []),
+    ...sortKeySql(sortKey),
+  ].join(" ");
+
 function layoutSql(definition: TableDefinition): string[] {
-  const { keys, distribution, sortKey, comment } = definition;
+  const { keys, distribution, sortKey, layouts = [], comment } = definition;
   return [
     ...commentSql(comment),
     ...partitioningProperty(definition),
     ...(distribution ? distributionSql(distribution, keys) : []),
-    ...(sortKey.length > 0 ? [`SORTKEY ${nameList(sortKey)}`] : []),
+    ...sortKeySql(sortKey),
     ...partitionByLines(definition),
+    ...layouts.map(secondLayoutSql),
   ];
 }
 

@@ -6,6 +6,7 @@ import { reportFailure } from "../../config/background-failures.ts";
 import type { QueryPlan } from "../../plan/nodes.ts";
 import type { StatementContext, WriteResult } from "../../spi/connector.ts";
 import { COMPACTION } from "../../spi/history.ts";
+import type { CopyRows } from "../../spi/layouts.ts";
 import type { CompactionEffort, Destination, RowsEstimate, TableRewrite, TableWrite } from "../../spi/writes.ts";
 import { SkeinError } from "../../types/errors.ts";
 import type { StatementRun } from "../statement-run.ts";
@@ -39,6 +40,12 @@ export async function sendRows(
   return run.write({ ...fitted.rows, target: { catalog: table.catalog, table: fullName(table), handle, placement } });
 }
 
+/** What a write copies its new rows to the table's second layouts with. */
+export const rowCopier =
+  (run: StatementRun, table: TableName): CopyRows =>
+  async (source, columns, destination) =>
+    sendRows(run, table, planCopy(table, source, columns, await run.analysis([])), destination);
+
 export async function closeAfter<W extends Pick<TableWrite, "close">, T>(
   write: W,
   work: (write: W) => Promise<T>,
@@ -66,19 +73,30 @@ export function rewrite(run: StatementRun, table: TableName, begun: TableRewrite
   return closeAfter(begun, async (write) => {
     const { replaced, definition } = write;
     if (!replaced) return write.commit([]);
-    const rows = planCopy(table, replaced.table, definition.columns, await run.analysis([]));
-    await write.commit(await sendRows(run, table, rows, await write.destination(replaced.rows)));
+    await write.commit(
+      await rowCopier(run, table)(replaced.table, definition.columns, await write.destination(replaced.rows)),
+    );
   });
 }
 
 /** For a commit that changes no rows. */
 export const asCompaction = ({ context }: StatementRun): StatementContext => ({ ...context, operation: COMPACTION });
 
-/** Takes one step of compaction. False if there was nothing to do. */
+/** Takes one step of compaction, for the table and for each of its layouts. False if there was nothing to do. */
 export async function compact(run: StatementRun, table: TableName, effort: CompactionEffort): Promise<boolean> {
-  const begun = await run.catalogs.get(table.catalog)?.manager?.compact(asCompaction(run), localName(table), effort);
-  if (begun) await rewrite(run, table, begun);
-  return begun !== undefined;
+  const steps = run.catalogs.get(table.catalog)?.manager?.compact(asCompaction(run), localName(table), effort);
+  let hasWorked = false;
+  let conflict: unknown;
+  for await (const begun of steps ?? []) {
+    hasWorked = true;
+    // One that gives way must not keep the others waiting.
+    await rewrite(run, table, begun).catch((error) => {
+      if (!isConflict(error)) throw error;
+      conflict = error;
+    });
+  }
+  if (conflict) throw conflict;
+  return hasWorked;
 }
 
 /**

@@ -3,7 +3,7 @@ import type { SqlDatabase } from "../../kernel/database-file.ts";
 import { insertRows } from "../catalog/batches.ts";
 import { type CommittedSnapshot, hasTable } from "../catalog/metadata-store.ts";
 import { snapshotRow } from "../catalog/stored-commits.ts";
-import { manifestOf } from "../catalog/stored-snapshots.ts";
+import { readManifest } from "../catalog/stored-snapshots.ts";
 import { type DataFile, fileKey, type StoredObject, storedObjectsOf, type WarehouseSnapshot } from "../model.ts";
 
 type MetadataRow = Record<string, unknown>;
@@ -74,7 +74,7 @@ export function objectsOfImage({ rows }: MetadataImage): Map<string, StoredObjec
     }
   }
   for (const row of rows.skein_files) add(row, [JSON.parse(String(row.description))]);
-  for (const row of rows.skein_manifests) add(row, manifestOf(row).files);
+  for (const row of rows.skein_manifests) add(row, readManifest(row).manifest.files);
   return objects;
 }
 

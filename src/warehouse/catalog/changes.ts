@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { StatementContext, ViewMetadata } from "../../spi/connector.ts";
 import type { CatalogChange, TableName } from "../../spi/writes.ts";
 import { SkeinError } from "../../types/errors.ts";
+import { withoutLayout } from "../layouts/definitions.ts";
 import {
   filesOf,
   findRelation,
@@ -12,7 +13,7 @@ import {
   type WarehouseSnapshot,
 } from "../model.ts";
 import { keepPartLocked } from "../partitions/conflicts.ts";
-import { sharedWithParent } from "../partitions/partition-tables.ts";
+import { requireWholeTable, sharedWithParent } from "../partitions/partition-tables.ts";
 import { findPart, partOf, tablesUnder } from "../partitions/parts.ts";
 import { newRelationId } from "./definitions.ts";
 import { dropRelations, isOwnedBy } from "./dependencies.ts";
@@ -235,6 +236,10 @@ export function catalogChange(context: StatementContext, seen: WarehouseSnapshot
         if (now.truncations !== table.truncations) throw conflict(table, "was truncated");
         return withRelations(snapshot, [{ ...now, truncations: (now.truncations ?? 0) + 1 }]);
       };
+    }
+    case "dropLayout": {
+      const table = requireWholeTable(seen, writableName(context, change.table));
+      return (snapshot) => withRelations(snapshot, [withoutLayout(currentVersionOf(snapshot, table), change.name)]);
     }
     case "rename": {
       const relation = requireRelation(seen, writableName(context, change.table));

@@ -15,6 +15,13 @@ import {
 import { present, SkeinError, withPosition } from "../../types/errors.ts";
 import { formatType, isHashable, isOrderable, type SqlType } from "../../types/sql-type.ts";
 import { FileList } from "../file-list/file-list.ts";
+import {
+  layoutDefinition,
+  layoutsWithoutColumn,
+  newLayout,
+  requireLayoutsTake,
+  withLayout,
+} from "../layouts/definitions.ts";
 import type { WarehouseSnapshot } from "../model.ts";
 import { columnNames, hashColumns, type StoredColumn, type StoredTable, type TablePlacement } from "../model.ts";
 import {
@@ -53,7 +60,7 @@ function checkColumnCount(count: number): void {
   }
 }
 
-function keyColumnIds(
+export function keyColumnIds(
   columns: readonly StoredColumn[],
   names: readonly string[],
   role: string,
@@ -147,7 +154,11 @@ export function newTable(snapshot: WarehouseSnapshot, name: TableName, definitio
     comment: definition.comment,
     view: definition.materialized?.view,
   };
-  return requireLocalKeys(withConstraints(snapshot, { ...table, keys: [] }, definition));
+  const laidOut = (definition.layouts ?? []).reduce(
+    (each, layout) => withPosition(layout.at, () => withLayout(each, newLayout(each, layout))),
+    table,
+  );
+  return requireLocalKeys(withConstraints(snapshot, { ...laidOut, keys: [] }, definition));
 }
 
 /** As in Greenplum, the keys that hold the column go with it, and a table that was hashed on it becomes random. */
@@ -162,12 +173,14 @@ function withoutColumn(table: StoredTable, name: string): StoredTable {
     ...mapConstraints(table, (constraint) => (constraint.columns.includes(id) ? undefined : constraint)),
     sortKey: table.sortKey.filter((other) => other !== id),
     placement: wasHashed ? { kind: "random" } : table.placement,
+    layouts: layoutsWithoutColumn(table, id),
   };
 }
 
 function withColumnChanged(table: StoredTable, name: string, to: Partial<ColumnDefinition>): StoredTable {
   const old = requireColumn(table.columns, name);
   if (to.type) requireOutsidePartitioning(table, name, "change the type of");
+  if (to.type) requireLayoutsTake(table, old, to.type);
   const holds = (ids: readonly number[]): boolean => ids.includes(old.id);
   if (to.notNull === false && table.keys.some((key) => key.kind === "primaryKey" && holds(key.columns))) {
     throw new SkeinError("INVALID_TABLE_PROPERTY", `Column '${name}' is in the primary key, so it cannot be NULL`);
@@ -265,6 +278,7 @@ export function definitionOf(table: StoredTable): TableDefinition {
     distribution: table.automatic ? { kind: "auto" } : { ...stated, origin: table.origin },
     sortKey: columnNames(table, sortKey),
     partitioning: partitioningOf(table),
+    layouts: table.layouts?.map((layout) => layoutDefinition(table, layout)),
     comment,
   };
 }

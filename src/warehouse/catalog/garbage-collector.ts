@@ -1,13 +1,13 @@
 import { extname } from "node:path";
 import pLimit from "p-limit";
 import { reportFailure } from "../../config/background-failures.ts";
-import { objectChanges } from "../file-list/objects.ts";
+import { objectChanges, partChangesOf } from "../file-list/objects.ts";
 import { STAGING, type WarehouseFiles } from "../files/warehouse-files.ts";
 import {
   fileKey,
-  filesOf,
   OUR_FILE,
   OUR_FOLDER,
+  objectNamesOf,
   TABLES_FOLDER,
   tableFolder,
   type WarehouseSnapshot,
@@ -112,7 +112,9 @@ export class GarbageCollector {
       const claims = [...this.claims].filter(([{ tableId }]) => tableId === id);
       const keepsNoHistory = before?.kind === "table" && isTemporary(before);
       if (claims.length === 0 && !keepsNoHistory) continue;
-      const { added, removed } = objectChanges(filesOf(after).partsSince(filesOf(before)));
+      const changes = partChangesOf(before, after).map(([, parts]) => objectChanges(parts));
+      const added = changes.flatMap((each) => each.added);
+      const removed = changes.flatMap((each) => each.removed);
       for (const [claim, { committed }] of claims) {
         for (const name of added) if (name.startsWith(claim.id)) committed.add(name);
       }
@@ -185,7 +187,7 @@ export class GarbageCollector {
     for (const name of staged.filter(isUnclaimed)) void this.remove(`${STAGING}/${name}`);
     for (const [id, names] of tables) {
       const table = latest.relations.get(id);
-      const live = new Set(filesOf(table).objects());
+      const live = new Set(objectNamesOf(table));
       for (const name of names.filter((each) => !live.has(each) && OUR_FILE.test(each) && isUnclaimed(each))) {
         const key = fileKey(id, name);
         if (isExpired.get(key)) this.schedule(key, "delete");

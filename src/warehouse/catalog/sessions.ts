@@ -92,6 +92,11 @@ export class Sessions {
     if (statement) statement.snapshot = undefined;
   }
 
+  latestSnapshot(context: StatementContext): Promise<WarehouseSnapshot> {
+    this.refresh(context);
+    return this.snapshot(context);
+  }
+
   /** Commits the change, or adds it to the statement's transaction. On success, the caller must not release the claim. */
   apply(context: StatementContext, change: Change, claim?: Claim): Promise<void> {
     const counted = context.operation === COMPACTION ? change : countingRemovals(change);

@@ -4,7 +4,7 @@ import type { SqlDatabase } from "../../kernel/database-file.ts";
 import { present } from "../../types/errors.ts";
 import type { FileList, PartChanges } from "../file-list/file-list.ts";
 import type { Manifest } from "../file-list/manifest.ts";
-import { objectChanges } from "../file-list/objects.ts";
+import { objectChanges, partChangesOf } from "../file-list/objects.ts";
 import type { StoredRelation, StoredTable, WarehouseSnapshot } from "../model.ts";
 import { filesOf } from "../model.ts";
 import { insertRows, type Row, runInBatches, singles } from "./batches.ts";
@@ -22,8 +22,11 @@ export interface CommitStamp {
 /** The operation of a commit that no statement asked for. */
 const MAINTENANCE = "MAINTENANCE";
 
-const definitionText = (relation: StoredRelation | undefined): string | undefined =>
-  relation && JSON.stringify({ ...relation, files: undefined });
+function definitionText(relation: StoredRelation | undefined): string | undefined {
+  if (relation?.kind !== "table") return relation && JSON.stringify(relation);
+  const layouts = relation.layouts?.map((layout) => ({ ...layout, files: undefined }));
+  return JSON.stringify({ ...relation, files: undefined, layouts });
+}
 
 async function writeSchemas(
   database: SqlDatabase,
@@ -54,10 +57,15 @@ async function writeDefinition(
   return true;
 }
 
-function* manifestRows(table: StoredTable, manifests: readonly Manifest[], commit: number): Iterable<Row> {
+function* manifestRows(
+  table: StoredTable,
+  layout: number | undefined,
+  manifests: readonly Manifest[],
+  commit: number,
+): Iterable<Row> {
   for (const manifest of manifests) {
     const { id, totals, columns, objects, descriptions } = manifest.pack(table.columns);
-    const summary = JSON.stringify({ totals, columns });
+    const summary = JSON.stringify({ totals, columns, layout });
     yield [table.id, id, summary, objects.toString("base64"), descriptions.toString("base64"), commit];
   }
 }
@@ -67,6 +75,7 @@ async function writeFiles(
   database: SqlDatabase,
   commit: number,
   table: StoredTable,
+  layout: number | undefined,
   { added, removed }: PartChanges,
   isRestored: boolean,
 ): Promise<boolean> {
@@ -89,9 +98,9 @@ async function writeFiles(
     "id",
     removed.manifests.map((manifest) => manifest.id),
   );
-  const loose = added.loose.map((file) => [id, file.name, JSON.stringify(file), commit]);
+  const loose = added.loose.map((file) => [id, file.name, JSON.stringify({ ...file, layout }), commit]);
   await insertRows(database, "skein_files (table_id, name, description, added)", loose);
-  const manifests = manifestRows(table, added.manifests, commit);
+  const manifests = manifestRows(table, layout, added.manifests, commit);
   await insertRows(database, "skein_manifests (table_id, id, summary, objects, descriptions, added)", manifests);
   const dropped = objects.removed.map((name) => [id, name, commit]);
   await insertRows(database, "skein_dropped_files (table_id, name, dropped)", dropped);
@@ -129,10 +138,11 @@ export async function writeCommit(
     if (restores !== undefined && !(await isRetained(database, id, restores))) {
       throw conflict(relation, "had its snapshots expired");
     }
-    const parts = filesOf(after).partsSince(filesOf(before));
-    const hasOtherFiles = await writeFiles(database, commit, relation, parts, restores !== undefined);
-    if (isRedefined || hasOtherFiles)
-      snapshots.push(snapshotRow(id, stamp, operations.join(", ") || MAINTENANCE, filesOf(after)));
+    let isChanged = isRedefined;
+    for (const [layout, parts] of partChangesOf(before, after)) {
+      if (await writeFiles(database, commit, relation, layout, parts, restores !== undefined)) isChanged = true;
+    }
+    if (isChanged) snapshots.push(snapshotRow(id, stamp, operations.join(", ") || MAINTENANCE, filesOf(after)));
   }
   await insertRows(database, "skein_snapshots", snapshots);
   const expired: string[][] = [];

@@ -4,18 +4,19 @@
  * does not wait for open transactions, since a client may leave one open for good.
  */
 
-import type { StatementContext, WriteResult } from "../../spi/connector.ts";
+import type { WriteResult } from "../../spi/connector.ts";
 import type { CompactionEffort, Destination, TableName } from "../../spi/writes.ts";
 import { present, SkeinError } from "../../types/errors.ts";
 import { conflict } from "../catalog/changes.ts";
-import type { Sessions } from "../catalog/sessions.ts";
 import type { FileList } from "../file-list/file-list.ts";
-import type { DataFile, WarehouseSnapshot } from "../model.ts";
+import type { DataFile, StoredTable, WarehouseSnapshot } from "../model.ts";
 import { filesOf } from "../model.ts";
 import { fitToPartitions } from "../partitions/destination.ts";
-import { requireRoot, requireTableOrPart } from "../partitions/parts.ts";
+import { filesOfPartition } from "../partitions/levels.ts";
+import { findPart, lastStep, type Part } from "../partitions/parts.ts";
 import { hasOtherHash } from "../reading/handles.ts";
-import { swapFiles } from "../writing/conflicts.ts";
+import type { WriteHost } from "../writing/new-files.ts";
+import { rewritePlans } from "../writing/rewrites.ts";
 import type { WritePlan } from "../writing/write.ts";
 import { WarehouseWrite } from "../writing/write.ts";
 import type { WriteLocks } from "../writing/write-locks.ts";
@@ -42,14 +43,13 @@ class CompactionWrite extends WarehouseWrite {
   private readonly effort: CompactionEffort;
 
   constructor(
-    sessions: Sessions,
-    context: StatementContext,
+    host: WriteHost,
     plan: WritePlan,
     step: CompactionStep,
     effort: CompactionEffort,
     lockTable: () => Promise<() => void>,
   ) {
-    super(sessions, context, plan);
+    super(host, plan);
     this.step = step;
     this.effort = effort;
     this.lockTable = lockTable;
@@ -60,7 +60,7 @@ class CompactionWrite extends WarehouseWrite {
     const { after } = this.plan;
     const { placement, handle } = await super.destination(maxRows);
     const sorting = { placement, handle: { ...(handle as object), clusters: after.sortKey.length > 0 } };
-    return { ...sorting, fit: fitToPartitions(after, sorting, this.context.partitions, this.step.partitionRows) };
+    return { ...sorting, fit: fitToPartitions(after, sorting, this.host.context.partitions, this.step.partitionRows) };
   }
 
   override async commit(results: readonly WriteResult[]): Promise<void> {
@@ -69,7 +69,7 @@ class CompactionWrite extends WarehouseWrite {
       this.step.files.some(({ name }) => filesOf(snapshot.relations.get(after.id)).get(name));
     const releaseLock = await this.lockTable();
     try {
-      await this.sessions.gate.whileClosed(hasReplaced, DRAIN_MS, (isClear) => {
+      await this.host.sessions.gate.whileClosed(hasReplaced, DRAIN_MS, (isClear) => {
         if (!isClear && this.effort !== "all") throw conflict(after, "may still be changed");
         return super.commit(results);
       });
@@ -79,39 +79,49 @@ class CompactionWrite extends WarehouseWrite {
   }
 }
 
-export async function beginCompaction(
-  sessions: Sessions,
+/** Without the files that a transaction has kept open for long, since it will not end in time. */
+function chooseDueFiles(
+  { sessions, context }: WriteHost,
+  table: StoredTable,
+  files: readonly DataFile[],
+): CompactionStep {
+  const held = sessions.gate.snapshotsOlderThan(DRAIN_MS).map(({ relations }) => filesOf(relations.get(table.id)));
+  const free = files.filter((file) => !held.some((list) => list.get(file.name)));
+  const choose = (among: readonly DataFile[]): CompactionStep => chooseFiles(table, among, context.partitions, "due");
+  const step = choose(free);
+  if (step.files.length === 0 && free.length < files.length && choose(files).files.length > 0)
+    throw conflict(table, "may still be changed");
+  return step;
+}
+
+/** A step for each of the table's layouts that needs one, and then for the table. */
+export async function* beginCompactions(
+  host: WriteHost,
   locks: WriteLocks,
-  context: StatementContext,
   name: TableName,
   effort: CompactionEffort,
-  fingerprint: string,
-): Promise<WarehouseWrite | undefined> {
-  sessions.refresh(context);
-  const snapshot = await sessions.snapshot(context);
-  const table = requireRoot(snapshot, name);
-  const all = effort === "all" ? [...requireTableOrPart(snapshot, name).files] : newestFiles(table.files);
-  const readable = all.filter((file) => !hasOtherHash(file, fingerprint));
-  // A transaction that has been open for long will not end in time.
-  const held = sessions.gate.snapshotsOlderThan(DRAIN_MS).map(({ relations }) => filesOf(relations.get(table.id)));
-  const free = effort === "all" ? readable : readable.filter((file) => !held.some((files) => files.get(file.name)));
-  const step = chooseFiles(table, free, context.partitions, effort);
-  if (step.files.length === 0) {
-    if (free.length < readable.length && chooseFiles(table, readable, context.partitions, effort).files.length > 0)
-      throw conflict(table, "may still be changed");
-    return undefined;
+): AsyncIterable<WarehouseWrite> {
+  const { context, fingerprint } = host;
+  for await (const { plan, snapshot } of rewritePlans(host, name)) {
+    const table = plan.after;
+    const step = chooseStep(table, findPart(snapshot, name));
+    if (step.files.length > 0) yield new CompactionWrite(host, plan, step, effort, () => lockTable(table));
   }
-  const plan: WritePlan = {
-    fingerprint,
-    before: table,
-    after: table,
-    change: (added, removed) => swapFiles(table, added, removed),
-  };
-  const lockTable = (): Promise<() => void> =>
-    locks.forStatement({ ...context, lockTimeoutMs: LOCK_WAIT_MS }, table, false).catch((error) => {
+
+  function chooseStep(table: StoredTable, part: Part | undefined): CompactionStep {
+    const readable = (files: readonly DataFile[]): DataFile[] =>
+      files.filter((file) => !hasOtherHash(file, fingerprint));
+    if (effort === "due") return chooseDueFiles(host, table, readable(newestFiles(table.files)));
+    const step = part && lastStep(part);
+    const files = step && step.level.kind !== "hash" ? filesOfPartition(table, step) : [...table.files];
+    return chooseFiles(table, readable(files), context.partitions, effort);
+  }
+
+  function lockTable(table: StoredTable): Promise<() => void> {
+    return locks.forStatement({ ...context, lockTimeoutMs: LOCK_WAIT_MS }, table, false).catch((error) => {
       throw error instanceof SkeinError && error.errorName === "EXCEEDED_TIME_LIMIT"
         ? conflict(table, "stays locked")
         : error;
     });
-  return new CompactionWrite(sessions, context, plan, step, effort, lockTable);
+  }
 }

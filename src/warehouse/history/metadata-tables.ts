@@ -1,7 +1,8 @@
-/** The tables `"t$snapshots"`, `"t$files"` and `"t$partitions"`, which describe the table `t`. */
+/** The tables `"t$snapshots"`, `"t$files"`, `"t$partitions"` and `"t$layouts"`, which describe the table `t`. */
 
 import type { ColumnMetadata, Split, StatementContext, TableMetadata } from "../../spi/connector.ts";
 import { splitSuffix } from "../../spi/history.ts";
+import type { LayoutDefinition } from "../../spi/layouts.ts";
 import type { TableName } from "../../spi/writes.ts";
 import { present } from "../../types/errors.ts";
 import type { Json } from "../../types/json.ts";
@@ -11,6 +12,7 @@ import type { CommitLog } from "../catalog/commit-log.ts";
 import { publicName } from "../catalog/names.ts";
 import type { Sessions } from "../catalog/sessions.ts";
 import type { WarehouseFiles } from "../files/warehouse-files.ts";
+import { layoutDefinition } from "../layouts/definitions.ts";
 import type { DataFile, StoredTable } from "../model.ts";
 import { deletedCount, fileKey, findRelation, liveRowCount } from "../model.ts";
 import { partitioningOf } from "../partitions/definition.ts";
@@ -42,6 +44,9 @@ function partitionNamer(table: StoredTable): (file: DataFile) => Value {
   const fields = partitioning.fields.map(({ column, period }) => (period ? `${column}_${period}` : column));
   return ({ partition }) => partition?.map((value, index) => `${fields[index]}=${value}`).join("/") ?? null;
 }
+
+const distributionText = (distribution: LayoutDefinition["distribution"]): string =>
+  distribution.kind === "hash" ? `hash(${distribution.columns.join(", ")})` : distribution.kind;
 
 const figuresOf = (file: DataFile): number[] => [liveRowCount([file]), deletedCount(file), file.bytes];
 
@@ -94,6 +99,27 @@ const METADATA_TABLES: Readonly<Record<string, MetadataTable>> = {
         });
       }
       return [...partitions.values()].map(({ name, sums }) => [name, ...sums.map(String)]);
+    },
+  },
+  layouts: {
+    columns: [
+      { name: "name", type: VARCHAR },
+      { name: "columns", type: VARCHAR },
+      { name: "distribution", type: VARCHAR },
+      { name: "sort_key", type: VARCHAR },
+      ...counts("rows", "bytes"),
+    ],
+    async rows(table) {
+      return (table.layouts ?? []).map((layout) => {
+        const { name, columns, distribution, sortKey } = layoutDefinition(table, layout);
+        return [
+          name,
+          (columns ?? table.columns.flatMap((column) => (column.hidden ? [] : column.name))).join(", "),
+          distributionText(distribution),
+          sortKey.join(", ") || null,
+          ...[layout.files.liveRows, layout.files.bytes].map(String),
+        ];
+      });
     },
   },
 };

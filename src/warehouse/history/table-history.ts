@@ -50,7 +50,7 @@ export class WarehouseHistory implements TableHistory {
     await this.sessions.apply(context, undropTable(past, sequences));
   }
 
-  rewriteForErasure(context: StatementContext, name: TableName): Promise<TableRewrite> {
+  rewriteForErasure(context: StatementContext, name: TableName): AsyncIterable<TableRewrite> {
     return this.writer.rewriteFiles(context, name, (table) => {
       const chosen: DataFile[] = [];
       for (const file of table.files) if (holdsHiddenValues(table, file)) chosen.push(file);

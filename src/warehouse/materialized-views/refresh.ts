@@ -1,14 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
-import type { StatementContext, ViewMetadata } from "../../spi/connector.ts";
+import type { ViewMetadata } from "../../spi/connector.ts";
 import type { TableGrowth, ViewRefresh, ViewSources } from "../../spi/materialized-views.ts";
 import { present } from "../../types/errors.ts";
 import type { Json } from "../../types/json.ts";
 import { type Change, conflict, currentVersionOf, withRelations } from "../catalog/changes.ts";
-import type { Sessions } from "../catalog/sessions.ts";
 import { FileList } from "../file-list/file-list.ts";
 import type { DataFile, StoredTable, WarehouseSnapshot } from "../model.ts";
 import { findRelation } from "../model.ts";
 import { asTableHandle } from "../reading/handles.ts";
+import type { WriteHost } from "../writing/new-files.ts";
 import { WarehouseWrite, type WritePlan } from "../writing/write.ts";
 import { findAddedFiles } from "./added-files.ts";
 import { dependencyIds, type SourceState, type StoredRefresh, stateOf } from "./freshness.ts";
@@ -18,13 +18,9 @@ export class WarehouseRefresh extends WarehouseWrite implements ViewRefresh {
   readonly view: ViewMetadata;
   private record: StoredRefresh | undefined;
 
-  constructor(
-    sessions: Sessions,
-    context: StatementContext,
-    base: Omit<WritePlan, "after" | "change"> & { readonly before: StoredTable },
-  ) {
+  constructor(host: WriteHost, base: Omit<WritePlan, "after" | "change"> & { readonly before: StoredTable }) {
     const { before } = base;
-    super(sessions, context, {
+    super(host, {
       ...base,
       after: before,
       reassignsSlots: true,
@@ -35,10 +31,10 @@ export class WarehouseRefresh extends WarehouseWrite implements ViewRefresh {
   }
 
   async readFrom({ scans, views, fingerprint }: ViewSources): Promise<TableGrowth[] | undefined> {
-    const snapshot = await this.sessions.snapshot(this.context);
+    const snapshot = await this.host.sessions.snapshot(this.host.context);
     const tables = scans.map((handle) => this.tableOf(handle, snapshot));
     this.record = {
-      time: this.context.environment.startTime,
+      time: this.host.context.environment.startTime,
       kind: "full",
       fingerprint,
       tables: tables.map((table) => (table ? stateOf(table, snapshot) : null)),
@@ -57,7 +53,7 @@ export class WarehouseRefresh extends WarehouseWrite implements ViewRefresh {
   /** Undefined unless the handle is that of a table as it is now. */
   private tableOf(handle: Json | undefined, snapshot: WarehouseSnapshot): StoredTable | undefined {
     const version = handle ? asTableHandle(handle).version : undefined;
-    const table = version === undefined ? undefined : this.sessions.tableOfHandle(this.context, version);
+    const table = version === undefined ? undefined : this.host.sessions.tableOfHandle(this.host.context, version);
     return table && snapshot.relations.get(table.id) === table ? table : undefined;
   }
 
@@ -72,8 +68,8 @@ export class WarehouseRefresh extends WarehouseWrite implements ViewRefresh {
       return "changed";
     if (now.rows === then.rows) return "unchanged";
     if (now.isUncommitted || then.isUncommitted) return "changed";
-    const added = await findAddedFiles(this.sessions.commitLog, table, then);
-    return added ? this.metadataOf({ ...table, files: FileList.of(added) }) : "changed";
+    const added = await findAddedFiles(this.host.sessions.commitLog, table, then);
+    return added ? this.files.metadataOf({ ...table, files: FileList.of(added) }) : "changed";
   }
 
   /** Only a refresh changes the rows, so whatever files hold them by now, after any compaction, are the same rows. */

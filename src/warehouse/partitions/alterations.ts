@@ -8,6 +8,7 @@ import { mapConstraints } from "../catalog/constraints.ts";
 import { applyAlteration } from "../catalog/definitions.ts";
 import { afterAlteration, dropRelations } from "../catalog/dependencies.ts";
 import { displayName, requireTable } from "../catalog/names.ts";
+import { requireLayoutsHoldPartitionColumns } from "../layouts/definitions.ts";
 import type { StoredTable, WarehouseSnapshot } from "../model.ts";
 import type { AlterationPlan } from "../writing/alteration.ts";
 import type { WritePlan } from "../writing/write.ts";
@@ -73,7 +74,7 @@ function planPartitionChange(
     const kept = { ...now, files: now.files.with({ added, removed }) };
     const rest = drop === undefined ? kept : withoutPartition(kept, drop);
     return withRelations(withTablesChanged(snapshot, now), [
-      withPartitionsChanged(rest, { ...alteration, drop: undefined }),
+      requireLayoutsHoldPartitionColumns(now, withPartitionsChanged(rest, { ...alteration, drop: undefined })),
     ]);
   };
   return {

@@ -7,15 +7,17 @@ import { conflict, currentVersionOf, withRelations } from "../catalog/changes.ts
 import { allConstraints, constraintsOf, mapConstraints, withConstraints } from "../catalog/constraints.ts";
 import { applyAlteration } from "../catalog/definitions.ts";
 import { afterAlteration } from "../catalog/dependencies.ts";
-import { displayName, isTemporary, requireColumn } from "../catalog/names.ts";
+import { displayName, isTemporary, requireColumn, requireTable } from "../catalog/names.ts";
 import { expireSnapshots } from "../catalog/notes.ts";
 import { END_OF_TIME } from "../catalog/stored-history.ts";
+import type { FileList } from "../file-list/file-list.ts";
+import { layoutTable, mapLayoutFiles } from "../layouts/layout-tables.ts";
 import type { Stored, StoredRelation, StoredTable, WarehouseSnapshot } from "../model.ts";
 import { columnNames } from "../model.ts";
 import { withPartitionsChanged } from "./definition.ts";
 import { filesOfPartition, pathTo } from "./levels.ts";
 import type { Part } from "./parts.ts";
-import { columnsOfPart, demandOf, lastStep, partOf, tablesUnder } from "./parts.ts";
+import { columnsOfPart, demandOf, findPart, lastStep, partOf, tablesUnder } from "./parts.ts";
 
 /** For the table of a partition. Its root's layout is the one that counts, and this one allows any key. */
 export const NO_LAYOUT = {
@@ -23,6 +25,7 @@ export const NO_LAYOUT = {
   automatic: false,
   sortKey: [],
   partitioning: undefined,
+  layouts: undefined,
 } as const;
 
 /** Turns an emptied table into a partition. Its own partitions, if they are tables, get the new root too. */
@@ -102,7 +105,8 @@ export function withoutPartition(root: StoredTable, id: number): StoredTable {
     );
   }
   const table = withPartitionsChanged(root, { kind: "changePartitions", parent: parent?.partition.id, drop: id });
-  return { ...table, files: root.files.with({ removed: filesOfPartition(root, step) }) };
+  const keptBy = (holder: StoredTable): FileList => holder.files.with({ removed: filesOfPartition(holder, step) });
+  return mapLayoutFiles({ ...table, files: keptBy(root) }, (layout) => keptBy(layoutTable(root, layout)));
 }
 
 /** `snapshot` has lost the relations that `before` had. The partitions that they stood for go too. */
@@ -161,3 +165,9 @@ export const sharedWithParent = (name: TableName): SkeinError =>
     "NOT_SUPPORTED",
     `Partition ${displayName(name)} has the columns and the layout of its parent. Alter that instead`,
   );
+
+/** For what a partition shares with its parent. */
+export function requireWholeTable(snapshot: WarehouseSnapshot, name: TableName): StoredTable {
+  if (findPart(snapshot, name)) throw sharedWithParent(name);
+  return requireTable(snapshot, name);
+}

@@ -137,6 +137,7 @@ export function asTable(snapshot: WarehouseSnapshot, part: Part): StoredTable {
     ...name,
     columns: columnsOfPart(part),
     comment: own?.comment,
+    layouts: undefined,
     partitioning: narrowedTo(path),
     partitionOf: { table: root.id, partition: step.partition.id },
     files: step.level.kind === "hash" ? root.files : FileList.of(filesOfPartition(root, step)),
@@ -172,6 +173,7 @@ export function describePart(snapshot: WarehouseSnapshot, part: Part): TableDefi
     automatic,
     sortKey,
     partitioning: partition.level,
+    layouts: undefined,
   };
   const above = path.at(-2)?.partition;
   const parent = above ? partitionTables(snapshot, root, new Set([above.id]))[0]?.own : root;

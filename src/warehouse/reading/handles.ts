@@ -1,3 +1,4 @@
+import type { SecondLayout } from "../../plan/nodes.ts";
 import type { ColumnMetadata, TableMetadata } from "../../spi/connector.ts";
 import { declaredLevel, partitionColumns } from "../../spi/partitions.ts";
 import { PATH_COLUMN } from "../../spi/path-column.ts";
@@ -8,6 +9,7 @@ import { publicName } from "../catalog/names.ts";
 import { FileList } from "../file-list/file-list.ts";
 import { labelOf, type TableLabel } from "../files/locate.ts";
 import { type SlotRule, slotRuleOf } from "../files/slots.ts";
+import { layoutTables } from "../layouts/layout-tables.ts";
 import type { DataFile, Deletes, FileSummary } from "../model.ts";
 import { columnNames, hashColumns, type StoredTable } from "../model.ts";
 import type { Part } from "../partitions/parts.ts";
@@ -118,6 +120,7 @@ export function tableMetadata(
     ],
     handle: handle as unknown as Json,
     layout: layoutOf(table, fingerprint),
+    sortKey: table.sortKey.length > 0 ? columnNames(table, table.sortKey) : undefined,
     comment: table.comment,
     partitionColumns: table.partitioning && columnNames(table, partitionColumns(table.partitioning)),
     hasChildren: declaredLevel(table.partitioning) !== undefined,
@@ -130,3 +133,11 @@ export const partMetadata = (part: Part, metadata: TableMetadata): TableMetadata
   partitionOf: publicName(part.root),
   hasChildren: lastStep(part).partition.level !== undefined,
 });
+
+/** `metadataOf` gives that of the layout as a table. */
+export const secondLayouts = (table: StoredTable, metadataOf: (layout: StoredTable) => TableMetadata): SecondLayout[] =>
+  layoutTables(table).map(({ layout: { name }, table: copy }) => {
+    const { handle, layout, sortKey = [] } = metadataOf(copy);
+    const columns = copy.columns.flatMap((column) => (column.hidden ? [] : column.name));
+    return { name, handle, columns, layout, sortKey };
+  });

@@ -31,7 +31,7 @@ import type { StoredSequence, StoredTable } from "../model.ts";
 import { findRelation, relationsIn } from "../model.ts";
 import { asTable, findPart } from "../partitions/parts.ts";
 import { pastPart } from "../partitions/past-parts.ts";
-import { asTableHandle, filesToRead, partMetadata, tableMetadata } from "./handles.ts";
+import { asTableHandle, filesToRead, partMetadata, secondLayouts, tableMetadata } from "./handles.ts";
 import { identityOf, rowsPerPartition, SKEW_REPORTS, type SkewReport } from "./skew.ts";
 import { openFiles } from "./source.ts";
 import { readableSchema, warehouseSpellings } from "./spellings.ts";
@@ -75,8 +75,12 @@ export function warehouseSource(kernel: Kernel, store: WarehouseFiles, cache: Na
 }
 
 function warehouseMetadata(kernel: Kernel, sessions: Sessions, sequences: Sequences): Metadata {
-  const metadataOf = async (context: StatementContext, table: StoredTable): Promise<TableMetadata> =>
-    tableMetadata(table, await hashFingerprint(kernel), sessions.registerTable(context, table));
+  async function metadataOf(context: StatementContext, table: StoredTable): Promise<TableMetadata> {
+    const fingerprint = await hashFingerprint(kernel);
+    const describe = (each: StoredTable): TableMetadata =>
+      tableMetadata(each, fingerprint, sessions.registerTable(context, each));
+    return table.layouts?.length ? { ...describe(table), layouts: secondLayouts(table, describe) } : describe(table);
+  }
   return {
     listSchemas: async (context) => [...(await sessions.snapshot(context)).schemas].sort(),
     async listTables(context, schema) {

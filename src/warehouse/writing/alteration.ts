@@ -2,16 +2,33 @@ import type { Alteration } from "../../spi/writes.ts";
 import { currentVersionOf } from "../catalog/changes.ts";
 import { applyAlteration, isSamePlacement } from "../catalog/definitions.ts";
 import { afterAlteration } from "../catalog/dependencies.ts";
+import { requireColumn } from "../catalog/names.ts";
 import type { DataFile, StoredTable, WarehouseSnapshot } from "../model.ts";
 import { alterTablesUnder } from "../partitions/partition-tables.ts";
 import { hasOtherHashes } from "../reading/handles.ts";
 import { changeLayout } from "./conflicts.ts";
 import type { WritePlan } from "./write.ts";
 
-export interface AlterationPlan extends Pick<WritePlan, "after" | "change" | "reassignsSlots"> {
+export interface AlterationPlan extends Pick<WritePlan, "after" | "change" | "reassignsSlots" | "changedColumns"> {
   readonly before: StoredTable;
   /** The files whose rows are written again. */
   readonly rewritten: readonly DataFile[] | "all";
+}
+
+/** Undefined where the second layouts are written again too, whatever columns they have. */
+function changedColumns(after: StoredTable, alteration: Alteration): number[] | undefined {
+  switch (alteration.kind) {
+    case "addColumn":
+      return [requireColumn(after.columns, alteration.column.name).id];
+    case "changeColumn":
+      return [requireColumn(after.columns, alteration.column).id];
+    case "distribute":
+      return alteration.reorganize ? undefined : [];
+    case "partition":
+      return undefined;
+    default:
+      return [];
+  }
 }
 
 /** For a change of a whole table's columns, constraints or layout. */
@@ -39,5 +56,12 @@ export function planAlteration(
     (alteration.kind === "addColumn" && alteration.column.default !== undefined) ||
     (alteration.kind === "distribute" && (alteration.reorganize || hasOtherHashes(before.files, fingerprint)));
   const reassignsSlots = alteration.kind === "distribute" || before.placement.kind !== after.placement.kind;
-  return { before, after, change, reassignsSlots, rewritten: rewrites && before.files.count > 0 ? "all" : [] };
+  return {
+    before,
+    after,
+    change,
+    reassignsSlots,
+    changedColumns: changedColumns(after, alteration),
+    rewritten: rewrites && before.files.count > 0 ? "all" : [],
+  };
 }

@@ -1,7 +1,10 @@
 /** The changes that writes commit, each with its check for conflicts with concurrent commits. */
 
 import type { LockScope } from "../../spi/writes.ts";
+import { present } from "../../types/errors.ts";
 import { type Change, conflict, currentVersionOf, requireSameRows, withRelations } from "../catalog/changes.ts";
+import { findLayout, mapLayoutFiles } from "../layouts/layout-tables.ts";
+import type { StoredLayout } from "../model.ts";
 import { type DataFile, deletedCount, type StoredTable, type WarehouseSnapshot } from "../model.ts";
 import { requireSamePartitions } from "../partitions/conflicts.ts";
 import { partitionIdOf } from "../partitions/levels.ts";
@@ -11,7 +14,7 @@ export function requireSameLayout(now: StoredTable, seen: StoredTable): void {
 }
 
 /** Whether the file is still in the table, and has lost no rows. */
-function isIntact(file: DataFile, { files }: StoredTable): boolean {
+function isIntact(file: DataFile, { files }: Pick<StoredTable, "files">): boolean {
   const now = files.get(file.name);
   return now !== undefined && deletedCount(now) === deletedCount(file);
 }
@@ -34,6 +37,23 @@ export function swapFiles(seen: StoredTable, added: readonly DataFile[], removed
   return (snapshot) => withRelations(snapshot, [withFilesSwapped(snapshot, seen, added, removed)]);
 }
 
+/** The same for the files of one of the table's second layouts. */
+export function swapLayoutFiles(
+  seen: StoredTable,
+  { id }: StoredLayout,
+  added: readonly DataFile[],
+  removed: readonly DataFile[],
+): Change {
+  return (snapshot) => {
+    const table = currentVersionOf(snapshot, seen);
+    requireSameLayout(table, seen);
+    const layout = findLayout(table, id);
+    if (!layout || !removed.every((file) => isIntact(file, layout))) throw conflict(seen, "was changed");
+    const files = layout.files.with({ added, removed });
+    return withRelations(snapshot, [mapLayoutFiles(table, (each) => (each === layout ? files : each.files))]);
+  };
+}
+
 export const hasUniqueIndex = ({ indexes = [] }: StoredTable): boolean => indexes.some(({ isUnique }) => isUnique);
 
 /** Gives the table the columns and placement of `altered`, and keeps the names and comments that it has by then. */
@@ -47,14 +67,11 @@ export function changeLayout(
     requireSameRows(snapshot, seen);
     const now = withFilesSwapped(snapshot, seen, added, removed);
     const { schema, name, comment, view, refresh, files, layoutVersion } = now;
-    if (
-      JSON.stringify([now.columns, now.foreignKeys, now.partitioning]) !==
-      JSON.stringify([seen.columns, seen.foreignKeys, seen.partitioning])
-    )
-      throw conflict(seen, "was altered");
-    return withRelations(snapshot, [
-      { ...altered, schema, name, comment, view, refresh, files, layoutVersion: layoutVersion + 1 },
-    ]);
+    const shapeOf = ({ columns, foreignKeys, partitioning, layouts = [] }: StoredTable): string =>
+      JSON.stringify([columns, foreignKeys, partitioning, layouts.map(({ id }) => id)]);
+    if (shapeOf(now) !== shapeOf(seen)) throw conflict(seen, "was altered");
+    const table = { ...altered, schema, name, comment, view, refresh, files, layoutVersion: layoutVersion + 1 };
+    return withRelations(snapshot, [mapLayoutFiles(table, ({ id }) => present(findLayout(now, id)).files)]);
   };
 }
 
