@@ -58,7 +58,7 @@ export function eraserOf(
     throw notSupported(`${what} in a transaction`, at, "it cannot be rolled back");
   }
   const { metadata } = table;
-  if (metadata.kind !== "table" || metadata.layout?.kind === "inline")
+  if (metadata.kind !== "table" || metadata.layout?.kind === "inline" || metadata.usualName !== undefined)
     throw notSupported(`${what} of a system table`, at);
   return async (retentionMs) => {
     const { eviction, isComplete } = await history.erase(run.context, metadata.handle, retentionMs);

@@ -1,6 +1,7 @@
 /** A second layout, read and written as if it were a table. */
 
 import { memoize } from "../../plan/expression.ts";
+import { splitSuffix } from "../../spi/history.ts";
 import { partitionColumns } from "../../spi/partitions.ts";
 import type { FileList } from "../file-list/file-list.ts";
 import type { StoredColumn, StoredLayout, StoredTable } from "../model.ts";
@@ -34,3 +35,14 @@ export const mapLayoutFiles = (table: StoredTable, filesFor: (layout: StoredLayo
   table.layouts
     ? { ...table, layouts: table.layouts.map((layout) => ({ ...layout, files: filesFor(layout) })) }
     : table;
+
+const SUFFIX_START = "layout_";
+
+/** For a name such as `orders$layout_by_customer`, which reads one layout by itself. */
+export function splitLayoutName(name: string): { readonly table: string; readonly layout: string } | undefined {
+  const { base, suffix } = splitSuffix(name);
+  return suffix?.startsWith(SUFFIX_START) ? { table: base, layout: suffix.slice(SUFFIX_START.length) } : undefined;
+}
+
+export const layoutCalled = (table: StoredTable, name: string): StoredTable | undefined =>
+  layoutTables(table).find(({ layout }) => layout.name === name)?.table;

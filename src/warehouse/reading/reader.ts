@@ -11,14 +11,15 @@ import type {
   Split,
   StatementContext,
   TableMetadata,
+  TableVersion,
 } from "../../spi/connector.ts";
 import type { SequenceState } from "../../spi/sequences.ts";
-import { TEMP_SCHEMA } from "../../spi/writes.ts";
-import { present } from "../../types/errors.ts";
+import { type TableName, TEMP_SCHEMA } from "../../spi/writes.ts";
+import { present, SkeinError } from "../../types/errors.ts";
 import type { Json } from "../../types/json.ts";
 import { BIGINT, BOOLEAN, sameType } from "../../types/sql-type.ts";
 import type { Value } from "../../types/values.ts";
-import { displaySchema, isTemporary, storedSchema } from "../catalog/names.ts";
+import { displayName, displaySchema, isTemporary, storedSchema } from "../catalog/names.ts";
 import type { Sequences } from "../catalog/sequences.ts";
 import type { Sessions } from "../catalog/sessions.ts";
 import { hashFingerprint } from "../files/slots.ts";
@@ -26,6 +27,7 @@ import type { WarehouseFiles } from "../files/warehouse-files.ts";
 import { evict, evictionSplits, isEviction } from "../history/eviction.ts";
 import { findMetadataTable, metadataColumnsOf, metadataSplits } from "../history/metadata-tables.ts";
 import { findPastTable } from "../history/past-tables.ts";
+import { layoutCalled, splitLayoutName } from "../layouts/layout-tables.ts";
 import { materializedState, requirePopulated } from "../materialized-views/freshness.ts";
 import type { StoredSequence, StoredTable } from "../model.ts";
 import { findRelation, relationsIn } from "../model.ts";
@@ -81,6 +83,22 @@ function warehouseMetadata(kernel: Kernel, sessions: Sessions, sequences: Sequen
       tableMetadata(each, fingerprint, sessions.registerTable(context, each));
     return table.layouts?.length ? { ...describe(table), layouts: secondLayouts(table, describe) } : describe(table);
   }
+  /** Undefined unless the name is that of a layout, in the given version of its table or else in the present. */
+  async function layoutMetadata(
+    context: StatementContext,
+    { schema, name }: TableName,
+    version?: TableVersion,
+  ): Promise<TableMetadata | undefined> {
+    const named = splitLayoutName(name);
+    const now = named && findRelation(await sessions.snapshot(context), { schema, name: named.table });
+    if (!named || now?.kind !== "table") return undefined;
+    const table = version ? (await findPastTable(sessions.commitLog, now, version)).table : now;
+    const layout = layoutCalled(table, named.layout);
+    if (layout) return { ...(await metadataOf(context, layout)), usualName: named.table };
+    if (!version) return undefined;
+    throw new SkeinError("INVALID_ARGUMENTS", `Table ${displayName(now)} had no layout '${named.layout}' then`);
+  }
+
   return {
     listSchemas: async (context) => [...(await sessions.snapshot(context)).schemas].sort(),
     async listTables(context, schema) {
@@ -123,7 +141,10 @@ function warehouseMetadata(kernel: Kernel, sessions: Sessions, sequences: Sequen
       const part = findPart(snapshot, { schema: stored, name });
       if (part) return partMetadata(part, await metadataOf(context, asTable(snapshot, part)));
       const relation = findRelation(snapshot, { schema: stored, name });
-      if (!relation) return findMetadataTable(sessions, context, { schema: stored, name });
+      if (!relation) {
+        const suffixed = { schema: stored, name };
+        return (await layoutMetadata(context, suffixed)) ?? findMetadataTable(sessions, context, suffixed);
+      }
       if (relation.kind === "sequence") return sequenceMetadata(relation, sequences.stateOf(context, relation));
       if (relation.kind !== "table") return relation.view;
       return { ...(await metadataOf(context, relation)), materialized: materializedState(relation, snapshot) };
@@ -134,7 +155,8 @@ function warehouseMetadata(kernel: Kernel, sessions: Sessions, sequences: Sequen
       const snapshot = await sessions.snapshot(context);
       const part = findPart(snapshot, { schema: stored, name });
       const now = part?.root ?? findRelation(snapshot, { schema: stored, name });
-      if (now?.kind !== "table") return undefined;
+      if (!now) return layoutMetadata(context, { schema: stored, name }, version);
+      if (now.kind !== "table") return undefined;
       const { table } = await findPastTable(sessions.commitLog, now, version);
       return part ? partMetadata(part, await metadataOf(context, pastPart(table, part))) : metadataOf(context, table);
     },

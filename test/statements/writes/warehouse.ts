@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { inspect } from "node:util";
 import { afterAll } from "vitest";
 import { startCluster } from "../../support/cluster.ts";
 import { hasSharedServers, newSharedWarehouse, writeWarehouseCatalog } from "../../support/shared-warehouse.ts";
@@ -75,4 +76,22 @@ export async function versionsOf(session, ...tables) {
 export function sessionAsOf({ query }, version, ...tables) {
   const past = tables.map((table) => `${table} AS (SELECT * FROM public.${table} FOR VERSION AS OF ${version})`);
   return sessionOf((sql) => query(sql.startsWith("SELECT") ? `WITH ${past} ${sql}` : sql));
+}
+
+/** How each of the table's second layouts differs from the table: nothing, unless one is wrong. Rows compare as stored. */
+export async function layoutDifferences({ rows }, table, version = undefined, layouts = undefined) {
+  const asOf = version === undefined ? "" : `FOR VERSION AS OF ${version}`;
+  const differences = [];
+  for (const [name, columns] of layouts ?? (await rows(`SELECT name, columns FROM "${table}$layouts"`))) {
+    // One statement reads both, and a hidden column keeps the table's scan from reading a layout.
+    const both = await rows(`SELECT 1, ${columns} FROM ${table} ${asOf} WHERE "$row" >= 0
+      UNION ALL SELECT -1, ${columns} FROM "${table}$layout_${name}" ${asOf}`);
+    const surplus = new Map();
+    for (const [side, ...row] of both) {
+      const text = inspect(row, { depth: null });
+      surplus.set(text, (surplus.get(text) ?? 0) + side);
+    }
+    for (const [row, count] of surplus) if (count !== 0) differences.push({ table, name, version, row, count });
+  }
+  return differences;
 }
