@@ -137,8 +137,8 @@ export class Query implements QueryRecord {
   }
 
   /** Asks the statement to stop. It ends, as failed, once its work has; a write that has committed still finishes. */
-  cancel(reason = userCanceledError()): void {
-    this.controller.abort(reason);
+  cancel(reason?: SkeinError): void {
+    if (!this.signal.aborted) this.controller.abort(reason ?? userCanceledError());
     this.output.drop();
   }
 

@@ -1,6 +1,6 @@
 import { open } from "node:fs/promises";
 import type { FastifyInstance, FastifyReply } from "fastify";
-import { errnoOf } from "../storage/local-files.ts";
+import { unlessMissing } from "../storage/local-files.ts";
 import { PIECE_COUNT_HEADER, PIECE_ROWS_HEADER } from "./fetcher.ts";
 import type { Spool } from "./spool.ts";
 
@@ -22,9 +22,7 @@ export function servePieces(routes: FastifyInstance, spool: () => Spool): void {
     const piece = pieces[Number(params.index)];
     reply.header(PIECE_COUNT_HEADER, pieces.length).type("application/octet-stream");
     if (!piece) return reply.send("");
-    const file = await open(piece.path).catch((error) =>
-      errnoOf(error) === "ENOENT" ? undefined : Promise.reject(error),
-    );
+    const file = await open(piece.path).catch(unlessMissing);
     if (!file) return refuse();
     reply.header("content-length", piece.bytes).header(PIECE_ROWS_HEADER, piece.rows);
     // With an end, no buffer is larger than what is left to read.

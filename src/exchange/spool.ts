@@ -1,6 +1,7 @@
 import { mkdirSync } from "node:fs";
-import { rm } from "node:fs/promises";
+import { readdir, rmdir, unlink } from "node:fs/promises";
 import path from "node:path";
+import { unlessMissing } from "../storage/local-files.ts";
 import { SkeinError } from "../types/errors.ts";
 import { LinkMeter } from "./link-meter.ts";
 import type { OutputStore } from "./output-store.ts";
@@ -37,7 +38,7 @@ export class Spool {
 
   /** Both names come from other nodes, so they are held to what Skein makes. */
   pathOf(execution: string, name = ""): string {
-    if (!/^\w[\w-]*$/.test(execution) || !/^[\w=/-]*(\.\w+)?$/.test(name))
+    if (!/^\w[\w-]*$/.test(execution) || !/^[\w-]*(\.\w+)?$/.test(name))
       throw new SkeinError("NOT_FOUND", "There is no such piece");
     return path.join(this.root, execution, name);
   }
@@ -66,11 +67,15 @@ export class Spool {
     const outputs = this.outputs.get(execution);
     const pieces = outputs?.get(output) ?? [];
     outputs?.delete(output);
-    await Promise.all(pieces.map((piece) => rm(piece.path, { force: true })));
+    await Promise.all(pieces.map((piece) => unlink(piece.path).catch(unlessMissing)));
   }
 
-  remove(execution: string): Promise<void> {
+  /** Its folder holds only files. A recursive `rm` would ask about each, which doubles the cost. */
+  async remove(execution: string): Promise<void> {
     this.outputs.delete(execution);
-    return rm(this.pathOf(execution), { recursive: true, force: true });
+    const folder = this.pathOf(execution);
+    const names = (await readdir(folder).catch(unlessMissing)) ?? [];
+    await Promise.all(names.map((name) => unlink(path.join(folder, name)).catch(unlessMissing)));
+    await rmdir(folder).catch(unlessMissing);
   }
 }

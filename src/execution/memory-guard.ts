@@ -28,7 +28,7 @@ export interface GuardedTask {
   canRetry(): boolean;
 }
 
-type Work<T> = (signal: AbortSignal, isRetry: boolean) => Promise<T>;
+type Work<T> = (signal: AbortSignal) => Promise<T>;
 
 interface Attempt extends GuardedTask {
   readonly controller: AbortController;
@@ -62,7 +62,7 @@ export class MemoryGuard {
     this.attempts.add(attempt);
     if (task.accumulates && !this.isPolling) this.poll().catch(reportFailure("memory check"));
     try {
-      return await work(task.accumulates ? AbortSignal.any([signal, attempt.controller.signal]) : signal, isRetry);
+      return await work(task.accumulates ? AbortSignal.any([signal, attempt.controller.signal]) : signal);
     } finally {
       this.attempts.delete(attempt);
     }

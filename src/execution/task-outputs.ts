@@ -10,10 +10,12 @@ import type { Kernel, RunOptions } from "../kernel/kernel.ts";
 import { writePartitions } from "../kernel/parquet-writes.ts";
 import type { FragmentInputs } from "../kernel/task-sql.ts";
 import {
+  clientCellsQuery,
   clientQuery,
   copyClientRows,
   copyToFile,
   copyToPartitions,
+  joinCells,
   pieceFormat,
   rowsQuery,
   sampleQuery,
@@ -21,6 +23,7 @@ import {
 import { writtenFile } from "../kernel/written-files.ts";
 import { rowBounds } from "../plan/cardinality.ts";
 import { mergeOutcomes } from "../plan/fragment.ts";
+import type { SortKey } from "../plan/nodes.ts";
 import type { Catalogs } from "../spi/catalog.ts";
 import type { StatementContext } from "../spi/connector.ts";
 import { present } from "../types/errors.ts";
@@ -38,14 +41,32 @@ export interface TaskRun {
   readonly options: RunOptions;
 }
 
-async function streamRows(
-  sql: string,
-  task: Task,
-  { kernel, options, context }: TaskRun,
-  sink: RowSink,
-): Promise<TaskResult> {
+/** A result of up to this many rows is computed whole, which spares the kernel more than JavaScript takes to encode it. */
+const MAX_WHOLE_ROWS = 2048;
+
+/** Undefined if the result may have too many rows, or has turned out to. */
+async function wholeRows(
+  { fragment, encoding }: Task,
+  { kernel, inputs, options }: TaskRun,
+  orderBy: readonly SortKey[],
+): Promise<string[] | undefined> {
+  const isBounded = rowBounds(fragment.root).max <= MAX_WHOLE_ROWS;
+  // A profile would show a limit that the plan does not have.
+  const isTried = isBounded || (fragment.isLookup && !options.profileFile);
+  if (!isTried || fragment.columns.length === 0) return undefined;
+  const limit = isBounded ? undefined : MAX_WHOLE_ROWS + 1;
+  const rows = await kernel.texts(clientCellsQuery(inputs, orderBy, encoding, limit), options);
+  return rows.length > MAX_WHOLE_ROWS ? undefined : rows.map((cells) => joinCells(cells, encoding));
+}
+
+async function sendRows(task: Task, run: TaskRun, orderBy: readonly SortKey[], sink: RowSink): Promise<TaskResult> {
+  const { kernel, inputs, options, context } = run;
+  const whole = await wholeRows(task, run, orderBy);
+  const batches = whole
+    ? [whole].filter(({ length }) => length > 0)
+    : kernel.stream(clientQuery(inputs, orderBy, task.encoding), { ...options, isSorted: orderBy.length > 0 });
   let rows = 0;
-  for await (const batch of kernel.stream(sql, options, rowBounds(task.fragment.root).max)) {
+  for await (const batch of batches) {
     rows += batch.length;
     await unlessAborted(sink(batch), context.signal);
   }
@@ -69,10 +90,11 @@ async function publish(
   return { ...result, isStored: true };
 }
 
-async function writeResult(sql: string, task: Task, run: TaskRun, isOrdered: boolean): Promise<TaskResult> {
-  const { kernel, options, spool } = run;
+async function writeResult(task: Task, run: TaskRun, orderBy: readonly SortKey[]): Promise<TaskResult> {
+  const { kernel, inputs, options, spool } = run;
+  const sql = clientQuery(inputs, orderBy, task.encoding);
   const path = spool.pathOf(task.execution, `${task.name}.rows`);
-  const [written] = await kernel.run(copyClientRows(sql, path, isOrdered), options);
+  const [written] = await kernel.run(copyClientRows(sql, path, orderBy.length > 0), options);
   const rows = Number(present(written).Count);
   const pieces = rows === 0 ? [] : [{ path, partition: task.partition, rows, bytes: (await stat(path)).size }];
   const result = await publish(task, run, pieces);
@@ -125,13 +147,8 @@ export async function produceOutput(task: Task, run: TaskRun, sink: RowSink | un
   const { kernel, catalogs, inputs, context, options } = run;
   const { output, columns, rowBytes } = task.fragment;
   switch (output.kind) {
-    case "client": {
-      const sql = clientQuery(inputs, output.orderBy, task.encoding);
-      const isSorted = output.orderBy.length > 0;
-      return sink
-        ? streamRows(sql, task, { ...run, options: { ...options, isSorted } }, sink)
-        : writeResult(sql, task, run, isSorted);
-    }
+    case "client":
+      return sink ? sendRows(task, run, output.orderBy, sink) : writeResult(task, run, output.orderBy);
     case "sample": {
       const [row] = await kernel.run(sampleQuery(inputs, output.key, output.size), options);
       return { rows: Number(present(row).rows), bytes: 0, sample: present(row).keys as string[] };

@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { readFile, rm } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { unlessAborted } from "../config/abort.ts";
 import { reportFailure } from "../config/background-failures.ts";
 import { PieceFetcher } from "../exchange/fetcher.ts";
@@ -145,8 +145,7 @@ export class TaskRunner implements TaskService {
       canRetry: () => !hasSent,
     };
     try {
-      const result = await this.memory.run(guarded, signal, async (signal, isRetry) => {
-        if (isRetry) await rm(this.spool.pathOf(task.execution, task.name), { recursive: true, force: true });
+      const result = await this.memory.run(guarded, signal, (signal) => {
         const { kernel, catalogs, spool } = this;
         const inputs = { fragment, leaves, environment };
         const run = {

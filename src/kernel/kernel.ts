@@ -2,12 +2,14 @@ import {
   type DuckDBConnection,
   type DuckDBDataChunk,
   DuckDBInstance,
-  DuckDBMaterializedResult,
+  type DuckDBMaterializedResult,
   type DuckDBType,
   type JS,
+  JSDuckDBValueConverter,
 } from "@duckdb/node-api";
 import { quoteText } from "../functions/representation.ts";
 import { present } from "../types/errors.ts";
+import type { TextCell } from "../types/postgres-text.ts";
 import { Activity } from "./activity.ts";
 import { ConnectionPool } from "./connection-pool.ts";
 import { translateKernelError } from "./errors.ts";
@@ -15,7 +17,7 @@ import { DISABLED_OPTIMIZERS, UNSPILLABLE_BYTES_QUERY } from "./internals.ts";
 import { InterruptibleConnection } from "./interruptible-connection.ts";
 import { checkLambdaNesting } from "./lambda-limit.ts";
 import { missingScriptFunctions } from "./script-functions.ts";
-import { textColumn } from "./text-column.ts";
+import { textColumn, textRows } from "./text-column.ts";
 
 export interface KernelOptions {
   readonly threads: number;
@@ -44,8 +46,6 @@ export interface RunOptions {
 }
 
 export type KernelRow = Record<string, JS>;
-
-const MAX_WHOLE_ROWS = 2048;
 
 /** Prefetching holds a whole row group, which may be a gigabyte. A thread with less memory reads a page at a time. */
 const MIN_PREFETCH_BYTES = 2 * 2 ** 30;
@@ -106,7 +106,12 @@ export class Kernel {
 
   /** Runs a statement whose result is small. */
   run(sql: string, options: RunOptions = {}): Promise<KernelRow[]> {
-    return this.withConnection(sql, options, async (connection) => (await connection.run(sql)).getRowObjectsJS());
+    return this.withConnection(sql, options, async (connection) => {
+      const result = await connection.run(sql);
+      const names = result.deduplicatedColumnNames();
+      const rows = chunksOf(result).flatMap((chunk) => chunk.convertRows(JSDuckDBValueConverter));
+      return rows.map((row) => Object.fromEntries(names.map((name, index) => [name, row[index] ?? null])));
+    });
   }
 
   /** The columns of a relation, none of whose rows are read. */
@@ -118,19 +123,29 @@ export class Kernel {
     });
   }
 
+  /** Runs a statement whose result is small, and has only text. */
+  texts(sql: string, options: RunOptions = {}): Promise<TextCell[][]> {
+    return this.withConnection(sql, options, async (connection) => {
+      const result = await connection.run(sql);
+      try {
+        return chunksOf(result).flatMap(textRows);
+      } finally {
+        result.closeSync();
+      }
+    });
+  }
+
   /**
-   * Streams a result of one text column without NULLs. The kernel computes only a bounded amount ahead of the reader.
-   * It binds a streamed statement twice, so a result that is known to be small is computed whole.
+   * Streams a result of one text column without NULLs. The kernel computes only a bounded amount ahead of the reader,
+   * but it binds such a statement twice.
    */
-  async *stream(sql: string, options: RunOptions = {}, maxRows = Infinity): AsyncGenerator<string[]> {
-    const isWhole = maxRows <= MAX_WHOLE_ROWS;
-    const connection = await this.connect(sql, { ...options, isSorted: options.isSorted && !isWhole });
+  async *stream(sql: string, options: RunOptions = {}): AsyncGenerator<string[]> {
+    const connection = await this.connect(sql, options);
     let hasSucceeded = false;
     try {
-      const result = await connection.use((own) => (isWhole ? own.run(sql) : own.stream(sql)));
+      const result = await connection.use((own) => own.stream(sql));
       try {
-        for await (const chunk of result instanceof DuckDBMaterializedResult ? chunksOf(result) : result)
-          yield textColumn(chunk);
+        for await (const chunk of result) yield textColumn(chunk);
       } finally {
         result.closeSync();
       }

@@ -27,7 +27,7 @@ export function rowGroupLimit({ memoryBytes, threads }: Kernel): string {
 }
 
 export interface PartitionedWrite {
-  /** A COPY with OVERWRITE, and with PARTITION_BY or ORDER_BY. */
+  /** A COPY that may be run twice, with PARTITION_BY or ORDER_BY. */
   readonly sql: string;
   readonly partitions: number;
   /** An estimate. */
@@ -44,7 +44,8 @@ export async function writePartitions(
 ): Promise<KernelRow[]> {
   const { sql, partitions, rowBytes = TYPICAL_ROW_BYTES } = write;
   const fitting = Math.floor((kernel.memoryBytes * BUFFER_SHARE) / (2 * partitions * (rowBytes + ROW_OVERHEAD_BYTES)));
-  const flushRows = Math.min(Math.max(fitting, MIN_FLUSH_ROWS), MAX_FLUSH_ROWS);
+  // A power of two, so that an idle connection is likely to have that setting already.
+  const flushRows = Math.min(Math.max(2 ** Math.floor(Math.log2(fitting)), MIN_FLUSH_ROWS), MAX_FLUSH_ROWS);
   try {
     return await kernel.run(sql, { ...options, flushRows: write.sortsAll ? NEVER_FLUSH : flushRows });
   } catch (error) {

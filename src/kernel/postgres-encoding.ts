@@ -6,7 +6,8 @@ import { travelsAsJson } from "../types/postgres-types.ts";
 import { isJson, isNested, isText, type SqlType } from "../types/sql-type.ts";
 import { jsonOrNull } from "./client-encoding.ts";
 
-const textOf = (k: FormContext, value: Operand): string =>
+/** The value's text, not yet escaped, or NULL. */
+export const postgresCell = (k: FormContext, value: Operand): string =>
   travelsAsJson(value.type, k.environment.dialect) ? jsonOrNull(k, value) : outputText(k, value).sql;
 
 const mayNeedEscapes = (type: SqlType): boolean =>
@@ -22,7 +23,7 @@ function escapeSql(text: string): string {
 
 export function postgresLine(k: FormContext, values: readonly Operand[]): string {
   const cells = values.map((value) => {
-    const text = textOf(k, value);
+    const text = postgresCell(k, value);
     return `coalesce(${mayNeedEscapes(value.type) ? k.bind(text, escapeSql) : text}, '\\N')`;
   });
   return `concat(${cells.join(", '\t', ") || "''"})`;

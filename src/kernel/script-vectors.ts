@@ -2,19 +2,11 @@
 
 import bindings, { type Vector } from "@duckdb/node-bindings";
 import type { ScriptType, ScriptValue } from "../functions/script-function.ts";
-import { asBytes, asText, readStrings, writeStrings } from "./text-column.ts";
+import { asBytes, asText, maskBytes, readStrings, validityOf, writeStrings } from "./text-column.ts";
 
 export type ScriptVector = readonly (ScriptValue | null)[];
 
 type Texts = readonly (string | null)[];
-
-/** A validity mask has a bit for each row, in words of 64. */
-const maskBytes = (count: number): number => Math.ceil(count / 64) * 8;
-
-function validityOf(vector: Vector, count: number): (row: number) => boolean {
-  const mask: Uint8Array | null = bindings.vector_get_validity(vector, maskBytes(count));
-  return mask ? (row) => (((mask[row >> 3] ?? 0) >> (row & 7)) & 1) === 1 : () => true;
-}
 
 function wordsOf(vector: Vector, count: number): DataView {
   const { buffer, byteOffset, byteLength } = bindings.vector_get_data(vector, count * 8);

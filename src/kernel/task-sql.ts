@@ -1,21 +1,24 @@
 /** A fragment as the one kernel statement that a task runs. */
 
+import { basename, dirname } from "node:path";
 import { withinBudget } from "../config/planning-budget.ts";
 import { operand } from "../functions/definition.ts";
-import { quoteText } from "../functions/representation.ts";
+import { ensureCast, quoteText } from "../functions/representation.ts";
 import type { Expression } from "../plan/expression.ts";
 import { bigint, call, callWith } from "../plan/expression-builders.ts";
 import type { Fragment, FragmentOutput, RowEncoding } from "../plan/fragment.ts";
 import type { SortKey } from "../plan/nodes.ts";
+import type { TextCell } from "../types/postgres-text.ts";
+import { lineOf } from "../types/postgres-text.ts";
 import { VARCHAR } from "../types/sql-type.ts";
 import type { Environment } from "../types/values.ts";
 import { orderBySql } from "./aggregate-sql.ts";
-import { clientJsonArray } from "./client-encoding.ts";
+import { clientJsonArray, jsonOrNull } from "./client-encoding.ts";
 import { RETURN_STATS } from "./internals.ts";
 import type { Kernel } from "./kernel.ts";
 import { rowGroupLimit } from "./parquet-writes.ts";
 import { type LeafRelations, PlanWriter, readerOf } from "./plan-writer.ts";
-import { postgresLine } from "./postgres-encoding.ts";
+import { postgresCell, postgresLine } from "./postgres-encoding.ts";
 import { type KernelSelect, selectSql, sqlOf } from "./select-builder.ts";
 
 export interface FragmentInputs {
@@ -60,7 +63,29 @@ export function clientQuery(
   });
 }
 
-/** Writes those texts as lines. Neither encoding leaves a line break in a row. */
+/** The same rows, with a column for each value's text. The kernel plans this in half the time. */
+export function clientCellsQuery(
+  inputs: FragmentInputs,
+  orderBy: readonly SortKey[],
+  encoding: RowEncoding | undefined,
+  limit?: number,
+): string {
+  const encode = encoding === "postgres" ? postgresCell : jsonOrNull;
+  return statement(inputs, (select, { expressions }) => {
+    const context = expressions.context(VARCHAR);
+    const cells = inputs.fragment.columns.map((column) =>
+      ensureCast(encode(context, operand(sqlOf(select, column), column.type)), VARCHAR),
+    );
+    const tail = orderBySql(orderBy, expressions, readerOf(select)) + (limit ? ` LIMIT ${limit}` : "");
+    return selectSql({ ...select, tail }, cells);
+  });
+}
+
+/** A row of `clientCellsQuery` as `clientQuery` would give it. */
+export const joinCells = (cells: readonly TextCell[], encoding: RowEncoding | undefined): string =>
+  encoding === "postgres" ? lineOf(cells) : `[${cells.map((cell) => cell ?? "null")}]`;
+
+/** Writes the rows of `clientQuery` as lines. Neither encoding leaves a line break in a row. */
 export const copyClientRows = (query: string, file: string, isOrdered: boolean): string =>
   `COPY (${query}) TO ${quoteText(file)} (FORMAT csv, HEADER false, QUOTE '', ESCAPE '', PRESERVE_ORDER ${isOrdered})`;
 
@@ -89,11 +114,14 @@ export const copyToFile = (
   orderBy?: readonly SortKey[],
 ): string => `COPY (${rowsQuery(inputs, orderBy)}) TO ${quoteText(file)} (${format})`;
 
-/** Writes the rows of each partition or range that has any under `folder/piece=N/`. Without keys, rows are spread at random. */
+/**
+ * Writes the rows of each partition or range that has any to files whose paths start with `prefix`. A folder for each would
+ * cost more than a small file does. Without keys, rows are spread at random.
+ */
 export function copyToPartitions(
   format: string,
   inputs: FragmentInputs,
-  folder: string,
+  prefix: string,
   { keys, ranges }: FragmentOutput & { readonly kind: "repartition" },
   partitions: number,
 ): string {
@@ -107,5 +135,6 @@ export function copyToPartitions(
       `${expressions.write(piece, readerOf(select))} AS piece`,
     ]);
   });
-  return `COPY (${query}) TO ${quoteText(folder)} (${format}, PARTITION_BY (piece), OVERWRITE)`;
+  const names = `HIVE_FILE_PATTERN false, FILENAME_PATTERN ${quoteText(`${basename(prefix)}-{i}`)}, OVERWRITE_OR_IGNORE`;
+  return `COPY (${query}) TO ${quoteText(dirname(prefix))} (${format}, PARTITION_BY (piece), ${names})`;
 }

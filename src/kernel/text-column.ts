@@ -91,6 +91,23 @@ export function readStrings<T>(
   return values;
 }
 
+/** A validity mask has a bit for each row, in words of 64. */
+export const maskBytes = (count: number): number => Math.ceil(count / 64) * 8;
+
+export function validityOf(vector: Vector, count: number): (row: number) => boolean {
+  const mask: Uint8Array | null = bindings.vector_get_validity(vector, maskBytes(count));
+  return mask ? (row) => (((mask[row >> 3] ?? 0) >> (row & 7)) & 1) === 1 : () => true;
+}
+
+/** The rows of a chunk whose columns are all text. */
+export function textRows({ chunk, rowCount, columnCount }: DuckDBDataChunk): (string | null)[][] {
+  const columns = Array.from({ length: columnCount }, (_, index) => {
+    const vector = bindings.data_chunk_get_vector(chunk, index);
+    return readStrings(vector, rowCount, asText, validityOf(vector, rowCount));
+  });
+  return Array.from({ length: rowCount }, (_, row) => columns.map((column) => column[row] ?? null));
+}
+
 /** A chunk's first column, which is text and never NULL. */
 export const textColumn = ({ chunk, rowCount }: DuckDBDataChunk): string[] =>
   readStrings(bindings.data_chunk_get_vector(chunk, 0), rowCount, asText, () => true) as string[];

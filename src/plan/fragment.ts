@@ -42,6 +42,8 @@ export interface Fragment {
   readonly groupedRows?: number;
   /** About how many bytes a row of its output has. */
   readonly rowBytes?: number;
+  /** It is expected to give few rows, and costs little to run again if it does not. Only the coordinator's own task is told. */
+  readonly isLookup?: boolean;
 }
 
 /** What was written of one column. Bounds are known for whole numbers and dates. */

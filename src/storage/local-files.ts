@@ -5,6 +5,11 @@ import { SkeinError } from "../types/errors.ts";
 
 export const errnoOf = (error: unknown): string => (error as NodeJS.ErrnoException | undefined)?.code ?? "";
 
+/** For `catch`, where a file that is not there is no failure. */
+export function unlessMissing(error: unknown): undefined {
+  if (errnoOf(error) !== "ENOENT") throw error;
+}
+
 /** Gives the file system's failures the names that the kernel's have. */
 export function throwStorageError(error: Error, message = error.message): never {
   const isFull = errnoOf(error) === "ENOSPC" || errnoOf(error) === "EDQUOT";

@@ -10,8 +10,8 @@ import { type CacheableFile, detach, FILE_ORDER, newCopyName } from "./copy.ts";
 
 export type BuildOptions = RunOptions & { readonly signal: AbortSignal };
 
-/** The kernel skips rows in groups of this many. */
-const ROW_GROUP_ROWS = 122_880;
+/** The kernel skips rows in groups. Those of a small file are smaller, which halves the time of a lookup and slows no scan. */
+const rowGroupRows = ({ bytes }: CacheableFile): number => (bytes < 16 * 2 ** 20 ? 32_768 : 122_880);
 
 /** A lookup by key reads a row group in each band. */
 const MAX_BANDS = 12;
@@ -48,11 +48,17 @@ async function columnDefinitions(
  * Puts the rows in a few bands of the column's values, so that a filter on a range of them skips the other bands. Within
  * a band they keep their order, in which neighbors often share a key: joins and groups gain as much from that.
  */
-async function orderSql(kernel: Kernel, path: string, column: string, options: BuildOptions): Promise<string> {
+async function orderSql(
+  kernel: Kernel,
+  file: CacheableFile,
+  path: string,
+  column: string,
+  options: BuildOptions,
+): Promise<string> {
   if (column === FILE_ORDER) return "";
   const from = readParquet([path]);
   const [counted] = await kernel.run(`SELECT count(*) AS total FROM ${from}`, options);
-  const bands = Math.min(Math.floor(Number(counted?.total) / ROW_GROUP_ROWS), MAX_BANDS);
+  const bands = Math.min(Math.floor(Number(counted?.total) / rowGroupRows(file)), MAX_BANDS);
   if (bands < 2) return "";
   const shares = Array.from({ length: bands - 1 }, (_, index) => (index + 1) / bands);
   const [found] = await kernel.run(
@@ -79,7 +85,7 @@ async function writeCopy(
   const signal = AbortSignal.any([options.signal, reading.signal]);
   try {
     const statements = [
-      `ATTACH ${quoteText(path)} AS ${name} (STORAGE_VERSION 'latest', RECOVERY_MODE no_wal_writes)`,
+      `ATTACH ${quoteText(path)} AS ${name} (STORAGE_VERSION 'latest', ROW_GROUP_SIZE ${rowGroupRows(file)}, RECOVERY_MODE no_wal_writes)`,
       `CREATE OR REPLACE TABLE ${name}.main.deleted AS SELECT DISTINCT position FROM (${await file.deletedSql(signal)})`,
       ...(await fill(`${name}.main`, signal)),
       `CHECKPOINT ${name}`,
@@ -109,7 +115,7 @@ export function buildCopy(
       `CREATE TABLE ${schema}.clustering AS SELECT ${quoteText(clustering)} AS clustering`,
       `CREATE TABLE ${schema}.copied (${columns.join(", ")}, ${ROW_NUMBER} BIGINT)`,
       `INSERT INTO ${schema}.copied SELECT *, ${ROW_NUMBER} FROM ${readParquet([source])}
-       WHERE ${ROW_NUMBER} NOT IN (FROM ${schema}.deleted) ${await orderSql(kernel, source, clustering, options)}`,
+       WHERE ${ROW_NUMBER} NOT IN (FROM ${schema}.deleted) ${await orderSql(kernel, file, source, clustering, options)}`,
     ];
   });
 }

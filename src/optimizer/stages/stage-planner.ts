@@ -21,6 +21,7 @@ import { Estimator } from "../stats/estimator.ts";
 import { correctEstimate } from "../stats/measured.ts";
 import { reviseBuildSides } from "./build-sides.ts";
 import { type DynamicFilter, filtersBelow, filtersOf, withDynamicFilters } from "./dynamic-filters.ts";
+import { isLookup } from "./lookups.ts";
 import { RangeCutter } from "./range-cutter.ts";
 
 export interface PlannedStage {
@@ -54,6 +55,7 @@ const rowsEnoughFor = (reader: PlanNode | undefined): number | undefined =>
     : undefined;
 
 export class StagePlanner {
+  private readonly optimized: OptimizedPlan;
   private plan: QueryPlan;
   private planning: Planning;
   private readonly estimates = new Map<number, Estimate | undefined>();
@@ -71,7 +73,9 @@ export class StagePlanner {
     launch: (root, output) => this.launchTree(root, output),
   });
 
-  constructor({ plan, planning }: OptimizedPlan) {
+  constructor(optimized: OptimizedPlan) {
+    const { plan, planning } = optimized;
+    this.optimized = optimized;
     this.plan = plan;
     this.planning = { ...planning, stages: this.fragments };
     this.maxStages = (treesOf(plan).flatMap(nodesOf).length + 1) * MAX_STAGES_PER_NODE;
@@ -234,6 +238,7 @@ export class StagePlanner {
       tasks: isOnCoordinator ? "coordinator" : onWorkers,
       output,
       shared: [...shared],
+      isLookup: isOnCoordinator && !target && isLookup(this.optimized),
     } as const;
     this.launch(
       fragment,
