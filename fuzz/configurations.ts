@@ -18,6 +18,7 @@ export function randomConfiguration(random: Random, workers: number, isSpread = 
     // Lowered, these let tiny tables be sorted by ranges, and be read by many tasks.
     ...((random.chance(0.6) || isSpread) && { min_rows_for_range_exchange: "1" }),
     ...(random.chance(0.4) && { min_rows_per_task: random.pick(["1", "3"]) }),
+    ...(random.chance(0.1) && { use_layouts: "false" }),
     ...(random.chance(0.1) && { exchange_compression_codec: "lz4" }),
   };
   return { workers, properties, distortion: random.chance(0.6) ? random.between(1, 1_000_000) : undefined };

@@ -1,6 +1,7 @@
 import { typeName } from "../oracle/answers.ts";
 import type { Session } from "../src/config/session.ts";
 import { newSession } from "../src/config/session.ts";
+import type { Query } from "../src/coordinator/query.ts";
 import type { Dialect } from "../src/types/dialect.ts";
 import { SkeinError } from "../src/types/errors.ts";
 import type { TextCell } from "../src/types/postgres-text.ts";
@@ -9,9 +10,10 @@ import { postgresType } from "../src/types/postgres-types.ts";
 import { startEngine } from "../test/support/engine.ts";
 import { answerOf, postgresAnswerOf, type QueryOutcome } from "./answers.ts";
 import { distortionFactor, type RunConfiguration } from "./configurations.ts";
-import { type FuzzTable, tableStatements } from "./generator/tables.ts";
-import { DuckDbOracle, type Oracle, openPostgresOracle, POSTGRES_ZONE } from "./oracle.ts";
+import type { FuzzTable } from "./generator/tables.ts";
+import { asPlainTable, DuckDbOracle, type Oracle, openPostgresOracle, POSTGRES_ZONE } from "./oracle.ts";
 import { Random } from "./random.ts";
+import { statementsBetween } from "./schemas.ts";
 
 type Engine = Awaited<ReturnType<typeof startEngine>>;
 
@@ -19,8 +21,7 @@ type Engine = Awaited<ReturnType<typeof startEngine>>;
 const MAX_RUN_TIME = "2m";
 
 /** The rows as PostgreSQL's port would send them. */
-async function askAsPostgres({ coordinator }: Engine, sql: string, session: Session): Promise<QueryOutcome> {
-  const query = coordinator.submit(sql, session, { encoding: "postgres" });
+async function postgresAnswer(query: Query, sql: string): Promise<QueryOutcome> {
   const rows: TextCell[][] = [];
   while (!query.done) for (const line of await query.take(1000)) rows.push(cellsInLine(line));
   if (query.error) throw query.error;
@@ -31,6 +32,15 @@ async function askAsPostgres({ coordinator }: Engine, sql: string, session: Sess
   );
 }
 
+/** A stage lists only its first operators, so this can miss a layout in a large one. */
+const readsLayout = ({ stages }: Query): boolean =>
+  stages.some(({ operators }) => operators.some((label) => label.includes(" layout ")));
+
+function cpuSeconds(): number {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1e6;
+}
+
 /** The oracle and a Skein cluster of each size. Each starts, and gets its tables, when it is first asked. */
 export class Engines {
   private readonly clusters = new Map<number, Engine>();
@@ -38,6 +48,8 @@ export class Engines {
   private oracle: Oracle | undefined;
   private distortion: Random | undefined;
 
+  /** Of the last query on Skein. The seconds are this process's CPU time, without the loading of tables. */
+  lastRun = { seconds: 0, readsLayout: false };
   readonly dialect: Dialect;
   private readonly postgresUrl: string | undefined;
 
@@ -49,31 +61,40 @@ export class Engines {
 
   async askOracle(tables: readonly FuzzTable[], query: string): Promise<QueryOutcome> {
     this.oracle ??= await (this.postgresUrl ? openPostgresOracle(this.postgresUrl) : DuckDbOracle.open());
-    for (const table of this.claimUnloaded("oracle", tables)) await this.oracle.load(table);
-    return this.oracle.answer(query);
+    const { oracle } = this;
+    await this.load("oracle", tables.map(asPlainTable), (statement) => oracle.run(statement));
+    return oracle.answer(query);
   }
 
-  /** The cluster of that size, with the tables in it. */
-  async load(tables: readonly FuzzTable[], workers: number): Promise<Engine> {
-    const cluster = await this.cluster(workers);
-    this.distortion = undefined;
-    for (const statement of this.claimUnloaded(workers, tables).flatMap(tableStatements))
-      await cluster.query(statement);
-    return cluster;
-  }
-
-  async askSkein(tables: readonly FuzzTable[], query: string, configuration: RunConfiguration): Promise<QueryOutcome> {
-    const { workers, properties, distortion } = configuration;
-    const cluster = await this.load(tables, workers);
-    if (distortion !== undefined) this.distortion = new Random(distortion);
+  /** A change to a table that fails is the query's error. */
+  async askSkein(tables: readonly FuzzTable[], sql: string, configuration: RunConfiguration): Promise<QueryOutcome> {
+    const cluster = await this.cluster(configuration.workers);
     try {
-      const session = this.session({ ...properties, query_max_run_time: MAX_RUN_TIME });
-      if (this.dialect === "postgresql") return await askAsPostgres(cluster, query, newSession(session));
-      const { types, rows } = await cluster.connect(session)(query);
-      return answerOf(query, types, rows);
+      this.distortion = undefined;
+      await this.load(configuration.workers, tables, cluster.query);
+      const started = cpuSeconds();
+      const { query, outcome } = await this.run(cluster, sql, configuration);
+      this.lastRun = { seconds: cpuSeconds() - started, readsLayout: readsLayout(query) };
+      return outcome;
     } catch (error) {
+      this.lastRun = { seconds: 0, readsLayout: false };
       return { error: error instanceof SkeinError ? `${error.errorName}: ${error.message}` : String(error) };
     }
+  }
+
+  private async run(
+    cluster: Engine,
+    sql: string,
+    { properties, distortion }: RunConfiguration,
+  ): Promise<{ query: Query; outcome: QueryOutcome }> {
+    if (distortion !== undefined) this.distortion = new Random(distortion);
+    const session = this.session({ ...properties, query_max_run_time: MAX_RUN_TIME });
+    if (this.dialect === "postgresql") {
+      const query = cluster.coordinator.submit(sql, newSession(session), { encoding: "postgres" });
+      return { query, outcome: await postgresAnswer(query, sql) };
+    }
+    const { query, types, rows } = await cluster.connect(session)(sql);
+    return { query, outcome: answerOf(sql, types, rows) };
   }
 
   async close(): Promise<void> {
@@ -96,10 +117,18 @@ export class Engines {
     return cluster;
   }
 
-  /** Returns the tables that the engine has not loaded yet, and marks them as loaded. */
-  private claimUnloaded(engine: number | "oracle", tables: readonly FuzzTable[]): FuzzTable[] {
-    const missing = tables.filter((table) => this.loaded.get(`${engine}.${table.name}`) !== table);
-    for (const table of missing) this.loaded.set(`${engine}.${table.name}`, table);
-    return missing;
+  /** Brings the engine's tables up to date. One whose statement fails is made anew the next time. */
+  private async load(
+    engine: number | "oracle",
+    tables: readonly FuzzTable[],
+    run: (statement: string) => Promise<unknown>,
+  ): Promise<void> {
+    for (const table of tables) {
+      const key = `${engine}.${table.name}`;
+      const statements = statementsBetween(this.loaded.get(key), table);
+      this.loaded.delete(key);
+      for (const statement of statements) await run(statement);
+      this.loaded.set(key, table);
+    }
   }
 }

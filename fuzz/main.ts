@@ -8,18 +8,26 @@ const PROGRESS_EVERY = 250;
 
 async function run(options: FuzzOptions & { readonly failures: number }): Promise<void> {
   const started = performance.now();
-  const counts = { queries: 0, "judged by the oracle": 0, "with rows": 0, refused: 0, failed: 0 };
+  const counts = {
+    queries: 0,
+    "judged by the oracle": 0,
+    "with rows": 0,
+    "with a second layout": 0,
+    refused: 0,
+    failed: 0,
+  };
   const report = (): void => {
     const figures = Object.entries(counts).map(([name, count]) => `${count} ${name}`);
     console.log(
       `-- seed ${options.seed}: ${figures.join(", ")}; ${((performance.now() - started) / 1000).toFixed(0)} s`,
     );
   };
-  for await (const { number, judge, hasRows, refusal, slow, failure } of fuzz(options)) {
+  for await (const { number, judge, hasRows, hasLayout, refusal, slow, failure } of fuzz(options)) {
     if (counts.queries > 0 && counts.queries % PROGRESS_EVERY === 0) report();
     counts.queries++;
     if (judge === "oracle") counts["judged by the oracle"]++;
     if (hasRows) counts["with rows"]++;
+    if (hasLayout) counts["with a second layout"]++;
     if (refusal) {
       counts.refused++;
       console.log(`-- query ${number} is refused: ${refusal}`);

@@ -1,17 +1,24 @@
 import { type DuckDBConnection, DuckDBInstance } from "@duckdb/node-api";
 import { connectInSchema, failed } from "../oracle/answers.ts";
 import { answerOf, postgresAnswerOf, type QueryOutcome } from "./answers.ts";
-import { type FuzzTable, tableStatements } from "./generator/tables.ts";
+import type { FuzzTable } from "./generator/tables.ts";
 
 /** Without its optimizer, it shares no faulty rewrite with Skein's kernel. */
 const SETUP = "PRAGMA disable_optimizer; SET integer_division = true";
 
 /** Another engine, which runs the same SQL text on plain tables. */
 export interface Oracle {
-  load(table: FuzzTable): Promise<void>;
+  run(statement: string): Promise<void>;
   answer(query: string): Promise<QueryOutcome>;
   close(): Promise<void>;
 }
+
+/** The table without what says how Skein stores it. */
+export const asPlainTable = (table: FuzzTable): FuzzTable => ({
+  ...table,
+  layout: "",
+  changes: table.changes.filter(({ isPhysical }) => !isPhysical),
+});
 
 /** Its clocks change twice a year. */
 export const POSTGRES_ZONE = "America/New_York";
@@ -20,8 +27,8 @@ export async function openPostgresOracle(url: string): Promise<Oracle> {
   const { ask, end } = await connectInSchema(url);
   await ask(`SET TimeZone = '${POSTGRES_ZONE}'; SET jit = off; SET statement_timeout = '5s'`);
   return {
-    async load(table) {
-      const answer = await ask(tableStatements({ ...table, layout: "" }).join(";"));
+    async run(statement) {
+      const answer = await ask(statement);
       if (failed(answer)) throw new Error(answer.message);
     },
     async answer(query) {
@@ -49,8 +56,8 @@ export class DuckDbOracle implements Oracle {
     return new DuckDbOracle(instance, connection);
   }
 
-  async load(table: FuzzTable): Promise<void> {
-    await this.connection.run(tableStatements({ ...table, layout: "" }).join(";"));
+  async run(statement: string): Promise<void> {
+    await this.connection.run(statement);
   }
 
   async answer(query: string): Promise<QueryOutcome> {

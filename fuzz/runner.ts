@@ -2,13 +2,12 @@
  * The differential fuzzer. Each query, and the tables that it reads, follow from the seed and the query's number. It
  * runs on the oracle, on one worker and on several, under random settings, and all must give the same rows.
  */
-import type { Dialect } from "../src/types/dialect.ts";
 import { randomConfiguration } from "./configurations.ts";
 import { Engines } from "./engines.ts";
 import { askJudge, check, type FuzzFailure, type Judge } from "./failures.ts";
 import { randomQuery } from "./generator/queries.ts";
-import { type FuzzTable, randomTables } from "./generator/tables.ts";
 import { Random } from "./random.ts";
+import { type Schema, schemaAt } from "./schemas.ts";
 import { shrink } from "./shrinker.ts";
 import { render } from "./sql-tree.ts";
 
@@ -29,6 +28,8 @@ export interface FuzzResult {
   readonly number: number;
   readonly judge: Judge;
   readonly hasRows: boolean;
+  /** A plan of it read a second layout. */
+  readonly hasLayout: boolean;
   /** Skein named something that it does not support. Only PostgreSQL's dialect may. */
   readonly refusal?: string;
   /** The query, if Skein took long over it. */
@@ -37,26 +38,8 @@ export interface FuzzResult {
   readonly failure?: FuzzFailure;
 }
 
-const QUERIES_PER_SCHEMA = 40;
-
 /** Of this process's CPU time, which other load on the machine does not change. */
 const SLOW_SECONDS = 1;
-
-function cpuSeconds(): number {
-  const { user, system } = process.cpuUsage();
-  return (user + system) / 1e6;
-}
-
-interface Schema {
-  readonly number: number;
-  readonly tables: readonly FuzzTable[];
-  readonly workers: number;
-}
-
-function schemaOf(seed: number, number: number, workers: number | undefined, dialect: Dialect): Schema {
-  const random = new Random(seed, number, 0);
-  return { number, tables: randomTables(random, dialect), workers: workers ?? random.pick([2, 3, 3, 4]) };
-}
 
 async function tryQuery(
   engines: Engines,
@@ -76,20 +59,20 @@ async function tryQuery(
   const judge = "rows" in known && !misleadsOracle ? "oracle" : "one worker";
   const expected = judge === "oracle" ? known : await askJudge(engines, judge, testCase);
   const hasRows = "rows" in expected && expected.rows.length > 0;
+  let hasLayout = false;
   let slow: FuzzResult["slow"];
   for (const size of new Set(isSpread ? [workers] : [1, workers])) {
     const configuration = randomConfiguration(random, size, isSpread);
-    await engines.load(tables, size);
-    const started = cpuSeconds();
     const failure = await check(engines, { ...testCase, configuration }, judge, expected);
-    const seconds = cpuSeconds() - started;
+    const { seconds, readsLayout } = engines.lastRun;
+    hasLayout ||= readsLayout;
     if (seconds > SLOW_SECONDS * size) slow = { sql: render(query), seconds };
     const error = failure && "error" in failure.actual ? failure.actual.error : "";
     if (isPostgres && /^NOT_SUPPORTED|38 digits/.test(error))
-      return { judge, hasRows, refusal: `${error}\n${render(query)}` };
-    if (failure) return { judge, hasRows, failure: await shrink(engines, failure) };
+      return { judge, hasRows, hasLayout, refusal: `${error}\n${render(query)}` };
+    if (failure) return { judge, hasRows, hasLayout, failure: await shrink(engines, failure) };
   }
-  return { judge, hasRows, slow };
+  return { judge, hasRows, hasLayout, slow };
 }
 
 export async function* fuzz({
@@ -101,11 +84,10 @@ export async function* fuzz({
   postgres,
 }: FuzzOptions): AsyncGenerator<FuzzResult> {
   const engines = new Engines(postgres);
-  let schema: Schema | undefined;
   try {
     for (let number = from; number < from + queries; number++) {
-      const wanted = Math.floor(number / QUERIES_PER_SCHEMA);
-      if (schema?.number !== wanted) schema = schemaOf(seed, wanted, workers, engines.dialect);
+      const drawn = schemaAt(seed, number, engines.dialect);
+      const schema = { ...drawn, workers: workers ?? drawn.workers };
       yield { number, ...(await tryQuery(engines, schema, new Random(seed, number, 1), spread)) };
     }
   } finally {

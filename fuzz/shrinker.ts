@@ -19,10 +19,16 @@ const unreadTables: Step = (trial) => {
   return tables.length < trial.tables.length ? [{ ...trial, tables }] : [];
 };
 
+/** Without all of its changes, and then without each, from the last. */
+function withFewerChanges(table: FuzzTable): FuzzTable[] {
+  const { changes } = table;
+  const lists = changes.map((_, index) => changes.toSpliced(index, 1)).reverse();
+  return (changes.length > 1 ? [[], ...lists] : lists).map((fewer) => ({ ...table, changes: fewer }));
+}
+
 function withoutUnreadColumns(table: FuzzTable, query: string): FuzzTable[] {
-  const kept = table.columns.map(
-    ({ name }, index) => index === 0 || mentions(`${query} ${table.layout} ${table.key?.columns ?? ""}`, name),
-  );
+  const text = [query, table.layout, table.key?.columns, ...table.changes.map(({ sql }) => sql)].join(" ");
+  const kept = table.columns.map(({ name }, index) => index === 0 || mentions(text, name));
   const keepColumns = <T>(row: readonly T[]): T[] => row.filter((_, index) => kept[index]);
   const inserts = table.inserts.map((rows) => rows.map(keepColumns));
   return kept.includes(false) ? [{ ...table, columns: keepColumns(table.columns), inserts }] : [];
@@ -45,10 +51,12 @@ function withFewerRows(table: FuzzTable): FuzzTable[] {
 
 const data: Step = (trial) =>
   trial.tables.flatMap((table, index) =>
-    [...withoutUnreadColumns(table, render(trial.query)), ...withFewerRows(table)].map((smaller) => ({
-      ...trial,
-      tables: trial.tables.with(index, smaller),
-    })),
+    [...withFewerChanges(table), ...withoutUnreadColumns(table, render(trial.query)), ...withFewerRows(table)].map(
+      (smaller) => ({
+        ...trial,
+        tables: trial.tables.with(index, smaller),
+      }),
+    ),
   );
 
 const STEPS = [settings, queries, unreadTables, data];

@@ -11,6 +11,13 @@ export interface FuzzColumn {
   readonly type: string;
 }
 
+/** A statement that changes one table, and reads no other. */
+export interface TableChange {
+  readonly sql: string;
+  /** It changes only how the rows are stored, so the oracle does not run it. */
+  readonly isPhysical?: boolean;
+}
+
 export interface FuzzTable {
   readonly name: string;
   readonly columns: readonly FuzzColumn[];
@@ -20,6 +27,8 @@ export interface FuzzTable {
   readonly key?: { readonly kind: string; readonly columns: readonly string[] };
   /** The literals of each row, for each INSERT. */
   readonly inserts: readonly (readonly (readonly string[])[])[];
+  /** What has happened to it since, in order. */
+  readonly changes: readonly TableChange[];
 }
 
 const TYPES: Readonly<Record<Family, readonly string[]>> = {
@@ -85,11 +94,11 @@ export function literal(random: Random, family: Family, skew = 1.5): string {
 
 export const typedNull = (family: Family): string => `CAST(NULL AS ${TYPES[family][0]})`;
 
+export const canBeKey = ({ family }: FuzzColumn): boolean => family !== "array" && family !== "json";
+
 function layoutOf(random: Random, columns: readonly FuzzColumn[]): string {
   const by = (names: readonly string[]): string => `DISTRIBUTED BY (${names.join(", ")})`;
-  const others = random
-    .shuffle(columns)
-    .flatMap(({ name, family }) => (["array", "json"].includes(family) ? [] : [name]));
+  const others = random.shuffle(columns).flatMap((column) => (canBeKey(column) ? [column.name] : []));
   return random.pickWeighted(
     [4, () => by(["k"])],
     [2, () => by(random.shuffle(KEY_NAMES))],
@@ -121,7 +130,7 @@ function randomTable(random: Random, name: string, dialect: Dialect): FuzzTable 
     return [...rows, ...rows.filter(() => random.chance(0.15))];
   };
   const inserts = random.chance(0.07) ? [] : random.times(1, 2, batch);
-  const table = { name, columns, layout: layoutOf(random, columns), inserts };
+  const table = { name, columns, layout: layoutOf(random, columns), inserts, changes: [] };
   return random.chance(0.45) ? withKey(random, table) : table;
 }
 
@@ -142,12 +151,13 @@ export const randomTables = (random: Random, dialect: Dialect): FuzzTable[] =>
   random.times(4, 5, (index) => randomTable(random, `t${index}`, dialect));
 
 /** The statements that make the table anew. */
-export function tableStatements({ name, columns, layout, key, inserts }: FuzzTable): string[] {
+export function tableStatements({ name, columns, layout, key, inserts, changes }: FuzzTable): string[] {
   const constraints = key ? [`${key.kind} (${key.columns.join(", ")})`] : [];
   const definitions = [...columns.map((column) => `${column.name} ${column.type}`), ...constraints].join(", ");
   return [
     `DROP TABLE IF EXISTS ${name}`,
     `CREATE TABLE ${name} (${definitions}) ${layout}`,
     ...inserts.map((rows) => `INSERT INTO ${name} VALUES ${rows.map((row) => `(${row.join(", ")})`).join(", ")}`),
+    ...changes.map(({ sql }) => sql),
   ];
 }

@@ -1,10 +1,11 @@
 /** Expressions and operators in words, for EXPLAIN. */
+
 import { COMPARISON_SYMBOLS } from "../functions/comparison-symbols.ts";
 import { plainName } from "../functions/postgres/names.ts";
 import { formatType, isNumeric, isText } from "../types/sql-type.ts";
 import type { Constant, Expression } from "./expression.ts";
 import { isPassThrough } from "./node-builders.ts";
-import type { Join, PlanNode, Remote, SortKey, WindowCall } from "./nodes.ts";
+import type { Join, PlanNode, Remote, SortKey, TableReference, WindowCall } from "./nodes.ts";
 
 const INFIX: Readonly<Record<string, string>> = {
   ...COMPARISON_SYMBOLS,
@@ -94,6 +95,9 @@ export const operatorName = (node: PlanNode): string =>
     ? "TopN"
     : `${node.kind.charAt(0).toUpperCase()}${node.kind.slice(1)}`;
 
+export const printTable = ({ catalog, schema, name, secondLayout }: TableReference): string =>
+  `${catalog}.${schema}.${name}${secondLayout ? ` layout ${secondLayout.name}` : ""}`;
+
 /** What the operator does, without its name or its inputs. */
 export function operatorDetail(node: PlanNode): string {
   const by = (keys: readonly Expression[], word = "by"): string[] =>
@@ -101,10 +105,9 @@ export function operatorDetail(node: PlanNode): string {
   const step = "partial" in node && node.partial ? ["partial"] : "merging" in node && node.merging ? ["final"] : [];
   switch (node.kind) {
     case "scan": {
-      const { catalog, schema, name, description, secondLayout } = node.table;
-      const layout = secondLayout ? ` layout ${secondLayout.name}` : "";
+      const { description } = node.table;
       const taken = description === undefined ? "" : ` as ${description.replace(/\p{Cc}/gu, " ")}`;
-      return `${catalog}.${schema}.${name}${layout} (${printList(node.fields, ({ field }) => field)})${taken}`;
+      return `${printTable(node.table)} (${printList(node.fields, ({ field }) => field)})${taken}`;
     }
     case "values":
       return `(${printList(node.columns, printExpression)})`;

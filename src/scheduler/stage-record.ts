@@ -2,7 +2,7 @@
 
 import { type Fragment, operatorsOf } from "../plan/fragment.ts";
 import type { PlanNode, Remote } from "../plan/nodes.ts";
-import { joinTypeOf, operatorName, printList } from "../plan/printing.ts";
+import { joinTypeOf, operatorName, printList, printTable } from "../plan/printing.ts";
 import type { StageInput, StageRecord } from "../types/query-records.ts";
 import type { Stage } from "./stage.ts";
 
@@ -14,7 +14,7 @@ export function operatorLabel(node: PlanNode): string {
     case "remote":
       return `Read stage ${node.stage}`;
     case "scan":
-      return `Scan ${node.table.catalog}.${node.table.schema}.${node.table.name}`;
+      return `Scan ${printTable(node.table)}`;
     case "join":
       return `Join ${joinTypeOf(node)}${node.placement ? `, ${node.placement.distribution}` : ""}`;
     default:
