@@ -36,7 +36,7 @@ async function postgresAnswer(query: Query, sql: string): Promise<QueryOutcome> 
 const readsLayout = ({ stages }: Query): boolean =>
   stages.some(({ operators }) => operators.some((label) => label.includes(" layout ")));
 
-function cpuSeconds(): number {
+export function cpuSeconds(): number {
   const { user, system } = process.cpuUsage();
   return (user + system) / 1e6;
 }

@@ -1,13 +1,13 @@
 import { Command } from "commander";
 import { flagParser } from "../src/cli/flags.ts";
 import { wholeNumberParser } from "../src/config/option-values.ts";
+import { cpuSeconds } from "./engines.ts";
 import { scriptOf } from "./failures.ts";
 import { type FuzzOptions, fuzz } from "./runner.ts";
 
 const PROGRESS_EVERY = 250;
 
 async function run(options: FuzzOptions & { readonly failures: number }): Promise<void> {
-  const started = performance.now();
   const counts = {
     queries: 0,
     "judged by the oracle": 0,
@@ -18,9 +18,7 @@ async function run(options: FuzzOptions & { readonly failures: number }): Promis
   };
   const report = (): void => {
     const figures = Object.entries(counts).map(([name, count]) => `${count} ${name}`);
-    console.log(
-      `-- seed ${options.seed}: ${figures.join(", ")}; ${((performance.now() - started) / 1000).toFixed(0)} s`,
-    );
+    console.log(`-- seed ${options.seed}: ${figures.join(", ")}; ${cpuSeconds().toFixed(0)} s of CPU time`);
   };
   for await (const { number, judge, hasRows, hasLayout, refusal, slow, failure } of fuzz(options)) {
     if (counts.queries > 0 && counts.queries % PROGRESS_EVERY === 0) report();

@@ -89,6 +89,8 @@ describe("the table itself is read", () => {
 
   test("by a join on one worker", async () => {
     expect(await choice(BY_CUSTOMER, { workers: 1 })).toBe("");
+    const shared = `WITH o AS (${BY_CUSTOMER} WHERE random() < 0.5) SELECT * FROM o UNION ALL SELECT * FROM o`;
+    expect(await choice(shared, { workers: 1 })).toBe("");
   });
 });
 

@@ -35,12 +35,15 @@ export class LayoutSearch {
   private readonly known = new WeakMap<PlanNode, readonly Variant[]>();
   private readonly planning: Planning;
   private readonly placer: ExchangePlacer;
+  /** On one worker there are no exchanges to place, and each node has one variant. */
+  private readonly isSpread: boolean;
   readonly costOf: (placed: PlanNode) => number;
 
   /** The search reads `shared` only for the references that it meets, and those subplans must have their layouts. */
   constructor(shared: QueryPlan["shared"], planning: Planning) {
     this.planning = planning;
     this.placer = new ExchangePlacer(shared, planning);
+    this.isSpread = planning.workers > 1;
     this.costOf = createCostModel(planning);
   }
 
@@ -62,7 +65,8 @@ export class LayoutSearch {
       const scans = scanAlternatives(read.scan, this.planning.settings);
       return node === read.scan ? scans : scans.map((scan) => mapChildren(node, () => scan));
     }
-    const combinations = node.kind === "union" ? this.alikeBranches(node) : this.allCombinations(childrenOf(node));
+    const isSpreadUnion = node.kind === "union" && this.isSpread;
+    const combinations = isSpreadUnion ? this.alikeBranches(node) : this.allCombinations(childrenOf(node));
     return combinations.map((inputs) => mapChildren(node, (_, index) => present(inputs[index]).tree));
   }
 
@@ -91,16 +95,15 @@ export class LayoutSearch {
   }
 
   private shortlist(trees: readonly PlanNode[]): Variant[] {
-    const isSpread = this.planning.workers > 1;
     const variants = trees.map((tree) => {
       spend(100);
-      const placed = isSpread ? this.placer.place(tree) : tree;
+      const placed = this.isSpread ? this.placer.place(tree) : tree;
       return { tree, placed, cost: this.costOf(placed) };
     });
     if (variants.length === 1) return variants;
     const best = new Map<string, Variant>();
     for (const variant of variants.sort((a, b) => a.cost - b.cost)) {
-      const key = isSpread ? distributionKey(distributionOf(variant.placed)) : "";
+      const key = this.isSpread ? distributionKey(distributionOf(variant.placed)) : "";
       if (!best.has(key)) best.set(key, variant);
     }
     return [...best.values()].slice(0, MAX_VARIANTS);
