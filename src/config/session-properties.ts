@@ -191,7 +191,7 @@ export const SESSION_PROPERTIES: readonly SessionProperty[] = [
     configKey: "warehouse-caching",
     type: "varchar",
     description:
-      "When workers copy the files that they read into a faster format: automatic (once they are read often), eager or off",
+      "When workers copy the files that they read into a faster format: automatic (in the background), eager or off",
     ...oneOf("caching", { automatic: "automatic", eager: "eager", off: "off" }),
   },
 ];

@@ -4,7 +4,7 @@ import { reportFailure } from "../config/background-failures.ts";
 import type { Session } from "../config/session.ts";
 import { formatDuration } from "../config/units.ts";
 import type { Catalogs } from "../spi/catalog.ts";
-import type { TableManager } from "../spi/writes.ts";
+import type { TableManager } from "../spi/table-manager.ts";
 import { present, SkeinError } from "../types/errors.ts";
 import type { Query } from "./query.ts";
 import { isReadOnly, timeoutOf } from "./stored-settings.ts";

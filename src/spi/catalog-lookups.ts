@@ -7,6 +7,7 @@ export type LookupName =
   | `${"regclass" | "regnamespace" | "regproc" | "regrole" | "database"}Ids`
   | "isVisible"
   | "bytes"
+  | "layoutBytes"
   | "databaseBytes"
   | "roleNames"
   | "viewDefinitions"

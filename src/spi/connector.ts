@@ -18,7 +18,8 @@ import type { MaterializedViewState } from "./materialized-views.ts";
 import type { Pushdown } from "./pushdown.ts";
 import type { SequenceDefinition, SequenceListing } from "./sequences.ts";
 import type { Snapshot, SnapshotSource } from "./snapshots.ts";
-import type { TableLoader, TableManager } from "./writes.ts";
+import type { TableManager } from "./table-manager.ts";
+import type { TableLoader } from "./writes.ts";
 
 export interface Connector {
   readonly metadata: Metadata;
@@ -188,6 +189,8 @@ export interface TableListing {
   /** These are given only where they cost nothing to find. */
   readonly objectId?: number;
   readonly bytes?: number;
+  /** Of its second layouts, which `bytes` leaves out. */
+  readonly layoutBytes?: number;
   readonly rows?: number;
   /** Given where a description is cheap too: the same object for as long as the table is unchanged. */
   readonly version?: object;

@@ -1,8 +1,9 @@
 /** What the coordinator asks of a connector that keeps its tables' past. `Metadata.getTableAt` reads that past. */
 
 import type { Json } from "../types/json.ts";
+import type { Dependents } from "./alterations.ts";
 import type { StatementContext, TableMetadata, TableVersion } from "./connector.ts";
-import type { Dependents, TableName, TableRewrite } from "./writes.ts";
+import type { TableName, TableRewrite } from "./writes.ts";
 
 export interface Erasure {
   /** A table without rows. Each worker that scans it drops its cached copies of the erased table's files. */

@@ -8,12 +8,12 @@ import type { QueryPlan, Scan, WriteTarget } from "../plan/nodes.ts";
 import type { Dialect } from "../types/dialect.ts";
 import type { Position } from "../types/errors.ts";
 import type { SqlType } from "../types/sql-type.ts";
-import type { StatementContext, TableMetadata, ViewMetadata, WriteResult } from "./connector.ts";
+import type { CatalogChange } from "./alterations.ts";
+import type { StatementContext, TableMetadata, WriteResult } from "./connector.ts";
 import type { Check, Constraint, ForeignKey, Index } from "./constraints.ts";
-import type { CommitOptions, CopyRows, LayoutDefinition } from "./layouts.ts";
-import type { MaterializedView, ViewRefresh } from "./materialized-views.ts";
-import type { Partition, PartitionField, Partitioning } from "./partitions.ts";
-import type { SequenceDefinition, SequenceValues } from "./sequences.ts";
+import type { CommitOptions, LayoutDefinition } from "./layouts.ts";
+import type { MaterializedView } from "./materialized-views.ts";
+import type { Partition, Partitioning } from "./partitions.ts";
 
 export interface TableName {
   readonly schema: string;
@@ -33,9 +33,6 @@ export const FILE_COLUMN = "$file";
 export const ROW_COLUMN = "$row";
 /** Only in a randomly distributed table: the row's slot, which keeps a rewritten row on its worker. */
 export const SLOT_COLUMN = "$slot";
-
-/** The rows that a table has now, or also any that might be added. */
-export type LockScope = "rows" | "table";
 
 export interface ColumnDefinition {
   readonly name: string;
@@ -232,140 +229,4 @@ export interface TableRewrite extends TableWrite {
   readonly replaced?: ReplacedRows;
 }
 
-/** What becomes of the views and foreign keys that depend on something that is dropped. */
-export interface Dependents {
-  /** `leave`: a view stays, and fails when it is read. */
-  readonly action: "refuse" | "drop" | "leave";
-  /** Called for each that is dropped or refused for, which is `relation` or a part of it. It may throw. */
-  onFound(relation: TableName, description: string): void;
-}
-
 export type Constraints = Pick<TableDefinition, "keys" | "checks" | "foreignKeys" | "indexes">;
-
-/** A change to the declared partitions directly under a table, or under its partition `parent`. */
-export interface PartitionChange {
-  readonly kind: "changePartitions";
-  readonly parent?: number;
-  readonly drop?: number;
-  readonly add?: readonly Partition[];
-  readonly rename?: Pick<Partition, "id" | "name">;
-  /** The rows of the dropped partition, and those of the default that belong in a new one, move to where they belong. */
-  readonly movesRows?: boolean;
-  /** The table that becomes the one added partition. It loses its own rows. */
-  readonly attaches?: TableName;
-  /** The dropped partition's table stays, without rows. */
-  readonly detaches?: boolean;
-  readonly dependents?: Dependents;
-}
-
-export type Alteration =
-  | { readonly kind: "addColumn"; readonly column: ColumnDefinition }
-  | { readonly kind: "dropColumn"; readonly column: string; readonly dependents?: Dependents }
-  | {
-      readonly kind: "changeColumn";
-      readonly column: string;
-      readonly to: Partial<Omit<ColumnDefinition, "name">>;
-      /** Its values are computed anew. */
-      readonly rewrites?: boolean;
-    }
-  | { readonly kind: "addConstraints"; readonly constraints: Constraints }
-  /** These two also find an index. */
-  | { readonly kind: "dropConstraint"; readonly name: string; readonly dependents: Dependents }
-  | {
-      readonly kind: "changeConstraint";
-      readonly name: string;
-      readonly to: Partial<Pick<Check, "name" | "comment" | "notValid">>;
-    }
-  /** With no fields, the table is no longer partitioned. */
-  | { readonly kind: "partition"; readonly fields: readonly PartitionField[] }
-  | PartitionChange
-  /** With no columns, the table has no sort key, and its rows stay as they are. */
-  | { readonly kind: "sort"; readonly columns: readonly string[] }
-  | { readonly kind: "distribute"; readonly distribution?: Distribution; readonly reorganize: boolean };
-
-/** A change that touches no rows. */
-export type CatalogChange =
-  | { readonly kind: "createSchema"; readonly schema: string; readonly properties?: OwnProperties }
-  | {
-      readonly kind: "dropSchema";
-      readonly schema: string;
-      readonly cascade: boolean;
-      readonly dependents?: Dependents;
-    }
-  | { readonly kind: "renameSchema"; readonly schema: string; readonly to: string }
-  | { readonly kind: "createView"; readonly table: TableName; readonly view: ViewMetadata; readonly replace: boolean }
-  | { readonly kind: "createSequence"; readonly table: TableName; readonly sequence: SequenceDefinition }
-  /** With `restart`, that is its next value. */
-  | {
-      readonly kind: "alterSequence";
-      readonly table: TableName;
-      readonly sequence: SequenceDefinition;
-      readonly restart?: string;
-    }
-  /** The relations of `along` are dropped with it, so that they may depend on each other. */
-  | {
-      readonly kind: "drop";
-      readonly table: TableName;
-      readonly along?: readonly TableName[];
-      /** Their history ends with them. Only for a connector with a `history`. */
-      readonly purges?: boolean;
-      readonly dependents?: Dependents;
-    }
-  /** Of two concurrent transactions that make this change to one table, the second to commit fails. */
-  | { readonly kind: "countTruncation"; readonly table: TablePart }
-  | { readonly kind: "dropLayout"; readonly table: TableName; readonly name: string }
-  | { readonly kind: "rename"; readonly table: TableName; readonly to: TableName }
-  | {
-      readonly kind: "renameColumn";
-      readonly table: TableName;
-      readonly column: string;
-      readonly to: string;
-      /** Gives an expression of the table's, such as that of a check, with the new name. */
-      readonly rewrite?: (sql: string, dialect: Dialect) => string;
-    }
-  | { readonly kind: "comment"; readonly table: TableName; readonly column?: string; readonly comment?: string };
-
-/** `due`: the next step that is worth its cost. `all`: whatever gains anything, at once. */
-export type CompactionEffort = "due" | "all";
-
-export interface TableManager {
-  readonly sequences: SequenceValues;
-  /** The table that has an index or a key of this name. */
-  tableOfIndex(context: StatementContext, index: TableName): Promise<TableName | undefined>;
-  /** The tables with a foreign key to this one. */
-  referencingTables(context: StatementContext, table: TableName): Promise<TableName[]>;
-  /**
-   * Outside a transaction, makes all the changes that `work` makes with the context that it is given, or none. The
-   * other writers of `table` wait meanwhile.
-   */
-  atomically<T>(
-    context: StatementContext,
-    work: (context: StatementContext) => Promise<T>,
-    table?: TableName,
-  ): Promise<T>;
-  describe(context: StatementContext, table: TableName): Promise<TableDefinition>;
-  change(context: StatementContext, change: CatalogChange): Promise<void>;
-  modify(context: StatementContext, table: TablePart): Promise<TableModification>;
-  refresh(context: StatementContext, view: TableName): Promise<ViewRefresh>;
-  alter(context: StatementContext, table: TableName, alteration: Alteration): Promise<TableRewrite>;
-  /** The change of layout that the table has grown into, if any. It never waits for a writer. */
-  maintain(context: StatementContext, table: TableName): Promise<TableRewrite | undefined>;
-  /** Builds a second layout, while the table is read and written. */
-  addLayout(context: StatementContext, table: TableName, layout: LayoutDefinition, copyRows: CopyRows): Promise<void>;
-  /**
-   * The rewrites that would make the table and its layouts faster to scan. Each must be closed before the next is
-   * taken. Where a user's write might conflict, one of these does.
-   */
-  compact(context: StatementContext, table: TableName, effort: CompactionEffort): AsyncIterable<TableRewrite>;
-  /**
-   * Waits for other writes to these tables, and keeps new ones waiting until the context's transaction ends. With a
-   * scope, that transaction cannot commit after another has changed what the scope covers.
-   */
-  lock(context: StatementContext, tables: readonly TableName[], scope?: LockScope): Promise<void>;
-  /** A transaction begins with the first statement that carries its id. If the commit fails, it is rolled back. */
-  endTransaction(transactionId: string, outcome: "commit" | "rollback"): Promise<void>;
-  /** Resolves with the function that undoes what the transaction does from here on. It may be called more than once. */
-  savepoint(transactionId: string): Promise<() => Promise<void>>;
-  /** Drops the connection's TEMP tables. */
-  endConnection(connectionId: string): Promise<void>;
-}

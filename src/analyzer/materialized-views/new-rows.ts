@@ -50,7 +50,9 @@ export function planAddedRows(
       return mapChildren(node, (branch) => (grows(branch) ? rewrite(branch) : noRows(outputsOf(branch))));
     if (node.kind !== "scan") return mapChildren(node, rewrite);
     const { handle, layout } = present(added.get(node));
-    return { ...node, table: { ...node.table, name: `${node.table.name}$added`, handle, layout } };
+    // A second layout has the old rows too.
+    const { layouts: _, ...scan } = node;
+    return { ...scan, table: { ...node.table, name: `${node.table.name}$added`, handle, layout } };
   }
 
   if (!onlyGrows(root)) return undefined;

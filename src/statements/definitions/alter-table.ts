@@ -33,7 +33,7 @@ import {
 import { defineColumn } from "./columns.ts";
 import { addConstraints, defineConstraints } from "./constraints.ts";
 import { alterIndex } from "./indexes.ts";
-import { changeLayouts, isLayoutChange } from "./layouts.ts";
+import { changeLayouts, isLayoutChange, reportDroppedLayouts } from "./layouts.ts";
 import { optimizeTable } from "./optimize.ts";
 
 type Change<Kind> = Extract<syntax.TableChange, { kind: Kind }>;
@@ -113,13 +113,15 @@ export async function changeTable(run: StatementRun, table: LoadedTable, change:
       return addColumn(run, table, change);
     case "dropColumn":
       return ignoreErrors(["COLUMN_NOT_FOUND"], change.ifExists, async () => {
-        const column = findColumn(await describeOwned(run, table), change.column, run, at).name;
+        const definition = await describeOwned(run, table);
+        const column = findColumn(definition, change.column, run, at).name;
         await applyAlteration(
           run,
           table,
           { kind: "dropColumn", column, dependents: dependentsOf(run, table.catalog, change.cascade) },
           at,
         );
+        await reportDroppedLayouts(run, table, definition);
       });
     case "alterColumn":
       return alterColumn(run, table, change.column, change.change, at);

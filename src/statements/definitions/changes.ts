@@ -7,16 +7,9 @@ import { planCopy } from "../../analyzer/writes/rewrites.ts";
 import type { StoredRows } from "../../analyzer/writes/rows.ts";
 import type { Expression } from "../../plan/expression.ts";
 import { accessDenied, accessOf } from "../../spi/access.ts";
+import type { Alteration, CatalogChange, Dependents } from "../../spi/alterations.ts";
 import type { TableMetadata, WriteResult } from "../../spi/connector.ts";
-import type {
-  Alteration,
-  CatalogChange,
-  ColumnDefinition,
-  Dependents,
-  ReplacedRows,
-  TableDefinition,
-  TableRewrite,
-} from "../../spi/writes.ts";
+import type { ColumnDefinition, ReplacedRows, TableDefinition, TableRewrite } from "../../spi/writes.ts";
 import { columnCalled } from "../../sql/column-mentions.ts";
 import type { QualifiedName } from "../../sql/syntax/names.ts";
 import type { Position } from "../../types/errors.ts";

@@ -1,11 +1,12 @@
 /** ALTER TABLE ... ADD LAYOUT and DROP LAYOUT. */
 
 import type { TableName } from "../../analyzer/names.ts";
+import type { TableDefinition } from "../../spi/writes.ts";
 import type { TableChange } from "../../sql/syntax/definitions.ts";
 import type { StatementRun } from "../statement-run.ts";
 import { ignoreErrors, localName, withErrorPosition, writerOf } from "../writes/targets.ts";
 import { maintain, rowCopier } from "../writes/write-rows.ts";
-import { changeCatalog } from "./changes.ts";
+import { changeCatalog, describeOwned } from "./changes.ts";
 
 type LayoutChange = Extract<TableChange, { kind: "addLayout" | "dropLayout" }>;
 
@@ -24,4 +25,17 @@ export async function changeLayouts(run: StatementRun, table: TableName, change:
     withErrorPosition(at, () => manager.addLayout(run.context, localName(table), change.layout, rowCopier(run, table))),
   );
   await maintain(run, table);
+}
+
+/** Tells of the layouts that `before` has, and that the table has lost with a column. */
+export async function reportDroppedLayouts(
+  run: StatementRun,
+  table: TableName,
+  before: TableDefinition,
+): Promise<void> {
+  if (!before.layouts?.length) return;
+  const kept = (await describeOwned(run, table)).layouts?.map(({ name }) => name);
+  for (const { name } of before.layouts) {
+    if (!kept?.includes(name)) run.client.notify(`Layout '${name}' is dropped with the column`);
+  }
 }

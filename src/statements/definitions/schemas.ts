@@ -2,7 +2,7 @@
 
 import { resolveSchemaName } from "../../analyzer/name-resolution.ts";
 import { refuseProperties } from "../../analyzer/writes/definitions.ts";
-import type { CatalogChange } from "../../spi/writes.ts";
+import type { CatalogChange } from "../../spi/alterations.ts";
 import { noEffectNotice } from "../../sql/grammar/maintenance.ts";
 import type * as syntax from "../../sql/syntax/definitions.ts";
 import type { QualifiedName } from "../../sql/syntax/names.ts";

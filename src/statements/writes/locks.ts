@@ -2,7 +2,7 @@
 
 import type { TableName } from "../../analyzer/names.ts";
 import { accessOf } from "../../spi/access.ts";
-import type { LockScope } from "../../spi/writes.ts";
+import type { LockScope } from "../../spi/table-manager.ts";
 import type { QualifiedName } from "../../sql/syntax/names.ts";
 import type { AliasedRelation, Locking, NamedQuery, Query, Table } from "../../sql/syntax/queries.ts";
 import type { LockTables } from "../../sql/syntax/statements.ts";

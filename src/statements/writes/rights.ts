@@ -3,8 +3,8 @@
 import type { TableName } from "../../analyzer/names.ts";
 import type { LoadedTable } from "../../analyzer/tables.ts";
 import { accessDenied, accessOf, type Privilege } from "../../spi/access.ts";
+import type { CatalogChange } from "../../spi/alterations.ts";
 import { tempCatalogOf } from "../../spi/catalog.ts";
-import type { CatalogChange } from "../../spi/writes.ts";
 import type { Truncate } from "../../sql/syntax/definitions.ts";
 import type { Write } from "../../sql/syntax/statements.ts";
 import type { StatementRun } from "../statement-run.ts";

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
+import type { CatalogChange } from "../../spi/alterations.ts";
 import type { StatementContext, ViewMetadata } from "../../spi/connector.ts";
-import type { CatalogChange, TableName } from "../../spi/writes.ts";
+import type { TableName } from "../../spi/writes.ts";
 import { SkeinError } from "../../types/errors.ts";
 import { withoutLayout } from "../layouts/definitions.ts";
 import {

@@ -108,6 +108,14 @@ export class CommitLog {
     }
   }
 
+  /** Whether another coordinator holds the lock, or waits for it. */
+  async isLockedByPeer(name: string): Promise<boolean> {
+    const peers = this.store?.peers;
+    return (
+      peers !== undefined && !(await this.storeMutex.runExclusive(() => peers.isFirst(name, Number.MAX_SAFE_INTEGER)))
+    );
+  }
+
   /** Creates the warehouse if need be, so that files are only written while its metadata store is open. */
   async create(): Promise<void> {
     if (!this.store) await this.storeMutex.runExclusive(() => this.open(true));

@@ -13,6 +13,7 @@ import {
   type StoredTable,
   type WarehouseSnapshot,
 } from "../model.ts";
+import { withRelations } from "./changes.ts";
 import { displayName, requireColumn } from "./names.ts";
 
 type StoredConstraints = Required<Pick<StoredTable, "keys" | "checks" | "foreignKeys" | "indexes">>;
@@ -68,6 +69,22 @@ export function tableOfIndex(snapshot: WarehouseSnapshot, { schema, name }: Tabl
 function isTakenInSchema(snapshot: WarehouseSnapshot, table: StoredTable, name: string): boolean {
   const other = tableOfIndex(snapshot, { ...table, name });
   return (other !== undefined && other.name !== table.name) || findRelation(snapshot, { ...table, name }) !== undefined;
+}
+
+/** For a table that comes back from the past. A key or an index whose name has been taken since gets a number. */
+export function withFreeIndexNames(snapshot: WarehouseSnapshot, table: StoredTable): StoredTable {
+  const others = withRelations(snapshot, [], [table]);
+  const own = new Set(allConstraints(table).map(({ name }) => name));
+  const renamed = <C extends Stored<Constraint>>(index: C): C => {
+    if (index.name === undefined || !isTakenInSchema(others, table, index.name)) return index;
+    for (let number = 1; ; number++) {
+      const name = `${index.name}${number}`;
+      if (own.has(name) || isTakenInSchema(others, table, name)) continue;
+      own.add(name);
+      return { ...index, name };
+    }
+  };
+  return { ...table, keys: table.keys.map(renamed), indexes: table.indexes?.map(renamed) };
 }
 
 function requireFreeConstraintName(table: StoredTable, name: string, at?: Position): void {

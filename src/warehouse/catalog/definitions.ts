@@ -1,10 +1,10 @@
 /** The rules on a table's columns, keys and distribution. They are Greenplum's where its syntax is used. */
 
 import { randomInt } from "node:crypto";
+import type { Alteration } from "../../spi/alterations.ts";
 import { declaredLevel } from "../../spi/partitions.ts";
 import type { ColumnDefinition, Constraints } from "../../spi/writes.ts";
 import {
-  type Alteration,
   type Distribution,
   FILE_COLUMN,
   ROW_COLUMN,

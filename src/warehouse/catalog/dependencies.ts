@@ -1,8 +1,9 @@
 /** What happens to the relations that depend on one that is dropped or loses something. */
 
+import type { Alteration, Dependents } from "../../spi/alterations.ts";
 import type { ViewDependency } from "../../spi/connector.ts";
 import type { ForeignKey } from "../../spi/constraints.ts";
-import type { Alteration, Dependents, TableName } from "../../spi/writes.ts";
+import type { TableName } from "../../spi/writes.ts";
 import { SkeinError } from "../../types/errors.ts";
 import type { AnyView, Stored, StoredRelation, StoredSequence, StoredTable, WarehouseSnapshot } from "../model.ts";
 import { columnNames, hasQuery, kindOf, nameKey } from "../model.ts";

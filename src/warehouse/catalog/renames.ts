@@ -1,9 +1,10 @@
 /** Definitions refer to each other by name, so a rename changes all that refer to what is renamed. */
 
 import { isDeepStrictEqual } from "node:util";
+import type { CatalogChange } from "../../spi/alterations.ts";
 import type { ViewDependency } from "../../spi/connector.ts";
 import { withSequenceName } from "../../spi/sequences.ts";
-import type { CatalogChange, TableName } from "../../spi/writes.ts";
+import type { TableName } from "../../spi/writes.ts";
 import { TEMP_SCHEMA } from "../../spi/writes.ts";
 import { SkeinError } from "../../types/errors.ts";
 import type { StoredRelation, WarehouseSnapshot } from "../model.ts";

@@ -1,6 +1,6 @@
 /** Chooses the files to write again. Only those of one partition and of the same slots merge, so a cut table stays cut. */
 
-import type { CompactionEffort } from "../../spi/writes.ts";
+import type { CompactionEffort } from "../../spi/table-manager.ts";
 import { groupBy } from "../../types/group-by.ts";
 import { partitionOfSlot, SLOT_COUNT } from "../../types/slots.ts";
 import { rankRange } from "../files/bounds.ts";

@@ -5,7 +5,8 @@
  */
 
 import type { WriteResult } from "../../spi/connector.ts";
-import type { CompactionEffort, Destination, TableName } from "../../spi/writes.ts";
+import type { CompactionEffort } from "../../spi/table-manager.ts";
+import type { Destination, TableName } from "../../spi/writes.ts";
 import { present, SkeinError } from "../../types/errors.ts";
 import { conflict } from "../catalog/changes.ts";
 import type { FileList } from "../file-list/file-list.ts";

@@ -1,11 +1,12 @@
 /** The changes that bring a past table back. What it referred to may be gone by now, and others may depend on the present. */
 
 import { randomUUID } from "node:crypto";
+import type { Dependents } from "../../spi/alterations.ts";
 import type { ForeignKey } from "../../spi/constraints.ts";
-import type { Dependents } from "../../spi/writes.ts";
 import { sameType } from "../../types/sql-type.ts";
 import type { Change } from "../catalog/changes.ts";
 import { addRelation, currentVersionOf, requireSameRows, withRelations } from "../catalog/changes.ts";
+import { withFreeIndexNames } from "../catalog/constraints.ts";
 import { afterAlteration } from "../catalog/dependencies.ts";
 import { refersTo } from "../catalog/names.ts";
 import { withNote } from "../catalog/notes.ts";
@@ -115,7 +116,7 @@ export function restoreTable(seen: StoredTable, { table: past, commit }: PastTab
       nextColumnId: Math.max(past.nextColumnId, now.nextColumnId),
       layoutVersion: now.layoutVersion + 1,
     };
-    const restored = withPresentReferences(released, renamed, now.columns);
+    const restored = withPresentReferences(released, withFreeIndexNames(released, renamed), now.columns);
     const next = withRelations(released, [restored]);
     // Other tables' foreign keys may refer to a key that the past lacks.
     const checked = now.keys.reduce(
@@ -129,7 +130,10 @@ export function restoreTable(seen: StoredTable, { table: past, commit }: PastTab
 export function undropTable({ table, commit }: PastTable, sequences: readonly StoredRelation[]): Change {
   return (snapshot) => {
     const withSequences = sequences.reduce((next, sequence) => addRelation(next, sequence, false), snapshot);
-    const restored = { ...withPresentReferences(withSequences, table, []), layoutVersion: table.layoutVersion + 1 };
+    const restored = {
+      ...withPresentReferences(withSequences, withFreeIndexNames(withSequences, table), []),
+      layoutVersion: table.layoutVersion + 1,
+    };
     return withNote(withPartitionTablesRestored(addRelation(withSequences, restored, false), restored), table.id, {
       restores: commit,
     });

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Dependents } from "../../spi/alterations.ts";
 import type { StatementContext, TableVersion } from "../../spi/connector.ts";
 import type { Erasure, TableHistory } from "../../spi/history.ts";
-import type { Dependents, TableName, TableRewrite } from "../../spi/writes.ts";
+import type { TableName, TableRewrite } from "../../spi/writes.ts";
 import type { Json } from "../../types/json.ts";
 import { requireTable, writableName } from "../catalog/names.ts";
 import { expireSnapshots } from "../catalog/notes.ts";

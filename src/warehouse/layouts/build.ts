@@ -79,16 +79,20 @@ export async function buildLayout(
   const build = new LayoutBuild(files, table, newLayout(table, definition));
   let releaseLock: (() => void) | undefined;
   try {
+    const lock = async (): Promise<void> => {
+      releaseLock ??= await locks.forStatement(context, name, true);
+    };
+    const changesSoFar = async (): Promise<RowChanges> => build.changesUpTo(await sessions.latestSnapshot(context));
     for (let round = 0; ; round++) {
-      if (round === MAX_UNLOCKED_ROUNDS) releaseLock = await locks.forStatement(context, name, true);
-      const changes = build.changesUpTo(await sessions.latestSnapshot(context));
-      await build.catchUp(changes, context.signal, copyRows);
-      if (!releaseLock && !isNearlyDone(build.changesUpTo(await sessions.latestSnapshot(context)))) continue;
+      if (round === MAX_UNLOCKED_ROUNDS) await lock();
+      await build.catchUp(await changesSoFar(), context.signal, copyRows);
+      if (!releaseLock && !isNearlyDone(await changesSoFar())) continue;
       try {
         return await sessions.apply(context, build.change, files.claim);
       } catch (error) {
-        // Other coordinators have kept ahead of it.
         if (!(error instanceof Undecided)) throw error;
+        // Other coordinators have kept ahead of it.
+        await lock();
       }
     }
   } catch (error) {

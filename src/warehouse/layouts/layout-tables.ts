@@ -4,7 +4,7 @@ import { memoize } from "../../plan/expression.ts";
 import { splitSuffix } from "../../spi/history.ts";
 import { partitionColumns } from "../../spi/partitions.ts";
 import type { FileList } from "../file-list/file-list.ts";
-import type { StoredColumn, StoredLayout, StoredTable } from "../model.ts";
+import type { StoredColumn, StoredLayout, StoredRelation, StoredTable } from "../model.ts";
 
 /** Those that it lists, and those that the table is partitioned by. */
 export function columnsOfLayout(table: StoredTable, { columns }: StoredLayout): readonly StoredColumn[] {
@@ -26,6 +26,11 @@ export function layoutTable(table: StoredTable, layout: StoredLayout): StoredTab
 export const layoutTables = memoize((table: StoredTable) =>
   (table.layouts ?? []).map((layout) => ({ layout, table: layoutTable(table, layout) })),
 );
+
+export const hasLayouts = (
+  relation: StoredRelation | undefined,
+): relation is StoredTable & Required<Pick<StoredTable, "layouts">> =>
+  relation?.kind === "table" && Boolean(relation.layouts?.length);
 
 export const findLayout = (table: StoredTable | undefined, id: number): StoredLayout | undefined =>
   table?.layouts?.find((layout) => layout.id === id);

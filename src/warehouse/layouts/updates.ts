@@ -16,7 +16,7 @@ import type { Deletion } from "../writing/deletions.ts";
 import { fileChangesOf } from "../writing/deletions.ts";
 import type { NewFiles } from "../writing/new-files.ts";
 import { copyAddedRows, isSmallCopy } from "./copies.ts";
-import { columnsOfLayout, findLayout, layoutTable, mapLayoutFiles } from "./layout-tables.ts";
+import { columnsOfLayout, findLayout, hasLayouts, layoutTable, mapLayoutFiles } from "./layout-tables.ts";
 import { findLayoutDeletions } from "./removals.ts";
 import type { RowChanges } from "./row-changes.ts";
 import { hasChanges, lostRowCount, rowChanges } from "./row-changes.ts";
@@ -83,7 +83,7 @@ export class LayoutUpdates {
   ): { changes?: RowChanges; affected: StoredLayout[] } {
     const { tableId } = this.files.claim;
     const after = next.relations.get(tableId);
-    if (after?.kind !== "table" || !after.layouts?.length) return { affected: [] };
+    if (!hasLayouts(after)) return { affected: [] };
     const old = previous.relations.get(tableId);
     // A table that is created or replaced starts from no rows, like its layouts.
     const isSame = old?.kind === "table" && old.lineage === after.lineage;

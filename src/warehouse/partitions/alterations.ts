@@ -1,7 +1,8 @@
 /** Plans the changes of declared partitions. They conflict only with writes to the partitions that they affect. */
 
+import type { Alteration, PartitionChange } from "../../spi/alterations.ts";
 import { declaredLevel, defaultPartition } from "../../spi/partitions.ts";
-import type { Alteration, PartitionChange, TableName } from "../../spi/writes.ts";
+import type { TableName } from "../../spi/writes.ts";
 import { present, SkeinError } from "../../types/errors.ts";
 import { conflict, currentVersionOf, withRelations } from "../catalog/changes.ts";
 import { mapConstraints } from "../catalog/constraints.ts";

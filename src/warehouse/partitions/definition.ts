@@ -1,8 +1,8 @@
 /** The rules on what a table may be partitioned by. */
 
+import type { PartitionChange } from "../../spi/alterations.ts";
 import type { PartitionField, Partitioning } from "../../spi/partitions.ts";
 import { declaredLevel, mapLevelColumns, mapPartitionColumns, partitionColumns } from "../../spi/partitions.ts";
-import type { PartitionChange } from "../../spi/writes.ts";
 import { present, SkeinError } from "../../types/errors.ts";
 import type { SqlType } from "../../types/sql-type.ts";
 import { formatType, isInteger, isText } from "../../types/sql-type.ts";

@@ -1,7 +1,8 @@
 /** Keeps the tables that stand for partitions in step with their root. */
 
+import type { Alteration } from "../../spi/alterations.ts";
 import type { Constraint } from "../../spi/constraints.ts";
-import type { Alteration, TableName } from "../../spi/writes.ts";
+import type { TableName } from "../../spi/writes.ts";
 import { present, SkeinError } from "../../types/errors.ts";
 import { conflict, currentVersionOf, withRelations } from "../catalog/changes.ts";
 import { allConstraints, constraintsOf, mapConstraints, withConstraints } from "../catalog/constraints.ts";

@@ -1,7 +1,8 @@
 /** Declared partitions in a table's past. Their history is that of their root. */
 
+import type { Dependents } from "../../spi/alterations.ts";
 import { declaredLevel, partitionsUnder } from "../../spi/partitions.ts";
-import type { Dependents, TableName } from "../../spi/writes.ts";
+import type { TableName } from "../../spi/writes.ts";
 import { SkeinError } from "../../types/errors.ts";
 import { withRelations } from "../catalog/changes.ts";
 import { allConstraints, mapConstraints } from "../catalog/constraints.ts";

@@ -27,7 +27,7 @@ import type { WarehouseFiles } from "../files/warehouse-files.ts";
 import { evict, evictionSplits, isEviction } from "../history/eviction.ts";
 import { findMetadataTable, metadataColumnsOf, metadataSplits } from "../history/metadata-tables.ts";
 import { findPastTable } from "../history/past-tables.ts";
-import { layoutCalled, splitLayoutName } from "../layouts/layout-tables.ts";
+import { hasLayouts, layoutCalled, splitLayoutName } from "../layouts/layout-tables.ts";
 import { materializedState, requirePopulated } from "../materialized-views/freshness.ts";
 import type { StoredSequence, StoredTable } from "../model.ts";
 import { findRelation, relationsIn } from "../model.ts";
@@ -115,6 +115,7 @@ function warehouseMetadata(kernel: Kernel, sessions: Sessions, sequences: Sequen
           kind: relation.kind,
           objectId: relation.id,
           bytes: relation.kind === "table" ? relation.files.bytes : 0,
+          layoutBytes: hasLayouts(relation) ? relation.layouts.reduce((sum, { files }) => sum + files.bytes, 0) : 0,
           rows: relation.kind === "table" ? relation.files.liveRows : undefined,
           version: relation,
         }));

@@ -1,4 +1,4 @@
-import type { Alteration } from "../../spi/writes.ts";
+import type { Alteration } from "../../spi/alterations.ts";
 import { currentVersionOf } from "../catalog/changes.ts";
 import { applyAlteration, isSamePlacement } from "../catalog/definitions.ts";
 import { afterAlteration } from "../catalog/dependencies.ts";

@@ -1,5 +1,7 @@
+import type { CatalogChange } from "../../spi/alterations.ts";
 import type { StatementContext } from "../../spi/connector.ts";
-import type { CatalogChange, LockScope, TableDefinition, TableName, TablePart } from "../../spi/writes.ts";
+import type { LockScope } from "../../spi/table-manager.ts";
+import type { TableDefinition, TableName, TablePart } from "../../spi/writes.ts";
 import type { Change } from "../catalog/changes.ts";
 import { catalogChange, withRelations } from "../catalog/changes.ts";
 import { tableOfIndex } from "../catalog/constraints.ts";

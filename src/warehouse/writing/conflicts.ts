@@ -1,6 +1,6 @@
 /** The changes that writes commit, each with its check for conflicts with concurrent commits. */
 
-import type { LockScope } from "../../spi/writes.ts";
+import type { LockScope } from "../../spi/table-manager.ts";
 import { present } from "../../types/errors.ts";
 import { type Change, conflict, currentVersionOf, requireSameRows, withRelations } from "../catalog/changes.ts";
 import { findLayout, mapLayoutFiles } from "../layouts/layout-tables.ts";

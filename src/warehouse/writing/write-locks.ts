@@ -9,14 +9,17 @@ import { lockWait, TableLocks } from "./table-locks.ts";
 /** How long a transaction waits for a lock that it takes out of order. */
 const DEADLOCK_TIMEOUT_MS = 3000;
 
+/** The holder of a table's lock takes this one too, for other coordinators to see that inserts must wait. */
+const insertsKey = (name: TableName): string => `${nameKey(name)} inserts`;
+
 /** The locks that statements and transactions hold on tables' names, among all coordinators. */
 export class WriteLocks {
   private readonly commitLog: CommitLog;
   private readonly locks = new TableLocks();
   /** By transaction and by table, what releases each lock. */
   private readonly held = new Map<string, Map<string, () => void>>();
-  /** Tables whose plain inserts wait too, or else the holder could conflict with them forever. */
-  private readonly closed = new Set<string>();
+  /** Tables whose plain inserts wait too, or else the holder could conflict with them forever. Each has what ends that. */
+  private readonly closed = new Map<string, () => void>();
 
   constructor(commitLog: CommitLog) {
     this.commitLog = commitLog;
@@ -30,12 +33,22 @@ export class WriteLocks {
     return this.closed.has(nameKey(name));
   }
 
+  /** Whether another coordinator does. */
+  peerStopsInserts(name: TableName): Promise<boolean> {
+    return this.commitLog.isLockedByPeer(insertsKey(name));
+  }
+
   /** Resolves with the function that releases it. A transaction's write takes none, since its snapshot is fixed anyway. */
   async forStatement(context: StatementContext, name: TableName, stopsInserts: boolean): Promise<() => void> {
     if (context.transactionId !== undefined) return () => {};
     const release = await this.acquire(context, name);
-    if (stopsInserts) await this.stopInserts(name);
-    return release;
+    try {
+      if (stopsInserts) await this.stopInserts(context, name);
+      return release;
+    } catch (error) {
+      release();
+      throw error;
+    }
   }
 
   /** They are held until `endTransaction`. */
@@ -49,7 +62,7 @@ export class WriteLocks {
         const isInOrder = [...held.keys()].every((other) => other < key);
         held.set(key, await (isInOrder ? this.acquire(context, name) : this.acquireSoon(context, name)));
       }
-      if (stopsInserts) await this.stopInserts(name);
+      if (stopsInserts) await this.stopInserts(context, name);
     }
   }
 
@@ -58,9 +71,10 @@ export class WriteLocks {
     this.held.delete(id);
   }
 
-  private stopInserts(name: TableName): Promise<void> {
-    this.closed.add(nameKey(name));
-    return this.commitLog.waitForCommits();
+  private async stopInserts({ signal }: StatementContext, name: TableName): Promise<void> {
+    const key = nameKey(name);
+    if (!this.closed.has(key)) this.closed.set(key, await this.commitLog.acquirePeerLock(insertsKey(name), signal));
+    await this.commitLog.waitForCommits();
   }
 
   /** Every deadlock has a waiter that is out of the names' order, so it ends with that one's time. */
@@ -83,6 +97,7 @@ export class WriteLocks {
       releaseLocal = await this.locks.acquire(key, signal);
       const releasePeers = await this.commitLog.acquirePeerLock(key, signal);
       return () => {
+        this.closed.get(key)?.();
         this.closed.delete(key);
         releasePeers();
         releaseLocal?.();

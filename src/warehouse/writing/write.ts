@@ -15,6 +15,7 @@ import { definitionOf } from "../catalog/definitions.ts";
 import { requireColumn } from "../catalog/names.ts";
 import { FileList } from "../file-list/file-list.ts";
 import { mayShareKey } from "../files/bounds.ts";
+import { hasLayouts } from "../layouts/layout-tables.ts";
 import { LayoutUpdates } from "../layouts/updates.ts";
 import { type DataFile, hashColumns, liveRowCount, rowCount, type StoredTable } from "../model.ts";
 import { partitionsToCheck } from "../partitions/own-constraints.ts";
@@ -124,7 +125,9 @@ export class WarehouseWrite implements TableRewrite {
     const statement = sessions.statement(context);
     try {
       const layouts = new LayoutUpdates(this.files, this.changeFor(added), changedColumns);
-      await layouts.prepare(await sessions.snapshot(context), copyRows);
+      const seen = await sessions.snapshot(context);
+      // A new table is not in the snapshot yet, and a partition has its root's layouts only there.
+      if (hasLayouts(after) || hasLayouts(seen.relations.get(after.id))) await layouts.prepare(seen, copyRows);
       this.files.account();
       await sessions.apply(context, (snapshot) => layouts.apply(snapshot), this.files.claim);
       this.applied = true;

@@ -1,15 +1,8 @@
+import type { Alteration } from "../../spi/alterations.ts";
 import type { StatementContext } from "../../spi/connector.ts";
 import type { CopyRows, LayoutDefinition } from "../../spi/layouts.ts";
-import type {
-  Alteration,
-  CompactionEffort,
-  TableDefinition,
-  TableLoader,
-  TableManager,
-  TableName,
-  TablePart,
-  TableRewrite,
-} from "../../spi/writes.ts";
+import type { CompactionEffort, TableManager } from "../../spi/table-manager.ts";
+import type { TableDefinition, TableLoader, TableName, TablePart, TableRewrite } from "../../spi/writes.ts";
 import { addRelation, conflict, requireAllSeen, requireSameDependencies } from "../catalog/changes.ts";
 import { automaticPlacement, newTable } from "../catalog/definitions.ts";
 import { publicName, writableName } from "../catalog/names.ts";
@@ -87,7 +80,8 @@ export class WarehouseWriter extends CatalogManager implements TableLoader, Tabl
       hasUniqueIndex(before) ||
       constrainedParts(await this.sessions.snapshot(context), before).length > 0 ||
       mustYield() ||
-      this.sessions.statement(context).conflicted
+      this.sessions.statement(context).conflicted ||
+      (context.transactionId === undefined && (await this.locks.peerStopsInserts(before)))
     ) {
       return this.modify(context, table);
     }

@@ -337,6 +337,20 @@ test("the past needs the rights of the present, and changing it needs ownership"
   }
 });
 
+test("a layout needs the rights on its table", async () => {
+  await admin("ALTER TABLE inbox ADD LAYOUT l DISTRIBUTED RANDOMLY");
+  await admin("ALTER TABLE stock ADD LAYOUT l DISTRIBUTED RANDOMLY");
+  expect(await outcome(ann, `SELECT 1 FROM "stock$layout_l" WHERE false`)).toEqual([]);
+  for (const sql of [
+    `TABLE "inbox$layout_l"`,
+    `TABLE "inbox$layouts"`,
+    "ALTER TABLE stock ADD LAYOUT other DISTRIBUTED RANDOMLY",
+    "ALTER TABLE stock DROP LAYOUT l",
+  ]) {
+    expect(await outcome(ann, sql), sql).toEqual(DENIED);
+  }
+});
+
 test("a partition's name gives no right that its table's does not", async () => {
   await admin("CREATE TABLE secrets.parted (k int) PARTITION BY LIST (k)");
   await admin("CREATE TABLE ann.part PARTITION OF secrets.parted FOR VALUES IN (1)");

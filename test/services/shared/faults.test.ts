@@ -95,6 +95,14 @@ const STREAMS = [
   { sql: `SELECT k, mirror % 7, ${PAD} FROM source ORDER BY 2 LIMIT 12000`, count: 12_000, isOrdered: true },
 ];
 
+const LAYOUT_COLUMNS = { counters: "n", ledger: "k, batch, noise", daily: "k, day" };
+
+/** The rows that a table has more or fewer of than its layout. A hidden column keeps the first scan on the table. */
+const layoutDifferencesSql = (table, columns) => `
+  SELECT ${columns}, sum(side) FROM (
+    SELECT ${columns}, 1 side FROM ${table} WHERE "$row" >= 0 UNION ALL SELECT ${columns}, -1 FROM "${table}$layout_l"
+  ) GROUP BY ${columns} HAVING sum(side) <> 0`;
+
 const TITLE = "with the pieces %s, faults cost no answer, no commit and no query";
 
 test.each(["on the workers", "in S3"])(TITLE, { timeout: 600_000 + FAULT_COUNT * 20_000 }, async (place) => {
@@ -108,9 +116,13 @@ test.each(["on the workers", "in S3"])(TITLE, { timeout: 600_000 + FAULT_COUNT *
   const machines = [...coordinators, ...(await Promise.all([main, main, main].map((one) => network.worker(one))))];
   await main.hasWorkers(3);
   await main.rows(`CREATE TABLE source AS SELECT n k, ${ROWS - 1} - n mirror FROM ${manyNumbers(ROWS / 1000)}`);
-  await main.rows("CREATE TABLE counters AS SELECT k, 0 n FROM source WHERE k < 300");
-  await main.rows("CREATE TABLE ledger (k bigint, batch int, noise double)");
-  await main.rows("CREATE TABLE daily (k bigint, day int) WITH (partitioning = ARRAY['day'])");
+  await main.rows(
+    "CREATE TABLE counters LAYOUT l (n) DISTRIBUTED REPLICATED AS SELECT k, 0 n FROM source WHERE k < 300",
+  );
+  await main.rows("CREATE TABLE ledger (k bigint, batch int, noise double) LAYOUT l DISTRIBUTED BY (noise)");
+  await main.rows(
+    "CREATE TABLE daily (k bigint, day int) WITH (partitioning = ARRAY['day']) LAYOUT l DISTRIBUTED RANDOMLY",
+  );
   await main.rows("CREATE MATERIALIZED VIEW totals AS SELECT day, count(*) n FROM daily GROUP BY day");
   const [[emptyDaily]] = await main.rows('SELECT max(snapshot_id) FROM "daily$snapshots"');
 
@@ -186,6 +198,10 @@ test.each(["on the workers", "in S3"])(TITLE, { timeout: 600_000 + FAULT_COUNT *
       const [[n, count] = []] = counters ?? [];
       const isRight = counters?.length === 1 && count === 300 && least <= n && n <= increments.sent;
       if (counters) check(isRight, `counters, after ${least} to ${increments.sent} increments`, counters);
+      for (const [table, columns] of Object.entries(LAYOUT_COLUMNS)) {
+        const differences = (await attempt(coordinator, layoutDifferencesSql(table, columns))) ?? [];
+        check(differences.length === 0, `layout of ${table}`, differences);
+      }
     },
   };
 

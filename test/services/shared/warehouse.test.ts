@@ -3,7 +3,7 @@ import { readdirSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
-import { numbers, sessionOf } from "../../statements/writes/warehouse.ts";
+import { layoutDifferences, numbers, sessionOf } from "../../statements/writes/warehouse.ts";
 import { startCluster } from "../../support/cluster.ts";
 import { skein } from "../../support/command.ts";
 import { newSharedWarehouse, writeWarehouseCatalog } from "../../support/shared-warehouse.ts";
@@ -52,6 +52,20 @@ test("two coordinators start together, see each other's commits at once, and los
   expect(duplicates.flat()).toHaveLength(3 * 4);
   for (const { rows } of both) expect(await rows("SELECT v, (SELECT count(*) FROM t1) FROM t0")).toEqual([[16, 4]]);
   await expect.poll(files, PATIENTLY).toHaveLength((await metadata("TABLE skein_files")).length);
+});
+
+test("a layout is built while another coordinator keeps inserting", async () => {
+  const { coordinator } = await warehouse();
+  const [builder, inserter] = await Promise.all([coordinator(), coordinator()]);
+  await builder.run(`CREATE TABLE t AS SELECT n k, n v FROM ${numbers(1, 100)}`);
+  await inserter.run("INSERT INTO t VALUES (0, 0)");
+  let isBuilt = false;
+  const building = builder.run("ALTER TABLE t ADD LAYOUT l DISTRIBUTED BY (v)").finally(() => (isBuilt = true));
+  while (!isBuilt) await inserter.run("INSERT INTO t VALUES (0, 0)");
+  await building;
+  await inserter.run("DELETE FROM t WHERE k = 1");
+  expect(await builder.rows(`SELECT name FROM "t$layouts"`)).toEqual([["l"]]);
+  expect(await layoutDifferences(builder, "t")).toEqual([]);
 });
 
 test("files stay while another coordinator reads or writes them, and go afterwards", async () => {

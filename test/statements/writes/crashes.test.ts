@@ -5,7 +5,18 @@ import { startNodeProcess } from "../../../bench/server-process.ts";
 import { startCluster } from "../../support/cluster.ts";
 import { eventually } from "../../support/eventually.ts";
 import { temporaryFolder } from "../../support/temporary-folder.ts";
-import { eraseHistory, filesUnder, numbers, SEED, STRESS, sessionAsOf, sessionOf, versionsOf } from "./warehouse.ts";
+import {
+  countFiles,
+  eraseHistory,
+  filesUnder,
+  layoutDifferences,
+  numbers,
+  SEED,
+  STRESS,
+  sessionAsOf,
+  sessionOf,
+  versionsOf,
+} from "./warehouse.ts";
 
 const KILLS = 8 * STRESS;
 const ROWS = 5000;
@@ -46,7 +57,7 @@ const WRITES = {
   },
   // It changes too many rows for a description to list, so their positions go to a file.
   positions: {
-    tables: { thinned: `AS SELECT n k, 0 v FROM ${numbers(1, ROWS)}` },
+    tables: { thinned: `LAYOUT l (v) DISTRIBUTED BY (v) AS SELECT n k, 0 v FROM ${numbers(1, ROWS)}` },
     statements: (step) => [`UPDATE thinned SET v = v + 1 WHERE k % 10 = ${step % 10}`],
     async step(session) {
       await commonValue(session, "thinned", "0");
@@ -64,7 +75,7 @@ const WRITES = {
     },
   },
   compaction: {
-    tables: { compacted: "(k int)" },
+    tables: { compacted: "(k int) LAYOUT l DISTRIBUTED RANDOMLY" },
     statements: (step) => [`INSERT INTO compacted VALUES ${step}`, "ALTER TABLE compacted EXECUTE optimize"],
     // To the other writes' transactions.
     givesWay: true,
@@ -75,7 +86,9 @@ const WRITES = {
     },
   },
   partitions: {
-    tables: { rotated: "(step int, k bigint) PARTITION BY LIST (step) (DEFAULT PARTITION rest)" },
+    tables: {
+      rotated: "(step int, k bigint) PARTITION BY LIST (step) (DEFAULT PARTITION rest) LAYOUT l DISTRIBUTED RANDOMLY",
+    },
     statements: (step) => [
       "START TRANSACTION",
       `INSERT INTO rotated SELECT ${step}, n FROM ${numbers(1, 10)}`,
@@ -102,7 +115,7 @@ const WRITES = {
     },
   },
   restore: {
-    tables: { restored: `AS SELECT n k, 0 v FROM ${numbers(1, ROWS)}` },
+    tables: { restored: `LAYOUT l (v) DISTRIBUTED REPLICATED AS SELECT n k, 0 v FROM ${numbers(1, ROWS)}` },
     async statements(step, session) {
       const update = `UPDATE restored SET v = ${step + 1}`;
       if (step % 2 === 0) return [update];
@@ -135,6 +148,15 @@ const WRITES = {
       return session.value("SELECT sum(v) FROM erased");
     },
   },
+  layout: {
+    tables: { copied: "(k int)" },
+    statements: (step) => [
+      "ALTER TABLE copied DROP LAYOUT IF EXISTS l",
+      "ALTER TABLE copied ADD LAYOUT l DISTRIBUTED RANDOMLY",
+      `INSERT INTO copied VALUES ${step}`,
+    ],
+    step: (session) => count(session, "copied"),
+  },
   transaction: {
     tables: { debits: "(k int)", credits: "(k int)" },
     statements: () => ["START TRANSACTION", "INSERT INTO debits VALUES 1", "INSERT INTO credits VALUES 1", "COMMIT"],
@@ -147,6 +169,7 @@ const WRITES = {
 };
 
 const TABLES = Object.values(WRITES).flatMap(({ tables }) => Object.entries(tables));
+const WITH_LAYOUTS = ["copied", ...TABLES.flatMap(([name, definition]) => (definition.includes("LAYOUT") ? name : []))];
 const VIEWS = Object.values(WRITES).flatMap(({ views = {} }) => Object.entries(views));
 
 /** The workers are started from here, so that they can be killed as abruptly as their coordinator. */
@@ -190,6 +213,7 @@ test("a cluster that is killed amid writes loses nothing acknowledged, and keeps
       expect([write.acknowledged, write.acknowledged + 1], write.name).toContain(step);
       write.acknowledged = step;
     }
+    for (const table of WITH_LAYOUTS) expect(await layoutDifferences(session, table)).toEqual([]);
   }
 
   /** The retained snapshots go through the steps one by one. Without them, only the present's files are left. */
@@ -207,10 +231,8 @@ test("a cluster that is killed amid writes loses nothing acknowledged, and keeps
     const names = [...TABLES, ...VIEWS].map(([name]) => name);
     await eventually(async () => {
       await session.run(...names.map(eraseHistory));
-      const listed = await session.value(
-        `SELECT ${names.map((name) => `(SELECT count(*) FROM "${name}$files")`).join(" + ")}`,
-      );
-      expect(filesUnder(data)).toHaveLength(listed);
+      const counts = await Promise.all(names.map((name) => countFiles(session, name)));
+      expect(filesUnder(data)).toHaveLength(counts.reduce((sum, each) => sum + each));
     });
   }
 

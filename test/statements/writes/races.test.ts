@@ -1,7 +1,16 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { eventually } from "../../support/eventually.ts";
-import { eraseHistory, numbers, SEED, STRESS, versionsOf, warehouseCluster } from "./warehouse.ts";
+import {
+  countFiles,
+  eraseHistory,
+  layoutDifferences,
+  numbers,
+  SEED,
+  STRESS,
+  versionsOf,
+  warehouseCluster,
+} from "./warehouse.ts";
 
 const { run, rows, value, connect, files } = await warehouseCluster(2, { "warehouse.history-retention": "1d" });
 
@@ -40,7 +49,10 @@ const CHANGES = {
 };
 
 test("writers that race with each other, with ALTER and with compaction agree with a model", { timeout }, async () => {
-  await run("CREATE TABLE t (owner int, k int, v int)", `INSERT INTO t SELECT 0, n, 0 FROM ${numbers(1, 50)}`);
+  await run(
+    "CREATE TABLE t (owner int, k int, v int) LAYOUT by_v (k, v) DISTRIBUTED BY (v)",
+    `INSERT INTO t SELECT 0, n, 0 FROM ${numbers(1, 50)}`,
+  );
   const sorted = (model) => model.toSorted(([a, x], [b, y]) => a - b || x - y);
   const models = new Map();
   const owners = OWNERS.map(async (owner) => {
@@ -68,6 +80,7 @@ test("writers that race with each other, with ALTER and with compaction agree wi
       const [[count, least, most]] = await reader.rows("SELECT count(*), min(v), max(v) FROM t WHERE owner = 0");
       expect([count, most, least >= lastSeen]).toEqual([50, least, true]);
       lastSeen = least;
+      expect(await layoutDifferences(reader, "t")).toEqual([]);
     },
   );
   expect(await rows("SELECT owner, k, v FROM t ORDER BY 1, 2, 3")).toEqual([
@@ -83,7 +96,7 @@ test("writers that race with each other, with ALTER and with compaction agree wi
 
   // Each snapshot has every writer at one of its states, and none at an earlier one than the snapshot before.
   const reached = new Map(OWNERS.map((owner) => [owner, 0]));
-  for (const version of (await versionsOf({ rows }, "t")).slice(1)) {
+  for (const [index, version] of (await versionsOf({ rows }, "t")).slice(1).entries()) {
     const past = await rows(`SELECT owner, k, v FROM t FOR VERSION AS OF ${version} ORDER BY 1, 2, 3`);
     const rowsOf = (owner) => past.filter((row) => row[0] === owner).map((row) => row.slice(1));
     for (const [owner, step] of reached) {
@@ -95,24 +108,36 @@ test("writers that race with each other, with ALTER and with compaction agree wi
       expect(reached.get(owner), `owner ${owner} as of ${version}`).not.toBe(-1);
     }
     expect([rowsOf(0).length, new Set(rowsOf(0).map(([, v]) => v)).size]).toEqual([50, 1]);
+    if (index % 4 === 0) expect(await layoutDifferences({ rows }, "t", version, [["by_v", "k, v"]])).toEqual([]);
     expect(rowsOf(9).map(([k]) => k)).toEqual([...rowsOf(9).keys()]);
   }
   await eventually(async () => {
     await run(eraseHistory("t"));
-    expect(await files()).toHaveLength(await value(`SELECT count(*) FROM "t$files"`));
+    expect(await files()).toHaveLength(await countFiles({ rows, value }, "t"));
   });
 });
 
-test("inserts that race with compaction and updates are all there once", { timeout }, async () => {
+test("inserts that race with compaction, updates and the building of layouts are all there once", {
+  timeout,
+}, async () => {
   await run("CREATE TABLE log (k int, v int)");
   const inserters = OWNERS.map(async (owner) => {
     const session = connect();
     for (let step = 0; step < STEPS; step++) await session.run(`INSERT INTO log VALUES (${step * 10 + owner}, 0)`);
   });
   let updates = 0;
-  await beside(inserters, async () => {
-    updates += await value("UPDATE log SET v = v + 1 WHERE k = 1");
-  });
+  const builder = connect();
+  await beside(
+    inserters,
+    async () => {
+      updates += await value("UPDATE log SET v = v + 1 WHERE k = 1");
+    },
+    async () => {
+      await builder.run("ALTER TABLE log DROP LAYOUT IF EXISTS l", "ALTER TABLE log ADD LAYOUT l DISTRIBUTED BY (v)");
+      expect(await layoutDifferences(builder, "log")).toEqual([]);
+    },
+  );
+  expect(await layoutDifferences(builder, "log")).toEqual([]);
   const expected = OWNERS.length * STEPS;
   expect(await rows("SELECT count(*), count(DISTINCT k), sum(v) FROM log")).toEqual([[expected, expected, updates]]);
   await eventually(async () =>
@@ -121,7 +146,9 @@ test("inserts that race with compaction and updates are all there once", { timeo
 });
 
 test("transactions on different partitions all commit, beside compaction and new partitions", { timeout }, async () => {
-  await run("CREATE TABLE parted (owner int, v int) PARTITION BY RANGE (owner) (START (0) END (10) EVERY (1))");
+  await run(
+    "CREATE TABLE parted (owner int, v int) PARTITION BY RANGE (owner) (START (0) END (10) EVERY (1)) LAYOUT l (v) DISTRIBUTED RANDOMLY",
+  );
   const writers = OWNERS.map(async (owner) => {
     const session = connect();
     for (let step = 0; step < STEPS / 2; step++) {
@@ -139,6 +166,7 @@ test("transactions on different partitions all commit, beside compaction and new
         "ALTER TABLE parted DROP PARTITION extra",
       ),
   );
+  expect(await layoutDifferences({ rows }, "parted")).toEqual([]);
   const steps = Math.ceil(STEPS / 2);
   expect(await rows("SELECT owner, count(DISTINCT v), max(v) FROM parted GROUP BY 1 ORDER BY 1")).toEqual(
     OWNERS.map((owner) => [owner, steps, steps]),
@@ -178,7 +206,10 @@ test("of writers that race for a key, in transactions or not, exactly one gets i
 });
 
 test("transactions that race on different rows and keys of one file all commit", { timeout }, async () => {
-  await run("CREATE TABLE mixed (k int PRIMARY KEY, v int)", `INSERT INTO mixed SELECT n, 0 FROM ${numbers(0, 1999)}`);
+  await run(
+    "CREATE TABLE mixed (k int PRIMARY KEY, v int) LAYOUT l (v) DISTRIBUTED REPLICATED",
+    `INSERT INTO mixed SELECT n, 0 FROM ${numbers(0, 1999)}`,
+  );
   const rounds = STEPS / 4;
   const writers = OWNERS.map(async (owner) => {
     const session = connect();
@@ -192,6 +223,7 @@ test("transactions that race on different rows and keys of one file all commit",
     }
   });
   await Promise.all(writers);
+  expect(await layoutDifferences({ rows }, "mixed")).toEqual([]);
   const count = 2000 + 2 * rounds * OWNERS.length;
   expect(await rows("SELECT count(*), count(DISTINCT k + 0), sum(v) FROM mixed")).toEqual([
     [count, count, 200 * rounds * OWNERS.length],

@@ -4,11 +4,11 @@ import { afterAll, expect, test } from "vitest";
 import { startEngine } from "../../support/engine.ts";
 import { eraseHistory, layoutDifferences, numbers, SEED, STRESS, sessionOf, versionsOf } from "./warehouse.ts";
 
-const engine = await startEngine({ workers: 2 });
+const engine = await startEngine({ workers: STRESS > 1 ? 2 : 1 });
 afterAll(engine.stop);
 const session = sessionOf(engine.query);
 
-const STEPS = 6;
+const STEPS = 8;
 
 /** Many are equal without being identical. */
 const VALUES = {

@@ -1,7 +1,6 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { inspect } from "node:util";
 import { afterAll } from "vitest";
 import { startCluster } from "../../support/cluster.ts";
 import { hasSharedServers, newSharedWarehouse, writeWarehouseCatalog } from "../../support/shared-warehouse.ts";
@@ -88,10 +87,17 @@ export async function layoutDifferences({ rows }, table, version = undefined, la
       UNION ALL SELECT -1, ${columns} FROM "${table}$layout_${name}" ${asOf}`);
     const surplus = new Map();
     for (const [side, ...row] of both) {
-      const text = inspect(row, { depth: null });
+      const text = JSON.stringify(row, (_, value) => (Object.is(value, -0) ? "-0" : value));
       surplus.set(text, (surplus.get(text) ?? 0) + side);
     }
     for (const [row, count] of surplus) if (count !== 0) differences.push({ table, name, version, row, count });
   }
   return differences;
+}
+
+/** How many files of rows the table has, with those of its layouts. */
+export async function countFiles({ rows, value }, table) {
+  const layouts = (await rows(`SELECT name FROM "${table}$layouts"`)).flat();
+  const counts = layouts.map((name) => ` + (SELECT count(DISTINCT "$path") FROM "${table}$layout_${name}")`);
+  return value(`SELECT (SELECT count(*) FROM "${table}$files")${counts.join("")}`);
 }

@@ -169,6 +169,9 @@ const relationSize = define([1, 2], (scope, table, fork = text("main")) => {
   );
 });
 
+/** An index takes no space, but a second layout does, and counts as one. */
+const indexesSize = define([1], (scope, table) => lookUp("layoutBytes", relationId(table, scope), scope, BIGINT));
+
 export const CATALOG_FUNCTIONS: ReadonlyMap<string, CatalogFunction> = new Map(
   Object.entries({
     to_regclass: toReference(REGCLASS),
@@ -207,8 +210,10 @@ export const CATALOG_FUNCTIONS: ReadonlyMap<string, CatalogFunction> = new Map(
     col_description: define([2], (scope, oid, column) => byColumn("columnComments", oid, column, scope), "details"),
     pg_relation_size: relationSize,
     pg_table_size: { ...relationSize, arities: [1] },
-    pg_total_relation_size: { ...relationSize, arities: [1] },
-    pg_indexes_size: define([1], (scope, table) => relationSize.build(scope, table, text("indexes"))),
+    pg_total_relation_size: define([1], (scope, table) =>
+      call("$add", relationSize.build(scope, table), indexesSize.build(scope, table)),
+    ),
+    pg_indexes_size: indexesSize,
     pg_database_size: define([1], (scope, name) => lookUp("databaseBytes", databaseId(name, scope), scope, BIGINT)),
     has_table_privilege: define([2, 3], (scope, ...args) => hasPrivilege(SECURABLES.table, args, scope)),
     has_any_column_privilege: define([2, 3], (scope, ...args) => hasPrivilege(SECURABLES.any_column, args, scope)),

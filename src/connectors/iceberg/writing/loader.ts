@@ -1,8 +1,9 @@
 /** The statements that an Iceberg catalog takes, from their names to its tables and namespaces. */
 
+import type { CatalogChange } from "../../../spi/alterations.ts";
 import type { StatementContext } from "../../../spi/connector.ts";
 import { splitSuffix } from "../../../spi/history.ts";
-import type { CatalogChange, OwnProperties, TableLoader, TableModification, TableName } from "../../../spi/writes.ts";
+import type { OwnProperties, TableLoader, TableModification, TableName } from "../../../spi/writes.ts";
 import { SkeinError } from "../../../types/errors.ts";
 import type { LoadedTable, Namespace } from "../catalogs/catalog.ts";
 import { tableExists } from "../catalogs/catalog.ts";

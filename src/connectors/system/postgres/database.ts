@@ -15,6 +15,7 @@ export interface Relation {
   readonly name: string;
   readonly kind: "table" | "view" | "materialized view" | "sequence";
   readonly bytes?: number;
+  readonly layoutBytes?: number;
   readonly rows?: number;
   readonly sequence?: SequenceListing;
   /** `UNREAD` for a table that Skein does not store, until it is described. */
@@ -124,12 +125,21 @@ async function readShape(
 async function relationsIn(connector: Connector, context: StatementContext, schema: string): Promise<Relation[]> {
   const relations: Relation[] = [];
   for (const table of (await connector.metadata.listTables(context, schema)) ?? []) {
-    const { name, kind, objectId, bytes, rows, version } = table;
+    const { name, kind, objectId, bytes, layoutBytes, rows, version } = table;
     const shape = version ? (shapes.get(version) ?? (await readShape(connector, context, schema, table))) : UNREAD;
     if (version) shapes.set(version, shape);
     const oid = objectId ?? relationIdOf(schema, name);
     const ownKind = shape.isPopulated === undefined ? kind : "materialized view";
-    relations.push({ oid, schema, name, kind: schema === INFORMATION_SCHEMA ? "view" : ownKind, bytes, rows, shape });
+    relations.push({
+      oid,
+      schema,
+      name,
+      kind: schema === INFORMATION_SCHEMA ? "view" : ownKind,
+      bytes,
+      layoutBytes,
+      rows,
+      shape,
+    });
   }
   for (const sequence of (await connector.metadata.listSequences?.(context, schema)) ?? []) {
     const shape = { ...UNREAD, columns: SEQUENCE_COLUMNS, comment: sequence.comment };

@@ -76,7 +76,13 @@ function entryMakers(database: Database, host: CatalogHost): Record<LookupName, 
       ...ofRelations(({ bytes, kind }) => (kind === "view" || kind === "sequence" ? 0 : bytes)),
       ...ofIndexes(() => 0),
     ],
-    databaseBytes: () => [[databaseIdOf(database.catalog), relations.reduce((sum, { bytes = 0 }) => sum + bytes, 0)]],
+    layoutBytes: () => [...ofRelations(({ layoutBytes = 0 }) => layoutBytes), ...ofIndexes(() => 0)],
+    databaseBytes: () => [
+      [
+        databaseIdOf(database.catalog),
+        relations.reduce((sum, { bytes = 0, layoutBytes = 0 }) => sum + bytes + layoutBytes, 0),
+      ],
+    ],
     viewDefinitions: () => ofRelations(viewSql),
     ruleDefinitions: () =>
       relations
