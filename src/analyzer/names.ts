@@ -1,3 +1,4 @@
+import { quoteIdentifier } from "../sql/quoting.ts";
 import { accessDenied, accessOf } from "../spi/access.ts";
 import { type Catalogs, visibleCatalogs } from "../spi/catalog.ts";
 import type { Connector, StatementContext, ViewMetadata } from "../spi/connector.ts";
@@ -64,7 +65,9 @@ export async function missingSchema(
 ): Promise<SkeinError> {
   const { metadata } = catalogNamed(catalogs, context, catalog);
   if (!accessOf(context).seesSchema(catalog, schema)) return accessDenied(`access schema ${catalog}.${schema}`);
-  const suggestion = suggestName(schema, await metadata.listSchemas(context));
+  const suggestion = visibleCatalogs(catalogs, context).has(schema)
+    ? `. '${schema}' is a catalog: add one of its schemas, which SHOW SCHEMAS FROM ${quoteIdentifier(schema)} lists`
+    : suggestName(schema, await metadata.listSchemas(context));
   return new SkeinError("SCHEMA_NOT_FOUND", `Schema '${schema}' does not exist in catalog '${catalog}'${suggestion}`);
 }
 

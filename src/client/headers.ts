@@ -168,3 +168,9 @@ export function readChanges(headers: IncomingHttpHeaders): SessionChanges {
     transaction: id || read("Clear-Transaction-Id") ? { id } : undefined,
   };
 }
+
+/** Skein's own. A statement that arrives again with the same value is not run again, while its result is kept. */
+export const REQUEST_ID_HEADER = "x-skein-request-id";
+
+/** Skein's own. It marks the console's requests, and a browser lets no other site's page add it. */
+export const CONSOLE_HEADER = "x-skein-console";

@@ -92,7 +92,7 @@ async function startListening(
       metrics: async () => (await import("./metrics.ts")).coordinatorMetrics(coordinator),
     });
     coordinator.observers.push((await import("./query-log.ts")).logQuery);
-    await app.register((await import("./console/routes.ts")).consoleRoutes, { coordinator });
+    await app.register((await import("./console/routes.ts")).consoleRoutes, { signIns: security.signIns, coordinator });
   }
   return listen(app, serve ?? LOOPBACK);
 }

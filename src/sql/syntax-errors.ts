@@ -36,7 +36,17 @@ export function unexpectedToken(
 ): SkeinError {
   if (found.kind === "invalid") return syntaxError(found.text, found.at);
   const reason = `Expected ${listChoices(expected)}, but found ${describeToken(found)}`;
-  return syntaxError(reason + advise(found, [...expected, ...unlisted], alias), found.at);
+  const misspelling = alias && misspeltKeyword(alias, found);
+  return misspelling ?? syntaxError(reason + advise(found, [...expected, ...unlisted]), found.at);
+}
+
+/** An alias that the statement went on from was meant as one, unless what follows passed for its list of columns. */
+function misspeltKeyword(alias: Token, found: Token): SkeinError | undefined {
+  const isSuspect = alias.next === found || alias.next?.key === "(";
+  const meant = isSuspect ? suggestKeyword(alias, WORDS_AFTER_AN_ITEM) : undefined;
+  if (meant === undefined) return undefined;
+  const reason = `${excerpt(alias.text)} is not a keyword, and as an alias it does not fit before ${describeToken(found)}`;
+  return syntaxError(`${reason}. Did you mean '${meant}'?`, alias.at);
 }
 
 const isKeyword = (choice: string): boolean => /^[A-Z]/.test(choice);
@@ -57,11 +67,7 @@ function describeToken({ kind, text }: Token): string {
   return excerpt(text);
 }
 
-function advise(found: Token, expected: readonly string[], alias: Token | undefined): string {
-  const meantForAlias = alias && suggestKeyword(alias, WORDS_AFTER_AN_ITEM);
-  if (alias && meantForAlias) {
-    return `. Did you mean '${meantForAlias}' for ${excerpt(alias.text)} at line ${alias.at.line}:${alias.at.column}?`;
-  }
+function advise(found: Token, expected: readonly string[]): string {
   if (RESERVED_WORDS.has(found.key)) {
     return expected.includes(A_NAME) ? ". As a name, this reserved word needs double quotes" : "";
   }

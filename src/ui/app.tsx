@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { ConnectionNotice } from "./connection-notice.tsx";
 import { Header } from "./header.tsx";
 import { ClusterAlarm } from "./monitoring/cluster.tsx";
 import { route } from "./router.ts";
@@ -17,6 +18,7 @@ export function App(): JSX.Element {
   return (
     <>
       <Header current={view} />
+      <ConnectionNotice />
       <ClusterAlarm />
       <main key={place} ref={main} tabIndex={-1}>
         {view.render(rest)}

@@ -1,32 +1,48 @@
 /** The console's client. It runs statements through Trino's protocol, like any other. */
+import { type Signal, signal } from "@preact/signals";
 import { type Client, cellsOf, type ExecuteOptions, fetchAll, type ResultPage } from "../client/client.ts";
 import { LOOKUP_SOURCE } from "../client/console-messages.ts";
-import { readChanges, sessionHeaders } from "../client/headers.ts";
+import { REQUEST_ID_HEADER, readChanges, sessionHeaders } from "../client/headers.ts";
 import { errorOf, pageOf, parseStatementResponse, type StatementResponse } from "../client/protocol.ts";
 import { applyChanges, newSession, type Session } from "../config/session.ts";
+import { type Answer, RequestError, request } from "./requests.ts";
 
-async function request(method: string, uri: string, session: Session, body?: string): Promise<Response> {
-  // Only the path is taken: behind a proxy, the coordinator may not know the origin that the browser sees.
-  const { pathname, search } = new URL(uri, location.origin);
-  const url = location.origin + pathname + search;
-  const options = { method, headers: sessionHeaders(session), body, keepalive: method === "DELETE" };
-  const response = await fetch(url, options).catch(() => {
-    throw new Error("The coordinator cannot be reached");
-  });
-  if (!response.ok) throw new Error(await response.text());
-  return response;
+const RETRY_MS = 500;
+/** By default the coordinator gives up on a silent client after this long. */
+const MAX_OUTAGE_MS = 5 * 60_000;
+
+/** The statement may have reached the coordinator, but how it ended did not come back. */
+export class UnknownOutcome extends Error {}
+
+const isTransient = (error: unknown): boolean =>
+  error instanceof RequestError && (error.status === undefined || error.status === 503);
+
+const isRefusal = (error: unknown): boolean => error instanceof RequestError && (error.status ?? 500) < 500;
+
+function unknownOutcome(error: unknown): never {
+  throw new UnknownOutcome(error instanceof Error ? error.message : String(error));
 }
 
 export class BrowserClient implements Pick<Client, "session" | "execute"> {
-  session: Session;
+  private readonly current: Signal<Session>;
 
   constructor(user: string, source: string) {
-    this.session = newSession({ user, source, timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone });
+    this.current = signal(newSession({ user, source, timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone }));
   }
 
+  /** A component that reads it is drawn again when it changes. */
+  get session(): Session {
+    return this.current.value;
+  }
+
+  set session(session: Session) {
+    this.current.value = session;
+  }
+
+  /** The statement is sent once. Only its pages are asked for again. */
   async *execute(sql: string, { origin, signal }: ExecuteOptions = {}): AsyncGenerator<ResultPage> {
     signal?.throwIfAborted();
-    let reply = await this.fetchResponse("POST", "/v1/statement", sql);
+    let reply = await this.submit(sql);
     // If a cancel does not arrive, the coordinator ends the query as abandoned.
     const cancel = (): void => void this.cancel(reply.id).catch(() => undefined);
     if (signal?.aborted) cancel();
@@ -36,21 +52,31 @@ export class BrowserClient implements Pick<Client, "session" | "execute"> {
         if (reply.error) throw errorOf(reply.error, origin);
         yield pageOf(reply);
         if (reply.nextUri === undefined) return;
-        reply = await this.fetchResponse("GET", reply.nextUri);
+        reply = await this.fetchPage(reply.nextUri, signal).catch(unknownOutcome);
       }
     } finally {
       signal?.removeEventListener("abort", cancel);
-      if (reply.nextUri !== undefined) await request("DELETE", reply.nextUri, this.session).catch(() => undefined);
+      if (reply.nextUri !== undefined) await this.send("DELETE", reply.nextUri).catch(() => undefined);
     }
   }
 
   async cancel(queryId: string): Promise<void> {
-    await request("DELETE", `/v1/query/${encodeURIComponent(queryId)}`, this.session);
+    await this.send("DELETE", `/v1/query/${encodeURIComponent(queryId)}`);
+  }
+
+  /** Rolls back an open transaction, even while the page is being closed. */
+  async close(): Promise<void> {
+    if (this.session.transactionId === undefined) return;
+    await request("POST", "/v1/statement", {
+      headers: sessionHeaders(this.session),
+      body: "ROLLBACK",
+      keepalive: true,
+    });
   }
 
   /** One of the console's own routes. */
   async get<T>(path: string): Promise<T> {
-    return (await request("GET", `/ui/api/${path}`, this.session)).json();
+    return JSON.parse((await this.send("GET", `/ui/api/${path}`)).text);
   }
 
   /** Rows by column name, with every value as text. */
@@ -59,11 +85,37 @@ export class BrowserClient implements Pick<Client, "session" | "execute"> {
     return rows.map((row) => Object.fromEntries(cellsOf(row).map((cell, index) => [columns[index]?.name, cell ?? ""])));
   }
 
-  private async fetchResponse(method: string, uri: string, sql?: string): Promise<StatementResponse> {
-    const response = await request(method, uri, this.session, sql);
-    const reply = parseStatementResponse(await response.text());
+  private send(method: "GET" | "DELETE", uri: string): Promise<Answer> {
+    return request(method, uri, { headers: sessionHeaders(this.session), keepalive: method === "DELETE" });
+  }
+
+  private async submit(sql: string): Promise<StatementResponse> {
+    const headers = { ...sessionHeaders(this.session), [REQUEST_ID_HEADER]: crypto.randomUUID() };
+    try {
+      return this.readResponse(await request("POST", "/v1/statement", { headers, body: sql }));
+    } catch (error) {
+      if (isRefusal(error)) throw error;
+      return unknownOutcome(error);
+    }
+  }
+
+  private async fetchPage(uri: string, signal: AbortSignal | undefined): Promise<StatementResponse> {
+    // A lookup is simply made again by its view.
+    const deadline = performance.now() + (this.session.source === LOOKUP_SOURCE ? 0 : MAX_OUTAGE_MS);
+    for (;;) {
+      try {
+        return this.readResponse(await this.send("GET", uri));
+      } catch (error) {
+        if (!isTransient(error) || signal?.aborted || performance.now() >= deadline) throw error;
+        await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+      }
+    }
+  }
+
+  private readResponse({ headers, text }: Answer): StatementResponse {
+    const reply = parseStatementResponse(text);
     if (!reply) throw new Error("The answer is not from a Skein coordinator");
-    this.session = applyChanges(this.session, readChanges(Object.fromEntries(response.headers)));
+    this.session = applyChanges(this.session, readChanges(Object.fromEntries(headers)));
     return reply;
   }
 }

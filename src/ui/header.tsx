@@ -1,8 +1,9 @@
 import type { JSX } from "preact";
 import { Button } from "./components/button.tsx";
+import { endSessions, hasOpenWork } from "./editor/leaving.ts";
 import { hrefOf } from "./router.ts";
 import { VIEWS, type View } from "./routes.tsx";
-import { identity } from "./user.ts";
+import { identity, signOut } from "./user.ts";
 
 const { dataset } = document.documentElement;
 dataset.theme = localStorage.getItem("theme") ?? "";
@@ -13,17 +14,22 @@ function switchTheme(): void {
   localStorage.setItem("theme", dataset.theme);
 }
 
-function changeUser(name: string): void {
-  localStorage.setItem("user", name.trim());
-  location.reload();
+async function leave(): Promise<void> {
+  if (hasOpenWork() && !confirm("Signing out cancels what is running, and rolls back open transactions.")) return;
+  await endSessions();
+  await signOut().catch((error) => alert(`You are still signed in. ${error.message}`));
 }
+
+export const Brand = (): JSX.Element => (
+  <span class="brand">
+    <img src="icon.svg" alt="" />
+    Skein
+  </span>
+);
 
 export const Header = ({ current }: { current: View }): JSX.Element => (
   <header>
-    <span class="brand">
-      <img src="icon.svg" alt="" />
-      Skein
-    </span>
+    <Brand />
     <nav aria-label="Views">
       {VIEWS.map(({ title }) => (
         <a key={title} href={hrefOf([title.toLowerCase()])} aria-current={title === current.title ? "page" : undefined}>
@@ -31,16 +37,12 @@ export const Header = ({ current }: { current: View }): JSX.Element => (
         </a>
       ))}
     </nav>
-    {identity.isSignedIn ? (
-      <span class="user">Signed in as {identity.user}</span>
-    ) : (
-      <input
-        class="user"
-        aria-label="User"
-        value={identity.user}
-        onChange={(event) => changeUser(event.currentTarget.value)}
-      />
-    )}
+    <span class="user" title={`Signed in as ${identity.user}`}>
+      {identity.user}
+    </span>
+    <Button kind="quiet" onClick={leave}>
+      Sign out
+    </Button>
     <Button kind="quiet" icon="theme" label="Switch between light and dark" onClick={switchTheme} />
   </header>
 );

@@ -1,11 +1,22 @@
 /** The web console. It learns who the user is, and then shows the view that the address names. */
 import "./styles/console.css";
-import { render } from "preact";
+import { type JSX, render } from "preact";
 import { App } from "./app.tsx";
 import { ErrorNotice } from "./components/notice.tsx";
-import { identify } from "./user.ts";
+import { loadDrafts } from "./editor/drafts.ts";
+import { endSessions, guardAgainstLeaving } from "./editor/leaving.ts";
+import { SignIn } from "./sign-in.tsx";
+import { followSignOuts, identify } from "./user.ts";
 
-identify().then(
-  () => render(<App />, document.body),
-  (error) => render(<ErrorNotice error={error} />, document.body),
-);
+async function start(): Promise<JSX.Element> {
+  const needs = await identify();
+  if (needs) return <SignIn needs={needs} />;
+  loadDrafts();
+  guardAgainstLeaving();
+  followSignOuts(endSessions);
+  return <App />;
+}
+
+start()
+  .catch((error) => <ErrorNotice error={error} />)
+  .then((page) => render(page, document.body));

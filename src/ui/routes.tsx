@@ -1,7 +1,6 @@
 import type { JSX } from "preact";
 import { AdvisorView } from "./advisor/advisor-view.tsx";
-import { DomView } from "./dom-view.tsx";
-import { theEditor } from "./editor/open-in-editor.ts";
+import { EditorPage } from "./editor/editor-page.tsx";
 import { WorkersView } from "./monitoring/workers.tsx";
 import { QueriesView } from "./queries/query-list.tsx";
 import { QueryPage } from "./queries/query-page.tsx";
@@ -15,7 +14,7 @@ export interface View {
   render(path: readonly string[]): JSX.Element;
 }
 
-export const EDITOR: View = { title: "Editor", render: () => <DomView build={() => theEditor().elements} /> };
+export const EDITOR: View = { title: "Editor", render: () => <EditorPage /> };
 
 export const VIEWS: readonly View[] = [
   EDITOR,

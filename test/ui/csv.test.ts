@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { csvLines } from "../../src/ui/csv.ts";
+import { csvLines } from "../../src/ui/results/csv.ts";
 
 test.each([
   [null, ""],

@@ -1,15 +1,8 @@
 import { type Client, cellsOf, fetchAll } from "../../client/client.ts";
 import { escapeControls } from "../../client/terminal-text.ts";
 import { dialectOf } from "../../config/session.ts";
-import { POSTGRES_RESERVED_WORDS, RESERVED_WORDS } from "../../sql/keywords.ts";
+import { POSTGRES_RESERVED_WORDS, RESERVED_WORDS, UNRESERVED_WORDS } from "../../sql/keywords.ts";
 import { quoteIdentifier, quoteName, quoteString } from "../../sql/quoting.ts";
-
-const KEYWORDS = [
-  ...`ALL ANALYZE ARRAY ASC BIGINT BOOLEAN CATALOGS COLUMNS COMMIT DATE DECIMAL DESC DISTRIBUTED DOUBLE EXPLAIN FILTER
-  FUNCTIONS INTEGER INTERVAL LATERAL LIMIT MERGE NULLS OFFSET OVER PARTITION RANDOMLY REPLICATED RESET ROLLBACK SCHEMA
-  SCHEMAS SESSION SET SHOW START TABLES TIMESTAMP TRANSACTION UPDATE USE VARCHAR VIEW WINDOW
-  ALTER BETWEEN DELETE DESCRIBE DROP EXISTS INSERT RECURSIVE VALUES`.split(/\s+/),
-];
 
 const TABLE_MENTION = /\b(?:from|join|into|update)\s+([a-z_][\w.]*\w)(?=[\s,;)])/gi;
 /** A slow catalog must not hold the keyboard. */
@@ -39,7 +32,7 @@ export class Completion {
     const names = (await Promise.all(lookups.map((sql) => this.firstColumn(sql)))).flat();
     const lowerCase = word === word.toLowerCase();
     const dialect = dialectOf(this.client.session);
-    const known = [...(dialect === "trino" ? RESERVED_WORDS : POSTGRES_RESERVED_WORDS), ...KEYWORDS];
+    const known = [...(dialect === "trino" ? RESERVED_WORDS : POSTGRES_RESERVED_WORDS), ...UNRESERVED_WORDS];
     const keywords = path.length > 0 ? [] : known.map((keyword) => (lowerCase ? keyword.toLowerCase() : keyword));
     const matches = [
       ...names.map((name) => escapeControls(quoteName(dialect === "trino" ? name.toLowerCase() : name, dialect))),

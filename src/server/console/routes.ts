@@ -3,14 +3,16 @@
 import { readFile } from "node:fs/promises";
 import path from "node:path";
 import type { FastifyInstance } from "fastify";
-import type { Identity } from "../../client/console-messages.ts";
 import { CONSOLE_FOLDER } from "../../config/package-files.ts";
-import { loginName } from "../../config/resources.ts";
 import type { Coordinator } from "../../coordinator/coordinator.ts";
+import { PUBLIC } from "../security/authentication.ts";
+import type { SignIns } from "../security/sign-ins.ts";
 import { mountMonitoringRoutes } from "./monitoring-routes.ts";
+import { mountSignInRoutes } from "./sign-in-routes.ts";
 
 export interface ConsoleOptions {
   readonly coordinator: Coordinator;
+  readonly signIns: SignIns | undefined;
 }
 
 const FILES = [
@@ -35,23 +37,18 @@ const HEADERS = {
   "cache-control": "no-store",
 };
 
-export async function consoleRoutes(app: FastifyInstance, { coordinator }: ConsoleOptions): Promise<void> {
+export async function consoleRoutes(app: FastifyInstance, { coordinator, signIns }: ConsoleOptions): Promise<void> {
   app.addHook("onRequest", async (_request, reply) => void reply.headers(HEADERS));
 
-  for (const url of ["/", "/ui"]) app.get(url, (_request, reply) => reply.redirect("/ui/"));
+  // The files hold no data, and the form that asks for a password is among them.
+  for (const url of ["/", "/ui"]) app.get(url, PUBLIC, (_request, reply) => reply.redirect("/ui/"));
   for (const { url, file, type } of FILES) {
-    app.get(url, async (_request, reply) =>
+    app.get(url, PUBLIC, async (_request, reply) =>
       reply.type(`${type}; charset=utf-8`).send(await readFile(path.join(CONSOLE_FOLDER, file))),
     );
   }
 
-  app.get(
-    "/ui/api/identity",
-    async ({ login }): Promise<Identity> => ({
-      user: login ?? loginName() ?? "skein",
-      isSignedIn: login !== undefined,
-    }),
-  );
+  mountSignInRoutes(app, signIns);
 
   mountMonitoringRoutes(app, coordinator);
 }

@@ -1,6 +1,6 @@
 /** The check before every HTTP route. A route needs a user unless it says otherwise, so a new one is closed by default. */
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
-import { claimedUserOf, ProtocolError } from "../../client/headers.ts";
+import { CONSOLE_HEADER, claimedUserOf, ProtocolError } from "../../client/headers.ts";
 import { isLoopback } from "../../config/addresses.ts";
 import { type Access, FULL_ACCESS } from "../../spi/access.ts";
 import { CLUSTER_PATH } from "../../wire/cluster-client.ts";
@@ -11,6 +11,8 @@ declare module "fastify" {
   interface FastifyContextConfig {
     /** Anyone who can reach the port may call the route. */
     isPublic?: boolean;
+    /** The console calls the route with a password, and not with its cookie. */
+    isSignIn?: boolean;
   }
   interface FastifyRequest {
     /** Who the password proved the caller to be. Absent on a node without passwords. */
@@ -22,6 +24,15 @@ declare module "fastify" {
 
 export const PUBLIC = { config: { isPublic: true } };
 
+const isFromConsole = ({ headers }: FastifyRequest): boolean => headers[CONSOLE_HEADER] !== undefined;
+
+/** A password that the browser remembers from another address does not count, or it would outlast a sign-out. */
+function signedInUser(request: FastifyRequest, { signIns }: Security): string {
+  const user = signIns?.userOf(request);
+  if (user === undefined) throw new ProtocolError(401, "You are not signed in");
+  return user;
+}
+
 async function authenticate(request: FastifyRequest, reply: FastifyReply, passwords: Passwords): Promise<string> {
   const [, encoded = ""] = /^Basic +(\S+)$/i.exec(request.headers.authorization ?? "") ?? [];
   const bytes = Buffer.from(encoded, "base64");
@@ -31,7 +42,8 @@ async function authenticate(request: FastifyRequest, reply: FastifyReply, passwo
   const verdict = user === undefined ? "absent" : await logIn(passwords, { user, password, address: request.ip });
   if (user !== undefined && verdict === "accepted") return user;
   if (verdict === "busy") throw new ProtocolError(429, "Too many logins are being checked. Try again");
-  reply.header("www-authenticate", 'Basic realm="Skein", charset="UTF-8"');
+  // The challenge would make a browser ask for the password itself, and remember it.
+  if (!isFromConsole(request)) reply.header("www-authenticate", 'Basic realm="Skein", charset="UTF-8"');
   throw new ProtocolError(401, verdict === "absent" ? "A user and password are needed" : "Wrong user or password");
 }
 
@@ -55,7 +67,8 @@ async function checkRequest(request: FastifyRequest, reply: FastifyReply, securi
     if (behindProxy && !tls && request.protocol !== "https") {
       throw new ProtocolError(403, "Passwords need HTTPS, and the proxy did not send X-Forwarded-Proto: https");
     }
-    request.login = await authenticate(request, reply, passwords);
+    const usesCookie = isFromConsole(request) && !config.isSignIn;
+    request.login = usesCookie ? signedInUser(request, security) : await authenticate(request, reply, passwords);
     if (claimed !== undefined && claimed !== request.login) {
       throw new ProtocolError(403, `Access Denied: User ${request.login} cannot impersonate user ${claimed}`);
     }

@@ -45,6 +45,11 @@ export class Passwords {
     return this.hashes().has(user);
   }
 
+  /** Changes with the user's password. */
+  hashOf(user: string): string | undefined {
+    return this.hashes().get(user);
+  }
+
   async check(user: string, password: string): Promise<LoginResult> {
     const hashes = this.hashes();
     // An unknown user costs as much time as a known one.

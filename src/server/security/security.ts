@@ -10,6 +10,7 @@ import type { Passwords } from "./passwords.ts";
 import { reloadableFile } from "./reloadable-file.ts";
 import { type Groups, NO_RULES, ruleAccess } from "./rule-access.ts";
 import { parseGroups, parseRules } from "./rules-file.ts";
+import { SignIns } from "./sign-ins.ts";
 import { loadTls, type Tls } from "./tls.ts";
 
 export interface Security {
@@ -18,6 +19,8 @@ export interface Security {
   readonly behindProxy: boolean;
   readonly tls?: Tls;
   readonly passwords?: Passwords;
+  /** Present if `passwords` is. */
+  readonly signIns?: SignIns;
   /** Absent with neither passwords nor rules: a user's name is then only a claim, and restricts nothing. */
   readonly accessOf?: (user: string) => Access;
   readonly transport: Transport;
@@ -80,7 +83,8 @@ export async function openSecurity(node: NodeIdentity, settings: SecuritySetting
   const passwords =
     settings.passwords && new (await import("./passwords.ts")).Passwords(settings.passwords, reportReloadError);
   const transport = { tls: tls?.toOtherNodes, behindProxy };
-  return { isExposed, behindProxy, tls, passwords, accessOf: policyOf(settings), transport };
+  const signIns = passwords && new SignIns(passwords);
+  return { isExposed, behindProxy, tls, passwords, signIns, accessOf: policyOf(settings), transport };
 }
 
 /** One login attempt, on any protocol. An unknown user name is not logged, since it may be a mistyped password. */

@@ -25,13 +25,14 @@ export class OpenResults {
     this.timeoutMs = timeoutMs;
   }
 
-  add(key: string, pages: ResultPages): void {
+  add(key: string, pages: ResultPages): ResultPages {
     const timer = setTimeout(() => this.expire(key), this.timeoutMs).unref();
     this.entries.set(key, { pages, timer, waitingRequests: 0 });
+    return pages;
   }
 
-  ownerOf(key: string): string | undefined {
-    return this.entries.get(key)?.pages.query.session.user;
+  find(key: string): ResultPages | undefined {
+    return this.entries.get(key)?.pages;
   }
 
   /** Notes that the client is still there. */

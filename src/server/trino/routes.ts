@@ -1,6 +1,6 @@
-import { randomBytes } from "node:crypto";
+import { createHmac, randomBytes } from "node:crypto";
 import type { FastifyError, FastifyInstance, FastifyRequest } from "fastify";
-import { familyOf, ProtocolError, readCaller } from "../../client/headers.ts";
+import { familyOf, ProtocolError, REQUEST_ID_HEADER, readCaller } from "../../client/headers.ts";
 import { DEFAULT_CLIENT_TIMEOUT_MS } from "../../config/etc-folder.ts";
 import { formatBytes, formatDuration } from "../../config/units.ts";
 import { PRODUCT_VERSION } from "../../config/version.ts";
@@ -46,6 +46,9 @@ export async function clientProtocol(app: FastifyInstance, options: ClientProtoc
   const { coordinator, isStarting, clientTimeoutMs = DEFAULT_CLIENT_TIMEOUT_MS } = options;
   const results = new OpenResults(clientTimeoutMs);
   app.addHook("onClose", async () => results.close());
+  const secret = randomBytes(32);
+  const resultKey = (request: readonly unknown[]): string =>
+    createHmac("sha256", secret).update(JSON.stringify(request)).digest("hex");
 
   // The body is SQL, whatever a client calls it.
   app.removeAllContentTypeParsers();
@@ -60,7 +63,7 @@ export async function clientProtocol(app: FastifyInstance, options: ClientProtoc
   };
   const needsOwner = {
     async onRequest({ params, login }: FastifyRequest<ResultRequest>): Promise<void> {
-      if (login !== undefined && (results.ownerOf(params.key) ?? login) !== login)
+      if (login !== undefined && (results.find(params.key)?.query.session.user ?? login) !== login)
         throw forbidden("use another user's result");
     },
   };
@@ -68,9 +71,11 @@ export async function clientProtocol(app: FastifyInstance, options: ClientProtoc
   app.post<{ Body?: Buffer }>("/v1/statement", { ...needsUser, bodyLimit: MAX_BODY_BYTES }, (request, reply) => {
     const sql = statementOf(request.body);
     const caller = readCaller(request.headers, request.login);
-    const key = randomBytes(20).toString("hex");
-    const pages = new ResultPages(coordinator, sql, caller, originOf(request), key);
-    results.add(key, pages);
+    // A browser sends a request again by itself if the connection breaks before the answer.
+    const requestId = request.headers[REQUEST_ID_HEADER];
+    const key = requestId ? resultKey([caller.session.user, requestId, sql]) : randomBytes(20).toString("hex");
+    const pages =
+      results.find(key) ?? results.add(key, new ResultPages(coordinator, sql, caller, originOf(request), key));
     return reply.type("application/json").send(pages.initialResponse());
   });
 

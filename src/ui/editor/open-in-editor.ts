@@ -1,7 +1,6 @@
 import type { Dialect } from "../../types/dialect.ts";
 import { navigate } from "../router.ts";
-import { identity } from "../user.ts";
-import { Editor } from "../views/editor.ts";
+import { addDraft } from "./drafts.ts";
 
 export interface EditorRequest {
   readonly sql: string;
@@ -12,15 +11,8 @@ export interface EditorRequest {
   readonly name?: string;
 }
 
-let editor: Editor | undefined;
-
-export function theEditor(): Editor {
-  editor ??= new Editor(identity.user);
-  return editor;
-}
-
-/** Shows the text in the editor, and does not run it. */
-export function openInEditor({ sql }: EditorRequest): void {
-  theEditor().append(sql);
+/** Shows the text in a draft of its own, and does not run it. */
+export function openInEditor(request: EditorRequest): void {
+  addDraft(request);
   navigate(["editor"]);
 }

@@ -1,5 +1,5 @@
 import { subscribe } from "node:diagnostics_channel";
-import { rmSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import type { FastifyInstance } from "fastify";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { readSettings } from "../../../src/config/etc-folder.ts";
@@ -16,15 +16,12 @@ const RULES = {
 const ENDLESS = "SELECT * FROM tpch.sf1000.nation, UNNEST(sequence(1, 10000)) a, UNNEST(sequence(1, 10000)) b";
 
 const PUBLIC = ["/health", "/ready", "/v1/info", "/v1/info/state"];
+/** Public too, but only the build has them, so the console's own tests fetch them. */
+const CONSOLE_FILES = ["/", "/ui", "/ui/", "/ui/console.js", "/ui/console.css", "/ui/icon.svg"];
 /** Any user may call these. What they give is filtered by the user's rights. */
 const FOR_EVERY_USER = [
   "/v1/statement",
-  "/",
-  "/ui",
-  "/ui/",
-  "/ui/console.js",
-  "/ui/console.css",
-  "/ui/icon.svg",
+  "/ui/api/sign-in",
   "/ui/api/identity",
   "/ui/api/cluster",
   "/ui/api/nodes",
@@ -37,6 +34,7 @@ subscribe("fastify.initialization", (message) => {
   const routes = [];
   servers.push(routes);
   (message as { fastify: FastifyInstance }).fastify.addHook("onRoute", ({ method, url }) => {
+    if (CONSOLE_FILES.includes(url)) return;
     for (const one of [method].flat()) routes.push({ method: one, url });
   });
 });
@@ -80,7 +78,7 @@ function everyRoute() {
 test("every route but the public ones refuses a caller without good credentials", async () => {
   const strangers = [{}, { "x-trino-user": "ann" }, basic("ann", "wrong"), basic("eve", passwordOf("admin"))];
   for (const { url, name, status } of everyRoute()) {
-    for (const headers of [...strangers, { authorization: "Bearer wrong" }]) {
+    for (const headers of [...strangers, { authorization: "Bearer wrong" }, { "x-skein-console": "1" }]) {
       if (PUBLIC.includes(url)) await expect.poll(() => status(headers), { message: name }).toBe(200);
       else expect(await status(headers), name).toBe(401);
     }
@@ -88,7 +86,9 @@ test("every route but the public ones refuses a caller without good credentials"
 });
 
 test("every route refuses a caller without the right", async () => {
-  for (const { url, name, isInternal, status } of everyRoute().filter(({ url }) => !PUBLIC.includes(url))) {
+  for (const { url, name, isInternal, status } of everyRoute().filter(
+    ({ url }) => !PUBLIC.includes(url),
+  )) {
     if (isInternal) {
       expect(await status(basic("admin")), name).toBe(401);
       continue;
@@ -104,6 +104,28 @@ test("every route refuses a caller without the right", async () => {
 test("another site's page cannot use a password that the browser remembers", async () => {
   const headers = { ...basic("ann"), origin: "https://site.example" };
   expect((await call(`${node.uri}/v1/statement`, "POST", headers, "SELECT 1")).status).toBe(401);
+});
+
+test("the console's cookie counts only with its header, and until a sign-out or a new password", async () => {
+  const marked = { "x-skein-console": "1" };
+  const signIn = (credentials) => call(`${node.uri}/ui/api/sign-in`, "PUT", { ...marked, ...credentials });
+  const cookieOf = async (user) => (await signIn(basic(user))).headers["set-cookie"][0].split(";")[0];
+  const status = async (headers) => (await call(`${node.uri}/ui/api/identity`, "GET", headers)).status;
+
+  const refusal = await signIn(basic("bob", "wrong"));
+  expect([refusal.status, refusal.headers["www-authenticate"]]).toEqual([401, undefined]);
+  expect((await signIn(basic("bob"))).headers["set-cookie"][0]).toMatch(/; HttpOnly; SameSite=Strict; Secure$/);
+  const cookie = await cookieOf("bob");
+  expect(await status({ ...marked, cookie })).toBe(200);
+  expect(await status({ cookie })).toBe(401);
+  expect(await status({ ...marked, cookie, "x-trino-user": "ann" })).toBe(403);
+  expect((await signIn({ cookie })).status).toBe(401);
+  await call(`${node.uri}/ui/api/sign-in`, "DELETE", { ...marked, cookie });
+  expect(await status({ ...marked, ...basic("bob"), cookie })).toBe(401);
+
+  const later = await cookieOf("bob");
+  writeFileSync(`${etc}/password.db`, passwordLines("admin", "ann", "bob"));
+  await expect.poll(() => status({ ...marked, cookie: later })).toBe(401);
 });
 
 test("the owner reads a result; an administrator may see and cancel the query, but not read it", async () => {
@@ -145,4 +167,13 @@ test("a query that is cancelled after its last row, and loses it, does not pass 
   query.tasks.push = (task) => addTask(Object.defineProperty(task, "endedAt", { set: () => query.cancel() }));
   await expect.poll(() => query.state).toBe("FAILED");
   expect([query.tasks[0].state, query.error.errorName]).toEqual(["FINISHED", "USER_CANCELED"]);
+});
+
+test("a statement that arrives twice under one request id runs once, for each user", async () => {
+  const send = async (user, id) => {
+    const headers = { ...basic(user), "x-skein-request-id": id };
+    return JSON.parse((await call(`${node.uri}/v1/statement`, "POST", headers, "SHOW CATALOGS")).body).id;
+  };
+  const ids = [await send("ann", "a"), await send("ann", "a"), await send("ann", "b"), await send("bob", "a")];
+  expect(ids.map((id) => ids.indexOf(id))).toEqual([0, 0, 2, 3]);
 });

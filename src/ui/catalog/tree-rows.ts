@@ -1,0 +1,113 @@
+/** The tree as a flat list of the rows that are not folded away. */
+import {
+  type ListedColumn,
+  type ListedTable,
+  type Listing,
+  listCatalogs,
+  listColumns,
+  listSchemaColumns,
+  listSchemas,
+  listTables,
+} from "./listings.ts";
+
+export interface TreeRow {
+  readonly key: string;
+  /** A note stands for children that are loading, missing or refused. */
+  readonly kind: "catalog" | "schema" | "table" | "column" | "note";
+  /** From the catalog's name down to its own. */
+  readonly path: readonly string[];
+  readonly detail?: string;
+  /** Undefined for a row that cannot have children. */
+  readonly isOpen?: boolean;
+}
+
+export interface TreeState {
+  /** In lower case. */
+  readonly search: string;
+  /** The draft's schema starts out open, and only its columns are searched. */
+  readonly place: { readonly catalog: string; readonly schema?: string };
+  /** What the user has opened or closed, by key. */
+  readonly toggled: ReadonlyMap<string, boolean>;
+}
+
+const rowOf = (kind: TreeRow["kind"], path: readonly string[], detail?: string): TreeRow => ({
+  key: JSON.stringify([kind, ...path]),
+  kind,
+  path,
+  detail,
+});
+
+function groupBy<Row>(rows: readonly Row[], keyOf: (row: Row) => string): Map<string, Row[]> {
+  const groups = new Map<string, Row[]>();
+  for (const row of rows) {
+    const group = groups.get(keyOf(row)) ?? [];
+    group.push(row);
+    groups.set(keyOf(row), group);
+  }
+  return groups;
+}
+
+function childrenOf<Row>(
+  path: readonly string[],
+  { rows, error }: Listing<Row>,
+  toRows: (rows: readonly Row[]) => TreeRow[],
+): TreeRow[] {
+  if (error.value === undefined && rows.value) return toRows(rows.value);
+  return [rowOf("note", [...path, error.value ?? "Loading…"])];
+}
+
+export function treeRows({ search, place, toggled }: TreeState): TreeRow[] {
+  const matches = (name: string): boolean => name.toLowerCase().includes(search);
+
+  /** `found` is what the search finds below the row. `all` is asked for only if the row is open. */
+  function branch(row: TreeRow, startsOpen: boolean, found: TreeRow[], all: () => TreeRow[]): TreeRow[] {
+    const isOpen = toggled.get(row.key) ?? (search === "" ? startsOpen : found.length > 0);
+    if (!isOpen) return [{ ...row, isOpen }];
+    const children = found.length > 0 ? found : all();
+    return [{ ...row, isOpen }, ...(children.length > 0 ? children : [rowOf("note", [...row.path, "Empty"])])];
+  }
+
+  function tableRows(table: ListedTable, found: readonly ListedColumn[] = []): TreeRow[] {
+    const path = [table.catalog, table.schema, table.name];
+    const toRows = (columns: readonly ListedColumn[]): TreeRow[] =>
+      columns.map(({ name, type }) => rowOf("column", [...path, name], type));
+    const row = rowOf("table", path, table.kind === "VIEW" ? "view" : undefined);
+    return branch(row, false, toRows(found), () => childrenOf(path, listColumns(table), toRows));
+  }
+
+  function searchSchema(catalog: string, schema: string, tables: readonly ListedTable[]): TreeRow[] {
+    const isCurrent = catalog === place.catalog && schema === place.schema;
+    const columns = (isCurrent && listSchemaColumns(catalog, schema).rows.value) || [];
+    const found = groupBy(
+      columns.filter(({ name }) => matches(name)),
+      ({ table }) => table,
+    );
+    return tables.flatMap((table) => {
+      if (matches(table.name)) return tableRows(table);
+      return found.has(table.name) ? tableRows(table, found.get(table.name)) : [];
+    });
+  }
+
+  function schemaRows(catalog: string, isSearching: boolean): TreeRow[] {
+    const tables = listTables(catalog);
+    const bySchema = groupBy(tables.rows.value ?? [], ({ schema }) => schema);
+    return childrenOf([catalog], listSchemas(catalog), (schemas) =>
+      schemas.flatMap(({ name }) => {
+        const own = bySchema.get(name) ?? [];
+        const found = isSearching ? searchSchema(catalog, name, own) : [];
+        if (isSearching && found.length === 0 && !matches(name)) return [];
+        const all = (): TreeRow[] =>
+          childrenOf([catalog, name], tables, () => own.flatMap((table) => tableRows(table)));
+        return branch(rowOf("schema", [catalog, name]), catalog === place.catalog && name === place.schema, found, all);
+      }),
+    );
+  }
+
+  return childrenOf([], listCatalogs(), (catalogs) =>
+    catalogs.flatMap(({ name }) => {
+      const found = search === "" ? [] : childrenOf([name], listTables(name), () => schemaRows(name, true));
+      if (search !== "" && found.length === 0 && !matches(name)) return [];
+      return branch(rowOf("catalog", [name]), name === place.catalog, found, () => schemaRows(name, false));
+    }),
+  );
+}
