@@ -1,7 +1,7 @@
-import { quoteIdentifier } from "../sql/quoting.ts";
 import { accessDenied, accessOf } from "../spi/access.ts";
 import { type Catalogs, visibleCatalogs } from "../spi/catalog.ts";
 import type { Connector, StatementContext, ViewMetadata } from "../spi/connector.ts";
+import { quoteIdentifier } from "../sql/quoting.ts";
 import type { Dialect } from "../types/dialect.ts";
 import { SkeinError } from "../types/errors.ts";
 import { didYouMean } from "../types/suggestions.ts";

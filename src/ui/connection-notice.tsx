@@ -1,18 +1,13 @@
 import type { JSX } from "preact";
 import { Button } from "./components/button.tsx";
 import { Notice } from "./components/notice.tsx";
-import { connection, request } from "./requests.ts";
-import { useLookup } from "./use-lookup.ts";
+import { connection } from "./requests.ts";
 
-/** It asks until there is an answer, and that answer removes it. */
-function Reconnecting(): JSX.Element {
-  useLookup(() => request("GET", "/ui/api/identity"), [], { debounceMs: 500, pollMs: 1000 });
-  return <Notice tone="warning">The coordinator cannot be reached. Trying again…</Notice>;
-}
-
+/** The page asks for the cluster's state all the time, and the first answer removes it. */
 export function ConnectionNotice(): JSX.Element | null {
   if (connection.value === "open") return null;
-  if (connection.value === "lost") return <Reconnecting />;
+  if (connection.value === "lost")
+    return <Notice tone="warning">The coordinator cannot be reached. Trying again…</Notice>;
   return (
     <Notice tone="warning">
       You are no longer signed in. Your drafts are kept.{" "}

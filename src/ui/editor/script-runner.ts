@@ -86,9 +86,10 @@ export class ScriptRunner {
 
   async close(): Promise<void> {
     this.isClosed = true;
+    const queryId = this.isRunning.value ? this.results.value.at(-1)?.page.value?.queryId : undefined;
     this.cancel();
-    // If this does not arrive, the coordinator rolls the transaction back as idle.
-    await this.client.close().catch(() => undefined);
+    // A sign-out waits for both. If they do not arrive, the coordinator's timeouts do the same.
+    await Promise.all([queryId && this.client.cancel(queryId), this.client.close()]).catch(() => undefined);
   }
 
   private split(range: Range): ScriptStatement[] {

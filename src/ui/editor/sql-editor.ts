@@ -1,39 +1,21 @@
-import {
-  acceptCompletion,
-  autocompletion,
-  closeBrackets,
-  closeBracketsKeymap,
-  currentCompletions,
-} from "@codemirror/autocomplete";
-import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
-import { bracketMatching } from "@codemirror/language";
-import { searchKeymap } from "@codemirror/search";
+import { closeCompletion, currentCompletions } from "@codemirror/autocomplete";
 import {
   type ChangeDesc,
   ChangeSet,
   Compartment,
   EditorState,
-  type Extension,
   MapMode,
   type Text,
   Transaction,
   type TransactionSpec,
 } from "@codemirror/state";
-import {
-  drawSelection,
-  EditorView,
-  highlightActiveLineGutter,
-  keymap,
-  lineNumbers,
-  placeholder,
-} from "@codemirror/view";
+import { EditorView } from "@codemirror/view";
 import { computed, effect, type Signal, signal } from "@preact/signals";
 import { dialectOf, type Session } from "../../config/session.ts";
-import { completeKeywords, completeNames } from "./completion.ts";
-import { errorMark, setErrorMark } from "./error-mark.ts";
+import { setErrorMark } from "./error-mark.ts";
+import { extensionsFor } from "./extensions.ts";
 import { LANGUAGES } from "./languages.ts";
-import type { Range } from "./statements.ts";
-import { theme } from "./theme.ts";
+import { type Range, wordAt } from "./statements.ts";
 
 /** The text as it was when a script started. The user may go on editing. */
 export interface Snapshot {
@@ -46,30 +28,6 @@ export interface Snapshot {
 
 const language = new Compartment();
 
-const extensionsFor = (session: () => Session): Extension => [
-  lineNumbers(),
-  highlightActiveLineGutter(),
-  history(),
-  drawSelection(),
-  bracketMatching(),
-  closeBrackets(),
-  autocompletion({ override: [completeNames(session), completeKeywords(session)], icons: false }),
-  // Tab moves the focus on unless it completes, so the keyboard is never trapped.
-  keymap.of([
-    { key: "Tab", run: acceptCompletion },
-    ...closeBracketsKeymap,
-    ...defaultKeymap,
-    ...historyKeymap,
-    ...searchKeymap,
-  ]),
-  placeholder("Write SQL here"),
-  // The index makes it plain to checkers that the keyboard can scroll the text.
-  EditorView.contentAttributes.of({ "aria-label": "SQL", tabindex: "0" }),
-  language.of([]),
-  errorMark,
-  theme,
-];
-
 /** A draft's text, with its selection and its undo history. It has a view only while it is shown. */
 export class SqlEditor {
   private readonly current: Signal<EditorState>;
@@ -79,7 +37,7 @@ export class SqlEditor {
   private sinceSnapshot: ChangeDesc = ChangeSet.empty(0);
 
   constructor(session: () => Session) {
-    this.current = signal(EditorState.create({ extensions: extensionsFor(session) }));
+    this.current = signal(EditorState.create({ extensions: [extensionsFor(session), language.of([])] }));
     const dialect = computed(() => dialectOf(session()));
     effect(() => this.dispatch({ effects: language.reconfigure(LANGUAGES[dialect.value].language) }));
   }
@@ -140,18 +98,13 @@ export class SqlEditor {
     const { doc } = this.state;
     this.sinceSnapshot = ChangeSet.empty(doc.length);
     this.dispatch({ effects: setErrorMark.of(undefined) });
+    if (this.view) closeCompletion(this.view);
     const locate = ({ from, to }: Range): Range | undefined => {
       const start = this.sinceSnapshot.mapPos(from, -1, MapMode.TrackDel);
       return start === null ? undefined : { from: start, to: this.sinceSnapshot.mapPos(to, 1) };
     };
-    const wordAt = (from: number): Range => {
-      const [word = ""] =
-        /^(?:[\p{L}\p{N}_.]+|"[^"]*"|'[^']*'|\S)/u.exec(doc.sliceString(from, doc.lineAt(from).to)) ?? [];
-      // What is missing at the end is marked on the last character.
-      return word === "" ? { from: Math.max(0, from - 1), to: from } : { from, to: from + word.length };
-    };
     const markError = (place: Range | number): void => {
-      const range = locate(typeof place === "number" ? wordAt(place) : place);
+      const range = locate(typeof place === "number" ? wordAt(doc, place) : place);
       if (range) this.dispatch({ effects: [setErrorMark.of(range), EditorView.scrollIntoView(range.from)] });
     };
     return { doc, locate, markError };

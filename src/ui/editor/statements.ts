@@ -20,6 +20,14 @@ export function offsetAt(doc: Text, { line, column }: Position): number {
   return from + [...text].slice(0, column - 1).join("").length;
 }
 
+const WORD = /^(?:[\p{L}\p{N}_.]+|"[^"]*"|'[^']*'|\S)/u;
+
+/** The word that starts there. At the end of a line, its last character. */
+export function wordAt(doc: Text, from: number): Range {
+  const [word] = WORD.exec(doc.sliceString(from, doc.lineAt(from).to)) ?? [];
+  return word === undefined ? { from: Math.max(0, from - 1), to: from } : { from, to: from + word.length };
+}
+
 export function statementsIn(doc: Text, { from, to }: Range, dialect: Dialect): ScriptStatement[] {
   const { statements, rest, restAt } = splitStatements(doc.sliceString(from, to), positionAt(doc, from), dialect);
   return rest === "" ? [...statements] : [...statements, { text: rest.trimEnd(), at: restAt }];

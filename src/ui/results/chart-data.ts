@@ -5,6 +5,9 @@ export type ChartKind = "bar" | "line";
 
 export const MAX_POINTS: Readonly<Record<ChartKind, number>> = { bar: 200, line: 10_000 };
 
+/** A smaller one could round to zero. */
+const MIN_STEP = 1e-300;
+
 export interface Point {
   /** From 0 to 1. */
   readonly x: number;
@@ -49,7 +52,7 @@ export function ticksFor(values: readonly number[]): number[] {
   const known = values.filter(Number.isFinite);
   const least = Math.min(0, ...known);
   const most = Math.max(0, ...known) || (least < 0 ? 0 : 1);
-  const rough = most / 5 - least / 5;
+  const rough = Math.max(MIN_STEP, most / 5 - least / 5);
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
   const first = Math.floor(least / step);

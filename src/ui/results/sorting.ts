@@ -13,6 +13,13 @@ const compare = <T>(a: T, b: T): number => (a < b ? -1 : a > b ? 1 : 0);
 /** NaN is the greatest, as in SQL. */
 const compareSizes = (a: number, b: number): number => compare(a, b) || compare(Number.isNaN(a), Number.isNaN(b));
 
+/** By code point, as in SQL. JavaScript's own order puts a surrogate pair before the characters from U+E000. */
+function compareText(a: string, b: string): number {
+  let index = 0;
+  while (index < a.length && a[index] === b[index]) index++;
+  return (a.codePointAt(index) ?? -1) - (b.codePointAt(index) ?? -1);
+}
+
 /** For values that are the same as doubles, such as two long integers. */
 function compareExactly(a: string, b: string): number {
   if (a === b || !DECIMAL.test(a) || !DECIMAL.test(b)) return compare(a, b);
@@ -39,7 +46,8 @@ export function sortRows(
   keyed.sort((a, b) => {
     if (a.text === null || b.text === null) return compare(a.text === null, b.text === null);
     return (
-      direction * (magnitude ? compareSizes(a.size, b.size) || compareExactly(a.text, b.text) : compare(a.text, b.text))
+      direction *
+      (magnitude ? compareSizes(a.size, b.size) || compareExactly(a.text, b.text) : compareText(a.text, b.text))
     );
   });
   return keyed.map(({ row }) => row);

@@ -86,9 +86,7 @@ test("every route but the public ones refuses a caller without good credentials"
 });
 
 test("every route refuses a caller without the right", async () => {
-  for (const { url, name, isInternal, status } of everyRoute().filter(
-    ({ url }) => !PUBLIC.includes(url),
-  )) {
+  for (const { url, name, isInternal, status } of everyRoute().filter(({ url }) => !PUBLIC.includes(url))) {
     if (isInternal) {
       expect(await status(basic("admin")), name).toBe(401);
       continue;

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { type Browser, chromium } from "playwright-core";
+import puppeteer, { type Browser as BidiBrowser } from "puppeteer-core";
 
 function findProgram(variable: string, names: readonly string[]): string {
   const folders = (process.env.PATH ?? "").split(path.delimiter);
@@ -13,4 +14,15 @@ function findProgram(variable: string, names: readonly string[]): string {
 export function launchChromium(): Promise<Browser> {
   const executablePath = findProgram("SKEIN_CHROMIUM", ["chromium", "chromium-browser", "google-chrome"]);
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+}
+
+/** Playwright drives only a Firefox of its own build, and Puppeteer any, over WebDriver BiDi. */
+export function launchFirefox(): Promise<BidiBrowser> {
+  const executablePath = findProgram("SKEIN_FIREFOX", ["firefox-esr", "firefox"]);
+  return puppeteer.launch({
+    browser: "firefox",
+    executablePath,
+    timeout: 0,
+    defaultViewport: { width: 1280, height: 800 },
+  });
 }
