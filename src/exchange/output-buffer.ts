@@ -40,7 +40,7 @@ export class OutputBuffer {
   }
 
   add(rows: RowBatch): void {
-    if (this.dropping || rows.length === 0) return;
+    if (this.dropping || (Array.isArray(rows) && rows.length === 0)) return;
     this.batches.push(rows);
     this.size += sizeOf(rows);
     this.wake();

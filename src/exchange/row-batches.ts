@@ -1,30 +1,37 @@
 import { createReadStream } from "node:fs";
+import type { RowEncoding } from "../plan/fragment.ts";
+import { ROW_SUFFIXES } from "../plan/fragment.ts";
 
-/**
- * Some rows of a result, in the client's encoding, and at least one. Those from a worker's piece stay as its bytes, a line
- * for each row, so that the coordinator need not decode them.
- */
-export type RowBatch = readonly string[] | Buffer;
+/** Rows of a worker's piece, which stay as its bytes so that the coordinator need not look at each. */
+export interface Lines {
+  /** Each line ends with its encoding's suffix. */
+  readonly bytes: Buffer;
+  readonly encoding: RowEncoding;
+}
+
+/** Some rows of a result, in the client's encoding, and at least one. */
+export type RowBatch = readonly string[] | Lines;
 
 /** The rows of one chunk are one batch for the client's buffer. */
 const CHUNK_BYTES = 2 ** 20;
 const NEWLINE = 10;
-const COMMA = 44;
+
+const separatorOf = ({ encoding }: Lines): string => `${ROW_SUFFIXES[encoding]}\n`;
+
+const withoutLastSeparator = (lines: Lines): Buffer => lines.bytes.subarray(0, -separatorOf(lines).length);
 
 export const rowsIn = (batch: RowBatch): readonly string[] =>
-  Buffer.isBuffer(batch) ? batch.toString("utf8", 0, batch.length - 1).split("\n") : batch;
+  "bytes" in batch ? withoutLastSeparator(batch).toString().split(separatorOf(batch)) : batch;
 
 export const sizeOf = (batch: RowBatch): number =>
-  Buffer.isBuffer(batch) ? batch.length : batch.reduce((sum, row) => sum + row.length, 0);
+  "bytes" in batch ? batch.bytes.length : batch.reduce((sum, row) => sum + row.length, 0);
 
-/** The rows with commas between them. It overwrites the batch. */
-export function joinWithCommas(batch: RowBatch): Buffer {
-  if (!Buffer.isBuffer(batch)) return Buffer.from(batch.join(","));
-  for (let end = batch.indexOf(NEWLINE); end >= 0; end = batch.indexOf(NEWLINE, end + 1)) batch[end] = COMMA;
-  return batch.subarray(0, -1);
-}
+/** Rows of Trino's encoding, as the items of a JSON array. */
+export const joinWithCommas = (batch: RowBatch): Buffer =>
+  "bytes" in batch ? withoutLastSeparator(batch) : Buffer.from(batch.join(","));
 
-export async function* readBatches(path: string): AsyncGenerator<Buffer> {
+/** A file in parts of whole lines. */
+export async function* readLines(path: string): AsyncGenerator<Buffer> {
   let unfinished: Buffer[] = [];
   for await (const chunk of createReadStream(path, { highWaterMark: CHUNK_BYTES }) as AsyncIterable<Buffer>) {
     const first = chunk.indexOf(NEWLINE) + 1;

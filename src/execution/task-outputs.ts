@@ -22,7 +22,7 @@ import {
 } from "../kernel/task-sql.ts";
 import { writtenFile } from "../kernel/written-files.ts";
 import { rowBounds } from "../plan/cardinality.ts";
-import { mergeOutcomes } from "../plan/fragment.ts";
+import { mergeOutcomes, ROW_SUFFIXES } from "../plan/fragment.ts";
 import type { SortKey } from "../plan/nodes.ts";
 import type { Catalogs } from "../spi/catalog.ts";
 import type { StatementContext } from "../spi/connector.ts";
@@ -92,7 +92,8 @@ async function publish(
 
 async function writeResult(task: Task, run: TaskRun, orderBy: readonly SortKey[]): Promise<TaskResult> {
   const { kernel, inputs, options, spool } = run;
-  const sql = clientQuery(inputs, orderBy, task.encoding);
+  const { encoding = "trino" } = task;
+  const sql = clientQuery(inputs, orderBy, encoding, ROW_SUFFIXES[encoding]);
   const path = spool.pathOf(task.execution, `${task.name}.rows`);
   const [written] = await kernel.run(copyClientRows(sql, path, orderBy.length > 0), options);
   const rows = Number(present(written).Count);

@@ -54,12 +54,14 @@ export function clientQuery(
   inputs: FragmentInputs,
   orderBy: readonly SortKey[],
   encoding: RowEncoding = "trino",
+  suffix = "",
 ): string {
   const encode = encoding === "postgres" ? postgresLine : clientJsonArray;
   return statement(inputs, (select, { expressions }) => {
     const values = inputs.fragment.columns.map((column) => operand(sqlOf(select, column), column.type));
+    const row = encode(expressions.context(VARCHAR), values);
     const tail = orderBySql(orderBy, expressions, readerOf(select));
-    return selectSql({ ...select, tail }, [encode(expressions.context(VARCHAR), values)]);
+    return selectSql({ ...select, tail }, [suffix ? `${row} || ${quoteText(suffix)}` : row]);
   });
 }
 

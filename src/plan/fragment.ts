@@ -7,6 +7,9 @@ import { nodesOf } from "./traversal.ts";
 /** How a client gets each row: as a JSON array of Trino's protocol, or as a line of PostgreSQL's COPY. */
 export type RowEncoding = "trino" | "postgres";
 
+/** What follows each row in a piece of a result, before its line break. So Trino's rows can go into a page as they are. */
+export const ROW_SUFFIXES: Readonly<Record<RowEncoding, string>> = { trino: ",", postgres: "" };
+
 /** Cuts an order into consecutive parts. */
 export interface Ranges {
   readonly orderBy: readonly SortKey[];

@@ -9,7 +9,7 @@ import { unlessAborted } from "../config/abort.ts";
 import { reportFailure } from "../config/background-failures.ts";
 import type { TaskOutput } from "../exchange/outputs.ts";
 import { requestFor } from "../exchange/outputs.ts";
-import { readBatches } from "../exchange/row-batches.ts";
+import { readLines } from "../exchange/row-batches.ts";
 import { present } from "../types/errors.ts";
 import { NodeLost, OutputUnreachable } from "../wire/cluster-client.ts";
 import { type AttemptContext, MAX_ATTEMPTS, rerun, runTask } from "./attempts.ts";
@@ -145,7 +145,9 @@ export class ResultStream {
     if (piece === undefined) return;
     const isInline = Buffer.isBuffer(piece);
     this.isForwarding = true;
-    for await (const rows of isInline ? [piece] : readBatches(piece.path)) await unlessAborted(sink(rows), signal);
+    const { encoding = "trino" } = request;
+    for await (const bytes of isInline ? [piece] : readLines(piece.path))
+      await unlessAborted(sink({ bytes, encoding }), signal);
     this.isForwarding = false;
     if (isInline) return;
     await rm(piece.path);

@@ -5,7 +5,7 @@ import { rowsOf } from "../exchange/pieces.ts";
 import type { ScanSplits } from "./splits.ts";
 import type { Stage } from "./stage.ts";
 import type { TaskWork } from "./task-work.ts";
-import { divideScan, divisibleScan, growingSizes, shrinkingSizes, TaskQueue, workOf } from "./task-work.ts";
+import { divideScan, divisibleScan, evenSizes, growingSizes, shrinkingSizes, TaskQueue, workOf } from "./task-work.ts";
 
 export interface TaskPlan {
   readonly queue: TaskQueue;
@@ -35,7 +35,7 @@ function cutterOf(
   settings: Settings,
   threads: number,
   partitions: number,
-): ((whole: TaskWork) => Iterable<TaskWork>) | undefined {
+): ((whole: TaskWork, isFirst: boolean) => Iterable<TaskWork>) | undefined {
   const { fragment, estimator } = stage.planned;
   // More tasks would write more and smaller files, or sample more.
   const scan =
@@ -53,8 +53,10 @@ function cutterOf(
   }
   const scannedPerRow = (estimator.of(driving.scan)?.rows ?? 0) / resultRows || 1;
   const most = Math.min((RESULT_PIECE_BYTES / (fragment.rowBytes || UNKNOWN_ROW_BYTES)) * scannedPerRow, least);
-  const sizes = growingSizes(Math.max(most, 1));
-  return (whole) => divideScan(whole, driving, (tasks, rowsLeft) => Math.max(sizes(tasks, rowsLeft), floor), true);
+  return (whole, isFirst) => {
+    const sizes = (isFirst ? growingSizes : evenSizes)(Math.max(most, 1));
+    return divideScan(whole, driving, (tasks, rowsLeft) => Math.max(sizes(tasks, rowsLeft), floor), true);
+  };
 }
 
 /** One worker's result can start early too, if its rows may come in any order and straight from tables. */
@@ -75,7 +77,7 @@ export function planTasks(
   if (fragment.tasks !== "partitioned") {
     const cut = isPlainResult(stage) ? cutterOf(stage, scans, settings, threads, 1) : undefined;
     const whole = workOf(scans, 0);
-    return { queue: new TaskQueue([[0, cut?.(whole) ?? [whole]]]), lanes: [0] };
+    return { queue: new TaskQueue([[0, cut?.(whole, true) ?? [whole]]]), lanes: [0] };
   }
   const hasOwnRows = (partition: number): boolean =>
     scans.some(({ isEverywhere, of }) => !isEverywhere && of(partition).length > 0) ||
@@ -93,7 +95,10 @@ export function planTasks(
   const cut = cutterOf(stage, scans, settings, threads, partitions);
   const filled = numbersBelow(partitions).filter(hasOwnRows);
   const queue = new TaskQueue(
-    filled.map((partition) => [partition, cut?.(workOf(scans, partition)) ?? [workOf(scans, partition)]]),
+    filled.map((partition, index) => {
+      const whole = workOf(scans, partition);
+      return [partition, cut?.(whole, index === 0) ?? [whole]];
+    }),
   );
   // Those with work of their own go first, so that it is not taken from them.
   return { queue, lanes: cut ? [...new Set([...filled, ...numbersBelow(partitions)])] : filled };

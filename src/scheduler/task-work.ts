@@ -21,7 +21,7 @@ export type TaskSizes = (tasks: number, rowsLeft: number) => number;
 /** A worker at a quarter of its speed takes little longer over this share than the others over all of theirs. */
 const SHARE_OF_REST = 0.3;
 const FIRST_RESULT_ROWS = 2048;
-const RESULT_GROWTH = 8;
+const RESULT_GROWTH = 32;
 
 /** Ever smaller, so that the workers end together. */
 export const shrinkingSizes =
@@ -29,11 +29,17 @@ export const shrinkingSizes =
   (_, rowsLeft) =>
     Math.max(least, rowsLeft * SHARE_OF_REST);
 
-/** Ever larger, so that the client gets its first rows at once. */
+/** As few as can be, and all alike. */
+export const evenSizes =
+  (most: number): TaskSizes =>
+  (_, rowsLeft) =>
+    rowsLeft / Math.ceil(rowsLeft / most);
+
+/** The first ones are small, so that the client gets its first rows at once. */
 export const growingSizes =
   (most: number): TaskSizes =>
-  (tasks) =>
-    Math.min(most, FIRST_RESULT_ROWS * RESULT_GROWTH ** tasks);
+  (tasks, rowsLeft) =>
+    Math.min(evenSizes(most)(tasks, rowsLeft), FIRST_RESULT_ROWS * RESULT_GROWTH ** tasks);
 
 const hasWholeBuildSide = ({ type, right }: Join): boolean =>
   !needsAllMatches(type, "right") && distributionOf(right).kind === "replicated";
