@@ -3,8 +3,8 @@ import { signal } from "@preact/signals";
 import type { Advice } from "../../advisor/answer/advice.ts";
 import { cellsOf } from "../../client/client.ts";
 import { quoteString } from "../../sql/quoting.ts";
-import { SkeinError } from "../../types/errors.ts";
 import { BrowserClient } from "../browser-client.ts";
+import { withoutPosition } from "../tables/table-lookups.tsx";
 import { identity } from "../user.ts";
 
 const SOURCE = "skein-console-advisor";
@@ -62,8 +62,7 @@ export async function advise(): Promise<void> {
   try {
     answer.value = { form: asked, advice: await fetchAdvice(asked, controller.signal) };
   } catch (error) {
-    // The user has not seen the statement, so a place in it would mean nothing.
-    if (!controller.signal.aborted) failure.value = error instanceof SkeinError ? error.reason : error;
+    if (!controller.signal.aborted) failure.value = withoutPosition(error);
   } finally {
     running = undefined;
     activity.value = undefined;

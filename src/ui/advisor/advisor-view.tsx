@@ -49,7 +49,7 @@ function AdvisorForm(): JSX.Element {
   return (
     <form class="stack advisor-form" onSubmit={submit}>
       <textarea
-        rows={3}
+        rows={4}
         spellcheck={false}
         aria-label="Workload"
         placeholder="Paste a workload, or leave this empty to use the queries that have run"

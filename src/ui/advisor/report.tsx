@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { Advice, QueryAdvice } from "../../advisor/answer/advice.ts";
+import { type Advice, isMostlySkipped, type QueryAdvice } from "../../advisor/answer/advice.ts";
 import { formatBytes, formatCount, pluralize } from "../../config/units.ts";
 import { Button } from "../components/button.tsx";
 import { Notice, Placeholder } from "../components/notice.tsx";
@@ -30,17 +30,23 @@ const Comparison = ({ title, before, after }: { title: string; before: number; a
   </section>
 );
 
-const Skipped = ({ skipped }: Pick<Advice, "skipped">): JSX.Element => (
-  <Notice tone="warning">
-    <strong>The advice leaves out {pluralize(skipped.length, "skipped statement")}.</strong>
-    <ul class="reasons">
-      {skipped.slice(0, MAX_SKIPPED).map(({ line, reason }, index) => (
-        <li key={index}>{line === null ? reason : `Line ${line}: ${reason}`}</li>
-      ))}
-      {skipped.length > MAX_SKIPPED && <li>and {formatCount(skipped.length - MAX_SKIPPED)} more</li>}
-    </ul>
-  </Notice>
-);
+function Skipped({ advice }: { advice: Advice }): JSX.Element {
+  const { skipped } = advice;
+  return (
+    <Notice tone={isMostlySkipped(advice) ? "bad" : "warning"}>
+      <strong>
+        The advice leaves out {pluralize(skipped.length, "skipped statement")}.
+        {isMostlySkipped(advice) && " That is most of the workload, so do not act on it."}
+      </strong>
+      <ul class="reasons">
+        {skipped.slice(0, MAX_SKIPPED).map(({ line, reason }, index) => (
+          <li key={index}>{line === null ? reason : `Line ${line}: ${reason}`}</li>
+        ))}
+        {skipped.length > MAX_SKIPPED && <li>and {formatCount(skipped.length - MAX_SKIPPED)} more</li>}
+      </ul>
+    </Notice>
+  );
+}
 
 function Script({ answer: { form, advice } }: { answer: Answer }): JSX.Element {
   if (advice.statements.length === 0) return <Placeholder>Keep every table as it is.</Placeholder>;
@@ -51,9 +57,11 @@ function Script({ answer: { form, advice } }: { answer: Answer }): JSX.Element {
       <Scroller label="The changes">
         <pre>{scriptOf(advice)}</pre>
       </Scroller>
-      <Button icon="edit" onClick={edit}>
-        Open the changes in the editor
-      </Button>
+      {!isMostlySkipped(advice) && (
+        <Button icon="edit" onClick={edit}>
+          Open the changes in the editor
+        </Button>
+      )}
     </div>
   );
 }
@@ -91,18 +99,18 @@ export function Report({ answer }: { answer: Answer }): JSX.Element {
       <h2>
         Advice for {form.catalog}.{form.schema} on {pluralize(advice.nodes, "worker")}
       </h2>
-      {skipped.length > 0 && <Skipped skipped={skipped} />}
+      {skipped.length > 0 && <Skipped advice={advice} />}
       {queries.length > 0 && (
         <div class="designs">
           <Comparison title="Exchanged between workers" before={advice.bytesBefore} after={advice.bytesAfter} />
           <Comparison title="Read from tables" before={advice.bytesReadBefore} after={advice.bytesReadAfter} />
         </div>
       )}
-      {notes.map((note) => (
-        <p key={note} class="muted">
-          {note}
-        </p>
-      ))}
+      <div class="muted">
+        {notes.map((note) => (
+          <p key={note}>{note}</p>
+        ))}
+      </div>
       <div class="beside">
         <div class="stack">
           {pageOf(tables, TABLES_PER_PAGE).map((table) => (

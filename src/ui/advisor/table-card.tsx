@@ -28,7 +28,7 @@ const Design = ({ title, distribution, sortKey, partitioning, layouts, spread, m
     </div>
     {distribution === null ? <p class="muted">Not in the warehouse</p> : <code>{distribution}</code>}
     {sortKey.length > 0 && <code>{sortClause(sortKey)}</code>}
-    {partitioning.length > 0 && <code>PARTITION BY ({partitioning.join(", ")})</code>}
+    {partitioning.length > 0 && <code>partitioning: {partitioning.join(", ")}</code>}
     {spread && <WorkerBars rows={spread.rowsPerNode} most={most} />}
     {layouts.map((layout) => (
       <p key={layout.name} class="layout">

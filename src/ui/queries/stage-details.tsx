@@ -19,7 +19,7 @@ function OperatorTimes({ stage, detail: { profile } }: StageProps): JSX.Element 
       <p class="muted">
         {stage.status === "running"
           ? "Operators' times come as tasks finish."
-          : "Its operators were not timed. They are for a query that runs in this console or for long, but for the stage that writes."}
+          : "Its operators were not timed. Run the query in the editor to have them timed, unless this stage writes a table."}
       </p>
     );
   }

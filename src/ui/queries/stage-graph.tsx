@@ -109,6 +109,11 @@ export function StageGraph({ title, stages, slowest, chosen }: GraphProps): JSX.
     const element = present(graph.current ?? undefined);
     setArrows(edges.map((edge) => measureArrow(element, edge)));
   }, [stages]);
+  // The last stage is in the middle, also of a graph that is wider than its box.
+  useLayoutEffect(() => {
+    const box = graph.current?.parentElement;
+    box?.scrollTo({ left: (box.scrollWidth - box.clientWidth) / 2 });
+  }, []);
   return (
     <>
       <h2>{title}</h2>

@@ -7,6 +7,7 @@ import { Page } from "../components/page.tsx";
 import { Table, type TableColumn } from "../components/table.tsx";
 import { openInEditor } from "../editor/open-in-editor.ts";
 import { Skew, Sparks } from "../monitoring/bars.tsx";
+import { UNKNOWN } from "../monitoring/formats.ts";
 import { currentSearch, matchesSearch, Pager, pageOf, SearchBox } from "../monitoring/list-controls.tsx";
 import { hrefOf, route, setParams } from "../router.ts";
 import { keyOf, loadSpreads, type Spread } from "./spread.ts";
@@ -47,7 +48,7 @@ const COLUMNS: readonly TableColumn<ListedTable>[] = [
       </a>
     ),
   },
-  { title: "Distribution", cell: ({ type, spread }) => (type === "VIEW" ? "View" : spread?.distribution) },
+  { title: "Distribution", cell: ({ type, spread }) => (type === "VIEW" ? "View" : (spread?.distribution ?? UNKNOWN)) },
   { title: "Rows", class: "number", cell: ({ spread }) => spread && formatCount(spread.rows) },
   { title: "On the workers", cell: Evenness },
 ];

@@ -3,6 +3,7 @@ import { signal } from "@preact/signals";
 import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import { quoteIdentifier } from "../../sql/quoting.ts";
+import { SkeinError } from "../../types/errors.ts";
 import { Button } from "../components/button.tsx";
 import { cluster, loadStatus } from "../monitoring/cluster.tsx";
 import { type Lookup, useLookup } from "../use-lookup.ts";
@@ -22,6 +23,10 @@ export interface TableName {
 /** `suffix` names one of the tables that describe it, as in `$snapshots`. */
 export const sqlName = ({ catalog, schema, name }: TableName, suffix = ""): string =>
   [catalog, schema, name + suffix].map(quoteIdentifier).join(".");
+
+/** The user has not seen the statement, so a place in it would mean nothing. */
+export const withoutPosition = (error: unknown): unknown =>
+  error instanceof SkeinError ? new SkeinError(error.errorName, error.reason) : error;
 
 const refreshes = signal(0);
 
@@ -46,9 +51,13 @@ export function useTableLookup<T>(
     const startedAt = Date.now();
     const attempt: typeof latest.current = { version: currentVersion() };
     latest.current = attempt;
-    return load(signal).finally(() => {
+    try {
+      return await load(signal);
+    } catch (error) {
+      throw withoutPosition(error);
+    } finally {
       attempt.restsUntil = Date.now() + REST_FACTOR * (Date.now() - startedAt);
-    });
+    }
   }
   const lookup = useLookup(loadVersion, inputs, { debounceMs });
   useEffect(() => {

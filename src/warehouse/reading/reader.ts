@@ -181,6 +181,8 @@ export function warehouseReader(
     for (const table of (await sessions.snapshot(context)).relations.values()) {
       const isVisible = !isTemporary(table) || table.schema === storedSchema(context, TEMP_SCHEMA);
       if (table.kind !== "table" || !isVisible || !identityOf(table).every(isWanted)) continue;
+      // A partition's rows are counted with its parent, which holds them.
+      if (table.partitionOf) continue;
       if (!accessOf(context).privileges("warehouse", displaySchema(table), table.name).includes("SELECT")) continue;
       rows.push([
         ...identityOf(table),
