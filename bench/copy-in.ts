@@ -6,7 +6,7 @@ import pg from "pg";
 import { from } from "pg-copy-streams";
 import { present } from "../src/types/errors.ts";
 import { measureTime, printTable, saveJson } from "./report.ts";
-import { SKEIN_COMMAND, startNodeProcess } from "./server-process.ts";
+import { cpuSecondsOf, SKEIN_COMMAND, startNodeProcess } from "./server-process.ts";
 
 export interface CopyInOptions {
   readonly rows: number;
@@ -16,14 +16,6 @@ export interface CopyInOptions {
 }
 
 const ROWS_PER_MESSAGE = 1000;
-const TICKS_PER_SECOND = 100;
-
-function cpuSeconds(pid: unknown): number {
-  const [user, system] = present(readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1])
-    .split(" ")
-    .slice(11);
-  return (Number(user) + Number(system)) / TICKS_PER_SECOND;
-}
 
 function* messages(rows: number): Generator<string> {
   const lineOf = (id: number): string =>
@@ -43,12 +35,12 @@ async function measure(program: string, rows: number): Promise<Record<"seconds" 
     await client.query("CREATE TABLE t (id bigint, name text, amount numeric(12, 2), day date, remark text)");
     const { pid } = server.process;
     const children = readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").match(/\d+/g) ?? [];
-    const ofWorkers = (): number => children.map(cpuSeconds).reduce((sum, each) => sum + each, 0);
-    const before = { coordinator: cpuSeconds(pid), workers: ofWorkers() };
+    const ofWorkers = (): number => cpuSecondsOf(children);
+    const before = { coordinator: cpuSecondsOf([pid]), workers: ofWorkers() };
     const { milliseconds } = await measureTime(() =>
       pipeline(Readable.from(messages(rows)), client.query(from("COPY t FROM STDIN CSV"))),
     );
-    const spent = { coordinator: cpuSeconds(pid) - before.coordinator, workers: ofWorkers() - before.workers };
+    const spent = { coordinator: cpuSecondsOf([pid]) - before.coordinator, workers: ofWorkers() - before.workers };
     const [loaded] = (await client.query("SELECT sum(id) AS ids FROM t WHERE name = 'name, ' || id")).rows;
     if (Number(loaded.ids) !== (rows * (rows - 1)) / 2) throw new Error("The table has other rows than were sent");
     return { seconds: milliseconds / 1000, ...spent };

@@ -14,6 +14,7 @@ import { benchIcebergBuckets, benchIcebergPlanning } from "./iceberg.ts";
 import { benchInserts } from "./inserts.ts";
 import { benchIsolation } from "./isolation.ts";
 import { benchLake } from "./lakes.ts";
+import { benchLearning } from "./learning.ts";
 import { benchLoad } from "./load.ts";
 import { benchManyFiles } from "./many-files.ts";
 import { benchMemory } from "./memory.ts";
@@ -321,6 +322,19 @@ program
   .option("--memory <size>", "the cluster's memory")
   .option("--json <file>", "also write every figure to this file")
   .action((suite, options) => exitWith(benchAdvisor(suite, options)));
+
+program
+  .command("learning")
+  .description("run a workload once, and compare the advisor's predictions with what later runs move")
+  .argument("<queries>", "a folder of .sql files, or a suite in JSON")
+  .option("--files <dir>", "the Parquet data of a suite: DIR/dataset/table/*.parquet")
+  .option("--setup <file>", "SQL that makes further tables")
+  .option("--writes <file>", "statements that end each run, and leave the tables' rows as they found them")
+  .option("--workers <n>", "the cluster's size", flagParser(wholeNumberParser(2, 64)), 4)
+  .option("--apply", "also apply the advice, and compare its promise with a run")
+  .option("--plans", "also compare the processor time of plans with and without observed sizes")
+  .option("--json <file>", "also write every figure to this file")
+  .action((suite, options) => exitWith(benchLearning(suite, options)));
 
 program
   .command("fetch")

@@ -52,10 +52,27 @@ export async function startNodeProcess(
   throw new Error(`skein ${command} did not start: ${log}`);
 }
 
+export const withChildren = (pid: number | undefined): unknown[] => [
+  pid,
+  ...(readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").match(/\d+/g) ?? []),
+];
+
+const TICKS_PER_SECOND = 100;
+
+/** The processor time that these processes have used. Linux only. */
+export function cpuSecondsOf(pids: readonly unknown[]): number {
+  const ticks = pids.flatMap((pid) => {
+    const afterName = readFileSync(`/proc/${pid}/stat`, "utf8")
+      .replace(/^.*\) /s, "")
+      .split(" ");
+    return afterName.slice(11, 13).map(Number);
+  });
+  return ticks.reduce((sum, each) => sum + each, 0) / TICKS_PER_SECOND;
+}
+
 /** The sum of the peaks of a server and its workers. Linux only. */
 export function peakMegabytes(pid: number | undefined): number {
-  const children = readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").match(/\d+/g) ?? [];
   const peakOf = (id: unknown): number =>
     Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${id}/status`, "utf8"))?.[1]);
-  return [pid, ...children].reduce<number>((sum, id) => sum + peakOf(id), 0) / 1024;
+  return withChildren(pid).reduce<number>((sum, id) => sum + peakOf(id), 0) / 1024;
 }

@@ -1,13 +1,13 @@
 /** A coordinator and workers of one thread, whose processes can be watched and disturbed one by one. It needs Linux. */
 import { randomUUID } from "node:crypto";
-import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { cellsOf, fetchAll } from "../src/client/client.ts";
 import { RemoteClient } from "../src/client/remote.ts";
 import { newSession } from "../src/config/session.ts";
-import { type NodeProcess, startNodeProcess } from "./server-process.ts";
+import { cpuSecondsOf, type NodeProcess, startNodeProcess } from "./server-process.ts";
 
 export interface TaskFigures {
   readonly stage: string;
@@ -27,20 +27,12 @@ export interface WatchedCluster {
   diskMB(): number;
 }
 
-const TICKS_PER_SECOND = 100;
 const THROTTLE_PERIOD_MS = 100;
 
 export const sum = (numbers: readonly number[]): number => numbers.reduce((total, number) => total + number, 0);
 
-export function cpuSeconds(...nodes: readonly NodeProcess[]): number {
-  const ticks = nodes.flatMap(({ process: { pid } }) => {
-    const afterName = readFileSync(`/proc/${pid}/stat`, "utf8")
-      .replace(/^.*\) /s, "")
-      .split(" ");
-    return afterName.slice(11, 13).map(Number);
-  });
-  return sum(ticks) / TICKS_PER_SECOND;
-}
+export const cpuSeconds = (...nodes: readonly NodeProcess[]): number =>
+  cpuSecondsOf(nodes.map(({ process }) => process.pid));
 
 /** Lets the node run only for this share of the time, until the signal aborts. */
 export async function throttle({ process: child }: NodeProcess, share: number, signal: AbortSignal): Promise<void> {

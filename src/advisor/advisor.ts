@@ -35,7 +35,12 @@ export async function prepareModel(
   host: AdvisorHost,
 ): Promise<AdviceScope & { model: Model }> {
   const { replicationBudget: budget, dialect = "skein" } = statement;
-  const cluster = { settings: host.settings, workers: nodeCountOf(statement.nodes, host), isLocal: false };
+  const cluster = {
+    ...host.planning,
+    settings: host.settings,
+    workers: nodeCountOf(statement.nodes, host),
+    isLocal: false,
+  };
   const scope = await resolveScope(statement, host, cluster);
   const model = await buildModel(scope.advised, scope.inputs, cluster, {
     budget,

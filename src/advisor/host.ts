@@ -1,4 +1,5 @@
 import type { Settings } from "../config/session-properties.ts";
+import type { Planning } from "../optimizer/planning.ts";
 import type { QueryPlan } from "../plan/nodes.ts";
 import type { Catalogs } from "../spi/catalog.ts";
 import type { StatementContext } from "../spi/connector.ts";
@@ -10,6 +11,8 @@ export interface AdvisorHost {
   readonly catalogs: Catalogs;
   readonly context: StatementContext;
   readonly settings: Settings;
+  /** What the optimizer is given for the statement's own plans. The observed sizes are loaded. */
+  readonly planning: Pick<Planning, "observedSizes" | "timeZone" | "isRereadable">;
   /** Runs a plan that has a small result. */
   rows(plan: QueryPlan): Promise<Json[][]>;
   /** The statements that have run, oldest first. */

@@ -16,6 +16,7 @@ export interface Settings {
   readonly maxMemoryPerNode: number;
   readonly joinReordering: "automatic" | "eliminate_cross_joins" | "none";
   readonly dynamicFiltering: boolean;
+  readonly learning: boolean;
   readonly useLayouts: boolean;
   readonly connectorPushdown: boolean;
   readonly maxRunTime: number | undefined;
@@ -87,6 +88,13 @@ export const SESSION_PROPERTIES: readonly SessionProperty[] = [
     type: "boolean",
     description: "Whether a finished build side filters the probe side before it is shuffled",
     ...oneOf("dynamicFiltering", { true: true, false: false }),
+  },
+  {
+    name: "use_observed_sizes",
+    configKey: "optimizer.use-observed-sizes",
+    type: "boolean",
+    description: "Whether the true sizes of subplans are recorded, and used in later plans",
+    ...oneOf("learning", { true: true, false: false }),
   },
   {
     name: "join_distribution_type",
@@ -229,6 +237,7 @@ export const defaultSettings = (workerMemory: number): Settings => ({
   maxMemoryPerNode: Math.floor(workerMemory * QUERY_SHARE),
   joinReordering: "automatic",
   dynamicFiltering: true,
+  learning: true,
   useLayouts: true,
   connectorPushdown: true,
   maxRunTime: undefined,

@@ -3,6 +3,7 @@
 import type { Backpressure } from "../exchange/backpressure.ts";
 import { rowsIn } from "../exchange/row-batches.ts";
 import type { RowSink } from "../execution/task-outputs.ts";
+import type { ObservedSizes } from "../optimizer/learning/observed-sizes.ts";
 import type { RowEncoding } from "../plan/fragment.ts";
 import type { Admission } from "../scheduler/admission.ts";
 import type { ExecutionHost } from "../scheduler/execution.ts";
@@ -19,6 +20,7 @@ import type { Transactions } from "./transactions.ts";
 export interface Scheduling extends ExecutionHost {
   readonly admission: Admission;
   readonly backpressure: Backpressure;
+  readonly observedSizes?: ObservedSizes;
   /** Scales each estimate at random; tests use it to reach plans that true statistics would not choose. */
   readonly distortion?: () => number;
 }
@@ -33,7 +35,9 @@ export function createExecutor(
   return {
     cluster() {
       const { active, id } = nodes;
-      return { isLocal: partitions === 1 && active.length === 1 && active[0]?.id === id, distortion };
+      // EXPLAIN would tell the true sizes of what a view hides.
+      const observedSizes = query.hidesSizes ? undefined : scheduling.observedSizes;
+      return { isLocal: partitions === 1 && active.length === 1 && active[0]?.id === id, distortion, observedSizes };
     },
     execute({ plan, context, destination, isProfiled }) {
       const hasBegun = query.state !== "PLANNING";

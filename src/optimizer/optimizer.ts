@@ -18,6 +18,7 @@ import { buildOnInvariants } from "./joins/recursive-joins.ts";
 import { dropDependentKeys } from "./keys/groupings.ts";
 import { addGuarantees, applyKeys } from "./keys/index.ts";
 import { chooseLayouts } from "./layouts/index.ts";
+import { Recall } from "./learning/recall.ts";
 import { narrowDecimals } from "./narrow-decimals.ts";
 import { splitNumerics } from "./numerics/split-numerics.ts";
 import type { Planning } from "./planning.ts";
@@ -161,8 +162,11 @@ export interface OptimizedPlan {
 type Cluster = Omit<OptimizerOptions, "statistics" | "pushdown" | "signal">;
 
 const withStatistics =
-  (table: EstimateSources["table"], { distortion, ...cluster }: Cluster) =>
-  ({ shared }: QueryPlan): Planning => ({ ...cluster, estimator: new Estimator({ table, shared, distortion }) });
+  (table: EstimateSources["table"], { distortion, ...cluster }: Cluster, recall?: Recall) =>
+  ({ shared }: QueryPlan): Planning => ({
+    ...cluster,
+    estimator: new Estimator({ table, shared, distortion, recall }),
+  });
 
 const runRewrites = (analyzed: QueryPlan, cluster: Cluster): PhaseRun =>
   runPhases(
@@ -177,8 +181,10 @@ export const rewritePlan = (analyzed: QueryPlan, cluster: Cluster): QueryPlan =>
 
 /** The phases that do. The advisor runs them on one rewritten plan for many layouts. */
 export function optimizeByCost(rewritten: QueryPlan, table: EstimateSources["table"], cluster: Cluster): OptimizedPlan {
-  const planning = withStatistics(table, cluster);
-  const plan = runToEnd(runOptionalPhases(rewritten, COST_BASED, planning));
+  const planning = withStatistics(table, cluster, Recall.of(rewritten, table, cluster));
+  const plan = runToEnd(
+    runOptionalPhases(rewritten, [...COST_BASED, ...AFTER_PUSHDOWN, ...FOR_SEVERAL_WORKERS], planning),
+  );
   return { plan, planning: planning(plan) };
 }
 
@@ -188,11 +194,14 @@ export async function optimize(
 ): Promise<OptimizedPlan> {
   const rewritten = await runWithPauses(runRewrites(analyzed, cluster), signal);
   const table = await statistics(rewritten);
-  const byCost = withStatistics(table, cluster);
+  const recall = Recall.of(rewritten, table, cluster);
+  if (recall) await recall.sizes.load();
+  const byCost = withStatistics(table, cluster, recall);
   const ordered = await runWithPauses(runOptionalPhases(rewritten, COST_BASED, byCost), signal);
   const pushed = await pushdown?.(ordered, byCost(ordered));
-  const planning = withStatistics(pushed?.table ?? table, cluster);
+  const planning = withStatistics(pushed?.table ?? table, cluster, recall);
   const last = [...AFTER_PUSHDOWN, ...FOR_SEVERAL_WORKERS, ...FOR_THE_KERNEL];
   const plan = await runWithPauses(runOptionalPhases(pushed?.plan ?? ordered, last, planning), signal);
+  recall?.endPlanning();
   return { plan, planning: planning(plan) };
 }

@@ -1,7 +1,7 @@
 /**
  * Spares a repeated statement its optimization. The statement is still analyzed each time, which checks the user's rights
- * and puts the schema and the session into the plan. The optimizer sees only that plan, the settings, the zone, the cluster
- * and the tables' statistics, so its result stands for as long as those are the same.
+ * and puts the schema and the session into the plan. The optimizer sees only that plan, the settings, the zone, the cluster,
+ * the tables' statistics and the observed sizes, so its result stands for as long as those are the same.
  */
 
 import { isDeepStrictEqual } from "node:util";
@@ -26,10 +26,11 @@ interface CachedPlan extends LoadedStatistics {
 }
 
 async function stillHolds(cached: CachedPlan, analyzed: QueryPlan, options: OptimizerOptions): Promise<boolean> {
-  const { settings, workers, isLocal, timeZone } = cached.optimized.planning;
+  const { settings, workers, isLocal, timeZone, observedSizes, estimator } = cached.optimized.planning;
   const isSameCluster = workers === options.workers && isLocal === options.isLocal;
   const isSameSession = timeZone === options.timeZone && isDeepStrictEqual(settings, options.settings);
   if (!isSameCluster || !isSameSession || !areEquivalent(cached.analyzed, analyzed)) return false;
+  if (observedSizes !== options.observedSizes || estimator.sources.recall?.isOutdated()) return false;
   const table = await options.statistics(cached.rewritten);
   return treesOf(cached.rewritten)
     .flatMap(nodesOf)

@@ -118,7 +118,9 @@ function recordAttempt(
     stage.record?.tasks.push(record);
   }
   for (const [index, { rows, bytes }] of routes.entries()) {
-    if (isExchanged(present(stage.sources[index]))) records.exchangedBytes += bytes;
+    const exchanged = isExchanged(present(stage.sources[index])) ? bytes : 0;
+    records.exchangedBytes += exchanged;
+    stage.receivedBytes += exchanged;
     const input = stage.record?.inputs[index];
     if (!input) continue;
     input.rows += rows;
@@ -162,7 +164,7 @@ async function runAttempt(
     inlineBytes: stage.inlineAllowance(partitions),
     // A result's piece has one reader, and is made again from the stored ones if it is lost.
     stores: isRemote && host.storeKeeper !== undefined && fragment.output.kind !== "client",
-    profiles: request.profiles || isWorthProfiling(stage, request),
+    profiles: request.profiles || stage.isCounted || isWorthProfiling(stage, request),
     memoryBytes,
     caching,
     compression,

@@ -15,12 +15,13 @@ import { type ExecutionRecords, MAX_STAGE_RECORDS } from "../types/query-records
 import { NodeLost } from "../wire/cluster-client.ts";
 import { type AttemptContext, rerun, runTask } from "./attempts.ts";
 import type { Membership, WorkerNode } from "./membership.ts";
+import { isWorthCounting, recordSizes } from "./observations.ts";
 import { isRepeatable } from "./repeatability.ts";
 import { ResultStream } from "./result-stream.ts";
 import { beginSnapshots, type Snapshots } from "./snapshots.ts";
 import { assignSplits } from "./splits.ts";
 import { type FinishedStage, Stage } from "./stage.ts";
-import { isLargeStage } from "./stage-profile.ts";
+import { LARGE_STAGE_ROWS, rowsReadBy } from "./stage-profile.ts";
 import { stageRecord } from "./stage-record.ts";
 import type { TaskPlan } from "./task-plan.ts";
 import { planTasks, runLanes } from "./task-plan.ts";
@@ -86,6 +87,8 @@ export class Execution {
         signal: this.reading.signal,
       });
       await this.schedule();
+      // After a loss, some rows have been counted twice.
+      if (!this.lastLoss) for (const stage of this.stages.values()) recordSizes(stage);
       // A lost output may still be in the making, for a task that a LIMIT has stopped.
       this.controller.abort(ENDED);
       void this.release();
@@ -149,7 +152,9 @@ export class Execution {
     this.stages.set(fragment.id, stage);
     const scans = await assignSplits(fragment, catalogs, statement, settings, this.snapshots);
     const tasks = planTasks(stage, scans, settings, this.pool.members[0]?.node.threads ?? 1, statement.partitions);
-    stage.isLarge = isLargeStage(stage, scans, statement.partitions);
+    const rowsRead = rowsReadBy(stage, scans, statement.partitions);
+    stage.isLarge = rowsRead >= LARGE_STAGE_ROWS;
+    stage.isCounted = this.request.profiles || isWorthCounting(planned, rowsRead);
     if (records.stages.length < MAX_STAGE_RECORDS) {
       stage.record = stageRecord(this.id, stage);
       records.stages.push(stage.record);

@@ -7,16 +7,16 @@ import type { Stage } from "./stage.ts";
 import { operatorLabel } from "./stage-record.ts";
 
 const LONG_QUERY_MS = 1000;
-const LARGE_STAGE_ROWS = 100_000_000;
+/** A stage that reads so many rows is sure to take long. */
+export const LARGE_STAGE_ROWS = 100_000_000;
 
-/** Whether it reads so many rows that it is sure to take long. */
-export function isLargeStage({ sources }: Stage, scans: readonly ScanSplits[], partitions: number): boolean {
+export function rowsReadBy({ sources }: Stage, scans: readonly ScanSplits[], partitions: number): number {
   let rows = sources.reduce((sum, { stage }) => sum + stage.rows, 0);
   for (const { of, isEverywhere } of scans) {
     for (let partition = 0; partition < (isEverywhere ? 1 : partitions); partition++)
       rows += of(partition).reduce((sum, split) => sum + (split.rows ?? 0), 0);
   }
-  return rows >= LARGE_STAGE_ROWS;
+  return rows;
 }
 
 /** For a task that is about to start. */

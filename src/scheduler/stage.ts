@@ -3,7 +3,7 @@ import { isDurable, NO_NODE, OutputIndex } from "../exchange/outputs.ts";
 import { bytesOf, rowsOf } from "../exchange/pieces.ts";
 import type { RoutedStage } from "../exchange/routing.ts";
 import type { PlannedStage } from "../optimizer/stages/stage-planner.ts";
-import type { StageOutcome } from "../plan/fragment.ts";
+import type { OperatorActuals, StageOutcome } from "../plan/fragment.ts";
 import { mergeOutcomes, operatorsOf } from "../plan/fragment.ts";
 import type { Remote } from "../plan/nodes.ts";
 import { present } from "../types/errors.ts";
@@ -48,6 +48,11 @@ export class Stage implements RoutedStage {
   readonly partitionBytes: number[];
   rows = 0;
   bytes = 0;
+  /** What exchanges have sent to its tasks. */
+  receivedBytes = 0;
+  /** Of each task that has finished, if the stage is profiled for its sizes. */
+  readonly actuals: (OperatorActuals | undefined)[] = [];
+  isCounted = false;
   /** Its readers may get a lost task's rows from a second attempt, and those of others from the first. */
   isRepeatable: boolean;
   /** Its outcome is known, and others may have acted on it. */
@@ -114,6 +119,7 @@ export class Stage implements RoutedStage {
     const { rows, isStored } = result;
     if (inline) this.inlineBytes += result.bytes;
     if (!this.isFinished) this.count(partition, result, partitions);
+    if (this.isCounted) this.actuals.push(result.operators);
     const partitionRows = partitions && partitions.rows.length <= MAX_DETAILED_PARTITIONS ? partitions.rows : undefined;
     task.result = result;
     task.output = result.bytes === 0 ? undefined : { name, node, partition, rows, inline, isStored, partitionRows };

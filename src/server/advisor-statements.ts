@@ -8,10 +8,13 @@ export const advisorStatements =
   async (statement, run) => {
     const { runAdvisorStatement } = await import("../advisor/statements.ts");
     const { catalogs, context, settings } = run;
+    const { observedSizes, timeZone, isRereadable } = run.optimizerOptions();
+    await observedSizes?.load();
     const { columns, rows } = await runAdvisorStatement(statement, {
       catalogs,
       context,
       settings,
+      planning: { observedSizes, timeZone, isRereadable },
       rows: (plan) => run.rows(plan),
       history: () => history.entries(accessOf(context).mayViewQueryOf),
       report: (activity) => run.client.setActivity(activity),

@@ -5,13 +5,18 @@ import type { PropertyValues } from "../config/session-properties.ts";
 import type { ClusterView } from "../connectors/system/index.ts";
 import { Coordinator, type CoordinatorParts } from "../coordinator/coordinator.ts";
 import { StoreKeeper } from "../exchange/store-keeper.ts";
+import { ObservedSizes } from "../optimizer/learning/observed-sizes.ts";
 import { Membership } from "../scheduler/membership.ts";
 import type { CatalogDefinition } from "../spi/catalog.ts";
 import { ClusterClient, type Transport } from "../wire/cluster-client.ts";
 import { advisorStatements } from "./advisor-statements.ts";
 import { allCatalogs, SYSTEM_CATALOG } from "./catalogs.ts";
+import { HistoryLog } from "./history-log.ts";
 import { QueryHistory } from "./query-history.ts";
 import { openRuntime, type Runtime, type RuntimeOptions } from "./runtime.ts";
+
+/** A process reads both files of observed sizes before its first join, so they are kept small. */
+const SIZE_FILE_BYTES = 2 ** 19;
 
 export interface EngineOptions
   extends Resources,
@@ -72,7 +77,9 @@ export async function openEngine(options: EngineOptions): Promise<Engine> {
     }));
   if (options.runsTasks) nodes.recordHeartbeat({ id: nodes.id, uri: undefined, memoryBytes, threads, tasks: runner });
   const history = new QueryHistory(options.dataFolder, options.isServer);
+  const sizeLog = new HistoryLog(options.dataFolder, options.isServer, "sizes", SIZE_FILE_BYTES);
   const coordinator: Coordinator = new Coordinator({
+    observedSizes: new ObservedSizes(sizeLog),
     accessOf: options.accessOf,
     advise: advisorStatements(history),
     succeeded: (query, statement, parameters) => history.record(query, statement, parameters),
@@ -90,6 +97,7 @@ export async function openEngine(options: EngineOptions): Promise<Engine> {
   const close = async (): Promise<void> => {
     await coordinator.close();
     await history.save();
+    await sizeLog.save();
     client.close();
     await storeKeeper?.close();
     await runtime.close();

@@ -17,10 +17,12 @@ async function readSaved(file: string): Promise<string> {
 /** The latest lines of a log, in two files under the data folder that only this account can read. */
 export class HistoryFile {
   private readonly dataFolder: string;
+  private readonly maxFileBytes: number;
   private readonly newer: string;
   private readonly older: string;
 
-  constructor(dataFolder: string, name: string) {
+  constructor(dataFolder: string, name: string, maxFileBytes = MAX_FILE_BYTES) {
+    this.maxFileBytes = maxFileBytes;
     this.dataFolder = dataFolder;
     this.newer = path.join(dataFolder, "history", `${name}.jsonl`);
     this.older = path.join(dataFolder, "history", `${name}.1.jsonl`);
@@ -36,6 +38,6 @@ export class HistoryFile {
     await mkdir(this.dataFolder, { recursive: true });
     await mkdir(path.dirname(this.newer), { recursive: true, mode: 0o700 });
     await appendFile(this.newer, lines.map((line) => `\n${line}`).join(""), { mode: 0o600 });
-    if ((await stat(this.newer)).size >= MAX_FILE_BYTES) await rename(this.newer, this.older);
+    if ((await stat(this.newer)).size >= this.maxFileBytes) await rename(this.newer, this.older);
   }
 }

@@ -1,22 +1,18 @@
 /** The queries and writes that have succeeded, kept under the data folder as the advisor's workload. */
 
-import { existsSync } from "node:fs";
-import { Mutex } from "async-mutex";
 import type { WorkloadEntry } from "../advisor/workload/entries.ts";
-import { reportFailure } from "../config/background-failures.ts";
 import { schemasToSearch } from "../config/session.ts";
 import type { Query } from "../coordinator/query.ts";
 import { traitsOf } from "../sql/statement-traits.ts";
 import type { Expression } from "../sql/syntax/expressions.ts";
 import type { Statement } from "../sql/syntax/statements.ts";
-import { HistoryFile, MAX_FILE_BYTES } from "./history-file.ts";
+import { HistoryLog } from "./history-log.ts";
 
 const isRecorded = (statement: Statement): boolean =>
   traitsOf(statement).hasPlan || statement.kind === "execute" || statement.kind === "executeImmediate";
 
 /** Longer statements are mostly data, and would push out many others. */
 const MAX_ENTRY_CHARACTERS = 64 * 2 ** 10;
-const SAVE_DELAY_MS = 1000;
 
 /** A line may have been cut short by a crash. */
 function parseEntry(line: string, mayView: (user: string) => boolean): WorkloadEntry[] {
@@ -31,19 +27,11 @@ function parseEntry(line: string, mayView: (user: string) => boolean): WorkloadE
 }
 
 export class QueryHistory {
-  private readonly dataFolder: string;
-  private readonly makesFolder: boolean;
-  private readonly file: HistoryFile;
-  private unsaved: string[] = [];
-  private unsavedCharacters = 0;
-  private readonly saveMutex = new Mutex();
-  private timer: NodeJS.Timeout | undefined;
+  private readonly log: HistoryLog;
 
   /** Without `makesFolder`, entries stay in memory until the data folder exists. */
   constructor(dataFolder: string, makesFolder: boolean) {
-    this.dataFolder = dataFolder;
-    this.makesFolder = makesFolder;
-    this.file = new HistoryFile(dataFolder, "queries");
+    this.log = new HistoryLog(dataFolder, makesFolder, "queries");
   }
 
   record({ sql, session, dialect, tasks }: Query, statement: Statement, given: readonly Expression[] = []): void {
@@ -63,29 +51,15 @@ export class QueryHistory {
       dialect,
       user: session.user,
     });
-    if (line.length > MAX_ENTRY_CHARACTERS) return;
-    this.unsaved.push(line);
-    this.unsavedCharacters += line.length;
-    while (this.unsavedCharacters > MAX_FILE_BYTES) this.unsavedCharacters -= this.unsaved.shift()?.length ?? 0;
-    this.timer ??= setTimeout(() => this.save(), SAVE_DELAY_MS).unref();
+    if (line.length <= MAX_ENTRY_CHARACTERS) this.log.add(line);
   }
 
   /** Oldest first, and only those of users whose queries the caller may view. */
   async entries(mayView: (user: string) => boolean): Promise<WorkloadEntry[]> {
-    await this.save();
-    return [...(await this.file.read()), ...this.unsaved].flatMap((line) => parseEntry(line, mayView));
+    return (await this.log.read()).flatMap((line) => parseEntry(line, mayView));
   }
 
-  /** Never rejects: a failure to save the history is logged, and fails no statement. */
   save(): Promise<void> {
-    clearTimeout(this.timer);
-    this.timer = undefined;
-    return this.saveMutex.runExclusive(() => this.append()).catch(reportFailure("saving the query history"));
-  }
-
-  private async append(): Promise<void> {
-    if (this.unsaved.length === 0 || !(this.makesFolder || existsSync(this.dataFolder))) return;
-    this.unsavedCharacters = 0;
-    await this.file.append(this.unsaved.splice(0));
+    return this.log.save();
   }
 }

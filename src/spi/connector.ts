@@ -210,8 +210,18 @@ export interface ColumnStatistics {
   readonly mostCommon?: readonly { readonly value: Value; readonly fraction: number }[];
 }
 
+/** Tells for how long the observed sizes of a table's subplans hold. Its layout and its compaction must not show here. */
+export interface DataVersion {
+  /** Whatever was observed under another id is void. */
+  readonly id: string;
+  /** If the id outlasts writes: how many rows they have deleted or updated so far. */
+  readonly removedRows?: number;
+}
+
 export interface TableStatistics {
   readonly rows: number;
+  /** Without it, nothing is learned of the table. */
+  readonly version?: DataVersion;
   readonly columns: ReadonlyMap<string, ColumnStatistics>;
   /** The size of its files, with all their columns. */
   readonly storedBytes?: number;

@@ -141,6 +141,9 @@ export interface PartitionToCheck extends Required<RowsToCheck> {
 }
 
 /** One statement's change to one table. Nothing shows until `commit`, and `close` always follows. */
+/** In the warehouse, a write of fewer rows is one file. Keeping one worker's share of it costs next to nothing. */
+export const SMALL_WRITE_ROWS = 200_000;
+
 export interface TableWrite {
   /** The table as it will be. The rows to write have these columns. */
   readonly definition: TableDefinition;

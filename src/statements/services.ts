@@ -56,7 +56,7 @@ export interface PlanRequest {
 }
 
 export interface Executor {
-  cluster(): Pick<OptimizerOptions, "isLocal" | "distortion">;
+  cluster(): Pick<OptimizerOptions, "isLocal" | "distortion" | "observedSizes">;
   /** Queues the plan and runs it. The last stage has its output. */
   execute(request: PlanRequest): Promise<readonly StageOutput[]>;
   /** Whether every task that the statement has started so far is known to have succeeded. */

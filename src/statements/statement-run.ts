@@ -89,10 +89,9 @@ export class StatementRun implements StatementParts {
     return runStep(() => work({ ...analysis, shared: new Map() }), this.context.signal);
   }
 
-  /** With the statement's `syntax`, the result of an earlier run may be used again. */
-  optimize(plan: QueryPlan, syntax?: object): Promise<OptimizedPlan> {
+  optimizerOptions(): OptimizerOptions {
     const { catalogs, context, settings } = this;
-    const options: OptimizerOptions = {
+    return {
       ...this.executor.cluster(),
       settings,
       workers: context.partitions,
@@ -102,6 +101,12 @@ export class StatementRun implements StatementParts {
       pushdown: (ordered, planning) => pushIntoConnectors(ordered, planning, catalogs, context),
       signal: context.signal,
     };
+  }
+
+  /** With the statement's `syntax`, the result of an earlier run may be used again. */
+  optimize(plan: QueryPlan, syntax?: object): Promise<OptimizedPlan> {
+    const { catalogs } = this;
+    const options = this.optimizerOptions();
     const isPushedInto = (node: PlanNode): boolean =>
       node.kind === "scan" && catalogs.get(node.table.catalog)?.pushdown !== undefined;
     const isReusable = syntax && !options.distortion && !treesOf(plan).flatMap(nodesOf).some(isPushedInto);

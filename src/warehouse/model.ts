@@ -110,6 +110,8 @@ export interface StoredTable extends TableName {
   readonly endsWith?: string;
   /** Counts the writes that removed or changed rows. While it stays the same, the table has only grown. */
   readonly removals?: number;
+  /** Counts the rows that writes have deleted or updated. */
+  readonly removedRows?: number;
   /** The query of a materialized view. */
   readonly view?: ViewMetadata;
   /** Absent until that is populated. */

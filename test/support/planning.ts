@@ -64,8 +64,8 @@ function withLayouts(connector, layouts, secondLayouts) {
   return { ...connector, metadata: { ...connector.metadata, getTable } };
 }
 
-/** A query's plan without exchanges, on the TPC-H tables unless another catalog is given. Workers have 10 GB. */
-export async function optimizeQuery(
+/** An analyzed query and the optimizer's options, on the TPC-H tables unless another catalog is given. Workers have 10 GB. */
+export async function prepareQuery(
   sql,
   {
     workers = 1,
@@ -85,14 +85,21 @@ export async function optimizeQuery(
   const query = parseStatement(sql, dialect);
   const analyzed = analyzeQuery(query, await beginAnalysis(query, catalogs, context, settings));
   const statistics = (rewritten) => loadStatistics(rewritten, catalogs, context);
-  return optimize(analyzed, {
+  const options = {
     settings,
     workers,
     isLocal: workers === 1,
     timeZone,
     statistics,
     isRereadable: ({ table }) => catalogs.get(table.catalog).hasRepeatableSplits,
-  });
+  };
+  return { analyzed, options };
+}
+
+/** The query's plan without exchanges. */
+export async function optimizeQuery(sql, choices = {}) {
+  const { analyzed, options } = await prepareQuery(sql, choices);
+  return optimize(analyzed, options);
 }
 
 /** The same with its exchanges. */

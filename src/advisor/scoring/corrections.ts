@@ -59,7 +59,7 @@ export class CorrectedEstimator extends Estimator {
 
   override of(node: PlanNode): Estimate | undefined {
     const estimate = super.of(node);
-    if (!estimate || (node.kind !== "filter" && node.kind !== "aggregate")) return estimate;
+    if (!estimate || (node.kind !== "filter" && node.kind !== "aggregate") || this.isObserved(node)) return estimate;
     const inputRows = this.of(node.input)?.rows ?? Infinity;
     const rows =
       node.kind === "filter"

@@ -1,16 +1,17 @@
 import { optimizeByCost } from "../../optimizer/optimizer.ts";
 import type { EstimateSources } from "../../optimizer/stats/estimator.ts";
-import type { QueryPlan, Scan } from "../../plan/nodes.ts";
+import type { Scan } from "../../plan/nodes.ts";
 import { present } from "../../types/errors.ts";
 import type { AdvisorHost } from "../host.ts";
 import { keyOf, type Layout, RANDOM } from "../layout.ts";
+import type { TableFacts } from "../tables.ts";
 import { tableId } from "../tables.ts";
 import type { FactsByTable } from "../workload/join-graph.ts";
 import type { Cluster, WorkloadQuery } from "../workload/workload.ts";
 import { type Corrections, findUncertainFilters, measureCorrections } from "./corrections.ts";
-import type { Offer } from "./imagined-tables.ts";
+import type { ImaginedTable, Offer } from "./imagined-tables.ts";
 import { imagineTable, layoutScansOf, withImaginedTables } from "./imagined-tables.ts";
-import { type Traffic, trafficOf } from "./traffic.ts";
+import { type Traffic, trafficOf, updateBytes } from "./traffic.ts";
 
 export interface PlannedTraffic extends Traffic {
   /** The scans for which the optimizer chose a second layout. */
@@ -23,6 +24,8 @@ const NO_TRAFFIC: PlannedTraffic = { bytes: 0, exchanges: 0, layoutScans: [] };
 export class TrafficEstimator {
   readonly query: WorkloadQuery;
   readonly tables: readonly string[];
+  /** The table that it writes, if its layout decides what moves. */
+  private readonly target: TableFacts | undefined;
   private readonly cluster: Cluster;
   private readonly statistics: EstimateSources["table"];
   private readonly known = new Map<string, PlannedTraffic>();
@@ -30,7 +33,8 @@ export class TrafficEstimator {
 
   constructor(query: WorkloadQuery, facts: FactsByTable, cluster: Cluster) {
     this.query = query;
-    this.tables = [...new Set(query.scans.map(({ table }) => table))];
+    this.target = query.planFor && query.write && facts.get(query.write.table);
+    this.tables = [...new Set([...query.scans.map(({ table }) => table), ...(this.target ? [this.target.id] : [])])];
     this.cluster = cluster;
     const byScan = new Map(query.scans.map(({ scan, table }) => [scan.id, present(facts.get(table)).statistics]));
     this.statistics = (scan) => byScan.get(scan.id) ?? facts.get(tableId(scan.table))?.statistics;
@@ -51,13 +55,12 @@ export class TrafficEstimator {
       ({ table: own, joined, grouped, lookups }) =>
         own === table && keyOf(layout).every((name) => joined.has(name) || grouped.includes(name) || lookups.has(name)),
     );
-    return isUseful ? layout : RANDOM;
+    return isUseful || table === this.target?.id ? layout : RANDOM;
   }
 
   /** Without `offerOf`, the tables have no second layouts. */
   traffic(layoutOf: (table: string) => Layout, offerOf?: (table: string) => Offer): PlannedTraffic {
-    const { plan } = this.query;
-    if (!plan) return NO_TRAFFIC;
+    if (!this.query.plan && !this.target) return NO_TRAFFIC;
     const tables = new Map(
       this.tables.map((table) => [
         table,
@@ -65,14 +68,19 @@ export class TrafficEstimator {
       ]),
     );
     const id = JSON.stringify([...tables.values()]);
-    const traffic = this.known.get(id) ?? this.planTraffic(withImaginedTables(plan, tables));
+    const traffic = this.known.get(id) ?? this.planTraffic(tables, this.target && layoutOf(this.target.id));
     this.known.set(id, traffic);
     return traffic;
   }
 
-  private planTraffic(plan: QueryPlan): PlannedTraffic {
-    const optimized = optimizeByCost(plan, this.statistics, this.cluster);
-    return { ...trafficOf(optimized, this.corrections), layoutScans: layoutScansOf(optimized.plan) };
+  private planTraffic(tables: ReadonlyMap<string, ImaginedTable>, written: Layout | undefined): PlannedTraffic {
+    const { query, target, cluster } = this;
+    const plan = present(written ? query.planFor?.(keyOf(written)) : query.plan);
+    const optimized = optimizeByCost(withImaginedTables(plan, tables), this.statistics, cluster);
+    const traffic = trafficOf(optimized, this.corrections);
+    const updated = query.write?.updatedColumns ?? [];
+    const later = target && written ? updateBytes(traffic, target, written, updated, cluster.workers) : 0;
+    return { ...traffic, bytes: traffic.bytes + later, layoutScans: layoutScansOf(optimized.plan) };
   }
 
   /** How many rows the statement writes. */

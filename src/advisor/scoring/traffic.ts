@@ -1,24 +1,32 @@
 /**
- * Predicts `exchanged_bytes`. The plan is cut into stages as it would be while it ran, with estimates in the place of
- * results, so what is decided at run time counts too.
+ * Predicts `exchanged_bytes`. The plan is cut into stages as it would be while it ran, so what is decided at run time
+ * counts too. In the place of a stage's result stands what it gave in an earlier run, or else an estimate.
  */
 
+import { widthOf } from "../../optimizer/learning/recall.ts";
 import type { OptimizedPlan } from "../../optimizer/optimizer.ts";
+import type { PlannedStage } from "../../optimizer/stages/stage-planner.ts";
 import { StagePlanner } from "../../optimizer/stages/stage-planner.ts";
 import { type Estimate, estimateOf } from "../../optimizer/stats/estimate.ts";
 import type { Estimator } from "../../optimizer/stats/estimator.ts";
 import type { Column } from "../../plan/expression.ts";
+import type { StageOutcome } from "../../plan/fragment.ts";
 import { type Fragment, operatorsOf } from "../../plan/fragment.ts";
 import type { PlanNode } from "../../plan/nodes.ts";
+import { SMALL_WRITE_ROWS } from "../../spi/writes.ts";
 import { present } from "../../types/errors.ts";
 import { isJson, isText } from "../../types/sql-type.ts";
 import { sum } from "../figures.ts";
+import { keyOf, type Layout } from "../layout.ts";
+import type { TableFacts } from "../tables.ts";
 import { CorrectedEstimator, type Corrections } from "./corrections.ts";
 
 export interface Traffic {
   readonly bytes: number;
   /** How many repartitions and broadcasts move them. */
   readonly exchanges: number;
+  /** What the last stage gives. */
+  readonly result?: Pick<StageOutcome, "rows" | "bytes">;
 }
 
 /** A piece is a Parquet file, with a footer. */
@@ -49,45 +57,76 @@ function rowsFrom(node: PlanNode, estimator: Estimator, tasks: number): number {
 }
 
 /** `rows` counts a partial group once, which is what the stage that merges them will give. */
-function outputOf(fragment: Fragment, estimator: Estimator, nodes: number): { rows: number; bytes: number } {
+function predictOutcome({ fragment, description }: PlannedStage, estimator: Estimator, nodes: number): StageOutcome {
   const { root, columns, output } = fragment;
   const tasks = fragment.tasks === "partitioned" ? nodes : 1;
   const estimate = estimator.of(root) ?? { rows: 0, columns: new Map() };
-  const rows = rowsFrom(root, estimator, tasks);
-  const pieces = Math.min(Math.ceil(rows), output.kind === "repartition" ? tasks * nodes : tasks);
-  const footers = pieces * (PIECE_BYTES + PIECE_BYTES_PER_COLUMN * columns.length);
-  return { rows: estimate.rows, bytes: footers + rows * sum(columns.map((column) => encodedSize(column, estimate))) };
+  const observed = description && estimator.sources.recall?.find(description.subplan);
+  const rows = observed?.rows ?? rowsFrom(root, estimator, tasks);
+  const widths = columns.map((column) => observed && widthOf(observed, description.subplan, column));
+  const width = sum(columns.map((column, index) => widths[index] ?? encodedSize(column, estimate)));
+  // Rows fall on the pieces at random, and a piece without any is not written.
+  const places = output.kind === "repartition" ? tasks * nodes : tasks;
+  const pieces = places * (1 - (1 - 1 / places) ** rows);
+  return {
+    rows: observed?.rows ?? estimate.rows,
+    bytes: pieces * (PIECE_BYTES + PIECE_BYTES_PER_COLUMN * columns.length) + rows * width,
+    columns: new Map(columns.map(({ id }, index) => [id, { bytes: widths[index] && widths[index] * rows }])),
+  };
+}
+
+interface Written {
+  readonly bytes: number;
+  readonly isRepartition: boolean;
+}
+
+/** The bytes of each exchange that the fragment reads. */
+function exchangedInputs(fragment: Fragment, written: ReadonlyMap<number, Written>, nodes: number): number[] {
+  const remotes = operatorsOf(fragment).filter((node) => node.kind === "remote");
+  const inputs = new Map(remotes.map((remote) => [`${remote.stage} ${remote.delivery}`, remote]));
+  return [...inputs.values()].flatMap(({ stage, delivery }) => {
+    const { bytes, isRepartition } = present(written.get(stage));
+    if (delivery === "gather" || (delivery === "own" && !isRepartition)) return [];
+    return bytes * (delivery === "broadcast" && fragment.tasks === "partitioned" ? nodes : 1);
+  });
 }
 
 export function trafficOf(optimized: OptimizedPlan, corrections: Corrections): Traffic {
   const { workers } = optimized.planning;
+  const { recall } = optimized.planning.estimator.sources;
+  const isCorrected = corrections.factors.size + corrections.columns.size > 0;
   const planner = new StagePlanner(optimized);
-  const written = new Map<number, { bytes: number; isRepartition: boolean }>();
+  const written = new Map<number, Written>();
   let bytes = 0;
   let exchanges = 0;
-  for (let isDone = false; !isDone; ) {
+  for (;;) {
     for (const stage of planner.next()) {
-      const { id, tasks, output } = stage.fragment;
-      const inputs = new Map(
-        operatorsOf(stage.fragment).flatMap((node) =>
-          node.kind === "remote" ? [[`${node.stage} ${node.delivery}`, node]] : [],
-        ),
-      );
-      for (const { stage: source, delivery } of inputs.values()) {
-        const input = present(written.get(source));
-        if (delivery === "gather" || (delivery === "own" && !input.isRepartition)) continue;
-        bytes += input.bytes * (delivery === "broadcast" && tasks === "partitioned" ? workers : 1);
-        exchanges++;
-      }
-      isDone ||= output.kind === "client";
-      const estimator =
-        corrections.factors.size + corrections.columns.size > 0
-          ? new CorrectedEstimator(stage.estimator.sources, corrections)
-          : stage.estimator;
-      const outcome = outputOf(stage.fragment, estimator, workers);
-      written.set(id, { bytes: outcome.bytes, isRepartition: output.kind === "repartition" });
-      planner.recordOutcome(id, { ...outcome, columns: new Map() });
+      const { fragment, description } = stage;
+      const { kind } = fragment.output;
+      const earlier = description && recall?.sizes.find(description.form, description.subplan.tables);
+      const inputs = exchangedInputs(fragment, written, workers);
+      bytes += earlier?.received ?? sum(inputs);
+      exchanges += inputs.length;
+      const estimator = isCorrected ? new CorrectedEstimator(stage.estimator.sources, corrections) : stage.estimator;
+      const predicted = predictOutcome(stage, estimator, workers);
+      if (kind === "client" || kind === "write") return { bytes, exchanges, result: predicted };
+      const outcome = { ...predicted, rows: earlier?.rows ?? predicted.rows, bytes: earlier?.bytes ?? predicted.bytes };
+      written.set(fragment.id, { bytes: outcome.bytes, isRepartition: kind === "repartition" });
+      planner.recordOutcome(fragment.id, outcome);
     }
   }
-  return { bytes, exchanges };
+}
+
+/** An update lists its changes, which is the plan of `traffic`. Then it joins them to the old rows, and writes those. */
+export function updateBytes(
+  { result }: Traffic,
+  table: TableFacts,
+  layout: Layout,
+  updatedColumns: readonly string[],
+  nodes: number,
+): number {
+  if (!result || updatedColumns.length === 0) return 0;
+  if (layout.kind === "random") return Math.min(result.bytes * nodes, result.bytes + table.bytes);
+  const movesRows = result.rows >= SMALL_WRITE_ROWS && keyOf(layout).some((name) => updatedColumns.includes(name));
+  return movesRows ? (table.bytes * result.rows) / table.statistics.rows : 0;
 }

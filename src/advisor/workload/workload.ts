@@ -6,9 +6,11 @@ import { runStep } from "../../config/planning-budget.ts";
 import { rewritePlan } from "../../optimizer/optimizer.ts";
 import type { Planning } from "../../optimizer/planning.ts";
 import type { QueryPlan } from "../../plan/nodes.ts";
+import { isWrite } from "../../sql/statement-traits.ts";
 import { asSkeinError } from "../../types/errors.ts";
 import { yieldToEventLoop } from "../event-loop.ts";
 import type { AdvisorHost } from "../host.ts";
+import type { Key } from "../layout.ts";
 import { findTable, tableId } from "../tables.ts";
 import {
   groupByShape,
@@ -21,6 +23,7 @@ import {
 } from "./entries.ts";
 import { statementAccessOf, type WriteSyntax } from "./statement-access.ts";
 import { type ScanUse, scanUses } from "./usage.ts";
+import { planWrite, withNewTable } from "./write-plans.ts";
 
 export type Cluster = Omit<Planning, "estimator">;
 
@@ -29,6 +32,8 @@ export interface WorkloadQuery extends WeightedEntry {
   readonly plan?: QueryPlan;
   readonly scans: readonly ScanUse[];
   readonly write?: Omit<WriteSyntax, "table"> & { readonly table: string; readonly name: TableName };
+  /** For a write to the warehouse: what it runs in place of `plan`, if the table has this key. */
+  readonly planFor?: (key: Key) => QueryPlan;
 }
 
 /** Planning takes the time, so only this many different statements count: the most frequent. */
@@ -38,7 +43,8 @@ const MAX_STATEMENTS = 1000;
 async function analyzeEntry(
   entry: WeightedEntry,
   host: AdvisorHost,
-): Promise<Pick<WorkloadQuery, "plan" | "write"> | undefined> {
+  cluster: Cluster,
+): Promise<Pick<WorkloadQuery, "plan" | "write" | "planFor"> | undefined> {
   const { statement, parameters } = statementOf(entry);
   const access = statementAccessOf(statement);
   if (!access) return undefined;
@@ -49,9 +55,18 @@ async function analyzeEntry(
   const analysis = await beginAnalysis(query ?? [], host.catalogs, context, host.settings, parameters);
   const analyzed =
     query && (await runStep(() => analyzeQuery(query, { ...analysis, shared: new Map() }), context.signal));
-  if (!write) return { plan: analyzed };
+  if (analyzed && statement.kind === "createTableAs") return { plan: withNewTable(analyzed, statement) };
+  if (!write || !isWrite(statement)) return { plan: analyzed };
   const name = await findTable({ ...host, context }, write.table);
-  return { plan: analyzed, write: { ...write, name, table: tableId(name) } };
+  const described = { plan: analyzed, write: { ...write, name, table: tableId(name) } };
+  // One task writes a list of constants, and nothing is exchanged for it.
+  const readsTables = analyzed || (statement.kind === "insert" && statement.onConflict);
+  const definition = readsTables && (await host.catalogs.get(name.catalog)?.manager?.describe(context, name));
+  if (!definition) return described;
+  const whole = await beginAnalysis(statement, host.catalogs, context, host.settings, parameters);
+  // What is wrong with the values that it writes shows only here.
+  await runStep(() => planWrite(statement, definition, [], whole), context.signal);
+  return { ...described, planFor: (key) => rewritePlan(planWrite(statement, definition, key, whole), cluster) };
 }
 
 /** A history's statement on a table that has gone since will not run again, so the advice lacks nothing for it. */
@@ -74,7 +89,7 @@ async function analyzeGroup(
     if (!first || (entry.at && entry.sql !== first.sql)) {
       await yieldToEventLoop(host);
       try {
-        const analyzed = await analyzeEntry(entry, host);
+        const analyzed = await analyzeEntry(entry, host, cluster);
         if (!analyzed) return undefined;
         if (!first) {
           const plan = analyzed.plan && rewritePlan(analyzed.plan, cluster);

@@ -38,7 +38,9 @@ export function deltaReader({ root, store, kernel, scratchFolder }: LakeCatalog)
     statistics: {
       async tableStatistics(statement, handle, columns) {
         const context = contextOf(statement);
-        return deltaStatistics(context, await tables.of(context, handle as DeltaHandle), columns);
+        const { version, stamp } = handle as DeltaHandle;
+        const statistics = await deltaStatistics(context, await tables.of(context, handle as DeltaHandle), columns);
+        return statistics && { ...statistics, version: { id: `${version} ${stamp}` } };
       },
     },
     splits: {

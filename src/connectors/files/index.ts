@@ -61,8 +61,10 @@ export const filesConnector: ConnectorFactory = {
     const lakeCatalog = { name: catalogName, root, properties, store, kernel, scratchFolder: cacheFolder };
     const { getLakeTable, getMetadataTable, ...readers } = withLakeReaders(lakeCatalog, {
       statistics: {
-        tableStatistics: async ({ signal }, handle, columns) =>
-          tableStatistics({ ...access, signal }, tables.of(handle as FilesHandle, signal), columns),
+        tableStatistics: async ({ signal }, handle, columns) => ({
+          ...(await tableStatistics({ ...access, signal }, tables.of(handle as FilesHandle, signal), columns)),
+          version: { id: (handle as FilesHandle).version },
+        }),
       },
       splits: {
         splits: async ({ signal, partitions }, handle, constraint) =>

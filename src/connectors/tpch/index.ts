@@ -84,6 +84,7 @@ const connector: Connector = {
       const { rows } = table;
       return {
         rows,
+        version: { id: "generated" },
         columns: new Map(names.map((name) => [name, { nullFraction: 0, ...columnOf(table, name).statistics(rows) }])),
       };
     },

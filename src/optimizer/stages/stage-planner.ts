@@ -14,6 +14,9 @@ import { present } from "../../types/errors.ts";
 import { gather, isDelivery, withDeliveries, withoutExchanges } from "../exchanges/moves.ts";
 import { deliversResult, isOneTask, placeExchanges } from "../exchanges/placement.ts";
 import { filteringKeyOf } from "../joins/filtering-key.ts";
+import type { StageCuts, StageDescription } from "../learning/stage-signatures.ts";
+import { describeStage } from "../learning/stage-signatures.ts";
+import type { Subplan } from "../learning/subplan.ts";
 import type { OptimizedPlan } from "../optimizer.ts";
 import type { Planning } from "../planning.ts";
 import { bytesPerRow, type Estimate } from "../stats/estimate.ts";
@@ -30,6 +33,8 @@ export interface PlannedStage {
   readonly estimator: Estimator;
   /** Set under a LIMIT without ORDER BY: the stage can stop once it has written this many rows. */
   readonly enoughRows?: number;
+  /** Set if its size can be learned. */
+  readonly description?: StageDescription;
 }
 
 /** What a join passes down its probe side. */
@@ -59,6 +64,7 @@ export class StagePlanner {
   private plan: QueryPlan;
   private planning: Planning;
   private readonly estimates = new Map<number, Estimate | undefined>();
+  private readonly subplans = new Map<number, Subplan | undefined>();
   private readonly outcomes = new Map<number, StageOutcome>();
   private readonly fragments: Fragment[] = [];
   /** Stages whose repartition was skipped because they have few groups. */
@@ -87,6 +93,7 @@ export class StagePlanner {
       ...this.planning.estimator.sources,
       shared: this.plan.shared,
       stages: this.estimates,
+      stageSubplans: this.subplans,
     });
     this.planning = { ...this.planning, estimator, partitionRows: (stage) => this.outcomes.get(stage)?.partitionRows };
     this.ready = [];
@@ -158,7 +165,7 @@ export class StagePlanner {
     }
     const rebuilt = mapChildren(node, (child, index) => this.cut(child, below(index), node));
     if (rebuilt.kind !== "exchange" || isDelivery(rebuilt) || !this.isComplete(rebuilt.input)) return rebuilt;
-    if (rebuilt.type !== "repartition") return this.spool(rebuilt.input, rowsEnoughFor(reader));
+    if (rebuilt.type !== "repartition") return this.spool(rebuilt.input, { enoughRows: rowsEnoughFor(reader) });
     if (rebuilt.order) return this.ranges.cutResult(rebuilt, rebuilt.order, this.planning);
     if (rebuilt.input.kind === "ranges") return this.ranges.cutNumbered(rebuilt, rebuilt.input, this.planning);
     if (probing.waits) return rebuilt;
@@ -166,13 +173,14 @@ export class StagePlanner {
     // A stage that was too large to merge has been filtered already, and is now only repartitioned.
     const wasTried = input.kind === "remote" && this.mergeable.has(input.stage);
     const root = wasTried ? input : withDynamicFilters(input, probing.filters, this.outcomes, this.planning);
+    const cuts = wasTried ? {} : { filtered: { input, filters: probing.filters } };
     if ((reader?.kind === "aggregate" || reader?.kind === "window") && input.kind !== "remote" && this.isSmall(root)) {
-      const remote = this.spool(root);
+      const remote = this.spool(root, cuts);
       this.mergeable.add(remote.stage);
       return remote;
     }
     const output = { kind: "repartition", keys: rebuilt.keys } as const;
-    return remoteOf(this.launchTree(root, output), hashedOn(rebuilt.keys));
+    return remoteOf(this.launchTree(root, output, cuts), hashedOn(rebuilt.keys));
   }
 
   /**
@@ -214,17 +222,17 @@ export class StagePlanner {
     return started.size === 0 ? plan : mapTrees({ ...plan, shared }, (tree) => transformUp(tree, readFromStage));
   }
 
-  private spool(root: PlanNode, enoughRows?: number): Remote {
+  private spool(root: PlanNode, cuts?: StageCuts): Remote {
     const distribution = distributionOf(root);
     return remoteOf(
-      this.launchTree(root, { kind: "spool" }, enoughRows),
+      this.launchTree(root, { kind: "spool" }, cuts),
       isPartitioned(distribution) ? distribution : SINGLE,
     );
   }
 
-  private launchTree(root: PlanNode, output: FragmentOutput, enoughRows?: number): Fragment {
+  private launchTree(root: PlanNode, output: FragmentOutput, cuts?: StageCuts): Fragment {
     const tasks = isPartitioned(distributionOf(root)) ? "partitioned" : "single";
-    return this.launch({ root: withDeliveries(root), tasks, output, shared: [] }, outputsOf(root), enoughRows);
+    return this.launch({ root: withDeliveries(root), tasks, output, shared: [] }, outputsOf(root), cuts);
   }
 
   /** The coordinator runs it only if no worker is needed, or if the rows must be written in the process that commits. */
@@ -249,7 +257,7 @@ export class StagePlanner {
   private launch(
     parts: Omit<Fragment, "id" | "columns">,
     columns: readonly Column[] = outputsOf(parts.root),
-    enoughRows?: number,
+    cuts: StageCuts = {},
   ): Fragment {
     const forKernel = (tree: PlanNode): PlanNode =>
       transformUp(tree, (node) => {
@@ -272,7 +280,10 @@ export class StagePlanner {
     if (this.fragments.push(fragment) > this.maxStages) throw new Error("The plan keeps asking for more stages");
     if (parts.output.kind === "spool" || parts.output.kind === "repartition")
       this.estimates.set(fragment.id, estimator.of(parts.root));
-    this.ready.push({ fragment, estimator, enoughRows });
+    const { describer } = estimator;
+    const description = describer && describeStage(fragment, cuts, describer, { stages: this.fragments, workers });
+    this.subplans.set(id, description?.subplan);
+    this.ready.push({ fragment, estimator, enoughRows: cuts.enoughRows, description });
     return fragment;
   }
 }

@@ -11,6 +11,9 @@ import type { TableStatistics } from "../../spi/connector.ts";
 import { present } from "../../types/errors.ts";
 import { BIGINT } from "../../types/sql-type.ts";
 import { magnitudeOf } from "../../types/values.ts";
+import { Describer } from "../learning/describer.ts";
+import { isEstimated, type Recall } from "../learning/recall.ts";
+import type { Subplan } from "../learning/subplan.ts";
 import { aggregateEstimate } from "./aggregates.ts";
 import {
   bytesPerRow,
@@ -32,6 +35,9 @@ export interface EstimateSources {
   readonly shared: ReadonlyMap<number, PlanNode>;
   /** What each stage that has started gives, or is expected to. */
   readonly stages?: ReadonlyMap<number, Estimate | undefined>;
+  /** Sizes that earlier runs have shown, and the subplan of each stage that has started. */
+  readonly recall?: Recall;
+  readonly stageSubplans?: ReadonlyMap<number, Subplan | undefined>;
   /** Scales each estimate; tests use it to reach plans that true statistics would not choose. */
   readonly distortion?: () => number;
 }
@@ -48,20 +54,31 @@ const ROWS_PER_ROUND = 100;
 /** Estimates the rows and values of any node; `undefined` where a table has no statistics. */
 export class Estimator {
   readonly sources: EstimateSources;
+  readonly describer: Describer | undefined;
   private readonly known = new WeakMap<PlanNode, Estimate | undefined>();
+  private readonly observed = new WeakSet<PlanNode>();
 
   constructor(sources: EstimateSources) {
+    const { recall, shared, stageSubplans: stages } = sources;
     this.sources = sources;
+    this.describer = recall && new Describer({ table: (scan) => recall.stateOf(scan), shared, stages });
   }
 
   of(node: PlanNode): Estimate | undefined {
     if (!this.known.has(node)) {
-      const estimate = this.compute(node) ?? estimateFromBounds(node);
+      const estimate = this.withObservedSize(node, this.compute(node)) ?? estimateFromBounds(node);
       spend(20 + 4 * (estimate?.columns.size ?? 0));
       const { distortion } = this.sources;
       this.known.set(node, estimate && distortion ? withRows(estimate, estimate.rows * distortion()) : estimate);
     }
     return this.known.get(node);
+  }
+
+  /** Whether the node's rows were counted in an earlier run. They are an estimate all the same. */
+  isObserved(node: PlanNode): boolean {
+    if (!this.known.has(node)) this.of(node);
+    const keepsRows = node.kind === "project" || node.kind === "exchange";
+    return keepsRows ? this.isObserved(node.input) : this.observed.has(node);
   }
 
   volumeOf(node: PlanNode): Volume | undefined {
@@ -73,6 +90,13 @@ export class Estimator {
   sizeOf(node: PlanNode): number | undefined {
     const volume = this.volumeOf(node);
     return volume && volume.rows * volume.width;
+  }
+
+  private withObservedSize(node: PlanNode, expected: Estimate | undefined): Estimate | undefined {
+    const subplan = expected && isEstimated(node) && this.describer?.of(node);
+    const corrected = subplan && this.sources.recall?.correct(node, subplan, expected);
+    if (corrected) this.observed.add(node);
+    return corrected || expected;
   }
 
   private compute(node: PlanNode): Estimate | undefined {

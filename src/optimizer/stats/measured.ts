@@ -4,13 +4,13 @@ import { isJson, isNested, isText } from "../../types/sql-type.ts";
 import { type ColumnEstimate, type Estimate, estimateOf, withRows } from "./estimate.ts";
 
 /** Below this, a column's bytes are mostly its pages' headers. */
-const MIN_ROWS_TO_WEIGH = 1000;
+export const MIN_ROWS_TO_WEIGH = 1000;
 
 /** A stage's estimate, corrected by what it wrote. */
 export function correctEstimate(
   expected: Estimate | undefined,
   columns: readonly Column[],
-  outcome: StageOutcome,
+  outcome: Pick<StageOutcome, "rows" | "columns">,
 ): Estimate {
   const rows = Math.max(outcome.rows, 1);
   const scaled = expected ? withRows(expected, rows) : { rows, columns: new Map() };

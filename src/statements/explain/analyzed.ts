@@ -45,7 +45,7 @@ function stageText(stage: StageOutput): string {
   const style = {
     figures(node: PlanNode): string {
       const actual = actuals.get(node);
-      const estimate = `estimated ${estimateText(node, estimator)}`;
+      const estimate = `${estimator.isObserved(node) ? "earlier" : "estimated"} ${estimateText(node, estimator)}`;
       return actual
         ? `${pluralize(actual.rows, "row")}, ${formatBytes(actual.bytes)}, ${formatDuration(actual.milliseconds)}; ${estimate}`
         : estimate;

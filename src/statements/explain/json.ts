@@ -8,6 +8,8 @@ export interface ExplainedNode {
   readonly op: string;
   readonly detail: string;
   readonly estimatedRows: number | null;
+  /** Set if `estimatedRows` were counted in an earlier run. */
+  readonly observed?: true;
   readonly table?: string;
   readonly layout?: string;
   readonly kind?: string;
@@ -40,6 +42,7 @@ export function explainTree(plan: QueryPlan, estimator: Estimator): ExplainedNod
       detail: operatorDetail(node),
       ...ownFields(node),
       estimatedRows,
+      observed: estimator.isObserved(node) || undefined,
       children: children.map(explainNode),
     };
   };

@@ -7,8 +7,9 @@ import { childrenOf } from "../../plan/traversal.ts";
 
 export function estimateText(node: PlanNode, estimator: Estimator): string {
   const volume = estimator.volumeOf(node);
+  const rows = volume && pluralize(volume.rows, "row");
   return volume
-    ? `~${pluralize(volume.rows, "row")}, ${formatBytes(Math.round(volume.rows * volume.width))}`
+    ? `${estimator.isObserved(node) ? `${rows} observed` : `~${rows}`}, ${formatBytes(Math.round(volume.rows * volume.width))}`
     : "size unknown";
 }
 

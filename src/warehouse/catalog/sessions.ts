@@ -99,7 +99,7 @@ export class Sessions {
 
   /** Commits the change, or adds it to the statement's transaction. On success, the caller must not release the claim. */
   apply(context: StatementContext, change: Change, claim?: Claim): Promise<void> {
-    const counted = context.operation === COMPACTION ? change : countingRemovals(change);
+    const counted = context.operation === COMPACTION ? change : countingRemovals(change, context.operation);
     return this.add(context, asOperation(counted, context.operation), claim);
   }
 

@@ -1,7 +1,7 @@
 /** How a table's rows are cut into files. */
 
-/** A write of fewer rows is one file. Reading it whole and keeping one worker's share costs next to nothing. */
-export const SMALL_WRITE_ROWS = 200_000;
+import { SMALL_WRITE_ROWS } from "../../spi/writes.ts";
+
 /** Unless its rows are so wide that they make up this much. */
 export const SMALL_WRITE_BYTES = 64 * 2 ** 20;
 

@@ -11,19 +11,13 @@ import { failure } from "../../plan/expression-builders.ts";
 import type { StatementContext, WriteRequest } from "../../spi/connector.ts";
 import { partitionKeys } from "../../spi/partition-keys.ts";
 import type { Partitioning } from "../../spi/partitions.ts";
+import { SMALL_WRITE_ROWS } from "../../spi/writes.ts";
 import { present } from "../../types/errors.ts";
 import { groupBy } from "../../types/group-by.ts";
 import { SLOT_COUNT } from "../../types/slots.ts";
 import { BOOLEAN } from "../../types/sql-type.ts";
 import { rowCount } from "../model.ts";
-import {
-  FULL_FILE_BYTES,
-  MAX_FILE_BYTES,
-  MAX_WRITTEN_PARTITIONS,
-  rangeCount,
-  SMALL_WRITE_BYTES,
-  SMALL_WRITE_ROWS,
-} from "./sizes.ts";
+import { FULL_FILE_BYTES, MAX_FILE_BYTES, MAX_WRITTEN_PARTITIONS, rangeCount, SMALL_WRITE_BYTES } from "./sizes.ts";
 import type { DataFileColumn, SlotRule } from "./slots.ts";
 import { NO_SESSION, partitionSql, STORED_SLOT, storedName } from "./slots.ts";
 

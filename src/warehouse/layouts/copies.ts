@@ -2,10 +2,9 @@
 
 import type { WriteResult } from "../../spi/connector.ts";
 import type { CopyRows } from "../../spi/layouts.ts";
-import { SLOT_COLUMN } from "../../spi/writes.ts";
+import { SLOT_COLUMN, SMALL_WRITE_ROWS } from "../../spi/writes.ts";
 import { FileList } from "../file-list/file-list.ts";
 import { warehouseSink } from "../files/sink.ts";
-import { SMALL_WRITE_ROWS } from "../files/sizes.ts";
 import { storedName } from "../files/slots.ts";
 import type { DataFile, StoredTable } from "../model.ts";
 import { liveRowCount, rowCount } from "../model.ts";

@@ -5,12 +5,12 @@
 
 import { pMapAndDrain } from "../../config/drain.ts";
 import type { CopyRows } from "../../spi/layouts.ts";
+import { SMALL_WRITE_ROWS } from "../../spi/writes.ts";
 import { present } from "../../types/errors.ts";
 import type { Change } from "../catalog/changes.ts";
 import { withRelations } from "../catalog/changes.ts";
 import { replay, Undecided } from "../catalog/undecided.ts";
 import { FileList } from "../file-list/file-list.ts";
-import { SMALL_WRITE_ROWS } from "../files/sizes.ts";
 import type { DataFile, StoredLayout, WarehouseSnapshot } from "../model.ts";
 import type { Deletion } from "../writing/deletions.ts";
 import { fileChangesOf } from "../writing/deletions.ts";

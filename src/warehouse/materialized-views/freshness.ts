@@ -5,7 +5,7 @@ import type { MaterializedViewState, RefreshKind } from "../../spi/materialized-
 import { SkeinError } from "../../types/errors.ts";
 import { type Change, withRelations } from "../catalog/changes.ts";
 import { displayName } from "../catalog/names.ts";
-import { findRelation, type StoredTable, type WarehouseSnapshot } from "../model.ts";
+import { findRelation, liveRowCount, type StoredTable, type WarehouseSnapshot } from "../model.ts";
 
 /** A table as a refresh read it. */
 export interface SourceState {
@@ -43,18 +43,23 @@ export const stateOf = (
 export const dependencyIds = ({ dependencies = [] }: ViewMetadata, snapshot: WarehouseSnapshot): number[] =>
   dependencies.flatMap((name) => (name.catalog === "warehouse" ? (findRelation(snapshot, name)?.id ?? []) : []));
 
-/** The change, with the `removals` of each table that it touches kept up. */
+/** The change, with the `removals` and `removedRows` of each table that it touches kept up. */
 export const countingRemovals =
-  (change: Change): Change =>
+  (change: Change, operation: string | undefined): Change =>
   (previous) => {
     const next = change(previous);
     const counted: StoredTable[] = [];
     for (const [id, table] of next.relations) {
       const old = previous.relations.get(id);
       if (table === old || table.kind !== "table" || old?.kind !== "table") continue;
-      const { removed, replaced } = table.files.changesSince(old.files);
+      const { added, removed, replaced } = table.files.changesSince(old.files);
       const removals = removed.length + replaced.length > 0 ? (old.removals ?? 0) + 1 : old.removals;
-      if (removals !== table.removals) counted.push({ ...table, removals });
+      // ALTER TABLE writes again the rows that it keeps.
+      const newRows = operation === "ALTER TABLE" ? 0 : liveRowCount(added);
+      const lost = Math.max(0, old.files.liveRows + newRows - table.files.liveRows);
+      const removedRows = (old.removedRows ?? 0) + lost || undefined;
+      if (removals !== table.removals || removedRows !== table.removedRows)
+        counted.push({ ...table, removals, removedRows });
     }
     return counted.length > 0 ? withRelations(next, counted) : next;
   };

@@ -1,6 +1,6 @@
 import { memoize } from "../../plan/expression.ts";
-import type { ColumnStatistics, TableStatistics } from "../../spi/connector.ts";
-import { isInteger } from "../../types/sql-type.ts";
+import type { ColumnStatistics, DataVersion, TableStatistics } from "../../spi/connector.ts";
+import { formatType, isInteger } from "../../types/sql-type.ts";
 import { magnitudeOf } from "../../types/values.ts";
 import type { FileList } from "../file-list/file-list.ts";
 import { COMMON_SHARE } from "../files/common-values.ts";
@@ -44,6 +44,13 @@ function columnStatistics(table: StoredTable, files: FileList, column: StoredCol
 
 const knownStatistics = memoize((_files: FileList) => new WeakMap<StoredColumn, ColumnStatistics>());
 
+const versionOf = memoize(
+  ({ id, lineage, columns, removedRows }: StoredTable): DataVersion => ({
+    id: JSON.stringify([id, lineage, columns.map((column) => [column.id, column.name, formatType(column.type)])]),
+    removedRows,
+  }),
+);
+
 /** Merged from the files' own summaries, so they are current after every write. */
 export function tableStatistics(table: StoredTable, files: FileList, names: readonly string[]): TableStatistics {
   const known = knownStatistics(files);
@@ -55,5 +62,11 @@ export function tableStatistics(table: StoredTable, files: FileList, names: read
     columns.set(column.name, statistics);
   }
   const uniqueKeys = table.keys.map((key) => columnNames(table, key.columns));
-  return { rows: files.liveRows, columns, storedBytes: files.bytes, uniqueKeys };
+  return {
+    rows: files.liveRows,
+    version: files === table.files ? versionOf(table) : undefined,
+    columns,
+    storedBytes: files.bytes,
+    uniqueKeys,
+  };
 }

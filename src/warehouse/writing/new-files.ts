@@ -1,10 +1,10 @@
 import type { StatementContext, TableMetadata, WriteResult } from "../../spi/connector.ts";
 import type { Destination } from "../../spi/writes.ts";
+import { SMALL_WRITE_ROWS } from "../../spi/writes.ts";
 import type { Json } from "../../types/json.ts";
 import type { Claim } from "../catalog/garbage-collector.ts";
 import type { Sessions } from "../catalog/sessions.ts";
 import type { FileAccess } from "../files/live-rows.ts";
-import { SMALL_WRITE_ROWS } from "../files/sizes.ts";
 import { fileColumn, slotRuleOf } from "../files/slots.ts";
 import type { WriteHandle } from "../files/write-files.ts";
 import type { DataFile, StoredTable } from "../model.ts";

@@ -117,6 +117,7 @@ export class StatisticsCache {
     }
     return {
       rows: summary.rows - Math.min(summary.deletes, Math.floor(summary.rows * MAX_DELETED_SHARE)),
+      version: { id: JSON.stringify([handle.place, handle.snapshot]) },
       columns: new Map(names.map((name) => [name, this.columns.get(keyOf(name)) ?? {}])),
     };
   }
