@@ -2,6 +2,7 @@
 
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
+import { memoize } from "../../plan/expression.ts";
 import type { CatalogDefinition } from "../../spi/catalog.ts";
 import type { ScanRequest, StatementContext, TableMetadata } from "../../spi/connector.ts";
 import { splitSuffix } from "../../spi/history.ts";
@@ -14,6 +15,7 @@ import { ALLOW_WRITES, fileCopies } from "./copies/index.ts";
 import { withLakeReaders } from "./lake-readers.ts";
 import { findTableOfAnyFormat, refuseForeignTable, schemaNames, tableName, tableNames } from "./layout.ts";
 import { ReplicaResolver } from "./replicas.ts";
+import { withRememberedListings } from "./root/catalog-root.ts";
 import { folderRoot, realRoot } from "./root/folder-root.ts";
 import { s3Root } from "./root/s3-root.ts";
 import { type FileScan, findUnreadable, openRanges } from "./source.ts";
@@ -55,6 +57,7 @@ export const filesConnector: ConnectorFactory = {
     const localScan = (context: StatementContext, request: ScanRequest): Promise<FileScan> =>
       replicas.resolve(context, scanOf(request));
     const tables = new TableCache(access);
+    const rootOfStatement = memoize((_: AbortSignal) => withRememberedListings(store));
     const allowsWrites = properties[ALLOW_WRITES] ?? "false";
     if (allowsWrites !== "true" && allowsWrites !== "false")
       throw new SkeinError("CONFIGURATION_INVALID", `Catalog '${catalogName}': ${ALLOW_WRITES} must be true or false`);
@@ -97,7 +100,7 @@ export const filesConnector: ConnectorFactory = {
         listTables: async ({ signal }, schema) =>
           (await tableNames(store, schema, signal))?.map((name) => ({ name, kind: "table" })),
         async getTable(context, schema, name) {
-          const entry = await findTableOfAnyFormat(store, schema, name, context.signal);
+          const entry = await findTableOfAnyFormat(rootOfStatement(context.signal), schema, name, context.signal);
           if (!entry) {
             await refuseForeignTable(store, schema, name, context.signal);
             return findMetadataTable(context, schema, name);

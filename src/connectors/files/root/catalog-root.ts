@@ -1,6 +1,6 @@
 /** What a files catalog adds to a file store: Skein's own files are private, and a folder is written as a draft. */
 
-import type { FileStore, ReadableStore } from "../../../storage/file-store.ts";
+import type { Entry, FileStore, ReadableStore } from "../../../storage/file-store.ts";
 import type { Json } from "../../../types/json.ts";
 
 /** What the tasks know of a table's folder that they are writing. */
@@ -35,4 +35,17 @@ export interface CatalogRoot extends ReadableStore, Pick<FileStore, "put" | "rem
   draftFolder(path: string, isListed: boolean, overwrite: boolean, signal: AbortSignal): Promise<DraftFolder>;
   /** In a task: adds a file that the kernel has written. */
   stagePart(draft: Draft, local: string, path: string, signal: AbortSignal): Promise<DraftPart>;
+}
+
+/** The same root, which lists each folder once. The tables of one statement share their root and mostly their schema. */
+export function withRememberedListings(root: CatalogRoot): CatalogRoot {
+  const listings = new Map<string, Promise<Entry[]>>();
+  return {
+    ...root,
+    list(folder, signal) {
+      const listing = listings.get(folder) ?? root.list(folder, signal);
+      listings.set(folder, listing);
+      return listing;
+    },
+  };
 }

@@ -42,21 +42,21 @@ export function folderRoot(root: string, places: readonly PrivatePlace[], remove
   }
 
   async function readFolder(folder: string, local: string): Promise<Dirent[]> {
-    const isPrivate = privates.probe();
     if (local !== join(root, folder)) await refuseCycle(folder, local);
     let entries = await readdir(local, { withFileTypes: true });
     if (removesDrafts && (await removeAbandonedDrafts(local, entries)))
       entries = await readdir(local, { withFileTypes: true });
+    const isPrivate = entries.every((entry) => entry.isFile()) ? privates.has : privates.probe();
     return entries.filter((entry) => {
       const path = join(local, entry.name);
-      return !(entry.isDirectory() || entry.isSymbolicLink() ? isPrivate(path) : privates.has(path));
+      return !(entry.isFile() ? privates.has(path) : isPrivate(entry.isSymbolicLink() ? realPath(path) : path));
     });
   }
 
   /** Nothing may be written into what is private, nor replace a folder that holds it. */
   function checkWritable(path: string): void {
     const target = join(root, path);
-    if ([target, dirname(target)].some(privates.probe()) || privates.isAbove(realPath(target))) {
+    if ([target, dirname(target)].map(realPath).some(privates.probe()) || privates.isAbove(realPath(target))) {
       throw privateRefusal("write", path);
     }
   }

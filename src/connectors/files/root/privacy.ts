@@ -51,8 +51,8 @@ export function realPath(path: string): string {
 /** The same for all the paths of one file or folder, also across mounts. */
 function identityOf(path: string): string | undefined {
   try {
-    const { dev, ino } = statSync(path, { bigint: true });
-    return ino === 0n ? undefined : `${dev}:${ino}`;
+    const found = statSync(path, { bigint: true, throwIfNoEntry: false });
+    return found?.ino ? `${found.dev}:${found.ino}` : undefined;
   } catch {
     return undefined;
   }
@@ -69,7 +69,7 @@ export interface PrivatePaths {
   has(path: string): boolean;
   /** Whether anything private lies below the real path `folder`. */
   isAbove(folder: string): boolean;
-  /** A slower `has`, for any spelling of a path, as the disk is now. */
+  /** A slower `has`, which also sees through mounts, as the disk is now. */
   probe(): (path: string) => boolean;
 }
 
@@ -91,7 +91,7 @@ export function privatePaths(root: string, places: readonly PrivatePlace[]): Pri
     isAbove: (folder) => closed.some((path) => path.startsWith(asFolder(folder, sep)) && identityOf(path)),
     probe() {
       const identities = new Set(closed.flatMap((path) => identityOf(path) ?? []));
-      return (path) => has(realPath(path)) || identities.has(identityOf(path) ?? "");
+      return (path) => has(path) || identities.has(identityOf(path) ?? "");
     },
   };
 }
