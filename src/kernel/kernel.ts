@@ -47,9 +47,6 @@ export interface RunOptions {
 
 export type KernelRow = Record<string, JS>;
 
-/** Prefetching holds a whole row group, which may be a gigabyte. A thread with less memory reads a page at a time. */
-const MIN_PREFETCH_BYTES = 2 * 2 ** 30;
-
 /** Fetching would go through another thread for each chunk. */
 const chunksOf = (result: DuckDBMaterializedResult): DuckDBDataChunk[] =>
   Array.from({ length: result.chunkCount }, (_, index) => result.getChunk(index));
@@ -91,7 +88,8 @@ export class Kernel {
         `SET GLOBAL disabled_optimizers = '${DISABLED_OPTIMIZERS}'`,
         // A dynamic filter with up to this many keys only skips row groups, and does not filter rows.
         "SET GLOBAL dynamic_or_filter_threshold = 1",
-        `SET GLOBAL disable_parquet_prefetching = ${memoryBytes / threads < MIN_PREFETCH_BYTES}`,
+        // Files are local. Prefetching a whole row group takes fresh memory, up to a gigabyte, and a tenth more time.
+        "SET GLOBAL disable_parquet_prefetching = true",
         // A sort key may be a constant.
         "SET GLOBAL order_by_non_integer_literal = true",
         "SET GLOBAL TimeZone = 'UTC'",
