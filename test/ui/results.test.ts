@@ -28,7 +28,6 @@ test.each([
   ["postgresql", "numeric", "1.5|10|9.25|-2"],
   ["postgresql", "date", "infinity|-infinity|0044-03-15 BC|0100-01-01 BC|2020-01-01"],
   ["postgresql", "timestamptz", "infinity|2020-01-01 00:00+00|2020-01-01 01:00+05|0044-03-15 10:00+00 BC"],
-  ["postgresql", "interval", "1 year|11 mons|-3 days 4 hours|100 hours|2 days|-00:00:01|9 days|1 mon -1 day"],
 ])("the grid sorts as ORDER BY does, in %s: %s", (dialect, type, values) =>
   expectOrder(
     dialect,

@@ -25,7 +25,7 @@ function RowContent({ row, onInsert }: { row: TreeRow } & Pick<TreeProps, "onIns
       {kind !== "column" && kind !== "note" && <Icon name={kind} />}
       <span class="clipped name" title={name}>
         {name}
-      </span>
+      </span>{" "}
       {detail && <span class="clipped detail">{detail}</span>}
       {kind === "table" && (
         <span class="actions">

@@ -3,8 +3,6 @@ import { NUMERIC_TYPE } from "../../client/columns.ts";
 
 const DAY_MS = 86_400_000;
 const INSTANT = /^([+-]?\d+)-(\d\d)-(\d\d)(?: ([\d:.]+) ?(\S*))?( BC)?$/;
-/** As PostgreSQL compares them. */
-const DAYS_IN: Readonly<Record<string, number>> = { year: 360, mon: 30, day: 1 };
 
 /** Of `-01:02:03.5`, whose minutes and seconds may be absent. */
 function clockMilliseconds(text: string): number {
@@ -30,22 +28,16 @@ function instantOf(text: string): number {
   return local - zoneOffset(zone, local - zoneOffset(zone, local));
 }
 
-/** Trino writes `-1-2` and `-1 02:00:00.000`, and PostgreSQL `1 year 2 mons -3 days +04:05:06`. */
+/** Months as `-1-2`, or time as `-1 02:00:00.000`. */
 function intervalOf(text: string): number {
-  const [, sign, whole, months, time] = /^(-?)(\d+)(?:-(\d+)| ([\d:.]+))$/.exec(text) ?? [];
-  if (whole !== undefined) {
-    const size =
-      time === undefined ? Number(whole) * 12 + Number(months) : Number(whole) * DAY_MS + clockMilliseconds(time);
-    return sign ? -size : size;
-  }
-  const parts = [...text.matchAll(/(\S+) (year|mon|day)/g)];
-  const days = parts.reduce((sum, [, count, unit = ""]) => sum + Number(count) * (DAYS_IN[unit] ?? 0), 0);
-  return days * DAY_MS + clockMilliseconds(/\S+:\S+$/.exec(text)?.[0] ?? "");
+  const [, sign, whole, months, time] = /^(-?)(\d+)(?:-(\d+)| (.+))$/.exec(text) ?? [];
+  const size = time ? Number(whole) * DAY_MS + clockMilliseconds(time) : Number(whole) * 12 + Number(months);
+  return sign ? -size : size;
 }
 
 /** Undefined for a type whose values have no size, such as text. */
 export function magnitudeOf(type: string): ((text: string) => number) | undefined {
   if (NUMERIC_TYPE.test(type)) return Number;
   if (/^(date|timestamp)\b/.test(type)) return instantOf;
-  return /^interval\b/i.test(type) ? intervalOf : undefined;
+  return type.startsWith("INTERVAL") ? intervalOf : undefined;
 }

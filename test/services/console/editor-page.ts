@@ -5,12 +5,16 @@ export function editorOf(page: Page) {
   const text = page.getByRole("textbox", { name: "SQL" });
   const button = (name) => page.getByRole("button", { name, exact: true });
   const idle = () => page.locator('.results[aria-busy="false"] .result').waitFor();
-  async function start(sql, keys = "Control+Enter") {
-    await text.fill(sql);
-    await page.keyboard.press(keys);
+  async function write(sql) {
+    await text.press("Control+a");
+    await page.keyboard.insertText(sql);
+  }
+  async function start(sql) {
+    await write(sql);
+    await page.keyboard.press("Control+Enter");
   }
   return {
-    text,
+    write,
     button,
     idle,
     start,

@@ -74,8 +74,8 @@ describe("a write runs once", () => {
   });
 
   test("after two clicks on Run; and Esc cancels after a click", async () => {
-    const { page, text, button, idle, outcome } = await openEditor();
-    await text.fill(insert("clicked"));
+    const { page, write, button, idle, outcome } = await openEditor();
+    await write(insert("clicked"));
     for (const time of [10_000, 10_250]) {
       await page.clock.setFixedTime(time);
       await button("Run").click();
@@ -87,7 +87,7 @@ describe("a write runs once", () => {
     await eventually(() => countOf("clicked")).toBe(2);
     await idle();
 
-    await text.fill(ENDLESS);
+    await write(ENDLESS);
     await button("Run").click();
     await page.getByRole("link", { name: "Stages" }).click();
     await page.getByText("running", { exact: true }).first().waitFor();
@@ -143,7 +143,7 @@ test("a reload asks first, in any view, and then says what it stopped", async ()
 });
 
 test("an error is marked at its place in the script, which can go on from there", async () => {
-  const { page, text, run, button, idle, cells, labels } = await openEditor();
+  const { page, write, run, button, idle, cells, labels } = await openEditor();
   const alert = () => page.getByRole("alert").textContent();
   await run(
     `${insert("first")};\nUSE tpch.tiny;\nSELECT count(*)\nFROM nation\nJION region ON true;\nSELECT 1 / 0;\nSELECT 9007199254740993, NULL`,
@@ -164,7 +164,7 @@ test("an error is marked at its place in the script, which can go on from there"
 
   await run("SELECT 1; SHOW TABLES FROM warehouse");
   expect(await alert()).toContain("'warehouse' is a catalog");
-  await text.fill("SELECT 2; SELECT 3");
+  await write("SELECT 2; SELECT 3");
   await button("Go on from this statement").click();
   await page.getByText("no longer in the draft").waitFor();
 
@@ -193,7 +193,7 @@ test("drafts keep their names and places, in another tab too, and are not the ne
   await editorOf(other).button(MARKUP).waitFor();
   expect(await other.getByLabel("Schema").inputValue()).toBe("tiny");
   expect(await other.getByLabel("Dialect").inputValue()).toBe("postgresql");
-  await editorOf(other).text.fill("SELECT 'mine'");
+  await editorOf(other).write("SELECT 'mine'");
   await eventually(lines).toEqual(["SELECT 'mine'"]);
 
   await button("Sign out").click();
@@ -240,7 +240,7 @@ test("the grid draws a screenful of 100,000 rows, sorts them as numbers, and cop
 });
 
 test("the tree draws a screenful of 2,000 tables, finds tables and columns, and completion knows them", async () => {
-  const { page, text, run, lines, cells, idle } = await openEditor();
+  const { page, write, run, lines, cells, idle } = await openEditor();
   const items = () => page.getByRole("treeitem").locator(".name").allTextContents();
   const search = page.getByRole("searchbox");
   await search.fill("t");
@@ -252,7 +252,7 @@ test("the tree draws a screenful of 2,000 tables, finds tables and columns, and 
   await search.fill("rare");
   await eventually(items).toEqual(["warehouse", "public", "fresh", "a_rare_column"]);
 
-  await text.fill("SELECT 1;\nSELECT max() FROM tpch.tiny.nation n");
+  await write("SELECT 1;\nSELECT max() FROM tpch.tiny.nation n");
   for (let left = ") FROM tpch.tiny.nation n".length; left > 0; left--) await page.keyboard.press("ArrowLeft");
   await page.keyboard.type("n.n_na");
   await eventually(() => page.locator(".cm-completionLabel").first().textContent()).toBe("n_name");

@@ -31,6 +31,7 @@ afterAll(async () => {
   expect(faults).toEqual([]);
 });
 
+// biome-ignore lint/performance/useDomNodeTextContent: the spaces between cells come from the layout
 const textOf = (selector) => page.$eval(selector, (element) => element.innerText);
 const shows = (text, selector = "body") => expect.poll(() => textOf(selector)).toMatch(text);
 
