@@ -1,7 +1,5 @@
 /** What the console's routes tell its page. */
 
-export { LOOKUP_SOURCE } from "../types/query-records.ts";
-
 export interface Identity {
   readonly user: string;
   /** Otherwise the server has no login, and `user` is only a suggestion. */

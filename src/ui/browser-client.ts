@@ -1,10 +1,10 @@
 /** The console's client. It runs statements through Trino's protocol, like any other. */
 import { type Signal, signal } from "@preact/signals";
 import { type Client, cellsOf, type ExecuteOptions, fetchAll, type ResultPage } from "../client/client.ts";
-import { LOOKUP_SOURCE } from "../client/console-messages.ts";
 import { REQUEST_ID_HEADER, readChanges, sessionHeaders } from "../client/headers.ts";
 import { errorOf, pageOf, parseStatementResponse, type StatementResponse } from "../client/protocol.ts";
 import { applyChanges, newSession, type Session } from "../config/session.ts";
+import { LOOKUP_SOURCE } from "../types/query-records.ts";
 import { type Answer, RequestError, request } from "./requests.ts";
 
 const RETRY_MS = 500;

@@ -2,6 +2,7 @@ import { batch, signal } from "@preact/signals";
 import { dialectOf, newSession } from "../../config/session.ts";
 import { DIALECT_PROPERTY } from "../../config/session-properties.ts";
 import type { Dialect } from "../../types/dialect.ts";
+import { EDITOR_SOURCE } from "../../types/query-records.ts";
 import { BrowserClient } from "../browser-client.ts";
 import { identity } from "../user.ts";
 import { ScriptRunner } from "./script-runner.ts";
@@ -24,7 +25,7 @@ export class Draft {
   readonly id: string;
   readonly name = signal("");
   readonly isSaved = signal(true);
-  private readonly client = new BrowserClient(identity.user, "skein-console");
+  private readonly client = new BrowserClient(identity.user, EDITOR_SOURCE);
   readonly editor = new SqlEditor(() => this.client.session);
   readonly runner = new ScriptRunner(this.client, this.editor);
 

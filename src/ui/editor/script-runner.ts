@@ -1,10 +1,10 @@
 import { batch, signal } from "@preact/signals";
 import { fetchAll } from "../../client/client.ts";
-import { LOOKUP_SOURCE } from "../../client/console-messages.ts";
 import { dialectOf } from "../../config/session.ts";
 import { pluralize } from "../../config/units.ts";
 import type { ScriptStatement } from "../../sql/script.ts";
 import { SkeinError } from "../../types/errors.ts";
+import { LOOKUP_SOURCE } from "../../types/query-records.ts";
 import { type BrowserClient, lookupClient } from "../browser-client.ts";
 import { refreshCatalogs } from "../catalog/listings.ts";
 import { MAX_KEPT_CHARACTERS, type Statement, StatementResult } from "../results/statement-result.ts";

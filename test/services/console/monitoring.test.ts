@@ -7,6 +7,7 @@ import { startNodeProcess } from "../../../bench/server-process.ts";
 import { formatBytes } from "../../../src/config/units.ts";
 import { startCluster } from "../../support/cluster.ts";
 import { launchChromium } from "../servers/browser.ts";
+import { editorOf } from "./editor-page.ts";
 import { accessibilityFaults, goTo, openConsole } from "./page.ts";
 
 const env = { USER: "test", SKEIN_CLUSTER_SECRET: "a secret of the whole cluster" };
@@ -38,7 +39,7 @@ afterAll(async () => {
 const open = (view) => openConsole(browser, cluster.url, view);
 const button = (page, name) => page.getByRole("button", { name, exact: true });
 const figure = (page, name) => page.locator(`dt:text-is("${name}") + dd`).textContent();
-const editorText = (page) => page.getByRole("textbox", { name: "SQL" }).innerText();
+const editorText = async (page) => (await editorOf(page).lines()).join("\n");
 
 /** Tabs to the element, and presses Enter. */
 async function choose(page, target) {
@@ -107,14 +108,16 @@ test("a search runs no statement, and markup in a statement or an error stays te
   expect(statements).toEqual([]);
 });
 
-test("a query opens in the editor with its own catalog, schema and dialect", async () => {
-  const session = { catalog: "tpch", schema: "tiny", properties: { sql_dialect: "postgresql" } };
-  const { id } = await cluster.connect(session)("SELECT count(*)::text || ' orders' FROM orders WHERE o_orderkey < 3");
+test("a query opens in the editor with its own catalog, schema, search path and dialect", async () => {
+  const query = cluster.connect({ catalog: "tpch", properties: { sql_dialect: "postgresql" } });
+  await query("SET search_path TO information_schema, tiny");
+  const { id } = await query("SELECT count(*)::text || ' orders' FROM orders WHERE o_orderkey < 3");
   await cluster.query("DELETE FROM orders WHERE o_orderkey < 3");
   const page = await open(`queries/${id}`);
   await button(page, "Open in the editor").click();
-  await page.getByRole("textbox", { name: "SQL" }).press("Control+Enter");
-  await page.getByText("2 orders", { exact: true }).waitFor();
+  await expect.poll(() => editorText(page)).toMatch(/^SET search_path TO information_schema, tiny;/);
+  await editorOf(page).text.press("Control+Enter");
+  await page.getByRole("gridcell", { name: "2 orders", exact: true }).waitFor();
 });
 
 test("a table's page quotes its name, follows writes, and offers to restore a version", async () => {
@@ -138,7 +141,7 @@ test("a table's page quotes its name, follows writes, and offers to restore a ve
   await choose(page, button(page, "Layouts"));
   await page.getByText("It has no second layout").waitFor();
   await cluster.query(`ALTER TABLE ${table} ADD LAYOUT copy DISTRIBUTED REPLICATED`);
-  await page.getByRole("row", { name: /^copy .*REPLICATED/ }).waitFor();
+  await page.getByRole("row", { name: /^copy <b>, d replicated/ }).waitFor();
 
   await choose(page, button(page, "History"));
   await cluster.query(`DELETE FROM ${table}`);
