@@ -22,6 +22,7 @@ import type { LayoutOption } from "./scoring/options.ts";
 import type { Choice } from "./scoring/search.ts";
 import { skewOf } from "./skew.ts";
 import { describeLayout } from "./target-engines.ts";
+import { shapeIdOf } from "./workload/entries.ts";
 
 /** One worker exchanges nothing, so its advice is for a cluster of this many nodes. */
 const NODES_FOR_ONE_WORKER = 4;
@@ -89,6 +90,7 @@ function adviceOnQueries(model: Model, choice: Choice): QueryAdvice[] {
     return {
       line: at?.line ?? null,
       sql: text.join(""),
+      shape: shapeIdOf(estimator.query),
       weight,
       bytesBefore: bytes(model.current),
       bytesAfter: bytes(choice),

@@ -4,7 +4,7 @@ import type { QueryPlan } from "../plan/nodes.ts";
 import type { Catalogs } from "../spi/catalog.ts";
 import type { StatementContext } from "../spi/connector.ts";
 import type { Json } from "../types/json.ts";
-import type { WorkloadEntry } from "./workload/entries.ts";
+import type { HistoryEntry } from "./workload/entries.ts";
 
 /** What the advisor needs from the statement that it runs in. */
 export interface AdvisorHost {
@@ -16,7 +16,9 @@ export interface AdvisorHost {
   /** Runs a plan that has a small result. */
   rows(plan: QueryPlan): Promise<Json[][]>;
   /** The statements that have run, oldest first. */
-  history(): Promise<readonly WorkloadEntry[]>;
+  history(): Promise<readonly HistoryEntry[]>;
+  /** The promises of applied advice, one to a line and oldest first. */
+  readonly promises: { read(): Promise<readonly string[]>; append(lines: readonly string[]): Promise<void> };
   /** Tells the user what is being done. */
   report(activity: string): void;
 }

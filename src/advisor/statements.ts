@@ -1,16 +1,19 @@
-/** The advisor's two SQL statements, as rows. */
-import type { AdviseDistribution, AdvisorStatement, ShowDistribution } from "../sql/syntax/advice.ts";
+/** The advisor's SQL statements, as rows. */
+
+import type { AdviseDistribution, AdvisorStatement, ShowDistribution, VerifyAdvice } from "../sql/syntax/advice.ts";
 import { SkeinError } from "../types/errors.ts";
 import type { Json } from "../types/json.ts";
 import { arrayOf, BIGINT, BOOLEAN, DOUBLE, formatType, isHashable, type SqlType, VARCHAR } from "../types/sql-type.ts";
 import { didYouMean } from "../types/suggestions.ts";
 import { advise, nodeCountOf } from "./advisor.ts";
 import type { Advice } from "./answer/advice.ts";
+import type { Verification, VerifiedQuery } from "./answer/verification.ts";
 import { formatPercent } from "./figures.ts";
 import type { AdvisorHost } from "./host.ts";
 import { heavyHitters, measureKey } from "./keys/measurement.ts";
 import { nullObjection, skewObjection, staticObjections } from "./keys/objections.ts";
 import { type Key, keyText } from "./layout.ts";
+import { recordPromise, verifyPromise } from "./promises.ts";
 import { isSkewed, skewOf } from "./skew.ts";
 import { findTable, gatherFacts, type TableFacts } from "./tables.ts";
 import { TARGET_ENGINES } from "./target-engines.ts";
@@ -129,5 +132,38 @@ async function adviseDistribution(statement: AdviseDistribution, host: AdvisorHo
   return { columns: ADVICE_COLUMNS, rows: adviceRows(advice) };
 }
 
-export const runAdvisorStatement = (statement: AdvisorStatement, host: AdvisorHost): Promise<AdvisorResult> =>
-  statement.kind === "showDistribution" ? showDistribution(statement, host) : adviseDistribution(statement, host);
+const VERIFICATION_COLUMNS = columnsOf({
+  statement: VARCHAR,
+  runs: BIGINT,
+  bytes_before: BIGINT,
+  bytes_promised: BIGINT,
+  bytes_measured: BIGINT,
+  notes: VARCHAR,
+});
+
+/** A row for each statement; then one without a statement for the whole. */
+async function verifyAdvice({ format }: VerifyAdvice, host: AdvisorHost): Promise<AdvisorResult> {
+  const verification = await verifyPromise(host);
+  if (format === "json")
+    return { columns: columnsOf({ verification: VARCHAR }), rows: [[JSON.stringify(verification)]] };
+  const bytesOf = ({ bytesBefore, bytesPromised, bytesMeasured }: Verification | VerifiedQuery): Json[] =>
+    [bytesBefore, bytesPromised, bytesMeasured].map(
+      (bytes) => bytes && Math.min(Math.round(bytes), Number.MAX_SAFE_INTEGER),
+    );
+  const rows = verification.queries.map((query) => [query.sql, query.runs, ...bytesOf(query), null]);
+  const whole = [null, null, ...bytesOf(verification), verification.notes.join("\n") || null];
+  return { columns: VERIFICATION_COLUMNS, rows: [...rows, whole] };
+}
+
+export async function runAdvisorStatement(statement: AdvisorStatement, host: AdvisorHost): Promise<AdvisorResult> {
+  switch (statement.kind) {
+    case "showDistribution":
+      return showDistribution(statement, host);
+    case "adviseDistribution":
+      return adviseDistribution(statement, host);
+    case "recordAdvice":
+      return { columns: columnsOf({ statements: BIGINT }), rows: [[await recordPromise(statement, host)]] };
+    case "verifyAdvice":
+      return verifyAdvice(statement, host);
+  }
+}

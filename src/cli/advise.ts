@@ -1,5 +1,6 @@
 import type { Advice } from "../advisor/answer/advice.ts";
 import { isMostlySkipped } from "../advisor/answer/advice.ts";
+import type { Verification } from "../advisor/answer/verification.ts";
 import { formatPercent } from "../advisor/figures.ts";
 import { type Client, cellsOf } from "../client/client.ts";
 import { escapeControls } from "../client/terminal-text.ts";
@@ -11,6 +12,7 @@ import type { ConnectionFlags } from "./flags.ts";
 import { ENDING_SIGNALS, withInterrupts } from "./interrupts.ts";
 import { adviceText } from "./output/advice.ts";
 import { standardOutput, terminalWidth } from "./output/sink.ts";
+import { verificationText } from "./output/verification.ts";
 import { readSource } from "./query.ts";
 import { ProgressLine } from "./shell/progress-line.ts";
 
@@ -22,6 +24,7 @@ export interface AdviseFlags extends ConnectionFlags {
   readonly storageBudget?: number;
   readonly outputFormat: "text" | "json";
   readonly apply?: boolean;
+  readonly verify?: boolean;
 }
 
 /** Where stderr is a log and not a terminal, long work writes a line this often. */
@@ -50,12 +53,14 @@ async function runWithProgress(client: Client, sql: string, signal: AbortSignal)
   }
 }
 
-/** `options` are those of ADVISE DISTRIBUTION, as SQL. */
-export async function fetchAdvice(client: Client, options: readonly string[], signal: AbortSignal): Promise<Advice> {
-  const sql = `ADVISE DISTRIBUTION WITH (${["format = 'json'", ...options].join(", ")})`;
+async function fetchJson<T>(client: Client, sql: string, signal: AbortSignal): Promise<T> {
   const [row] = await runWithProgress(client, sql, signal);
   return JSON.parse(String(cellsOf(present(row))[0]));
 }
+
+/** `options` are those of ADVISE DISTRIBUTION, as SQL. */
+export const fetchAdvice = (client: Client, options: readonly string[], signal: AbortSignal): Promise<Advice> =>
+  fetchJson(client, `ADVISE DISTRIBUTION WITH (${["format = 'json'", ...options].join(", ")})`, signal);
 
 /** One transaction, so that the advice is taken whole or not at all. */
 export async function applyAdvice(client: Client, { statements }: Advice, signal: AbortSignal): Promise<void> {
@@ -66,10 +71,37 @@ export async function applyAdvice(client: Client, { statements }: Advice, signal
 const sizeOption = (name: string, bytes: number | undefined): string[] =>
   bytes === undefined ? [] : [`${name} = '${BigInt(Math.floor(bytes))}B'`];
 
-/** `skein advise`. Gives the exit code. */
-export async function runAdvise(flags: AdviseFlags): Promise<number> {
-  const { nodes, dialect, replicationBudget, storageBudget, outputFormat, apply } = flags;
-  const workload = flags.workload === undefined ? undefined : await readSource(flags.workload);
+const jsonLine = (answer: Advice | Verification): string => `${escapeControls(JSON.stringify(answer))}\n`;
+
+async function verify(client: Client, { outputFormat }: AdviseFlags, signal: AbortSignal): Promise<void> {
+  const verification = await fetchJson<Verification>(client, "ADVISE VERIFY WITH (format = 'json')", signal);
+  await standardOutput.write(
+    outputFormat === "json" ? jsonLine(verification) : verificationText(verification, terminalWidth()),
+  );
+}
+
+async function apply(client: Client, advice: Advice, signal: AbortSignal): Promise<void> {
+  if (isMostlySkipped(advice)) {
+    const share = formatPercent(advice.skippedShare);
+    throw new SkeinError("INVALID_ARGUMENTS", `Nothing was applied: ${share} of the workload's weight was skipped`);
+  }
+  if (advice.statements.length === 0) return;
+  await applyAdvice(client, advice, signal);
+  warn("The advice has been applied.");
+  const { nodes, queries } = advice;
+  await runWithProgress(client, `ADVISE RECORD ${quoteString(JSON.stringify({ nodes, queries }))}`, signal);
+  if (queries.length > 0) warn("Once the workload has run again, --verify shows what it moved.");
+}
+
+type Workload = Awaited<ReturnType<typeof readSource>>;
+
+async function advise(
+  client: Client,
+  flags: AdviseFlags,
+  workload: Workload | undefined,
+  signal: AbortSignal,
+): Promise<void> {
+  const { nodes, dialect, replicationBudget, storageBudget, outputFormat } = flags;
   const options = [
     `dialect = ${quoteString(dialect)}`,
     ...(nodes === undefined ? [] : [`nodes = ${nodes}`]),
@@ -77,26 +109,25 @@ export async function runAdvise(flags: AdviseFlags): Promise<number> {
     ...sizeOption("storage_budget", storageBudget),
     ...(workload ? [`workload = ${quoteString(workload.text)}`] : []),
   ];
+  const advice = await fetchAdvice(client, options, signal);
+  const source = workload ? (workload.file ?? "standard input") : "the query history";
+  for (const { line, reason } of advice.skipped)
+    warn(`Skipped ${source}${line === null ? "" : `, line ${line}`}: ${reason}`);
+  if (outputFormat === "json") await standardOutput.write(jsonLine(advice));
+  if (advice.skippedShare === 1) throw new SkeinError("INVALID_ARGUMENTS", `Every statement of ${source} was skipped`);
+  if (outputFormat === "text") await standardOutput.write(adviceText(advice, terminalWidth()));
+  if (flags.apply) return apply(client, advice, signal);
+  const canApply = dialect === "skein" && advice.statements.length > 0 && !isMostlySkipped(advice);
+  if (canApply && outputFormat === "text") warn("Nothing has changed. --apply runs these statements.");
+}
+
+/** `skein advise`. Gives the exit code. */
+export async function runAdvise(flags: AdviseFlags): Promise<number> {
+  const workload = flags.workload === undefined ? undefined : await readSource(flags.workload);
   const client = await connect(flags);
   const interrupted = await withInterrupts(ENDING_SIGNALS, async (signal) => {
     try {
-      const advice = await fetchAdvice(client, options, signal);
-      const source = workload ? (workload.file ?? "standard input") : "the query history";
-      for (const { line, reason } of advice.skipped)
-        warn(`Skipped ${source}${line === null ? "" : `, line ${line}`}: ${reason}`);
-      const isAllSkipped = advice.skippedShare === 1;
-      if (outputFormat === "json") await standardOutput.write(`${escapeControls(JSON.stringify(advice))}\n`);
-      else if (!isAllSkipped) await standardOutput.write(adviceText(advice, terminalWidth()));
-      if (isAllSkipped) throw new SkeinError("INVALID_ARGUMENTS", `Every statement of ${source} was skipped`);
-      if (apply && isMostlySkipped(advice)) {
-        const share = formatPercent(advice.skippedShare);
-        throw new SkeinError("INVALID_ARGUMENTS", `Nothing was applied: ${share} of the workload's weight was skipped`);
-      }
-      if (advice.statements.length === 0) return;
-      if (apply) await applyAdvice(client, advice, signal);
-      if (apply) warn("The advice has been applied.");
-      else if (dialect === "skein" && outputFormat === "text" && !isMostlySkipped(advice))
-        warn("Nothing has changed. --apply runs these statements.");
+      await (flags.verify ? verify(client, flags, signal) : advise(client, flags, workload, signal));
     } catch (error) {
       if (!signal.aborted) throw error;
     } finally {

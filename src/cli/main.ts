@@ -72,7 +72,17 @@ const advise = program
   .addOption(
     new Option("--output-format <format>", "how the advice is written").choices(["text", "json"]).default("text"),
   )
-  .option("--apply", "run the statements, in one transaction");
+  .option("--apply", "run the statements, in one transaction")
+  .addOption(
+    new Option("--verify", "set what the applied advice promised beside what was measured since").conflicts([
+      "apply",
+      "workload",
+      "nodes",
+      "dialect",
+      "replicationBudget",
+      "storageBudget",
+    ]),
+  );
 
 withConnectionFlags(advise).action(async (flags) => {
   if (flags.apply && flags.dialect !== "skein")

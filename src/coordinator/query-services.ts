@@ -31,12 +31,10 @@ export function createExecutor(
   partitions: number,
   encoding: RowEncoding,
 ): Executor {
-  const { nodes, admission, backpressure, distortion } = scheduling;
+  const { nodes, admission, backpressure, distortion, observedSizes } = scheduling;
   return {
     cluster() {
       const { active, id } = nodes;
-      // EXPLAIN would tell the true sizes of what a view hides.
-      const observedSizes = query.hidesSizes ? undefined : scheduling.observedSizes;
       return { isLocal: partitions === 1 && active.length === 1 && active[0]?.id === id, distortion, observedSizes };
     },
     execute({ plan, context, destination, isProfiled }) {

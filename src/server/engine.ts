@@ -11,6 +11,7 @@ import type { CatalogDefinition } from "../spi/catalog.ts";
 import { ClusterClient, type Transport } from "../wire/cluster-client.ts";
 import { advisorStatements } from "./advisor-statements.ts";
 import { allCatalogs, SYSTEM_CATALOG } from "./catalogs.ts";
+import { HistoryFile } from "./history-file.ts";
 import { HistoryLog } from "./history-log.ts";
 import { QueryHistory } from "./query-history.ts";
 import { openRuntime, type Runtime, type RuntimeOptions } from "./runtime.ts";
@@ -81,8 +82,9 @@ export async function openEngine(options: EngineOptions): Promise<Engine> {
   const coordinator: Coordinator = new Coordinator({
     observedSizes: new ObservedSizes(sizeLog),
     accessOf: options.accessOf,
-    advise: advisorStatements(history),
-    succeeded: (query, statement, parameters) => history.record(query, statement, parameters),
+    advise: advisorStatements(history, new HistoryFile(options.dataFolder, "promises")),
+    succeeded: (query, statement, parameters) =>
+      history.record(query, statement, parameters, Math.max(1, nodes.workerCount)),
     catalogs,
     nodes,
     runner,

@@ -1,6 +1,6 @@
 /** The queries and writes that have succeeded, kept under the data folder as the advisor's workload. */
 
-import type { WorkloadEntry } from "../advisor/workload/entries.ts";
+import type { HistoryEntry } from "../advisor/workload/entries.ts";
 import { schemasToSearch } from "../config/session.ts";
 import type { Query } from "../coordinator/query.ts";
 import { traitsOf } from "../sql/statement-traits.ts";
@@ -15,12 +15,10 @@ const isRecorded = (statement: Statement): boolean =>
 const MAX_ENTRY_CHARACTERS = 64 * 2 ** 10;
 
 /** A line may have been cut short by a crash. */
-function parseEntry(line: string, mayView: (user: string) => boolean): WorkloadEntry[] {
+function parseEntry(line: string, mayView: (user: string) => boolean): HistoryEntry[] {
   try {
-    const { sql, prepared, parameters, catalog, schema, searchPath, dialect, user } = JSON.parse(line);
-    return typeof sql === "string" && mayView(user)
-      ? [{ sql, prepared, parameters, catalog, schema, searchPath, dialect }]
-      : [];
+    const { user, ...entry } = JSON.parse(line);
+    return typeof entry.sql === "string" && mayView(user) ? [entry] : [];
   } catch {
     return [];
   }
@@ -34,7 +32,8 @@ export class QueryHistory {
     this.log = new HistoryLog(dataFolder, makesFolder, "queries");
   }
 
-  record({ sql, session, dialect, tasks }: Query, statement: Statement, given: readonly Expression[] = []): void {
+  record(query: Query, statement: Statement, given: readonly Expression[] = [], workers?: number): void {
+    const { sql, session, dialect, tasks } = query;
     const touchesTable = statement.kind === "insert" || tasks.some(({ splits }) => splits > 0);
     if (!isRecorded(statement) || !touchesTable) return;
     // A COPY runs as a query or an INSERT, which the advisor could not parse from its text.
@@ -50,12 +49,15 @@ export class QueryHistory {
       searchPath: schemasToSearch(session, dialect),
       dialect,
       user: session.user,
+      time: query.createdAt,
+      workers,
+      exchangedBytes: query.hidesSizes ? undefined : query.exchangedBytes,
     });
     if (line.length <= MAX_ENTRY_CHARACTERS) this.log.add(line);
   }
 
   /** Oldest first, and only those of users whose queries the caller may view. */
-  async entries(mayView: (user: string) => boolean): Promise<WorkloadEntry[]> {
+  async entries(mayView: (user: string) => boolean): Promise<HistoryEntry[]> {
     return (await this.log.read()).flatMap((line) => parseEntry(line, mayView));
   }
 

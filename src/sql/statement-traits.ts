@@ -63,6 +63,8 @@ const TRAITS: Readonly<Record<PostgresStatement["kind"], StatementTraits>> = {
   showDistribution: REPORT,
   showParameter: REPORT,
   adviseDistribution: REPORT,
+  recordAdvice: REPORT,
+  verifyAdvice: REPORT,
   describeInput: REPORT,
   describeOutput: REPORT,
 

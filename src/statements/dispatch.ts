@@ -84,6 +84,8 @@ async function handle(
       return showStats(statement, run);
     case "showDistribution":
     case "adviseDistribution":
+    case "recordAdvice":
+    case "verifyAdvice":
       return services.advise(statement, run);
     case "setSession":
       return setSession(statement, run);

@@ -56,6 +56,8 @@ export interface TableAdvice {
 export interface QueryAdvice {
   readonly line: number | null;
   readonly sql: string;
+  /** By this its later runs are found in the history. */
+  readonly shape: string;
   readonly weight: number;
   readonly bytesBefore: number;
   readonly bytesAfter: number;

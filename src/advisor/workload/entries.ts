@@ -1,5 +1,6 @@
 /** A workload's statements, each with how often it runs. Those that differ only in their constants are one. */
 
+import { createHash } from "node:crypto";
 import type { Namespace } from "../../analyzer/names.ts";
 import { Lexer, type TokenKind } from "../../sql/lexer.ts";
 import { parseStatement } from "../../sql/parser.ts";
@@ -20,6 +21,15 @@ export interface WorkloadEntry extends Namespace {
   /** Its place in a file. */
   readonly at?: Position;
   readonly weight?: number;
+}
+
+/** A statement of the history. Those that an earlier release recorded have none of these fields. */
+export interface HistoryEntry extends WorkloadEntry {
+  /** When it began, in milliseconds since 1970. */
+  readonly time?: number;
+  readonly workers?: number;
+  /** Absent where a view hides its sizes. */
+  readonly exchangedBytes?: number;
 }
 
 export interface WeightedEntry extends WorkloadEntry {
@@ -85,7 +95,14 @@ export function entriesOfScript(script: string, start: Namespace): { entries: Wo
   return { entries, skips };
 }
 
-const CONSTANTS: ReadonlySet<TokenKind> = new Set(["number", "string", "escapeString", "unicodeString", "binary"]);
+const CONSTANTS: ReadonlySet<TokenKind> = new Set([
+  "number",
+  "string",
+  "escapeString",
+  "unicodeString",
+  "binary",
+  "parameter",
+]);
 
 /** The statement without its constants, comments and spacing. A number after BY is a column's position, and stays. */
 function shapeOf({ sql, dialect }: WorkloadEntry): string {
@@ -97,6 +114,13 @@ function shapeOf({ sql, dialect }: WorkloadEntry): string {
   }
   return words.join(" ");
 }
+
+/** The same for all runs of a statement, whether its constants are written or sent as parameters. */
+export const shapeIdOf = (entry: WorkloadEntry): string =>
+  createHash("sha256")
+    .update(JSON.stringify([entry.catalog, entry.schema, shapeOf({ ...entry, sql: entry.prepared ?? entry.sql })]))
+    .digest("hex")
+    .slice(0, 16);
 
 export const weightOf = (entries: readonly { readonly weight: number }[]): number =>
   sum(entries.map(({ weight }) => weight));

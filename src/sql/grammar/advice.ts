@@ -2,7 +2,8 @@ import { parseBytes } from "../../config/units.ts";
 import type { Position } from "../../types/errors.ts";
 import type { Cursor } from "../cursor.ts";
 import { MAX_ADVISED_NODES } from "../limits.ts";
-import { type AdviceOptions, type AdviseDistribution, DIALECT_NAMES, type ShowDistribution } from "../syntax/advice.ts";
+import type { AdvisorStatement } from "../syntax/advice.ts";
+import { type AdviceOptions, DIALECT_NAMES, type ShowDistribution } from "../syntax/advice.ts";
 import { syntaxError } from "../syntax-errors.ts";
 import { stringValue } from "./literals.ts";
 import { identifierList, qualifiedName } from "./names.ts";
@@ -51,7 +52,9 @@ function options(cursor: Cursor, ...names: readonly (keyof typeof OPTIONS)[]): A
   return Object.assign({}, ...given.values());
 }
 
-export function advise(cursor: Cursor, at: Position): AdviseDistribution {
+export function advise(cursor: Cursor, at: Position): AdvisorStatement {
+  if (cursor.accept("RECORD")) return { kind: "recordAdvice", advice: stringValue(cursor), at };
+  if (cursor.accept("VERIFY")) return { kind: "verifyAdvice", ...options(cursor, "format"), at };
   cursor.expect("DISTRIBUTION");
   const tables = cursor.accept("FOR") ? cursor.list(qualifiedName) : [];
   const chosen = options(cursor, "nodes", "dialect", "workload", "replication_budget", "storage_budget", "format");

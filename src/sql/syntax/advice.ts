@@ -4,7 +4,7 @@ export const DIALECT_NAMES = ["skein", "greenplum", "redshift", "citus", "iceber
 
 export type DialectName = (typeof DIALECT_NAMES)[number];
 
-export type AdvisorStatement = AdviseDistribution | ShowDistribution;
+export type AdvisorStatement = AdviseDistribution | ShowDistribution | RecordAdvice | VerifyAdvice;
 
 /** The cluster that the answer is for. */
 export interface AdviceTarget {
@@ -33,4 +33,15 @@ export interface ShowDistribution extends Located, AdviceTarget {
   readonly table: QualifiedName;
   /** Without one, each column is shown. */
   readonly key?: Located & { readonly columns: readonly string[] };
+}
+
+/** Notes that this advice has just been applied. */
+export interface RecordAdvice extends Located {
+  readonly kind: "recordAdvice";
+  /** As JSON. */
+  readonly advice: string;
+}
+
+export interface VerifyAdvice extends Located, Pick<AdviceOptions, "format"> {
+  readonly kind: "verifyAdvice";
 }
