@@ -1,202 +1,198 @@
-/** Loads a data set, lays it out in several ways, and measures what its queries move under each. */
-import type { Advice } from "../src/advisor/answer/advice.ts";
+/** Loads a data set in several designs, and measures what its queries move and how long they take under each. */
+import type { Advice, TableAdvice } from "../src/advisor/answer/advice.ts";
 import { sum } from "../src/advisor/figures.ts";
-import { fetchAdvice } from "../src/cli/advise.ts";
-import { type Client, cellsOf, fetchAll } from "../src/client/client.ts";
-import { RemoteClient } from "../src/client/remote.ts";
-import { newSession } from "../src/config/session.ts";
 import { formatBytes, formatDuration } from "../src/config/units.ts";
 import { quoteIdentifier, quoteString } from "../src/sql/quoting.ts";
 import { present } from "../src/types/errors.ts";
+import { AdvisedSchema, withAdvisorServer } from "./advised-schema.ts";
+import { type BenchAnswer, findDifference } from "./answers.ts";
 import { PUBLISHED_KEYS } from "./published-keys.ts";
-import { measureTime, printTable, saveJson } from "./report.ts";
-import { startNodeProcess } from "./server-process.ts";
-import { readQueries } from "./suite.ts";
+import { measureTime, median, printTable, saveJson } from "./report.ts";
+import { type BenchQuery, readQueries } from "./suite.ts";
+
+/** `keys` is the advice without second layouts, and `first` has each table hashed on its first column. */
+export const DESIGNS = ["advised", "keys", "first", "random"] as const;
 
 export interface AdvisorOptions {
   readonly files: string;
   readonly dataset?: string;
   readonly workers: number;
   readonly memory?: string;
+  /** To compare with AWS's keys. */
+  readonly designs: readonly (typeof DESIGNS)[number][];
+  readonly runs: number;
   readonly json?: string;
 }
 
-/** A distribution clause for each table. */
-type Clauses = ReadonlyMap<string, string>;
-
+/** The figures for each query are in the suite's order. */
 interface Outcome {
-  readonly layout: string;
-  readonly clauses: Readonly<Record<string, string>>;
-  /** For each query. */
-  readonly measured: readonly number[];
-  readonly predicted?: readonly number[];
-  readonly skew: number;
-  readonly milliseconds: number;
+  readonly design: string;
+  readonly loadMilliseconds: number;
+  readonly tableBytes: number;
+  readonly layoutBytes: number;
+  /** In the first run, whose plans have learned nothing, and in the last. */
+  readonly movedFirst: number[];
+  readonly movedLast: number[];
+  readonly milliseconds: number[][];
+  predicted?: readonly number[];
+  advice?: Advice;
+  adviceMilliseconds?: number;
 }
-
-const REPLICATED = "DISTRIBUTED REPLICATED";
-/** The advice should take less time than this many runs of the workload. */
-const RUNS_TO_BEAT = 3;
-/** Smaller tables are uneven by chance. */
-const MIN_ROWS_FOR_SKEW = 10_000;
-
-/** Of the server's log, when the run fails. */
-const LOG_LINES = 40;
-
-const firstCells = async (client: Client, sql: string): Promise<string[]> =>
-  (await fetchAll(client, sql)).rows.map((row) => String(cellsOf(row)[0]));
 
 const keyClause = (column: string): string => `DISTRIBUTED BY (${quoteIdentifier(column)})`;
 
-const bareName = (table: string): string => table.replace("warehouse.public.", "");
+const nameList = (names: readonly string[]): string => `(${names.map(quoteIdentifier).join(", ")})`;
 
-class Warehouse {
-  private readonly client: Client;
+const sortClause = (names: readonly string[]): string => (names.length > 0 ? ` SORTKEY ${nameList(names)}` : "");
+
+/** What stands between CREATE TABLE t and AS. */
+type Clauses = (table: string, columns: readonly string[]) => string;
+
+const publishedKeys: Clauses = (_, columns) => {
+  const key = columns.find((name) => PUBLISHED_KEYS.has(name));
+  return key === undefined ? "DISTRIBUTED REPLICATED" : keyClause(key);
+};
+
+function clausesOf({ distribution, sortKey, partitioning, layouts }: TableAdvice): string {
+  const fields = partitioning.advised.map(quoteString).join(", ");
+  return [
+    ...(fields ? [`WITH (partitioning = ARRAY[${fields}])`] : []),
+    distribution + sortClause(sortKey.advised),
+    ...layouts.map(
+      (each) =>
+        `LAYOUT ${quoteIdentifier(each.name)} ${nameList(each.columns)} ${each.distribution}${sortClause(each.sortKey)}`,
+    ),
+  ].join(" ");
+}
+
+class Comparison {
+  readonly faults: string[] = [];
+  readonly designs = new Map<AdvisedSchema, Outcome>();
+  private readonly url: URL;
   private readonly source: string;
-  private readonly queries: readonly string[];
-  private readonly loaded = new Map<string, string>();
+  private readonly queries: readonly BenchQuery[];
+  /** The suite's, or else those of the first design. */
+  private readonly answers: (BenchAnswer | undefined)[];
 
-  constructor(client: Client, source: string, queries: readonly string[]) {
-    this.client = client;
+  constructor(url: URL, source: string, queries: readonly BenchQuery[]) {
+    this.url = url;
     this.source = source;
     this.queries = queries;
+    this.answers = queries.map(({ expected }) => expected);
   }
 
-  async measure(layout: string, clauses: Clauses): Promise<Outcome> {
-    const { client, source, loaded } = this;
-    console.error(`Measuring ${layout}`);
-    for (const [table, clause] of clauses) {
-      if (loaded.get(table) === clause) continue;
-      await fetchAll(client, `CREATE OR REPLACE TABLE ${table} AS SELECT * FROM ${source}.${table} ${clause}`);
-      loaded.set(table, clause);
+  /** Loads the design, and runs every query once, which also fills the cache. */
+  async add(design: string, clauses: Clauses): Promise<[AdvisedSchema, Outcome]> {
+    const schema = await AdvisedSchema.create(this.url, design, "eager");
+    const tables = await schema.firstCells(`SHOW TABLES FROM ${this.source}`);
+    let loadMilliseconds = 0;
+    for (const table of tables) {
+      const source = `${this.source}.${quoteIdentifier(table)}`;
+      const clause = clauses(table, await schema.firstCells(`DESCRIBE ${source}`));
+      const load = await measureTime(() =>
+        schema.run(`CREATE TABLE ${quoteIdentifier(table)} ${clause} AS TABLE ${source}`),
+      );
+      loadMilliseconds += load.milliseconds;
     }
-    const measured: number[] = [];
-    let milliseconds = 0;
-    for (const sql of this.queries) {
-      const run = await measureTime(() => fetchAll(client, sql));
-      const lookup = `SELECT exchanged_bytes FROM system.runtime.queries WHERE query_id = ${quoteString(run.value.queryId)}`;
-      measured.push(Number(await firstCells(client, lookup)));
-      milliseconds += run.milliseconds;
-    }
-    console.error(`  ${formatBytes(sum(measured))} moved in ${formatDuration(milliseconds)}`);
-    const skew = `SELECT coalesce(max(skew_rows), 1) FROM svv_table_info WHERE tbl_rows >= ${MIN_ROWS_FOR_SKEW}`;
-    return {
-      layout,
-      clauses: Object.fromEntries(clauses),
-      measured,
-      milliseconds,
-      skew: Number(await firstCells(client, skew)),
-    };
-  }
-
-  /** For the layout that was measured last. */
-  async advise(...options: readonly string[]): Promise<Advice> {
-    const script = this.queries.map((sql) => `${sql}\n;\n`).join("");
-    const advice = await fetchAdvice(
-      this.client,
-      [`workload = ${quoteString(script)}`, ...options],
-      new AbortController().signal,
+    const figures = { movedFirst: [], movedLast: [], milliseconds: this.queries.map(() => []) };
+    const outcome: Outcome = { design, loadMilliseconds, ...(await schema.storedBytes(tables)), ...figures };
+    this.designs.set(schema, outcome);
+    for (const index of this.queries.keys()) outcome.movedFirst.push((await this.run(schema, index)).moved);
+    console.error(
+      `${design}: loaded in ${formatDuration(loadMilliseconds)}, moved ${formatBytes(sum(outcome.movedFirst))}`,
     );
-    if (advice.queries.length !== this.queries.length)
-      throw new Error("The advisor skipped or merged some of the queries");
-    console.error(`Predicted: ${formatBytes(advice.bytesBefore)} now, ${formatBytes(advice.bytesAfter)} as advised`);
-    return advice;
+    return [schema, outcome];
+  }
+
+  /** The designs take turns, so that a change in the machine's load falls on all alike. */
+  async time(runs: number): Promise<void> {
+    for (let run = 0; run < runs; run++) {
+      for (const index of this.queries.keys()) {
+        const turns = (run + index) % 2 === 0 ? [...this.designs] : [...this.designs].reverse();
+        for (const [schema, outcome] of turns) {
+          const { moved, milliseconds } = await this.run(schema, index);
+          outcome.movedLast[index] = moved;
+          outcome.milliseconds[index]?.push(milliseconds);
+        }
+      }
+    }
+  }
+
+  private async run(schema: AdvisedSchema, index: number): Promise<{ moved: number; milliseconds: number }> {
+    const { name, sql, ordered } = present(this.queries[index]);
+    const { value, milliseconds } = await measureTime(() => schema.run(sql));
+    this.answers[index] ??= value;
+    const difference = findDifference(this.answers[index], value, ordered);
+    if (difference) this.faults.push(`${name} on ${schema.name}: ${difference}`);
+    return { moved: await schema.exchangedBytes(value.queryId), milliseconds };
   }
 }
 
-const clausesOf = (advice: Advice, others: Clauses): Clauses =>
-  new Map([...others, ...advice.tables.map(({ table, distribution }) => [bareName(table), distribution] as const)]);
-
-function printOutcomes(outcomes: readonly Outcome[], replicatedBytes: (clauses: Clauses) => number): void {
+function printOutcomes(outcomes: readonly Outcome[]): void {
+  const base = present(outcomes[0]);
+  const column = (figure: (outcome: Outcome) => number, format: (value: number) => string) => (outcome: Outcome) =>
+    figure(base) > 0 ? `${format(figure(outcome))} (${(figure(outcome) / figure(base)).toFixed(2)})` : "";
   const isClose = (a: number, b: number): boolean => Math.max(a, b) <= 2 * Math.min(a, b);
-  printTable(
-    ["layout", "moved", "predicted", "ratio", "queries within 2x", "replicated", "worst skew", "time"],
-    outcomes.map(({ layout, clauses, measured, predicted, skew, milliseconds }) => [
-      layout,
-      formatBytes(sum(measured)),
-      predicted ? formatBytes(sum(predicted)) : "",
-      predicted ? (sum(predicted) / sum(measured)).toFixed(2) : "",
+  const rows: Record<string, (outcome: Outcome) => string> = {
+    "moved, first run": column(({ movedFirst }) => sum(movedFirst), formatBytes),
+    "moved, last run": column(({ movedLast }) => sum(movedLast), formatBytes),
+    predicted: ({ predicted }) => (predicted ? formatBytes(sum(predicted)) : ""),
+    "queries within 2x": ({ predicted, movedFirst }) =>
       predicted
-        ? `${predicted.filter((bytes, index) => isClose(bytes, present(measured[index]))).length}/${predicted.length}`
+        ? `${predicted.filter((bytes, index) => isClose(bytes, present(movedFirst[index]))).length}/${predicted.length}`
         : "",
-      formatBytes(replicatedBytes(new Map(Object.entries(clauses)))),
-      skew.toFixed(2),
-      formatDuration(milliseconds),
-    ]),
+    "queries' time": column(({ milliseconds }) => sum(milliseconds.map(median)), formatDuration),
+    "load time": column(({ loadMilliseconds }) => loadMilliseconds, formatDuration),
+    stored: column(({ tableBytes, layoutBytes }) => tableBytes + layoutBytes, formatBytes),
+    "in second layouts": ({ layoutBytes }) => formatBytes(layoutBytes),
+    "their estimate": ({ advice }) => (advice ? formatBytes(advice.storageBytes) : ""),
+    "their budget": ({ advice }) => (advice ? formatBytes(advice.storageBudget) : ""),
+    "time to advise": ({ adviceMilliseconds }) => (adviceMilliseconds ? formatDuration(adviceMilliseconds) : ""),
+  };
+  printTable(
+    ["", ...outcomes.map(({ design }) => design)],
+    Object.entries(rows).map(([title, cell]) => [title, ...outcomes.map(cell)]),
   );
 }
 
-async function compare(client: Client, source: string, queries: readonly string[], json?: string): Promise<number> {
-  const columns = new Map<string, string[]>();
-  for (const table of (await firstCells(client, `SHOW TABLES FROM ${source}`)).map(quoteIdentifier))
-    columns.set(table, await firstCells(client, `DESCRIBE ${source}.${table}`));
-  const each = (clause: (names: string[]) => string): Clauses =>
-    new Map([...columns].map(([table, names]) => [table, clause(names)]));
-  const firstColumns = each(([first]) => keyClause(present(first)));
-  const published = each((names) => {
-    const key = names.find((name) => PUBLISHED_KEYS.has(name));
-    return key === undefined ? REPLICATED : keyClause(key);
-  });
-
-  const warehouse = new Warehouse(client, source, queries);
-  const first = await warehouse.measure("first columns", firstColumns);
-  const { value: advice, milliseconds } = await measureTime(() => warehouse.advise());
-  const replicatedBytes = (clauses: Clauses): number =>
-    sum(advice.tables.map(({ table, bytes }) => (clauses.get(bareName(table)) === REPLICATED ? bytes + 1 : 0)));
-  const advised = await warehouse.measure("advised", clausesOf(advice, firstColumns));
-  const aws = await warehouse.measure("AWS's keys", published);
-  const random = await warehouse.measure(
-    "random",
-    each(() => "DISTRIBUTED RANDOMLY"),
-  );
-  const frugal = await warehouse.advise(`replication_budget = '${replicatedBytes(published)}B'`);
-  const likeAws = await warehouse.measure("advised, with AWS's replication", clausesOf(frugal, firstColumns));
-
-  const withPredictions = (
-    outcome: Outcome,
-    { queries: forecasts }: Advice,
-    when: "bytesBefore" | "bytesAfter",
-  ): Outcome => ({
-    ...outcome,
-    predicted: forecasts.map((forecast) => forecast[when]),
-  });
-  const outcomes = [
-    withPredictions(first, advice, "bytesBefore"),
-    withPredictions(random, frugal, "bytesBefore"),
-    aws,
-    withPredictions(likeAws, frugal, "bytesAfter"),
-    withPredictions(advised, advice, "bytesAfter"),
-  ];
-  printOutcomes(outcomes, replicatedBytes);
-  const runs = milliseconds / advised.milliseconds;
-  console.log(
-    `The advice took ${formatDuration(milliseconds)}: ${runs.toFixed(2)} runs of the queries on the advised layout.`,
-  );
-  console.log(`The goal is fewer bytes than AWS's keys, in the time of fewer than ${RUNS_TO_BEAT} runs.`);
-  saveJson(json, { outcomes, adviceMilliseconds: milliseconds });
-  return sum(advised.measured) < sum(aws.measured) ? 0 : 1;
+async function compare(comparison: Comparison, queries: readonly BenchQuery[], options: AdvisorOptions): Promise<void> {
+  const [aws, awsOutcome] = await comparison.add("aws", publishedKeys);
+  for (const design of options.designs) {
+    if (design === "first") await comparison.add(design, (_, [first]) => keyClause(present(first)));
+    else if (design === "random") await comparison.add(design, () => "DISTRIBUTED RANDOMLY");
+    else {
+      const budget = design === "keys" ? ["storage_budget = '0B'"] : [];
+      const { value: advice, milliseconds } = await measureTime(() => aws.advise(queries, ...budget));
+      const [, outcome] = await comparison.add(design, (name, columns) => {
+        const advised = advice.tables.find(({ table }) => table === `warehouse.aws.${quoteIdentifier(name)}`);
+        return advised ? clausesOf(advised) : publishedKeys(name, columns);
+      });
+      awsOutcome.predicted = advice.queries.map(({ bytesBefore }) => bytesBefore);
+      outcome.predicted = advice.queries.map(({ bytesAfter }) => bytesAfter);
+      outcome.advice = advice;
+      outcome.adviceMilliseconds = milliseconds;
+    }
+  }
+  await comparison.time(options.runs);
 }
 
-/** Gives 1 unless the advised layout moves fewer bytes than AWS's. */
+/** Gives 1 for a wrong answer, and for advice that passes its budget or moves no less than AWS's keys. */
 export async function benchAdvisor(suite: string, options: AdvisorOptions): Promise<number> {
   const queries = readQueries(suite);
-  const { files, workers, memory, dataset = queries[0]?.dataset } = options;
+  const { dataset = queries[0]?.dataset } = options;
   if (dataset === undefined) throw new Error("The queries name no data set, so --dataset is needed");
-  const flags = ["--workers", String(workers), "--files", files, ...(memory ? ["--memory", memory] : [])];
-  const server = await startNodeProcess(["server", ...flags]);
-  const client = new RemoteClient(new URL(server.url), newSession({ user: "bench" }));
-  try {
-    return await compare(
-      client,
-      `files.${quoteIdentifier(dataset)}`,
-      queries.map(({ sql }) => sql),
-      options.json,
-    );
-  } catch (error) {
-    console.error(server.log().split("\n").slice(-LOG_LINES).join("\n"));
-    throw error;
-  } finally {
-    await client.close();
-    await server.stop();
-  }
+  return withAdvisorServer(options, async (server) => {
+    const comparison = new Comparison(new URL(server.url), `files.${quoteIdentifier(dataset)}`, queries);
+    await compare(comparison, queries, options);
+    const outcomes = [...comparison.designs.values()];
+    printOutcomes(outcomes);
+    saveJson(options.json, { queries: queries.map(({ name }) => name), outcomes });
+    const faults = [...comparison.faults];
+    for (const { design, advice, layoutBytes, movedFirst } of outcomes) {
+      if (advice && layoutBytes > advice.storageBudget) faults.push(`${design} passes its storage budget`);
+      if (advice && sum(movedFirst) >= sum(present(outcomes[0]).movedFirst)) faults.push(`${design} moves no less`);
+    }
+    console.log(faults.join("\n") || "Every answer was right.");
+    return faults.length > 0 ? 1 : 0;
+  });
 }

@@ -1,7 +1,8 @@
 import { Command, Option } from "commander";
 import { collectSessionProperty, flagParser } from "../src/cli/flags.ts";
 import { parseHttpUrl, wholeNumberParser } from "../src/config/option-values.ts";
-import { benchAdvisor } from "./advisor.ts";
+import { benchAdvisor, DESIGNS } from "./advisor.ts";
+import { benchAdvisorReading } from "./advisor-reading.ts";
 import { drawChart } from "./chart.ts";
 import { benchChecksums } from "./checksums.ts";
 import { benchCopyIn } from "./copy-in.ts";
@@ -314,12 +315,16 @@ program
 
 program
   .command("advisor")
-  .description("measure the bytes that TPC-H or TPC-DS moves under the advised layout, and under others")
+  .description("measure the bytes that TPC-H or TPC-DS moves, and its time, under AWS's keys and the advised design")
   .argument("<queries>", "a folder of .sql files, or a suite in JSON")
   .requiredOption("--files <dir>", "the Parquet data: DIR/dataset/table/*.parquet")
   .option("--dataset <name>", "the folder under --files that the queries read (default: the suite's)")
   .option("--workers <n>", "the cluster's size", flagParser(wholeNumberParser(2, 64)), 4)
   .option("--memory <size>", "the cluster's memory")
+  .addOption(
+    new Option("--designs <names...>", "what to compare with AWS's keys").choices(DESIGNS).default(["advised"]),
+  )
+  .option("--runs <n>", "timed runs of each query, after the first", flagParser(wholeNumberParser(0, 100)), 3)
   .option("--json <file>", "also write every figure to this file")
   .action((suite, options) => exitWith(benchAdvisor(suite, options)));
 
@@ -335,6 +340,16 @@ program
   .option("--plans", "also compare the processor time of plans with and without observed sizes")
   .option("--json <file>", "also write every figure to this file")
   .action((suite, options) => exitWith(benchLearning(suite, options)));
+
+program
+  .command("advisor-reading")
+  .description("measure the bytes that queries with filters of time read, before and after the advice")
+  .argument("<files>", "the Parquet data: DIR/dataset/events/*.parquet, and users")
+  .option("--dataset <name>", "the folder that holds the events", "events")
+  .option("--workers <n>", "the cluster's size", flagParser(wholeNumberParser(2, 64)), 4)
+  .option("--memory <size>", "the cluster's memory")
+  .option("--json <file>", "also write every figure to this file")
+  .action((files, options) => exitWith(benchAdvisorReading({ ...options, files })));
 
 program
   .command("fetch")

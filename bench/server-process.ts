@@ -70,9 +70,14 @@ export function cpuSecondsOf(pids: readonly unknown[]): number {
   return ticks.reduce((sum, each) => sum + each, 0) / TICKS_PER_SECOND;
 }
 
-/** The sum of the peaks of a server and its workers. Linux only. */
-export function peakMegabytes(pid: number | undefined): number {
-  const peakOf = (id: unknown): number =>
-    Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${id}/status`, "utf8"))?.[1]);
-  return withChildren(pid).reduce<number>((sum, id) => sum + peakOf(id), 0) / 1024;
+/** A figure of a file in /proc, summed over a server and its workers. Linux only. */
+function sumOverProcesses(pid: number | undefined, file: string, figure: RegExp): number {
+  const figureOf = (id: unknown): number => Number(figure.exec(readFileSync(`/proc/${id}/${file}`, "utf8"))?.[1]);
+  return withChildren(pid).reduce<number>((sum, id) => sum + figureOf(id), 0);
 }
+
+export const peakMegabytes = (pid: number | undefined): number =>
+  sumOverProcesses(pid, "status", /VmHWM:\s*(\d+)/) / 1024;
+
+/** From files and sockets, whether or not the system had them cached. */
+export const bytesReadBy = (pid: number | undefined): number => sumOverProcesses(pid, "io", /rchar:\s*(\d+)/);

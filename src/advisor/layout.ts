@@ -1,4 +1,5 @@
 import type { TableLayout } from "../plan/nodes.ts";
+import type { PartitionField } from "../spi/partitions.ts";
 import { quoteIdentifier } from "../sql/quoting.ts";
 
 /** The columns of a distribution key, in order. */
@@ -47,3 +48,20 @@ export const sortClauseOf = (sortKey: Key, quote = quoteIdentifier): string =>
 
 /** The clauses of a copy. Copies of one shape differ only in their columns. */
 export const shapeOf = ({ layout, sortKey }: Copy): string => clauseOf(layout) + sortClauseOf(sortKey);
+
+/** What lets a scan skip rows. Partitions that are declared one by one count as partitions by their columns' values. */
+export interface Order {
+  readonly sortKey: Key;
+  readonly partitioning: readonly PartitionField[];
+}
+
+export const NO_ORDER: Order = { sortKey: [], partitioning: [] };
+
+/** As the property `partitioning` has it: `month(day)`. */
+export const fieldText = ({ column, period }: PartitionField): string =>
+  period ? `${period}(${quoteIdentifier(column)})` : quoteIdentifier(column);
+
+export const sameSortKey = (a: Order, b: Order): boolean => keyText(a.sortKey) === keyText(b.sortKey);
+
+export const samePartitioning = (a: Order, b: Order): boolean =>
+  a.partitioning.map(fieldText).join() === b.partitioning.map(fieldText).join();

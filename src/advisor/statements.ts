@@ -7,8 +7,9 @@ import { arrayOf, BIGINT, BOOLEAN, DOUBLE, formatType, isHashable, type SqlType,
 import { didYouMean } from "../types/suggestions.ts";
 import { advise, nodeCountOf } from "./advisor.ts";
 import type { Advice } from "./answer/advice.ts";
+import { partsOf } from "./answer/parts.ts";
 import type { Verification, VerifiedQuery } from "./answer/verification.ts";
-import { formatPercent } from "./figures.ts";
+import { formatPercent, sum } from "./figures.ts";
 import type { AdvisorHost } from "./host.ts";
 import { heavyHitters, measureKey } from "./keys/measurement.ts";
 import { nullObjection, skewObjection, staticObjections } from "./keys/objections.ts";
@@ -101,11 +102,17 @@ const ADVICE_COLUMNS = columnsOf({
   statements: VARCHAR,
   bytes_before: BIGINT,
   bytes_after: BIGINT,
+  design: VARCHAR,
+  bytes_read_before: BIGINT,
+  bytes_read_after: BIGINT,
+  storage_bytes: BIGINT,
 });
 
 /** A row for each table; then, as in SHOW STATS, one without a name for the whole. A group's statements are on its first. */
-function adviceRows({ tables, groups, notes, skipped, bytesBefore, bytesAfter }: Advice): Json[][] {
-  const rows = tables.map(({ table, distribution, keep, after, reasons, runnerUp }): Json[] => {
+function adviceRows(advice: Advice): Json[][] {
+  const { tables, groups, notes, skipped } = advice;
+  const rows = tables.map((each): Json[] => {
+    const { table, distribution, keep, after, reasons, runnerUp, layouts } = each;
     const index = groups.findIndex((group) => group.tables.includes(table));
     const statements = groups[index]?.tables[0] === table ? groups[index]?.statements : undefined;
     return [
@@ -119,11 +126,22 @@ function adviceRows({ tables, groups, notes, skipped, bytesBefore, bytesAfter }:
       statements?.map((statement) => `${statement};`).join("\n") ?? null,
       null,
       null,
+      partsOf(each)
+        .map(({ title, reasons }) => `${title}: ${reasons.join(" ")}`)
+        .join("\n") || null,
+      null,
+      null,
+      sum(layouts.map(({ action, bytes }) => (action === "drop" ? 0 : bytes))),
     ];
   });
   const skips = skipped.map(({ line, reason }) => `Skipped${line === null ? "" : ` line ${line}`}: ${reason}`);
-  const bytes = [bytesBefore, bytesAfter].map((total) => Math.min(total, Number.MAX_SAFE_INTEGER));
-  return [...rows, [null, null, null, null, [...notes, ...skips].join("\n"), null, null, null, ...bytes]];
+  const bigints = (...totals: number[]): number[] => totals.map((total) => Math.min(total, Number.MAX_SAFE_INTEGER));
+  const moved = bigints(advice.bytesBefore, advice.bytesAfter);
+  const others = bigints(advice.bytesReadBefore, advice.bytesReadAfter, advice.storageBytes);
+  return [
+    ...rows,
+    [null, null, null, null, [...notes, ...skips].join("\n"), null, null, null, ...moved, null, ...others],
+  ];
 }
 
 async function adviseDistribution(statement: AdviseDistribution, host: AdvisorHost): Promise<AdvisorResult> {

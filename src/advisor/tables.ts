@@ -2,12 +2,15 @@ import type { TableName } from "../analyzer/names.ts";
 import { type LoadedTable, TableLoader } from "../analyzer/tables.ts";
 import { typicalSize } from "../optimizer/stats/estimate.ts";
 import type { ColumnMetadata, TableMetadata, TableStatistics } from "../spi/connector.ts";
+import type { ForeignKey } from "../spi/constraints.ts";
+import { declaredLevel, type PartitionField, type Partitioning, partitionColumns } from "../spi/partitions.ts";
 import { quoteIdentifier } from "../sql/quoting.ts";
 import type { QualifiedName } from "../sql/syntax/names.ts";
 import { SkeinError } from "../types/errors.ts";
 import { sum } from "./figures.ts";
 import type { AdvisorHost } from "./host.ts";
 import { countRows } from "./keys/measurement.ts";
+import type { Copy, Order } from "./layout.ts";
 import { fromTableLayout, type Key, type Layout } from "./layout.ts";
 
 export interface PhysicalTable extends TableName {
@@ -26,6 +29,13 @@ export interface TableFacts extends PhysicalTable {
   /** Its layout is Skein's to change. */
   readonly isManaged: boolean;
   readonly present: Layout;
+  /** The rest is known only of a managed table. */
+  readonly order: Order;
+  readonly hasDeclaredPartitions: boolean;
+  /** By column: the compressed bytes of a row. */
+  readonly storedWidths: ReadonlyMap<string, number>;
+  readonly copies: readonly Copy[];
+  readonly foreignKeys: readonly ForeignKey[];
 }
 
 export const tableId = ({ catalog, schema, name }: TableName): string =>
@@ -79,11 +89,27 @@ async function statisticsOf(
   return known ?? { rows: await countRows(host, table), columns: new Map() };
 }
 
+async function copiesOf({ catalogs, context }: AdvisorHost, { catalog, metadata }: PhysicalTable): Promise<Copy[]> {
+  const copies: Copy[] = [];
+  for (const { name, handle, layout, sortKey, columns } of metadata.layouts ?? []) {
+    const statistics = await catalogs.get(catalog)?.statistics?.tableStatistics(context, handle, []);
+    const existing = { name, bytes: statistics?.storedBytes ?? 0 };
+    copies.push({ layout: fromTableLayout(layout), sortKey, columns, existing });
+  }
+  return copies;
+}
+
+const fieldsOf = (partitioning: Partitioning | undefined): readonly PartitionField[] =>
+  partitioning?.kind === "automatic"
+    ? partitioning.fields
+    : partitionColumns(partitioning).map((column) => ({ column }));
+
 export async function gatherFacts(host: AdvisorHost, table: PhysicalTable): Promise<TableFacts> {
   const { catalog, schema, name, metadata } = table;
   const connector = host.catalogs.get(catalog);
   const columns = metadata.columns.filter(({ hidden, unreadable }) => !hidden && unreadable === undefined);
   const statistics = await statisticsOf(host, table, columns);
+  const definition = await connector?.manager?.describe(host.context, table);
   return {
     catalog,
     schema,
@@ -96,5 +122,10 @@ export async function gatherFacts(host: AdvisorHost, table: PhysicalTable): Prom
     bytes: statistics.rows * widthOf({ columns, statistics }),
     isManaged: connector?.manager !== undefined,
     present: fromTableLayout(metadata.layout),
+    order: { sortKey: definition?.sortKey ?? [], partitioning: fieldsOf(definition?.partitioning) },
+    hasDeclaredPartitions: declaredLevel(definition?.partitioning) !== undefined,
+    storedWidths: (await connector?.statistics?.storedWidths?.(host.context, metadata.handle)) ?? new Map(),
+    copies: await copiesOf(host, table),
+    foreignKeys: definition?.foreignKeys ?? [],
   };
 }

@@ -236,6 +236,8 @@ export interface Statistics {
     handle: Json,
     columns: readonly string[],
   ): Promise<TableStatistics | undefined>;
+  /** By column: the bytes that a row takes in the table's files. It reads a sample, so it is not for planning. */
+  storedWidths?(context: StatementContext, handle: Json): Promise<ReadonlyMap<string, number>>;
 }
 
 export interface Split {

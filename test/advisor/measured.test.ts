@@ -40,7 +40,7 @@ test("no layout of a small schema moves fewer bytes than the advised one, and th
     }
     return total;
   }
-  const advice = await advise(workload.join(";\n"), "replication_budget = '0B'");
+  const advice = await advise(workload.join(";\n"), "replication_budget = '0B'", "storage_budget = '0B'");
   await expectMoved(advice.queries.map(({ bytesBefore }) => bytesBefore));
   await apply(advice);
   const advised = await expectMoved(advice.queries.map(({ bytesAfter }) => bytesAfter));

@@ -3,7 +3,7 @@ import { scattered, useWarehouse } from "./warehouse.ts";
 
 const newSchema = useWarehouse();
 
-const NO_COPIES = "replication_budget = '0B'";
+const NO_COPIES = "replication_budget = '0B', storage_budget = '0B'";
 const repeat = (count, sql) => `${sql};\n`.repeat(count);
 
 describe.each([

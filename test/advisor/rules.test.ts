@@ -4,7 +4,7 @@ import { scattered, useWarehouse } from "./warehouse.ts";
 
 const newSchema = useWarehouse();
 
-const NO_COPIES = "replication_budget = '0B'";
+const NO_COPIES = "replication_budget = '0B', storage_budget = '0B'";
 const JOIN = "SELECT sum(amount * rate) FROM facts JOIN dims ON dim = dims.id";
 
 async function star(factsClause = "DISTRIBUTED BY (id)") {

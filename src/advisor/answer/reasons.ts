@@ -1,145 +1,120 @@
-/** Explains why a table gets its layout, and why the runner-up does not. */
+/** Explains why a table gets its distribution. */
 
 import { formatBytes } from "../../config/units.ts";
 import { present } from "../../types/errors.ts";
-import { formatTimes, formatWhole, sum } from "../figures.ts";
+import { formatEstimate, formatList, formatTimes, formatWhole } from "../figures.ts";
 import { type KeyCandidate, qualifies } from "../keys/candidates.ts";
-import { hashLayout, keyOf, keyText, sameLayout } from "../layout.ts";
-import { bytesMoved, layoutsOf, type Model, optionAt } from "../scoring/model.ts";
-import type { LayoutOption, TableLayoutOptions } from "../scoring/options.ts";
-import { applyMove, type Choice, costOfMove, singleMoves, sizeOf } from "../scoring/search.ts";
-import { describeSkew } from "../skew.ts";
-import { describeLayout } from "../target-engines.ts";
+import type { Layout } from "../layout.ts";
+import { hashLayout, keyOf, keyText, REPLICATED } from "../layout.ts";
+import { optionAt } from "../scoring/model.ts";
+import type { TableLayoutOptions } from "../scoring/options.ts";
+import { describeSkew, MAX_SKEW, skewOf } from "../skew.ts";
 import { edgesFrom, sameKey } from "../workload/join-graph.ts";
-import type { TableAdvice } from "./advice.ts";
+import type { Findings } from "./findings.ts";
+import type { InPlaceUse } from "./in-place.ts";
+import { countRuns } from "./in-place.ts";
 
 const MAX_LISTED = 3;
 
-const objectionTo = ({ key, objections }: KeyCandidate): string =>
+export const objectionTo = ({ key, objections }: KeyCandidate): string =>
   `${keyText(key)} ${objections.map(({ text }) => text).join(", and ")}.`;
 
-function hashReasons(model: Model, choice: Choice, { table }: TableLayoutOptions, candidate: KeyCandidate): string[] {
-  const { graph, facts, nodes, dialect } = model.inputs;
-  const { key, uses, measurement } = candidate;
-  const layoutOf = layoutsOf(model, choice);
-  const joins = edgesFrom(graph, table.id)
-    .filter(({ ends: [mine, theirs] }) => sameKey(mine.key, key) && sameKey(theirs.key, keyOf(layoutOf(theirs.table))))
-    .slice(0, MAX_LISTED)
-    .map(({ ends: [, theirs], count }) => {
-      const partner = theirs.table === table.id ? "itself" : present(facts.get(theirs.table)).name;
-      return `It is joined to ${partner} on this key ${formatTimes(count)}, which puts matching rows on the same node.`;
-    });
-  const spread = `${formatWhole(present(measurement).distinct)} distinct values spread over ${nodes} nodes`;
-  const unique = dialect.enforcesUniqueKeys ? table.uniqueKeys : [];
+/** What the plans do in place with a table, or with its second layout of this shape. */
+export function inPlaceReasons(
+  { inPlace, model, hasWorkload }: Findings,
+  table: string,
+  layout: Layout,
+  shape?: string,
+): string[] {
+  const { facts, graph } = model.inputs;
+  const own = inPlace.filter((use) => use.table === table && use.shape === shape);
+  const ofKind = (kind: InPlaceUse["kind"]): InPlaceUse[] => own.filter((use) => use.kind === kind);
+  const isJoinedOnKey = (partner: string): boolean =>
+    edgesFrom(graph, table).some(
+      ({ ends: [mine, theirs] }) => theirs.table === partner && sameKey(mine.key, keyOf(layout)),
+    );
+  const colocated = ofKind("colocated").filter(({ partners }) => partners.some(isJoinedOnKey));
+  const partners = [...new Set(colocated.flatMap((use) => use.partners))].filter(isJoinedOnKey);
+  const names = formatList(partners.map((id) => (id === table ? "itself" : present(facts.get(id)).name)));
+  const joined = ofKind("joined").filter(({ query }) => !colocated.some((use) => use.query === query));
+  const often = (uses: readonly InPlaceUse[]): string =>
+    hasWorkload ? formatTimes(countRuns(uses)) : "by a foreign key";
+  const where =
+    layout.kind === "replicated" ? "and every node has its rows for that" : "and only the other side's rows move";
+  const reasons: [readonly InPlaceUse[], string][] = [
+    [colocated, `It is joined to ${names} ${often(colocated)}, with the matching rows on the same node.`],
+    [joined, `It is joined ${colocated.length > 0 ? "elsewhere " : ""}${often(joined)}, ${where}.`],
+    [ofKind("grouped"), `It is grouped by this key ${often(ofKind("grouped"))}, which is done in place.`],
+  ];
+  return reasons.flatMap(([uses, reason]) => (uses.length > 0 ? [reason] : []));
+}
+
+function spreadReason(candidate: KeyCandidate): string {
+  const { rows, distinct, rowsPerNode } = present(candidate.measurement);
+  if (!qualifies(candidate)) return `It has no better choice, although ${objectionTo(candidate)}`;
+  if (rows === 0) return "It has no rows yet, so nothing is known of how evenly they will spread.";
+  if (skewOf(rowsPerNode) >= MAX_SKEW || rowsPerNode.includes(0))
+    return `It has too few rows for their unevenness to matter (${describeSkew(rowsPerNode)}).`;
+  const nodes = formatWhole(rowsPerNode.length);
+  return `The key has ${formatEstimate(distinct)} distinct values, which spread evenly over ${nodes} nodes (${describeSkew(rowsPerNode)}).`;
+}
+
+function hashReasons(findings: Findings, { table }: TableLayoutOptions, candidate: KeyCandidate): string[] {
+  const { key, uses } = candidate;
+  const unique = findings.model.inputs.dialect.enforcesUniqueKeys ? table.uniqueKeys : [];
   return [
-    ...joins,
-    ...(joins.length === 0 && uses.joins > 0
-      ? [`It is joined on this key ${formatTimes(uses.joins)}, and need not move for that.`]
-      : []),
-    ...(uses.groupings > 0
-      ? [`It is grouped by this key ${formatTimes(uses.groupings)}, which can be done in place.`]
-      : []),
+    ...inPlaceReasons(findings, table.id, hashLayout(key)),
     ...(uses.lookups > 0
       ? [`It is looked up by this key ${formatTimes(uses.lookups)}, and each value is on one node.`]
       : []),
-    qualifies(candidate)
-      ? `Its ${spread} (${describeSkew(present(measurement).rowsPerNode)}).`
-      : `No better key is open to it, although ${objectionTo(candidate)}`,
+    spreadReason(candidate),
     ...unique
+      .filter((columns) => key.every((name) => columns.includes(name)))
       .slice(0, MAX_LISTED)
       .map((columns) => `The key is part of the unique key ${keyText(columns)}, as it must be.`),
   ];
 }
 
-function replicationReasons({ inputs }: Model, { table, options, writtenBytes }: TableLayoutOptions): string[] {
-  const joining = inputs.queries.filter(({ scans }) =>
-    scans.some((use) => use.table === table.id && use.joined.size > 0),
-  );
-  const joins = sum(joining.map(({ weight }) => weight));
-  const size = `${formatWhole(table.statistics.rows)} rows, ${formatBytes(table.bytes)}`;
+function replicationReasons(findings: Findings, { table, options, writtenBytes }: TableLayoutOptions): string[] {
+  const joins = inPlaceReasons(findings, table.id, REPLICATED);
   return [
     ...(options.filter(({ isAllowed }) => isAllowed).length === 1
-      ? [`${inputs.dialect.engine} allows it no other layout.`]
+      ? [`${findings.model.inputs.dialect.engine} allows it no other layout.`]
       : []),
-    joins > 0
-      ? `It is joined ${formatTimes(joins)}, and a copy on every node (${size}) spares those joins an exchange.`
-      : `With a copy on every node (${size}), no join has to move it.`,
-    ...(writtenBytes > 0 ? [`Each copy must take the workload's writes, about ${formatBytes(writtenBytes)}.`] : []),
+    ...(joins.length > 0 ? joins : ["Every node has its rows, so no join would have to move them."]),
+    ...(table.bytes > 0 ? [`Each node reads all of it, about ${formatBytes(table.bytes)} uncompressed.`] : []),
+    ...(writtenBytes > 0 ? [`Each node must take the workload's writes, about ${formatBytes(writtenBytes)}.`] : []),
   ];
 }
 
-export function reasonsFor(model: Model, choice: Choice, position: number): string[] {
+/** The keys that the workload wants and cannot have. */
+export function refusedKeysOf({ model, choice }: Findings, position: number): KeyCandidate[] {
+  const { candidates, canKeep } = present(model.tables[position]);
+  const { layout, candidate } = optionAt(model, choice, position);
+  const stored = canKeep ? optionAt(model, model.current, position).candidate : undefined;
+  const isWanted = ({ uses }: KeyCandidate): boolean => uses.joins + uses.lookups > 0;
+  const refused = candidates.filter(
+    (each) => !qualifies(each) && each !== candidate && each !== stored && isWanted(each),
+  );
+  return layout.kind === "replicated" ? [] : refused.slice(0, MAX_LISTED);
+}
+
+export function reasonsFor(findings: Findings, position: number): string[] {
+  const { model, choice } = findings;
   const options = present(model.tables[position]);
   const { layout, candidate } = optionAt(model, choice, position);
   const stored = options.canKeep ? optionAt(model, model.current, position).candidate : undefined;
-  const isWanted = ({ uses }: KeyCandidate): boolean => uses.joins + uses.lookups > 0;
-  const refused = options.candidates.filter(
-    (each) => !qualifies(each) && each !== candidate && each !== stored && isWanted(each),
-  );
   const keyless =
     layout.kind === "replicated"
-      ? replicationReasons(model, options)
-      : ["No key would serve it better than dealing its rows out evenly."];
+      ? replicationReasons(findings, options)
+      : [
+          options.candidates.some(qualifies)
+            ? "No key would gain enough over dealing its rows out evenly."
+            : "No key qualifies, so its rows are dealt out evenly.",
+        ];
   return [
     ...(stored && stored !== candidate && !qualifies(stored) ? [`Its present key ${objectionTo(stored)}`] : []),
-    ...(candidate ? hashReasons(model, choice, options, candidate) : keyless),
-    ...(layout.kind === "replicated" ? [] : refused.slice(0, MAX_LISTED).map((each) => `The key ${objectionTo(each)}`)),
+    ...(candidate ? hashReasons(findings, options, candidate) : keyless),
+    ...refusedKeysOf(findings, position).map((each) => `The key ${objectionTo(each)}`),
   ];
-}
-
-function explainLoss(model: Model, choice: Choice, position: number, other: Choice, added: number): string {
-  const winner = optionAt(model, choice, position);
-  const loser = optionAt(model, other, position);
-  const { table } = present(model.tables[position]);
-  const readers = model.estimators.filter(({ tables }) => tables.includes(table.id));
-  const extra = bytesMoved(model, other, readers) - bytesMoved(model, choice, readers);
-  const reading = loser.costs.reading - winner.costs.reading;
-  const copies = loser.costs.copies - winner.costs.copies;
-  const change = loser.costs.change - winner.costs.change;
-  const exchanges = added - extra - reading - copies - change;
-  const isReplicated = loser.layout.kind === "replicated";
-  const saving = extra < 0 ? `It would move ${formatBytes(-extra)} less` : "It would move no less";
-  if (change > 0 && added <= change)
-    return `${saving}, and the gain is too small to be worth rewriting ${formatBytes(table.bytes)}.`;
-  const largest = Math.max(extra, reading, copies, exchanges);
-  if (largest <= 0) return "It would do as well, and no better.";
-  if (largest === extra || (largest === exchanges && extra > 0))
-    return `The workload would move ${formatBytes(extra)} more.`;
-  if (largest === exchanges) return `${saving}, and it would need more exchanges.`;
-  if (isReplicated) return `${saving}, and every node would store, write and read all its ${formatBytes(table.bytes)}.`;
-  if (winner.layout.kind === "replicated") return "A join would have to move it.";
-  const lookups = (option: LayoutOption): number => option.candidate?.uses.lookups ?? 0;
-  if (lookups(winner) > lookups(loser)) return "Lookups would have to ask every node.";
-  const measurement = loser.candidate?.measurement;
-  return `${saving}, and its rows would be less even${measurement ? ` (${describeSkew(measurement.rowsPerNode)})` : ""}.`;
-}
-
-/** The best other layout for this table, with all the others as advised; else the best that is ruled out. */
-export async function runnerUpFor(model: Model, choice: Choice, position: number): Promise<TableAdvice["runnerUp"]> {
-  const { problem } = model;
-  const { table, candidates } = present(model.tables[position]);
-  let best: { other: Choice; added: number } | undefined;
-  let overBudget: Choice | undefined;
-  for (const move of singleMoves(problem, position)) {
-    const other = applyMove(choice, move);
-    if (other[position] === choice[position]) continue;
-    if (sizeOf(problem, other) > problem.budget) {
-      overBudget = other;
-      continue;
-    }
-    const added = await costOfMove(problem, choice, move, best?.added);
-    if (added < (best?.added ?? Infinity)) best = { other, added };
-  }
-  const clause = (other: Choice): string => describeLayout(optionAt(model, other, position).layout, model.inputs);
-  if (best)
-    return { distribution: clause(best.other), reason: explainLoss(model, choice, position, best.other, best.added) };
-  const { layout } = optionAt(model, choice, position);
-  const refused = candidates.find((each) => !qualifies(each) && !sameLayout(hashLayout(each.key), layout));
-  if (refused)
-    return {
-      distribution: describeLayout(hashLayout(refused.key), model.inputs),
-      reason: `The key ${objectionTo(refused)}`,
-    };
-  const reason = `Its ${formatBytes(table.bytes)} do not fit the replication budget of ${formatBytes(problem.budget)}.`;
-  return overBudget ? { distribution: clause(overBudget), reason } : null;
 }

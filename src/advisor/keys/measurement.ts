@@ -31,17 +31,17 @@ export interface KeyMeasurement {
 const HEAVY_HITTERS = 3;
 const MAX_VALUE_CHARACTERS = 40;
 
-function scanOf(table: PhysicalTable, key: Key): { node: PlanNode; columns: Column[] } {
+export function scanOf(table: PhysicalTable, key: Key): { node: PlanNode; columns: Column[] } {
   const { node } = planScan(table, table.metadata);
   return { node, columns: key.map((name) => present(node.fields.find(({ field }) => field === name)).column) };
 }
 
-function groupBy(input: PlanNode, keys: readonly Expression[], calls: readonly AggregateCall[]): Aggregate {
+export function groupBy(input: PlanNode, keys: readonly Expression[], calls: readonly AggregateCall[]): Aggregate {
   const { node, columns } = materialize(input, keys);
   return { kind: "aggregate", input: node, keys: columns, calls };
 }
 
-const allOf = (node: PlanNode): QueryPlan => planOf(node, outputsOf(node));
+export const allOf = (node: PlanNode): QueryPlan => planOf(node, outputsOf(node));
 
 export async function countRows(host: AdvisorHost, table: PhysicalTable): Promise<number> {
   const [row] = await host.rows(allOf(groupBy(scanOf(table, []).node, [], [aggregateCall("count")])));

@@ -1,7 +1,7 @@
 /** Why a key does not qualify. Each objection completes a sentence that begins with the key. */
 
 import { formatType, type SqlType } from "../../types/sql-type.ts";
-import { formatPercent, formatTimes, formatWhole } from "../figures.ts";
+import { formatEstimate, formatPercent, formatTimes, formatWhole } from "../figures.ts";
 import { type Key, keyText } from "../layout.ts";
 import { describeSkew } from "../skew.ts";
 import type { TableFacts } from "../tables.ts";
@@ -18,6 +18,9 @@ export interface Objection {
 /** A value that is this many times as common as the average is worth naming, even if others add to the skew. */
 const HEAVY_MULTIPLE = 10;
 
+/** With more values than this for each node, their number is not what makes a key uneven. */
+const FEW_VALUES_PER_NODE = 10;
+
 const UNWISE_TYPES: readonly SqlType["kind"][] = ["boolean", "date", "time", "timestamp", "timestamptz"];
 
 function causeOfSkew(
@@ -30,7 +33,11 @@ function causeOfSkew(
   if (nullShare >= excess / 2 && nullShare >= topShare) return `is NULL in ${formatPercent(nullShare)} of the rows`;
   const isHeavy = topShare * distinct > (topShare >= excess / 2 ? 2 : HEAVY_MULTIPLE);
   if (top && isHeavy) return `has the value ${top.value} in ${formatPercent(top.share)} of the rows`;
-  return `has only ${formatWhole(distinct)} distinct ${distinct === 1 ? "value" : "values"} for ${nodes} nodes`;
+  const values = `${formatEstimate(distinct)} distinct ${distinct === 1 ? "value" : "values"}`;
+  if (distinct < FEW_VALUES_PER_NODE * nodes) return `has only ${values} for ${formatWhole(nodes)} nodes`;
+  if (top && topShare * distinct > 2)
+    return `has some values far more often than others, such as ${top.value} in ${formatPercent(top.share)} of the rows`;
+  return `has ${values}, which the hash happens to divide unevenly`;
 }
 
 export function skewObjection(measurement: KeyMeasurement, hitters: readonly HeavyHitter[]): Objection {
@@ -61,9 +68,9 @@ export function staticObjections(table: TableFacts, key: Key, uses: KeyUses, dia
   if (types.every(({ kind }) => UNWISE_TYPES.includes(kind)))
     object(
       "unwise",
-      `is of type ${types.map(formatType).join(" and ")}, whose values crowd the rows in use onto few nodes`,
+      `is of type ${types.map(formatType).join(" and ")}, so rows that tend to be used together would be on one node`,
     );
   if (uses.ranges > uses.joins + uses.lookups)
-    object("unwise", `is filtered by range ${formatTimes(uses.ranges)}, and a narrow range is on few nodes`);
+    object("unwise", `is filtered by range ${formatTimes(uses.ranges)}, more often than it is joined or looked up`);
   return objections;
 }

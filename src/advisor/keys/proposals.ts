@@ -19,23 +19,27 @@ const MINOR_BENEFIT_SHARE = 0.1;
 /** A key with fewer values than this for each node is tried only if a join wants it. */
 const MIN_VALUES_PER_NODE = 10;
 
+const valuesOf = ({ statistics }: TableFacts, key: Key): number =>
+  key.reduce((product, name) => product * (statistics.columns.get(name)?.distinctValues ?? Infinity), 1);
+
+export const hasEnoughValues = (table: TableFacts, key: Key, nodes: number): boolean =>
+  valuesOf(table, key) >= MIN_VALUES_PER_NODE * nodes;
+
 /** The keys with the greatest benefit come first; among equals, the shortest. */
 export function proposeFromWorkload(table: TableFacts, { graph, queries, facts, nodes }: AdvisorInputs): Proposal[] {
   const proposals = new Map<string, Proposal>();
   const add = (key: Key, benefit: number): void => {
     proposals.set(keyText(key), { key, benefit: benefit + (proposals.get(keyText(key))?.benefit ?? 0) });
   };
-  const valuesOf = (key: Key): number =>
-    key.reduce((product, name) => product * (table.statistics.columns.get(name)?.distinctValues ?? Infinity), 1);
   const keysAmong = (names: readonly string[]): Key[] =>
-    [...names.map((name) => [name]), ...(names.length > 1 ? [names] : [])].filter(
-      (key) => valuesOf(key) >= MIN_VALUES_PER_NODE * nodes,
+    [...names.map((name) => [name]), ...(names.length > 1 ? [names] : [])].filter((key) =>
+      hasEnoughValues(table, key, nodes),
     );
   for (const { ends, benefit } of edgesFrom(graph, table.id)) add(ends[0].key, benefit);
   for (const { scans, weight } of queries) {
     for (const use of scans.filter((each) => each.table === table.id)) {
       const most = MINOR_BENEFIT_SHARE * scannedBytes(use, facts);
-      const groupBytes = valuesOf(use.grouped) * nodes * widthOf(table, use.fields);
+      const groupBytes = valuesOf(table, use.grouped) * nodes * widthOf(table, use.fields);
       for (const key of keysAmong(use.grouped)) add(key, weight * Math.min(most, groupBytes));
       for (const key of keysAmong(use.fields.filter((name) => use.lookups.has(name)))) add(key, weight * most);
     }

@@ -1,8 +1,11 @@
 /** Shows the optimizer a table as a design would have it, so that it chooses among imaginary layouts as among real ones. */
+
 import type { QueryPlan, Scan, SecondLayout, TableLayout } from "../../plan/nodes.ts";
 import { mapTrees, nodesOf, transformUp, treesOf } from "../../plan/traversal.ts";
 import { asTableLayout, type Copy, type Key, type Layout, shapeOf } from "../layout.ts";
 import { tableId } from "../tables.ts";
+import type { ScanUse } from "../workload/usage.ts";
+import { usesKey } from "../workload/usage.ts";
 import type { WorkloadQuery } from "../workload/workload.ts";
 
 /** What a table has besides its distribution. */
@@ -22,12 +25,19 @@ export interface ImaginedTable {
 export const mayReadCopies = ({ write }: WorkloadQuery, table: string): boolean =>
   write?.table !== table || write.isInsert;
 
+/** It has the scan's columns, and is placed or sorted in a way that the scan has a use for. */
+function mayServe({ columns, layout, sortKey: [first], existing }: Copy, use: ScanUse): boolean {
+  const isPlaced = layout.kind === "hashed" ? usesKey(use, layout.columns) : layout.kind === "replicated";
+  const isSorted = first !== undefined && use.constraint.has(first);
+  return use.fields.every((name) => columns.includes(name)) && (isPlaced || isSorted || existing !== undefined);
+}
+
 /** Each layout is named by its shape. Its handle is never read. */
 export function imagineTable(query: WorkloadQuery, table: string, layout: Layout, offer?: Offer): ImaginedTable {
   const scans = query.scans.filter((use) => use.table === table);
   const read = [...new Set(scans.flatMap(({ fields }) => fields))];
   const layouts = (offer && mayReadCopies(query, table) ? offer.copies : [])
-    .filter(({ columns }) => scans.some(({ fields }) => fields.every((name) => columns.includes(name))))
+    .filter((copy) => scans.some((use) => mayServe(copy, use)))
     .map((copy) => ({
       name: shapeOf(copy),
       handle: null,

@@ -1,17 +1,21 @@
 /** The tables' options and the workload's queries, as a problem for the search. */
+
 import { memoize } from "../../plan/expression.ts";
 import { present } from "../../types/errors.ts";
+import { existingCopyBytes, uncompressedBytes } from "../design/storage.ts";
 import { yieldToEventLoop } from "../event-loop.ts";
 import { sum } from "../figures.ts";
 import type { AdvisorInputs } from "../inputs.ts";
 import { candidateKeys } from "../keys/candidates.ts";
 import { clauseOf, type Layout, sameLayout } from "../layout.ts";
 import type { TableFacts } from "../tables.ts";
+import { TARGET_ENGINES } from "../target-engines.ts";
 import { scannedBytes } from "../workload/join-graph.ts";
 import type { Cluster } from "../workload/workload.ts";
-import { type LayoutOption, optionsOf, TASK_BYTES, type TableLayoutOptions } from "./options.ts";
+import { trafficCost } from "./costs.ts";
+import type { Offer } from "./imagined-tables.ts";
+import { type LayoutOption, optionsOf, type TableLayoutOptions } from "./options.ts";
 import type { Choice, Problem, Term } from "./search.ts";
-import type { Traffic } from "./traffic.ts";
 import { TrafficEstimator } from "./traffic-estimator.ts";
 
 export interface Model {
@@ -22,14 +26,14 @@ export interface Model {
   readonly problem: Problem;
   /** The tables' current layouts. */
   readonly current: Choice;
+  /** The second layouts that the tables are taken to have while their keys are chosen. */
+  readonly offerOf: (table: string) => Offer;
 }
 
 /** Unless the user says otherwise, this share of the data may be replicated, or as much as is already. */
 const DEFAULT_BUDGET_SHARE = 0.1;
 
 const MAX_MEASURED_FILTERS = 200;
-
-const trafficCost = ({ bytes, exchanges }: Traffic, nodes: number): number => bytes + exchanges * nodes * TASK_BYTES;
 
 export const optionAt = ({ tables }: Pick<Model, "tables">, choice: Choice, table: number): LayoutOption =>
   present(tables[table]?.options[present(choice[table])]);
@@ -51,9 +55,9 @@ export function layoutsOf(model: Pick<Model, "tables" | "inputs">, choice: Choic
 
 /** The bytes exchanged in one run of the workload, or of the given queries. */
 export const bytesMoved = (model: Model, choice: Choice, estimators = model.estimators): number =>
-  sum(estimators.map((each) => each.query.weight * each.traffic(layoutsOf(model, choice)).bytes));
+  sum(estimators.map((each) => each.query.weight * each.traffic(layoutsOf(model, choice), model.offerOf).bytes));
 
-function termOf(estimator: TrafficEstimator, model: Pick<Model, "tables" | "inputs">): Term {
+function termOf(estimator: TrafficEstimator, model: Pick<Model, "tables" | "inputs" | "offerOf">): Term {
   const { host, nodes } = model.inputs;
   const tables = estimator.tables.map((id) => positionOf(model, id)).filter((position) => position >= 0);
   const views = new Map(
@@ -71,7 +75,8 @@ function termOf(estimator: TrafficEstimator, model: Pick<Model, "tables" | "inpu
       const id = tables.map((table) => view(table, present(choice[table]))).join();
       if (!costs.has(id)) {
         await yieldToEventLoop(host);
-        costs.set(id, estimator.query.weight * trafficCost(estimator.traffic(layoutsOf(model, choice)), nodes));
+        const traffic = estimator.traffic(layoutsOf(model, choice), model.offerOf);
+        costs.set(id, estimator.query.weight * trafficCost(traffic, nodes));
       }
       return present(costs.get(id));
     },
@@ -93,11 +98,11 @@ function searchOptions({ table, options }: TableLayoutOptions): Problem["options
 }
 
 function defaultBudget(tables: readonly TableFacts[]): number {
-  const replicated = tables.filter((table) => table.present.kind === "replicated");
-  return Math.max(
-    DEFAULT_BUDGET_SHARE * sum(tables.map(({ bytes }) => bytes)),
-    sum(replicated.map(({ bytes }) => bytes)),
-  );
+  const replicated = tables.flatMap((table) => [
+    ...(table.present.kind === "replicated" ? [table.bytes] : []),
+    ...table.copies.flatMap((copy) => (copy.layout.kind === "replicated" ? [uncompressedBytes(table, copy)] : [])),
+  ]);
+  return Math.max(DEFAULT_BUDGET_SHARE * sum(tables.map(({ bytes }) => bytes)), sum(replicated));
 }
 
 /** The statements that read the most come first. */
@@ -118,15 +123,21 @@ export async function buildModel(
   advised: readonly TableFacts[],
   inputs: AdvisorInputs,
   cluster: Cluster,
-  { budget = defaultBudget(advised), isForSkein }: { budget?: number; isForSkein: boolean },
+  { budget = defaultBudget(advised), storageBudget }: { budget?: number; storageBudget: number },
 ): Promise<Model> {
   const { host, facts, nodes, queries } = inputs;
   const estimators = queries.map((query) => new TrafficEstimator(query, facts, cluster));
   await correctEstimators(estimators, inputs);
+  const isForSkein = inputs.dialect === TARGET_ENGINES.skein;
+  const keepsCopies = isForSkein && existingCopyBytes(advised) <= storageBudget;
+  const offerOf = (id: string): Offer => {
+    const { order, copies } = present(facts.get(id));
+    return { sortKey: order.sortKey, copies: keepsCopies ? copies : [] };
+  };
   const presentCosts = new Map<string, number>();
   for (const [index, each] of estimators.entries()) {
     await yieldToEventLoop(host, `planning statement ${index + 1} of ${estimators.length}`);
-    const traffic = each.traffic((id) => present(facts.get(id)).present);
+    const traffic = each.traffic((id) => present(facts.get(id)).present, offerOf);
     const cost = each.query.weight * trafficCost(traffic, nodes);
     for (const id of each.tables) presentCosts.set(id, (presentCosts.get(id) ?? 0) + cost);
   }
@@ -136,7 +147,9 @@ export async function buildModel(
     const standing = { presentCost: presentCosts.get(table.id) ?? 0, canKeep: isForSkein && table.isManaged };
     return optionsOf(table, present(candidates.get(table.id)), estimators, standing, inputs);
   });
-  const terms = estimators.map((each) => termOf(each, { tables, inputs })).filter((term) => term.tables.length > 0);
+  const terms = estimators
+    .map((each) => termOf(each, { tables, inputs, offerOf }))
+    .filter((term) => term.tables.length > 0);
   const current = tables.map(({ table, options }) =>
     options.findIndex(({ layout }) => sameLayout(layout, table.present)),
   );
@@ -146,5 +159,6 @@ export async function buildModel(
     estimators,
     problem: { options: tables.map(searchOptions), terms, budget },
     current,
+    offerOf,
   };
 }

@@ -1,4 +1,5 @@
 /** The layouts that a table may get, with the costs that do not depend on any other table. All costs are in bytes. */
+
 import { sum } from "../figures.ts";
 import type { AdvisorInputs } from "../inputs.ts";
 import { hasObjection, type KeyCandidate, qualifies } from "../keys/candidates.ts";
@@ -6,15 +7,11 @@ import { slowdownOf } from "../keys/measurement.ts";
 import { hashLayout, type Layout, RANDOM, REPLICATED, sameLayout } from "../layout.ts";
 import { type TableFacts, widthOf } from "../tables.ts";
 import { scannedBytes } from "../workload/join-graph.ts";
-import type { ScanUse } from "../workload/usage.ts";
+import { scansOf } from "../workload/workload.ts";
+import type { Writes } from "./costs.ts";
+import { readingCost, STORAGE_COST, TASK_BYTES, writesTo } from "./costs.ts";
 import type { TrafficEstimator } from "./traffic-estimator.ts";
 
-/** The cost of starting a task, as the bytes that could be exchanged in that time. */
-export const TASK_BYTES = 64 * 1024;
-/** The cost of reading a byte locally, relative to exchanging it. */
-const READ_COST = 0.05;
-/** The cost of storing or rewriting a byte once, relative to exchanging it in every run of the workload. */
-const STORAGE_COST = 0.01;
 /** A change must save this share of what the table's queries cost, unless it saves the table's whole size. */
 const MIN_GAIN = 0.02;
 /** Without a workload, a table of up to this many rows is assumed to be a dimension of any larger table. */
@@ -45,16 +42,12 @@ export interface TableLayoutOptions {
   readonly canKeep: boolean;
   /** In one run of the workload. */
   readonly writtenBytes: number;
+  readonly writes: Writes;
+  /** What the statements that read it cost today. */
+  readonly presentCost: number;
 }
 
 type Choice = Pick<LayoutOption, "layout" | "candidate">;
-
-interface WeightedScan {
-  readonly use: ScanUse;
-  readonly weight: number;
-  /** Its statement reads nothing else. */
-  readonly isAlone: boolean;
-}
 
 const toHashChoice = (candidate: KeyCandidate): Choice => ({ layout: hashLayout(candidate.key), candidate });
 
@@ -87,20 +80,6 @@ const mayBeRandom = (
   { hasRandom, enforcesUniqueKeys }: AdvisorInputs["dialect"],
 ): boolean => hasRandom && !(enforcesUniqueKeys && uniqueKeys.length > 0);
 
-/** A statement that only looks rows up in a replicated table is one task, which does all the work. */
-function readingCost(
-  { use, isAlone }: WeightedScan,
-  { layout, candidate }: Choice,
-  { nodes, facts }: AdvisorInputs,
-): number {
-  const work = READ_COST * scannedBytes(use, facts);
-  if (layout.kind === "replicated") return nodes * work + (isAlone && use.lookups.size > 0 ? 1 : nodes) * TASK_BYTES;
-  if (!candidate) return work + nodes * TASK_BYTES;
-  const keys = candidate.key.reduce((product, name) => product * (use.lookups.get(name) ?? Infinity), 1);
-  const reached = keys < Infinity ? 1 - (1 - 1 / nodes) ** keys : 1;
-  return reached * (work * slowdown(candidate) + nodes * TASK_BYTES);
-}
-
 function isPresumedJoined({ statistics }: TableFacts, { facts, queries }: AdvisorInputs): boolean {
   const hasLarger = [...facts.values()].some((other) => other.statistics.rows > SMALL_ROWS);
   return queries.length === 0 && statistics.rows <= SMALL_ROWS && hasLarger;
@@ -115,16 +94,11 @@ export function optionsOf(
   inputs: AdvisorInputs,
 ): TableLayoutOptions {
   const { nodes, queries } = inputs;
-  const writers = estimators.filter(({ query }) => query.write?.table === table.id);
-  const writtenBytes = widthOf(table) * sum(writers.map((writer) => writer.query.weight * writer.writtenRows()));
-  const writes = sum(writers.map(({ query }) => query.weight));
-  const tableScans = queries.flatMap(({ scans, weight }) =>
-    scans.flatMap((use): WeightedScan[] =>
-      use.table === table.id ? [{ use, weight, isAlone: scans.length === 1 }] : [],
-    ),
-  );
+  const writes = writesTo(estimators, table.id);
+  const writtenBytes = widthOf(table) * writes.rows;
+  const tableScans = scansOf(queries, table.id);
   // Even for a small table, a gain must be noticeable beside the cost of starting its scans' tasks.
-  const noticeable = MIN_GAIN * nodes * TASK_BYTES * sum(tableScans.map(({ weight }) => weight));
+  const noticeable = MIN_GAIN * nodes * TASK_BYTES * sum(tableScans.map(({ query }) => query.weight));
   const hurdle = Math.max(STORAGE_COST * table.bytes, Math.min(MIN_GAIN * presentCost, table.bytes), noticeable, 1);
   const presumedJoin = !canKeep && isPresumedJoined(table, inputs) ? nodes * (table.bytes + TASK_BYTES) : 0;
 
@@ -136,11 +110,15 @@ export function optionsOf(
   const option = (choice: Choice, isAllowed: boolean): LayoutOption => {
     const isReplicated = choice.layout.kind === "replicated";
     const isKept = sameLayout(choice.layout, table.present) && (isListed || !stored);
-    const scans = tableScans.map((scanning) => scanning.weight * readingCost(scanning, choice, inputs));
+    const unevenness = choice.candidate ? slowdown(choice.candidate) : 1;
+    const scans = tableScans.map(
+      ({ query, use }) =>
+        query.weight * readingCost(query, use, choice.layout, unevenness * scannedBytes(use, inputs.facts), nodes),
+    );
     const storing = canKeep && isKept ? 0 : STORAGE_COST * table.bytes;
     const costs = {
       reading: sum(scans) + (isReplicated ? 0 : presumedJoin),
-      copies: isReplicated ? (nodes - 1) * (storing + writtenBytes + writes * TASK_BYTES) : 0,
+      copies: isReplicated ? (nodes - 1) * (storing + writtenBytes + writes.statements * TASK_BYTES) : 0,
       change: canKeep && !isKept ? hurdle : 0,
     };
     return { ...choice, isAllowed, costs };
@@ -149,5 +127,5 @@ export function optionsOf(
     ...choices.map((choice) => option(choice, true)),
     ...(isListed ? [] : [option({ layout: table.present, candidate: stored }, mayStay)]),
   ];
-  return { table, candidates, options, canKeep, writtenBytes };
+  return { table, candidates, options, canKeep, writtenBytes, writes, presentCost };
 }

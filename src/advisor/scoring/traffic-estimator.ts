@@ -1,12 +1,14 @@
+import { placeExchanges } from "../../optimizer/exchanges/placement.ts";
 import { optimizeByCost } from "../../optimizer/optimizer.ts";
 import type { EstimateSources } from "../../optimizer/stats/estimator.ts";
-import type { Scan } from "../../plan/nodes.ts";
+import type { QueryPlan, Scan } from "../../plan/nodes.ts";
 import { present } from "../../types/errors.ts";
 import type { AdvisorHost } from "../host.ts";
 import { keyOf, type Layout, RANDOM } from "../layout.ts";
 import type { TableFacts } from "../tables.ts";
 import { tableId } from "../tables.ts";
 import type { FactsByTable } from "../workload/join-graph.ts";
+import { usesKey } from "../workload/usage.ts";
 import type { Cluster, WorkloadQuery } from "../workload/workload.ts";
 import { type Corrections, findUncertainFilters, measureCorrections } from "./corrections.ts";
 import type { ImaginedTable, Offer } from "./imagined-tables.ts";
@@ -51,26 +53,35 @@ export class TrafficEstimator {
 
   /** A hash on columns that this query neither joins, groups by nor looks up counts as random. */
   effectiveLayout(table: string, layout: Layout): Layout {
-    const isUseful = this.query.scans.some(
-      ({ table: own, joined, grouped, lookups }) =>
-        own === table && keyOf(layout).every((name) => joined.has(name) || grouped.includes(name) || lookups.has(name)),
-    );
+    const isUseful = this.query.scans.some((use) => use.table === table && usesKey(use, keyOf(layout)));
     return isUseful || table === this.target?.id ? layout : RANDOM;
   }
 
   /** Without `offerOf`, the tables have no second layouts. */
   traffic(layoutOf: (table: string) => Layout, offerOf?: (table: string) => Offer): PlannedTraffic {
     if (!this.query.plan && !this.target) return NO_TRAFFIC;
-    const tables = new Map(
+    const tables = this.imagine(layoutOf, offerOf);
+    const id = JSON.stringify([...tables.values()]);
+    const traffic = this.known.get(id) ?? this.planTraffic(tables, this.target && layoutOf(this.target.id));
+    this.known.set(id, traffic);
+    return traffic;
+  }
+
+  /** The plan by which the statement reads, with its exchanges, before any change at run time. */
+  placedPlan(layoutOf: (table: string) => Layout, offerOf: (table: string) => Offer): QueryPlan | undefined {
+    if (!this.query.plan) return undefined;
+    const imagined = withImaginedTables(this.query.plan, this.imagine(layoutOf, offerOf));
+    const { plan, planning } = optimizeByCost(imagined, this.statistics, this.cluster);
+    return placeExchanges(plan, planning);
+  }
+
+  private imagine(layoutOf: (table: string) => Layout, offerOf?: (table: string) => Offer): Map<string, ImaginedTable> {
+    return new Map(
       this.tables.map((table) => [
         table,
         imagineTable(this.query, table, this.effectiveLayout(table, layoutOf(table)), offerOf?.(table)),
       ]),
     );
-    const id = JSON.stringify([...tables.values()]);
-    const traffic = this.known.get(id) ?? this.planTraffic(tables, this.target && layoutOf(this.target.id));
-    this.known.set(id, traffic);
-    return traffic;
   }
 
   private planTraffic(tables: ReadonlyMap<string, ImaginedTable>, written: Layout | undefined): PlannedTraffic {

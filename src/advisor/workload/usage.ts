@@ -6,6 +6,7 @@ import { splitConditions } from "../../plan/joins.ts";
 import type { PlanNode, QueryPlan, Scan } from "../../plan/nodes.ts";
 import { nodesOf, treesOf } from "../../plan/traversal.ts";
 import { present } from "../../types/errors.ts";
+import type { Key } from "../layout.ts";
 import { tableId } from "../tables.ts";
 
 export interface ScanUse {
@@ -18,6 +19,7 @@ export interface ScanUse {
   /** The columns that are restricted to a list of constants, with its length. */
   readonly lookups: ReadonlyMap<string, number>;
   readonly ranges: readonly string[];
+  readonly constraint: Constraint;
 }
 
 /** Equivalence classes of columns, as a union-find. */
@@ -64,7 +66,7 @@ function groupingOf(node: PlanNode): readonly Expression[] {
   return [...node.keys, ...node.calls.flatMap(({ distinct, args }) => (distinct ? args : []))];
 }
 
-function filtersIn(constraint: Constraint): Pick<ScanUse, "lookups" | "ranges"> {
+function filtersIn(constraint: Constraint): Pick<ScanUse, "lookups" | "ranges" | "constraint"> {
   const lookups = new Map<string, number>();
   const ranges: string[] = [];
   for (const [field, domains] of constraint) {
@@ -72,8 +74,12 @@ function filtersIn(constraint: Constraint): Pick<ScanUse, "lookups" | "ranges"> 
     if (lengths.length > 0) lookups.set(field, Math.min(...lengths));
     else ranges.push(field);
   }
-  return { lookups, ranges };
+  return { lookups, ranges, constraint };
 }
+
+/** Whether the scan's statement joins on the key, groups by it or looks it up. */
+export const usesKey = ({ joined, grouped, lookups }: ScanUse, key: Key): boolean =>
+  key.every((name) => joined.has(name) || grouped.includes(name) || lookups.has(name));
 
 /** The plan's predicates have been pushed down. */
 export function scanUses(plan: QueryPlan): ScanUse[] {

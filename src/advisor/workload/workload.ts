@@ -129,3 +129,6 @@ export const tablesOf = ({ scans, write }: WorkloadQuery): TableName[] => [
   ...scans.map(({ scan }) => scan.table),
   ...(write ? [write.name] : []),
 ];
+
+export const scansOf = (queries: readonly WorkloadQuery[], table: string): { query: WorkloadQuery; use: ScanUse }[] =>
+  queries.flatMap((query) => query.scans.flatMap((use) => (use.table === table ? [{ query, use }] : [])));

@@ -2,6 +2,7 @@
 
 import type { Advice, Spread, TableAdvice } from "../../advisor/answer/advice.ts";
 import { isMostlySkipped } from "../../advisor/answer/advice.ts";
+import { partsOf } from "../../advisor/answer/parts.ts";
 import { describeSkew, nodesToDraw } from "../../advisor/skew.ts";
 import { escapeControls, wrap } from "../../client/terminal-text.ts";
 import { formatBytes, formatCount, pluralize } from "../../config/units.ts";
@@ -35,10 +36,16 @@ function tableLines(advice: TableAdvice, width: number): string[] {
     ...(runnerUp ? bullet(`Runner-up: ${runnerUp.distribution}. ${runnerUp.reason}`, width) : []),
     ...(before && !keep ? bars("Now", before, scale) : []),
     ...(after ? bars(keep ? "Now" : "Advised", after, scale) : []),
+    ...partsOf(advice).flatMap((part) => [
+      ...wrap(`${part.title}:`, Math.max(20, width - 2)).map((line) => `  ${line.trimEnd()}`),
+      ...part.reasons.flatMap((reason) => bullet(reason, width - 2)).map((line) => `  ${line}`),
+    ]),
   ];
 }
 
-function trafficLines({ queries, bytesBefore, bytesAfter }: Advice, width: number): string[] {
+function trafficLines(advice: Advice, width: number): string[] {
+  const { queries, bytesBefore, bytesAfter, bytesReadBefore, bytesReadAfter } = advice;
+  const reading = `The scans are predicted to read ${formatBytes(bytesReadAfter)} in place of ${formatBytes(bytesReadBefore)}, uncompressed.`;
   const row = (cells: readonly (string | number)[], sql = ""): string =>
     [...`${cells.map((cell) => String(cell).padStart(QUERY_COLUMN_WIDTH)).join(" ")}  ${sql}`]
       .slice(0, width)
@@ -51,6 +58,7 @@ function trafficLines({ queries, bytesBefore, bytesAfter }: Advice, width: numbe
       row([query.line ?? "", query.weight, formatBytes(query.bytesBefore), formatBytes(query.bytesAfter)], query.sql),
     ),
     row(["", "all", formatBytes(bytesBefore), formatBytes(bytesAfter)]),
+    ...(formatBytes(bytesReadAfter) === formatBytes(bytesReadBefore) ? [] : [reading]),
   ];
 }
 
@@ -61,18 +69,19 @@ function statementLines({ groups, skippedShare }: Advice): string[] {
   const withSemicolons = (statements: readonly string[]): string[] => statements.map((statement) => `${statement};`);
   return groups.flatMap(({ tables, statements }) =>
     tables.length > 1
-      ? ["", `-- These ${tables.length} changes pay only together:`, ...withSemicolons(statements), ""]
+      ? ["", `-- The changes to these ${tables.length} tables depend on each other:`, ...withSemicolons(statements), ""]
       : withSemicolons(statements),
   );
 }
 
 export function adviceText(advice: Advice, width = DEFAULT_WIDTH): string {
-  const { nodes, notes, tables, queries, replicatedBytes, replicationBudget } = advice;
+  const { nodes, notes, tables, queries, replicatedBytes, replicationBudget, storageBytes, storageBudget } = advice;
+  const storage = `Second layouts take about ${formatBytes(storageBytes)} on disk, of a budget of ${formatBytes(storageBudget)}.`;
   const replication = `${formatBytes(replicatedBytes)} is replicated, of a budget of ${formatBytes(replicationBudget)}.`;
   const paragraphs = [
     [
-      `Advice on ${pluralize(tables.length, "table")} for ${nodes} nodes`,
-      ...[...notes, replication].flatMap((note) => bullet(note, width)),
+      `Advice on ${pluralize(tables.length, "table")} for ${formatCount(nodes)} nodes`,
+      ...[...notes, replication, ...(storageBytes > 0 ? [storage] : [])].flatMap((note) => bullet(note, width)),
     ],
     ...tables.map((table) => tableLines(table, width)),
     ...(queries.length > 0 ? [trafficLines(advice, width)] : []),

@@ -39,6 +39,7 @@ import { openFiles } from "./source.ts";
 import { readableSchema, warehouseSpellings } from "./spellings.ts";
 import { divideFile, tableSplits } from "./splits.ts";
 import { tableStatistics } from "./statistics.ts";
+import { storedWidths } from "./stored-widths.ts";
 
 /** A report's handle is its name, and its one split its rows. */
 const reportOf = (handle: Json): SkewReport | undefined => SKEW_REPORTS.find(({ name }) => name === handle);
@@ -202,6 +203,8 @@ export function warehouseReader(
         const table = sessions.tableOfHandle(context, handle.version);
         return tableStatistics(table, filesToRead(table, handle), columns);
       },
+      storedWidths: (context, json) =>
+        storedWidths(kernel, store, sessions.tableOfHandle(context, asTableHandle(json).version), context.signal),
     },
     hasRepeatableSplits: true,
     splits: {
