@@ -49,7 +49,7 @@ withListenFlags(withNodeFlags(program.command("worker")), "any free one")
 
 const advise = program
   .command("advise")
-  .description("advise on how to distribute tables, for a workload or from their data alone")
+  .description("advise on keys, partitions, sort keys and second layouts, for a workload or from their data alone")
   .option("--workload <file>", "a file of statements; - is standard input (default: the query history)")
   .option(
     "--nodes <n>",

@@ -80,6 +80,8 @@ test("a layout is not advised beyond the budget, against heavy writes, or for a 
     `-- weight: 30\n${BY_ORDER};\n-- weight: 10\nDELETE FROM orders USING customers c WHERE customer = c.id AND total + credit = 1`,
   ])
     expect((await advise(workload, NO_REPLICAS)).of.orders.layouts, workload).toEqual([]);
+  const elsewhere = await advise(`${BOTH}-- weight: 100\nUPDATE orders SET note = '' WHERE id < 30000`, NO_REPLICAS);
+  expect(elsewhere.of.orders.layouts).toMatchObject([{ name: "by_customer" }]);
 });
 
 test("other engines get their nearest statement for a layout", async () => {

@@ -29,7 +29,7 @@ test("the tables of a live PostgreSQL get advice for Citus, within their primary
   const workload = `-- weight: 5
     SELECT max(name), max(note) FROM orders JOIN items ON item = items.id;
     SELECT max(page) FROM orders JOIN visits USING (tenant) WHERE note LIKE ''%7''`;
-  const sql = `ADVISE DISTRIBUTION WITH (dialect = 'citus', format = 'json', workload = '${workload}')`;
+  const sql = `ADVISE DISTRIBUTION WITH (dialect = 'citus', storage_budget = '0B', format = 'json', workload = '${workload}')`;
   const { statements, bytesBefore, bytesAfter } = JSON.parse((await engine.query(sql)).rows[0][0]);
   expect(statements.toSorted()).toEqual([
     "SELECT create_distributed_table('public.items', 'id')",
@@ -41,7 +41,12 @@ test("the tables of a live PostgreSQL get advice for Citus, within their primary
 
 test("every word that PostgreSQL reserves is quoted", async () => {
   const words = (await postgres.run("SELECT word FROM pg_get_keywords() WHERE catcode IN ('R', 'T')")).flat();
-  const written = (name) => TARGET_ENGINES.greenplum.statements({ schema: "default", name }, { kind: "replicated" })[0];
+  const written = (name) =>
+    TARGET_ENGINES.greenplum.statements({
+      table: { schema: "default", name },
+      layout: { kind: "replicated" },
+      added: [],
+    })[0];
   expect(words.length).toBeGreaterThan(50);
   expect(words.filter((word) => !written(word).includes(`"${word}"`))).toEqual([]);
 });

@@ -1,13 +1,15 @@
 /** Explains why a second layout is added, kept or dropped. */
+
 import { formatBytes } from "../../config/units.ts";
 import { present } from "../../types/errors.ts";
 import type { DropCause } from "../design/copies.ts";
-import { withCopyReplaced } from "../design/copy-sets.ts";
+import { withCopyReplaced, writesToCopy } from "../design/copy-sets.ts";
 import { outcomeOf, totalsOf } from "../design/design.ts";
 import { storedBytesOfCopy } from "../design/storage.ts";
 import { yieldToEventLoop } from "../event-loop.ts";
 import { formatTimes } from "../figures.ts";
 import { type Copy, shapeOf } from "../layout.ts";
+import { runsOf } from "../scoring/costs.ts";
 import { positionOf } from "../scoring/model.ts";
 import { describeLayout, type TableChange } from "../target-engines.ts";
 import type { LayoutAdvice } from "./advice.ts";
@@ -39,13 +41,11 @@ function reasonsToHave(findings: Findings, table: string, copy: Copy): string[] 
       : []),
   ];
   const loss = losses.length > 0 ? ` Without it, the workload would ${losses.join(" and ")}.` : "";
-  const { writes } = present(model.tables[positionOf(model, table)]);
+  const writes = runsOf(writesToCopy(present(model.tables[positionOf(model, table)]), copy));
   return [
     `It is read ${formatTimes(countRuns(readers))}.${loss}`,
     ...inPlaceReasons(findings, table, copy.layout, shapeOf(copy)),
-    ...(writes.statements > 0
-      ? [`The table is written ${formatTimes(writes.statements)}, and this gain is worth changing it each time.`]
-      : []),
+    ...(writes > 0 ? [`It is also written ${formatTimes(writes)}, which costs less than that gains.`] : []),
   ];
 }
 

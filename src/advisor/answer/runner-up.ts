@@ -66,8 +66,7 @@ function explainLoss(findings: Findings, position: number, other: Choice, added:
   if (largest === extra || (largest === exchanges && extra > 0))
     return `${subject} would move about ${formatBytes(extra)} more.`;
   if (largest === exchanges) return `${saving} it would need more exchanges.`;
-  if (loser.layout.kind === "replicated")
-    return `${saving} every node would read the whole table, and take every write.`;
+  if (loser.layout.kind === "replicated") return `${saving} every node would write and read it all.`;
   if (winner.layout.kind === "replicated")
     return readers.length > 0 ? "Each scan would need a task on every node." : "A join would have to move it.";
   const lookups = (option: LayoutOption): number => option.candidate?.uses.lookups ?? 0;

@@ -22,6 +22,7 @@ import {
   upkeepOf,
   withAdditions,
   withCopyReplaced,
+  writesToCopy,
 } from "./copy-sets.ts";
 import { type CopyRead, type Design, type Outcome, outcomeOf } from "./design.ts";
 
@@ -186,7 +187,7 @@ class CopySearch {
     for (const held of copiesIn(model, this.design).reverse()) {
       const { copy, table } = held;
       const reads = this.readsOf(held);
-      const isFree = copy.existing && present(model.tables[positionOf(model, table)]).writes.statements === 0;
+      const isFree = copy.existing && writesToCopy(present(model.tables[positionOf(model, table)]), copy).length === 0;
       if (reads.length === 0) await this.drop(held, "unused");
       else if (!isFree && (await this.gainOf(withCopyReplaced(this.design, held))) > 0) await this.drop(held, "writes");
       else if (!copy.existing) {

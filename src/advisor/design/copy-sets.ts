@@ -3,7 +3,7 @@
 import { present } from "../../types/errors.ts";
 import { sum } from "../figures.ts";
 import { type Copy, keyOf, shapeOf } from "../layout.ts";
-import { READ_COST, STORAGE_COST, TASK_BYTES } from "../scoring/costs.ts";
+import { READ_COST, STORAGE_COST, TASK_BYTES, type Write } from "../scoring/costs.ts";
 import type { Model } from "../scoring/model.ts";
 import type { TableLayoutOptions } from "../scoring/options.ts";
 import { widthOf } from "../tables.ts";
@@ -76,11 +76,21 @@ export function fitsIn(model: Model, design: Design, budgets: Budgets): boolean 
   return stored <= budgets.stored && replicated <= budgets.replicated;
 }
 
+/** An update of other columns leaves a copy as it is. */
+export const writesToCopy = ({ writes }: TableLayoutOptions, { columns }: Copy): Write[] =>
+  writes.filter(
+    ({ kind, updatedColumns }) => kind !== "update" || updatedColumns.some((name) => columns.includes(name)),
+  );
+
 /** Written rows are sent to the copy and stored there. A statement that changes rows also has to find them in it. */
-export function writingCost({ table, writes }: TableLayoutOptions, copy: Copy, nodes: number): number {
-  const receivers = copy.layout.kind === "replicated" ? nodes : 2;
-  const written = receivers * writes.rows * widthOf(table, copy.columns);
-  return written + writes.statements * nodes * TASK_BYTES + writes.changes * READ_COST * uncompressedBytes(table, copy);
+function writingCost(options: TableLayoutOptions, copy: Copy, nodes: number): number {
+  const { table } = options;
+  const rowCost = (copy.layout.kind === "replicated" ? nodes : 2) * widthOf(table, copy.columns);
+  const finding = READ_COST * uncompressedBytes(table, copy);
+  const costs = writesToCopy(options, copy).map(
+    ({ kind, runs, rows }) => rows * rowCost + runs * (nodes * TASK_BYTES + (kind === "insert" ? 0 : finding)),
+  );
+  return sum(costs);
 }
 
 /** What the design's copies cost apart from the scans that read them. */

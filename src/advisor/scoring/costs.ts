@@ -1,6 +1,7 @@
 /** What things cost, all as the bytes that could be exchanged in the same time. These are judgements, and not fitted. */
 import { sum } from "../figures.ts";
 import type { Layout } from "../layout.ts";
+import type { WriteSyntax } from "../workload/statement-access.ts";
 import type { ScanUse } from "../workload/usage.ts";
 import type { WorkloadQuery } from "../workload/workload.ts";
 import type { Traffic } from "./traffic.ts";
@@ -30,19 +31,16 @@ export function readingCost(query: WorkloadQuery, use: ScanUse, layout: Layout, 
   return nodes * work + (query.scans.length === 1 && use.lookups.size > 0 ? 1 : nodes) * TASK_BYTES;
 }
 
-/** What one run of the workload writes to a table. */
-export interface Writes {
-  readonly statements: number;
+/** A statement that writes a table, and the rows of all its runs. */
+export interface Write extends Pick<WriteSyntax, "kind" | "updatedColumns"> {
+  readonly runs: number;
   readonly rows: number;
-  /** How many of the statements change or remove rows. */
-  readonly changes: number;
 }
 
-export function writesTo(estimators: readonly TrafficEstimator[], table: string): Writes {
-  const writers = estimators.filter(({ query }) => query.write?.table === table);
-  return {
-    statements: sum(writers.map(({ query }) => query.weight)),
-    rows: sum(writers.map((writer) => writer.query.weight * writer.writtenRows())),
-    changes: sum(writers.map(({ query }) => (query.write?.isInsert ? 0 : query.weight))),
-  };
-}
+export const writesTo = (estimators: readonly TrafficEstimator[], table: string): Write[] =>
+  estimators.flatMap((each) => {
+    const { write, weight } = each.query;
+    return write?.table === table ? [{ ...write, runs: weight, rows: weight * each.writtenRows() }] : [];
+  });
+
+export const runsOf = (writes: readonly Write[]): number => sum(writes.map(({ runs }) => runs));

@@ -23,7 +23,7 @@ export interface ImaginedTable {
 
 /** A statement that changes rows finds them in the table itself. */
 export const mayReadCopies = ({ write }: WorkloadQuery, table: string): boolean =>
-  write?.table !== table || write.isInsert;
+  write?.table !== table || write.kind === "insert";
 
 /** It has the scan's columns, and is placed or sorted in a way that the scan has a use for. */
 function mayServe({ columns, layout, sortKey: [first], existing }: Copy, use: ScanUse): boolean {

@@ -8,8 +8,8 @@ import { hashLayout, type Layout, RANDOM, REPLICATED, sameLayout } from "../layo
 import { type TableFacts, widthOf } from "../tables.ts";
 import { scannedBytes } from "../workload/join-graph.ts";
 import { scansOf } from "../workload/workload.ts";
-import type { Writes } from "./costs.ts";
-import { readingCost, STORAGE_COST, TASK_BYTES, writesTo } from "./costs.ts";
+import type { Write } from "./costs.ts";
+import { readingCost, runsOf, STORAGE_COST, TASK_BYTES, writesTo } from "./costs.ts";
 import type { TrafficEstimator } from "./traffic-estimator.ts";
 
 /** A change must save this share of what the table's queries cost, unless it saves the table's whole size. */
@@ -42,7 +42,7 @@ export interface TableLayoutOptions {
   readonly canKeep: boolean;
   /** In one run of the workload. */
   readonly writtenBytes: number;
-  readonly writes: Writes;
+  readonly writes: readonly Write[];
   /** What the statements that read it cost today. */
   readonly presentCost: number;
 }
@@ -95,7 +95,7 @@ export function optionsOf(
 ): TableLayoutOptions {
   const { nodes, queries } = inputs;
   const writes = writesTo(estimators, table.id);
-  const writtenBytes = widthOf(table) * writes.rows;
+  const writtenBytes = widthOf(table) * sum(writes.map(({ rows }) => rows));
   const tableScans = scansOf(queries, table.id);
   // Even for a small table, a gain must be noticeable beside the cost of starting its scans' tasks.
   const noticeable = MIN_GAIN * nodes * TASK_BYTES * sum(tableScans.map(({ query }) => query.weight));
@@ -118,7 +118,7 @@ export function optionsOf(
     const storing = canKeep && isKept ? 0 : STORAGE_COST * table.bytes;
     const costs = {
       reading: sum(scans) + (isReplicated ? 0 : presumedJoin),
-      copies: isReplicated ? (nodes - 1) * (storing + writtenBytes + writes.statements * TASK_BYTES) : 0,
+      copies: isReplicated ? (nodes - 1) * (storing + writtenBytes + runsOf(writes) * TASK_BYTES) : 0,
       change: canKeep && !isKept ? hurdle : 0,
     };
     return { ...choice, isAllowed, costs };

@@ -4,8 +4,7 @@ import type { Delete, Merge, Statement, Update } from "../../sql/syntax/statemen
 
 export interface WriteSyntax {
   readonly table: QualifiedName;
-  /** It only adds rows. */
-  readonly isInsert: boolean;
+  readonly kind: "insert" | "update" | "delete" | "merge";
   readonly updatedColumns: readonly string[];
   /** Unless it is given, as many rows are written as the query finds. */
   readonly rows?: number;
@@ -54,7 +53,7 @@ export function statementAccessOf(statement: Statement): StatementAccess | undef
       return { query: statement.query };
     case "insert": {
       const { query } = statement;
-      const write = { table: statement.table.name, isInsert: true, updatedColumns: [] };
+      const write = { table: statement.table.name, kind: statement.kind, updatedColumns: [] };
       if (query && query.body.kind !== "values") {
         const { with: named, at } = statement;
         return { query: named ? { kind: "query", with: named, body: query, orderBy: [], at } : query, write };
@@ -66,7 +65,7 @@ export function statementAccessOf(statement: Statement): StatementAccess | undef
     case "merge":
       return {
         query: rowsChangedBy(statement),
-        write: { table: statement.table.name, isInsert: false, updatedColumns: updatedColumnsOf(statement) },
+        write: { table: statement.table.name, kind: statement.kind, updatedColumns: updatedColumnsOf(statement) },
       };
     default:
       return undefined;
