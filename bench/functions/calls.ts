@@ -205,6 +205,13 @@ function spelledSource(from: SqlType, to: SqlType): string {
   return sources[to.kind] ?? defaultSource(to, 0);
 }
 
+/** Where the kernel's cast only relabels the text: it neither quotes, unquotes nor sorts keys. */
+function jsonForms(own: string, from: SqlType, to: SqlType, dialect: Dialect): string[] {
+  if (dialect === "trino" && from.kind === "json" && to.kind === "varchar") return [`${own} ->> '$'`];
+  if (from.kind !== "varchar" && !types.isJson(from)) return types.isJson(to) ? [`to_json(${own})`] : [];
+  return to.kind === "jsonb" ? [`json_normalize(${own})`] : [];
+}
+
 function castCases(dialect: Dialect): FunctionCase[] {
   const isOwn = (from: SqlType, to: SqlType): boolean =>
     dialect === "trino"
@@ -219,13 +226,16 @@ function castCases(dialect: Dialect): FunctionCase[] {
         const argument = columnArgument(isSpelled ? spelledSource(from, to) : plain, from);
         const value = cast(argument.value, to, dialect, ENVIRONMENT);
         const { own } = argument;
-        const viaJson = types.isJson(to) && !isSpelled ? [`to_json(${own})`] : [];
         const type = to.kind === "row" ? "STRUCT(cart BIGINT, view BIGINT)" : ownType(to);
         return {
           kind: "scalar",
           columns: inputsOf([argument]),
           sql: new ExpressionWriter(ENVIRONMENT).write(value, columnsOf([argument])).sql,
-          ownForms: [...viaJson, `CAST(${own} AS ${type})`, `CAST(string_split(${own}[2:-2], ',') AS ${type})`],
+          ownForms: [
+            ...jsonForms(own, from, to, dialect),
+            `CAST(${own} AS ${type})`,
+            `CAST(string_split(${own}[2:-2], ',') AS ${type})`,
+          ],
         };
       },
     })),

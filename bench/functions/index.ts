@@ -3,8 +3,8 @@
 import { tmpdir } from "node:os";
 import { Kernel } from "../../src/kernel/kernel.ts";
 import { printTable, saveJson } from "../report.ts";
-import { allCases, type FunctionCase, type InputColumn, type TimedCall } from "./calls.ts";
-import { drawsSql, ownValue, skeinValue } from "./values.ts";
+import { allCases, type FunctionCase, type TimedCall } from "./calls.ts";
+import { SLOW_NS, Timer, type Timing } from "./timer.ts";
 
 export interface FunctionsOptions {
   readonly rows: number;
@@ -20,80 +20,43 @@ interface Figures {
   /** In nanoseconds a row. */
   readonly skein: number;
   readonly kernel?: number;
+  readonly sql: string;
   readonly ownForm?: string;
 }
 
 const MAX_RATIO = 3;
-const SLOW_NS = 1000;
-const SHORT_RUN_NS = 6e6;
-const GROUPS = 1000;
+const MANY_ROWS = 1_000_000;
+const MAX_ROUNDS = 2;
 const MEMORY_BYTES = 3 * 2 ** 30;
 
-/** Each column is a table of its own, made when it is first needed. A call reads them side by side. */
-class Timer {
-  private readonly kernel: Kernel;
-  private readonly rows: number;
-  private readonly made = new Set<string>();
-  private readonly known = new Map<string, number>();
+/** Whether noise could have put the call on its side of the limit. */
+const isClose = (skein: Timing, own: Timing): boolean =>
+  skein.least <= MAX_RATIO * own.most && skein.most > MAX_RATIO * own.least;
 
-  constructor(kernel: Kernel, rows: number) {
-    this.kernel = kernel;
-    this.rows = rows;
+async function firstAccepted(timer: Timer, call: TimedCall): Promise<Timing | undefined> {
+  for (const form of call.ownForms) {
+    const timing = await timer.start(call, form).catch(() => undefined);
+    if (timing) return timing;
   }
-
-  async prepare(columns: readonly InputColumn[]): Promise<void> {
-    for (const { name, source, type } of columns) {
-      if (this.made.has(name)) continue;
-      const own = `${name}_own`;
-      await this.kernel.run(`CREATE TABLE ${name} AS SELECT ${skeinValue(own, type)} AS ${name}, ${own}
-        FROM (SELECT ${ownValue(source, type)} AS ${own} FROM (${drawsSql(this.rows)}))`);
-      this.made.add(name);
-    }
-  }
-
-  /** Without the time to plan. A call that is slow on a tenth of the rows is spared the rest. */
-  async nanosPerRow({ kind, columns }: TimedCall, sql: string): Promise<number> {
-    const known = this.known.get(sql);
-    if (known !== undefined) return known;
-    const tables = [...new Set(columns.map(({ name }) => name))].join(" POSITIONAL JOIN ");
-    const input = (rows: number): string =>
-      `(SELECT *, row_number() OVER () AS i FROM ${tables || `range(${this.rows})`} LIMIT ${rows})`;
-    const grouping = kind === "aggregate" ? ` GROUP BY i % ${GROUPS}` : "";
-    const time = (rows: number): Promise<number> =>
-      this.cpuNanos(`SELECT max(hash(result)) FROM (SELECT ${sql} AS result FROM ${input(rows)}${grouping})`);
-    const tenth = Math.ceil(this.rows / 10);
-    const isSlow = (nanos: number): boolean => nanos > SLOW_NS * tenth;
-    // This run also lets JavaScript be compiled.
-    const first = await time(tenth);
-    const planning = await time(1);
-    const sample = isSlow(first - planning) ? (await time(tenth)) - planning : 0;
-    const nanos = Math.max(1, isSlow(sample) ? sample / tenth : ((await time(this.rows)) - planning) / this.rows);
-    this.known.set(sql, nanos);
-    return nanos;
-  }
-
-  /** A short run is made three times, and the quickest counts. */
-  private async cpuNanos(sql: string): Promise<number> {
-    let least = Infinity;
-    for (let run = 0; run === 0 || (run < 3 && least < SHORT_RUN_NS); run++) {
-      const before = process.cpuUsage();
-      await this.kernel.run(sql);
-      const { user, system } = process.cpuUsage(before);
-      least = Math.min(least, (user + system) * 1000);
-    }
-    return least;
-  }
+  return undefined;
 }
 
-async function measure(timer: Timer, { title, build }: FunctionCase): Promise<Figures> {
+/** A close call is timed on more rows, if those are what it lacks, and then again in turns with the kernel's form. */
+async function measure(timer: Timer, longTimer: Timer, { title, build }: FunctionCase): Promise<Figures> {
   const call = build();
-  await timer.prepare(call.columns);
-  const skein = await timer.nanosPerRow(call, call.sql);
-  for (const ownForm of call.ownForms) {
-    const kernel = await timer.nanosPerRow(call, ownForm).catch(() => undefined);
-    if (kernel !== undefined) return { title, skein, kernel, ownForm };
+  let skein = await timer.start(call, call.sql);
+  let own = await firstAccepted(timer, call);
+  if (own && isClose(skein, own)) {
+    if (skein.needsRows || own.needsRows) {
+      skein = await longTimer.start(call, skein.sql);
+      own = await longTimer.start(call, own.sql);
+    }
+    for (let round = 0; round < MAX_ROUNDS && isClose(skein, own); round++) {
+      await skein.repeat();
+      await own.repeat();
+    }
   }
-  return { title, skein };
+  return { title, skein: skein.nanosPerRow, kernel: own?.nanosPerRow, sql: call.sql, ownForm: own?.sql };
 }
 
 const isNear = ({ skein, kernel }: Figures): boolean => kernel !== undefined && skein <= MAX_RATIO * kernel;
@@ -106,10 +69,11 @@ export async function benchFunctions({ rows, only, part, all, json }: FunctionsO
     .filter((_, index, { length }) => Math.floor((index * parts) / length) === number - 1);
   const kernel = await Kernel.open({ threads: 1, memoryBytes: MEMORY_BYTES, folders: [], spillFolder: tmpdir() });
   const timer = new Timer(kernel, rows);
+  const longTimer = rows < MANY_ROWS ? new Timer(kernel, MANY_ROWS) : timer;
   const figures: Figures[] = [];
   for (const each of cases) {
     try {
-      figures.push(await measure(timer, each));
+      figures.push(await measure(timer, longTimer, each));
     } catch (error) {
       console.log(`${each.title} failed: ${(error as Error).message.slice(0, 200)}`);
     }

@@ -17,6 +17,7 @@ num_nulls num_nonnulls ; _ ; CAST($1 IS NULL AS INTEGER) + CAST($2 IS NULL AS IN
 $negate ; _ ; -$1
 $add/date,bigint $add/bigint,date $subtract/date,bigint ; _ ; $1 + CAST($2 AS INTEGER) | CAST($1 AS INTEGER) + $2
 $subtract/time,time) ; _ ; date_diff('microsecond', $1, $2)
+pg:$divide/decimal pg:$divide/numeric ; _ ; !decimal_division($1, $2, 16)
 $# bitwise_xor ; _ ; xor($1, $2)
 bitwise_and ; _ ; $1 & $2
 bitwise_or ; _ ; "|"($1, $2)
@@ -47,6 +48,7 @@ format_number ; id ; format_bytes(CAST($1 AS BIGINT))
 parse_data_size ; size ; parse_formatted_bytes($1)
 pg:format ; '%s:%s' _ _ ; !format('{}:{}', $2, $3)
 format ; '%s:%10s' _ _ ; !format('{}:{:>10}', $2, $3)
+length/varbinary,varchar ; _ 'UTF8' ; !length(decode($1))
 length/varbinary bit_length/varbinary ; _ 'UTF8' ; octet_length($1)
 octet_length ; _ ; strlen($1)
 chr ; id ; chr(CAST($1 AS INTEGER))
@@ -57,6 +59,7 @@ concat/array concat/T $||/array $||/T ; _ ; list_concat($1, $2, $3) | list_conca
 concat_ws ; ',' ; array_to_string($2, $1)
 lpad rpad ; word 16 '0' ; lpad($1, 16, '0')
 substr ; _ 3 8 ; $1[3:10]
+repeat/T ; _ 3 ; !repeat([$1], $2)
 left right repeat replicate ; _ 3 ; list_resize([$1], 3, $1) | repeat($1, $2)
 overlay ; _ _ 3 2 ; $1[:2] || $2 || $1[5:]
 trim ltrim rtrim btrim ; _ 'Rse' ; trim($1, $2) | trim($1)
@@ -81,7 +84,8 @@ regexp_count ; url '[0-9]+' 1 'c' ; len(regexp_extract_all($1, $2))
 regexp_extract regexp_match regexp_matches ; url 'item-([0-9]+)' 1,'c' ; !regexp_extract($1, $2, 1)
 substring ; url 'item-([0-9]+)' '!' ; regexp_extract($1, $2, 1)
 regexp_extract_all ; url '([0-9]+)' 1
-regexp_position regexp_substr ; url '[0-9]+' 1 1 'c' 0 ; regexp_extract($1, $2)
+regexp_position ; url '[0-9]+' 1 1 ; strpos($1, regexp_extract($1, $2))
+regexp_substr ; url '[0-9]+' 1 1 'c' 0 ; regexp_extract($1, $2)
 regexp_instr ; url '[0-9]+' 1 1 0 'c' 0 ; regexp_extract($1, $2)
 regexp_replace ; url '[0-9]+' 'N' 1,'g' 1 'c' ; !regexp_replace($1, $2, 'N', 'g')
 regexp_split regexp_split_to_array regexp_split_to_table ; url '[/?&]' 'c' ; regexp_split_to_array($1, $2)
@@ -154,13 +158,15 @@ sequence generate_series ; 1 small 2 ; generate_series($1, $2, $3) | generate_se
 $subscript element_at $element ; _ 1,'1' ; $1[$2]
 $array ; _ ; [$1, $2]
 $slice slice ; _ 1 2 ; $1[1:2]
-cardinality array_length array_lower array_ndims array_dims ; _ 1 ; len($1)
+cardinality array_length array_lower array_ndims ; _ 1 ; len($1)
+array_dims ; _ ; concat('[1:', len($1), ']')
 trim_array ; _ 1 ; $1[:-2]
 ngrams combinations ; _ 2
 array_join array_to_string ; _ ',' '-' ; array_to_string($1, $2)
 array_remove ; _ ; list_filter($1, lambda x: x <> $2)
 array_replace ; _ ; list_transform($1, lambda x: CASE WHEN x = $2 THEN $3 ELSE x END)
-array_positions array_position ; _ _ 1 ; list_position($1, $2)
+array_positions ; _ ; list_where(generate_series(1, len($1)), list_transform($1, lambda x: x = $2))
+array_position ; _ _ 1 ; list_position($1, $2)
 array_union ; _ ; list_distinct($1 || $2)
 array_except ; _ ; list_filter(list_distinct($1), lambda x: NOT list_contains($2, x))
 arrays_overlap ; _ ; list_has_any($1, $2)
@@ -209,7 +215,7 @@ json_object/array(varchar),array jsonb_object/array(varchar),array ; _ ; to_json
 json_object/array(varchar) jsonb_object/array(varchar) ; couple ; json_object($1[1], $1[2])
 json_object jsonb_object ; couples ; json_object($1[1][1], $1[1][2], $1[2][1], $1[2][2])
 $subtract/jsonb,integer ; scores 1 ; json_remove($1, '$[1]')
-$||/jsonb ; _ ; json_merge_patch($1, $2)
+$||/jsonb ; _ ; !json_merge_patch($1, $2)
 $subtract/jsonb $#- ; props 'pack' ; json_remove($1, '$.pack')
 jsonb_set jsonb_insert jsonb_set_lax ; props 'new' '1' _ 'use_json_null' ; json_set($1, '$.new', $3)
 jsonb_strip_nulls ; _ ; json_strip_nulls($1)

@@ -97,8 +97,16 @@ export interface ScalarFunction extends Declaration {
   readonly javascript?: true | string;
   /** The value for constant, non-NULL arguments, if that is easy to know. Only the analyzer has the environment. */
   readonly fold?: (args: readonly ConstantArgument[], result: SqlType, environment?: Environment) => Value | undefined;
+  /** Set if it gives the same for all moments of a period as for its start. Its first argument is the moment. */
+  readonly period?: (args: readonly KnownArgument[]) => Period | undefined;
   /** Its array stands for a row for each element. A text names the column, where the function's name does not. */
   readonly returnsSet?: true | string;
+}
+
+export interface Period {
+  readonly unit: "day" | "hour" | "minute";
+  /** The moment is rounded to this type first. */
+  readonly type: SqlType;
 }
 
 export interface KnownArgument {

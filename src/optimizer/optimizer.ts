@@ -23,8 +23,11 @@ import { narrowDecimals } from "./narrow-decimals.ts";
 import { splitNumerics } from "./numerics/split-numerics.ts";
 import type { Planning } from "./planning.ts";
 import { pushPredicates } from "./predicates/pushdown.ts";
+import { prefilterJson } from "./prefilter-json.ts";
 import { pruneColumns } from "./prune-columns.ts";
 import { aggregateEarly } from "./reduction/eager-aggregation.ts";
+import { computeKeysLate } from "./reduction/late-keys.ts";
+import { collectLeadingElements } from "./reduction/leading-elements.ts";
 import { splitPivots } from "./reduction/pivots.ts";
 import { cutOffRanks } from "./reduction/rank-cutoffs.ts";
 import { reduceBeforeGrouping } from "./reduction/semi-join-reduction.ts";
@@ -86,6 +89,8 @@ const COST_BASED: Phases = [
 const AFTER_PUSHDOWN: Phases = [
   [dropDependentKeys, pruneColumns],
   [cutOffRanks, pruneColumns, simplify],
+  [computeKeysLate, pruneColumns],
+  collectLeadingElements,
 ];
 
 const FOR_SEVERAL_WORKERS: Phases = [computeVolatileBelowWindows, [spreadOperators, pruneColumns, simplify]];
@@ -95,6 +100,7 @@ const FOR_THE_KERNEL: Phases = [
   buildOnInvariants,
   narrowDecimals,
   markFiniteDates,
+  prefilterJson,
   [shareJsonParsing, pruneColumns],
   markFewRows,
   splitDeepExpressions,

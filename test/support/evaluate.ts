@@ -11,11 +11,15 @@ const MEMORY = 2 ** 30;
 let opened;
 
 /** The plan of a query without tables, as it was analyzed and then rewritten. */
-export async function analyzed(sql, { timeZone = "UTC", startTime = Date.now(), rewrite = (plan) => plan } = {}) {
-  const environment = { user: "test", catalog: "warehouse", schema: "public", timeZone, startTime };
+export async function analyzed(sql, options = {}) {
+  const { timeZone = "UTC", startTime = Date.now(), rewrite = (plan) => plan, dialect = "trino" } = options;
+  const environment = { user: "test", catalog: "warehouse", schema: "public", timeZone, startTime, dialect };
   const context = { queryId: "test", environment, partitions: 1, signal: new AbortController().signal };
-  const query = parseStatement(sql);
-  const plan = analyzeQuery(query, await beginAnalysis(query, new Map(), context, defaultSettings(MEMORY)));
+  const query = parseStatement(sql, { dialect });
+  const plan = analyzeQuery(
+    query,
+    await beginAnalysis(query, new Map(), context, { ...defaultSettings(MEMORY), dialect }),
+  );
   return { plan: rewrite(plan), environment };
 }
 

@@ -43,6 +43,11 @@ function withConstantSeparator(_: readonly SqlType[], [, separator]: readonly (V
 
 export const COLLECTING_AGGREGATES: readonly AggregateFunction[] = [
   aggregate("array_agg(T): array(T)", "An array of the values", { sql: arrayAgg }),
+  ...Object.entries({ $least_by: "arg_min_nulls_last", $greatest_by: "arg_max_nulls_last" }).map(([name, heap]) =>
+    aggregate(`${name}(T, K, bigint): array(T)`, "The first values in the order of a key that has NULL last", {
+      sql: (k, value, key, count) => k.aggregate(heap, value, key, count),
+    }),
+  ),
   aggregate("map_agg(K, V): map(K, V)", "A map from each key to its first value", {
     steps: resultAsState((types) => mapOf(firstType(types), firstType(types.slice(1))), mapAgg, mapUnion),
   }),

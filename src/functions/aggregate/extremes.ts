@@ -92,6 +92,26 @@ function severalExtremes(end: End): AggregateSteps {
   };
 }
 
+/** In one step the heap need not hold rows, which the kernel is slow to pack. */
+function severalAtOnce(end: End): Pick<AggregateFunction, "sql" | "steps"> {
+  const steps = severalExtremes(end);
+  const sql = (k: AggregateContext, ...args: Operand[]): string => {
+    const value = present(args[0]);
+    const count = present(args.at(-1));
+    const size = knownNumber(count) ?? 0;
+    if (size < 1 || size > MAX_HEAP) {
+      const [rows] = steps.partial(k, ...args);
+      return steps.finish(k, operand(present(rows), present(steps.states(k.argumentTypes)[0])));
+    }
+    const key = present(args.at(-2));
+    const by = rankKeyOf(k, end, key);
+    return key === value
+      ? k.aggregate(`arg_${by.end}`, value, by.key, count)
+      : k.aggregateWhere(`${key} IS NOT NULL`, `arg_${by.end}_nulls_last`, value, by.key, count);
+  };
+  return { sql, steps };
+}
+
 function atEnd(end: End, most: string): AggregateFunction[] {
   const byFirst = (types: readonly SqlType[]): boolean => isOrderable(firstType(types));
   const bySecond = (types: readonly SqlType[]): boolean => byFirst(types.slice(1));
@@ -100,14 +120,14 @@ function atEnd(end: End, most: string): AggregateFunction[] {
       accepts: byFirst,
       steps: resultAsState(firstType, (k, value) => extreme(k, end, value)),
     }),
-    aggregate(`${end}(T, bigint): array(T)`, `The n ${most} values`, { accepts: byFirst, steps: severalExtremes(end) }),
+    aggregate(`${end}(T, bigint): array(T)`, `The n ${most} values`, { accepts: byFirst, ...severalAtOnce(end) }),
     aggregate(`${end}_by(V, K): V`, `The value in the row with the ${most} key`, {
       accepts: bySecond,
       steps: extremeBy(end),
     }),
     aggregate(`${end}_by(V, K, bigint): array(V)`, `The values in the n rows with the ${most} keys`, {
       accepts: bySecond,
-      steps: severalExtremes(end),
+      ...severalAtOnce(end),
     }),
   ];
 }

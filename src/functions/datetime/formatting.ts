@@ -4,6 +4,7 @@ import { LRUCache } from "lru-cache";
 import { present, SkeinError } from "../../types/errors.ts";
 import { type SqlType, timestamp, timestamptz } from "../../types/sql-type.ts";
 import type { Sql } from "../collection/lists.ts";
+import type { Period } from "../definition.ts";
 import {
   type FormContext,
   type KnownArgument,
@@ -31,6 +32,7 @@ import { read, readSql } from "./patterns/parsing.ts";
 import { type DatePart, type DatePattern, invalidArgument, isAboutZone } from "./patterns/parts.ts";
 import { postgresPattern } from "./patterns/postgres.ts";
 import { kernelCanPrint, print, printSql } from "./patterns/printing.ts";
+import { periodOf } from "./periods.ts";
 
 const DIALECTS = { mysql: mysqlPattern, joda: jodaPattern, postgres: postgresPattern };
 type Dialect = keyof typeof DIALECTS;
@@ -89,11 +91,23 @@ const printScript = scriptFunction(
     print(partsToPrint(dialect as Dialect, format, zone !== ""), moment, zone || "UTC"),
 );
 
+/** Trino prints milliseconds at most. */
+function printedType(dialect: Dialect, type: SqlType): SqlType {
+  if (dialect === "postgres" || precisionOf(type) <= 3) return type;
+  return (type.kind === "timestamptz" ? timestamptz : timestamp)(3);
+}
+
+function printedPeriod(dialect: Dialect, [value, format]: readonly KnownArgument[]): Period | undefined {
+  const type = printedType(dialect, present(value).type);
+  const fields = kernelParts(dialect, type, format)
+    ?.filter(({ kind }) => kind !== "text")
+    .map((part) => ("field" in part ? part.field : part.kind));
+  return fields && periodOf(fields, type);
+}
+
 function formatMoment(k: FormContext, dialect: Dialect, given: Operand, format: Operand): string {
   const hasZone = given.type.kind === "timestamptz";
-  // Trino prints milliseconds at most.
-  const rounds = dialect !== "postgres" && precisionOf(given.type) > 3;
-  const type = rounds ? (hasZone ? timestamptz : timestamp)(3) : given.type;
+  const type = printedType(dialect, given.type);
   const parts = kernelParts(dialect, type, format);
   return k.bind(k.cast(given, type).sql, (sql) => {
     const value = operand(sql, type);
@@ -115,6 +129,7 @@ function printer(name: string, dialect: Dialect, description: string): ScalarFun
       (k, value, format) => formatMoment(k, dialect, value, format),
       {
         mayFail: ([value, format]) => !kernelParts(dialect, present(value).type, format),
+        period: (args) => printedPeriod(dialect, args),
         javascript:
           dialect === "mysql"
             ? "a format that is not constant"

@@ -6,6 +6,7 @@ import { FORMATTING_FUNCTIONS } from "./formatting.ts";
 import { refusingInfinity } from "./infinity.ts";
 import { INSTANT_FUNCTIONS } from "./instants.ts";
 import { ISO_8601_FUNCTIONS } from "./iso8601.ts";
+import { PERIOD_START } from "./periods.ts";
 import { REDSHIFT_DATE_FUNCTIONS } from "./redshift.ts";
 import { SEQUENCE_FUNCTIONS } from "./sequences.ts";
 import { UNIT_FUNCTIONS } from "./units.ts";
@@ -16,6 +17,7 @@ const PASSES_INFINITY = /^date_trunc\(varchar, (date|timestamp)\)/;
 export const DATETIME_FUNCTIONS: FunctionFamilies = {
   "Date and time": [
     ...ARITHMETIC_OPERATORS,
+    PERIOD_START,
     ...UNIT_FUNCTIONS.map((definition) =>
       PASSES_INFINITY.test(definition.signature) ? definition : refusingInfinity(definition),
     ),

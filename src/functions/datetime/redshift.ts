@@ -2,7 +2,6 @@
 import { timestamp, timestamptz } from "../../types/sql-type.ts";
 import { type FormContext, type KnownArgument, type Operand, type ScalarFunction, scalar } from "../definition.ts";
 import {
-  floorTo,
   instantOf,
   localOf,
   onEpochDay,
@@ -45,7 +44,9 @@ const ALL_UNITS: readonly Unit[] = [
 
 /** The number of whole units from a fixed origin to the moment. Weeks start on Sunday. */
 function ordinal(k: FormContext, { name, measure, size }: Unit, moment: string): string {
-  const floorDivide = (count: string): string => `(${floorTo(k, count, size)} // ${size})`;
+  // The shift gives -1 for a negative count, which makes the one division round down.
+  const floorDivide = (sql: string): string =>
+    k.bind(`CAST(${sql} AS BIGINT)`, (count) => `((${count} - (${count} >> 63)) // ${size} + (${count} >> 63))`);
   if (measure === "microseconds") return floorDivide(`epoch_us(${moment})`);
   if (measure === "days") return floorDivide(`CAST(${moment} AS DATE) - DATE '1970-01-04'`);
   const firstYear = name === "century" || name === "millennium" ? 1 : 0;

@@ -4,7 +4,7 @@ import { bindOnce, bindOperandOnce, eachElement, fieldOf, type Sql, unlessNull }
 import { type FormContext, type Operand, operand } from "../definition.ts";
 import { trimmed } from "../postgres/json/kernel-text.ts";
 import { kernelType, packRow } from "../representation.ts";
-import { stringFromJson } from "./kernel-json.ts";
+import { hasFraction, stringFromJson } from "./kernel-json.ts";
 import { mismatch, outlineOf } from "./outline.ts";
 import { isJsonScalar } from "./to-json.ts";
 
@@ -24,9 +24,8 @@ export function scalarFromJson(k: FormContext, json: Sql, type: SqlType, otherwi
     ? `WHEN CAST(TRY_CAST(${json} AS ${type.kind}) AS VARCHAR) = ${json} THEN CAST(${json} AS ${type.kind})`
     : "";
   return `CASE WHEN starts_with(${json}, '"') THEN ${from(stringFromJson(json), VARCHAR)} ${usual}
-    WHEN regexp_full_match(${json}, '-?\\d+') THEN ${integer}
-    WHEN regexp_full_match(${json}, '-?\\d[-+.eE\\d]*') THEN ${fraction}
     WHEN ${json} IN ('true', 'false') THEN ${from(`(${json} = 'true')`, BOOLEAN)}
+    WHEN regexp_full_match(${json}, '-?\\d[-+.eE\\d]*') THEN CASE WHEN ${hasFraction(json)} THEN ${fraction} ELSE ${integer} END
     WHEN ${json} <> 'null' THEN ${otherwise} END`;
 }
 

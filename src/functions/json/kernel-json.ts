@@ -20,29 +20,35 @@ const regexpTest =
 
 export const hasSurrogatePair = regexpTest(SURROGATE_PAIR);
 
-/** The kernel accepts a trailing comma, NaN and Infinity. */
-const LENIENT = String.raw`,\s*[\]}]|${BEFORE_VALUE}-?(?i:nan|inf(?:inity)?)\s*(?:[,\]}]|$)`;
+export const AFTER_VALUE = String.raw`\s*(?:[,\]}]|$)`;
 
-export const mayBeLenient = regexpTest(LENIENT);
+const hasTrailingComma = regexpTest(String.raw`,\s*[\]}]`);
+
+/** Tries the pattern only on a text with one of the parts, which are far quicker to look for. */
+export const ifContains = (text: Sql, parts: readonly string[], pattern: string): string =>
+  `CASE WHEN ${parts.map((part) => `contains(${text}, '${part}')`).join(" OR ")} THEN ${regexpTest(pattern)(text)} END`;
+
+/** Whether any of the tests holds. Of an OR, the kernel would compute every term. */
+export const anyInTurn = (...tests: string[]): string =>
+  `(CASE ${tests.map((test) => `WHEN ${test} THEN TRUE`).join(" ")} ELSE FALSE END)`;
+
+/**
+ * The kernel accepts a trailing comma, NaN and Infinity. It skips ahead to the first character of a pattern that has
+ * only one, so two such patterns take half the time of one with both.
+ */
+export const mayBeLenient = (text: Sql): string =>
+  anyInTurn(hasTrailingComma(text), ifContains(text, ["n", "N"], `(?i)n(?:an|f|finity)${AFTER_VALUE}`));
 
 /** The kernel has no limit on nesting. A short text cannot pass Trino's, nor can one with few brackets. */
 export const mayBeTooDeep = (text: Sql): string =>
   `(CASE WHEN strlen(${text}) > ${2 * MAX_DEPTH} THEN strlen(${text}) - strlen(replace(replace(${text}, '[', ''), '{', '')) > ${MAX_DEPTH} ELSE FALSE END)`;
 
-/** A pattern for texts that may have one of the keys twice, of which the kernel would take the first. */
-export const repeatedKeyPattern = (keys: readonly string[]): string =>
-  [
-    String.raw`\\`,
-    ...keys
-      .map((key) =>
-        JSON.stringify(key).replace(/[^\w"\P{ASCII}]/gu, (mark) => `\\x${Buffer.from(mark).toString("hex")}`),
-      )
-      .map((key) => `${key}(?s:.*)${key}`),
-  ].join("|");
+/** Whether the text may have one of the keys twice, of which the kernel would take the first. */
+export const mayRepeatKey = (text: Sql, keys: readonly string[]): string =>
+  `(${[`contains(${text}, '\\')`, ...keys.map((key) => isSpelledTwice(text, key))].join(" OR ")})`;
 
-/** Whether the text may be lenient or repeat one of the keys, found in one pass. */
 export const mayMislead = (text: Sql, keys: readonly string[]): string =>
-  regexpTest(`${LENIENT}|${repeatedKeyPattern(keys)}`)(text);
+  anyInTurn(mayBeLenient(text), mayRepeatKey(text, keys));
 
 /** Whether the object at the path, if there is one, has any key twice. */
 export const repeatsKeyAt = (text: Sql, path: string): string =>
@@ -57,20 +63,25 @@ export function repeatsAnyKey(k: FormContext, sorted: Sql): string {
   return `(CASE WHEN contains(${sorted}, '{') THEN list_contains(${transformList(k, objects, repeats)}, TRUE) ELSE FALSE END)`;
 }
 
-export function isSpelledTwice(json: Sql, key: string): string {
-  const written = quoteText(JSON.stringify(key));
-  return `contains(substr(${json}, strpos(${json}, ${written}) + 1), ${written})`;
+/** LIKE is quick only without `_` and without an escape, so any text may stand where the key has one. */
+function isSpelledTwice(json: Sql, key: string): string {
+  const written = JSON.stringify(key).replaceAll("_", "%");
+  return `(${json} LIKE ${quoteText(`%${written}%${written}%`)})`;
 }
 
 /** A number as it is written after the key, if that key is spelled only once in the document and has no exponent. */
 export function numberAfterKey(json: Sql, key: string): string {
   const number = String.raw`regexp_extract(split_part(${json}, ${quoteText(JSON.stringify(key))}, 2), '^\s*:\s*(-?[\d.]+)[\s,}]', 1)`;
-  return `CASE WHEN NOT contains(${json}, '\\') AND NOT ${isSpelledTwice(json, key)} THEN invoke(lambda digits: nullif(digits, ''), ${number}) END`;
+  return `CASE WHEN NOT ${mayRepeatKey(json, [key])} THEN invoke(lambda digits: nullif(digits, ''), ${number}) END`;
 }
+
+/** Whether a number has a point or an exponent. */
+export const hasFraction = (number: Sql): string =>
+  `(contains(${number}, '.') OR contains(${number}, 'e') OR contains(${number}, 'E'))`;
 
 /** Whether a number that the kernel has written must have been spelled so. It writes `-0` as `0`. */
 export const isSpelledAsWritten = (number: Sql, document: Sql): string =>
-  `(NOT contains(${number}, '.') AND NOT contains(${number}, 'e') AND NOT contains(${number}, 'E') AND (${number} <> '0' OR NOT contains(${document}, '-0')))`;
+  `(NOT ${hasFraction(number)} AND (${number} <> '0' OR NOT contains(${document}, '-0')))`;
 
 /** The kernel reformats `1.50`, `1e2`, `-0`, and numbers that are very small or long. */
 export const mayReformatNumber = regexpTest(

@@ -109,6 +109,11 @@ export const SCALAR_EXTRACTIONS: readonly ScalarFunction[] = [
     ),
   ),
   scalar("$json_scalars(any, varchar...): array(varchar)", "json_extract_scalar at each constant path", extractScalars),
+  scalar(
+    "$json_may_hold(any, varchar): boolean",
+    "Whether the document has the quoted string, or an escape that could hide it",
+    (_, text, quoted) => `contains(${text}, ${quoted}) OR contains(${text}, '\\')`,
+  ),
   scalar("$json_parsed_scalar(varchar, varchar): varchar", "json_extract_scalar of json_parse", extractParsedScalar, {
     mayFail: true,
   }),

@@ -53,7 +53,8 @@ export const BITWISE_FUNCTIONS: readonly ScalarFunction[] = [
   ),
   ...shift("bitwise_right_shift", "The bits moved right, filled with zeros", (value, distance) => {
     const bits = bitsOf(value.type);
-    return wrapSigned(`(${wrapUnsigned(`CAST(${value} AS HUGEINT)`, bits)} >> ${distance})`, bits);
+    const ofNegative = wrapSigned(`(${wrapUnsigned(`CAST(${value} AS HUGEINT)`, bits)} >> ${distance})`, bits);
+    return `CASE WHEN ${value} >= 0 THEN CAST(${value} AS BIGINT) >> ${distance} ELSE CAST(${ofNegative} AS BIGINT) END`;
   }),
   ...shift(
     "bitwise_right_shift_arithmetic",

@@ -52,10 +52,29 @@ function toBase(k: FormContext, value: Operand, radix: Operand): string {
   const digits = (sql: string): string => `to_base(abs(${sql}), CAST(${radix} AS INTEGER))`;
   const leading = `ltrim(${digits(`${value} // ${radix}`)}, '0')`;
   const text = `lower(CASE WHEN ${value} < 0 THEN '-' ELSE '' END || ${leading} || ${digits(`${value} % ${radix}`)})`;
-  return requireArguments(k, [value, radix], validRadix(radix), text);
+  return requireArguments(
+    k,
+    [value, radix],
+    validRadix(radix),
+    `CASE WHEN ${value} >= 0 THEN lower(${digits(value.sql)}) ELSE ${text} END`,
+  );
 }
 
-const fromBase = scriptFunction("from_base", ["varchar", "bigint"], "bigint", (text, radix) => {
+/** The prefix with which the kernel reads a radix, and the digits that are sure to fit. */
+const KERNEL_RADIXES: Readonly<Record<string, readonly [prefix: string, shape: string]>> = {
+  2: ["0b", "[01]{1,60}"],
+  16: ["0x", "[0-9a-fA-F]{1,15}"],
+};
+
+function fromBase(text: Operand, radix: Operand): string {
+  const [prefix, shape] = KERNEL_RADIXES[String(radix.constant)] ?? [];
+  const general = fromBaseScript(text, radix);
+  return prefix
+    ? `CASE WHEN regexp_full_match(${text}, '${shape}') THEN TRY_CAST('${prefix}' || ${text} AS BIGINT) ELSE ${general} END`
+    : general;
+}
+
+const fromBaseScript = scriptFunction("from_base", ["varchar", "bigint"], "bigint", (text, radix) => {
   const invalid = (): SkeinError =>
     new SkeinError("INVALID_FUNCTION_ARGUMENT", `Not a valid base-${radix} number: ${text}`);
   const sign = text.startsWith("-") ? -1n : 1n;
@@ -150,7 +169,7 @@ export const MATH_FUNCTIONS: readonly ScalarFunction[] = [
     "from_base(varchar, bigint): bigint",
     "The number that the text spells in this radix",
     (k, text, radix) => requireArguments(k, [text, radix], validRadix(radix), fromBase(text, radix)),
-    { mayFail: true, javascript: true },
+    { mayFail: true, javascript: "a radix other than 2 or 16, a sign, and over 60 bits" },
   ),
   scalar(
     "width_bucket(double, double, double, bigint): bigint",

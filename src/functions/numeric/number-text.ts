@@ -1,4 +1,5 @@
 /** Casts between numbers and text. The kernel's own accept more spellings than Trino's, and print differently. */
+
 import { asDecimal } from "../../types/coercion.ts";
 import {
   type DecimalType,
@@ -9,6 +10,8 @@ import {
   MAX_DECIMAL_PRECISION,
   type SqlType,
 } from "../../types/sql-type.ts";
+import type { Sql } from "../collection/lists.ts";
+import { bindOnce } from "../collection/lists.ts";
 import { isShorterThan, uncutText } from "../conversion.ts";
 import type { FormContext, Operand } from "../definition.ts";
 import { kernelType, quoteText } from "../representation.ts";
@@ -60,8 +63,26 @@ function parseOrNull(text: Operand, type: SqlType): string {
   return `CASE ${when(DECIMAL_SYNTAX)} ${tryCast(text)} ${when(FLOAT_SYNTAX)} ${tryCast(bare)} END`;
 }
 
-export const parseNumber = (k: FormContext, text: Operand): string =>
-  `coalesce(${parseOrNull(text, k.result)}, ${cannotCast(k, text)})`;
+/**
+ * An integer or a float that the kernel reads as both dialects do, and otherwise NULL. It needs no regular expression,
+ * which would take longer than the cast. The kernel also reads `1_000`, `+-1` and `inf`, and gives 0 for `1e-999`.
+ */
+export function plainNumber(k: FormContext, text: Sql, type: SqlType): string {
+  const isPlain = (number: string): string =>
+    isInteger(type)
+      ? `CAST(${number} AS VARCHAR) = ${text}`
+      : `isfinite(${number}) AND ${number} <> 0 AND NOT contains(${text}, '_') AND NOT contains(${text}, '+')`;
+  return bindOnce(
+    k,
+    `TRY_CAST(${text} AS ${kernelType(type)})`,
+    (number) => `CASE WHEN ${isPlain(number)} THEN ${number} END`,
+  );
+}
+
+export function parseNumber(k: FormContext, text: Operand): string {
+  const plain = k.result.kind === "decimal" ? [] : [plainNumber(k, text, k.result)];
+  return `coalesce(${[...plain, parseOrNull(text, k.result), cannotCast(k, text)].join(", ")})`;
+}
 
 export const parseBoolean = (k: FormContext, text: Operand): string =>
   `CASE WHEN lower(${text}) IN ('true', 't', '1') THEN TRUE WHEN lower(${text}) IN ('false', 'f', '0') THEN FALSE

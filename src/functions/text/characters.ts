@@ -47,6 +47,12 @@ const normalizeScript = scriptFunction("normalize", ["varchar", "varchar"], "var
   text.normalize(form),
 );
 
+/** Nothing below U+0300, where the combining accents start, changes in NFC. */
+function normalize(_: FormContext, text: Operand, form: Operand): string {
+  const isLatin = form.constant === "NFC" ? `WHEN NOT regexp_matches(${text}, '[^\\x00-\\x{2ff}]') THEN ${text}` : "";
+  return `CASE WHEN ${isAscii(text)} THEN ${text} ${isLatin} ELSE ${normalizeScript(text, form)} END`;
+}
+
 export const CHARACTER_FUNCTIONS: readonly ScalarFunction[] = [
   scalar("length(varchar): bigint", "The number of characters", (_, text) => `length(${text})`, {
     fold: foldText((text) => String(characterCount(text))),
@@ -78,10 +84,7 @@ export const CHARACTER_FUNCTIONS: readonly ScalarFunction[] = [
     scalar("codepoint(varchar): integer", "The code point of one character", delegateTo("unicode")),
     ONE_CHARACTER,
   ),
-  scalar(
-    "normalize(varchar, varchar): varchar",
-    "The text in the normal form NFC, NFD, NFKC or NFKD",
-    (_, text, form) => `CASE WHEN ${isAscii(text)} THEN ${text} ELSE ${normalizeScript(text, form)} END`,
-    { javascript: "text beyond ASCII" },
-  ),
+  scalar("normalize(varchar, varchar): varchar", "The text in the normal form NFC, NFD, NFKC or NFKD", normalize, {
+    javascript: "text beyond ASCII",
+  }),
 ];

@@ -55,7 +55,7 @@ export const JOINING_FUNCTIONS: readonly ScalarFunction[] = [
   scalar(
     "concat(char, char): char",
     "The texts joined together, with their padding",
-    (k, first, second) => `rtrim(${k.cast(first, VARCHAR)} || ${second}, ' ')`,
+    (k, first, second) => `CASE WHEN ${second} = '' THEN ${first} ELSE ${k.cast(first, VARCHAR)} || ${second} END`,
     { accepts: (types) => totalLength(types) <= MAX_CHAR_LENGTH, returns: (types) => char(totalLength(types)) },
   ),
   scalar("concat(any, any...): varchar", "Texts and other values joined together as text", concatAsText, {

@@ -30,14 +30,23 @@ function substrings(kind: "varchar" | "char"): ScalarFunction[] {
   ];
 }
 
-function trims(name: "trim" | "ltrim" | "rtrim", where: string): ScalarFunction[] {
+type Trim = "trim" | "ltrim" | "rtrim";
+
+/** No whitespace lies between the space and U+1680. */
+function isTrimmed(name: Trim, text: Operand): string {
+  const ends = [...(name === "rtrim" ? [] : [text]), ...(name === "ltrim" ? [] : [`right(${text}, 1)`])];
+  return ends.map((end) => `unicode(${end}) BETWEEN 33 AND ${0x167f}`).join(" AND ");
+}
+
+function trims(name: Trim, where: string): ScalarFunction[] {
   const ends = { trim: `^${WHITESPACE}+|${WHITESPACE}+$`, ltrim: `^${WHITESPACE}+`, rtrim: `${WHITESPACE}+$` };
   return ["varchar", "char"].flatMap((kind) => [
     scalar(
       `${name}(${kind}): varchar`,
       `The text without whitespace at ${where}`,
       // The kernel's own trim is several times slower with this many characters.
-      (_, text) => `regexp_replace(${text}, '${ends[name]}', '', 'g')`,
+      (_, text) =>
+        `CASE WHEN ${isTrimmed(name, text)} THEN ${text} ELSE regexp_replace(${text}, '${ends[name]}', '', 'g') END`,
       NO_LONGER,
     ),
     scalar(

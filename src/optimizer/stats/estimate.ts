@@ -92,6 +92,8 @@ const FIELD_RANGES: Readonly<Record<string, number>> = {
   hour: 24,
 };
 
+const PERIODS_PER_DAY: Readonly<Record<string, number>> = { day: 1, hour: 24, minute: 1440 };
+
 /** For `CASE WHEN selector IN (...) THEN key END`, which is how a key is left out of some grouping sets. */
 function maskedEstimate(value: Expression, input: Estimate): ColumnEstimate | undefined {
   const [condition, key, otherwise] = isCall(value, "$case") ? value.args : [];
@@ -136,6 +138,11 @@ export function estimateOf(value: Expression, input: Estimate): ColumnEstimate {
     const low = yearOf(argument.low);
     const high = yearOf(argument.high);
     return among(high - low + 1, low, high);
+  }
+  const perDay = name === "$period_start" && second?.kind === "constant" && PERIODS_PER_DAY[String(second.value)];
+  if (perDay && argument?.low !== undefined && argument.high !== undefined) {
+    const periods = Math.ceil((argument.high - argument.low) * perDay) + 1;
+    return among(Math.min(periods, argument.distinct), argument.low, argument.high);
   }
   if (argument && (name === "$cast" || ((name === "$add" || name === "$subtract") && second?.kind === "constant"))) {
     const keepsRange = name === "$cast" && magnitudeOf("1", type) !== undefined;

@@ -19,9 +19,9 @@ const simplify = (plan) => ({ ...plan, root: applyRules(plan.root, [simplifyExpr
 
 /** For each text, the values of the expressions, which read it as `x`. */
 export async function evaluateOver(texts: readonly string[], expressions: readonly string[], options = {}) {
-  const items = `CAST(json_parse(${quote(JSON.stringify(texts.map((text) => Buffer.from(text).toString("hex"))))}) AS array(varchar))`;
+  const items = `split('${texts.map((text) => Buffer.from(text).toString("hex"))}', ',')`;
   const input = `SELECT from_utf8(from_hex(digits)) AS x, n FROM UNNEST(${items}) WITH ORDINALITY t (digits, n)`;
-  const sql = `SELECT ${expressions.join(", ")} FROM (${input}) ORDER BY n`;
+  const sql = `SELECT ${expressions.join(", ")} FROM (${input}) texts ORDER BY n`;
   return (await select(sql, { rewrite: simplify, ...options })).rows;
 }
 
@@ -43,4 +43,4 @@ export async function expectAlike(
 }
 
 /** The same constant, which no form can know while it is planned. */
-export const hidden = (sql: string): string => `IF(n > 0, ${sql})`;
+export const hidden = (sql: string): string => `CASE WHEN n > 0 THEN ${sql} END`;

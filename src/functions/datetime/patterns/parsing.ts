@@ -163,6 +163,6 @@ export function readSql({ parts, lenient }: DatePattern, text: Sql): string | un
   const precise = !lenient && fields.includes("%f") ? `date_trunc('millisecond', ${moment})` : moment;
   const usual = fields.includes("%f")
     ? ""
-    : `${hasShape(text, codes.map((code) => FULL_SHAPES[code] ?? code).join(""))} OR `;
-  return `CASE WHEN ${usual}regexp_full_match(${text}, ${shape}) THEN ${precise} END`;
+    : `WHEN ${hasShape(text, codes.map((code) => FULL_SHAPES[code] ?? code).join(""))} THEN ${precise}`;
+  return `CASE ${usual} WHEN regexp_full_match(${text}, ${shape}) THEN ${precise} END`;
 }

@@ -12,7 +12,7 @@ import { sameAsTrino } from "../family.ts";
 import { DAY_MICROS, instantSql, localSql, packInstant, requireFinite, steadyClock } from "./clocks.ts";
 import type { Interval } from "./constants.ts";
 import { decodeInterval, decodeMoment, encodeInterval, encodeMoment, isInRange, zoneIn } from "./constants.ts";
-import { intervalOfMicros, packInterval, partsOf } from "./interval-parts.ts";
+import { intervalOfMicros, isShortSpan, packInterval, partsOf, shortMicros } from "./interval-parts.ts";
 import { localAt, resolveLocal } from "./zones.ts";
 
 type Sign = "+" | "-";
@@ -40,7 +40,10 @@ function shiftSql(k: FormContext, value: Operand, sign: Sign, amount: Operand): 
   if (value.type.kind === "time") return step(value.sql, "microseconds", `${micros} % ${DAY_MICROS}`);
   if (value.type.kind !== "timestamptz") {
     const start = value.type.kind === "date" ? `CAST(${value} AS TIMESTAMP)` : value.sql;
-    return step(step(step(start, "months", months), "days", days), "microseconds", micros);
+    const stepwise = step(step(step(start, "months", months), "days", days), "microseconds", micros);
+    if (amount.type.kind !== "interval" || amount.constant !== undefined) return stepwise;
+    const atOnce = step(start, "microseconds", shortMicros(days, micros));
+    return `(CASE WHEN ${months} = 0 AND ${isShortSpan(days, micros)} THEN ${atOnce} ELSE ${stepwise} END)`;
   }
   const isSteady = fixedOffset(zoneIn(k.environment)) !== undefined;
   // A clock that is not moved must not be read back either, since it shows some times twice.

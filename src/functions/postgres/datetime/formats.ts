@@ -5,9 +5,11 @@ import { INTERVAL, MAX_TIME_PRECISION } from "../../../types/sql-type.ts";
 import type { Environment } from "../../../types/values.ts";
 import { bindOnce } from "../../collection/lists.ts";
 import { instantOf, sessionZone } from "../../datetime/clocks.ts";
+import { hasShape, isUsualTimestamp } from "../../datetime/shapes.ts";
 import { fixedOffset } from "../../datetime/zones.ts";
 import type { FormContext, Operand } from "../../definition.ts";
 import { operand } from "../../definition.ts";
+import { withFallback } from "../../fallback.ts";
 import { scriptFunction } from "../../script-function.ts";
 import type { TextFormat } from "../family.ts";
 import { instantSql, packInstant, timeFromMicros, wallClock } from "./clocks.ts";
@@ -46,13 +48,22 @@ function readIsoTimestamp(k: FormContext, text: Operand): string {
     kind === "date"
       ? ""
       : ` + to_microseconds(CAST(TRY_CAST(regexp_extract(${text}, '\\.\\d+') AS DOUBLE) * 1e6 AS BIGINT))`;
-  return `CASE WHEN ${matches(`([ T]${ISO_TIME})?`)} THEN ${local(text.sql)}
+  return `CASE WHEN ${isUsualTimestamp(text, " ")} AND ${text} >= '1' THEN ${local(text.sql)}
+    WHEN ${matches(`([ T]${ISO_TIME})?`)} THEN ${local(text.sql)}
     WHEN ${matches(`[ T]${ISO_TIME}${ISO_OFFSET}`)} THEN ${zoned(text.sql)}
     WHEN ${matches(long)} THEN ${local(whole)}${fraction} WHEN ${matches(long + ISO_OFFSET)} THEN ${zoned(whole)}${fraction} END`;
 }
 
 const timestampFromMicros = (micros: string): string =>
   `CASE ${micros} WHEN ${INFINITY} THEN TIMESTAMP 'infinity' WHEN ${-INFINITY} THEN TIMESTAMP '-infinity' ELSE make_timestamp(${micros}) END`;
+
+/** A date of the years 1 to 9999 that is spelled as the kernel spells it, and otherwise NULL. */
+const plainDate = (k: FormContext, text: Operand): string =>
+  bindOnce(
+    k,
+    `TRY_CAST(${text} AS DATE)`,
+    (date) => `CASE WHEN strlen(${text}) = 10 AND CAST(${date} AS VARCHAR) = ${text} THEN ${date} END`,
+  );
 
 function readMoment(k: FormContext, text: Operand): string {
   const { result } = k;
@@ -65,9 +76,11 @@ function readMoment(k: FormContext, text: Operand): string {
   );
   const moment =
     kind === "time"
-      ? `coalesce(CASE WHEN regexp_full_match(${text}, '${ISO_TIME}') THEN TRY_CAST(${text} AS TIME) END, ${bindOnce(k, micros, (count) => timeFromMicros(k, count))})`
+      ? `coalesce(CASE WHEN ${hasShape(text, "00:00:00")} AND ${text} < '24' THEN TRY_CAST(${text} AS TIME)
+        WHEN regexp_full_match(${text}, '${ISO_TIME}') THEN TRY_CAST(${text} AS TIME) END, ${bindOnce(k, micros, (count) => timeFromMicros(k, count))})`
       : `coalesce(${readIsoTimestamp(k, text)}, ${bindOnce(k, micros, timestampFromMicros)})`;
-  if (!("precision" in result) || result.kind === "decimal") return `CAST(${moment} AS DATE)`;
+  if (!("precision" in result) || result.kind === "decimal")
+    return withFallback(text, plainDate(k, text), `CAST(${moment} AS DATE)`);
   const exact = operand(kind === "timestamptz" ? packInstant(k, moment) : moment, {
     ...result,
     precision: MAX_TIME_PRECISION,

@@ -2,6 +2,7 @@
 
 import { present } from "../../../types/errors.ts";
 import { BIGINT, DOUBLE, INTERVAL } from "../../../types/sql-type.ts";
+import { bindOnce } from "../../collection/lists.ts";
 import type { AggregateContext, FormContext, Operand, ScalarFunction, SqlFunction } from "../../definition.ts";
 import { aggregate, operand, scalar } from "../../definition.ts";
 import { keyForm } from "../../representation.ts";
@@ -10,7 +11,7 @@ import { DAY_MICROS } from "./clocks.ts";
 import type { Interval } from "./constants.ts";
 import { decodeInterval, encodeInterval } from "./constants.ts";
 import type { IntervalSql } from "./interval-parts.ts";
-import { packInterval, partsOf } from "./interval-parts.ts";
+import { isShortSpan, packInterval, partsOf, shortMicros } from "./interval-parts.ts";
 
 type Part = keyof Interval;
 
@@ -95,7 +96,10 @@ function justify(
 
 const totalDays = ({ months, days }: IntervalSql): string => `CAST(${months} AS BIGINT) * 30 + ${days}`;
 
-const totalMicros = (days: string, micros: string): string => `CAST(${days} AS HUGEINT) * ${DAY_MICROS} + ${micros}`;
+/** `body` of the length in microseconds. The kernel is slow to divide a HUGEINT. */
+const withTotalMicros = (k: FormContext, days: string, micros: string, body: (total: string) => string): string =>
+  `CASE WHEN ${isShortSpan(days, micros)} THEN ${bindOnce(k, shortMicros(days, micros), body)}
+    ELSE ${bindOnce(k, `CAST(${days} AS HUGEINT) * ${DAY_MICROS} + ${micros}`, body)} END`;
 
 const sumParts = (k: AggregateContext, span: Operand): string[] =>
   PARTS.map((part) => k.aggregate("sum", partsOf(span)[part]));
@@ -168,12 +172,12 @@ export const INTERVAL_ARITHMETIC: readonly SqlFunction[] = [
     k.bind(totalDays(parts), (days) => packInterval({ ...parts, months: `${days} // 30`, days: `${days} % 30` }, span)),
   ),
   justify("hours", "With each 24 hours as a day", (k, parts, span) =>
-    k.bind(totalMicros(parts.days, parts.micros), (micros) =>
+    withTotalMicros(k, parts.days, parts.micros, (micros) =>
       packInterval({ ...parts, days: `${micros} // ${DAY_MICROS}`, micros: `${micros} % ${DAY_MICROS}` }, span),
     ),
   ),
   justify("interval", "With each 24 hours as a day, and each 30 days as a month", (k, parts, span) =>
-    k.bind(totalMicros(totalDays(parts), parts.micros), (micros) =>
+    withTotalMicros(k, totalDays(parts), parts.micros, (micros) =>
       packInterval(
         {
           months: `${micros} // ${30 * DAY_MICROS}`,

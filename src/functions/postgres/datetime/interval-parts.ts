@@ -34,6 +34,13 @@ export function packInterval(
   return `(CASE WHEN ${isKnown} THEN ${packIntervalParts([months, days, micros])} END)`;
 }
 
+/** Whether `shortMicros` is far from overflowing. */
+export const isShortSpan = (days: string, micros: string): string =>
+  `${days} BETWEEN -100000 AND 100000 AND ${micros} BETWEEN -${10 ** 16} AND ${10 ** 16}`;
+
+export const shortMicros = (days: string, micros: string): string =>
+  `CAST(${days} AS BIGINT) * ${DAY_MICROS} + ${micros}`;
+
 /** Whole days become days. */
 export const intervalOfMicros = (k: FormContext, micros: string): string =>
   k.bind(micros, (count) =>

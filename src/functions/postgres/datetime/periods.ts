@@ -30,33 +30,30 @@ function age(k: FormContext, end: Operand, start: Operand): string {
 const ageToday = (k: FormContext, start: Operand): string =>
   age(k, k.cast(k.call(postgresName("current_date")), start.type, "postgresql"), start);
 
-/** Gives `body` the period's earlier and later end. A lone end that is known counts as the earlier. */
-function withPeriod(
-  k: FormContext,
-  first: Operand,
-  second: Operand,
-  body: (start: string, end: string) => string,
-): string {
+/** Gives `body` the period's two ends, as they are written. */
+function withEnds(k: FormContext, first: Operand, second: Operand, body: (one: string, two: string) => string): string {
   const other = second.type.kind === "interval" ? k.call(postgresName("$add"), first, second) : second;
-  const one = steadyClock(first);
-  return k.bind(steadyClock(other), (two) =>
-    body(`least(${one}, ${two})`, `(CASE WHEN ${one} < ${two} THEN ${two} WHEN ${one} >= ${two} THEN ${one} END)`),
-  );
+  return k.bind(steadyClock(other), (two) => body(steadyClock(first), two));
 }
 
+/** The earlier and the later end. A lone end that is known counts as the earlier. */
+const inOrder = (one: string, two: string): readonly [string, string] => [
+  `least(${one}, ${two})`,
+  `(CASE WHEN ${one} < ${two} THEN ${two} WHEN ${one} >= ${two} THEN ${one} END)`,
+];
+
 /** A period holds its start, and not its end unless that is the start. */
+function overlapSql(a: string, b: string, c: string, d: string): string {
+  const [start, end] = inOrder(a, b);
+  const [otherStart, otherEnd] = inOrder(c, d);
+  return `CASE WHEN ${a} <= ${b} AND ${c} <= ${d} THEN ${a} < ${d} AND ${c} < ${b} OR ${a} = ${c}
+    WHEN ${start} > ${otherStart} THEN ${start} < ${otherEnd} OR ${end} < ${otherEnd}
+    WHEN ${start} < ${otherStart} THEN ${otherStart} < ${end} OR ${otherEnd} < ${end}
+    WHEN ${end} IS NOT NULL AND ${otherEnd} IS NOT NULL THEN TRUE END`;
+}
+
 const overlaps: ScalarFunction["sql"] = (k, a, b, c, d) =>
-  withPeriod(k, a, b, (start, end) =>
-    withPeriod(
-      k,
-      c,
-      d,
-      (otherStart, otherEnd) =>
-        `CASE WHEN ${start} > ${otherStart} THEN ${start} < ${otherEnd} OR ${end} < ${otherEnd}
-        WHEN ${start} < ${otherStart} THEN ${otherStart} < ${end} OR ${otherEnd} < ${end}
-        WHEN ${end} IS NOT NULL AND ${otherEnd} IS NOT NULL THEN TRUE END`,
-    ),
-  );
+  withEnds(k, a, b, (...one) => withEnds(k, c, d, (...other) => overlapSql(...one, ...other)));
 
 const toDate = (signature: string, description: string, isExtension?: boolean): ScalarFunction =>
   scalar(signature, description, (k, value) => k.cast(value, DATE, "postgresql").sql, {

@@ -7,7 +7,9 @@ import type { Conversion } from "../../conversion.ts";
 import { never } from "../../conversion.ts";
 import type { FormContext, Operand } from "../../definition.ts";
 import { operand } from "../../definition.ts";
+import { withFallback } from "../../fallback.ts";
 import { canReadJsonAs } from "../../json/from-json.ts";
+import { plainNumber } from "../../numeric/number-text.ts";
 import { scriptFunction } from "../../script-function.ts";
 import type { TextFormat } from "../family.ts";
 import { canonicalJsonb, checkJson } from "./document.ts";
@@ -32,12 +34,12 @@ export const JSON_FORMATS: readonly TextFormat[] = [
 
 function scalarOf(k: FormContext, jsonb: Operand): string {
   const isBoolean = k.result.kind === "boolean";
-  const fits = isBoolean ? `${jsonb} IN ('true', 'false')` : String.raw`regexp_matches(${jsonb}, '^[-\d]')`;
+  const fits = isBoolean ? `${jsonb} IN ('true', 'false')` : `ascii(${jsonb}) BETWEEN 45 AND 57`;
   const message = `concat('Cannot cast jsonb ', ${typeName(jsonb)}, ' to ${postgresTypeName(k.result)}')`;
   const text = operand(withChecks(k, [[`NOT ${fits}`, message]], jsonb), VARCHAR);
   if (!isInteger(k.result)) return k.cast(text, k.result, "postgresql").sql;
-  return k.cast(operand(`CAST(${text} AS DECIMAL(38,0))`, decimal(MAX_DECIMAL_PRECISION, 0)), k.result, "postgresql")
-    .sql;
+  const rounded = operand(`CAST(${text} AS DECIMAL(38,0))`, decimal(MAX_DECIMAL_PRECISION, 0));
+  return withFallback(jsonb, plainNumber(k, jsonb, k.result), k.cast(rounded, k.result, "postgresql").sql);
 }
 
 export const typeName = (json: Sql): string =>

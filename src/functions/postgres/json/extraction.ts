@@ -6,12 +6,12 @@ import type { Sql } from "../../collection/lists.ts";
 import { bindOnce, joinTexts, transformList, unlessNull } from "../../collection/lists.ts";
 import type { FormContext, Operand, ScalarFunction } from "../../definition.ts";
 import { operand, scalar } from "../../definition.ts";
-import { isSpelledTwice, numberAfterKey, repeatsKeyAt, stringFromJson } from "../../json/kernel-json.ts";
+import { hasFraction, mayRepeatKey, numberAfterKey, repeatsKeyAt, stringFromJson } from "../../json/kernel-json.ts";
 import type { SimplePath } from "../../json/simple-path.ts";
 import { quoteText } from "../../representation.ts";
 import { scriptFunction } from "../../script-function.ts";
 import { canonicalJsonb, checkEscapes, indexInStep } from "./document.ts";
-import { inOwnLayout, isPlainlyJson, mayBeMisreadAt, protectNumbers, restoreNumber, unquoted } from "./kernel-text.ts";
+import { inOwnLayout, isPlainlyJson, mayBeMisread, protectNumbers, restoreNumber, unquoted } from "./kernel-text.ts";
 
 /** A text that is read as jsonb need not be made canonical for one of its parts. */
 export type Source = "json" | "jsonb" | "text";
@@ -63,9 +63,8 @@ export const pointerOf = (keys: readonly string[]): string =>
 
 /** Keys of objects. Only the first may look like an index, and then the caller must know that it has an object. */
 export function keyPath(keys: readonly string[]): Path {
-  const repeats = (document: Sql, key: string, depth: number): string => {
-    return `CASE WHEN ${isSpelledTwice(document, key)} OR contains(${document}, '\\') THEN ${repeatsKeyAt(document, pointerOf(keys.slice(0, depth)))} END`;
-  };
+  const repeats = (document: Sql, key: string, depth: number): string =>
+    `CASE WHEN ${mayRepeatKey(document, [key])} THEN ${repeatsKeyAt(document, pointerOf(keys.slice(0, depth)))} END`;
   return {
     pointer: pointerOf(keys),
     keys,
@@ -105,18 +104,18 @@ function pathOfSteps(k: FormContext, steps: Operand): Path {
   };
 }
 
-/** Whether the kernel may not find what PostgreSQL finds at the path. */
+/** Whether the kernel may not find the part that PostgreSQL finds at the path. A json value has been checked already. */
 export function needsScript(document: Sql, source: Source, paths: readonly Path[]): string {
   const unusual = paths.flatMap(({ isUnusual }) => isUnusual ?? []).join(" OR ") || "FALSE";
   const repeats = paths.map((path) => path.mayRepeatKey(document)).join(" OR ");
   if (source === "jsonb") return unusual;
-  const isValid = source === "text" ? `json_valid(${document}) AND ` : "";
-  const keys = paths.flatMap(({ keys }) => keys ?? []);
-  const usual = paths.every(({ keys }) => keys)
-    ? `WHEN ${isValid}NOT ${mayBeMisreadAt(document, keys)} THEN ${unusual}`
-    : "";
-  return `CASE ${usual} WHEN ${isPlainlyJson(document)} THEN ${unusual} OR ${repeats} ELSE TRUE END`;
+  const isMisread = source === "text" ? `NOT ${isPlainlyJson(document)}` : `contains(${document}, '\\u0000')`;
+  return `CASE WHEN ${isMisread} THEN TRUE ELSE ${unusual} OR ${repeats} END`;
 }
+
+/** Of JSON that the kernel has written, and that is no string. */
+const isIntegerOrWord = (part: string): string =>
+  `(${part} IN ('true', 'false', 'null') OR ascii(${part}) < 58 AND NOT ${hasFraction(part)})`;
 
 /** The part at a path, as JSON or as text. The kernel gives strings and integers as they are; the rest takes more work. */
 function extractPart(k: FormContext, document: Sql, source: Source, path: Path, asText: boolean): string {
@@ -130,9 +129,10 @@ function extractPart(k: FormContext, document: Sql, source: Source, path: Path, 
     const string = asText
       ? stringFromJson(part)
       : `CASE WHEN NOT contains(${source === "json" ? document : part}, '\\') THEN ${part} END`;
+    const isMisread = source === "json" ? `WHEN ${mayBeMisread(document)} THEN NULL` : "";
     const inKernel = `CASE WHEN starts_with(${part}, '"') THEN ${string}
-      WHEN starts_with(${part}, '{') OR starts_with(${part}, '[') THEN ${container}
-      WHEN regexp_full_match(${part}, '-?\\d+|[a-z]+') THEN ${part} ELSE ${number} END`;
+      WHEN ${part} <> '0' AND ${isIntegerOrWord(part)} THEN ${part} ${isMisread} WHEN ${part} = '0' THEN '0'
+      WHEN starts_with(${part}, '{') OR starts_with(${part}, '[') THEN ${container} ELSE ${number} END`;
     return `CASE WHEN ${asText ? `${part} <> 'null'` : `${part} IS NOT NULL`} THEN coalesce(${inKernel}, ${script}) END`;
   };
   const found = bindOnce(k, `CAST(json_extract(${document}, ${path.pointer}) AS VARCHAR)`, finish);

@@ -1,8 +1,9 @@
 /** The kernel's JSON functions rewrite what they read. These pieces of SQL get the exact text out of them. */
 
 import type { Sql } from "../../collection/lists.ts";
+import { bindOnce } from "../../collection/lists.ts";
 import type { FormContext, Operand } from "../../definition.ts";
-import { repeatedKeyPattern, stringFromJson } from "../../json/kernel-json.ts";
+import { AFTER_VALUE, anyInTurn, ifContains, mayBeLenient, stringFromJson } from "../../json/kernel-json.ts";
 import { scriptFunction } from "../../script-function.ts";
 import { canonicalJsonb, readJsonb, writeJsonb } from "./document.ts";
 
@@ -10,13 +11,13 @@ import { canonicalJsonb, readJsonb, writeJsonb } from "./document.ts";
  * Texts that the kernel may read otherwise than PostgreSQL: with a trailing comma, NaN, Infinity, a negative zero, a huge
  * exponent or U+0000. A false match inside a string only costs time.
  */
-const MISREAD = String.raw`,\s*[\]}]|(?:^|[:,\[])\s*(?:-?(?i:nan|inf(?:inity)?)|-0(?:\.0+)?|-?[\d.]+[eE][+-]?\d{3,})\s*(?:[,\]}]|$)|\\u0000`;
-
-export const mayBeMisread = (text: Sql): string => `regexp_matches(${text}, '${MISREAD}')`;
-
-/** Whether the text may be misread or repeat one of the keys, found in one pass. */
-export const mayBeMisreadAt = (text: Sql, keys: readonly string[]): string =>
-  `regexp_matches(${text}, '${MISREAD}|${repeatedKeyPattern(keys)}')`;
+export const mayBeMisread = (text: Sql): string =>
+  anyInTurn(
+    mayBeLenient(text),
+    `contains(${text}, '\\u0000')`,
+    ifContains(text, ["-0"], String.raw`-0(?:\.0+)?${AFTER_VALUE}`),
+    ifContains(text, ["e", "E"], String.raw`(?i)e[+-]?\d{3,}${AFTER_VALUE}`),
+  );
 
 export const isPlainlyJson = (text: Sql): string => `(json_valid(${text}) AND NOT ${mayBeMisread(text)})`;
 
@@ -83,12 +84,16 @@ export const childrenAt = (json: Sql, wildcard: "$[*]" | "$.*"): string =>
 
 const quoteScript = scriptFunction("pg_json_string", ["varchar"], "varchar", (text) => JSON.stringify(text));
 
-export const jsonString = (k: FormContext, text: Sql): string =>
-  k.bind(
-    `${text}`,
-    (bound) =>
-      String.raw`(CASE WHEN regexp_matches(${bound}, '[\x0b\x0e-\x1f]') THEN ${quoteScript(bound)} ELSE CAST(to_json(${bound}) AS VARCHAR) END)`,
+/** The kernel's JSON of a value, which differs only in that it writes `\u001f` in capitals. */
+export const kernelJsonOr = (k: FormContext, value: Sql, exact: string): string =>
+  bindOnce(
+    k,
+    `CAST(to_json(${value}) AS VARCHAR)`,
+    (json) => `CASE WHEN contains(${json}, '\\u00') THEN ${exact} ELSE ${json} END`,
   );
+
+export const jsonString = (k: FormContext, text: Sql): string =>
+  k.bind(`${text}`, (bound) => kernelJsonOr(k, bound, quoteScript(bound)));
 
 /** A string's contents, NULL for null, and any other value as it is written. */
 export const unquoted = (json: Sql): string =>

@@ -5,12 +5,12 @@ import type { RowField } from "../../../types/sql-type.ts";
 import { isInteger } from "../../../types/sql-type.ts";
 import { eachEntry } from "../../collection/entries.ts";
 import type { Sql } from "../../collection/lists.ts";
-import { bindOnce, eachElement, fieldOf, transformList, unlessNull } from "../../collection/lists.ts";
+import { bindOnce, eachElement, fieldOf, innerType, transformList, unlessNull } from "../../collection/lists.ts";
 import type { FormContext, Operand } from "../../definition.ts";
 import { packRow, quoteText, rowField } from "../../representation.ts";
 import { outputText } from "../family.ts";
 import { sortedMembers } from "./document.ts";
-import { jsonbScript, jsonString, unquoted } from "./kernel-text.ts";
+import { jsonbScript, jsonString, kernelJsonOr, unquoted } from "./kernel-text.ts";
 
 export type JsonKind = "json" | "jsonb";
 
@@ -89,6 +89,18 @@ function mapJson(k: FormContext, map: Operand, kind: JsonKind): string {
   );
 }
 
+function arrayJson(k: FormContext, array: Operand, kind: JsonKind, comma: string): string {
+  const element = innerType(array.type);
+  const general = enclosed(
+    "[",
+    eachElement(k, array, (item) => orNull(jsonOf(k, item, kind))),
+    comma,
+    "]",
+  );
+  const isPlain = comma === "," && (isInteger(element) || element.kind === "varchar");
+  return isPlain ? kernelJsonOr(k, array, general) : general;
+}
+
 export const fieldName = ({ name }: RowField, index: number): string => name ?? `f${index + 1}`;
 
 /** NULL for NULL. `comma` stands between the outermost items. */
@@ -107,12 +119,7 @@ export function jsonOf(k: FormContext, value: Operand, kind: JsonKind, comma = k
     case "timestamptz":
       return timestampJson(k, value);
     case "array":
-      return enclosed(
-        "[",
-        eachElement(k, value, (element) => orNull(jsonOf(k, element, kind))),
-        comma,
-        "]",
-      );
+      return arrayJson(k, value, kind, comma);
     case "map":
       return mapJson(k, value, kind);
     case "row": {

@@ -11,7 +11,7 @@ import type { Conversion } from "../../conversion.ts";
 import type { ConstantArgument, FormContext, Operand, ScalarFunction } from "../../definition.ts";
 import { operand, scalar } from "../../definition.ts";
 import { withFallback } from "../../fallback.ts";
-import { decimalText, floatOf, floatValue, scaleOf } from "../../numeric/constants.ts";
+import { bitsOf, decimalText, floatOf, floatValue, scaleOf } from "../../numeric/constants.ts";
 import { castTo, SHORT_PRECISION, withFastPath } from "../../numeric/decimals.ts";
 import { kernelLiteral, kernelType } from "../../representation.ts";
 import { scriptFunction } from "../../script-function.ts";
@@ -20,7 +20,17 @@ import { EXACT_FORMAT, toExactType, typeAsJson, typeOfJson } from "./exact-text.
 import { roundToEven } from "./float-functions.ts";
 import { readFloat } from "./float-text.ts";
 import { numericText, pack, readKernelText } from "./numeric-representation.ts";
-import { asDouble, digitsAtScale, EXACT_IN_DOUBLE, partsOf, whenPresent } from "./numeric-sql.ts";
+import {
+  asDouble,
+  digitsAtScale,
+  EXACT_IN_DOUBLE,
+  exactPower,
+  isShort,
+  MAX_EXACT_POWER,
+  partsOf,
+  roundInDoubles,
+  whenPresent,
+} from "./numeric-sql.ts";
 
 const isFixed = (type: SqlType): boolean => isInteger(type) || type.kind === "decimal";
 
@@ -36,18 +46,25 @@ const castOrFail = (k: FormContext, value: Operand, rounded = value.sql): string
 
 function numericToFixed(k: FormContext, value: Operand): string {
   const scale = scaleOf(k.result);
-  const digits = digitsAtScale(k, partsOf(value), scale);
+  const parts = partsOf(value);
+  const digits = digitsAtScale(k, parts, scale);
   const unit = kernelLiteral(decimalText(1n, scale), decimal(Math.max(scale, 1), scale));
   const rare = narrowInScript(`CAST(${value} AS VARCHAR)`, typeAsJson(k.result));
   const usual = `TRY_CAST(${scale === 0 ? digits : `${digits} * ${unit}`} AS ${kernelType(k.result)})`;
-  return withFallback(value, usual, castTo(rare, k.result));
+  if (!isInteger(k.result)) return withFallback(value, usual, castTo(rare, k.result));
+  const short = `TRY_CAST(${roundInDoubles("round", parts.digits, parts.scale)} AS ${kernelType(k.result)})`;
+  return withFallback(
+    value,
+    `CASE WHEN ${isShort(parts.digits)} THEN ${short} ELSE ${usual} END`,
+    castTo(rare, k.result),
+  );
 }
 
 /** One division of exact floats rounds as reading the text does. */
 function numericToFloat(k: FormContext, value: Operand): string {
   const { digits, scale } = partsOf(value);
-  const [limit, maxScale] = k.result.kind === "real" ? ["16777216", 10] : [EXACT_IN_DOUBLE, 22];
-  const quick = `${castTo(digits, k.result)} / ${castTo(`pow(10, ${scale})`, k.result)}`;
+  const [limit, maxScale] = k.result.kind === "real" ? ["16777216", 10] : [EXACT_IN_DOUBLE, MAX_EXACT_POWER];
+  const quick = `${castTo(asDouble(digits), k.result)} / ${castTo(exactPower(scale), k.result)}`;
   const careful = castTo(`${digits} || 'e-' || ${scale}`, k.result);
   return withFastPath([`abs(${asDouble(digits)}) < ${limit}`, `${scale} <= ${maxScale}`], quick, careful);
 }
@@ -55,13 +72,40 @@ function numericToFloat(k: FormContext, value: Operand): string {
 /** The digits that a float keeps on its way to numeric. */
 export const trustedDigits = ({ kind }: SqlType): number => (kind === "real" ? 6 : 15);
 
+/**
+ * Most floats were read from a number with few places. `body` gets its digits at that many places, where they give the
+ * float back and are all trusted. Otherwise this is NULL.
+ */
+function ifFewPlaces(k: FormContext, value: Operand, body: (digits: string, places: number) => string): string {
+  const places = value.type.kind === "real" ? 2 : 4;
+  return once(k, [`TRY_CAST(${asDouble(value)} * 1e${places} AS BIGINT)`], (digits) => {
+    const isExact = `${castTo(`${digits} / 1e${places}`, value.type)} = ${value}`;
+    return `CASE WHEN abs(${value}) < 1e${trustedDigits(value.type) - places} AND ${isExact} THEN ${body(digits, places)} END`;
+  });
+}
+
+function packWithoutZeros(digits: string, places: number): string {
+  const branches = Array.from(
+    { length: places },
+    (_, zeros) =>
+      `WHEN ${digits} % ${10 ** (zeros + 1)} <> 0 THEN ${pack(`${digits} // ${10 ** zeros}`, places - zeros)}`,
+  );
+  return `CASE ${branches.join(" ")} ELSE ${pack(`${digits} // ${10 ** places}`, 0)} END`;
+}
+
 function floatToExact(k: FormContext, value: Operand): string {
   const text = `printf('%.${trustedDigits(value.type)}g', ${asDouble(value)})`;
   const careful = once(k, [text], (bound) => EXACT_FORMAT.read(k, operand(bound, VARCHAR)));
-  if (k.result.kind !== "decimal") return careful;
+  if (k.result.kind !== "decimal") return withFallback(value, ifFewPlaces(k, value, packWithoutZeros), careful);
+  const target = kernelType(k.result);
   const scaled = `abs(${asDouble(value)} * 1e${k.result.scale})`;
   const isClear = `${scaled} < 1e${trustedDigits(value.type) - 2} AND abs(${scaled} - floor(${scaled}) - 0.5) > 0.02`;
-  return `coalesce(CASE WHEN ${isClear} THEN TRY_CAST(${asDouble(value)} AS ${kernelType(k.result)}) END, ${careful})`;
+  const short = ifFewPlaces(
+    k,
+    value,
+    (digits, places) => `TRY_CAST(CAST(${digits} AS DECIMAL(15,0)) * ${decimalText(1n, places)} AS ${target})`,
+  );
+  return `coalesce(CASE WHEN ${isClear} THEN TRY_CAST(${asDouble(value)} AS ${target}) ELSE ${short} END, ${careful})`;
 }
 
 function doubleToReal(k: FormContext, value: Operand): string {
@@ -106,7 +150,9 @@ export const NUMBER_CONVERSIONS: readonly Conversion[] = [
   { applies: (from, to) => isFloating(from) && postgresKind(to.kind) === "numeric", sql: floatToExact },
   {
     applies: (from, to) => isFloating(from) && isInteger(to),
-    sql: (k, value) => castOrFail(k, value, roundToEven(asDouble(value))),
+    // The kernel's cast rounds half to even, but tests the range before it rounds.
+    sql: (k, value) =>
+      `CASE WHEN abs(${value}) < ${2 ** (bitsOf(k.result) - 2)} THEN ${castTo(value, k.result)} ELSE ${castOrFail(k, value, roundToEven(asDouble(value)))} END`,
   },
   {
     applies: (from, to) => from.kind === "double" && to.kind === "real",

@@ -3,8 +3,9 @@
  * decimals; the rest are added as the kernel's big integers, which travel as text.
  */
 
+import { asDecimal } from "../../../types/coercion.ts";
 import type { SqlType } from "../../../types/sql-type.ts";
-import { decimal, MAX_DECIMAL_PRECISION, VARCHAR } from "../../../types/sql-type.ts";
+import { decimal, isInteger, MAX_DECIMAL_PRECISION, VARCHAR } from "../../../types/sql-type.ts";
 import { once } from "../../collection/lists.ts";
 import type { AggregateContext, FormContext, Operand } from "../../definition.ts";
 import { operand } from "../../definition.ts";
@@ -13,7 +14,7 @@ import { scriptFunction } from "../../script-function.ts";
 import type { Exact } from "./exact.ts";
 import { roundTo } from "./exact.ts";
 import { DIGITS_TYPE, type Parts, powerOfTen } from "./numeric-representation.ts";
-import { partsOf } from "./numeric-sql.ts";
+import { asDouble, partsOf } from "./numeric-sql.ts";
 
 /** The scale at which the values that are not ordinary are added. */
 const FULL_SCALE = 38;
@@ -45,16 +46,17 @@ export class Summation {
 
   /** DISTINCT must see all values in one form, so then none is ordinary. */
   partial(k: AggregateContext, value: Operand): string[] {
+    if (value.type.kind !== "numeric" && !k.distinct) return this.partialOfFixed(k, value);
     const total = (term: (parts: Parts, isOrdinary: string) => string): string =>
       k.aggregate(
         "sum",
         once(k, [value.sql], (bound) => {
           const parts = partsOf(operand(bound, value.type));
-          return term(parts, k.distinct ? "FALSE" : this.isOrdinary(parts, value.type));
+          return term(parts, k.distinct ? "FALSE" : this.isOrdinary(parts));
         }),
       );
     return [
-      total((parts, isOrdinary) => `CASE WHEN ${isOrdinary} THEN ${this.ordinaryTerm(parts, value.type)} END`),
+      total((parts, isOrdinary) => `CASE WHEN ${isOrdinary} THEN ${this.ordinaryTerm(parts)} END`),
       total((parts, isOrdinary) => `CASE WHEN NOT (${isOrdinary}) THEN ${asBig(this.fullTerm(parts, k.distinct))} END`),
     ];
   }
@@ -81,14 +83,29 @@ export class Summation {
     );
   }
 
-  private isOrdinary({ digits, scale }: Parts, type: SqlType): string {
-    const width = TERM_DIGITS / this.exponent - (type.kind === "numeric" ? this.scale : 0);
-    return `${scale} <= ${this.scale} AND abs(${digits}) < ${powerOfTen(width)}`;
+  /** The ordinary digits of an integer or a decimal are a BIGINT, and a narrow type has no others. */
+  private partialOfFixed(k: AggregateContext, value: Operand): string[] {
+    const width = TERM_DIGITS / 2;
+    const digits = `CAST(${this.scale === 0 ? value : `${asDouble(value)} * 1e${this.scale}`} AS BIGINT)`;
+    const { precision } = asDecimal(value.type);
+    const factor = isInteger(value.type) && precision <= width ? digits : `CAST(${digits} AS HUGEINT)`;
+    const term = this.exponent === 1 ? digits : `${factor} * ${digits}`;
+    if (precision <= width) return [k.aggregate("sum", term), "NULL"];
+    const isOrdinary = `abs(${asDouble(value)}) < 1e${width - this.scale}`;
+    return [
+      k.aggregate("sum", `CASE WHEN ${isOrdinary} THEN ${term} END`),
+      k.aggregate("sum", `CASE WHEN NOT (${isOrdinary}) THEN ${asBig(this.fullTerm(partsOf(value), false))} END`),
+    ];
   }
 
-  private ordinaryTerm({ digits, scale }: Parts, type: SqlType): string {
-    const shifted = type.kind === "numeric" ? `${digits} * ${powerOfTen(`${this.scale} - ${scale}`)}` : digits;
-    return Array(this.exponent).fill(shifted).join(" * ");
+  private isOrdinary({ digits, scale }: Parts): string {
+    return `${scale} <= ${this.scale} AND abs(${digits}) < ${powerOfTen(TERM_DIGITS / this.exponent - this.scale)}`;
+  }
+
+  private ordinaryTerm({ digits, scale }: Parts): string {
+    return Array(this.exponent)
+      .fill(`${digits} * ${powerOfTen(`${this.scale} - ${scale}`)}`)
+      .join(" * ");
   }
 
   private fullTerm({ digits, scale }: Parts, distinct: boolean): string {

@@ -9,6 +9,7 @@ import { once } from "../../collection/lists.ts";
 import type { FormContext, Operand } from "../../definition.ts";
 import { exactValue, scaleOf } from "../../numeric/constants.ts";
 import { castTo } from "../../numeric/decimals.ts";
+import { plainNumber } from "../../numeric/number-text.ts";
 import { kernelType, quoteText } from "../../representation.ts";
 import { memoizeLast, scriptFunction } from "../../script-function.ts";
 import type { TextFormat } from "../family.ts";
@@ -48,7 +49,8 @@ function read(k: FormContext, text: Operand): string {
   }
   const syntax = isInteger(type) ? " *[+-]?\\d+ *" : " *[+-]?\\d+(\\.\\d+)? *";
   const usual = `CASE WHEN regexp_full_match(${text}, '${syntax}') THEN TRY_CAST(${text} AS ${kernelType(type)}) END`;
-  return `coalesce(${usual}, ${castTo(rare, type)})`;
+  const plain = isInteger(type) ? [plainNumber(k, text, type)] : [];
+  return `coalesce(${[...plain, usual, castTo(rare, type)].join(", ")})`;
 }
 
 export const isExactNumber = (type: SqlType): boolean => isInteger(type) || postgresKind(type.kind) === "numeric";

@@ -5,8 +5,10 @@ import { postgresTypeName } from "../../../types/postgres-types.ts";
 import type { SqlType } from "../../../types/sql-type.ts";
 import { DOUBLE, isFloating, REAL } from "../../../types/sql-type.ts";
 import type { Operand } from "../../definition.ts";
+import { withFallback } from "../../fallback.ts";
 import { floatValue } from "../../numeric/constants.ts";
 import { castTo } from "../../numeric/decimals.ts";
+import { plainNumber } from "../../numeric/number-text.ts";
 import { scriptFunction } from "../../script-function.ts";
 import type { TextFormat } from "../family.ts";
 import type { Exact } from "./exact.ts";
@@ -84,10 +86,11 @@ export const FLOAT_FORMAT: TextFormat = {
   read(k, text) {
     const isReal = k.result.kind === "real";
     const rare = whenPresent([text], readInScript(text, String(isReal)));
-    return castTo(
+    const general = castTo(
       `CASE WHEN regexp_full_match(${text}, '${ordinaryFloat(isReal)}') THEN ${text} ELSE ${rare} END`,
       k.result,
     );
+    return withFallback(text, plainNumber(k, text, k.result), general);
   },
   write: (_, value) => floatText(value),
 };

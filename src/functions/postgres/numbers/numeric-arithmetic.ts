@@ -24,6 +24,7 @@ import {
 import { type Parts, pack, powerOfTen } from "./numeric-representation.ts";
 import type { ExactFunction } from "./numeric-sql.ts";
 import {
+  asDigits,
   asDouble,
   exactFunction,
   hasRoom,
@@ -31,6 +32,7 @@ import {
   packOr,
   partsOf,
   roundedQuotient,
+  smallDigits,
   whenPresent,
 } from "./numeric-sql.ts";
 
@@ -129,7 +131,10 @@ function overloads(
   return [{ ...ofNumerics, signature: `${name}(decimal, decimal): numeric`, accepts }, ofNumerics];
 }
 
-const remainderSql = alignedForm(REMAINDER, (a, b) => `${a} % nullif(${b}, 0)`);
+const remainderSql = alignedForm(
+  REMAINDER,
+  (a, b) => `coalesce(${asDigits(`${smallDigits(a)} % nullif(${smallDigits(b)}, 0)`)}, ${a} % nullif(${b}, 0))`,
+);
 
 /** A function that changes only the digits. */
 function signFunction(

@@ -32,6 +32,7 @@ import {
   inScriptIfFew,
   packOr,
   partsOf,
+  smallDigits,
 } from "./numeric-sql.ts";
 import { exponential, logarithm, naturalLogarithm, raiseToPower, squareRoot } from "./transcendental.ts";
 
@@ -83,7 +84,13 @@ function powerSql(k: FormContext, base: Operand, exponent: Operand): string {
 const WHOLE_QUOTIENT = exactFunction("div", (a, b) => ({ ...aligned((x, y) => x / nonZero(y))(a, b), scale: 0 }));
 
 function wholeQuotientSql(k: FormContext, a: Operand, b: Operand): string {
-  const quotient = alignedDigits(a, b, (x, y) => asDigits(`CAST(${x} AS HUGEINT) // nullif(CAST(${y} AS HUGEINT), 0)`));
+  const wide = (digits: string): string => `CAST(${digits} AS HUGEINT)`;
+  const divided = (x: string, y: string): string => asDigits(`${x} // nullif(${y}, 0)`);
+  const quotient = alignedDigits(
+    a,
+    b,
+    (x, y) => `coalesce(${divided(smallDigits(x), smallDigits(y))}, ${divided(wide(x), wide(y))})`,
+  );
   return packOr(k, quotient.digits, 0, WHOLE_QUOTIENT.call(a, b));
 }
 

@@ -38,7 +38,9 @@ export function numericText(sql: string): string {
   const name = "digit_text";
   const pointed = `CASE WHEN ${scale} = 0 THEN ${name} WHEN strlen(${name}) > ${scale}
     THEN left(${name}, -${scale}) || '.' || right(${name}, ${scale}) ELSE '0.' || lpad(${name}, ${scale}, '0') END`;
-  return `invoke(lambda ${name}: CASE WHEN ${digits} < 0 THEN '-' ELSE '' END || ${pointed}, CAST(abs(${digits}) AS VARCHAR))`;
+  const general = `invoke(lambda ${name}: CASE WHEN ${digits} < 0 THEN '-' ELSE '' END || ${pointed}, CAST(abs(${digits}) AS VARCHAR))`;
+  // Most numerics with a fraction are money.
+  return `coalesce(CASE WHEN ${scale} = 2 THEN CAST(TRY_CAST(${digits} AS DECIMAL(15,0)) * 0.01 AS VARCHAR) END, ${general})`;
 }
 
 /** Reads the kernel's text of a numeric's struct, or of a decimal or an integer. */

@@ -20,8 +20,10 @@ import {
   dropDigits,
   exactFunction,
   hasRoom,
+  isShort,
   packOr,
   partsOf,
+  roundInDoubles,
   whenPresent,
 } from "./numeric-sql.ts";
 
@@ -71,12 +73,10 @@ function toPlaces({ name, description, compute }: Rounding): ScalarFunction[] {
     const whole = (knownNumber(places) ?? -1) >= 0 ? digits : `${digits} * ${powerOfTen(`${kept} - ${places}`)}`;
     const isUsual = `${places} BETWEEN -18 AND 37 AND (${places} >= 0 OR ${hasRoom(parts.digits, 0)})`;
     const known = knownNumber(places) ?? -1;
-    return packOr(
-      k,
-      known >= 0 && known < 38 ? whole : `CASE WHEN ${isUsual} THEN ${whole} END`,
-      kept,
-      slow.call(value, places),
-    );
+    const rare = slow.call(value, places);
+    if (known < 0 || known >= 38) return packOr(k, `CASE WHEN ${isUsual} THEN ${whole} END`, kept, rare);
+    const shortened = pack(roundInDoubles(name, parts.digits, `${parts.scale} - ${known}`), known);
+    return `CASE WHEN ${parts.scale} >= ${known} AND ${isShort(parts.digits)} THEN ${shortened} ELSE ${packOr(k, whole, kept, rare)} END`;
   };
   // Trino's name for it must take a numeric too.
   const aliases = name === "trunc" ? ["truncate"] : [];
@@ -105,10 +105,11 @@ function toward(name: "floor" | "ceil", direction: 1 | -1, description: string, 
   });
   const sql = (k: FormContext, value: Operand): string => {
     const { digits, scale } = partsOf(value);
-    return once(k, [withoutLastDigits(digits, scale)], (whole) => {
-      const isShort = `sign(${digits} - coalesce(${whole} * ${powerOfTen(scale)}, 0)) = ${direction}`;
-      return whenPresent([whole], pack(`${whole} + CASE WHEN ${isShort} THEN ${direction} ELSE 0 END`, 0));
+    const general = once(k, [withoutLastDigits(digits, scale)], (whole) => {
+      const fallsShort = `sign(${digits} - coalesce(${whole} * ${powerOfTen(scale)}, 0)) = ${direction}`;
+      return `${whole} + CASE WHEN ${fallsShort} THEN ${direction} ELSE 0 END`;
     });
+    return whenPresent([value], pack(dropDigits(name, digits, scale, general), 0));
   };
   return [
     scalar(`${name}(decimal): decimal`, description, (_, value) => `${name}(${value})`, {

@@ -18,6 +18,20 @@ export const EXACT_IN_DOUBLE = "9e15";
 export const asDouble = (sql: string | Operand): string => `CAST(${sql} AS DOUBLE)`;
 export const asDigits = (sql: string | Operand): string => `CAST(${sql} AS ${DIGITS_TYPE})`;
 
+/** The digits as a BIGINT, or NULL if they are over 18. The direct cast takes fifteen times as long. */
+export const smallDigits = (digits: string): string => `CAST(TRY_CAST(${digits} AS DECIMAL(18,0)) AS BIGINT)`;
+
+/** Doubles hold the powers of ten up to this one exactly. */
+export const MAX_EXACT_POWER = 22;
+
+const EXACT_POWERS = `CAST('[${Array.from({ length: MAX_EXACT_POWER + 1 }, (_, exponent) => `1e${exponent}`).join()}]' AS DOUBLE[])`;
+
+/** For an exponent that is not negative. Past the last exact power, it is that. */
+export const exactPower = (exponent: string): string =>
+  /^\d+$/.test(exponent)
+    ? `1e${Math.min(Number(exponent), MAX_EXACT_POWER)}`
+    : `list_extract(${EXACT_POWERS}, least(${exponent}, ${MAX_EXACT_POWER}) + 1)`;
+
 function decimalDigits(value: Operand): string {
   const { precision, scale } = asDecimal(value.type);
   if (scale === 0) return asDigits(value);
@@ -64,14 +78,20 @@ export function roundedQuotient(k: FormContext, dividend: string, divisor: strin
 export const hasRoom = (digits: string, shift: string | number): string =>
   `abs(${asDouble(digits)}) * pow(10, ${shift}) < 9e36`;
 
+type Rounder = "round" | "trunc" | "floor" | "ceil";
+
+export const isShort = (digits: string): string => `abs(${asDouble(digits)}) < 1e15`;
+
+/** Short digits without the last `count` of them, as a BIGINT. */
+export const roundInDoubles = (name: Rounder, digits: string, count: string): string =>
+  `CAST(${name}(${asDouble(digits)} / ${exactPower(count)}) AS BIGINT)`;
+
 /**
  * The digits without the last `count` of them, rounded by the kernel's function of that name, where doubles are exact;
  * else `general`.
  */
-export function dropDigits(name: "round" | "trunc", digits: string, count: string, general: string): string {
-  const quick = asDigits(`CAST(${name}(${asDouble(digits)} / pow(10, ${count})) AS BIGINT)`);
-  return `CASE WHEN abs(${asDouble(digits)}) < 1e15 THEN ${quick} ELSE ${general} END`;
-}
+export const dropDigits = (name: Rounder, digits: string, count: string, general: string): string =>
+  `CASE WHEN ${isShort(digits)} THEN ${asDigits(roundInDoubles(name, digits, count))} ELSE ${general} END`;
 
 /** The digits at another scale, rounded; NULL where they come near 38. */
 export function digitsAtScale(k: FormContext, { digits, scale }: Parts, target: string | number): string {

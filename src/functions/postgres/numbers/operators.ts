@@ -1,7 +1,8 @@
 /** Arithmetic on integers and decimals, which is Trino's wherever the answers agree. */
 
 import { present } from "../../../types/errors.ts";
-import type { Operand, SqlFunction } from "../../definition.ts";
+import { bindOnce } from "../../collection/lists.ts";
+import type { FormContext, Operand, SqlFunction } from "../../definition.ts";
 import { scalar } from "../../definition.ts";
 import { wrapSigned } from "../../numeric/bitwise.ts";
 import { bitsOf } from "../../numeric/constants.ts";
@@ -27,11 +28,28 @@ const BITWISE: Readonly<Record<string, (a: Operand, b: Operand) => string>> = {
   "#": (a, b) => `xor(${a}, ${b})`,
 };
 
+/** The product of two such numbers fits a BIGINT, which is far quicker than a HUGEINT. */
+const isSmall = (value: Operand): string => `${value} BETWEEN 1 AND ${2 ** 31 - 1}`;
+
 /** As in C, the distance counts modulo the width, and a smallint is shifted as an integer. */
 const distanceFor = ({ type }: Operand, distance: Operand): string =>
   `(${distance} & ${Math.max(bitsOf(type), 32) - 1})`;
 
+function shiftLeft(value: Operand, distance: string): string {
+  const bits = bitsOf(value.type);
+  const wrapped = wrapSigned(`${value} * (CAST(1 AS ${bits < 64 ? "BIGINT" : "HUGEINT"}) << ${distance})`, bits);
+  return bits < 64
+    ? wrapped
+    : `CASE WHEN ${isSmall(value)} AND ${distance} < 32 THEN ${value} << ${distance} ELSE ${wrapped} END`;
+}
+
 const greatestDivisor = (a: Operand, b: Operand): string => `gcd(CAST(${a} AS HUGEINT), CAST(${b} AS HUGEINT))`;
+
+function leastMultiple(k: FormContext, a: Operand, b: Operand): string {
+  const narrowed = (sql: string): string => bindOnce(k, sql, (multiple) => narrowInteger(k, multiple));
+  return `CASE WHEN ${isSmall(a)} AND ${isSmall(b)} THEN ${narrowed(`lcm(CAST(${a} AS BIGINT), ${b})`)}
+    ELSE ${narrowed(`abs(CAST(${a} AS HUGEINT) * ${b}) // greatest(${greatestDivisor(a, b)}, 1)`)} END`;
+}
 
 const integerFunctions = (kind: string): SqlFunction[] => [
   ...Object.entries(BITWISE).map(([symbol, sql]) =>
@@ -39,7 +57,7 @@ const integerFunctions = (kind: string): SqlFunction[] => [
   ),
   scalar(`$~(${kind}): ${kind}`, "~", (_, value) => `~${value}`),
   scalar(`$<<(${kind}, integer): ${kind}`, "<<", (_, value, distance) =>
-    wrapSigned(`${value} * (CAST(1 AS HUGEINT) << ${distanceFor(value, distance)})`, bitsOf(value.type)),
+    shiftLeft(value, distanceFor(value, distance)),
   ),
   scalar(
     `$>>(${kind}, integer): ${kind}`,
@@ -57,11 +75,12 @@ export const EXACT_OPERATORS: readonly SqlFunction[] = [
   ...[...INTEGERS, "decimal", "real", "double"].map((kind) => renamed(`$@(${kind}): ${kind}`, `abs(${kind}): ${kind}`)),
   ...INTEGERS.flatMap(integerFunctions),
   ...["integer", "bigint"].flatMap((kind) => [
-    scalar(`gcd(${kind}, ${kind}): ${kind}`, "The greatest common divisor", (k, a, b) =>
-      narrowInteger(k, greatestDivisor(a, b)),
+    scalar(
+      `gcd(${kind}, ${kind}): ${kind}`,
+      "The greatest common divisor",
+      (k, a, b) =>
+        `CASE WHEN ${a} > 0 AND ${b} > 0 THEN gcd(${a}, ${b}) ELSE ${narrowInteger(k, greatestDivisor(a, b))} END`,
     ),
-    scalar(`lcm(${kind}, ${kind}): ${kind}`, "The least common multiple", (k, a, b) =>
-      narrowInteger(k, `abs(CAST(${a} AS HUGEINT) * ${b}) // greatest(${greatestDivisor(a, b)}, 1)`),
-    ),
+    scalar(`lcm(${kind}, ${kind}): ${kind}`, "The least common multiple", leastMultiple),
   ]),
 ];

@@ -55,6 +55,13 @@ function matchLike(k: FormContext, keyword: string, text: Operand, pattern: stri
   });
 }
 
+/** Only its last `%` can match a char's padding. */
+function ignoresPadding({ constant: pattern }: Operand, marker: Operand | undefined): boolean {
+  const escapeMark = marker ? marker.constant : "\\";
+  if (typeof pattern !== "string" || typeof escapeMark !== "string") return false;
+  return pattern.endsWith("%") && ![" ", "_", escapeMark].some((character) => pattern.includes(character));
+}
+
 function likeOperators([name, { keyword, negated }]: [
   string,
   { keyword: string; negated: boolean },
@@ -62,7 +69,8 @@ function likeOperators([name, { keyword, negated }]: [
   const sql: ScalarFunction["sql"] = (k, value, written, marker) => {
     const pattern = matchedText(k, written);
     const escaped = marker ? likeEscape(k, pattern, matchedText(k, marker)) : pattern.sql;
-    return `${negated ? "NOT " : ""}(${matchLike(k, keyword, matchedText(k, value), escaped)})`;
+    const text = value.type.kind === "char" && ignoresPadding(written, marker) ? value : matchedText(k, value);
+    return `${negated ? "NOT " : ""}(${matchLike(k, keyword, text, escaped)})`;
   };
   const description = `${negated ? "NOT " : ""}${keyword}`;
   const kinds = [

@@ -79,7 +79,12 @@ function ends(name: "left" | "right", description: string): ScalarFunction[] {
 
 /** The kernel's own default would also take other kinds of spaces. */
 function trims(name: string, kernelName: string, where: string): ScalarFunction[] {
-  const sql: ScalarFunction["sql"] = (_, text, characters) => `${kernelName}(${text}, ${characters ?? "' '"})`;
+  const tests = [...(name === "rtrim" ? [] : ["prefix"]), ...(name === "ltrim" ? [] : ["suffix"])];
+  // Looking for a space is far quicker than trimming none.
+  const sql: ScalarFunction["sql"] = (_, text, characters) =>
+    characters
+      ? `${kernelName}(${text}, ${characters})`
+      : `CASE WHEN ${tests.map((test) => `${test}(${text}, ' ')`).join(" OR ")} THEN ${kernelName}(${text}, ' ') ELSE ${text} END`;
   return [
     scalar(`${name}(varchar): varchar`, `The text without spaces at ${where}`, sql),
     scalar(`${name}(varchar, varchar): varchar`, `The text without any of these characters at ${where}`, sql),

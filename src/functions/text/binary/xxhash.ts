@@ -1,116 +1,124 @@
-/** The 64-bit xxHash with a seed of 0. BigInt would take ten times as long as these pairs of 32-bit halves. */
+/**
+ * The 64-bit xxHash with a seed of 0. V8 computes with machine words where a BigInt comes from a typed array and is cut
+ * to 64 bits on its way into one, so no BigInt is kept in a variable from step to step.
+ */
 
-class Word {
-  high = 0;
-  low = 0;
+const P1 = 0x9e3779b185ebca87n;
+const P2 = 0xc2b2ae3d27d4eb4fn;
+const P3 = 0x165667b19e3779f9n;
+const P4 = 0x85ebca77c2b2ae63n;
+const P5 = 0x27d4eb2f165667c5n;
 
-  constructor(value = 0n) {
-    this.set(Number(value >> 32n), Number(BigInt.asIntN(32, value)));
-  }
+const STRIPE_BYTES = 32;
 
-  set(high: number, low: number): this {
-    this.high = high | 0;
-    this.low = low | 0;
-    return this;
-  }
+/** The four lanes of a long input start at these values, and are rotated by these bits at its end. */
+const LANE_STARTS = BigUint64Array.of(P1 + P2, P2, 0n, -P1);
+const LANE_ROTATIONS = [1, 7, 12, 18];
+const LANES = 4;
 
-  copy({ high, low }: Word): this {
-    return this.set(high, low);
-  }
-
-  add({ high, low }: Word): this {
-    const carry = (this.low >>> 0) + (low >>> 0) > 0xffffffff ? 1 : 0;
-    return this.set(this.high + high + carry, this.low + low);
-  }
-
-  /** A double holds the product of the low halves nearly enough to give its upper half, once the lower is known. */
-  multiply({ high, low }: Word): this {
-    const lower = Math.imul(this.low, low);
-    const upper = ((this.low >>> 0) * (low >>> 0) - (lower >>> 0)) / 2 ** 32 + 0.5;
-    return this.set((upper | 0) + Math.imul(this.high, low) + Math.imul(this.low, high), lower);
-  }
-
-  xor({ high, low }: Word): this {
-    return this.set(this.high ^ high, this.low ^ low);
-  }
-
-  /** To the left, by 1 to 31 bits. */
-  rotate(bits: number): this {
-    const { high, low } = this;
-    return this.set((high << bits) | (low >>> (32 - bits)), (low << bits) | (high >>> (32 - bits)));
-  }
-}
-
-const P1 = new Word(0x9e3779b185ebca87n);
-const P2 = new Word(0xc2b2ae3d27d4eb4fn);
-const P3 = new Word(0x165667b19e3779f9n);
-const P4 = new Word(0x85ebca77c2b2ae63n);
-const P5 = new Word(0x27d4eb2f165667c5n);
-const ZERO = new Word();
-
-/** Each of the four lanes of long inputs, with its start and its final rotation. */
-const LANES = [
-  { lane: new Word(), start: new Word().copy(P1).add(P2), bits: 1 },
-  { lane: new Word(), start: P2, bits: 7 },
-  { lane: new Word(), start: ZERO, bits: 12 },
-  { lane: new Word(), start: new Word(-0x9e3779b185ebca87n), bits: 18 },
-];
+// The places of the other words, after the lanes.
+const HASH = 4;
+const INPUT = 5;
 
 // Reused from call to call.
-const hash = new Word();
-const input = new Word();
-const result = new DataView(new ArrayBuffer(8));
+const words = new BigUint64Array(6);
+const signed = new BigInt64Array(words.buffer);
+const halves = new Int32Array(words.buffer);
+
+const word = (place: number): bigint => words[place] as bigint;
+const low = (place: number): number => halves[2 * place] as number;
+const high = (place: number): number => halves[2 * place + 1] as number;
+
+function setHalves(place: number, upper: number, lower: number): void {
+  halves[2 * place] = lower;
+  halves[2 * place + 1] = upper;
+}
+
+/** To the left, by 1 to 31 bits. */
+function rotate(place: number, bits: number): void {
+  const upper = high(place);
+  const lower = low(place);
+  setHalves(place, (upper << bits) | (lower >>> (32 - bits)), (lower << bits) | (upper >>> (32 - bits)));
+}
 
 const halfAt = (bytes: Uint8Array, at: number): number =>
   (bytes[at] ?? 0) | ((bytes[at + 1] ?? 0) << 8) | ((bytes[at + 2] ?? 0) << 16) | ((bytes[at + 3] ?? 0) << 24);
 
-const wordAt = (bytes: Uint8Array, at: number): Word => input.set(halfAt(bytes, at + 4), halfAt(bytes, at));
+function readWord(bytes: Uint8Array, at: number): void {
+  setHalves(INPUT, halfAt(bytes, at + 4), halfAt(bytes, at));
+}
 
-/** Changes `word`. */
-const round = (word: Word, lane: Word): Word => word.multiply(P2).add(lane).rotate(31).multiply(P1);
-
-const STRIPE_BYTES = 32;
+/** Changes the word at `place` too. */
+function mixIntoHash(place: number): void {
+  words[place] = BigInt.asUintN(64, word(place) * P2);
+  rotate(place, 31);
+  words[HASH] = BigInt.asUintN(64, word(HASH) ^ (word(place) * P1));
+}
 
 function hashStripes(bytes: Uint8Array, end: number): void {
-  for (const { lane, start } of LANES) lane.copy(start);
-  for (let at = 0; at < end; ) {
-    for (const { lane } of LANES) {
-      lane.copy(round(wordAt(bytes, at), lane));
-      at += 8;
+  for (let lane = 0; lane < LANES; lane++) {
+    words[lane] = LANE_STARTS[lane] as bigint;
+    for (let at = 8 * lane; at < end; at += STRIPE_BYTES) {
+      readWord(bytes, at);
+      words[lane] = BigInt.asUintN(64, word(lane) + word(INPUT) * P2);
+      rotate(lane, 31);
+      words[lane] = BigInt.asUintN(64, word(lane) * P1);
     }
+    setHalves(INPUT, high(lane), low(lane));
+    rotate(INPUT, LANE_ROTATIONS[lane] as number);
+    words[HASH] = BigInt.asUintN(64, word(HASH) + word(INPUT));
   }
-  hash.copy(ZERO);
-  for (const { lane, bits } of LANES) hash.add(input.copy(lane).rotate(bits));
-  for (const { lane } of LANES) hash.xor(round(lane, ZERO)).multiply(P1).add(P4);
+}
+
+function mergeLanes(): void {
+  for (let lane = 0; lane < LANES; lane++) {
+    mixIntoHash(lane);
+    words[HASH] = BigInt.asUintN(64, word(HASH) * P1 + P4);
+  }
+}
+
+function hashRest(bytes: Uint8Array, start: number): void {
+  let at = start;
+  for (; at + 8 <= bytes.length; at += 8) {
+    readWord(bytes, at);
+    mixIntoHash(INPUT);
+    rotate(HASH, 27);
+    words[HASH] = BigInt.asUintN(64, word(HASH) * P1 + P4);
+  }
+  for (; at + 4 <= bytes.length; at += 4) {
+    setHalves(INPUT, 0, halfAt(bytes, at));
+    words[HASH] = BigInt.asUintN(64, word(HASH) ^ (word(INPUT) * P1));
+    rotate(HASH, 23);
+    words[HASH] = BigInt.asUintN(64, word(HASH) * P2 + P3);
+  }
+  for (; at < bytes.length; at++) {
+    setHalves(INPUT, 0, bytes[at] ?? 0);
+    words[HASH] = BigInt.asUintN(64, word(HASH) ^ (word(INPUT) * P5));
+    rotate(HASH, 11);
+    words[HASH] = BigInt.asUintN(64, word(HASH) * P1);
+  }
+}
+
+function avalanche(): void {
+  setHalves(INPUT, 0, high(HASH) >>> 1);
+  words[HASH] = BigInt.asUintN(64, (word(HASH) ^ word(INPUT)) * P2);
+  setHalves(INPUT, high(HASH) >>> 29, (high(HASH) << 3) | (low(HASH) >>> 29));
+  words[HASH] = BigInt.asUintN(64, (word(HASH) ^ word(INPUT)) * P3);
+  setHalves(HASH, high(HASH), low(HASH) ^ high(HASH));
 }
 
 /** As a signed number. */
 export function xxhash64(bytes: Uint8Array): bigint {
   const { length } = bytes;
-  let at = length - (length % STRIPE_BYTES);
-  if (at > 0) hashStripes(bytes, at);
-  else hash.copy(P5);
-  hash.add(input.set(0, length));
-  for (; at + 8 <= length; at += 8)
-    hash
-      .xor(round(wordAt(bytes, at), ZERO))
-      .rotate(27)
-      .multiply(P1)
-      .add(P4);
-  for (; at + 4 <= length; at += 4)
-    hash
-      .xor(input.set(0, halfAt(bytes, at)).multiply(P1))
-      .rotate(23)
-      .multiply(P2)
-      .add(P3);
-  for (; at < length; at++)
-    hash
-      .xor(input.set(0, bytes[at] ?? 0).multiply(P5))
-      .rotate(11)
-      .multiply(P1);
-  hash.xor(input.set(0, hash.high >>> 1)).multiply(P2);
-  hash.xor(input.set(hash.high >>> 29, (hash.high << 3) | (hash.low >>> 29))).multiply(P3);
-  result.setInt32(0, hash.high);
-  result.setInt32(4, hash.low ^ hash.high);
-  return result.getBigInt64(0);
+  const striped = length - (length % STRIPE_BYTES);
+  if (striped > 0) {
+    setHalves(HASH, 0, 0);
+    hashStripes(bytes, striped);
+    mergeLanes();
+  } else words[HASH] = P5;
+  setHalves(INPUT, 0, length);
+  words[HASH] = BigInt.asUintN(64, word(HASH) + word(INPUT));
+  hashRest(bytes, striped);
+  avalanche();
+  return signed[HASH] as bigint;
 }

@@ -1,5 +1,6 @@
 import { SkeinError } from "../../../types/errors.ts";
 import { BIGINT, BOOLEAN, INTEGER, type SqlType, VARCHAR } from "../../../types/sql-type.ts";
+import { bindOnce } from "../../collection/lists.ts";
 import {
   type FormContext,
   type KnownArgument,
@@ -130,6 +131,20 @@ function split(_: FormContext, text: Operand, pattern: Operand): string {
   return onRe2(text, pattern, EVERY_MATCH, form, fallback);
 }
 
+/** Without an anchor, a match's text would match wherever it first stands, so that is where the first match is. */
+function position(k: FormContext, text: Operand, pattern: Operand, ...rest: Operand[]): string {
+  const fallback = positionScript(text, pattern, rest[0] ?? "1", rest[1] ?? "1");
+  const form: Re2Form = (source, { root }) =>
+    nodesIn(root).some(({ kind }) => kind === "anchor")
+      ? fallback
+      : bindOnce(
+          k,
+          `regexp_extract(${text}, ${source})`,
+          (found) => `CASE WHEN ${found} = '' THEN -1 ELSE strpos(${text}, ${found}) END`,
+        );
+  return rest.every(({ constant }) => constant === "1") ? onRe2(text, pattern, EVERY_MATCH, form, fallback) : fallback;
+}
+
 const RE2_LAST_REPLACEABLE_GROUP = 9;
 
 function replace(_: FormContext, text: Operand, pattern: Operand, replacement = textOperand("")): string {
@@ -234,13 +249,11 @@ export const REGEXP_FUNCTIONS: readonly ScalarFunction[] = [
     [", integer", "Where the first match from a position on starts, or -1"],
     [", integer, integer", "Where the nth match from a position on starts, or -1"],
   ].map(([further, description = ""]) =>
-    regexpFunction(
-      `regexp_position(varchar, varchar${further}): integer`,
-      description,
-      (_, text, pattern, start, occurrence) => positionScript(text, pattern, start ?? "1", occurrence ?? "1"),
-      () => EVERY_MATCH,
-      { ...fixedResult(INTEGER), javascript: true, mayFail: true },
-    ),
+    regexpFunction(`regexp_position(varchar, varchar${further}): integer`, description, position, () => EVERY_MATCH, {
+      ...fixedResult(INTEGER),
+      javascript: "a later start or match, anchors, look-around, and patterns that are not constant",
+      mayFail: true,
+    }),
   ),
   regexpFunction("regexp_replace(varchar, varchar): varchar", "Removes every match", replace, replacesWith, NO_LONGER),
   regexpFunction(

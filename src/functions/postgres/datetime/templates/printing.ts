@@ -2,7 +2,8 @@
 
 import { present, SkeinError, unlessFailing } from "../../../../types/errors.ts";
 import { pad } from "../../../datetime/calendar.ts";
-import type { FormContext, KnownArgument, Operand, ScalarFunction } from "../../../definition.ts";
+import { periodOf } from "../../../datetime/periods.ts";
+import type { FormContext, KnownArgument, Operand, Period, ScalarFunction } from "../../../definition.ts";
 import { scalar } from "../../../definition.ts";
 import { quoteText } from "../../../representation.ts";
 import { scriptFunction } from "../../../script-function.ts";
@@ -173,6 +174,11 @@ function printInterval(k: FormContext, span: Operand, format: Operand): string {
   return `CASE WHEN ${span} IS NOT NULL THEN ${nodes ? templateSql(k, nodes, values) : printByScript(format, values, true)} END`;
 }
 
+function printedPeriod([value, format]: readonly KnownArgument[]): Period | undefined {
+  const fields = constantTemplate(format)?.flatMap((node) => (node.kind === "field" ? node.field : []));
+  return fields && periodOf(fields, present(value).type);
+}
+
 export const TEMPLATE_PRINTERS: readonly ScalarFunction[] = ["timestamp", "timestamptz", "interval"].map((kind) =>
   scalar(
     `to_char(${kind}, varchar): varchar`,
@@ -180,6 +186,7 @@ export const TEMPLATE_PRINTERS: readonly ScalarFunction[] = ["timestamp", "times
     kind === "interval" ? printInterval : printMoment,
     {
       mayFail: ([, format]) => kind === "interval" || !constantTemplate(format),
+      period: printedPeriod,
       javascript: "a template that is not constant, or has a region's abbreviation",
     },
   ),

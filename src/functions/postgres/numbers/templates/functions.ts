@@ -1,12 +1,17 @@
+import { unlessFailing } from "../../../../types/errors.ts";
 import { isFloating } from "../../../../types/sql-type.ts";
 import type { FormContext, Operand, ScalarFunction } from "../../../definition.ts";
 import { scalar } from "../../../definition.ts";
+import { withFallback } from "../../../fallback.ts";
+import { castTo } from "../../../numeric/decimals.ts";
 import { memoizeLast, scriptFunction } from "../../../script-function.ts";
 import { trustedDigits } from "../conversions.ts";
 import { fitNumeric } from "../exact.ts";
 import { readKernelText } from "../numeric-representation.ts";
 import { asDouble, structText } from "../numeric-sql.ts";
+import { readInKernel, writeInKernel } from "./kernel-forms.ts";
 import { readNumber } from "./reading.ts";
+import type { NumberTemplate } from "./template.ts";
 import { parseNumberTemplate } from "./template.ts";
 import { writeNumber } from "./writing.ts";
 
@@ -33,26 +38,41 @@ const writeFloat = scriptFunction(
   (float, template, trusted) => writeNumber({ float, trusted: Number(trusted) }, templateOf(template)),
 );
 
-function toChar(_: FormContext, value: Operand, template: Operand): string {
+const constantTemplate = ({ constant }: Operand): NumberTemplate | undefined =>
+  typeof constant === "string" ? unlessFailing(() => templateOf(constant)) : undefined;
+
+function toChar(k: FormContext, value: Operand, template: Operand): string {
   const { type } = value;
-  if (isFloating(type)) return writeFloat(asDouble(value), template, String(trustedDigits(type)));
-  return writeExact(`CAST(${value} AS VARCHAR)`, template, String(type.kind === "integer"));
+  const general = isFloating(type)
+    ? writeFloat(asDouble(value), template, String(trustedDigits(type)))
+    : writeExact(`CAST(${value} AS VARCHAR)`, template, String(type.kind === "integer"));
+  const known = constantTemplate(template);
+  const usual = known && writeInKernel(k, value, known);
+  return usual ? withFallback(value, usual, general) : general;
 }
 
-const toNumber = scriptFunction("to_number", ["varchar", "varchar"], "varchar", (text, template) =>
+const readScript = scriptFunction("to_number", ["varchar", "varchar"], "varchar", (text, template) =>
   template === "" ? null : structText(fitNumeric(readNumber(text, templateOf(template)))),
 );
 
-const IN_SCRIPT = { mayFail: true, javascript: true } as const;
+function toNumber(k: FormContext, text: Operand, template: Operand): string {
+  const general = castTo(readScript(text, template), k.result);
+  const known = constantTemplate(template);
+  const usual = known && readInKernel(text, known);
+  return usual ? withFallback(text, usual, general) : general;
+}
+
+const WRITES = {
+  mayFail: true,
+  javascript: "a template with more than digits, a point, commas, FM and text around them",
+};
 
 export const TEMPLATE_FUNCTIONS: readonly ScalarFunction[] = [
   ...["integer", "bigint", "decimal", "numeric", "real", "double"].map((kind) =>
-    scalar(`to_char(${kind}, varchar): varchar`, "A number in a template, such as 'FM999,990.00'", toChar, IN_SCRIPT),
+    scalar(`to_char(${kind}, varchar): varchar`, "A number in a template, such as 'FM999,990.00'", toChar, WRITES),
   ),
-  scalar(
-    "to_number(varchar, varchar): numeric",
-    "The number in a text, by a template",
-    (_, text, template) => toNumber(text, template),
-    IN_SCRIPT,
-  ),
+  scalar("to_number(varchar, varchar): numeric", "The number in a text, by a template", toNumber, {
+    mayFail: true,
+    javascript: "all but plain digits",
+  }),
 ];
