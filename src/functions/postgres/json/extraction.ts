@@ -109,7 +109,8 @@ export function needsScript(document: Sql, source: Source, paths: readonly Path[
   const unusual = paths.flatMap(({ isUnusual }) => isUnusual ?? []).join(" OR ") || "FALSE";
   const repeats = paths.map((path) => path.mayRepeatKey(document)).join(" OR ");
   if (source === "jsonb") return unusual;
-  const isMisread = source === "text" ? `NOT ${isPlainlyJson(document)}` : `contains(${document}, '\\u0000')`;
+  const hasBadEscape = `CASE WHEN contains(${document}, '\\') THEN contains(${document}, '\\u0000') OR NOT json_valid(${document}) END`;
+  const isMisread = source === "text" ? `NOT ${isPlainlyJson(document)}` : hasBadEscape;
   return `CASE WHEN ${isMisread} THEN TRUE ELSE ${unusual} OR ${repeats} END`;
 }
 
