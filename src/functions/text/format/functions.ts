@@ -127,7 +127,7 @@ export const FORMAT_FUNCTIONS: readonly ScalarFunction[] = [
     {
       accepts: ([type]) => type !== undefined && isNumeric(type),
       mayFail: true,
-      javascript: true,
+      javascript: "a template with more than digits, a point, commas, FM and text around them",
     },
   ),
 ];
