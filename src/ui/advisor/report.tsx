@@ -103,7 +103,9 @@ export function Report({ answer }: { answer: Answer }): JSX.Element {
       {queries.length > 0 && (
         <div class="designs">
           <Comparison title="Exchanged between workers" before={advice.bytesBefore} after={advice.bytesAfter} />
-          <Comparison title="Read from tables" before={advice.bytesReadBefore} after={advice.bytesReadAfter} />
+          {advice.bytesReadBefore > 0 && (
+            <Comparison title="Read from tables" before={advice.bytesReadBefore} after={advice.bytesReadAfter} />
+          )}
         </div>
       )}
       <div class="muted">

@@ -168,7 +168,9 @@ test("the advice outlasts its view, agrees with Tables, and Tables follows the c
   const orders = page.getByRole("article").filter({ has: page.getByRole("heading", { name: "public.orders" }) });
   expect(await orders.locator(".warning").textContent()).toBe("1 of 2 workers empty");
   expect(await orders.locator(".bar-label").allTextContents()).toEqual([...workerIds, ...workerIds]);
-  expect(await page.locator('.notice[data-tone="warning"]').textContent()).toMatch(/1 skipped.*Line 3: Column '<b>'/);
+  expect(await page.locator('main [data-tone="warning"].notice').textContent()).toMatch(
+    /1 skipped.*Line 3: Column '<b>'/,
+  );
   expect(await accessibilityFaults(page)).toEqual([]);
 
   await goTo(page, "Tables");
