@@ -42,7 +42,6 @@ const MAX_SQL_CHARACTERS = 200;
 export const nodeCountOf = (asked: number | undefined, { context }: AdvisorHost): number =>
   asked ?? (context.partitions > 1 ? context.partitions : NODES_FOR_ONE_WORKER);
 
-/** A declared partition has the design of its parent, and so gets none of its own. */
 async function prepareModel(
   statement: AdviseDistribution,
   host: AdvisorHost,
@@ -54,7 +53,7 @@ async function prepareModel(
     isLocal: false,
   };
   const scope = await resolveScope(statement, host, cluster);
-  const advised = scope.advised.filter(({ metadata }) => !metadata.partitionOf);
+  const advised = scope.advised.filter(({ isPart }) => !isPart);
   const inputs = scope.source === "none" ? await withForeignKeyJoins(scope.inputs, cluster) : scope.inputs;
   const { replicationBudget: budget, storageBudget = defaultStorageBudget(advised) } = statement;
   return { scope, storageBudget, model: await buildModel(advised, inputs, cluster, { budget, storageBudget }) };
@@ -80,7 +79,7 @@ async function adviceOnTables(findings: Findings): Promise<TableAdvice[]> {
       reasons: reasonsFor(findings, position),
       runnerUp: await runnerUpFor(findings, position),
       rows: Math.round(table.statistics.rows),
-      bytes: Math.round(table.bytes),
+      bytes: table.bytes,
       before: spreadOf(optionAt(model, model.current, position)),
       after: spreadOf(option),
       ...adviceOnOrder(findings, change),

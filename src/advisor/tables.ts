@@ -28,6 +28,8 @@ export interface TableFacts extends PhysicalTable {
   readonly bytes: number;
   /** Its layout is Skein's to change. */
   readonly isManaged: boolean;
+  /** It is a declared partition or a second layout, read by name. Its design is that of the whole. */
+  readonly isPart: boolean;
   readonly present: Layout;
   /** The rest is known only of a managed table. */
   readonly order: Order;
@@ -109,7 +111,9 @@ export async function gatherFacts(host: AdvisorHost, table: PhysicalTable): Prom
   const connector = host.catalogs.get(catalog);
   const columns = metadata.columns.filter(({ hidden, unreadable }) => !hidden && unreadable === undefined);
   const statistics = await statisticsOf(host, table, columns);
-  const definition = await connector?.manager?.describe(host.context, table);
+  const isManaged = connector?.manager !== undefined;
+  const isPart = isManaged && (metadata.partitionOf ?? metadata.usualName) !== undefined;
+  const definition = isPart ? undefined : await connector?.manager?.describe(host.context, table);
   return {
     catalog,
     schema,
@@ -119,8 +123,9 @@ export async function gatherFacts(host: AdvisorHost, table: PhysicalTable): Prom
     statistics,
     id: tableId(table),
     uniqueKeys: statistics.uniqueKeys ?? [],
-    bytes: statistics.rows * widthOf({ columns, statistics }),
-    isManaged: connector?.manager !== undefined,
+    bytes: Math.round(statistics.rows * widthOf({ columns, statistics })),
+    isManaged,
+    isPart,
     present: fromTableLayout(metadata.layout),
     order: { sortKey: definition?.sortKey ?? [], partitioning: fieldsOf(definition?.partitioning) },
     hasDeclaredPartitions: declaredLevel(definition?.partitioning) !== undefined,

@@ -56,6 +56,9 @@ test("a table that is joined on two keys gets a narrow layout for the second, wh
   expect(again.of.orders.layouts).toMatchObject([{ name: "by_customer", action: "keep" }]);
   expect((await advise("", NO_REPLICAS)).statements).toEqual([]);
 
+  const byName = await advise(`${BOTH}SELECT max(total) FROM "orders$layout_by_customer"`, NO_REPLICAS);
+  expect(byName).toMatchObject({ statements: [], skipped: [] });
+
   const dropping = ["ALTER TABLE orders DROP LAYOUT by_customer"];
   const squeezed = await advise(BOTH, NO_REPLICAS, "storage_budget = '1kB'");
   expect(local(squeezed)).toEqual(dropping);

@@ -32,7 +32,7 @@ export function useWarehouse(options = {}) {
       return { ...advice, of: Object.fromEntries(named), layouts: Object.fromEntries(layouts) };
     }
     const apply = async ({ statements }) => {
-      for (const statement of statements) await query(statement);
+      for (const statement of ["START TRANSACTION", ...statements, "COMMIT"]) await query(statement);
     };
     return { schema, query, create, advise, apply, engine };
   };

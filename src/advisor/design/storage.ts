@@ -91,4 +91,4 @@ export const existingCopyBytes = (tables: readonly TableFacts[]): number =>
   sum(tables.flatMap(({ copies }) => copies).map(({ existing }) => existing?.bytes ?? 0));
 
 export const uncompressedBytes = (table: TableFacts, { columns }: Copy): number =>
-  table.statistics.rows * widthOf(table, columns);
+  Math.round(table.statistics.rows * widthOf(table, columns));
