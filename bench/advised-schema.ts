@@ -14,11 +14,11 @@ import { type NodeProcess, startNodeProcess } from "./server-process.ts";
 const LOG_LINES = 40;
 
 export async function withAdvisorServer<T>(
-  { files, workers, memory }: { files: string; workers: number; memory?: string },
+  { files, workers, memory, data }: { files: string; workers: number; memory?: string; data?: string },
   work: (server: NodeProcess) => Promise<T>,
 ): Promise<T> {
   const flags = ["--workers", String(workers), "--files", files, ...(memory ? ["--memory", memory] : [])];
-  const server = await startNodeProcess(["server", ...flags]);
+  const server = await startNodeProcess(["server", ...flags, ...(data ? ["--data", data] : [])]);
   try {
     return await work(server);
   } catch (error) {
@@ -41,7 +41,7 @@ export class AdvisedSchema {
   static async create(url: URL, name: string, caching: Caching): Promise<AdvisedSchema> {
     const session = newSession({ user: "bench", schema: name, properties: { warehouse_caching: caching } });
     const schema = new AdvisedSchema(name, new RemoteClient(url, session));
-    await schema.run(`CREATE SCHEMA ${quoteIdentifier(name)}`);
+    await schema.run(`CREATE SCHEMA IF NOT EXISTS ${quoteIdentifier(name)}`);
     return schema;
   }
 

@@ -1,4 +1,7 @@
 /** Measures the bytes that a dashboard's queries read from a month of events, before and after the advice is applied. */
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import path from "node:path";
 import { sum } from "../src/advisor/figures.ts";
 import { formatBytes, formatDuration } from "../src/config/units.ts";
 import { quoteIdentifier } from "../src/sql/quoting.ts";
@@ -35,61 +38,74 @@ const QUERIES = Object.entries({
 interface Reading {
   readonly answer: BenchAnswer;
   readonly bytes: number;
-  readonly milliseconds: number;
 }
 
-/** The second run counts, since the first also reads each file whole to verify it. */
-async function measureReading(schema: AdvisedSchema, server: NodeProcess): Promise<Reading[]> {
-  for (const { sql } of QUERIES) await schema.run(sql);
-  const readings: Reading[] = [];
-  for (const { sql } of QUERIES) {
-    const before = bytesReadBy(server.process.pid);
-    const { value: answer, milliseconds } = await measureTime(() => schema.run(sql));
-    readings.push({ answer, milliseconds, bytes: bytesReadBy(server.process.pid) - before });
-  }
-  return readings;
+type Warehouse = ReadingOptions & { readonly data: string };
+
+const inShop = <T>(
+  warehouse: Warehouse,
+  work: (schema: AdvisedSchema, server: NodeProcess) => Promise<T>,
+): Promise<T> =>
+  withAdvisorServer(warehouse, async (server) =>
+    work(await AdvisedSchema.create(new URL(server.url), "shop", "off"), server),
+  );
+
+/**
+ * The system counts all that a process reads, exchanges too. So one worker, which exchanges nothing, reads the files that
+ * the cluster wrote. Its second run counts, since the first also reads each file whole to verify it.
+ */
+const measureReading = (warehouse: Warehouse): Promise<Reading[]> =>
+  inShop({ ...warehouse, workers: 1 }, async (schema, server) => {
+    for (const { sql } of QUERIES) await schema.run(sql);
+    const readings: Reading[] = [];
+    for (const { sql } of QUERIES) {
+      const before = bytesReadBy(server.process.pid);
+      const answer = await schema.run(sql);
+      readings.push({ answer, bytes: bytesReadBy(server.process.pid) - before });
+    }
+    return readings;
+  });
+
+async function compare(warehouse: Warehouse): Promise<number> {
+  await inShop(warehouse, async (schema) => {
+    for (const table of ["events", "users"])
+      await schema.run(`CREATE TABLE ${table} AS TABLE files.${quoteIdentifier(warehouse.dataset)}.${table}`);
+  });
+  const before = await measureReading(warehouse);
+  const advice = await inShop(warehouse, async (schema) => {
+    const given = await schema.advise(QUERIES);
+    const { milliseconds } = await measureTime(() => schema.apply(given));
+    console.log(`Applied in ${formatDuration(milliseconds)}:\n${given.statements.join(";\n")}`);
+    return given;
+  });
+  const after = await measureReading(warehouse);
+
+  const [was, is] = [before.map(({ bytes }) => bytes), after.map(({ bytes }) => bytes)];
+  const row = (name: string, old: number, now: number): string[] => [
+    name,
+    formatBytes(old),
+    formatBytes(now),
+    (now / old).toFixed(3),
+  ];
+  printTable(
+    ["bytes read", "before", "after", "ratio"],
+    [
+      ...QUERIES.map(({ name }, index) => row(name, present(was[index]), present(is[index]))),
+      row("all", sum(was), sum(is)),
+      row("predicted, uncompressed", advice.bytesReadBefore, advice.bytesReadAfter),
+    ],
+  );
+  const faults = QUERIES.flatMap(({ name }, index) => {
+    const difference = findDifference(present(before[index]).answer, present(after[index]).answer, false);
+    return difference ? [`${name}: ${difference}`] : [];
+  });
+  console.log(faults.join("\n") || "Every answer stayed the same.");
+  saveJson(warehouse.json, { advice, before: was, after: is });
+  return faults.length > 0 ? 1 : 0;
 }
 
 /** Gives 1 if an answer changes. */
-export const benchAdvisorReading = (options: ReadingOptions): Promise<number> =>
-  withAdvisorServer(options, async (server) => {
-    const schema = await AdvisedSchema.create(new URL(server.url), "shop", "off");
-    const source = `files.${quoteIdentifier(options.dataset)}`;
-    await schema.run(`CREATE TABLE events AS TABLE ${source}.events`);
-    await schema.run(`CREATE TABLE users AS TABLE ${source}.users`);
-    const before = await measureReading(schema, server);
-    const advice = await schema.advise(QUERIES);
-    console.log(advice.statements.join(";\n"));
-    const applying = await measureTime(() => schema.apply(advice));
-    const after = await measureReading(schema, server);
-
-    const row = (name: string, was: number, is: number, format = formatBytes): string[] => [
-      name,
-      format(was),
-      format(is),
-      (is / was).toFixed(3),
-    ];
-    const total = (readings: readonly Reading[], figure: "bytes" | "milliseconds"): number =>
-      sum(readings.map((each) => each[figure]));
-    printTable(
-      ["bytes read", "before", "after", "ratio"],
-      [
-        ...QUERIES.map(({ name }, index) => row(name, present(before[index]).bytes, present(after[index]).bytes)),
-        row("all", total(before, "bytes"), total(after, "bytes")),
-        row("predicted, uncompressed", advice.bytesReadBefore, advice.bytesReadAfter),
-        row("time", total(before, "milliseconds"), total(after, "milliseconds"), formatDuration),
-      ],
-    );
-    console.log(`Applying the advice took ${formatDuration(applying.milliseconds)}.`);
-    const faults = QUERIES.flatMap(({ name }, index) => {
-      const difference = findDifference(present(before[index]).answer, present(after[index]).answer, false);
-      return difference ? [`${name}: ${difference}`] : [];
-    });
-    console.log(faults.join("\n") || "Every answer stayed the same.");
-    saveJson(options.json, {
-      advice,
-      before: before.map(({ bytes }) => bytes),
-      after: after.map(({ bytes }) => bytes),
-    });
-    return faults.length > 0 ? 1 : 0;
-  });
+export async function benchAdvisorReading(options: ReadingOptions): Promise<number> {
+  const data = mkdtempSync(path.join(tmpdir(), "skein-bench-"));
+  return compare({ ...options, data }).finally(() => rmSync(data, { recursive: true }));
+}
