@@ -1,5 +1,5 @@
 import type { JSX, TargetedSubmitEvent } from "preact";
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { Button } from "./components/button.tsx";
 import { focusOnMount } from "./components/focus.ts";
 import { ErrorNotice } from "./components/notice.tsx";
@@ -8,10 +8,15 @@ import { type Credentials, signIn } from "./user.ts";
 
 export function SignIn({ needs }: { needs: Credentials }): JSX.Element {
   const [error, setError] = useState<unknown>();
+  const password = useRef<HTMLInputElement>(null);
   function submit(event: TargetedSubmitEvent<HTMLFormElement>): void {
     event.preventDefault();
-    const fields = new FormData(event.currentTarget);
-    signIn(String(fields.get("user")).trim(), fields.get("password")?.toString()).catch(setError);
+    const user = String(new FormData(event.currentTarget).get("user")).trim();
+    signIn(user, password.current?.value).catch((failure) => {
+      if (password.current) password.current.value = "";
+      password.current?.focus();
+      setError(failure);
+    });
   }
   return (
     <main>
@@ -25,7 +30,7 @@ export function SignIn({ needs }: { needs: Credentials }): JSX.Element {
         {needs === "password" ? (
           <label>
             Password
-            <input name="password" type="password" required autocomplete="current-password" />
+            <input name="password" type="password" required autocomplete="current-password" ref={password} />
           </label>
         ) : (
           <p class="muted">This server has no passwords, so any name will do.</p>

@@ -20,7 +20,10 @@ let browser, cluster, page, bobsQuery;
 
 beforeAll(async () => {
   [browser, cluster] = await Promise.all([launchFirefox(), startCluster({ flags: ["--etc", etc] })]);
-  [page] = await browser.pages();
+  // Keys press no button while the focus is in the address bar, as it is in the first tab.
+  page = await browser.newPage();
+  await page.bringToFront();
+  await page.mouse.click(1, 1);
   page.on("pageerror", (error) => faults.push(error.message));
   await page.goto(`${cluster.url}/ui/`);
 });
@@ -31,8 +34,9 @@ afterAll(async () => {
   expect(faults).toEqual([]);
 });
 
-// biome-ignore lint/performance/useDomNodeTextContent: the spaces between cells come from the layout
-const textOf = (selector) => page.$eval(selector, (element) => element.innerText);
+const textOf = (selector) =>
+  // biome-ignore lint/performance/useDomNodeTextContent: the spaces between cells come from the layout
+  page.evaluate((wanted) => document.querySelector(wanted)?.innerText ?? "", selector);
 const shows = (text, selector = "body") => expect.poll(() => textOf(selector)).toMatch(text);
 
 async function press(...chords) {
@@ -77,18 +81,19 @@ async function run(sql) {
 test("a user signs in, runs a script, and sorts and charts its result", async () => {
   await signIn("bob", "wrong");
   await shows("Wrong user or password");
-  await press("Shift+Tab");
-  await signIn("bob");
+  await page.keyboard.type(passwordOf("bob"));
+  await press("Enter");
   await shows("Sign out");
   await run("CREATE TABLE pay AS SELECT 9 n UNION SELECT 10; TABLE pay");
   await shows("2 rows", ".result");
   await shows("integer", ".grid");
   await activate("Result");
-  await shows(/1\s+9\s+2\s+10/, ".grid");
+  await press("Enter");
+  await shows(/1\s+10\s+2\s+9/, ".grid");
   await activate("Bar chart", "Shift+Tab");
-  await expect
-    .poll(() => page.$$eval("rect.mark", (bars) => bars.filter((bar) => bar.getBBox().height > 0).length))
-    .toBe(2);
+  const barHeights = () =>
+    [...document.querySelectorAll("rect.mark")].map((bar) => bar.getBoundingClientRect().height > 50);
+  await expect.poll(() => page.evaluate(barHeights)).toEqual([true, true]);
 });
 
 test("the result leads to its stages, and the tree to a table's page", async () => {
