@@ -8,6 +8,8 @@ import type { Planning } from "../planning.ts";
 import { estimateOf } from "../stats/estimate.ts";
 import { splitDistinct } from "./distinct-aggregates.ts";
 import { gather, repartition } from "./moves.ts";
+import type { Preference } from "./preferred-keys.ts";
+import { narrowKeys } from "./preferred-keys.ts";
 
 /** With more groups than this for each row, a partial step builds a large hash table and saves little. */
 const MAX_GROUPS_PER_ROW = 0.6;
@@ -31,13 +33,17 @@ function partialStepPays(node: Aggregate, { estimator, workers }: Planning): boo
 }
 
 /** The aggregate, whose input has its exchanges, with the rows or the states of each group brought to one task. */
-export function distributeAggregate(node: Aggregate, planning: Planning): PlanNode {
+export function distributeAggregate(node: Aggregate, planning: Planning, above: readonly Preference[]): PlanNode {
   const { input, keys, calls } = node;
   if (node.partial || isGroupedBy(distributionOf(input), keys)) return node;
   const steps = splitDistinct(node);
-  if (steps)
-    return distributeAggregate({ ...steps.upper, input: distributeAggregate(steps.lower, planning) }, planning);
-  const exchangeByKeys = (rows: PlanNode): PlanNode => (keys.length === 0 ? gather(rows) : repartition(rows, keys));
+  if (steps) {
+    const own = { columns: keys, rows: () => planning.estimator.of(node)?.rows ?? 0 };
+    const lower = distributeAggregate(steps.lower, planning, [own, ...above]);
+    return distributeAggregate({ ...steps.upper, input: lower }, planning, above);
+  }
+  const exchangeByKeys = (rows: PlanNode): PlanNode =>
+    keys.length === 0 ? gather(rows) : repartition(rows, narrowKeys(rows, keys, above, planning));
   if (!calls.every(isSplittable) || !partialStepPays(node, planning)) {
     const whole = keys.length === 0 ? calls.find((use) => !isSplittable(use)) : undefined;
     const gathered = whole && `${writtenName(whole).replace("$", "")} needs all its values at once`;

@@ -25,25 +25,38 @@ import { distributeAggregate } from "./aggregate-distribution.ts";
 import { spreadHotPartitions } from "./hot-partitions.ts";
 import { distributeJoin } from "./join-distribution.ts";
 import { gather, gatherIfPartitioned, repartition, repartitionByRanges } from "./moves.ts";
+import type { Preference } from "./preferred-keys.ts";
+import { findPreferences, narrowKeys } from "./preferred-keys.ts";
 
 /** Adds the exchanges to the trees of one plan, and caches the result for each node. */
 export class ExchangePlacer {
   private readonly known = new WeakMap<PlanNode, PlanNode>();
   private readonly shared: QueryPlan["shared"];
   private readonly planning: Planning;
+  private readonly preferences: ReadonlyMap<PlanNode, readonly Preference[]>;
 
-  constructor(shared: QueryPlan["shared"], planning: Planning) {
+  constructor(
+    shared: QueryPlan["shared"],
+    planning: Planning,
+    preferences: ReadonlyMap<PlanNode, readonly Preference[]> = new Map(),
+  ) {
+    this.preferences = preferences;
     this.shared = shared;
     this.planning = planning;
   }
 
   place(node: PlanNode): PlanNode {
-    const placed = this.known.get(node) ?? this.withOwnExchanges(mapChildren(node, (child) => this.place(child)));
+    const placed =
+      this.known.get(node) ??
+      this.withOwnExchanges(
+        mapChildren(node, (child) => this.place(child)),
+        this.preferences.get(node),
+      );
     this.known.set(node, placed);
     return placed;
   }
 
-  private withOwnExchanges(node: PlanNode): PlanNode {
+  private withOwnExchanges(node: PlanNode, above: readonly Preference[] = []): PlanNode {
     const { planning } = this;
     if (node.kind === "recursion" || readsWorkingTable(node)) return inOneTask(node);
     switch (node.kind) {
@@ -52,11 +65,12 @@ export class ExchangePlacer {
         return spreadHotPartitions(distributeJoin(node, sizes, planning), planning);
       }
       case "aggregate":
-        return distributeAggregate(node, planning);
+        return distributeAggregate(node, planning, above);
       case "window": {
         const keys = hashableKeys(node);
         if (node.partial || isGroupedBy(distributionOf(node.input), keys)) return node;
-        return { ...node, input: keys.length > 0 ? repartition(node.input, keys) : gather(node.input) };
+        if (keys.length === 0) return { ...node, input: gather(node.input) };
+        return { ...node, input: repartition(node.input, narrowKeys(node.input, keys, above, planning)) };
       }
       case "ranges":
         return repartition(node, [node.column]);
@@ -163,7 +177,7 @@ function addExchanges(plan: QueryPlan, planning: Planning): QueryPlan {
     );
     return gatherToCoordinator(placed, treesOf(placed));
   }
-  const placement = new ExchangePlacer(plan.shared, planning);
+  const placement = new ExchangePlacer(plan.shared, planning, findPreferences(plan, planning));
   const placed = mapTrees(plan, (tree) => placement.place(tree));
   const root = addOutputExchange(placed.root, plan, planning);
   return gatherToCoordinator({ ...placed, root }, [root]);
