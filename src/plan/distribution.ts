@@ -5,6 +5,7 @@ import { hashAlike, isLosslessCast } from "../types/coercion.ts";
 import { present } from "../types/errors.ts";
 import { isFloating, isNested } from "../types/sql-type.ts";
 import { type Column, type Expression, isCall, memoize, readsAny, readsOnly, substitute } from "./expression.ts";
+import { call } from "./expression-builders.ts";
 import { isNullWhen, isVolatile, sameExpression } from "./expression-traits.ts";
 import { isNullExtended, keepsUnmatched, splitConditions } from "./joins.ts";
 import { passThrough } from "./node-builders.ts";
@@ -146,6 +147,23 @@ function projectDistribution(input: Distribution, assignments: readonly Assignme
   );
 }
 
+/**
+ * A full join pads both keys, but `coalesce` of them is the key of a side that is there, so it is in its place even when
+ * it is NULL. USING gives that.
+ */
+function mergedKeys(join: Join, position: number): HashKey[] {
+  if (join.type !== "full") return [];
+  const isInPlace = (input: PlanNode, value: Expression): boolean => {
+    const distribution = distributionOf(input);
+    const keys = distribution.kind === "hashed" ? distribution.keys[position] : undefined;
+    return keys !== undefined && isKey(keys, value, true) && isNullWhen(value, outputIds(input));
+  };
+  return splitConditions(join)
+    .keys.filter(({ left, right }) => isInPlace(join.left, left) && isInPlace(join.right, right))
+    .flatMap(({ left, right }) => [call("coalesce", left, right), call("coalesce", right, left)])
+    .map((value) => ({ value, scattered: false }));
+}
+
 function joinDistribution(join: Join): Distribution {
   const sides = { left: distributionOf(join.left), right: distributionOf(join.right) };
   const partitionedSides = (["left", "right"] as const).filter((side) => isPartitioned(sides[side]));
@@ -181,7 +199,7 @@ function joinDistribution(join: Join): Distribution {
   const [hash, otherHash = hash] = partitionedSides.map((side) => foreignHashOf(sides[side]) ?? "");
   return hash === otherHash
     ? fromHashKeys(
-        positions.map((position) => position.filter(holds)),
+        positions.map((position, index) => [...position.filter(holds), ...mergedKeys(join, index)]),
         hash,
       )
     : ARBITRARY;

@@ -188,10 +188,28 @@ export class RowLocations {
           ),
         );
       case "join":
-        return (["left", "right"] as const).some((side) => this.traceJoinSide(node, side, position, value, nulls));
+        return (
+          this.isMergedKey(node, position, value) ||
+          (["left", "right"] as const).some((side) => this.traceJoinSide(node, side, position, value, nulls))
+        );
       default:
         return this.isHashedOn(node.input, position, value, nulls);
     }
+  }
+
+  /** Each row of a full join has a side whose key put it where it is, and the other side's is equal or padded. */
+  private isMergedKey(join: Join, position: number, value: Expression): boolean {
+    const merged = stripCasts(value);
+    if (join.type !== "full" || !isCall(merged, "coalesce") || merged.args.length !== 2) return false;
+    const isKeyOf = (input: PlanNode, key: Expression): boolean =>
+      merged.args.some((argument) => isSameKey(argument, key)) && this.isHashedOn(input, position, key, "nullsInPlace");
+    return splitConditions(join).keys.some(
+      ({ left, right }) =>
+        isKeyOf(join.left, left) &&
+        isKeyOf(join.right, right) &&
+        isNullWhen(left, outputIds(join.left)) &&
+        isNullWhen(right, outputIds(join.right)),
+    );
   }
 
   private traceJoinSide(join: Join, side: Side, position: number, value: Expression, nulls: Nulls): boolean {

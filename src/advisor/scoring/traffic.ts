@@ -3,6 +3,7 @@
  * counts too. In the place of a stage's result stands what it gave in an earlier run, or else an estimate.
  */
 
+import { partialGroups } from "../../optimizer/exchanges/partial-groups.ts";
 import { widthOf } from "../../optimizer/learning/recall.ts";
 import type { OptimizedPlan } from "../../optimizer/optimizer.ts";
 import type { PlannedStage } from "../../optimizer/stages/stage-planner.ts";
@@ -52,8 +53,7 @@ function rowsFrom(node: PlanNode, estimator: Estimator, tasks: number): number {
   const input = estimator.of(node.input);
   // Most groups of grouping sets are those of the finest set, and have few rows each.
   if (!input || node.keys.some((key) => estimateOf(key, input).sets)) return rows;
-  const places = rows * tasks;
-  return places * -Math.expm1(-input.rows / places);
+  return partialGroups(node, estimator, tasks) ?? rows;
 }
 
 /** `rows` counts a partial group once, which is what the stage that merges them will give. */

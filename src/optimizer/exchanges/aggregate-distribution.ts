@@ -5,32 +5,11 @@ import { keepColumns } from "../../plan/node-builders.ts";
 import type { Aggregate, PlanNode } from "../../plan/nodes.ts";
 import { inputsOf } from "../../plan/traversal.ts";
 import type { Planning } from "../planning.ts";
-import { estimateOf } from "../stats/estimate.ts";
 import { splitDistinct } from "./distinct-aggregates.ts";
 import { gather, repartition } from "./moves.ts";
+import { partialStepPays } from "./partial-groups.ts";
 import type { Preference } from "./preferred-keys.ts";
 import { narrowKeys } from "./preferred-keys.ts";
-
-/** With more groups than this for each row, a partial step builds a large hash table and saves little. */
-const MAX_GROUPS_PER_ROW = 0.6;
-/** With fewer, it is kept in any case: a group's rows often lie together, and then it saves much. */
-const FEW_GROUPS_PER_ROW = 0.3;
-
-/** How many groups the workers have between them, if the rows of a group are scattered. */
-export const partialGroups = (rows: number, groups: number, workers: number): number =>
-  workers * groups * -Math.expm1(-rows / workers / groups);
-
-function partialStepPays(node: Aggregate, { estimator, workers }: Planning): boolean {
-  if (node.merging) return false;
-  const input = estimator.of(node.input);
-  const groups = estimator.of(node);
-  if (!input || !groups || node.keys.length === 0 || node.keys.some((key) => estimateOf(key, input).isGuess))
-    return true;
-  return (
-    groups.rows <= input.rows * FEW_GROUPS_PER_ROW ||
-    partialGroups(input.rows, groups.rows, workers) <= input.rows * MAX_GROUPS_PER_ROW
-  );
-}
 
 /** The aggregate, whose input has its exchanges, with the rows or the states of each group brought to one task. */
 export function distributeAggregate(node: Aggregate, planning: Planning, above: readonly Preference[]): PlanNode {

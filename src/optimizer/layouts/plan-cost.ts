@@ -8,7 +8,7 @@ import type { Expression } from "../../plan/expression.ts";
 import { memoize } from "../../plan/expression.ts";
 import type { PlanNode, Scan } from "../../plan/nodes.ts";
 import { childrenOf, outputsOf } from "../../plan/traversal.ts";
-import { partialGroups } from "../exchanges/aggregate-distribution.ts";
+import { partialGroups } from "../exchanges/partial-groups.ts";
 import { buildCost, groupingCost, hashJoinCost, scanCost, transferCost } from "../joins/cost.ts";
 import type { Planning } from "../planning.ts";
 import type { Estimate, Volume } from "../stats/estimate.ts";
@@ -40,7 +40,7 @@ export function createCostModel({ estimator, workers }: Planning): (placed: Plan
     const rows = Math.max(1, estimate(node).rows);
     const width = bytesPerRow(estimate(node), outputsOf(node));
     if (node.kind !== "aggregate" || !node.partial) return { rows, width };
-    return { rows: partialGroups(Math.max(rows, estimate(node.input).rows), rows, workers), width };
+    return { rows: partialGroups(node, estimator, workers) ?? rows, width };
   }
 
   function readCost(scan: Scan, predicates: readonly Expression[]): number {

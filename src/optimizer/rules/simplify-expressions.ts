@@ -2,6 +2,7 @@ import { asComparison } from "../../plan/constraint.ts";
 import { type Call, type Expression, isCall, mapArguments, memoize } from "../../plan/expression.ts";
 import {
   and,
+  callWith,
   caseWhen,
   cast,
   conjunctsOf,
@@ -18,7 +19,7 @@ import { filter, noRows } from "../../plan/node-builders.ts";
 import { expressionsOf, mapExpressions, outputsOf } from "../../plan/traversal.ts";
 import { isLosslessCast } from "../../types/coercion.ts";
 import { present } from "../../types/errors.ts";
-import { BOOLEAN, isFloating, isNested, isNumeric } from "../../types/sql-type.ts";
+import { BOOLEAN, isFloating, isNested, isNumeric, sameType } from "../../types/sql-type.ts";
 import type { Rule } from "./rule.ts";
 import { shortenJsonAccess } from "./shorten-json-access.ts";
 
@@ -72,6 +73,14 @@ function withoutWidening(call: Call): Expression | undefined {
   return areExact ? operator(comparison.name, [narrow, ...constants], BOOLEAN) : undefined;
 }
 
+/** `CASE WHEN a IS NOT NULL THEN a ELSE b END` of two columns, in the form that is known to merge a full join's keys. */
+function asCoalesce({ args, type }: Call): Expression | undefined {
+  const [condition, first, second] = args;
+  if (args.length !== 3 || !condition || first?.kind !== "column" || second?.kind !== "column") return undefined;
+  const isPlain = !isNested(type) && sameType(first.type, type) && sameType(second.type, type);
+  return isPlain && sameExpression(condition, not(isNull(first))) ? callWith("coalesce", [first, second]) : undefined;
+}
+
 function simplifyCall(call: Call): Expression {
   const { args } = call;
   switch (call.name) {
@@ -84,9 +93,12 @@ function simplifyCall(call: Call): Expression {
     case "$is_null":
       return isNull(present(args[0]));
     case "$case":
-      return caseWhen(
-        args.flatMap((result, index) => (index % 2 === 1 ? [[present(args[index - 1]), result] as const] : [])),
-        present(args.at(-1)),
+      return (
+        asCoalesce(call) ??
+        caseWhen(
+          args.flatMap((result, index) => (index % 2 === 1 ? [[present(args[index - 1]), result] as const] : [])),
+          present(args.at(-1)),
+        )
       );
     default:
       return withoutWidening(call) ?? shortenJsonAccess(call) ?? foldCall(call);
