@@ -87,6 +87,13 @@ const closeCount = ({ measured, predicted }: Comparison): number =>
 
 const ratioOf = ({ measured, predicted }: Comparison): number => sum(predicted) / sum(measured);
 
+function printComparison(comparison: Comparison): void {
+  const { label, measured, predicted } = comparison;
+  const totals = `${formatBytes(sum(measured))} moved, ${formatBytes(sum(predicted))} predicted`;
+  const close = `${closeCount(comparison)} of ${measured.length} statements within 2x`;
+  console.log(`For ${label}: ${totals}, ratio ${ratioOf(comparison).toFixed(2)}; ${close}`);
+}
+
 /** Plans must not get slower for what was learned, nor keep changing. */
 async function comparePlans(client: Client, workload: Workload, second: Run): Promise<Record<string, Run>> {
   await fetchAll(client, "SET SESSION use_observed_sizes = false");
@@ -111,24 +118,18 @@ async function compare(client: Client, workload: Workload, options: LearningOpti
   const advice = await workload.advise();
   const predicted = advice.queries.map(({ bytesBefore }) => bytesBefore);
   const second = await workload.run();
+  const learnedFrom = { label: "the first run", measured: first.bytes, predicted };
   const next = { label: "the next run", measured: second.bytes, predicted };
-  const comparisons = [{ label: "the run that was learned from", measured: first.bytes, predicted }, next];
+  const comparisons = [learnedFrom, next];
+  comparisons.forEach(printComparison);
   const plans = options.plans ? await comparePlans(client, workload, second) : undefined;
   if (options.apply) {
     await applyAdvice(client, advice, new AbortController().signal);
     const promised = advice.queries.map(({ bytesAfter }) => bytesAfter);
-    comparisons.push({ label: "a run as advised", measured: (await workload.run()).bytes, predicted: promised });
+    const advised = { label: "a run as advised", measured: (await workload.run()).bytes, predicted: promised };
+    comparisons.push(advised);
+    printComparison(advised);
   }
-  printTable(
-    ["prediction for", "moved", "predicted", "ratio", "within 2x"],
-    comparisons.map((each) => [
-      each.label,
-      formatBytes(sum(each.measured)),
-      formatBytes(sum(each.predicted)),
-      ratioOf(each).toFixed(2),
-      `${closeCount(each)}/${each.measured.length}`,
-    ]),
-  );
   saveJson(options.json, { comparisons, plans, statements: advice.statements });
   return Math.abs(ratioOf(next) - 1) <= MAX_TOTAL_ERROR && closeCount(next) >= MIN_CLOSE_SHARE * predicted.length
     ? 0

@@ -49,7 +49,12 @@ test("the prediction for a write includes the way of its rows to the table", asy
     "INSERT INTO target SELECT * FROM source a WHERE k IN (SELECT k FROM source UNION SELECT n FROM UNNEST(sequence(1, 9)) AS u (n))",
     "CREATE TABLE copied AS SELECT s.* FROM source s, target t WHERE s.id = t.k DISTRIBUTED BY (k)",
   ];
-  for (const sql of writes) {
+  await create("large", 200_000, "n AS id", "DISTRIBUTED BY (id)");
+  const copies = ["BY (id)", "BY (twice)"].map(
+    (key, index) => `CREATE TABLE c${index} AS SELECT id, id * 2 AS twice FROM large DISTRIBUTED ${key}`,
+  );
+  expect((await advise(copies[0])).bytesBefore).toBe(0);
+  for (const sql of [...writes, copies[1], "INSERT INTO large SELECT id FROM c1"]) {
     const [{ bytesBefore }] = (await advise(sql)).queries;
     const { exchangedBytes } = (await query(sql)).query;
     expect(Math.abs(Math.log2(bytesBefore / exchangedBytes)), sql).toBeLessThan(0.7);

@@ -51,10 +51,12 @@ export class TrafficEstimator {
     return filters.length;
   }
 
-  /** A hash on columns that this query neither joins, groups by nor looks up counts as random. */
+  /** A hash on columns that this query neither joins, groups by nor looks up counts as random, unless it writes. */
   effectiveLayout(table: string, layout: Layout): Layout {
     const isUseful = this.query.scans.some((use) => use.table === table && usesKey(use, keyOf(layout)));
-    return isUseful || table === this.target?.id ? layout : RANDOM;
+    // A write's rows may be where its table needs them already.
+    const writes = this.target !== undefined || this.query.plan?.target !== undefined;
+    return isUseful || writes ? layout : RANDOM;
   }
 
   /** Without `offerOf`, the tables have no second layouts. */
