@@ -13,6 +13,8 @@ export interface SourceState {
   readonly removals: number;
   readonly rows: number;
   readonly columns: readonly number[];
+  /** Of those columns. */
+  readonly names: readonly string[];
   /** The refresh's own transaction had changed it, so no snapshot may have just these rows. */
   readonly isUncommitted?: boolean;
 }
@@ -38,6 +40,7 @@ export const stateOf = (
   removals,
   rows: files.liveRows,
   columns: columns.map((column) => column.id),
+  names: columns.map(({ name }) => name),
 });
 
 export const dependencyIds = ({ dependencies = [] }: ViewMetadata, snapshot: WarehouseSnapshot): number[] =>
@@ -64,13 +67,14 @@ export const countingRemovals =
     return counted.length > 0 ? withRelations(next, counted) : next;
   };
 
-function isUnchanged(then: SourceState, snapshot: WarehouseSnapshot): boolean {
+/** A view that is not bound finds its columns by name, so a rename changes what it reads. */
+function isUnchanged(then: SourceState, snapshot: WarehouseSnapshot, { isBound }: ViewMetadata): boolean {
   const table = snapshot.relations.get(then.id);
   if (table?.kind !== "table") return false;
   const now = stateOf(table, snapshot);
-  return (
-    now.removals === then.removals && now.rows === then.rows && then.columns.every((id) => now.columns.includes(id))
-  );
+  const hasColumn = (id: number, index: number): boolean =>
+    now.columns.includes(id) && (isBound === true || now.names[now.columns.indexOf(id)] === then.names[index]);
+  return now.removals === then.removals && now.rows === then.rows && then.columns.every(hasColumn);
 }
 
 export function materializedState(
@@ -80,7 +84,7 @@ export function materializedState(
   if (!view || !refresh) return view && { view, freshness: "STALE" };
   const { tables, views } = refresh;
   const isFresh =
-    tables.every((table) => !table || isUnchanged(table, snapshot)) &&
+    tables.every((table) => !table || isUnchanged(table, snapshot, view)) &&
     views.every((id) => snapshot.relations.has(id)) &&
     dependencyIds(view, snapshot).join() === refresh.dependencies.join();
   if (!isFresh) return { view, refreshed: refresh, freshness: "STALE" };

@@ -25,6 +25,16 @@ test("a view keeps its rows until it is refreshed, and says when they are stale"
   expect((await rows("DESCRIBE m")).map(([name]) => name)).toEqual(["k", "s"]);
 });
 
+test("a view that goes by names is stale once two columns have swapped theirs", async () => {
+  await run("CREATE TABLE pair AS SELECT 1 a, 2 b");
+  await run("CREATE MATERIALIZED VIEW first_of_pair AS SELECT a FROM pair");
+  await run("REFRESH MATERIALIZED VIEW first_of_pair");
+  for (const rename of ["a TO c", "b TO a", "c TO b"]) await run(`ALTER TABLE pair RENAME COLUMN ${rename}`);
+  expect(await state("first_of_pair")).toMatch("STALE");
+  await run("REFRESH MATERIALIZED VIEW first_of_pair");
+  expect(await rows("TABLE first_of_pair")).toEqual([[2]]);
+});
+
 test("a refresh that fails leaves the old rows, and so does a CREATE OR REPLACE", async () => {
   await run(
     "CREATE TABLE d AS SELECT 1 AS n",
