@@ -16,6 +16,8 @@ export interface ReadingOptions {
   readonly dataset: string;
   readonly workers: number;
   readonly memory?: string;
+  /** The events are loaded in no order of time. */
+  readonly shuffled?: boolean;
   readonly json?: string;
 }
 
@@ -68,8 +70,13 @@ const measureReading = (warehouse: Warehouse): Promise<Reading[]> =>
 
 async function compare(warehouse: Warehouse): Promise<number> {
   await inShop(warehouse, async (schema) => {
-    for (const table of ["events", "users"])
-      await schema.run(`CREATE TABLE ${table} AS TABLE files.${quoteIdentifier(warehouse.dataset)}.${table}`);
+    const source = `files.${quoteIdentifier(warehouse.dataset)}`;
+    await schema.run(`CREATE TABLE users AS TABLE ${source}.users`);
+    // A session's id is a hash, so its order is as good as none.
+    await schema.run(
+      `CREATE TABLE events ${warehouse.shuffled ? "SORTKEY (session_id)" : ""} AS TABLE ${source}.events`,
+    );
+    if (warehouse.shuffled) await schema.run("ALTER TABLE events ALTER SORTKEY NONE");
   });
   const before = await measureReading(warehouse);
   const advice = await inShop(warehouse, async (schema) => {

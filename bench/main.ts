@@ -346,6 +346,7 @@ program
   .description("measure the bytes that queries with filters of time read, before and after the advice")
   .argument("<files>", "the Parquet data: DIR/dataset/events/*.parquet, and users")
   .option("--dataset <name>", "the folder that holds the events", "events")
+  .option("--shuffled", "load the events in no order of time")
   .option("--workers <n>", "the cluster's size", flagParser(wholeNumberParser(2, 64)), 4)
   .option("--memory <size>", "the cluster's memory")
   .option("--json <file>", "also write every figure to this file")

@@ -71,7 +71,7 @@ describe.each([
       expect(of.trips.distribution).toBe(`DISTRIBUTED BY (${often})`);
       expect(of.trips.runnerUp).toEqual({
         distribution: `DISTRIBUTED BY (${seldom})`,
-        reason: expect.stringMatching(/would move [\d.]+[kM]B more/),
+        reason: expect.stringMatching(/would move about [\d.]+[kM]B more/),
       });
     }
   });
