@@ -1,19 +1,15 @@
 import { existsSync } from "node:fs";
-import { Mutex } from "async-mutex";
-import { reportFailure } from "../config/background-failures.ts";
+import { DelayedSave } from "./delayed-save.ts";
 import { HistoryFile, MAX_FILE_BYTES } from "./history-file.ts";
 
-const SAVE_DELAY_MS = 1000;
-
-/** Lines that are saved in batches, so that no statement waits for the disk. */
+/** The lines of a history, saved or not yet. */
 export class HistoryLog {
   private readonly dataFolder: string;
   private readonly makesFolder: boolean;
   private readonly file: HistoryFile;
   private unsaved: string[] = [];
   private unsavedCharacters = 0;
-  private readonly saveMutex = new Mutex();
-  private timer: NodeJS.Timeout | undefined;
+  private readonly saving = new DelayedSave(() => this.append());
 
   /** Without `makesFolder`, lines stay in memory until the data folder exists. */
   constructor(dataFolder: string, makesFolder: boolean, name: string, maxFileBytes?: number) {
@@ -26,7 +22,7 @@ export class HistoryLog {
     this.unsaved.push(line);
     this.unsavedCharacters += line.length;
     while (this.unsavedCharacters > MAX_FILE_BYTES) this.unsavedCharacters -= this.unsaved.shift()?.length ?? 0;
-    this.timer ??= setTimeout(() => this.save(), SAVE_DELAY_MS).unref();
+    this.saving.schedule();
   }
 
   /** Oldest first. A line may have been cut short by a crash. */
@@ -35,11 +31,8 @@ export class HistoryLog {
     return [...(await this.file.read()), ...this.unsaved];
   }
 
-  /** Never rejects: a failure to save is logged, and fails no statement. */
   save(): Promise<void> {
-    clearTimeout(this.timer);
-    this.timer = undefined;
-    return this.saveMutex.runExclusive(() => this.append()).catch(reportFailure("saving the query history"));
+    return this.saving.flush();
   }
 
   private async append(): Promise<void> {

@@ -1,11 +1,9 @@
-import { Mutex } from "async-mutex";
-import { reportFailure } from "../config/background-failures.ts";
 import { MAX_ENDED_QUERIES } from "../coordinator/ended-queries.ts";
 import type { QueryRecord } from "../types/query-records.ts";
+import { DelayedSave } from "./delayed-save.ts";
 import { HistoryFile } from "./history-file.ts";
 import { formatSavedQuery, parseSavedQuery } from "./saved-query.ts";
 
-const SAVE_DELAY_MS = 1000;
 /** A client can make its session's names megabytes long, and one such query would push out all others. */
 const MAX_LINE_CHARACTERS = 512 * 2 ** 10;
 
@@ -13,8 +11,7 @@ const MAX_LINE_CHARACTERS = 512 * 2 ** 10;
 export class QueryArchive {
   private readonly file: HistoryFile;
   private readonly unsaved: QueryRecord[] = [];
-  private readonly saveMutex = new Mutex();
-  private timer: NodeJS.Timeout | undefined;
+  private readonly saving = new DelayedSave(() => this.append());
 
   constructor(dataFolder: string) {
     this.file = new HistoryFile(dataFolder, "ended");
@@ -28,14 +25,11 @@ export class QueryArchive {
   add(query: QueryRecord): void {
     if (query.isLookup) return;
     if (this.unsaved.push(query) > MAX_ENDED_QUERIES) this.unsaved.shift();
-    this.timer ??= setTimeout(() => this.save(), SAVE_DELAY_MS).unref();
+    this.saving.schedule();
   }
 
-  /** Never rejects: a failure is logged, and fails no statement. */
   save(): Promise<void> {
-    clearTimeout(this.timer);
-    this.timer = undefined;
-    return this.saveMutex.runExclusive(() => this.append()).catch(reportFailure("saving the query history"));
+    return this.saving.flush();
   }
 
   private async append(): Promise<void> {

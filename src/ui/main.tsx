@@ -6,14 +6,14 @@ import { ErrorNotice } from "./components/notice.tsx";
 import { loadDrafts } from "./editor/drafts.ts";
 import { endSessions, guardAgainstLeaving } from "./editor/leaving.ts";
 import { SignIn } from "./sign-in.tsx";
-import { followSignOuts, identify } from "./user.ts";
+import { followOtherTabs, identify } from "./user.ts";
 
 async function start(): Promise<JSX.Element> {
   const needs = await identify();
   if (needs) return <SignIn needs={needs} />;
   loadDrafts();
   guardAgainstLeaving();
-  followSignOuts(endSessions);
+  followOtherTabs(endSessions);
   return <App />;
 }
 

@@ -11,7 +11,8 @@ export let lookups: BrowserClient;
 /** What someone who has not signed in must give: a name alone where the server has no passwords. */
 export type Credentials = "name" | "password";
 
-const otherTabs = new BroadcastChannel("sign-out");
+/** A message is the name of who has signed in, or null after a sign-out. */
+const otherTabs = new BroadcastChannel("user");
 
 export async function identify(): Promise<Credentials | undefined> {
   try {
@@ -33,6 +34,7 @@ export async function signIn(user: string, password: string | undefined): Promis
       headers: { authorization: `Basic ${btoa(String.fromCharCode(...bytes))}` },
     });
   }
+  otherTabs.postMessage(user);
   location.reload();
 }
 
@@ -53,7 +55,7 @@ export async function signOut(): Promise<void> {
   startOver();
 }
 
-/** Signs this tab out when another does, after `prepare`. */
-export function followSignOuts(prepare: () => Promise<void>): void {
-  otherTabs.addEventListener("message", () => prepare().finally(startOver));
+/** Starts over, after `prepare`, when another tab signs out, or signs in as someone else. */
+export function followOtherTabs(prepare: () => Promise<void>): void {
+  otherTabs.addEventListener("message", ({ data: user }) => user !== identity.user && prepare().finally(startOver));
 }

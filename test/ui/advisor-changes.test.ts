@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { scriptOf } from "../../src/ui/advisor/changes.ts";
+import { reasonsOf, scriptOf } from "../../src/ui/advisor/changes.ts";
 
 test("a line break in a value or a name cannot end the comment that holds a reason", () => {
   const order = { current: [], advised: [], reasons: [] };
@@ -12,5 +12,14 @@ test("a line break in a value or a name cannot end the comment that holds a reas
     "-- Half of the rows have 'x DROP TABLE t; DROP TABLE u;'.",
     "ALTER TABLE t SET DISTRIBUTED RANDOMLY;",
     "COMMIT;",
+  ]);
+});
+
+test("a layout's reasons name the layout", () => {
+  const order = { reasons: [] };
+  const layouts = [{ name: "old", action: "drop", reasons: ["Nothing reads it."] }];
+  expect(reasonsOf({ reasons: ["It is small."], sortKey: order, partitioning: order, layouts })).toEqual([
+    "It is small.",
+    "Drop the second layout old. Nothing reads it.",
   ]);
 });

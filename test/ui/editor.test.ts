@@ -1,7 +1,7 @@
 import { Text } from "@codemirror/state";
 import { expect, test } from "vitest";
 import { contextAt } from "../../src/ui/editor/mentions.ts";
-import { offsetAt, statementAt } from "../../src/ui/editor/statements.ts";
+import { isQuery, offsetAt, statementAt } from "../../src/ui/editor/statements.ts";
 
 const docOf = (text) => Text.of(text.split("\n"));
 
@@ -32,4 +32,16 @@ test("completion reads the names of the cursor's statement alone", () => {
     { parts: ["u"], alias: "y" },
   ]);
   expect(mentions.flatMap(({ parts }) => parts).join()).not.toMatch(/before|after/);
+});
+
+test("only a query may be run twice in a moment", () => {
+  const queries = ["SELECT now(), updated FROM t", "(select 1)", "WITH a AS (TABLE t) TABLE a", "SHOW TABLES"];
+  const writes = [
+    "INSERT INTO t VALUES (1) RETURNING *",
+    "WITH a AS (DELETE FROM t RETURNING *) TABLE a",
+    "SELECT 1 INTO t",
+    "EXPLAIN ANALYZE CREATE TABLE t AS SELECT 1",
+    "EXECUTE p",
+  ];
+  expect([...queries, ...writes].filter(isQuery)).toEqual(queries);
 });

@@ -1,15 +1,21 @@
-import type { Advice, OrderAdvice, TableAdvice } from "../../advisor/answer/advice.ts";
+import type { Advice, LayoutAdvice, OrderAdvice, TableAdvice } from "../../advisor/answer/advice.ts";
 
 const isReordered = ({ current, advised }: OrderAdvice): boolean => JSON.stringify(current) !== JSON.stringify(advised);
 
 export const isChanged = ({ keep, sortKey, partitioning, layouts }: TableAdvice): boolean =>
   !keep || isReordered(sortKey) || isReordered(partitioning) || layouts.some(({ action }) => action !== "keep");
 
+const LAYOUT_VERBS = { add: "Add", keep: "Keep", drop: "Drop" } as const;
+
+/** Its reasons say "it", which among a table's would mean the table. */
+const explainLayout = ({ action, name, reasons }: LayoutAdvice): string =>
+  [`${LAYOUT_VERBS[action]} the second layout ${name}.`, ...reasons].join(" ");
+
 export const reasonsOf = ({ reasons, sortKey, partitioning, layouts }: TableAdvice): string[] => [
   ...reasons,
   ...sortKey.reasons,
   ...partitioning.reasons,
-  ...layouts.flatMap((layout) => layout.reasons),
+  ...layouts.map(explainLayout),
 ];
 
 /** A reason may quote a value, and a line break in that must not end the comment. */

@@ -33,10 +33,10 @@ const Design = ({ title, distribution, sortKey, partitioning, layouts, spread, m
     {layouts.map((layout) => (
       <p key={layout.name} class="layout">
         <span class="detail">
-          Second layout {layout.name}: {pluralize(layout.columns.length, "column")}, {formatBytes(layout.bytes)}
+          Second layout {layout.name}: {formatBytes(layout.bytes)}
         </span>
         <code>
-          {layout.distribution} {sortClause(layout.sortKey)}
+          ({layout.columns.join(", ")}) {layout.distribution} {sortClause(layout.sortKey)}
         </code>
       </p>
     ))}

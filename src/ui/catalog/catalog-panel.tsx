@@ -8,6 +8,7 @@ import { type TreeRow, type TreeState, treeRows } from "./tree-rows.ts";
 
 // These outlast a visit to a table's page.
 const searchText = signal("");
+const searchesAllColumns = signal(false);
 const browsed = signal<TreeState["toggled"]>(new Map());
 const searched = signal<TreeState["toggled"]>(new Map());
 
@@ -25,7 +26,7 @@ interface CatalogPanelProps {
 export function CatalogPanel({ place, onInsert }: CatalogPanelProps): JSX.Element {
   const search = searchText.value.trim().toLowerCase();
   const toggled = search === "" ? browsed : searched;
-  const rows = treeRows({ search, place, toggled: toggled.value });
+  const rows = treeRows({ search, searchesAllColumns: searchesAllColumns.value, place, toggled: toggled.value });
   return (
     <aside class="catalogs" aria-label="Catalogs">
       <div class="line">
@@ -41,6 +42,18 @@ export function CatalogPanel({ place, onInsert }: CatalogPanelProps): JSX.Elemen
         />
         <Button kind="quiet" icon="refresh" label="Refresh the catalogs" onClick={refreshCatalogs} />
       </div>
+      {search !== "" && (
+        <label class="muted">
+          <input
+            type="checkbox"
+            checked={searchesAllColumns.value}
+            onChange={({ currentTarget }) => {
+              searchesAllColumns.value = currentTarget.checked;
+            }}
+          />
+          Columns of other catalogs too
+        </label>
+      )}
       {rows.length === 0 ? (
         <p class="muted" role="status">
           Nothing matches.

@@ -14,7 +14,7 @@ export interface Listing<Row> {
 }
 
 export type ListedTable = Record<"catalog" | "schema" | "name" | "kind", string>;
-export type ListedColumn = Record<"table" | "name" | "type", string>;
+export type ListedColumn = Record<"schema" | "table" | "name" | "type", string>;
 
 const generation = signal(0);
 let hasFailures = false;
@@ -57,7 +57,7 @@ function lister<Row>(toRow: (cells: string[]) => Row): (sql: string) => Listing<
 
 const names = lister(([name = ""]) => ({ name }));
 const tables = lister(([catalog = "", schema = "", name = "", kind = ""]) => ({ catalog, schema, name, kind }));
-const columns = lister(([table = "", name = "", type = ""]) => ({ table, name, type }));
+const columns = lister(([schema = "", table = "", name = "", type = ""]) => ({ schema, table, name, type }));
 
 export const listCatalogs = (): Listing<{ name: string }> => names("SHOW CATALOGS");
 
@@ -69,11 +69,11 @@ export const listTables = (catalog: string): Listing<ListedTable> =>
     FROM ${quoteIdentifier(catalog)}.information_schema.tables ORDER BY table_name`);
 
 const listColumnsWhere = (catalog: string, condition: string): Listing<ListedColumn> =>
-  columns(`SELECT table_name, column_name, data_type
+  columns(`SELECT table_schema, table_name, column_name, data_type
     FROM ${quoteIdentifier(catalog)}.information_schema.columns WHERE ${condition} ORDER BY ordinal_position`);
 
 export const listColumns = ({ catalog, schema, name }: ListedTable): Listing<ListedColumn> =>
   listColumnsWhere(catalog, `table_schema = ${quoteString(schema)} AND table_name = ${quoteString(name)}`);
 
-export const listSchemaColumns = (catalog: string, schema: string): Listing<ListedColumn> =>
-  listColumnsWhere(catalog, `table_schema = ${quoteString(schema)}`);
+export const listCatalogColumns = (catalog: string): Listing<ListedColumn> =>
+  listColumnsWhere(catalog, "table_schema <> 'information_schema'");

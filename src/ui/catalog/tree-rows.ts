@@ -3,9 +3,9 @@ import {
   type ListedColumn,
   type ListedTable,
   type Listing,
+  listCatalogColumns,
   listCatalogs,
   listColumns,
-  listSchemaColumns,
   listSchemas,
   listTables,
 } from "./listings.ts";
@@ -24,7 +24,9 @@ export interface TreeRow {
 export interface TreeState {
   /** In lower case. */
   readonly search: string;
-  /** The draft's schema starts out open, and only its columns are searched. */
+  /** Else columns are searched in the draft's catalog alone, since to list them a catalog may open every table. */
+  readonly searchesAllColumns: boolean;
+  /** The draft's schema starts out open. */
   readonly place: { readonly catalog: string; readonly schema?: string };
   /** What the user has opened or closed, by key. */
   readonly toggled: ReadonlyMap<string, boolean>;
@@ -56,7 +58,7 @@ function childrenOf<Row>(
   return [rowOf("note", [...path, error.value ?? "Loading…"])];
 }
 
-export function treeRows({ search, place, toggled }: TreeState): TreeRow[] {
+export function treeRows({ search, searchesAllColumns, place, toggled }: TreeState): TreeRow[] {
   const matches = (name: string): boolean => name.toLowerCase().includes(search);
 
   /** `found` is what the search finds below the row. `all` is asked for only if the row is open. */
@@ -75,13 +77,8 @@ export function treeRows({ search, place, toggled }: TreeState): TreeRow[] {
     return branch(row, false, toRows(found), () => childrenOf(path, listColumns(table), toRows));
   }
 
-  function searchSchema(catalog: string, schema: string, tables: readonly ListedTable[]): TreeRow[] {
-    const isCurrent = catalog === place.catalog && schema === place.schema;
-    const columns = (isCurrent && listSchemaColumns(catalog, schema).rows.value) || [];
-    const found = groupBy(
-      columns.filter(({ name }) => matches(name)),
-      ({ table }) => table,
-    );
+  function searchSchema(tables: readonly ListedTable[], columns: readonly ListedColumn[] = []): TreeRow[] {
+    const found = groupBy(columns, ({ table }) => table);
     return tables.flatMap((table) => {
       if (matches(table.name)) return tableRows(table);
       return found.has(table.name) ? tableRows(table, found.get(table.name)) : [];
@@ -91,16 +88,24 @@ export function treeRows({ search, place, toggled }: TreeState): TreeRow[] {
   function schemaRows(catalog: string, isSearching: boolean): TreeRow[] {
     const tables = listTables(catalog);
     const bySchema = groupBy(tables.rows.value ?? [], ({ schema }) => schema);
-    return childrenOf([catalog], listSchemas(catalog), (schemas) =>
+    const searchesColumns = isSearching && (searchesAllColumns || catalog === place.catalog);
+    const columns = searchesColumns ? listCatalogColumns(catalog) : undefined;
+    const foundColumns = groupBy(
+      columns?.rows.value?.filter(({ name }) => matches(name)) ?? [],
+      ({ schema }) => schema,
+    );
+    const rows = childrenOf([catalog], listSchemas(catalog), (schemas) =>
       schemas.flatMap(({ name }) => {
         const own = bySchema.get(name) ?? [];
-        const found = isSearching ? searchSchema(catalog, name, own) : [];
+        const found = isSearching ? searchSchema(own, foundColumns.get(name)) : [];
         if (isSearching && found.length === 0 && !matches(name)) return [];
         const all = (): TreeRow[] =>
           childrenOf([catalog, name], tables, () => own.flatMap((table) => tableRows(table)));
         return branch(rowOf("schema", [catalog, name]), catalog === place.catalog && name === place.schema, found, all);
       }),
     );
+    // Without its note, a lookup that is slow or has failed would pass for no match.
+    return columns && listSchemas(catalog).rows.value ? [...rows, ...childrenOf([catalog], columns, () => [])] : rows;
   }
 
   return childrenOf([], listCatalogs(), (catalogs) =>

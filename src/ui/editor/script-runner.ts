@@ -9,7 +9,7 @@ import { type BrowserClient, lookupClient } from "../browser-client.ts";
 import { refreshCatalogs } from "../catalog/listings.ts";
 import { MAX_KEPT_CHARACTERS, type Statement, StatementResult } from "../results/statement-result.ts";
 import type { Snapshot, SqlEditor } from "./sql-editor.ts";
-import { offsetAt, type Range, statementAt, statementsIn } from "./statements.ts";
+import { isQuery, offsetAt, type Range, statementAt, statementsIn } from "./statements.ts";
 
 /** A quick statement has ended before the second click of two, or before a held key repeats. */
 const REPEAT_MS = 750;
@@ -21,7 +21,8 @@ interface Stop {
   readonly snapshot: Snapshot;
   /** From the statement that failed to the end of what was to run. */
   readonly range: Range;
-  readonly hasMore: boolean;
+  /** From the statement after it. Absent if it was the last. */
+  readonly rest: Range | undefined;
 }
 
 /** Runs a draft's statements in turn, up to the first that fails. */
@@ -71,8 +72,9 @@ export class ScriptRunner {
   /** Goes on from the statement that failed, as it reads now, or from the one after it. */
   resume(from: "failed" | "next"): void {
     const stop = this.stop.value;
-    const range = stop?.snapshot.locate(stop.range);
-    if (range) void this.run(this.split(range).slice(from === "next" ? 1 : 0), this.results.value);
+    const wanted = from === "failed" ? stop?.range : stop?.rest;
+    const range = wanted && stop?.snapshot.locate(wanted);
+    if (range) void this.run(this.split(range), this.results.value);
     else this.hint.value = "That statement is no longer in the draft. Select what you want to run.";
   }
 
@@ -103,7 +105,12 @@ export class ScriptRunner {
   }
 
   private async run(statements: readonly Statement[], earlier: readonly StatementResult[] = []): Promise<void> {
-    if (this.isRepeat(statements) || this.isRunning.value) return;
+    const isRepeat = this.isRepeat(statements);
+    if (this.isRunning.value) return;
+    if (isRepeat && !statements.every(({ text }) => isQuery(text))) {
+      this.hint.value = "That looked like a double click, so it ran only once. To repeat it, wait a second.";
+      return;
+    }
     this.hint.value = statements.length === 0 ? "There is nothing to run." : "";
     if (statements.length === 0) return;
     const snapshot = this.editor.snapshot();
@@ -153,8 +160,14 @@ export class ScriptRunner {
         snapshot.markError(place ? offsetAt(snapshot.doc, place) : { from, to: from + statement.text.length });
       // After a ROLLBACK, the rest of a transaction would commit without its start.
       if (!result.wasInTransaction) {
-        const range = { from, to: offsetAt(snapshot.doc, last.at) + last.text.length };
-        this.stop.value = { result, snapshot, range, hasMore: rest.length > 0 };
+        const to = offsetAt(snapshot.doc, last.at) + last.text.length;
+        const next = rest[0]?.at;
+        this.stop.value = {
+          result,
+          snapshot,
+          range: { from, to },
+          rest: next && { from: offsetAt(snapshot.doc, next), to },
+        };
       }
     }
     this.transactionFault.value = this.isInTransaction ? await this.probeTransaction() : undefined;

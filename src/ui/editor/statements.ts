@@ -41,3 +41,9 @@ export function statementAt(doc: Text, offset: number, dialect: Dialect): Script
   );
   return onLine.findLast(({ at }) => at.line < line || at.column <= column) ?? onLine[0];
 }
+
+const QUERY_START = /^[(\s]*(?:SELECT|WITH|VALUES|TABLE|SHOW|DESC|DESCRIBE|EXPLAIN)\b/i;
+const WRITING_WORD = /\b(?:INTO|UPDATE|DELETE|ANALY[SZ]E|NEXTVAL|SETVAL)\b/i;
+
+/** It goes by the words alone, so a query that only mentions a write does not count. */
+export const isQuery = (text: string): boolean => QUERY_START.test(text) && !WRITING_WORD.test(text);

@@ -64,6 +64,10 @@ function Failure({ result, runner }: ResultProps): JSX.Element {
   const { number, statement, state } = result;
   const stop = runner.stop.value;
   const which = `Statement ${number}${statement.at ? `, on line ${statement.at.line},` : ""}`;
+  // The second click of two would land on the button of the next statement that fails.
+  const skip = ({ detail: clicks }: MouseEvent): void => {
+    if (clicks < 2) runner.resume("next");
+  };
   if (state.value === "unknown") {
     return (
       <Notice tone="warning">
@@ -82,12 +86,12 @@ function Failure({ result, runner }: ResultProps): JSX.Element {
           <pre>{result.errorText}</pre>
         </Notice>
       )}
-      {stop?.result === result && (number > 1 || stop.hasMore) && (
+      {stop?.result === result && (number > 1 || stop.rest) && (
         <div class="toolbar">
           <Button icon="play" onClick={() => runner.resume("failed")}>
             Go on from this statement
           </Button>
-          {stop.hasMore && <Button onClick={() => runner.resume("next")}>Skip it and go on</Button>}
+          {stop.rest && <Button onClick={skip}>Skip it and go on</Button>}
         </div>
       )}
     </>

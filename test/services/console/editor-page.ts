@@ -14,6 +14,8 @@ export function editorOf(page: Page) {
     await page.keyboard.press("Control+Enter");
   }
   return {
+    text,
+    alert: () => page.locator(".result").getByRole("alert").textContent(),
     write,
     button,
     idle,

@@ -81,11 +81,21 @@ describe("a write runs once", () => {
       await button("Run").click();
       await idle();
     }
+    await page.getByText("That looked like a double click").waitFor();
     expect(await countOf("clicked")).toBe(1);
     await page.clock.setFixedTime(12_000);
     await button("Run").click();
     await eventually(() => countOf("clicked")).toBe(2);
     await idle();
+
+    await write("SELECT random()");
+    const values = new Set();
+    for (const _ of [1, 2]) {
+      await button("Run").click();
+      await idle();
+      values.add(await page.getByRole("gridcell").textContent());
+    }
+    expect(values.size).toBe(2);
 
     await write(ENDLESS);
     await button("Run").click();
@@ -143,8 +153,7 @@ test("a reload asks first, in any view, and then says what it stopped", async ()
 });
 
 test("an error is marked at its place in the script, which can go on from there", async () => {
-  const { page, write, run, button, idle, cells, labels } = await openEditor();
-  const alert = () => page.getByRole("alert").textContent();
+  const { page, text, write, run, button, idle, cells, labels, alert } = await openEditor();
   await run(
     `${insert("first")};\nUSE tpch.tiny;\nSELECT count(*)\nFROM nation\nJION region ON true;\nSELECT 1 / 0;\nSELECT 9007199254740993, NULL`,
   );
@@ -167,6 +176,12 @@ test("an error is marked at its place in the script, which can go on from there"
   await write("SELECT 2; SELECT 3");
   await button("Go on from this statement").click();
   await page.getByText("no longer in the draft").waitFor();
+
+  await run("SELECT 1 / 0;\nSELECT 'next';\nSELECT 'last'");
+  for (const key of ["Control+Home", "Shift+ArrowDown", "Delete"]) await text.press(key);
+  await button("Skip it and go on").click();
+  await eventually(labels).toEqual(["1 SELECT 1 / 0", "2 SELECT 'next'", "3 SELECT 'last'"]);
+  await idle();
 
   await run("START TRANSACTION; SELECT 1 / 0; COMMIT");
   await page.getByText("The transaction has failed. End it with ROLLBACK").waitFor();
@@ -209,11 +224,11 @@ test("drafts keep their names and places, in another tab too, and are not the ne
 });
 
 test("markup stays text, and a formula is no formula in the download or on the clipboard", async () => {
-  const { page, run, cells, button } = await openEditor({ permissions: ["clipboard-read", "clipboard-write"] });
+  const { page, run, cells, button, alert } = await openEditor({ permissions: ["clipboard-read", "clipboard-write"] });
   await page.getByRole("treeitem", { name: MARKUP }).click({ position: { x: 60, y: 10 } });
   await page.getByRole("treeitem", { name: "<i> varchar" }).waitFor();
   await run(`SELECT * FROM "${MARKUP}"; SELECT CAST('${MARKUP}' AS integer)`);
-  expect(await page.getByRole("alert").textContent()).toContain(MARKUP);
+  expect(await alert()).toContain(MARKUP);
   expect(await page.locator("main img, main i").count()).toBe(0);
   await page.getByRole("button", { name: "1 SELECT *" }).click();
   expect(await cells()).toEqual([MARKUP, "=1+1", "-5"]);
@@ -248,9 +263,9 @@ test("the tree draws a screenful of 2,000 tables, finds tables and columns, and 
   expect((await items()).length).toBeLessThan(50);
   await search.fill("T1999");
   await eventually(items).toEqual(["files", expect.any(String), "t1999"]);
-  await run("CREATE TABLE fresh (a_rare_column int)");
+  await run("CREATE SCHEMA other; CREATE TABLE other.fresh (a_rare_column int)");
   await search.fill("rare");
-  await eventually(items).toEqual(["warehouse", "public", "fresh", "a_rare_column"]);
+  await eventually(items).toEqual(["warehouse", "other", "fresh", "a_rare_column"]);
 
   await write("SELECT 1;\nSELECT max() FROM tpch.tiny.nation n");
   for (let left = ") FROM tpch.tiny.nation n".length; left > 0; left--) await page.keyboard.press("ArrowLeft");

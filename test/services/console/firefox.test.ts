@@ -120,6 +120,7 @@ test("the other views and the theme", async () => {
   await activate("Advise");
   await shows("DISTRIBUTED");
   await activate("Tables", "Shift+Tab");
+  await shows("Tables", "h1");
   await shows("pay", "table");
   await activate("Workers", "Shift+Tab");
   await shows("active", "table");

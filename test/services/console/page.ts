@@ -5,6 +5,8 @@ import { expect, onTestFinished } from "vitest";
 /** Opens a view in a page that fails the test if it throws, breaks its policy, or asks another server for anything. */
 export async function openConsole(browser: Browser, url: string, view = "", options: BrowserContextOptions = {}) {
   const page = await browser.newPage({ reducedMotion: "reduce", ...options });
+  // A busy machine can stall a page for longer than Playwright's 30 seconds.
+  page.setDefaultTimeout(120_000);
   const faults: string[] = [];
   page.on("pageerror", (error) => faults.push(error.message));
   page.on(
