@@ -43,7 +43,7 @@ const firstCells = async (client: Client, sql: string): Promise<string[]> =>
 
 class Workload {
   private readonly client: Client;
-  private readonly statements: readonly BenchQuery[];
+  readonly statements: readonly BenchQuery[];
   private readonly pid: number | undefined;
   private readonly answers = new Map<BenchQuery, BenchAnswer>();
 
@@ -62,10 +62,10 @@ class Workload {
       const { queryId, columns = [], rows } = await fetchAll(this.client, statement.sql);
       seconds.push(cpuSecondsOf(withChildren(this.pid)) - started);
       const answer = { types: columns.map(({ type }) => type), rows: rows.map(cellsOf) };
-      const expected = statement.expected ?? this.answers.get(statement) ?? answer;
-      const difference = findDifference(expected, answer, false);
+      const expected = statement.expected ?? this.answers.get(statement);
+      const difference = expected && findDifference(expected, answer, statement.ordered);
       if (difference) throw new Error(`${statement.name} gave a wrong answer: ${difference}`);
-      this.answers.set(statement, expected);
+      this.answers.set(statement, expected ?? answer);
       const lookup = `SELECT exchanged_bytes FROM system.runtime.queries WHERE query_id = ${quoteString(queryId)}`;
       bytes.push(Number(await firstCells(this.client, lookup)));
     }
@@ -87,11 +87,16 @@ const closeCount = ({ measured, predicted }: Comparison): number =>
 
 const ratioOf = ({ measured, predicted }: Comparison): number => sum(predicted) / sum(measured);
 
-function printComparison(comparison: Comparison): void {
+function printComparison(comparison: Comparison, names: readonly string[]): void {
   const { label, measured, predicted } = comparison;
   const totals = `${formatBytes(sum(measured))} moved, ${formatBytes(sum(predicted))} predicted`;
   const close = `${closeCount(comparison)} of ${measured.length} statements within 2x`;
   console.log(`For ${label}: ${totals}, ratio ${ratioOf(comparison).toFixed(2)}; ${close}`);
+  for (const [index, bytes] of measured.entries()) {
+    const guess = present(predicted[index]);
+    if (!isClose(bytes, guess))
+      console.log(`  ${names[index]}: ${formatBytes(bytes)} moved, ${formatBytes(guess)} predicted`);
+  }
 }
 
 /** Plans must not get slower for what was learned, nor keep changing. */
@@ -121,14 +126,15 @@ async function compare(client: Client, workload: Workload, options: LearningOpti
   const learnedFrom = { label: "the first run", measured: first.bytes, predicted };
   const next = { label: "the next run", measured: second.bytes, predicted };
   const comparisons = [learnedFrom, next];
-  comparisons.forEach(printComparison);
+  const names = workload.statements.map(({ name }) => name);
+  for (const comparison of comparisons) printComparison(comparison, names);
   const plans = options.plans ? await comparePlans(client, workload, second) : undefined;
   if (options.apply) {
     await applyAdvice(client, advice, new AbortController().signal);
     const promised = advice.queries.map(({ bytesAfter }) => bytesAfter);
     const advised = { label: "a run as advised", measured: (await workload.run()).bytes, predicted: promised };
     comparisons.push(advised);
-    printComparison(advised);
+    printComparison(advised, names);
   }
   saveJson(options.json, { comparisons, plans, statements: advice.statements });
   return Math.abs(ratioOf(next) - 1) <= MAX_TOTAL_ERROR && closeCount(next) >= MIN_CLOSE_SHARE * predicted.length

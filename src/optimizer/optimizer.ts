@@ -188,9 +188,9 @@ export const rewritePlan = (analyzed: QueryPlan, cluster: Cluster): QueryPlan =>
 /** The phases that do. The advisor runs them on one rewritten plan for many layouts. */
 export function optimizeByCost(rewritten: QueryPlan, table: EstimateSources["table"], cluster: Cluster): OptimizedPlan {
   const planning = withStatistics(table, cluster, Recall.of(rewritten, table, cluster));
-  const plan = runToEnd(
-    runOptionalPhases(rewritten, [...COST_BASED, ...AFTER_PUSHDOWN, ...FOR_SEVERAL_WORKERS], planning),
-  );
+  // Of the kernel's forms, only the shared parsing changes what a stage sends, and the signatures of its sizes.
+  const phases: Phases = [...COST_BASED, ...AFTER_PUSHDOWN, ...FOR_SEVERAL_WORKERS, [shareJsonParsing, pruneColumns]];
+  const plan = runToEnd(runOptionalPhases(rewritten, phases, planning));
   return { plan, planning: planning(plan) };
 }
 

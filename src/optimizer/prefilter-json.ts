@@ -35,6 +35,12 @@ function prefiltered(predicate: Expression): Expression {
   return caseWhen([[operator("$json_may_hold", [document, text(`"${word}"`)], BOOLEAN), predicate]], FALSE);
 }
 
+/** The predicate as it was while the joins were ordered. It keeps the same rows. */
+export function withoutPrefilter(value: Expression): Expression {
+  const [guard, predicate] = isCall(value, "$case") ? value.args : [];
+  return guard && predicate && isCall(guard, "$json_may_hold") ? predicate : value;
+}
+
 function prefilterIn(node: PlanNode): PlanNode {
   if (node.kind !== "filter") return node;
   const predicates = mapSame(node.predicates, prefiltered);

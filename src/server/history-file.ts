@@ -5,11 +5,13 @@ import { reportFailure } from "../config/background-failures.ts";
 /** When the newer of the two files is this large, it replaces the older. */
 export const MAX_FILE_BYTES = 4 * 2 ** 20;
 
+const isMissing = (error: unknown): boolean => (error as NodeJS.ErrnoException).code === "ENOENT";
+
 async function readSaved(file: string): Promise<string> {
   try {
     return await readFile(file, "utf8");
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== "ENOENT") await reportFailure("reading the query history")(error);
+    if (!isMissing(error)) await reportFailure("reading the query history")(error);
     return "";
   }
 }
@@ -38,6 +40,11 @@ export class HistoryFile {
     await mkdir(this.dataFolder, { recursive: true });
     await mkdir(path.dirname(this.newer), { recursive: true, mode: 0o700 });
     await appendFile(this.newer, lines.map((line) => `\n${line}`).join(""), { mode: 0o600 });
-    if ((await stat(this.newer)).size >= this.maxFileBytes) await rename(this.newer, this.older);
+    try {
+      if ((await stat(this.newer)).size >= this.maxFileBytes) await rename(this.newer, this.older);
+    } catch (error) {
+      // Another process on the same folder has just renamed it.
+      if (!isMissing(error)) throw error;
+    }
   }
 }

@@ -6,22 +6,24 @@ import { HistoryFile, MAX_FILE_BYTES } from "./history-file.ts";
 export class HistoryLog {
   private readonly dataFolder: string;
   private readonly makesFolder: boolean;
+  private readonly maxFileBytes: number;
   private readonly file: HistoryFile;
   private unsaved: string[] = [];
   private unsavedCharacters = 0;
   private readonly saving = new DelayedSave(() => this.append());
 
   /** Without `makesFolder`, lines stay in memory until the data folder exists. */
-  constructor(dataFolder: string, makesFolder: boolean, name: string, maxFileBytes?: number) {
+  constructor(dataFolder: string, makesFolder: boolean, name: string, maxFileBytes = MAX_FILE_BYTES) {
     this.dataFolder = dataFolder;
     this.makesFolder = makesFolder;
+    this.maxFileBytes = maxFileBytes;
     this.file = new HistoryFile(dataFolder, name, maxFileBytes);
   }
 
   add(line: string): void {
     this.unsaved.push(line);
     this.unsavedCharacters += line.length;
-    while (this.unsavedCharacters > MAX_FILE_BYTES) this.unsavedCharacters -= this.unsaved.shift()?.length ?? 0;
+    while (this.unsavedCharacters > this.maxFileBytes) this.unsavedCharacters -= this.unsaved.shift()?.length ?? 0;
     this.saving.schedule();
   }
 

@@ -3,9 +3,11 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { Describer } from "../../src/optimizer/learning/describer.ts";
 import { hashText } from "../../src/optimizer/learning/hashes.ts";
 import { ObservedSizes } from "../../src/optimizer/learning/observed-sizes.ts";
-import { signatureOf } from "../../src/optimizer/learning/subplan.ts";
+import { relationOver, signatureOf, withCut } from "../../src/optimizer/learning/subplan.ts";
 import { PlanCache } from "../../src/optimizer/plan-cache.ts";
 import { nodesOf } from "../../src/plan/traversal.ts";
+import { HistoryFile } from "../../src/server/history-file.ts";
+import { quoteString } from "../../src/sql/quoting.ts";
 import { startEngine } from "../support/engine.ts";
 import { planQuery, prepareQuery, tablesIn } from "../support/planning.ts";
 
@@ -64,6 +66,21 @@ test("subplans that give other rows have other signatures, and volatile ones hav
   const signatures = await Promise.all(queries.map((sql) => signature(sql)));
   expect(new Set([undefined, ...signatures]).size).toBe(queries.length + 1);
   expect(await signature("SELECT 1 FROM (SELECT random() AS r FROM orders) WHERE r < 0.5")).toBeUndefined();
+});
+
+test("a chain of shared subplans that are each read twice has the first one's cut once", () => {
+  const cut = withCut(
+    relationOver([], 1, () => 1),
+    { hash: 2 },
+  );
+  const last = [3, 4, 5].reduce((input, hash) => relationOver([input, input], hash, () => 1), cut);
+  expect(last.cuts).toHaveLength(1);
+});
+
+test("processes may fill and rename one log at the same time", async () => {
+  const logs = Array.from({ length: 20 }, () => new HistoryFile(engine.dataFolder, "shared", 1));
+  await Promise.all(logs.map((log) => log.append(["line"])));
+  expect(await logs[0].read()).toContain("line");
 });
 
 test("an observation is scaled by a small write, is void after a large one, and outlives a torn log", async () => {
@@ -128,6 +145,22 @@ test("sizes that a dynamic filter, a limit or a partial aggregate has cut are no
   await engine.query(`EXPLAIN ANALYZE ${grouped}`);
   expect(await observedRows(probe)).toContain(10_000);
   expect(await observedRows(grouped)).not.toContain(14);
+});
+
+test("the kernel's forms of JSON hide no size from the order of joins, nor from the advisor", async () => {
+  await create("docs", 5000, `'{"group":"g' || CAST(n % 2 AS varchar) || '","n":' || CAST(n AS varchar) || '}' AS doc`);
+  const field = (name) => `json_extract_scalar(doc, '$.${name}')`;
+  const predictions = [];
+  for (const sql of [
+    `SELECT ${field("group")}, max(${field("n")}) FROM docs GROUP BY 1`,
+    `SELECT count(*) OVER (PARTITION BY doc) FROM docs WHERE ${field("group")} = 'g1'`,
+  ]) {
+    const { query } = await engine.query(sql);
+    const options = `format = 'json', workload = ${quoteString(sql)}`;
+    const advice = JSON.parse((await engine.query(`ADVISE DISTRIBUTION WITH (${options})`)).rows[0][0]);
+    predictions.push([advice.bytesBefore, query.exchangedBytes]);
+  }
+  expect(predictions.map(([predicted]) => predicted)).toEqual(predictions.map(([, measured]) => measured));
 });
 
 test("a cached plan is made anew when a size that it assumed proves wrong, and then stays", async () => {

@@ -2,7 +2,7 @@ import { columnsIn, idsOf } from "../../plan/expression.ts";
 import type { Join } from "../../plan/nodes.ts";
 import { combine, hashBag, hashTagged } from "./hashes.ts";
 import { hashRows, product, withCondition, withPredicates } from "./row-sets.ts";
-import { endingCuts, mergeTables, relationOver, type Subplan } from "./subplan.ts";
+import { endingCuts, mergeCuts, mergeTables, relationOver, type Subplan } from "./subplan.ts";
 import { type ColumnTerms, closedTerm, hashesOf, termOver, termsOf } from "./terms.ts";
 
 /** Its columns as they are seen from outside, where its relations do not show. */
@@ -58,7 +58,7 @@ export function describeJoin(join: Join, left: Subplan, right: Subplan): Subplan
   const described = describeRows(join, left, right);
   if (!described) return undefined;
   const { rows, column } = described;
-  const joined = { rows, column, tables: mergeTables([left, right]), cuts: [...left.cuts, ...right.cuts] };
+  const joined = { rows, column, tables: mergeTables([left, right]), cuts: mergeCuts([left, right]) };
   if (joined.cuts.length === 0) return joined;
   const keys = idsOf(join.conditions.flatMap(columnsIn));
   return endingCuts(joined, ({ endsAt }) => typeof endsAt === "number" && keys.has(endsAt));

@@ -43,6 +43,9 @@ export function mergeTables(parts: readonly Pick<Subplan, "tables">[]): TableSta
   return all.filter(({ id }, index) => id !== all[index - 1]?.id);
 }
 
+/** Each once, or a chain of shared subplans that are read twice would double them at every link. */
+export const mergeCuts = (parts: readonly Subplan[]): Cut[] => [...new Set(parts.flatMap(({ cuts }) => cuts))];
+
 let lastRelation = 0;
 
 /** A relation that is made of `inputs`. `column` gives a hash that tells each of its columns from the others. */
@@ -59,7 +62,7 @@ export function relationOver(
       return own === undefined ? undefined : { hash: combine(hash, own), relations: [id] };
     }),
     tables: mergeTables(inputs),
-    cuts: inputs.flatMap(({ cuts }) => cuts),
+    cuts: mergeCuts(inputs),
   };
 }
 

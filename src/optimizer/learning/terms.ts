@@ -3,6 +3,7 @@
 import { type Call, type ColumnId, type Expression, memoize } from "../../plan/expression.ts";
 import { definitionOf, fingerprint } from "../../plan/expression-traits.ts";
 import { formatType } from "../../types/sql-type.ts";
+import { withoutPrefilter } from "../prefilter-json.ts";
 import { combine, type Hash, hashBag, hashList, hashTagged, hashText } from "./hashes.ts";
 
 export interface Term {
@@ -42,7 +43,7 @@ function withoutWidening(value: Expression): Expression {
 }
 
 export function termOf(expression: Expression, columns: ColumnTerms): Term | undefined {
-  const value = withoutWidening(expression);
+  const value = withoutWidening(withoutPrefilter(expression));
   switch (value.kind) {
     case "column":
       return columns(value.id);
