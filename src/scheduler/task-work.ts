@@ -33,7 +33,7 @@ export const shrinkingSizes =
 export const evenSizes =
   (most: number): TaskSizes =>
   (_, rowsLeft) =>
-    rowsLeft / Math.ceil(rowsLeft / most);
+    rowsLeft > most ? rowsLeft / Math.ceil(rowsLeft / most) : most;
 
 /** The first ones are small, so that the client gets its first rows at once. */
 export const growingSizes =
