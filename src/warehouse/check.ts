@@ -4,8 +4,9 @@ import { SkeinError, StorageUnreachable } from "../types/errors.ts";
 import { requireWarehouse } from "./catalog/identity.ts";
 import { CommitsLost } from "./catalog/witness.ts";
 import { withFile } from "./files/locate.ts";
+import { layoutTables } from "./layouts/layout-tables.ts";
 import type { Warehouse } from "./location.ts";
-import { fileKey, fileListsOf, type StoredTable, storedObjectsOf, type WarehouseSnapshot } from "./model.ts";
+import { fileKey, type StoredTable, storedObjectsOf, type WarehouseSnapshot } from "./model.ts";
 
 const FILES_AT_A_TIME = 4;
 
@@ -51,11 +52,9 @@ export async function checkWarehouse(warehouse: Warehouse): Promise<CheckReport>
     const named = await commitLog.namedKeys();
     const strays = (await listKeys(warehouse)).filter((key) => !named.has(key));
     const quarantined = await commitLog.quarantine.list();
-    const files = tables.flatMap((table) =>
-      [...fileListsOf(table).values()]
-        .flatMap((list) => [...list].flatMap(storedObjectsOf))
-        .map((file) => ({ table, file })),
-    );
+    const files = tables
+      .flatMap((table) => [table, ...layoutTables(table).map((layout) => layout.table)])
+      .flatMap((table) => [...table.files].flatMap(storedObjectsOf).map((file) => ({ table, file })));
     const damage = await pMap(
       files,
       async ({ table, file }) => {

@@ -118,6 +118,8 @@ export interface StoredTable extends TableName {
   readonly refresh?: StoredRefresh;
   readonly files: FileList;
   readonly layouts?: readonly StoredLayout[];
+  /** Set where this is one of those, read or written as a table. It is never stored. */
+  readonly layoutName?: string;
 }
 
 export interface StoredView extends TableName {

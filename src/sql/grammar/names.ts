@@ -1,4 +1,5 @@
 import { type Cursor, isName } from "../cursor.ts";
+import type { Token } from "../lexer.ts";
 import { foldName } from "../quoting.ts";
 import type { CasedName, QualifiedName } from "../syntax/names.ts";
 import { A_NAME, syntaxError } from "../syntax-errors.ts";
@@ -53,6 +54,14 @@ export function optionalAlias(cursor: Cursor): CasedName | undefined {
   return casedName(cursor);
 }
 
+/** The token after `LAYOUT name [(columns)]`, where the cursor is at the first of those words. */
+export function afterLayoutColumns(cursor: Cursor): Token {
+  let token = cursor.peek(2);
+  if (token.key !== "(") return token;
+  while (token.key !== ")" && token.kind !== "end") token = cursor.after(token);
+  return cursor.after(token);
+}
+
 /** These keywords are not reserved, so only what follows tells a clause from an alias. */
 export function startsClause(cursor: Cursor): boolean {
   if (cursor.token.isReserved) return true;
@@ -79,6 +88,8 @@ export function startsClause(cursor: Cursor): boolean {
       return next.key === "*" || (startsExpression(next) && !["LIMIT", "OFFSET", "FETCH"].includes(next.key));
     case "PARTITION":
       return next.key === "BY";
+    case "LAYOUT":
+      return isName(next) && afterLayoutColumns(cursor).key === "DISTRIBUTED";
     case "DISTRIBUTED":
       return ["BY", "RANDOMLY", "REPLICATED"].includes(next.key);
     default:

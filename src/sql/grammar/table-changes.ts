@@ -12,7 +12,7 @@ import { keptExpression, startsConstraint } from "./constraints.ts";
 import { ifNotExists } from "./create.ts";
 import { expression } from "./expressions.ts";
 import { skipParentheses } from "./indexes.ts";
-import { identifier, identifierList, qualifiedName } from "./names.ts";
+import { afterLayoutColumns, identifier, identifierList, qualifiedName } from "./names.ts";
 import { partitionAction, startsPartitionAction } from "./partition-changes.ts";
 import { settingValue } from "./postgres-commands.ts";
 import { generatedWhen, identityClause, sequenceClause } from "./sequences.ts";
@@ -52,14 +52,10 @@ function ignoredAction(cursor: Cursor): string | undefined {
 function addsLayout(cursor: Cursor): boolean {
   if (cursor.token.key !== "LAYOUT") return false;
   const name = cursor.peek();
-  let next = cursor.after(name);
+  const next = cursor.after(name);
   if (name.key === "IF" && next.key === "NOT") return true;
-  if (next.key === "(") {
-    if (isName(cursor.after(next)) && !TYPES_WITH_NAMES.includes(name.key)) return true;
-    while (next.key !== ")" && next.kind !== "end") next = cursor.after(next);
-    next = cursor.after(next);
-  }
-  return next.key === "DISTRIBUTED" || next.key === "SORTKEY";
+  if (next.key === "(" && isName(cursor.after(next)) && !TYPES_WITH_NAMES.includes(name.key)) return true;
+  return ["DISTRIBUTED", "SORTKEY"].includes(afterLayoutColumns(cursor).key);
 }
 
 /** `DROP layout` alone drops a column. */

@@ -19,13 +19,17 @@ export function distributedClause(cursor: Cursor): DistributedClause | undefined
   return { kind: how === "randomly" ? "random" : "replicated", at };
 }
 
+const acceptSortKey = (cursor: Cursor): boolean =>
+  cursor.acceptAll("COMPOUND", "SORTKEY") || Boolean(cursor.accept("SORTKEY"));
+
 /** What follows LAYOUT. */
 export function layoutClause(cursor: Cursor): LayoutClause {
   const { at } = cursor;
   const name = identifier(cursor);
   const columns = cursor.sees("(") ? identifierList(cursor) : undefined;
   const distribution = distributedClause(cursor) ?? cursor.fail();
-  return { name, columns, distribution, sortKey: cursor.accept("SORTKEY") ? identifierList(cursor) : [], at };
+  const sortKey = acceptSortKey(cursor) ? identifierList(cursor) : [];
+  return { name, columns, distribution, sortKey, at };
 }
 
 /** What follows Redshift's `ALTER TABLE t ALTER`. */
@@ -85,7 +89,7 @@ export class LayoutClauses {
     } else if (cursor.accept("DISTSTYLE")) {
       if (this.style) throw syntaxError("DISTSTYLE is given twice", at);
       this.style = { name: distributionStyle(cursor), at };
-    } else if (cursor.acceptAll("COMPOUND", "SORTKEY") || cursor.accept("SORTKEY")) {
+    } else if (acceptSortKey(cursor)) {
       if (!cursor.accept("AUTO")) this.sort(identifierList(cursor), at);
     } else if (cursor.acceptAll("INTERLEAVED", "SORTKEY")) {
       this.sort(identifierList(cursor), at);

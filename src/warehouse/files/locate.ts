@@ -11,7 +11,10 @@ export interface TableLabel {
   readonly tableName: string;
 }
 
-export const labelOf = (table: StoredTable): TableLabel => ({ tableId: table.id, tableName: displayName(table) });
+export const labelOf = (table: StoredTable): TableLabel => ({
+  tableId: table.id,
+  tableName: displayName(table) + (table.layoutName === undefined ? "" : `, layout '${table.layoutName}'`),
+});
 
 /** Where the kernel can read a table's files, once they have been verified, until `signal` aborts. */
 export async function locateFiles(

@@ -1,7 +1,6 @@
 /** A second layout, read and written as if it were a table. */
 
 import { memoize } from "../../plan/expression.ts";
-import { splitSuffix } from "../../spi/history.ts";
 import { partitionColumns } from "../../spi/partitions.ts";
 import type { FileList } from "../file-list/file-list.ts";
 import type { StoredColumn, StoredLayout, StoredRelation, StoredTable } from "../model.ts";
@@ -15,11 +14,11 @@ export function columnsOfLayout(table: StoredTable, { columns }: StoredLayout): 
 
 /** It keeps the table's id, and so its folder. */
 export function layoutTable(table: StoredTable, layout: StoredLayout): StoredTable {
-  const { placement, sortKey, files } = layout;
+  const { name: layoutName, placement, sortKey, files } = layout;
   const columns = columnsOfLayout(table, layout);
   const keys = table.keys.filter((key) => key.columns.every((id) => columns.some((column) => column.id === id)));
   const unconstrained = { checks: undefined, foreignKeys: undefined, indexes: undefined };
-  return { ...table, ...unconstrained, columns, keys, placement, sortKey, files, layouts: undefined };
+  return { ...table, ...unconstrained, columns, keys, placement, sortKey, files, layouts: undefined, layoutName };
 }
 
 /** The same objects for as long as the table is unchanged. */
@@ -41,12 +40,12 @@ export const mapLayoutFiles = (table: StoredTable, filesFor: (layout: StoredLayo
     ? { ...table, layouts: table.layouts.map((layout) => ({ ...layout, files: filesFor(layout) })) }
     : table;
 
-const SUFFIX_START = "layout_";
+const SEPARATOR = "$layout_";
 
 /** For a name such as `orders$layout_by_customer`, which reads one layout by itself. */
 export function splitLayoutName(name: string): { readonly table: string; readonly layout: string } | undefined {
-  const { base, suffix } = splitSuffix(name);
-  return suffix?.startsWith(SUFFIX_START) ? { table: base, layout: suffix.slice(SUFFIX_START.length) } : undefined;
+  const at = name.lastIndexOf(SEPARATOR);
+  return at > 0 ? { table: name.slice(0, at), layout: name.slice(at + SEPARATOR.length) } : undefined;
 }
 
 export const layoutCalled = (table: StoredTable, name: string): StoredTable | undefined =>

@@ -76,7 +76,7 @@ export class LayoutUpdates {
     return withRelations(next, [mapLayoutFiles(changes.after, ({ id, files }) => updated.get(id) ?? files)]);
   }
 
-  /** Gives the layouts that must follow with the files that they had before. */
+  /** The table's changes, and the layouts that must follow them, each with the files that it had before. */
   private outcomeOf(
     previous: WarehouseSnapshot,
     next: WarehouseSnapshot,

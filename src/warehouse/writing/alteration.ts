@@ -1,6 +1,7 @@
 import type { Alteration } from "../../spi/alterations.ts";
+import { applyAlteration } from "../catalog/alterations.ts";
 import { currentVersionOf } from "../catalog/changes.ts";
-import { applyAlteration, isSamePlacement } from "../catalog/definitions.ts";
+import { isSamePlacement } from "../catalog/definitions.ts";
 import { afterAlteration } from "../catalog/dependencies.ts";
 import { requireColumn } from "../catalog/names.ts";
 import type { DataFile, StoredTable, WarehouseSnapshot } from "../model.ts";

@@ -2,8 +2,9 @@ import type { CatalogChange } from "../../spi/alterations.ts";
 import type { StatementContext } from "../../spi/connector.ts";
 import type { LockScope } from "../../spi/table-manager.ts";
 import type { TableDefinition, TableName, TablePart } from "../../spi/writes.ts";
+import { catalogChange } from "../catalog/catalog-changes.ts";
 import type { Change } from "../catalog/changes.ts";
-import { catalogChange, withRelations } from "../catalog/changes.ts";
+import { withRelations } from "../catalog/changes.ts";
 import { tableOfIndex } from "../catalog/constraints.ts";
 import { definitionOf } from "../catalog/definitions.ts";
 import {

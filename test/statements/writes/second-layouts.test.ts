@@ -2,6 +2,7 @@ import { afterAll, expect, onTestFinished, test } from "vitest";
 import { startEngine } from "../../support/engine.ts";
 import { eventually } from "../../support/eventually.ts";
 import { temporaryFolder } from "../../support/temporary-folder.ts";
+import { DAMAGE } from "../../warehouse/damage.ts";
 import { eraseHistory, filesUnder, layoutDifferences, manyNumbers, numbers, sessionOf } from "./warehouse.ts";
 
 const engine = await startEngine({ workers: 2 });
@@ -44,6 +45,23 @@ test("a column may still be called layout", async () => {
   );
   await postgres.run("ALTER TABLE pages ADD layout numeric(5, 2)", "ALTER TABLE pages DROP layout CASCADE");
   expect(await rows("DESCRIBE pages")).toHaveLength(1);
+});
+
+test("a layout may follow a query at once, and keeps its own sort key and an odd name", async () => {
+  await run(
+    `CREATE TABLE spelled AS SELECT r_regionkey k, r_name layout FROM tpch.tiny.region
+     LAYOUT "a$b" (k) DISTRIBUTED BY (k) COMPOUND SORTKEY (k)`,
+  );
+  expect(await rows(`SELECT name, sort_key FROM "spelled$layouts"`)).toEqual([["a$b", "k"]]);
+  expect(await value(`SELECT sum(layout.k) FROM "spelled$layout_a$b" layout LIMIT 1`)).toBe(10);
+});
+
+test("damage to a layout's file names the layout, and building it again mends that", async () => {
+  await run("CREATE TABLE harmed LAYOUT l (v) DISTRIBUTED BY (v) AS SELECT * FROM (VALUES (1, 2), (3, 4)) t(k, v)");
+  for (const path of await pathsOf("harmed$layout_l")) DAMAGE.remove(path);
+  expect(await failure("DELETE FROM harmed WHERE k = 1")).toContain("Table 'public.harmed', layout 'l': ");
+  await run("ALTER TABLE harmed DROP LAYOUT l, ADD LAYOUT l (v) DISTRIBUTED BY (v)", "DELETE FROM harmed WHERE k = 1");
+  expect(await rows(`TABLE "harmed$layout_l"`)).toEqual([[4]]);
 });
 
 test("what is wrong is said", async () => {
