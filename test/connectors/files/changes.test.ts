@@ -30,10 +30,10 @@ test.each(Object.keys(VERSIONS))(
     const sql = `SELECT sum(a) FROM "${name}"`;
     save(name, before);
     expect((await query(sql)).rows).toEqual([[1]]);
-    const { stream } = Kernel.prototype;
-    const spy = vi.spyOn(Kernel.prototype, "stream").mockImplementationOnce(function (...parameters) {
+    const { texts } = Kernel.prototype;
+    const spy = vi.spyOn(Kernel.prototype, "texts").mockImplementationOnce(function (...parameters) {
       save(name, after);
-      return stream.apply(this, parameters);
+      return texts.apply(this, parameters);
     });
     await expect(query(sql)).rejects.toThrow(`${name} changed while the query ran`);
     spy.mockRestore();
@@ -49,10 +49,10 @@ test.each([
 ])("a %s log that grows under a query gives the lines that it had", async (format, header, line) => {
   const name = `log.${format}`;
   save(name, header + line.repeat(3));
-  const { stream } = Kernel.prototype;
-  const spy = vi.spyOn(Kernel.prototype, "stream").mockImplementation(function (...parameters) {
+  const { texts } = Kernel.prototype;
+  const spy = vi.spyOn(Kernel.prototype, "texts").mockImplementation(function (...parameters) {
     appendFileSync(place(name), line);
-    return stream.apply(this, parameters);
+    return texts.apply(this, parameters);
   });
   const { rows } = await query(`SELECT sum(a) FROM "${name}"`).finally(() => spy.mockRestore());
   expect(rows).toEqual([[3]]);
