@@ -2,6 +2,7 @@
 
 import { analyzeQuery, beginAnalysis } from "../../analyzer/analysis.ts";
 import type { TableName } from "../../analyzer/names.ts";
+import { respellColumns } from "../../analyzer/writes/column-spelling.ts";
 import { runStep } from "../../config/planning-budget.ts";
 import { rewritePlan } from "../../optimizer/optimizer.ts";
 import type { Planning } from "../../optimizer/planning.ts";
@@ -64,9 +65,10 @@ async function analyzeEntry(
   const definition = readsTables && (await host.catalogs.get(name.catalog)?.manager?.describe(context, name));
   if (!definition) return described;
   const whole = await beginAnalysis(statement, host.catalogs, context, host.settings, parameters);
+  const spelled = await respellColumns(statement, dialect, async (table) => whole.tables.describe(table, environment));
   // What is wrong with the values that it writes shows only here.
-  await runStep(() => planWrite(statement, definition, [], whole), context.signal);
-  return { ...described, planFor: (key) => rewritePlan(planWrite(statement, definition, key, whole), cluster) };
+  await runStep(() => planWrite(spelled, definition, [], whole), context.signal);
+  return { ...described, planFor: (key) => rewritePlan(planWrite(spelled, definition, key, whole), cluster) };
 }
 
 /** A history's statement on a table that has gone since will not run again, so the advice lacks nothing for it. */

@@ -26,11 +26,10 @@ import { createSchema, dropSchema, renameSchema } from "../definitions/schemas.t
 import { alterSequence, createSequence } from "../definitions/sequences.ts";
 import { createView } from "../definitions/views.ts";
 import type { StatementRun } from "../statement-run.ts";
-import { withStoredColumnNames } from "./column-spelling.ts";
 import { copyFrom, copyTo } from "./copies.ts";
 import { writeRows } from "./data-changes.ts";
 import { lockTables } from "./locks.ts";
-import { findRelation } from "./targets.ts";
+import { findRelation, withStoredColumnNames } from "./targets.ts";
 import { maintain } from "./write-rows.ts";
 
 type WritingStatement =

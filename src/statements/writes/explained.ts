@@ -16,9 +16,8 @@ import type { ResultColumn } from "../../types/query-records.ts";
 import { newTableName } from "../definitions/create-table.ts";
 import { takeOwnProperties } from "../definitions/own-properties.ts";
 import type { StatementRun } from "../statement-run.ts";
-import { withStoredColumnNames } from "./column-spelling.ts";
 import { beginModification, onlyAppends } from "./data-changes.ts";
-import { findRelation, fullName, localName, withErrorPosition, writerOf } from "./targets.ts";
+import { findRelation, fullName, localName, withErrorPosition, withStoredColumnNames, writerOf } from "./targets.ts";
 import { withPlannedWrites } from "./with-writes.ts";
 import { closeAfter } from "./write-rows.ts";
 

@@ -2,10 +2,12 @@
 
 import { catalogNamed, type TableName } from "../../analyzer/names.ts";
 import { type LoadedTable, TableLoader } from "../../analyzer/tables.ts";
+import { respellColumns } from "../../analyzer/writes/column-spelling.ts";
 import { tempCatalogOf } from "../../spi/catalog.ts";
 import type { Connector } from "../../spi/connector.ts";
 import { TEMP_SCHEMA } from "../../spi/writes.ts";
 import type { QualifiedName } from "../../sql/syntax/names.ts";
+import type { Statement } from "../../sql/syntax/statements.ts";
 import { type ErrorName, type Position, SkeinError } from "../../types/errors.ts";
 import type { StatementRun } from "../statement-run.ts";
 import { requirePrivileges, type WritePrivilege } from "./rights.ts";
@@ -109,3 +111,6 @@ export function writerOf<Part extends "loader" | "manager">(
   requirePrivileges(run, table, needed);
   return catalogWriter(run, table.catalog, part, isTemporary(run, table) && !needed.includes("OWNERSHIP"));
 }
+
+export const withStoredColumnNames = <S extends Statement>(statement: S, run: StatementRun): Promise<S> =>
+  respellColumns(statement, run.context.environment.dialect, (name) => findRelation(run, name));

@@ -14,9 +14,8 @@ import type { Write } from "../../sql/syntax/statements.ts";
 import { syntaxNodes } from "../../sql/syntax-nodes.ts";
 import { present, SkeinError } from "../../types/errors.ts";
 import type { StatementRun } from "../statement-run.ts";
-import { withStoredColumnNames } from "./column-spelling.ts";
 import { beginModification, changeRows } from "./data-changes.ts";
-import { catalogWriter, findRelation, fullName, localName } from "./targets.ts";
+import { catalogWriter, findRelation, fullName, localName, withStoredColumnNames } from "./targets.ts";
 import { maintain, retryOnConflict } from "./write-rows.ts";
 
 const VOLATILE = /^(rand(om)?|nextval|setval|(gen_random_)?uuid|clock_timestamp|timeofday|shuffle)$/;

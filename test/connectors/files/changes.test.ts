@@ -49,12 +49,15 @@ test.each([
 ])("a %s log that grows under a query gives the lines that it had", async (format, header, line) => {
   const name = `log.${format}`;
   save(name, header + line.repeat(3));
-  const { texts } = Kernel.prototype;
-  const spy = vi.spyOn(Kernel.prototype, "texts").mockImplementation(function (...parameters) {
-    appendFileSync(place(name), line);
-    return texts.apply(this, parameters);
-  });
-  const { rows } = await query(`SELECT sum(a) FROM "${name}"`).finally(() => spy.mockRestore());
+  // It grows while its columns are inferred, and again under the scan.
+  for (const method of ["stream", "texts"]) {
+    const original = Kernel.prototype[method];
+    vi.spyOn(Kernel.prototype, method).mockImplementation(function (...parameters) {
+      appendFileSync(place(name), line);
+      return original.apply(this, parameters);
+    });
+  }
+  const { rows } = await query(`SELECT sum(a) FROM "${name}"`).finally(() => vi.restoreAllMocks());
   expect(rows).toEqual([[3]]);
   const lines = (readFileSync(place(name)).length - header.length) / line.length;
   expect(lines).toBeGreaterThan(3);

@@ -1,11 +1,11 @@
 /** Where case does not count, gives the columns that a statement lists the spelling that its table has for them. */
 
-import { onlySpelling } from "../../analyzer/name-resolution.ts";
 import type { QualifiedName } from "../../sql/syntax/names.ts";
 import type { Statement } from "../../sql/syntax/statements.ts";
+import type { Dialect } from "../../types/dialect.ts";
 import { present, withPosition } from "../../types/errors.ts";
-import type { StatementRun } from "../statement-run.ts";
-import { findRelation } from "./targets.ts";
+import { onlySpelling } from "../name-resolution.ts";
+import type { LoadedTable } from "../tables.ts";
 
 type Spell = (name: string) => string;
 
@@ -55,12 +55,16 @@ function targetOf(statement: Statement): QualifiedName | undefined {
   }
 }
 
-export async function withStoredColumnNames<S extends Statement>(statement: S, run: StatementRun): Promise<S> {
+export async function respellColumns<S extends Statement>(
+  statement: S,
+  dialect: Dialect | undefined,
+  findTable: (name: QualifiedName) => Promise<LoadedTable | undefined>,
+): Promise<S> {
   const target = targetOf(statement);
   if (!target) return statement;
-  // The statement's handler reports what is wrong with its table.
-  const table = await findRelation(run, target).catch(() => undefined);
-  if (!table || (run.context.environment.dialect === "postgresql" && !table.ignoresCase)) return statement;
+  // The statement's analysis reports what is wrong with its table.
+  const table = await findTable(target).catch(() => undefined);
+  if (!table || (dialect === "postgresql" && !table.ignoresCase)) return statement;
   const stored = table.metadata.columns.map(({ name }) => name);
   const capitalized = stored.filter((name) => name !== name.toLowerCase());
   const spell: Spell = (name) => {
