@@ -82,8 +82,8 @@ describe.each(Object.keys(sources))("installed from %s", (source) => {
     const [banner] = await once(server.stdout, "data");
     const page = await browser.newPage();
     await page.goto(/http:\S+/.exec(banner)[0]);
-    await page.getByRole("button", { name: "Run" }).click();
-    await page.getByRole("cell", { name: "GERMANY" }).waitFor();
+    await page.getByRole("button", { name: "Run", exact: true }).click();
+    await page.getByRole("gridcell", { name: "GERMANY" }).waitFor();
   });
 
   test("the library's examples print what their comments say", async () => {
