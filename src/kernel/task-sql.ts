@@ -2,7 +2,7 @@
 
 import { basename, dirname } from "node:path";
 import { withinBudget } from "../config/planning-budget.ts";
-import { operand } from "../functions/definition.ts";
+import { type FormContext, type Operand, operand } from "../functions/definition.ts";
 import { ensureCast, quoteText } from "../functions/representation.ts";
 import type { Expression } from "../plan/expression.ts";
 import { bigint, call, callWith } from "../plan/expression-builders.ts";
@@ -49,6 +49,21 @@ export function rowsQuery(inputs: FragmentInputs, orderBy: readonly SortKey[] = 
   });
 }
 
+/** The fragment's rows in order, as the select list that `encode` makes of their values. */
+function encodedQuery(
+  inputs: FragmentInputs,
+  orderBy: readonly SortKey[],
+  encode: (k: FormContext, values: readonly Operand[]) => string[],
+  limit?: number,
+): string {
+  return statement(inputs, (select, { expressions }) => {
+    const values = inputs.fragment.columns.map((column) => operand(sqlOf(select, column), column.type));
+    const list = encode(expressions.context(VARCHAR), values);
+    const tail = orderBySql(orderBy, expressions, readerOf(select)) + (limit ? ` LIMIT ${limit}` : "");
+    return selectSql({ ...select, tail }, list);
+  });
+}
+
 /** A query with one column: each row as the text that the client gets. */
 export function clientQuery(
   inputs: FragmentInputs,
@@ -57,12 +72,8 @@ export function clientQuery(
   suffix = "",
 ): string {
   const encode = encoding === "postgres" ? postgresLine : clientJsonArray;
-  return statement(inputs, (select, { expressions }) => {
-    const values = inputs.fragment.columns.map((column) => operand(sqlOf(select, column), column.type));
-    const row = encode(expressions.context(VARCHAR), values);
-    const tail = orderBySql(orderBy, expressions, readerOf(select));
-    return selectSql({ ...select, tail }, [suffix ? `${row} || ${quoteText(suffix)}` : row]);
-  });
+  const ending = suffix && ` || ${quoteText(suffix)}`;
+  return encodedQuery(inputs, orderBy, (k, values) => [encode(k, values) + ending]);
 }
 
 /** The same rows, with a column for each value's text. The kernel plans this in half the time. */
@@ -73,14 +84,12 @@ export function clientCellsQuery(
   limit?: number,
 ): string {
   const encode = encoding === "postgres" ? postgresCell : jsonOrNull;
-  return statement(inputs, (select, { expressions }) => {
-    const context = expressions.context(VARCHAR);
-    const cells = inputs.fragment.columns.map((column) =>
-      ensureCast(encode(context, operand(sqlOf(select, column), column.type)), VARCHAR),
-    );
-    const tail = orderBySql(orderBy, expressions, readerOf(select)) + (limit ? ` LIMIT ${limit}` : "");
-    return selectSql({ ...select, tail }, cells);
-  });
+  return encodedQuery(
+    inputs,
+    orderBy,
+    (k, values) => values.map((value) => ensureCast(encode(k, value), VARCHAR)),
+    limit,
+  );
 }
 
 /** A row of `clientCellsQuery` as `clientQuery` would give it. */

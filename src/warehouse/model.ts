@@ -208,12 +208,6 @@ export const deletedCount = ({ deletes }: Pick<DataFile, "deletes">): number => 
 export const liveRowCount = (files: readonly DataFile[]): number =>
   files.reduce((sum, file) => sum + file.rows - deletedCount(file), 0);
 
-/** The files that `others` lacks. */
-export function filesNotIn(files: readonly DataFile[], others: readonly DataFile[]): DataFile[] {
-  const names = new Set(others.map(({ name }) => name));
-  return files.filter(({ name }) => !names.has(name));
-}
-
 export const rowCount = (files: readonly { readonly rows: number }[]): number =>
   files.reduce((sum, { rows }) => sum + rows, 0);
 
