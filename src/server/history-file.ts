@@ -1,17 +1,16 @@
 import { appendFile, mkdir, readFile, rename, stat } from "node:fs/promises";
 import path from "node:path";
 import { reportFailure } from "../config/background-failures.ts";
+import { unlessMissing } from "../storage/local-files.ts";
 
 /** When the newer of the two files is this large, it replaces the older. */
 export const MAX_FILE_BYTES = 4 * 2 ** 20;
 
-const isMissing = (error: unknown): boolean => (error as NodeJS.ErrnoException).code === "ENOENT";
-
 async function readSaved(file: string): Promise<string> {
   try {
-    return await readFile(file, "utf8");
+    return (await readFile(file, "utf8").catch(unlessMissing)) ?? "";
   } catch (error) {
-    if (!isMissing(error)) await reportFailure("reading the query history")(error);
+    await reportFailure("reading the query history")(error);
     return "";
   }
 }
@@ -44,7 +43,7 @@ export class HistoryFile {
       if ((await stat(this.newer)).size >= this.maxFileBytes) await rename(this.newer, this.older);
     } catch (error) {
       // Another process on the same folder has just renamed it.
-      if (!isMissing(error)) throw error;
+      unlessMissing(error);
     }
   }
 }
