@@ -106,13 +106,13 @@ async function writeResult(task: Task, run: TaskRun, orderBy: readonly SortKey[]
 
 async function writePieces(task: Task, run: TaskRun): Promise<TaskResult> {
   const { kernel, spool, inputs, options } = run;
-  const { output, columns, rowBytes } = task.fragment;
+  const { output, columns, rowBytes, hasDictionaries } = task.fragment;
   const place = spool.pathOf(task.execution, task.name);
   const isRepartition = output.kind === "repartition";
   const partitions = (isRepartition ? output.ranges?.count : undefined) ?? task.partitions;
   const isCompressed =
     task.compression === "automatic" ? spool.link.isSlowFor(kernel.threads) : task.compression === "lz4";
-  const format = pieceFormat(kernel, isCompressed);
+  const format = pieceFormat(kernel, { isCompressed, hasDictionaries });
   const written = isRepartition
     ? await writePartitions(
         kernel,
@@ -124,7 +124,9 @@ async function writePieces(task: Task, run: TaskRun): Promise<TaskResult> {
         options,
       );
   const types = columns.map(({ type }) => type);
-  const files = written.map((row) => writtenFile(row, types, isCompressed)).filter(({ rows }) => rows > 0);
+  const files = written
+    .map((row) => writtenFile(row, types, !isCompressed && !hasDictionaries))
+    .filter(({ rows }) => rows > 0);
   const pieces = files.map(({ path, rows, bytes, piece }) => ({
     path,
     rows,

@@ -7,6 +7,7 @@ import { ensureCast, quoteText } from "../functions/representation.ts";
 import type { Expression } from "../plan/expression.ts";
 import { bigint, call, callWith } from "../plan/expression-builders.ts";
 import type { Fragment, FragmentOutput, RowEncoding } from "../plan/fragment.ts";
+import { MAX_DICTIONARY_VALUES } from "../plan/fragment.ts";
 import type { SortKey } from "../plan/nodes.ts";
 import type { TextCell } from "../types/postgres-text.ts";
 import { lineOf } from "../types/postgres-text.ts";
@@ -113,9 +114,9 @@ export function sampleQuery(inputs: FragmentInputs, key: Expression, size: numbe
 }
 
 /** The options of COPY. A piece is read once and soon, so little is spent on making it small, and nothing on searching. */
-export const pieceFormat = (kernel: Kernel, isCompressed: boolean): string =>
-  `FORMAT parquet, COMPRESSION ${isCompressed ? "lz4" : "uncompressed"}, DICTIONARY_SIZE_LIMIT 0, WRITE_BLOOM_FILTER false, ` +
-  `${rowGroupLimit(kernel)}, ${RETURN_STATS}`;
+export const pieceFormat = (kernel: Kernel, { isCompressed = false, hasDictionaries = false } = {}): string =>
+  `FORMAT parquet, COMPRESSION ${isCompressed ? "lz4" : "uncompressed"}, WRITE_BLOOM_FILTER false, ` +
+  `DICTIONARY_SIZE_LIMIT ${hasDictionaries ? MAX_DICTIONARY_VALUES : 0}, ${rowGroupLimit(kernel)}, ${RETURN_STATS}`;
 
 /** Writes all rows to one file. */
 export const copyToFile = (

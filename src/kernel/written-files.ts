@@ -17,12 +17,15 @@ export interface WrittenPiece {
 const isPlainBound = (text: string, type: SqlType): boolean =>
   isInteger(type) || (type.kind === "date" && /^[1-9]\d{3}-\d\d-\d\d$/.test(text));
 
-/** Reads a row that `copyToFile` or `copyToPartitions` returns, for columns of these types. */
-export function writtenFile(row: KernelRow, types: readonly SqlType[], isCompressed: boolean): WrittenPiece {
+/**
+ * Reads a row that `copyToFile` or `copyToPartitions` returns, for columns of these types. Only a plain file
+ * shows how large their values are.
+ */
+export function writtenFile(row: KernelRow, types: readonly SqlType[], isPlain: boolean): WrittenPiece {
   const file = readWrittenFile(row);
   const columns = types.map((type, index): ColumnOutcome => {
     const { bytes: written, bounds } = file.column(`f${index}`);
-    const bytes = isCompressed ? undefined : written;
+    const bytes = isPlain ? written : undefined;
     return bounds?.every((bound) => isPlainBound(bound, type)) ? { bytes, min: bounds[0], max: bounds[1] } : { bytes };
   });
   const piece = file.partitionKeys.get("piece");

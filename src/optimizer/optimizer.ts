@@ -25,6 +25,7 @@ import type { Planning } from "./planning.ts";
 import { pushPredicates } from "./predicates/pushdown.ts";
 import { prefilterJson } from "./prefilter-json.ts";
 import { pruneColumns } from "./prune-columns.ts";
+import { moveDistinctMatches } from "./reduction/distinct-matches.ts";
 import { aggregateEarly } from "./reduction/eager-aggregation.ts";
 import { computeKeysLate } from "./reduction/late-keys.ts";
 import { collectLeadingElements } from "./reduction/leading-elements.ts";
@@ -93,7 +94,11 @@ const AFTER_PUSHDOWN: Phases = [
   collectLeadingElements,
 ];
 
-const FOR_SEVERAL_WORKERS: Phases = [computeVolatileBelowWindows, [spreadOperators, pruneColumns, simplify]];
+const FOR_SEVERAL_WORKERS: Phases = [
+  moveDistinctMatches,
+  computeVolatileBelowWindows,
+  [spreadOperators, pruneColumns, simplify],
+];
 
 // Last, since no connector knows the operator that narrowing brings in.
 const FOR_THE_KERNEL: Phases = [

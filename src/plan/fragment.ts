@@ -45,13 +45,22 @@ export interface Fragment {
   readonly groupedRows?: number;
   /** About how many bytes a row of its output has. */
   readonly rowBytes?: number;
+  /** Its pieces are mostly texts that repeat. */
+  readonly hasDictionaries?: boolean;
   /** It is expected to give few rows, and costs little to run again if it does not. Only the coordinator's own task is told. */
   readonly isLookup?: boolean;
 }
 
+/** A column with more values than this in a row group of a piece is written out. */
+export const MAX_DICTIONARY_VALUES = 8192;
+
+/** The most pieces that a stage writes, if it has one task for each partition. */
+export const countPieces = ({ tasks, output }: Pick<Fragment, "tasks" | "output">, partitions: number): number =>
+  (tasks === "partitioned" ? partitions : 1) * (output.kind === "repartition" ? partitions : 1);
+
 /** What was written of one column. Bounds are known for whole numbers and dates. */
 export interface ColumnOutcome {
-  /** Unknown if it was compressed. */
+  /** Unknown if it was compressed, or could have a dictionary. */
   readonly bytes?: number;
   readonly min?: string;
   readonly max?: string;

@@ -256,4 +256,5 @@ export const fragmentSchema: z.ZodType<Fragment> = object({
   shared: z.array(z.tuple([count, node])),
   groupedRows: estimate,
   rowBytes: estimate,
+  hasDictionaries: z.boolean().optional(),
 });

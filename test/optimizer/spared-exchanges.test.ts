@@ -44,6 +44,11 @@ describe("a repartition hashes the keys that later operators share", () => {
       "SELECT max(s) FROM (SELECT shop, sum(paid) s FROM sales GROUP BY item, day, shop) GROUP BY shop",
       ["shop", "item, day, shop"],
     ],
+    [
+      "however little, if they have very many values",
+      "SELECT max(s) FROM (SELECT buyer, sum(paid) s FROM sales GROUP BY buyer, day HAVING sum(paid) = 7) GROUP BY buyer",
+      ["buyer"],
+    ],
   ])("%s", async (_, sql, expected) => {
     expect(await repartitions(sql)).toEqual(expected);
   });
@@ -77,4 +82,26 @@ test("rows that are hashed by the table of a grouping key are grouped before the
     nodesIn(await plan(sql, { sales: [key], buyers: "replicated" }), "aggregate").some(({ partial }) => partial);
   expect(await hasPartialStep("buyer")).toBe(true);
   expect(await hasPartialStep("item")).toBe(false);
+});
+
+describe("the side that a join only searches moves its distinct rows", () => {
+  const groupings = async (sql, layouts) => nodesIn(await plan(sql, layouts), "aggregate").length;
+  test.each([
+    "SELECT id FROM buyers WHERE id IN (SELECT item FROM sales)",
+    "SELECT id FROM buyers WHERE NOT EXISTS (SELECT 1 FROM sales WHERE item = id AND kind < id)",
+    "SELECT id NOT IN (SELECT item FROM sales) FROM buyers",
+  ])("%s", async (sql) => {
+    expect(await repartitions(sql, { buyers: ["id"] })).toEqual(["item"]);
+    expect(outline(await plan(sql, { buyers: ["id"] }))).toMatch(/aggregate partial.*\n\s*scan sales/);
+  });
+
+  test.each([
+    ["it is in place", "item = id", { sales: ["item"], buyers: ["id"] }],
+    ["its rows hardly repeat", "buyer = id", {}],
+    ["each pair has its own chance to match", "item = id AND random() * id < kind", {}],
+  ])("unless %s", async (_, condition, layouts) => {
+    expect(
+      await groupings(`SELECT id FROM buyers WHERE EXISTS (SELECT 1 FROM sales WHERE ${condition})`, layouts),
+    ).toBe(0);
+  });
 });

@@ -113,3 +113,30 @@ test.each([
     await sorted({ join_reordering_strategy: "none", enable_dynamic_filtering: "false" }),
   );
 });
+
+describe("with 120,000 rows that repeat a few texts", () => {
+  const rows = "FROM warehouse.public.visits";
+  beforeAll(() =>
+    engine.query(`CREATE TABLE visits DISTRIBUTED RANDOMLY AS SELECT n, nullif(n % 50, 7) AS shop,
+      IF(n % 9 > 0, rpad(CAST(n % 20 AS varchar), 60, 'x')) AS agent FROM generate_series(1, 120000) AS s (n)`),
+  );
+
+  test("the texts are exchanged in dictionaries", async () => {
+    const { rows: answer, query } = await run(
+      `SELECT count(agent), count(DISTINCT agent), sum(r) FROM (SELECT agent, rank() OVER (PARTITION BY n ORDER BY shop) r ${rows})`,
+    );
+    expect(answer).toEqual([[106_667, 20, 120_000]]);
+    expect(query.exchangedBytes).toBeLessThan(120_000 * 20);
+  });
+
+  test("a subquery sends only its distinct values, among them NULL", async () => {
+    const { rows: answer, query } = await run(
+      `SELECT c_custkey IN (SELECT shop ${rows}), count(*) FROM customer GROUP BY 1 ORDER BY 1`,
+    );
+    expect(answer).toEqual([
+      [true, 48],
+      [null, 1452],
+    ]);
+    expect(query.exchangedBytes).toBeLessThan(120_000);
+  });
+});

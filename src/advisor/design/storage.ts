@@ -4,10 +4,10 @@ import { typicalSize } from "../../optimizer/stats/estimate.ts";
 import type { ColumnMetadata } from "../../spi/connector.ts";
 import { isInteger, isNested, type SqlType } from "../../types/sql-type.ts";
 import { sum } from "../figures.ts";
-import { type Copy, NO_ORDER, type Order, samePartitioning } from "../layout.ts";
+import { type Copy, type Key, keyOf, NO_ORDER, type Order, samePartitioning } from "../layout.ts";
 import type { TableFacts } from "../tables.ts";
 import { widthOf } from "../tables.ts";
-import { boundsOf, countFiles, ROW_GROUP_ROWS } from "./skipping.ts";
+import { boundsOf, countFiles, countPartitions, ROW_GROUP_ROWS } from "./skipping.ts";
 
 const DEFAULT_BUDGET_SHARE = 0.25;
 
@@ -53,23 +53,28 @@ function plainSize(table: TableFacts, column: ColumnMetadata): number {
   return Math.min(width, Math.log2(1 + largest) / 8 + LZ4_MATCH_BYTES);
 }
 
-function chunkBytes(table: TableFacts, column: ColumnMetadata, rows: number): number {
+/** The chunk's file has one of so many `parts` of the column's values. */
+function chunkBytes(table: TableFacts, column: ColumnMetadata, rows: number, parts: number): number {
   const { distinctValues = Infinity, nullFraction = 0 } = table.statistics.columns.get(column.name) ?? {};
   const values = rows * (1 - nullFraction);
   const plain = plainSize(table, column);
-  const distinct =
-    distinctValues >= table.statistics.rows ? values : distinctValues * -Math.expm1(-values / distinctValues) || 0;
+  const inFile = Math.max(1, distinctValues / parts);
+  const distinct = distinctValues >= table.statistics.rows ? values : inFile * -Math.expm1(-values / inFile);
   const withDictionary = distinct * plain + (values * Math.ceil(Math.log2(1 + distinct))) / 8;
   const nulls = nullFraction > 0 ? rows / 8 : 0;
   return CHUNK_BYTES + nulls + (distinct <= DICTIONARY_SHARE * rows ? withDictionary : values * plain);
 }
 
-function estimateStoredBytes(table: TableFacts, order: Order, names?: readonly string[]): number {
+function estimateStoredBytes(table: TableFacts, order: Order, names?: readonly string[], key: Key = []): number {
   const { rows } = table.statistics;
   const files = countFiles(table, order);
   const groups = files * Math.max(1, Math.ceil(rows / files / ROW_GROUP_ROWS));
   const columns = table.columns.filter(({ name }) => names?.includes(name) ?? true);
-  return files * FILE_BYTES + groups * sum(columns.map((column) => chunkBytes(table, column, rows / groups)));
+  // Files are cut by the key's hash, so each has few of its values, and often a dictionary of them.
+  const partsOf = ({ name }: ColumnMetadata): number =>
+    key.length === 1 && key[0] === name ? files / countPartitions(table, order) : 1;
+  const chunks = columns.map((column) => chunkBytes(table, column, rows / groups, partsOf(column)));
+  return files * FILE_BYTES + groups * sum(chunks);
 }
 
 /** A copy is partitioned as its table is, and holds those columns too. New partitions rewrite it. */
@@ -77,7 +82,7 @@ export function storedBytesOfCopy({ table, order }: { table: TableFacts; order: 
   const slots = copy.layout.kind === "random" ? SLOT_BYTES * table.statistics.rows : 0;
   if (copy.existing && samePartitioning(order, table.order)) return copy.existing.bytes;
   const columns = [...copy.columns, ...order.partitioning.map(({ column }) => column)];
-  return estimateStoredBytes(table, order, columns) + slots;
+  return estimateStoredBytes(table, order, columns, keyOf(copy.layout)) + slots;
 }
 
 export const storedBytesOfTable = (table: TableFacts): number =>

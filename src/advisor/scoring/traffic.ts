@@ -6,13 +6,14 @@
 import { partialGroups } from "../../optimizer/exchanges/partial-groups.ts";
 import { widthOf } from "../../optimizer/learning/recall.ts";
 import type { OptimizedPlan } from "../../optimizer/optimizer.ts";
+import { dictionarySize } from "../../optimizer/stages/dictionaries.ts";
 import type { PlannedStage } from "../../optimizer/stages/stage-planner.ts";
 import { StagePlanner } from "../../optimizer/stages/stage-planner.ts";
 import { type Estimate, estimateOf } from "../../optimizer/stats/estimate.ts";
 import type { Estimator } from "../../optimizer/stats/estimator.ts";
 import type { Column } from "../../plan/expression.ts";
 import type { StageOutcome } from "../../plan/fragment.ts";
-import { type Fragment, operatorsOf } from "../../plan/fragment.ts";
+import { countPieces, type Fragment, operatorsOf } from "../../plan/fragment.ts";
 import type { PlanNode } from "../../plan/nodes.ts";
 import { SMALL_WRITE_ROWS } from "../../spi/writes.ts";
 import { present } from "../../types/errors.ts";
@@ -45,6 +46,13 @@ function encodedSize(column: Column, estimate: Estimate): number {
   return (type.kind === "decimal" && type.precision <= 9 ? 4 : Math.max(size, 4)) * filled;
 }
 
+/** With its share of the dictionary, if it gets one. */
+function sizeInDictionary(column: Column, estimate: Estimate, pieceRows: number, plain: number): number {
+  const values = dictionarySize(column, estimate, pieceRows);
+  if (values === undefined || column.type.kind === "boolean") return plain;
+  return (plain * values) / pieceRows + Math.ceil(Math.log2(1 + values)) / 8;
+}
+
 /** The estimator counts a group once, but a partial aggregate gives it once for each task that has a row of it. */
 function rowsFrom(node: PlanNode, estimator: Estimator, tasks: number): number {
   const rows = estimator.of(node)?.rows ?? 0;
@@ -58,19 +66,22 @@ function rowsFrom(node: PlanNode, estimator: Estimator, tasks: number): number {
 
 /** `rows` counts a partial group once, which is what the stage that merges them will give. */
 function predictOutcome({ fragment, description }: PlannedStage, estimator: Estimator, nodes: number): StageOutcome {
-  const { root, columns, output } = fragment;
+  const { root, columns, hasDictionaries } = fragment;
   const tasks = fragment.tasks === "partitioned" ? nodes : 1;
   const estimate = estimator.of(root) ?? { rows: 0, columns: new Map() };
   const observed = description && estimator.sources.recall?.find(description.subplan);
   const rows = observed?.rows ?? rowsFrom(root, estimator, tasks);
   const widths = columns.map((column) => observed && widthOf(observed, description.subplan, column));
-  const width = sum(columns.map((column, index) => widths[index] ?? encodedSize(column, estimate)));
   // Rows fall on the pieces at random, and a piece without any is not written.
-  const places = output.kind === "repartition" ? tasks * nodes : tasks;
+  const places = countPieces(fragment, nodes);
   const pieces = places * (1 - (1 - 1 / places) ** rows);
+  const sizes = columns.map((column, index) => {
+    const plain = widths[index] ?? encodedSize(column, estimate);
+    return hasDictionaries && rows > 0 ? sizeInDictionary(column, estimate, rows / pieces, plain) : plain;
+  });
   return {
     rows: observed?.rows ?? estimate.rows,
-    bytes: pieces * (PIECE_BYTES + PIECE_BYTES_PER_COLUMN * columns.length) + rows * width,
+    bytes: pieces * (PIECE_BYTES + PIECE_BYTES_PER_COLUMN * columns.length) + rows * sum(sizes),
     columns: new Map(columns.map(({ id }, index) => [id, { bytes: widths[index] && widths[index] * rows }])),
   };
 }

@@ -34,8 +34,10 @@ function hashKeysOf(node: PlanNode, estimator: Estimator): ColumnEstimate[] {
  */
 function decidingKey(node: Aggregate, input: Estimate, estimator: Estimator): ColumnEstimate | undefined {
   const sources = new Set(node.keys.map((key) => estimateOf(key, input).source));
+  // A partial step below the joins has hidden the repeats, and left each of its groups once for each worker.
+  const repeats = node.calls.some(({ step }) => step === "final" || step === "intermediate") ? 0 : MIN_REPEATS;
   return hashKeysOf(node.input, estimator).find(
-    ({ source }) => source && sources.has(source) && input.rows >= source.rows * MIN_REPEATS,
+    ({ source }) => source && sources.has(source) && input.rows >= source.rows * repeats,
   );
 }
 

@@ -23,6 +23,8 @@ const MAX_PREFERENCES = 8;
 /** Fewer keys spread the rows less evenly, so the exchange that they spare must be of at least this share of them. */
 const MIN_SPARED_SHARE = 0.1;
 const MIN_VALUES_PER_WORKER = 25;
+/** With so many, one key spreads them as evenly as all do, and any spared exchange is a gain. */
+const AMPLE_VALUES_PER_WORKER = 2500;
 /** Of one worker's share of the rows. */
 const MAX_HOT_VALUE_SHARE = 0.25;
 
@@ -88,9 +90,10 @@ export function findPreferences(plan: QueryPlan, { estimator }: Planning): Map<P
 }
 
 /** One column must do it alone, since columns of one table often decide one another. */
-function spreadsEvenly({ distinct, nullFraction, mostCommon = [], isGuess }: ColumnEstimate, workers: number): boolean {
+function spreadsEvenly(column: ColumnEstimate, workers: number, valuesPerWorker: number): boolean {
+  const { distinct, nullFraction, mostCommon = [], isGuess } = column;
   const hottest = Math.max(nullFraction, ...mostCommon.map(({ fraction }) => fraction));
-  return !isGuess && distinct >= workers * MIN_VALUES_PER_WORKER && hottest * workers <= MAX_HOT_VALUE_SHARE;
+  return !isGuess && distinct >= workers * valuesPerWorker && hottest * workers <= MAX_HOT_VALUE_SHARE;
 }
 
 /** Those of the keys that a repartition of `input` should hash. */
@@ -100,10 +103,13 @@ export function narrowKeys(
   preferences: readonly Preference[],
   { estimator, workers }: Planning,
 ): readonly Expression[] {
-  return preferences.reduce((kept, { columns, rows }) => {
-    const common = columnsAmong(kept).filter(({ id }) => columns.some((column) => column.id === id));
-    const estimate = common.length > 0 && common.length < kept.length ? estimator.of(input) : undefined;
-    const isEven = estimate && common.some((column) => spreadsEvenly(estimateOf(column, estimate), workers));
-    return isEven && rows() >= estimate.rows * MIN_SPARED_SHARE ? common : kept;
-  }, keys);
+  const narrow = (start: readonly Expression[], valuesPerWorker: number, sparedShare: number): readonly Expression[] =>
+    preferences.reduce((kept, { columns, rows }) => {
+      const common = columnsAmong(kept).filter(({ id }) => columns.some((column) => column.id === id));
+      const estimate = common.length > 0 && common.length < kept.length ? estimator.of(input) : undefined;
+      const isEven =
+        estimate && common.some((column) => spreadsEvenly(estimateOf(column, estimate), workers, valuesPerWorker));
+      return isEven && rows() >= estimate.rows * sparedShare ? common : kept;
+    }, start);
+  return narrow(narrow(keys, MIN_VALUES_PER_WORKER, MIN_SPARED_SHARE), AMPLE_VALUES_PER_WORKER, 0);
 }

@@ -6,7 +6,14 @@
 import { distributionOf, hashedOn, isPartitioned, SINGLE } from "../../plan/distribution.ts";
 import { validateFragment } from "../../plan/distribution-validation.ts";
 import type { Column } from "../../plan/expression.ts";
-import { type Fragment, type FragmentOutput, operatorsOf, remoteOf, type StageOutcome } from "../../plan/fragment.ts";
+import {
+  countPieces,
+  type Fragment,
+  type FragmentOutput,
+  operatorsOf,
+  remoteOf,
+  type StageOutcome,
+} from "../../plan/fragment.ts";
 import type { Join, PlanNode, QueryPlan, Remote } from "../../plan/nodes.ts";
 import { childrenOf, mapChildren, mapTrees, nodesOf, outputsOf, transformUp, treesOf } from "../../plan/traversal.ts";
 import { VALIDATES_PLANS } from "../../plan/validation.ts";
@@ -23,6 +30,7 @@ import { bytesPerRow, type Estimate } from "../stats/estimate.ts";
 import { Estimator } from "../stats/estimator.ts";
 import { correctEstimate } from "../stats/measured.ts";
 import { reviseBuildSides } from "./build-sides.ts";
+import { dictionariesPay } from "./dictionaries.ts";
 import { type DynamicFilter, filtersBelow, filtersOf, withDynamicFilters } from "./dynamic-filters.ts";
 import { isLookup } from "./lookups.ts";
 import { RangeCutter } from "./range-cutter.ts";
@@ -274,12 +282,22 @@ export class StagePlanner {
     const estimate =
       parts.tasks === "coordinator" && parts.output.kind === "client" ? undefined : estimator.of(parts.root);
     const rowBytes = estimate && bytesPerRow(estimate, columns);
+    const writesPieces = parts.output.kind === "spool" || parts.output.kind === "repartition";
+    const hasDictionaries = writesPieces && estimate && dictionariesPay(columns, estimate, countPieces(parts, workers));
     const id = this.fragments.length;
-    const fragment = { ...parts, root: forKernel(parts.root), shared, id, columns, groupedRows, rowBytes };
+    const fragment = {
+      ...parts,
+      root: forKernel(parts.root),
+      shared,
+      id,
+      columns,
+      groupedRows,
+      rowBytes,
+      hasDictionaries,
+    };
     if (VALIDATES_PLANS && workers > 1) validateFragment(fragment, this.fragments);
     if (this.fragments.push(fragment) > this.maxStages) throw new Error("The plan keeps asking for more stages");
-    if (parts.output.kind === "spool" || parts.output.kind === "repartition")
-      this.estimates.set(fragment.id, estimator.of(parts.root));
+    if (writesPieces) this.estimates.set(id, estimate);
     const { describer } = estimator;
     const description = describer && describeStage(fragment, cuts, describer, { stages: this.fragments, workers });
     this.subplans.set(id, description?.subplan);

@@ -35,7 +35,7 @@ export function inParts(folder: string) {
     const write = async (node, sources = []) => {
       const file = path.join(folder, `${files++}.parquet`);
       const states = node.calls.map(({ output }) => output);
-      await kernel.run(copyToFile(pieceFormat(kernel, false), inputs(node, states, sources), file));
+      await kernel.run(copyToFile(pieceFormat(kernel), inputs(node, states, sources), file));
       return file;
     };
     const merging = (steps, calls) => {
