@@ -2,6 +2,7 @@
 
 import { isStoredTable } from "../optimizer/exchanges/placement.ts";
 import { nodesOf, treesOf } from "../plan/traversal.ts";
+import { OutputUnreachable } from "../wire/cluster-client.ts";
 import { Execution, type ExecutionHost, type ExecutionRequest, isRetried } from "./execution.ts";
 import type { FinishedStage } from "./stage.ts";
 
@@ -15,12 +16,17 @@ export async function executeWithRetries(host: ExecutionHost, request: Execution
   const { plan, planning } = request.plan;
   const needsWorkers = plan.target !== undefined || treesOf(plan).flatMap(nodesOf).some(isStoredTable);
   let hasConflicted = false;
+  // They still answer the coordinator and so stay in the cluster, but would fail each attempt in the same way.
+  const unreachable = new Set<string>();
   for (let attempt = 1; ; attempt++) {
-    const workers = needsWorkers ? await host.nodes.requireWorkers(request.context.signal) : [];
+    const all = needsWorkers ? await host.nodes.requireWorkers(request.context.signal) : [];
+    const reachable = all.filter(({ id }) => !unreachable.has(id));
+    const workers = reachable.length > 0 ? reachable : all;
     try {
       return await new Execution(host, request, workers.slice(0, planning.workers)).run(hasConflicted);
     } catch (error) {
       if (attempt === MAX_ATTEMPTS || !isRetried(error)) throw error;
+      if (error instanceof OutputUnreachable) unreachable.add(error.node);
       hasConflicted ||= error.errorName === "TRANSACTION_CONFLICT";
     }
   }

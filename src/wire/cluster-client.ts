@@ -105,8 +105,10 @@ export class ClusterClient {
       }),
     };
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      const call = request(`${uri}${CLUSTER_PATH}${path}`, { method, headers, signal, agent }, resolve);
-      call.setTimeout(SILENCE_TIMEOUT_MS, () => call.destroy(new Error("it has stopped answering")));
+      // Unlike `setTimeout`, the option also bounds the wait for a connection.
+      const options = { method, headers, signal, agent, timeout: SILENCE_TIMEOUT_MS };
+      const call = request(`${uri}${CLUSTER_PATH}${path}`, options, resolve);
+      call.on("timeout", () => call.destroy(new Error("it has stopped answering")));
       call.on("error", reject);
       for (const part of json ?? []) call.write(part);
       call.end();

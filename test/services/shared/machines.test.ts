@@ -46,6 +46,20 @@ test("sixteen workers that are 20 ms apart give the answers of one", { timeout: 
   ).toEqual([[16, 0]]);
 });
 
+test("a plan that must start over leaves out a worker that another cannot reach", async () => {
+  const { coordinator, worker } = await network();
+  const head = await coordinator(0);
+  const [first, second] = await Promise.all([head, head, head].map((joined) => worker(joined)));
+  await head.hasWorkers(3);
+  first.setRoute(second, false);
+  second.setRoute(first, false);
+  const sql = `
+    SELECT count(*), count_if(n = 1) FROM (
+      SELECT row_number() OVER (PARTITION BY floor(random() * 99) ORDER BY o_comment) n FROM tpch.tiny.orders)`;
+  expect(await head.rows(sql)).toEqual([[15_000, 99]]);
+  expect(await head.rows("SELECT bool_or(state = 'FAILED') FROM system.runtime.tasks")).toEqual([[true]]);
+});
+
 test("a worker that lacks the folder of the exchange is refused when it joins", async () => {
   const warehouse = await newSharedWarehouse();
   const started = await startNetwork(warehouse.properties, [`exchange.base-directories=${DISK}/pieces`]);
