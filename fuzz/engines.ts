@@ -36,6 +36,8 @@ async function postgresAnswer(query: Query, sql: string): Promise<QueryOutcome> 
 const readsLayout = ({ stages }: Query): boolean =>
   stages.some(({ operators }) => operators.some((label) => label.includes(" layout ")));
 
+const clusterName = ({ workers, isRemote }: RunConfiguration): string => (isRemote ? "remote" : String(workers));
+
 export function cpuSeconds(): number {
   const { user, system } = process.cpuUsage();
   return (user + system) / 1e6;
@@ -43,7 +45,7 @@ export function cpuSeconds(): number {
 
 /** The oracle and a Skein cluster of each size. Each starts, and gets its tables, when it is first asked. */
 export class Engines {
-  private readonly clusters = new Map<number, Engine>();
+  private readonly clusters = new Map<string, Engine>();
   private readonly loaded = new Map<string, FuzzTable>();
   private oracle: Oracle | undefined;
   private distortion: Random | undefined;
@@ -68,10 +70,10 @@ export class Engines {
 
   /** A change to a table that fails is the query's error. */
   async askSkein(tables: readonly FuzzTable[], sql: string, configuration: RunConfiguration): Promise<QueryOutcome> {
-    const cluster = await this.cluster(configuration.workers);
+    const cluster = await this.cluster(configuration);
     try {
       this.distortion = undefined;
-      await this.load(configuration.workers, tables, cluster.query);
+      await this.load(clusterName(configuration), tables, cluster.query);
       const started = cpuSeconds();
       const { query, outcome } = await this.run(cluster, sql, configuration);
       this.lastRun = { seconds: cpuSeconds() - started, readsLayout: readsLayout(query) };
@@ -110,16 +112,18 @@ export class Engines {
     };
   }
 
-  private async cluster(workers: number): Promise<Engine> {
+  private async cluster(configuration: RunConfiguration): Promise<Engine> {
+    const [name, { workers, isRemote }] = [clusterName(configuration), configuration];
     const distortion = (): number => (this.distortion ? distortionFactor(this.distortion) : 1);
-    const cluster = this.clusters.get(workers) ?? (await startEngine({ workers, distortion, session: this.session() }));
-    this.clusters.set(workers, cluster);
+    const cluster =
+      this.clusters.get(name) ?? (await startEngine({ workers, isRemote, distortion, session: this.session() }));
+    this.clusters.set(name, cluster);
     return cluster;
   }
 
   /** Brings the engine's tables up to date. One whose statement fails is made anew the next time. */
   private async load(
-    engine: number | "oracle",
+    engine: string,
     tables: readonly FuzzTable[],
     run: (statement: string) => Promise<unknown>,
   ): Promise<void> {

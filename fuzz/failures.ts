@@ -44,7 +44,7 @@ export function scriptOf(
   { tables, query, configuration, judge, expected, actual }: FuzzFailure,
   dialect: Dialect = "trino",
 ): string {
-  const { workers, properties, distortion } = configuration;
+  const { workers, isRemote, properties, distortion } = configuration;
   const statements = [
     ...(dialect === "postgresql" ? ["SET SESSION sql_dialect = 'postgresql'", `SET TIME ZONE '${POSTGRES_ZONE}'`] : []),
     ...tables.flatMap(tableStatements),
@@ -53,6 +53,7 @@ export function scriptOf(
   ];
   return [
     `-- skein --workers ${workers} --data "$(mktemp -d)" -f FILE`,
+    ...(isRemote ? ["-- It fails only with the worker apart: use skein server --workers 0 and skein worker."] : []),
     ...(distortion === undefined ? [] : ["-- It fails only with distorted estimates: run the fuzzer to see it."]),
     ...statements.map((statement) => `${statement};`),
     `-- expected (${judge}): ${describeOutcome(expected)}`,

@@ -12,20 +12,22 @@ const RESOURCES = { threads: 1, memoryBytes: 2 ** 29 };
 
 /**
  * A coordinator in this process. With several workers, they are here too, but each has its own kernel and spool and is
- * reached over HTTP. `startCluster` gives real processes.
+ * reached over HTTP. So is a single worker with `isRemote`. `startCluster` gives real processes.
  */
 export async function startEngine({
   workers = 1,
+  isRemote = false,
   dataFolder = undefined,
   catalogs = [],
   session = {},
   ...others
-}: Partial<CoordinatorOptions> & { session?: Partial<Session> } = {}) {
+}: Partial<CoordinatorOptions> & { session?: Partial<Session>; isRemote?: boolean } = {}) {
   const folder = dataFolder ?? mkdtempSync(join(tmpdir(), "skein-test-"));
   const secret = "test";
+  const hasOwnWorker = workers === 1 && !isRemote;
   const node = await startCoordinator({
     ...{ ...RESOURCES, dataFolder: folder, catalogs, sessionDefaults: {}, secret, ...others },
-    ...(workers === 1 ? { workers } : { workers: 0, serve: { host: "127.0.0.1", port: 0 } }),
+    ...(hasOwnWorker ? { workers } : { workers: 0, serve: { host: "127.0.0.1", port: 0 } }),
   });
   const { coordinator } = node;
   const addWorker = () =>
@@ -38,7 +40,7 @@ export async function startEngine({
       dataFolder: folder,
       secret,
     });
-  const started = await Promise.all(Array.from({ length: workers === 1 ? 0 : workers }, addWorker));
+  const started = await Promise.all(Array.from({ length: hasOwnWorker ? 0 : workers }, addWorker));
   await coordinator.nodes.waitForWorkers(workers, AbortSignal.timeout(60_000));
 
   /** A session: a function that runs one statement. */

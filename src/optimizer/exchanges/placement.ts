@@ -113,10 +113,11 @@ function distributeUnion(node: Union): PlanNode {
 }
 
 /** Whether the root's exchange is only the way to the client: its input's tasks encode the result's rows themselves. */
-export function deliversResult({ root, target, orderBy }: QueryPlan): boolean {
+export function deliversResult({ root, target, orderBy }: QueryPlan, workers: number): boolean {
   if (target || root.kind !== "exchange" || root.type !== "gather") return false;
   const { input } = root;
   return (
+    workers === 1 ||
     orderBy.length === 0 ||
     !isPartitioned(distributionOf(input)) ||
     (input.kind === "exchange" && input.order !== undefined)

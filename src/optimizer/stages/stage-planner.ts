@@ -112,7 +112,8 @@ export class StagePlanner {
     const isWhole = isOneTask(this.plan, this.planning.workers);
     const placed = placeExchanges(isWhole ? this.plan : reviseBuildSides(this.plan, this.planning), this.planning);
     const { root } = placed;
-    const last = root.kind === "exchange" && deliversResult(placed) ? { ...placed, root: root.input } : placed;
+    const isDelivered = root.kind === "exchange" && deliversResult(placed, this.planning.workers);
+    const last = isDelivered ? { ...placed, root: root.input } : placed;
     const rest = isWhole ? this.cutWhole(last) : this.cutShared(mapTrees(last, (tree) => this.cut(tree, NO_PROBE)));
     const isLast = isWhole ? this.ready.length === 0 : this.isComplete(rest.root);
     if (isLast) this.launchRoot(rest, isWhole && last === placed);

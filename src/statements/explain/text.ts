@@ -23,7 +23,8 @@ export function planText(plan: QueryPlan, { estimator, workers }: Planning, isDi
   const place = (tree: PlanNode): string => {
     if (!isDistributed) return "";
     const needsNoWorker = isOneTask(plan, workers) && tree.kind !== "exchange";
-    if (tree === plan.root && !plan.target && (needsNoWorker || deliversResult(plan))) return ", on the coordinator";
+    if (tree === plan.root && !plan.target && (needsNoWorker || deliversResult(plan, workers)))
+      return ", on the coordinator";
     return isSpread && isPartitioned(distributionOf(tree))
       ? `, on ${pluralize(workers, "worker")}`
       : isSpread
