@@ -2,9 +2,12 @@
 
 import type { Settings } from "../config/session-properties.ts";
 import { rowsOf } from "../exchange/pieces.ts";
+import type { PlannedStage } from "../optimizer/stages/stage-planner.ts";
+import { operatorsOf } from "../plan/fragment.ts";
+import type { PlanNode, Scan } from "../plan/nodes.ts";
 import type { ScanSplits } from "./splits.ts";
 import type { Stage } from "./stage.ts";
-import type { TaskWork } from "./task-work.ts";
+import type { PartitionTasks, TaskWork } from "./task-work.ts";
 import { divideScan, divisibleScan, evenSizes, growingSizes, shrinkingSizes, TaskQueue, workOf } from "./task-work.ts";
 
 export interface TaskPlan {
@@ -20,6 +23,11 @@ const MIN_STREAMED_ROWS = 20_000;
 const UNKNOWN_ROW_BYTES = 100;
 /** Each task builds the hash tables of its joins anew, which must cost little beside its scan. */
 const SCANNED_PER_BUILD_ROW = 20;
+/** Each task also sends its partial groups anew, which must be few beside the rows that it has grouped. */
+const GROUPED_PER_GROUP = 20;
+
+/** Starting a task takes about a tenth of this. */
+const QUICK_TASK_MS = 100;
 
 const numbersBelow = (count: number): number[] => Array.from({ length: count }, (_, number) => number);
 
@@ -29,13 +37,22 @@ function sharedRows({ sources }: Stage, scans: readonly ScanSplits[]): number {
   return rowsOf([...tables, ...sources.flatMap(({ remote, stage }) => (remote.delivery === "broadcast" ? stage : []))]);
 }
 
+/** How many rows a task must scan for its partial aggregates to pay. */
+function rowsToFillGroups({ fragment, estimator }: PlannedStage, scan: Scan): number {
+  const rowsIn = (node: PlanNode): number => estimator.of(node)?.rows ?? NaN;
+  const needed = operatorsOf(fragment).map((node) =>
+    node.kind === "aggregate" && node.partial ? (rowsIn(node) / rowsIn(node.input)) * rowsIn(scan) || 0 : 0,
+  );
+  return Math.max(...needed) * GROUPED_PER_GROUP;
+}
+
 function cutterOf(
   stage: Stage,
   scans: readonly ScanSplits[],
   settings: Settings,
   threads: number,
   partitions: number,
-): ((whole: TaskWork, isFirst: boolean) => Iterable<TaskWork>) | undefined {
+): ((whole: TaskWork, isFirst: boolean) => PartitionTasks) | undefined {
   const { fragment, estimator } = stage.planned;
   // More tasks would write more and smaller files, or sample more.
   const scan =
@@ -44,7 +61,10 @@ function cutterOf(
   const driving = scans.find((splits) => splits.scan === scan && (isSingle || !splits.isEverywhere));
   if (!driving) return undefined;
   const others = scans.filter((splits) => splits !== driving);
-  const floor = sharedRows(stage, others) * SCANNED_PER_BUILD_ROW;
+  const floor = Math.max(
+    sharedRows(stage, others) * SCANNED_PER_BUILD_ROW,
+    rowsToFillGroups(stage.planned, driving.scan),
+  );
   const least = settings.minTaskRows * threads;
   const resultRows = fragment.output.kind === "client" ? (estimator.of(fragment.root)?.rows ?? Infinity) : 0;
   if (resultRows / partitions < Math.min(MIN_STREAMED_ROWS, least)) {
@@ -110,7 +130,11 @@ export async function runLanes(
   run: (work: TaskWork, lane: number) => Promise<void>,
 ): Promise<void> {
   const runLane = async (lane: number): Promise<void> => {
-    for (let work = queue.take(lane); work; work = queue.take(lane)) await run(work, lane);
+    for (let work = queue.take(lane); work; ) {
+      const started = performance.now();
+      await run(work, lane);
+      work = queue.take(lane, performance.now() - started < QUICK_TASK_MS);
+    }
   };
   await Promise.all(lanes.map(runLane));
 }

@@ -15,19 +15,25 @@ export interface TaskWork {
   readonly splits: Readonly<Record<number, readonly Json[]>>;
 }
 
-/** How many rows a partition's next task should read, given how many tasks it has had and how many rows are left. */
-export type TaskSizes = (tasks: number, rowsLeft: number) => number;
+/**
+ * How many rows a partition's next task should read, given how many tasks it has had, how many rows are left, and whether
+ * its own worker was quick with the last one.
+ */
+export type TaskSizes = (tasks: number, rowsLeft: number, wasQuick?: boolean) => number;
+
+/** A partition's tasks. Whoever takes one says whether the last was quick. */
+export type PartitionTasks = Iterable<TaskWork, unknown, boolean>;
 
 /** A worker at a quarter of its speed takes little longer over this share than the others over all of theirs. */
 const SHARE_OF_REST = 0.3;
 const FIRST_RESULT_ROWS = 2048;
 const RESULT_GROWTH = 32;
 
-/** Ever smaller, so that the workers end together. */
+/** Ever smaller, so that the workers end together. After a quick one, the rest is too little work to share. */
 export const shrinkingSizes =
   (least: number): TaskSizes =>
-  (_, rowsLeft) =>
-    Math.max(least, rowsLeft * SHARE_OF_REST);
+  (_, rowsLeft, wasQuick) =>
+    wasQuick ? Infinity : Math.max(least, rowsLeft * SHARE_OF_REST);
 
 /** As few as can be, and all alike. */
 export const evenSizes =
@@ -80,11 +86,12 @@ export function* divideScan(
   { scan, of, divide }: ScanSplits,
   sizes: TaskSizes,
   cutsSplits: boolean,
-): Generator<TaskWork> {
+): Generator<TaskWork, void, boolean> {
   const waiting = of(whole.partition).toReversed();
   let rowsLeft = waiting.reduce((sum, split) => sum + rowsIn(split), 0);
+  let wasQuick = false;
   for (let tasks = 0; waiting.length > 0; tasks++) {
-    const size = sizes(tasks, rowsLeft);
+    const size = sizes(tasks, rowsLeft, wasQuick);
     // A rest that is much smaller is not worth a task.
     const wanted = rowsLeft < 1.5 * size ? Infinity : size;
     const taken: Json[] = [];
@@ -98,31 +105,31 @@ export function* divideScan(
       rows += rowsIn(head);
       rowsLeft -= rowsIn(head);
     }
-    yield { ...whole, splits: { ...whole.splits, [scan.id]: taken } };
+    wasQuick = yield { ...whole, splits: { ...whole.splits, [scan.id]: taken } };
   }
 }
 
 /** A stage's tasks that have not started, in a queue for each lane. A lane stands for the worker that a partition goes to. */
 export class TaskQueue {
-  private readonly queues: Map<number, Iterator<TaskWork>>;
+  private readonly queues: Map<number, Iterator<TaskWork, unknown, boolean>>;
 
-  constructor(queues: Iterable<readonly [lane: number, Iterable<TaskWork>]>) {
+  constructor(queues: Iterable<readonly [lane: number, PartitionTasks]>) {
     this.queues = new Map([...queues].map(([lane, work]) => [lane, work[Symbol.iterator]()]));
   }
 
   /** The lane's own next task, whose files its worker has cached; else another's. */
-  take(lane: number): TaskWork | undefined {
-    const own = this.takeFrom(lane);
+  take(lane: number, wasQuick = false): TaskWork | undefined {
+    const own = this.takeFrom(lane, wasQuick);
     if (own) return own;
     for (const other of this.queues.keys()) {
-      const work = this.takeFrom(other);
+      const work = this.takeFrom(other, false);
       if (work) return work;
     }
     return undefined;
   }
 
-  private takeFrom(lane: number): TaskWork | undefined {
-    const next = this.queues.get(lane)?.next();
+  private takeFrom(lane: number, wasQuick: boolean): TaskWork | undefined {
+    const next = this.queues.get(lane)?.next(wasQuick);
     if (next && !next.done) return next.value;
     this.queues.delete(lane);
     return undefined;

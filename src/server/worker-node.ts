@@ -32,10 +32,10 @@ export interface WorkerProcess {
   close(): Promise<void>;
 }
 
-/** Partitions are assigned in the order of ids. So after a restart, a machine gets those whose files it has cached. */
-function newWorkerId(): string {
-  const machine = createHash("sha256").update(hostname()).digest("hex").slice(0, 4);
-  return `worker-${machine}${randomBytes(4).toString("hex")}`;
+/** Partitions are assigned in the order of ids. So after a restart, a worker gets those whose files it has cached. */
+function newWorkerId(dataFolder: string): string {
+  const cache = createHash("sha256").update(`${hostname()}:${dataFolder}`).digest("hex").slice(0, 4);
+  return `worker-${cache}${randomBytes(4).toString("hex")}`;
 }
 
 /** Starts a worker that listens at once, and joins its coordinator as soon as that answers. */
@@ -51,7 +51,7 @@ export async function startWorker({
   threads,
   memoryBytes,
   maxHttpConnections,
-  id = newWorkerId(),
+  id = newWorkerId(dataFolder),
 }: WorkerNodeOptions): Promise<WorkerProcess> {
   const security = await openSecurity({ role: "worker", host, secret }, settings);
   const refusal = transportRefusal(coordinator, security.transport);

@@ -165,3 +165,13 @@ test.each(["nullif(o_custkey, 1) NULLS FIRST", "IF(o_custkey < 3, nan(), o_custk
     await expectSame("trino", `SELECT * FROM wide ORDER BY k ${direction}, o_orderkey OFFSET 2 LIMIT 3`, "Join semi");
   },
 );
+
+test("a scan is cut into many tasks under a partial aggregate of few groups, but not of many", async () => {
+  const query = three.connect({ properties: { min_rows_per_task: "1" } });
+  async function scanTasks(key) {
+    const { id } = (await query(`SELECT max(n) FROM (SELECT count(*) n FROM tpch.sf1.lineitem GROUP BY ${key})`)).query;
+    return (await query(`SELECT * FROM system.runtime.tasks WHERE stage_id = '${id}.0'`)).rows.length;
+  }
+  expect(await scanTasks("l_linenumber")).toBeGreaterThan(3);
+  expect(await scanTasks("l_partkey")).toBe(3);
+});
