@@ -72,11 +72,9 @@ async function compare(warehouse: Warehouse): Promise<number> {
   await inShop(warehouse, async (schema) => {
     const source = `files.${quoteIdentifier(warehouse.dataset)}`;
     await schema.run(`CREATE TABLE users AS TABLE ${source}.users`);
-    // A session's id is a hash, so its order is as good as none.
-    await schema.run(
-      `CREATE TABLE events ${warehouse.shuffled ? "SORTKEY (session_id)" : ""} AS TABLE ${source}.events`,
-    );
-    if (warehouse.shuffled) await schema.run("ALTER TABLE events ALTER SORTKEY NONE");
+    // A session's id is a hash, so its order is as good as none. Without a LIMIT, a load would ignore the order.
+    const order = warehouse.shuffled ? `ORDER BY session_id LIMIT ${2 ** 31}` : "";
+    await schema.run(`CREATE TABLE events AS SELECT * FROM ${source}.events ${order}`);
   });
   const before = await measureReading(warehouse);
   const advice = await inShop(warehouse, async (schema) => {

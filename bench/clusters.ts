@@ -51,7 +51,7 @@ export async function startPinnedCluster(
     await remote.close();
     for (const node of nodes) await node.stop();
   };
-  return { ...remote, isSkein: true, close };
+  return { ...remote, isSkein: true, workerFolders: nodes.slice(0, -1).map(({ dataFolder }) => dataFolder), close };
 }
 
 export interface WarehouseEngine extends BenchEngine {
@@ -74,24 +74,21 @@ export async function startOnCopy(
 /** A cache that has not changed for this long, while its tables were read, is full. */
 const SETTLED_MS = 3000;
 
-/** Keeps the cluster busy with the queries until its cache has filled, so that copying slows no engine that is timed. */
-export async function fillCache(engine: WarehouseEngine, queries: readonly string[]): Promise<void> {
+/** Keeps the cluster busy until the caches in these folders have filled, so that copying slows nothing that is timed. */
+export async function fillCache(name: string, folders: readonly string[], read: () => Promise<unknown>): Promise<void> {
   const copies = (): string[] =>
-    readdirSync(engine.data, { recursive: true })
-      .map(String)
-      .filter((name) => name.includes("native_"));
+    folders
+      .flatMap((folder) => readdirSync(folder, { recursive: true, encoding: "utf8" }))
+      .filter((file) => file.includes("native_"));
   const started = performance.now();
   let changed = started;
   let known = "";
   for (let round = 0; round < 2 || performance.now() - changed < SETTLED_MS; round++) {
-    // A query that fails is reported when it is timed.
-    for (const sql of queries) await engine.run(sql).catch(() => undefined);
+    await read();
     const found = copies();
-    const isCopying = found.some((name) => !/native_\d+_\d+$/.test(name));
+    const isCopying = found.some((file) => !/native_\d+_\d+$/.test(file));
     if (round < 2 || isCopying || found.join() !== known) changed = performance.now();
     known = found.join();
   }
-  console.error(
-    `${engine.name}: ${copies().length} files were cached within ${((changed - started) / 1000).toFixed(0)} s`,
-  );
+  console.error(`${name}: ${copies().length} files were cached within ${((changed - started) / 1000).toFixed(0)} s`);
 }

@@ -13,6 +13,8 @@ import { startNodeProcess } from "./server-process.ts";
 export interface BenchEngine {
   readonly name: string;
   readonly isSkein: boolean;
+  /** The `--data` of workers that were started apart from their coordinator. */
+  readonly workerFolders?: readonly string[];
   run(sql: string): Promise<BenchAnswer>;
   close(): Promise<void>;
 }

@@ -69,10 +69,10 @@ async function openEngines(
   for (const workers of options.warehouseWorkers) {
     const skein = await startOnCopy(warehouse, (data) => start(workers, [...flags, ...data], session));
     engines.push(skein);
-    await fillCache(
-      skein,
-      queries.map(({ sql }) => sql),
-    );
+    await fillCache(skein.name, skein.workerFolders ?? [skein.data], async () => {
+      // A query that fails is reported when it is timed.
+      for (const { sql } of queries) await skein.run(sql).catch(() => undefined);
+    });
   }
 }
 

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fetchAll } from "../src/client/client.ts";
 import { machineResources } from "../src/config/resources.ts";
 import { present } from "../src/types/errors.ts";
+import { fillCache } from "./clusters.ts";
 import { measureTime, median } from "./report.ts";
 import { residentMB } from "./stream.ts";
 import { cpuSeconds, sum, type TaskFigures, throttle, type WatchedCluster } from "./watched-cluster.ts";
@@ -159,6 +160,8 @@ export async function measureStraggler(cluster: WatchedCluster, runs: number): P
   const { client, workers } = cluster;
   const share = Math.min(1, (0.8 * machineResources().threads) / workers.length);
   const expected = await fetchAll(client, SCAN_AND_AGGREGATE);
+  const folders = workers.map(({ dataFolder }) => dataFolder);
+  await fillCache("straggler", folders, () => fetchAll(client, SCAN_AND_AGGREGATE));
   let last = expected;
   async function timeAt(speed: number): Promise<number> {
     const ended = new AbortController();
