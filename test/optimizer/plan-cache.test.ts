@@ -1,11 +1,11 @@
 import { afterAll, expect, test, vi } from "vitest";
-import { optimize } from "../../src/optimizer/optimizer.ts";
+import * as optimizer from "../../src/optimizer/optimizer.ts";
 import { areEquivalent } from "../../src/plan/equivalence.ts";
 import { newColumn } from "../../src/plan/expression.ts";
 import { BIGINT } from "../../src/types/sql-type.ts";
 import { startEngine } from "../support/engine.ts";
 
-vi.mock("../../src/optimizer/optimizer.ts", { spy: true });
+const optimize = vi.spyOn(optimizer, "optimize");
 
 const engine = await startEngine();
 afterAll(engine.stop);
