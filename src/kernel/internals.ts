@@ -15,6 +15,12 @@ import { present } from "../types/errors.ts";
 /** Skein chooses join order, build sides and where to aggregate. These passes would choose again, from worse estimates. */
 export const DISABLED_OPTIMIZERS = "join_order,build_side_probe_side,partial_aggregate_pushdown";
 
+/**
+ * Under a small LIMIT, the kernel finds the rows first and fetches their other columns late. That fails on a scan with a
+ * filter on a row's place, as for deleted rows or a part of a file.
+ */
+export const mayFetchLate = (sql: string): boolean => !/\b(file_row_number|file_index)\b/.test(sql);
+
 /** The same value, but the optimizer neither pushes it below a join nor uses its statistics above it. */
 export const barrier = (sql: string): string => `__internal_barrier(${sql})`;
 

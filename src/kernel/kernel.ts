@@ -13,7 +13,7 @@ import type { TextCell } from "../types/postgres-text.ts";
 import { Activity } from "./activity.ts";
 import { ConnectionPool } from "./connection-pool.ts";
 import { translateKernelError } from "./errors.ts";
-import { DISABLED_OPTIMIZERS, UNSPILLABLE_BYTES_QUERY } from "./internals.ts";
+import { DISABLED_OPTIMIZERS, mayFetchLate, UNSPILLABLE_BYTES_QUERY } from "./internals.ts";
 import { InterruptibleConnection } from "./interruptible-connection.ts";
 import { checkLambdaNesting } from "./lambda-limit.ts";
 import { missingScriptFunctions } from "./script-functions.ts";
@@ -94,7 +94,7 @@ export class Kernel {
         "SET GLOBAL order_by_non_integer_literal = true",
         "SET GLOBAL TimeZone = 'UTC'",
         `SET allowed_directories = [${folders.map(quoteText).join(", ")}]`,
-        "SET allowed_configs = ['enable_profiling', 'profiling_output', 'operator_memory_limit', 'perfect_ht_threshold', 'parquet_metadata_cache', 'partitioned_write_flush_threshold', 'preserve_insertion_order']",
+        "SET allowed_configs = ['enable_profiling', 'profiling_output', 'operator_memory_limit', 'perfect_ht_threshold', 'parquet_metadata_cache', 'partitioned_write_flush_threshold', 'preserve_insertion_order', 'late_materialization_max_rows']",
         "SET enable_external_access = false",
         "SET lock_configuration = true",
       ].join(";"),
@@ -197,6 +197,7 @@ export class Kernel {
       ...(keepsFooters ? ["SET SESSION parquet_metadata_cache = true"] : []),
       ...(flushRows ? [`SET SESSION partitioned_write_flush_threshold = ${flushRows}`] : []),
       ...(isSorted ? ["SET SESSION preserve_insertion_order = true"] : []),
+      ...(mayFetchLate(sql) ? [] : ["SET SESSION late_materialization_max_rows = 0"]),
       ...(profileFile ? ["SET enable_profiling = 'json'", `SET profiling_output = ${quoteText(profileFile)}`] : []),
     ].join(";");
     const connection = await this.connections.take(settings);

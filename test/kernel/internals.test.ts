@@ -88,6 +88,15 @@ describe("the optimizer", () => {
     expect(await rowsOf(query(barrier(value)))).toEqual([[null], [null], [null]]);
   });
 
+  test.each([
+    ["file_row_number <> 1 ORDER BY k LIMIT 2", [0, 0, 2, -2]],
+    ["file_row_number >= 4 AND file_row_number < 8 ORDER BY k DESC LIMIT 1", [7, -7]],
+    ["file_index = 0 LIMIT 1 OFFSET 3", [3, -3]],
+  ])("takes a few rows of a file WHERE %s", async (rest, expected) => {
+    await parquet("ten.parquet", "SELECT range AS k, -range AS v FROM range(10)", "COMPRESSION uncompressed");
+    expect(await numbersOf(`SELECT k, v FROM ${readParquet([place("ten.parquet")])} WHERE ${rest}`)).toEqual(expected);
+  });
+
   test("pushes no filter through a fence", async () => {
     const groups = "SELECT range % 100 AS k, count(*) AS n FROM range(1000) GROUP BY k";
     const groupsMade = async (query) => (await findOperator(`SELECT * FROM (${query}) WHERE k = 7`, "aggregate")).rows;

@@ -128,3 +128,12 @@ test("transactions conflict exactly when they add the same key, whatever the bou
   );
   expect(await rows("SELECT count(*), count(DISTINCT k) FROM keyed")).toEqual([[15, 13]]);
 });
+
+test("the first rows in an order are found after a delete", async () => {
+  await create("ranked", "REPLICATED");
+  await run("DELETE FROM ranked WHERE k = 1");
+  expect(await rows("SELECT * FROM ranked ORDER BY k LIMIT 2")).toEqual([
+    [2, 0],
+    [3, 0],
+  ]);
+});
