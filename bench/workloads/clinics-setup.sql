@@ -19,7 +19,7 @@ SELECT n AS visit_id, patient_id, 1 + (patient_id * 7 + if(n % 5 = 0, n, 0)) % 6
   if(patient_id < 40000, 'chronic ', 'acute ') || CAST(n % 97 AS varchar) AS diagnosis,
   CAST(20 + n % 180 + if(patient_id < 10000, 400, 0) AS decimal(9, 2)) AS fee
 FROM (
-  SELECT n, 1 + CAST(floor(300000 * power(n * 7919 % 1000003 / 1000003e0, 2)) AS bigint) AS patient_id
+  SELECT n, 1 + CAST(floor(300000 * power(CAST(n AS bigint) * 7919 % 1000003 / 1000003e0, 2)) AS bigint) AS patient_id
   FROM generate_series(1, 2000000) AS s (n)
 );
 

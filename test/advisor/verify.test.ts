@@ -74,3 +74,13 @@ test("sizes and promises outlive their process, and the sizes hold no constants"
   expect(stdout).toContain("The promise is for 4 workers. Left out: 1 run on another number.");
   expect(stdout).toMatch(/not run {2}SELECT k/);
 });
+
+test("a run of a window over all rows corrects the prediction, whatever bounds its sample gave", async () => {
+  const { query, create, advise } = await newSchema();
+  await create("scores", 120_000, "n AS id, n % 1000 AS score");
+  const sql =
+    "SELECT tile, max(score) FROM (SELECT score, ntile(10) OVER (ORDER BY score, id) tile FROM scores) GROUP BY 1";
+  await query(sql);
+  const moved = (await query(sql)).query.exchangedBytes;
+  expect((await advise(sql)).queries[0].bytesBefore / moved).toBeCloseTo(1, 1);
+});

@@ -55,6 +55,11 @@ export function termOf(expression: Expression, columns: ColumnTerms): Term | und
         return position < 0 ? columns(id) : closedTerm(hashTagged("parameter", position));
       });
     case "call": {
+      if (value.name === "$range" || value.name === "$spread_range") {
+        // Its bounds come from a sample, so they differ from run to run and are unknown to the advisor.
+        const key = termsOf(value.args.slice(0, 1), columns);
+        return key && termOver(hashTagged("range", ...hashesOf(key)), key);
+      }
       const { hash, operands } = shapeOf(value);
       const terms = definitionOf(value).volatile ? undefined : termsOf(operands, columns);
       return terms && termOver(combine(hash, (value.name === "$equal" ? hashBag : hashList)(hashesOf(terms))), terms);

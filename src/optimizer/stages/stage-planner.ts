@@ -300,7 +300,10 @@ export class StagePlanner {
     if (this.fragments.push(fragment) > this.maxStages) throw new Error("The plan keeps asking for more stages");
     if (writesPieces) this.estimates.set(id, estimate);
     const { describer } = estimator;
-    const description = describer && describeStage(fragment, cuts, describer, { stages: this.fragments, workers });
+    // Without the changes for the kernel, which rest on what only a run can know.
+    const description =
+      describer &&
+      describeStage({ ...fragment, root: parts.root }, cuts, describer, { stages: this.fragments, workers });
     this.subplans.set(id, description?.subplan);
     this.ready.push({ fragment, estimator, enoughRows: cuts.enoughRows, description });
     return fragment;
