@@ -55,6 +55,11 @@ async function readAll({ client }: WatchedCluster, sql: string, afterPage?: () =
   return id;
 }
 
+function fillCaches({ client, workers }: WatchedCluster, sql: string): Promise<void> {
+  const folders = workers.map(({ dataFolder }) => dataFolder);
+  return fillCache("workers", folders, () => fetchAll(client, sql));
+}
+
 /** After one run that warms up. */
 async function medianTime(runs: number, work: () => Promise<unknown>): Promise<number> {
   const times: number[] = [];
@@ -120,7 +125,7 @@ export async function measureSorts(cluster: WatchedCluster): Promise<Figures> {
 export async function measureKill(cluster: WatchedCluster): Promise<Figures> {
   const { client, workers } = cluster;
   await fetchAll(client, "SET SESSION join_distribution_type = 'repartitioned'");
-  await fetchAll(client, LONG_QUERY);
+  await fillCaches(cluster, LONG_QUERY);
   const idle = cpuSeconds(...workers);
   const calm = await measureTime(() => fetchAll(client, LONG_QUERY));
   const busy = cpuSeconds(...workers);
@@ -160,8 +165,7 @@ export async function measureStraggler(cluster: WatchedCluster, runs: number): P
   const { client, workers } = cluster;
   const share = Math.min(1, (0.8 * machineResources().threads) / workers.length);
   const expected = await fetchAll(client, SCAN_AND_AGGREGATE);
-  const folders = workers.map(({ dataFolder }) => dataFolder);
-  await fillCache("straggler", folders, () => fetchAll(client, SCAN_AND_AGGREGATE));
+  await fillCaches(cluster, SCAN_AND_AGGREGATE);
   let last = expected;
   async function timeAt(speed: number): Promise<number> {
     const ended = new AbortController();
