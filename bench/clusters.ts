@@ -1,7 +1,7 @@
 /** The Skein clusters that queries are timed on. */
 import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { cpSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { cpSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -78,6 +78,7 @@ const SETTLED_MS = 3000;
 export async function fillCache(name: string, folders: readonly string[], read: () => Promise<unknown>): Promise<void> {
   const copies = (): string[] =>
     folders
+      .filter((folder) => existsSync(folder))
       .flatMap((folder) => readdirSync(folder, { recursive: true, encoding: "utf8" }))
       .filter((file) => file.includes("native_"));
   const started = performance.now();
