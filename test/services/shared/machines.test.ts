@@ -49,8 +49,9 @@ test("sixteen workers that are 20 ms apart give the answers of one", { timeout: 
 test("a plan that must start over leaves out a worker that another cannot reach", async () => {
   const { coordinator, worker } = await network();
   const head = await coordinator(0);
-  const [first, second] = await Promise.all([head, head, head].map((joined) => worker(joined)));
-  await head.hasWorkers(3);
+  // With a third, the window's one task might be on the worker that reaches all, and nothing would fail.
+  const [first, second] = await Promise.all([worker(head), worker(head)]);
+  await head.hasWorkers(2);
   first.setRoute(second, false);
   second.setRoute(first, false);
   const sql = `
