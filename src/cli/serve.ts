@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { setFlagsFromString } from "node:v8";
 import { readEtcFolder, readSettings } from "../config/etc-folder.ts";
 import { pluralize } from "../config/units.ts";
 import {
@@ -16,12 +17,19 @@ import { ENDING_SIGNALS, withInterrupts } from "./interrupts.ts";
 const DEFAULT_PORT = 8080;
 const DEFAULT_HTTPS_PORT = 8443;
 
+/**
+ * V8 counts the buffers that pass through a node against the growth that it allows a small heap, and so would collect the
+ * whole heap after every few megabytes. With this much room, they go in the young generation's cheap collections.
+ */
+const HEAP_GROWTH_PERCENT = 300;
+
 /** Announces a node that has started, and closes it when the process is asked to stop. */
 async function serveUntilStopped(
   node: { drain?(): Promise<void>; close(): Promise<void> },
   banner: string,
   flags: ListenFlags,
 ): Promise<void> {
+  setFlagsFromString(`--heap-growing-percent=${HEAP_GROWTH_PERCENT}`);
   const interrupted = await withInterrupts(ENDING_SIGNALS, async (signal) => {
     process.stdout.write(`${banner}\n`);
     const stops = [once(signal, "abort")];
