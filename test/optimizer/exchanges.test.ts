@@ -78,6 +78,24 @@ test("groups that are nearly as many as the rows get no partial step", async () 
   `);
 });
 
+test.each([
+  ["page", 2, false],
+  ["page", 4, true],
+  ["page, country", 4, false],
+  ["page, country", 100, true],
+  ["visitor", 4, false],
+  ["visitor", 100, true],
+])("many groups by %s on %i workers keep their partial step for a hot one: %s", async (keys, workers, isKept) => {
+  const columns = {
+    page: ["bigint", { distinctValues: 6.5e8, nullFraction: 0.3 }],
+    visitor: ["bigint", { distinctValues: 9e8, mostCommon: [{ value: "0", fraction: 0.05 }] }],
+    country: 7,
+  };
+  const catalog = describedCatalog({ clicks: { rows: 1e9, columns } });
+  const plan = await planQuery(`SELECT ${keys}, count(*) FROM clicks GROUP BY ${keys}`, { catalog, workers });
+  expect(nodesIn(plan, "aggregate").some(({ partial }) => partial)).toBe(isKept);
+});
+
 test("several DISTINCT aggregates are spread by their values, not gathered", async () => {
   expect(
     await onThree("SELECT count(DISTINCT l_partkey), count(DISTINCT l_suppkey), sum(l_tax) FROM tiny.lineitem"),

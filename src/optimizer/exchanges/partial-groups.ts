@@ -6,7 +6,7 @@ import { childrenOf } from "../../plan/traversal.ts";
 import { present } from "../../types/errors.ts";
 import type { Planning } from "../planning.ts";
 import type { ColumnEstimate, Estimate } from "../stats/estimate.ts";
-import { combinationsOf, estimateOf } from "../stats/estimate.ts";
+import { combinationsOf, estimateOf, hottestShare } from "../stats/estimate.ts";
 import type { Estimator } from "../stats/estimator.ts";
 
 /** With more groups than this for each row, a partial step builds a large hash table and saves little. */
@@ -61,6 +61,8 @@ export function partialStepPays(node: Aggregate, { estimator, workers }: Plannin
     return true;
   // The other keys often depend on it too, as the day of a purchase does on the customer, which no estimate shows.
   if (decidingKey(node, input, estimator)) return true;
+  // Without it, all the rows of one group go to one task. These would at least double its share.
+  if (node.keys.reduce((share, key) => share * hottestShare(estimateOf(key, input)), 1) * workers > 1) return true;
   return (
     groups.rows <= input.rows * FEW_GROUPS_PER_ROW ||
     present(partialGroups(node, estimator, workers)) <= input.rows * MAX_GROUPS_PER_ROW

@@ -9,7 +9,7 @@ import type { PlanNode, QueryPlan } from "../../plan/nodes.ts";
 import { childrenOf } from "../../plan/traversal.ts";
 import type { Planning } from "../planning.ts";
 import type { ColumnEstimate } from "../stats/estimate.ts";
-import { estimateOf } from "../stats/estimate.ts";
+import { estimateOf, hottestShare } from "../stats/estimate.ts";
 
 /** A later operator moves about this many rows, unless they are hashed on some of these columns. */
 export interface Preference {
@@ -91,9 +91,8 @@ export function findPreferences(plan: QueryPlan, { estimator }: Planning): Map<P
 
 /** One column must do it alone, since columns of one table often decide one another. */
 function spreadsEvenly(column: ColumnEstimate, workers: number, valuesPerWorker: number): boolean {
-  const { distinct, nullFraction, mostCommon = [], isGuess } = column;
-  const hottest = Math.max(nullFraction, ...mostCommon.map(({ fraction }) => fraction));
-  return !isGuess && distinct >= workers * valuesPerWorker && hottest * workers <= MAX_HOT_VALUE_SHARE;
+  const { distinct, isGuess } = column;
+  return !isGuess && distinct >= workers * valuesPerWorker && hottestShare(column) * workers <= MAX_HOT_VALUE_SHARE;
 }
 
 /** Those of the keys that a repartition of `input` should hash. */

@@ -74,6 +74,10 @@ export function guess(type: SqlType, rows: number): ColumnEstimate {
   return { distinct, domain: distinct, nullFraction: 0, size: typicalSize(type), isGuess: true };
 }
 
+/** The share of the rows that have its most common value, which may be NULL. */
+export const hottestShare = ({ distinct, nullFraction, mostCommon = [] }: ColumnEstimate): number =>
+  Math.max(1 / Math.max(distinct, 1), nullFraction, ...mostCommon.map(({ fraction }) => fraction));
+
 export const bytesPerRow = (estimate: Estimate, columns: readonly Column[]): number =>
   Math.max(
     1,
