@@ -60,7 +60,8 @@ async function relayWithDelay(front, address, roundTripMs) {
  */
 export async function startNetwork(properties = {}, config = []) {
   if (Object.keys(networkInterfaces()).join() !== "lo") throw new Error("Run this with npm run test:shared");
-  shell(`ip link add hub type bridge; ip address add ${HUB}/24 dev hub; ip link set hub up`);
+  // Without an address of its own, a bridge takes a cable's, and machines lose it for seconds when that one is pulled.
+  shell(`ip link add hub address 02:00:00:00:00:01 type bridge; ip address add ${HUB}/24 dev hub; ip link set hub up`);
   const urls = Object.values(properties).filter((value) => value.includes("127.0.0.1"));
   const relays = await Promise.all(urls.map((url) => relay(Number(new URL(url).port))));
   const catalog = Object.fromEntries(
