@@ -84,6 +84,18 @@ describe.each(["trino", "postgresql"])("in the dialect %s", (dialect) => {
     ),
   );
 
+  test.each(["OFFSET 7", "OFFSET 250 LIMIT 10", "LIMIT 120", "OFFSET 9000", "LIMIT 9223372036854775807"])(
+    "ranges number the rows for %s",
+    (bounds) => expectSame(dialect, `SELECT id, s FROM t ORDER BY f DESC, id ${bounds}`, /^(?!.*TopN final).*Ranges/s),
+  );
+
+  test("an aggregate that needs one worker leaves its neighbours spread", () =>
+    expectSame(
+      dialect,
+      "SELECT array_agg(n ORDER BY id), count(DISTINCT s), count(DISTINCT k), sum(d) FROM t",
+      /Aggregate partial sum\(d\)/,
+    ));
+
   const within = (call, order) => `${call} WITHIN GROUP (ORDER BY ${order})`;
   const percentiles = (value) =>
     ["0", "0.07", "0.3333", "0.9", "1"].flatMap((fraction) =>
@@ -121,6 +133,20 @@ test.each(["true", "id < 0"])("PostgreSQL's percentiles of arrays and intervals,
     /^(?!.*percentile_\w+\()/s,
   ),
 );
+
+test("a running sum overflows only if a row's own does", async () => {
+  const sums = (first) => `SELECT sum(CASE WHEN id = 1 THEN ${first} WHEN id > 1189 THEN 5000000000000000000 END)
+    OVER (ORDER BY id) FROM t`;
+  await expectSame("trino", sums("-9000000000000000000"), "Ranges");
+  const [spread, whole] = await Promise.all(
+    [three, one].map((engine) =>
+      engine
+        .connect({ properties })(sums(0))
+        .catch(({ errorName }) => errorName),
+    ),
+  );
+  expect([spread, whole]).toEqual(["NUMERIC_VALUE_OUT_OF_RANGE", "NUMERIC_VALUE_OUT_OF_RANGE"]);
+});
 
 test("PostgreSQL's numerics and intervals are carried", () =>
   expectSame(

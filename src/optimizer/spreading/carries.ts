@@ -69,6 +69,9 @@ function sum(use: WindowCall, rows: RangedRows): Expression {
   const { type } = use.output;
   // Reals are added up as doubles, and rounded once.
   if (type.kind === "real") return sum(withFunction(use, "sum", cast(present(use.args[0]), DOUBLE)), rows);
+  // A range's own sum may overflow although no row's does. PostgreSQL's cast fails with the error that the sum would.
+  if (type.kind === "bigint" && use.args[0]?.type.kind === "bigint")
+    return cast(sum(withFunction(use, "sum", cast(use.args[0], decimal(19, 0))), rows), type, "postgresql");
   const [local, carry] = partsOf(use, rows, operatorFor("sum", type));
   return call("coalesce", cast(call(operatorFor("$add", type), local, carry), type), local, carry);
 }

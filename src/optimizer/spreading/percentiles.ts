@@ -27,8 +27,8 @@ import { present } from "../../types/errors.ts";
 import { DOUBLE } from "../../types/sql-type.ts";
 import { estimateOf } from "../stats/estimate.ts";
 import { groupCalls, joinSingleRows, splitByCalls } from "./aggregate-parts.ts";
-import { separateDistinctSets } from "./distinct-sets.ts";
 import { numberIn } from "./frames.ts";
+import { separateCalls } from "./separate-calls.ts";
 import { operatorFor, type Spreading } from "./spreading.ts";
 import { spreadWindow } from "./windows.ts";
 
@@ -197,7 +197,7 @@ export function spreadPercentiles(node: Aggregate, spreading: Spreading): PlanNo
   if (!spreading.isLarge(node.input) || !spreading.isPartitioned(node.input)) return undefined;
   const parts = splitByCalls(node, groupCalls(node.calls, countingKey), spreading).map((part) => {
     const first = present(part.calls[0]);
-    if (!isCountable(first)) return separateDistinctSets(part, spreading) ?? part;
+    if (!isCountable(first)) return separateCalls(part, spreading) ?? part;
     return isMode(first) ? modeOf(part) : percentilesOf(part, spreading);
   });
   return joinSingleRows(parts);
