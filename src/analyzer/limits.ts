@@ -5,7 +5,7 @@ import type { Constant, Expression } from "../plan/expression.ts";
 import { newColumn } from "../plan/expression.ts";
 import { and, bigint, call, caseWhen, failure, isNull, nullOf, or } from "../plan/expression-builders.ts";
 import { filter, join, ONE_ROW, project } from "../plan/node-builders.ts";
-import type { PlanNode } from "../plan/nodes.ts";
+import type { PlanNode, SortKey } from "../plan/nodes.ts";
 import type * as syntax from "../sql/syntax/expressions.ts";
 import type { Query } from "../sql/syntax/queries.ts";
 import { SkeinError, withPosition } from "../types/errors.ts";
@@ -49,12 +49,12 @@ function limitByNumbering(
   { node, orderBy }: OrderedPlan,
   bounds: Bounds,
   steps: readonly PlanNode[],
-  withTies: boolean,
+  tiedOn: readonly SortKey[] | undefined,
 ): PlanNode {
   const offset = { column: newColumn("offset", BIGINT), value: call("coalesce", bounds.offset, bigint(0)) };
   const count = { column: newColumn("limit", BIGINT), value: bounds.count };
   const number = rankingCall("row_number", orderBy);
-  const rank = withTies ? rankingCall("rank", orderBy) : number;
+  const rank = tiedOn ? rankingCall("rank", tiedOn) : number;
   const numbered: PlanNode = { kind: "window", input: node, partitionBy: [], calls: [...new Set([number, rank])] };
   const isWithin = call("$less_or_equal", call("$subtract", rank.output, offset.column), count.column);
   return filter(join("inner", numbered, project(applySteps(ONE_ROW, steps), [offset, count])), [
@@ -73,10 +73,12 @@ export function applyLimit(plan: OrderedPlan, query: Query, scope: Scope): Order
   if (withTies && query.orderBy.length === 0) {
     throw new SkeinError("MISSING_ORDER_BY", "WITH TIES needs an ORDER BY", query.limit?.at);
   }
+  // The plan's further keys only put ties in order.
+  const tiedOn = withTies ? plan.orderBy.slice(0, query.orderBy.length) : undefined;
   const where = clause("LIMIT clause", scope);
   const bounds = { offset: rowCount(query.offset, "OFFSET", where), count: rowCount(query.limit, "LIMIT", where) };
   if (bounds.offset.kind !== "constant" || bounds.count.kind !== "constant") {
-    return { ...plan, node: limitByNumbering(plan, bounds, where.steps, withTies) };
+    return { ...plan, node: limitByNumbering(plan, bounds, where.steps, tiedOn) };
   }
   const offset = numberOf(bounds.offset) ?? 0;
   const count = numberOf(bounds.count);
@@ -85,8 +87,8 @@ export function applyLimit(plan: OrderedPlan, query: Query, scope: Scope): Order
     ...plan,
     node: offset === 0 && rows === undefined ? input : { kind: "limit", input, orderBy, offset, count: rows },
   });
-  if (!withTies || !count) return withLimit(plan.node, count);
-  const rank = rankingCall("rank", orderBy);
+  if (!tiedOn || !count) return withLimit(plan.node, count);
+  const rank = rankingCall("rank", tiedOn);
   const ranked: PlanNode = { kind: "window", input: plan.node, partitionBy: [], calls: [rank] };
   return withLimit(filter(ranked, [call("$less_or_equal", rank.output, bigint(offset + count))]), undefined);
 }

@@ -13,7 +13,7 @@ import { isOpenParameter, isUntyped, settled } from "./conversions.ts";
 import { translate, translateCondition } from "./expressions.ts";
 import { atPosition, type OrderedPlan, withSortColumns } from "./ordering.ts";
 import { hasDeclaredType } from "./postgres/declared-types.ts";
-import { keepsOrder, mayGroup } from "./postgres/input-order.ts";
+import { keepsOrder, mayGroup, withElementOrder } from "./postgres/input-order.ts";
 import { planRelation } from "./relations.ts";
 import type { Field, RelationPlan, Scope } from "./scope.ts";
 import { expandItems, type Item } from "./select-items.ts";
@@ -123,8 +123,10 @@ export function planSelect(select: Select, sortItems: readonly SortItem[], outer
     value: regroup(settled(value), present(items[index]).at),
   }));
   const isComputed = (_: Assignment, index: number): boolean => outputs[index]?.value.kind !== "column";
+  const isSorted = sortKeys.length > 0 && !select.distinct;
+  const expanded = withElementOrder(applyClauseSteps(kept, selecting), isSorted ? selecting.steps : []);
   const { node: projected, columns } = materialize(
-    extend(applyClauseSteps(kept, selecting), values.filter(isComputed)),
+    extend(expanded.node, values.filter(isComputed)),
     values.map((output, index) => (isComputed(output, index) ? output.column : output.value)),
   );
   const keys = sortKeys.map((key, index) => ({ ...key, value: regroup(key.value, present(sortItems[index]).at) }));
@@ -134,7 +136,10 @@ export function planSelect(select: Select, sortItems: readonly SortItem[], outer
   const rows = select.distinct ? distinct(qualified, uniqueColumns(columns)) : applyClauseSteps(qualified, sorting);
   const inherits =
     keys.length === 0 && !select.distinct && !aggregation.isNeeded && !predicate && keepsOrder(selecting.steps);
-  const { node: sortable, orderBy } = withSortColumns(rows, inherits ? (from.order ?? []) : keys);
+  const { node: sortable, orderBy } = withSortColumns(
+    rows,
+    inherits ? (from.order ?? []) : [...keys, ...expanded.order],
+  );
   const groups = distinctOn.map(({ value }) => regroup(value, select.at));
   const node = groups.length > 0 ? firstOfEach(sortable, groups, orderBy) : sortable;
   const sortColumns = orderBy.flatMap(({ value }) => (value.kind === "column" ? [value] : []));

@@ -17,7 +17,7 @@ import { dependsOn } from "./clause.ts";
 import { translate } from "./expressions.ts";
 import { sortKey } from "./ordering.ts";
 import { frameOffset } from "./postgres/frame-offsets.ts";
-import { inheritedOrder } from "./postgres/input-order.ts";
+import { inheritedWindow } from "./postgres/input-order.ts";
 import {
   distanceToEdge,
   intervalFrameKey,
@@ -42,15 +42,14 @@ export function translateWindowCall(node: syntax.Call, written: syntax.Window, c
   }
   const inner: Clause = { ...clause, name: "argument of a window function", windows: undefined };
   const keys = window.orderBy.map((item) => sortKey(item, translate(item.expression, inner)));
-  // An ORDER BY would change an aggregate's frame.
-  const inherits = keys.length === 0 && !window.frame && functionKind(name, clause.scope) === "window";
-  const orderBy = inherits ? inheritedOrder(node, clause.inputOrder) : keys;
+  const inherited = keys.length === 0 ? inheritedWindow(node, window, clause.scope, clause.inputOrder) : undefined;
+  const ordered = inherited ?? { orderBy: keys };
   const partitionBy = window.partitionBy.map((key) => translate(key, inner));
   const { steps } = clause;
   const add = (windowCall: WindowCall): Expression => addCall(steps, partitionBy, guardArguments(windowCall));
   return add({
     ...translateUse(node, inner),
-    ...(window.frame ? translateFrame(window.frame, orderBy, inner, add) : { orderBy }),
+    ...(window.frame ? translateFrame(window.frame, ordered.orderBy, inner, add) : ordered),
     ignoreNulls: node.nullTreatment === "ignore",
   });
 }
