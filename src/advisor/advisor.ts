@@ -9,6 +9,7 @@
  */
 
 import type { AdviseDistribution } from "../sql/syntax/advice.ts";
+import { groupBy } from "../types/group-by.ts";
 import type { Advice, QueryAdvice, Spread, TableAdvice } from "./answer/advice.ts";
 import { adviceOnCopies } from "./answer/copy-reasons.ts";
 import type { Findings } from "./answer/findings.ts";
@@ -21,7 +22,7 @@ import { reasonsFor } from "./answer/reasons.ts";
 import { runnerUpFor } from "./answer/runner-up.ts";
 import { adviseDesign } from "./design/advised-design.ts";
 import { sizeOfCopies } from "./design/copy-sets.ts";
-import { outcomeOf, totalsOf } from "./design/design.ts";
+import { totalsOf } from "./design/design.ts";
 import { defaultStorageBudget } from "./design/storage.ts";
 import { yieldToEventLoop } from "./event-loop.ts";
 import { sum } from "./figures.ts";
@@ -32,7 +33,7 @@ import { buildModel, type Model, optionAt } from "./scoring/model.ts";
 import type { LayoutOption } from "./scoring/options.ts";
 import { skewOf } from "./skew.ts";
 import { describeLayout } from "./target-engines.ts";
-import { shapeIdOf } from "./workload/entries.ts";
+import { shapeIdOf, type WorkloadEntry } from "./workload/entries.ts";
 import { withForeignKeyJoins } from "./workload/foreign-keys.ts";
 
 /** One worker exchanges nothing, so its advice is for a cluster of this many nodes. */
@@ -89,11 +90,17 @@ async function adviceOnTables(findings: Findings): Promise<TableAdvice[]> {
   return advice;
 }
 
+/** The tables of other catalogs are copied to the warehouse, and the statement will run there. */
+function shapeAfterAdvice(entry: WorkloadEntry, { tables }: Model): string {
+  const isCopied = tables.some(({ table }) => !table.isManaged && table.catalog === entry.catalog);
+  return shapeIdOf(isCopied ? { ...entry, catalog: "warehouse" } : entry);
+}
+
 function adviceOnQueries({ model, before, design }: Findings): QueryAdvice[] {
-  const advice = model.estimators.map((estimator) => {
-    const { at, sql, prepared, weight } = estimator.query;
-    const was = outcomeOf(estimator, before, model.inputs);
-    const is = outcomeOf(estimator, design, model.inputs);
+  const advice = [...groupBy(model.estimators, ({ query }) => query.entry)].map(([entry, parts]) => {
+    const { at, sql, prepared, weight } = entry;
+    const was = totalsOf(model, before, parts);
+    const is = totalsOf(model, design, parts);
     const text = [...(prepared ?? sql).replace(/\s+/g, " ").slice(0, 2 * MAX_SQL_CHARACTERS)].slice(
       0,
       MAX_SQL_CHARACTERS,
@@ -101,12 +108,12 @@ function adviceOnQueries({ model, before, design }: Findings): QueryAdvice[] {
     return {
       line: at?.line ?? null,
       sql: text.join(""),
-      shape: shapeIdOf(estimator.query),
+      shape: shapeAfterAdvice(entry, model),
       weight,
-      bytesBefore: Math.round(was.moved),
-      bytesAfter: Math.round(is.moved),
-      bytesReadBefore: Math.round(was.read),
-      bytesReadAfter: Math.round(is.read),
+      bytesBefore: Math.round(was.moved / weight),
+      bytesAfter: Math.round(is.moved / weight),
+      bytesReadBefore: Math.round(was.read / weight),
+      bytesReadAfter: Math.round(is.read / weight),
     };
   });
   return advice.sort((a, b) => (a.line ?? 0) - (b.line ?? 0));

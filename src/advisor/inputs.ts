@@ -13,7 +13,7 @@ import { asPhysicalTable, findRelation, findTable, gatherFacts, type TableFacts,
 import { TARGET_ENGINES, type TargetEngine } from "./target-engines.ts";
 import { entriesOfScript, type Skipped, weightOf } from "./workload/entries.ts";
 import { type FactsByTable, type JoinEdge, joinGraph, withEffectiveLookups } from "./workload/join-graph.ts";
-import { analyzeWorkload, type Cluster, tablesOf, type WorkloadQuery } from "./workload/workload.ts";
+import { analyzeWorkload, type Cluster, entriesOf, tablesOf, type WorkloadQuery } from "./workload/workload.ts";
 
 /** What key selection and scoring read. */
 export interface AdvisorInputs {
@@ -98,13 +98,22 @@ export async function resolveScope(
       ? { entries: await host.history(), skips: [] }
       : entriesOfScript(script, host.context.environment);
   const workload = await analyzeWorkload(read.entries, host, cluster);
-  const skips = [...read.skips, ...workload.skips].sort((a, b) => (a.line ?? Infinity) - (b.line ?? Infinity) || 0);
   const used = workload.queries.flatMap(tablesOf);
   const given = named.length > 0 || script === undefined ? named : used;
   const readable = script === undefined && named.length === 0 ? used.filter((table) => mayRead(host, table)) : [];
   const chosen = given.length > 0 ? given : await historyTables(host, statement, readable);
   const ids = new Set(chosen.map(tableId));
-  const queries = workload.queries.filter((query) => tablesOf(query).some((table) => ids.has(tableId(table))));
+  const isAboutChosen = (tables: readonly TableName[]): boolean => tables.some((table) => ids.has(tableId(table)));
+  const touching = workload.queries.filter((query) => isAboutChosen(tablesOf(query)));
+  // The loads that filled the tables say nothing of how they will be used.
+  const usesChosen = ({ scans, write }: WorkloadQuery): boolean =>
+    scans.some(({ table }) => ids.has(table)) || Boolean(write?.updatedColumns.length);
+  const queries = script !== undefined || touching.some(usesChosen) ? touching : [];
+  const isWholeScript = script !== undefined && named.length === 0;
+  const missed = workload.skips.flatMap(({ tables, ...skip }) =>
+    isWholeScript || tables.length === 0 || isAboutChosen(tables) ? [skip] : [],
+  );
+  const skips = [...read.skips, ...missed].sort((a, b) => (a.line ?? Infinity) - (b.line ?? Infinity) || 0);
 
   const needed = new Map([...chosen, ...queries.flatMap(tablesOf)].map((table) => [tableId(table), table]));
   // These names are as they are stored, so their case counts.
@@ -135,7 +144,7 @@ export async function resolveScope(
     graph: joinGraph(queries, facts),
   };
   const source = script === undefined ? "history" : "script";
-  const skippedShare = weightOf(skips) / (weightOf(skips) + weightOf(workload.queries)) || 0;
+  const skippedShare = weightOf(skips) / (weightOf(skips) + weightOf(entriesOf(touching))) || 0;
   const others = readable.filter((table) => !ids.has(tableId(table)) && table.catalog !== "system");
   return {
     inputs,

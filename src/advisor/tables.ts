@@ -33,6 +33,8 @@ export interface TableFacts extends PhysicalTable {
   readonly present: Layout;
   /** The rest is known only of a managed table. */
   readonly order: Order;
+  /** DISTRIBUTED BY has set its key, which therefore cannot be updated and is part of each unique key. */
+  readonly hasFixedKey: boolean;
   readonly hasDeclaredPartitions: boolean;
   /** By column: the compressed bytes of a row. */
   readonly storedWidths: ReadonlyMap<string, number>;
@@ -42,6 +44,12 @@ export interface TableFacts extends PhysicalTable {
 
 export const tableId = ({ catalog, schema, name }: TableName): string =>
   [catalog, schema, name].map(quoteIdentifier).join(".");
+
+/** The table that holds a declared partition's rows. Any other is its own whole. */
+export function wholeOf({ catalog, schema, name, metadata }: LoadedTable): TableName {
+  const whole = metadata.kind === "table" && metadata.usualName === undefined ? metadata.partitionOf : undefined;
+  return { catalog, schema, name, ...whole };
+}
 
 export async function findRelation({ catalogs, context }: AdvisorHost, name: QualifiedName): Promise<LoadedTable> {
   const tables = new TableLoader(catalogs, context);
@@ -128,6 +136,7 @@ export async function gatherFacts(host: AdvisorHost, table: PhysicalTable): Prom
     isPart,
     present: fromTableLayout(metadata.layout),
     order: { sortKey: definition?.sortKey ?? [], partitioning: fieldsOf(definition?.partitioning) },
+    hasFixedKey: definition?.distribution?.kind === "hash" && definition.distribution.origin === undefined,
     hasDeclaredPartitions: declaredLevel(definition?.partitioning) !== undefined,
     storedWidths: (await connector?.statistics?.storedWidths?.(host.context, metadata.handle)) ?? new Map(),
     copies: await copiesOf(host, table),

@@ -15,7 +15,7 @@ function formatAmount(amount: number, units: Readonly<Record<string, number>>): 
 
 /** `512MB` as bytes. */
 export const parseBytes = (text: string): number | undefined => parseAmount(text, BYTES);
-export const formatBytes = (bytes: number): string => formatAmount(bytes, BYTES);
+export const formatBytes = (bytes: number): string => formatAmount(Math.round(bytes), BYTES);
 
 /** `30s` as milliseconds. */
 export const parseDuration = (text: string): number | undefined => parseAmount(text, MILLISECONDS);

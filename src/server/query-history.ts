@@ -8,8 +8,16 @@ import type { Expression } from "../sql/syntax/expressions.ts";
 import type { Statement } from "../sql/syntax/statements.ts";
 import { HistoryLog } from "./history-log.ts";
 
-const isRecorded = (statement: Statement): boolean =>
-  traitsOf(statement).hasPlan || statement.kind === "execute" || statement.kind === "executeImmediate";
+const RUN_PLANS: readonly Statement["kind"][] = ["execute", "executeImmediate", "copyFrom", "copyTo"];
+
+const isRecorded = (statement: Statement): boolean => traitsOf(statement).hasPlan || RUN_PLANS.includes(statement.kind);
+
+/** A COPY from a client runs as an INSERT for each batch. */
+const isLoad = (statement: Statement): boolean =>
+  statement.kind === "copyFrom" ||
+  (statement.kind === "insert" &&
+    statement.query?.body.kind === "select" &&
+    statement.query.body.from?.kind === "clientRows");
 
 /** Longer statements are mostly data, and would push out many others. */
 const MAX_ENTRY_CHARACTERS = 64 * 2 ** 10;
@@ -34,16 +42,15 @@ export class QueryHistory {
 
   record(query: Query, statement: Statement, given: readonly Expression[] = [], workers?: number): void {
     const { sql, session, dialect, tasks } = query;
-    const touchesTable = statement.kind === "insert" || tasks.some(({ splits }) => splits > 0);
+    const touchesTable = statement.kind === "insert" || isLoad(statement) || tasks.some(({ splits }) => splits > 0);
     if (!isRecorded(statement) || !touchesTable) return;
-    // A COPY runs as a query or an INSERT, which the advisor could not parse from its text.
-    if (/^copy\b/i.test(sql)) return;
     const prepared = statement.kind === "execute" ? session.prepared.get(statement.name) : undefined;
     const parameters = given.length > 0 ? given : undefined;
     const line = JSON.stringify({
       sql,
       prepared,
       parameters,
+      copiedRows: isLoad(statement) ? query.updateCount : undefined,
       catalog: session.catalog,
       schema: session.schema,
       searchPath: schemasToSearch(session, dialect),

@@ -1,6 +1,7 @@
 /** What each kind of statement does. The type checker keeps the table complete. */
 
 import type { PostgresStatement } from "./syntax/postgres-commands.ts";
+import type { NamedQuery } from "./syntax/queries.ts";
 import type { Write } from "./syntax/statements.ts";
 
 export interface StatementTraits {
@@ -114,6 +115,17 @@ export function mayWrite(statement: PostgresStatement): boolean {
 
 export const hasWritesInWith = (statement: PostgresStatement): boolean =>
   "with" in statement && (statement.with?.queries.some(({ write }) => write) ?? false);
+
+/** Each as a statement, with the queries that come before it. */
+export function writesInWith(statement: PostgresStatement): { named: NamedQuery; write: Write }[] {
+  const clause = "with" in statement ? statement.with : undefined;
+  if (!clause) return [];
+  return clause.queries.flatMap((named, index) =>
+    named.write
+      ? [{ named, write: { ...named.write, with: { ...clause, queries: clause.queries.slice(0, index) } } }]
+      : [],
+  );
+}
 
 export const isWrite = (statement: PostgresStatement): statement is Write =>
   ["insert", "update", "delete", "merge"].includes(statement.kind);

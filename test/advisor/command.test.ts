@@ -81,3 +81,13 @@ test("the history keeps the latest statements within its bound, and survives a t
   expect(numbers.length).toBeLessThan(170);
   expect(numbers).toEqual(numbers.map((_, index) => 401 - numbers.length + index));
 });
+
+test("advice on another catalog is verified by runs on the copies of its tables", async () => {
+  const cwd = temporaryFolder();
+  const sql = "SELECT count(*) FROM nation JOIN region ON n_regionkey = r_regionkey";
+  const flags = ["--workers", "2", "--schema", "tiny"];
+  await skein(["advise", ...flags, "--catalog", "tpch", "--workload", "-", "--apply"], { cwd, input: sql });
+  await skein([...flags, "-e", sql], { cwd });
+  const { stdout } = await skein(["advise", "--verify", "--output-format", "json"], { cwd });
+  expect(JSON.parse(stdout)).toMatchObject({ notRun: 0, queries: [{ runs: 1 }] });
+});

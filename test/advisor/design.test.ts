@@ -170,3 +170,12 @@ test("without a workload, foreign keys stand for the joins", async () => {
   await apply(advice);
   expect((await advise("")).statements).toEqual([]);
 });
+
+test("Trino's dialect finds a layout and a table's metadata whatever their case", async () => {
+  const { schema, query, engine, advise, apply } = await newSchema();
+  const postgres = engine.connect({ schema, properties: { sql_dialect: "postgresql" } });
+  await postgres('CREATE TABLE "Users" LAYOUT "by_Id" DISTRIBUTED RANDOMLY AS SELECT 1 AS id');
+  expect((await query('TABLE "users$layout_by_id"')).rows).toEqual([[1]]);
+  await apply(await advise("SELECT max(id) FROM users"));
+  expect((await query('TABLE "Users$layouts"')).rows).toEqual([]);
+});

@@ -64,7 +64,7 @@ test("filters that statistics cannot judge are measured, and one that fails keep
   await create(
     "notes",
     60_000,
-    "n AS id, n % 20000 AS author, 'note ' || CAST(n AS varchar) AS body, greatest(n, 25000) AS late",
+    "n AS id, n % 20000 AS author, 'note ' || CAST(n AS varchar) AS body, IF(n <= 30000, n % 5000, n) AS late",
     "DISTRIBUTED BY (author)",
   );
   const workload = [

@@ -35,7 +35,7 @@ test("many values are not blamed for skew by their number", () => {
   const measurement = { rows: 90_000, rowsPerNode: [36_000, 29_000, 25_000], nullShare: 0, distinct: 1003 };
   const textWith = (share) => skewObjection(measurement, [{ value: "7", share }]).text;
   expect(textWith(0.001)).toMatch(/^has about 1,000 distinct values, which the hash happens to divide unevenly/);
-  expect(textWith(0.005)).toMatch(/^has some values far more often than others, such as 7 in 0.5%/);
+  expect(textWith(0.005)).toMatch(/^has some values far more often than others, such as 7, in 0.5%/);
 });
 
 test("a join is called colocated only where the plan makes it so", async () => {

@@ -32,8 +32,50 @@ test("a bad constant skips its own statement, wherever it stands among those lik
     { line: 2, weight: 1 },
     { line: 6, weight: 3 },
   ]);
-  expect(queries).toMatchObject([{ line: 4, weight: 6 }]);
+  expect(queries).toMatchObject([{ line: 8, weight: 6 }]);
   expect(skippedShare).toBe(0.4);
+});
+
+test("a bad date in a cast skips its own statement too, and a weight may stand apart from its statement", async () => {
+  const { create, advise } = await newSchema();
+  await create("t", 10, "n AS id, TIMESTAMP '2020-01-01' AS at");
+  const since = (day) => `SELECT id FROM t WHERE at >= CAST('${day}' AS timestamp);\n`;
+  const { skipped, queries } = await advise(`-- weight: 3\n\n${since("2020-02-30")}${since("2020-02-01")}`);
+  expect(skipped).toMatchObject([{ line: 3, weight: 3, reason: expect.stringContaining("2020-02-30") }]);
+  expect(queries).toMatchObject([{ line: 4, weight: 1 }]);
+});
+
+test("only the skipped statements on the advised tables count against the advice", async () => {
+  const [changed, other] = [await newSchema(), await newSchema()];
+  for (const { create } of [changed, other]) await create("t", 10, "n AS id, n AS old");
+  for (const sql of ["max(old)", "min(old)", "sum(old)", "max(id)"]) await changed.query(`SELECT ${sql} FROM t`);
+  for (let run = 0; run < 5; run++) await other.query("SELECT max(id) FROM t");
+  await changed.query("ALTER TABLE t RENAME COLUMN old TO new");
+  expect(await changed.advise()).toMatchObject({ skippedShare: 0.75 });
+  expect(await other.advise()).toMatchObject({ skippedShare: 0, skipped: [] });
+});
+
+test("a history of loads alone leaves the foreign keys to guide the advice", async () => {
+  const { query, advise } = await newSchema();
+  await query("CREATE TABLE a (id bigint PRIMARY KEY, t varchar)");
+  await query("CREATE TABLE b (id bigint, a_id bigint REFERENCES a, t varchar) DISTRIBUTED BY (id)");
+  await query("INSERT INTO a SELECT n, 'a' || CAST(n AS varchar) FROM generate_series(1, 50000) AS s (n)");
+  await query("INSERT INTO b SELECT n, n % 50000 + 1, 'b' FROM generate_series(1, 150000) AS s (n)");
+  expect(await advise()).toMatchObject({ workload: "none", layouts: { a: "BY (id)", b: "BY (a_id)" } });
+});
+
+test("a statement on a declared partition counts for its table, and one that names a layout keeps it", async () => {
+  const { query, advise } = await newSchema();
+  await query(`CREATE TABLE g (id bigint, k int, day int) DISTRIBUTED BY (k)
+    PARTITION BY LIST (day) (PARTITION a VALUES (1), PARTITION b VALUES (2))`);
+  await query("INSERT INTO g SELECT n, 1, n % 2 + 1 FROM generate_series(1, 20000) AS s (n)");
+  expect((await advise("SELECT id, count(*) FROM g_1_prt_a GROUP BY 1")).layouts).toEqual({ g: "BY (id)" });
+  for (const name of ["named", "unused"]) await query(`ALTER TABLE g ADD LAYOUT ${name} DISTRIBUTED RANDOMLY`);
+  const { of } = await advise('SELECT max(id) FROM g; SELECT min(id) FROM "g$layout_named"');
+  expect(of.g.layouts).toMatchObject([
+    { name: "named", action: "keep" },
+    { name: "unused", action: "drop" },
+  ]);
 });
 
 test.each(["'x", '"x', "/* x"])("an unclosed %s costs only its own statement", (open) => {

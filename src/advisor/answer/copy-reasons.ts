@@ -3,7 +3,7 @@
 import { formatBytes } from "../../config/units.ts";
 import { present } from "../../types/errors.ts";
 import type { DropCause } from "../design/copies.ts";
-import { withCopyReplaced, writesToCopy } from "../design/copy-sets.ts";
+import { isReadByName, withCopyReplaced, writesToCopy } from "../design/copy-sets.ts";
 import { outcomeOf, totalsOf } from "../design/design.ts";
 import { storedBytesOfCopy } from "../design/storage.ts";
 import { yieldToEventLoop } from "../event-loop.ts";
@@ -29,6 +29,7 @@ const NOTABLE_READING = 1.1;
 function reasonsToHave(findings: Findings, table: string, copy: Copy): string[] {
   const { model, design } = findings;
   if (!findings.hasWorkload) return ["There is no workload to judge it by."];
+  if (isReadByName(model, { table, copy })) return ["The workload reads it by its name."];
   const readers = model.estimators.filter((each) =>
     outcomeOf(each, design, model.inputs).copyReads.some((read) => read.copy === copy),
   );

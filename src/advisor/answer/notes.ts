@@ -3,12 +3,14 @@
 import { formatBytes } from "../../config/units.ts";
 import type { AdviseDistribution } from "../../sql/syntax/advice.ts";
 import { totalsOf } from "../design/design.ts";
-import { formatList, formatWhole, sum } from "../figures.ts";
+import { formatList, formatWhole } from "../figures.ts";
 import type { AdviceScope } from "../inputs.ts";
 import { optionAt } from "../scoring/model.ts";
 import type { LayoutOption } from "../scoring/options.ts";
 import { sizeOf } from "../scoring/search.ts";
 import type { TableChange } from "../target-engines.ts";
+import { weightOf } from "../workload/entries.ts";
+import { entriesOf } from "../workload/workload.ts";
 import { changeOf, type Findings } from "./findings.ts";
 
 /** A smaller increase is within the error of the prediction. */
@@ -46,7 +48,8 @@ export function notesOn(statement: AdviseDistribution, { source, advised }: Advi
   const { model, isExact, isOutOfRoom } = findings;
   const { queries, dialect, host, nodes } = model.inputs;
   const changes = model.tables.map((_, position) => changeOf(findings, position));
-  const runs = `${formatWhole(sum(queries.map(({ weight }) => weight)))}, of which ${formatWhole(queries.length)} distinct`;
+  const entries = entriesOf(queries);
+  const runs = `${formatWhole(weightOf(entries))}, of which ${formatWhole(entries.length)} distinct`;
   const sources = {
     none: `There is no workload on these tables, so this advice is from the data ${queries.length > 0 ? "and the foreign keys, each taken as one join" : "alone"}.`,
     history: `Statements from the query history: ${runs}.`,

@@ -8,7 +8,7 @@ import { bytesMoved, type Model, optionAt } from "../scoring/model.ts";
 import type { LayoutOption } from "../scoring/options.ts";
 import { applyMove, type Choice, costOfMove, singleMoves, sizeOf } from "../scoring/search.ts";
 import type { TrafficEstimator } from "../scoring/traffic-estimator.ts";
-import { describeSkew } from "../skew.ts";
+import { describeSkew, skewOf } from "../skew.ts";
 import { describeLayout } from "../target-engines.ts";
 import type { TableAdvice } from "./advice.ts";
 import type { Findings } from "./findings.ts";
@@ -16,6 +16,8 @@ import { objectionTo, refusedKeysOf } from "./reasons.ts";
 
 /** A replicated table that more statements than this read is not planned again for them all. */
 const MAX_REPLANNED = 8;
+
+const NO_BETTER = "It would do as well, and no better.";
 
 /** Keys are compared before any second layout is added. */
 function caveatOn({ design }: Findings, readers: readonly TrafficEstimator[]): string {
@@ -62,7 +64,7 @@ function explainLoss(findings: Findings, position: number, other: Choice, added:
     return `${saving} that gain is too small to be worth rewriting ${formatBytes(table.bytes)}.`;
   }
   const largest = Math.max(extra, reading, copies, exchanges);
-  if (largest < 1) return "It would do as well, and no better.";
+  if (largest < 1) return NO_BETTER;
   if (largest === extra || (largest === exchanges && extra > 0))
     return `${subject} would move about ${formatBytes(extra)} more.`;
   if (largest === exchanges) return `${saving} it would need more exchanges.`;
@@ -72,6 +74,8 @@ function explainLoss(findings: Findings, position: number, other: Choice, added:
   const lookups = (option: LayoutOption): number => option.candidate?.uses.lookups ?? 0;
   if (lookups(winner) > lookups(loser)) return "Lookups would have to ask every node.";
   const measurement = loser.candidate?.measurement;
+  const winning = winner.candidate?.measurement;
+  if (measurement && winning && skewOf(measurement.rowsPerNode) <= skewOf(winning.rowsPerNode)) return NO_BETTER;
   return `${saving} the rows would be less even${measurement ? ` (${describeSkew(measurement.rowsPerNode)})` : ""}.`;
 }
 

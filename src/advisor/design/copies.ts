@@ -17,6 +17,7 @@ import {
   copiesIn,
   covers,
   fitsIn,
+  isReadByName,
   narrowed,
   sizeOfCopies,
   upkeepOf,
@@ -185,6 +186,7 @@ class CopySearch {
   private async prune(): Promise<void> {
     const { model } = this;
     for (const held of copiesIn(model, this.design).reverse()) {
+      if (isReadByName(model, held)) continue;
       const { copy, table } = held;
       const reads = this.readsOf(held);
       const isFree = copy.existing && writesToCopy(present(model.tables[positionOf(model, table)]), copy).length === 0;

@@ -6,7 +6,7 @@ import { type Copy, keyOf, shapeOf } from "../layout.ts";
 import { READ_COST, STORAGE_COST, TASK_BYTES, type Write } from "../scoring/costs.ts";
 import type { Model } from "../scoring/model.ts";
 import type { TableLayoutOptions } from "../scoring/options.ts";
-import { widthOf } from "../tables.ts";
+import { tableId, widthOf } from "../tables.ts";
 import { type Design, withTable } from "./design.ts";
 import { storedBytesOfCopy, uncompressedBytes } from "./storage.ts";
 
@@ -36,6 +36,15 @@ export const narrowed = ({ layout, sortKey }: Copy, columns: readonly string[]):
 
 export const covers = (copy: Copy, wanted: Copy): boolean =>
   wanted.columns.every((name) => copy.columns.includes(name)) && shapeOf(copy) === shapeOf(wanted);
+
+/** A statement that reads `t$layout_name` would fail without it. */
+export function isReadByName({ inputs }: Model, { table, copy }: Addition): boolean {
+  const { catalog, schema, name } = present(inputs.facts.get(table));
+  const { existing } = copy;
+  return (
+    existing !== undefined && inputs.facts.has(tableId({ catalog, schema, name: `${name}$layout_${existing.name}` }))
+  );
+}
 
 /** Without `next`, the copy is taken out. */
 export function withCopyReplaced(design: Design, { table, copy }: Addition, next?: Copy): Design {

@@ -2,11 +2,11 @@
 
 import { formatType, type SqlType } from "../../types/sql-type.ts";
 import { formatEstimate, formatPercent, formatTimes, formatWhole } from "../figures.ts";
-import { type Key, keyText } from "../layout.ts";
+import { type Key, keyOf, keyText } from "../layout.ts";
 import { describeSkew } from "../skew.ts";
 import type { TableFacts } from "../tables.ts";
-import type { TargetEngine } from "../target-engines.ts";
-import type { KeyUses } from "../workload/join-graph.ts";
+import { TARGET_ENGINES, type TargetEngine } from "../target-engines.ts";
+import { type KeyUses, sameKey } from "../workload/join-graph.ts";
 import type { HeavyHitter, KeyMeasurement } from "./measurement.ts";
 
 export interface Objection {
@@ -36,7 +36,7 @@ function causeOfSkew(
   const values = `${formatEstimate(distinct)} distinct ${distinct === 1 ? "value" : "values"}`;
   if (distinct < FEW_VALUES_PER_NODE * nodes) return `has only ${values} for ${formatWhole(nodes)} nodes`;
   if (top && topShare * distinct > 2)
-    return `has some values far more often than others, such as ${top.value} in ${formatPercent(top.share)} of the rows`;
+    return `has some values far more often than others, such as ${top.value}, in ${formatPercent(top.share)} of the rows`;
   return `has ${values}, which the hash happens to divide unevenly`;
 }
 
@@ -60,8 +60,12 @@ export function staticObjections(table: TableFacts, key: Key, uses: KeyUses, dia
   const object = (kind: Objection["kind"], text: string): void => void objections.push({ kind, text });
   if (key.length > maxKeyColumns) object("illegal", `has several columns, and ${engine} takes one`);
   const unique = table.uniqueKeys.find((columns) => key.some((name) => !columns.includes(name)));
-  if (unique && enforcesUniqueKeys) object("illegal", `is not part of the unique key ${keyText(unique)}`);
-  if (uses.updates > 0 && !updatesKeys) object("illegal", "is updated by the workload, and a key cannot be");
+  // The advised statement would bring Greenplum's rules, but a key that stays keeps its own.
+  const isExempt =
+    dialect === TARGET_ENGINES.skein && table.isManaged && !table.hasFixedKey && sameKey(key, keyOf(table.present));
+  if (unique && enforcesUniqueKeys && !isExempt) object("illegal", `is not part of the unique key ${keyText(unique)}`);
+  if (uses.updates > 0 && !updatesKeys && !isExempt)
+    object("illegal", "is updated by the workload, and a key cannot be");
   const types = table.columns.filter(({ name }) => key.includes(name)).map(({ type }) => type);
   const unhashed = types.find(({ kind }) => dialect.unhashedTypes?.includes(kind));
   if (unhashed) object("illegal", `is of type ${formatType(unhashed)}, which ${engine} does not hash`);

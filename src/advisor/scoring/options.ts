@@ -107,9 +107,11 @@ export function optionsOf(
   const choices = [...partitionedChoices(table, candidates, inputs), ...replicas];
   const isListed = choices.some(({ layout }) => sameLayout(layout, table.present));
   const mayStay = canKeep && !(stored && (hasObjection(stored, "skewed") || hasObjection(stored, "illegal")));
+  // A key that only tends to be bad is judged by the costs, if any statement reads the table.
+  const staysFree = isListed || !stored || (mayStay && tableScans.length > 0);
   const option = (choice: Choice, isAllowed: boolean): LayoutOption => {
     const isReplicated = choice.layout.kind === "replicated";
-    const isKept = sameLayout(choice.layout, table.present) && (isListed || !stored);
+    const isKept = sameLayout(choice.layout, table.present) && staysFree;
     const unevenness = choice.candidate ? slowdown(choice.candidate) : 1;
     const scans = tableScans.map(
       ({ query, use }) =>

@@ -2,13 +2,15 @@
 
 import { createHash } from "node:crypto";
 import type { Namespace } from "../../analyzer/names.ts";
+import { cast } from "../../sql/grammar/nodes.ts";
 import { Lexer, type TokenKind } from "../../sql/lexer.ts";
-import { parseStatement } from "../../sql/parser.ts";
+import { parsePostgresStatement, parseStatement } from "../../sql/parser.ts";
 import { preparedDialect } from "../../sql/prepared-text.ts";
 import { splitNames } from "../../sql/quoting.ts";
 import type { Expression } from "../../sql/syntax/expressions.ts";
-import type { Statement } from "../../sql/syntax/statements.ts";
+import type { PostgresStatement } from "../../sql/syntax/postgres-commands.ts";
 import { asSkeinError, type Position, SkeinError } from "../../types/errors.ts";
+import { literalType } from "../../types/postgres-coercion.ts";
 import { sum } from "../figures.ts";
 import { statementsOfScript } from "./script.ts";
 
@@ -18,6 +20,8 @@ export interface WorkloadEntry extends Namespace {
   readonly prepared?: string;
   /** The values of `$n`, where the client sent them apart from the text. */
   readonly parameters?: readonly Expression[];
+  /** For a COPY into a table. */
+  readonly copiedRows?: number;
   /** Its place in a file. */
   readonly at?: Position;
   readonly weight?: number;
@@ -51,10 +55,16 @@ export function toSkipped(error: unknown, { at, weight = 1 }: Pick<WorkloadEntry
 const WEIGHT_COMMENT = /^\s*--\s*weight\s*[:=]\s*(.*?)\s*$/i;
 const MAX_WEIGHT = 1e12;
 
-/** From any of the comment lines right above the statement. */
+const COMMENT_OR_BLANK = /^\s*(--|$)/;
+
+/** From any of the comment lines above the statement. */
 function weightAbove(lines: readonly string[], { line }: Position): number {
   let written: string | undefined;
-  for (let index = line - 2; written === undefined && lines[index]?.trimStart().startsWith("--"); index--) {
+  for (
+    let index = line - 2;
+    written === undefined && index >= 0 && COMMENT_OR_BLANK.test(lines[index] ?? "");
+    index--
+  ) {
     written = WEIGHT_COMMENT.exec(lines[index] ?? "")?.[1];
   }
   if (written === undefined) return 1;
@@ -125,7 +135,7 @@ export const shapeIdOf = (entry: WorkloadEntry): string =>
 export const weightOf = (entries: readonly { readonly weight: number }[]): number =>
   sum(entries.map(({ weight }) => weight));
 
-/** Groups the entries that differ only in constants, each group in the order given. The most frequent come first. */
+/** Groups the entries that differ only in constants. The most frequent come first, also within a group. */
 export function groupByShape(entries: readonly WorkloadEntry[]): WeightedEntry[][] {
   const byShape = new Map<string, WeightedEntry[]>();
   for (const entry of entries) {
@@ -138,20 +148,24 @@ export function groupByShape(entries: readonly WorkloadEntry[]): WeightedEntry[]
   return [...byShape.values()]
     .map((group) => ({ group, weight: weightOf(group) }))
     .sort((a, b) => b.weight - a.weight)
-    .map(({ group }) => group);
+    .map(({ group }) => group.sort((a, b) => b.weight - a.weight));
 }
 
 /** The statement that the entry runs in the end. */
-export function statementOf({ sql, prepared, parameters = [], dialect, at }: WorkloadEntry): {
-  statement: Statement;
+export async function statementOf({ sql, prepared, parameters = [], dialect, at }: WorkloadEntry): Promise<{
+  statement: PostgresStatement;
   parameters: readonly Expression[];
-} {
-  const statement = parseStatement(sql, { origin: at, dialect });
+}> {
+  const statement = await parsePostgresStatement(sql, { origin: at, dialect });
   if (statement.kind !== "execute" && statement.kind !== "executeImmediate") return { statement, parameters };
   const text = statement.kind === "execute" ? prepared : statement.text;
   if (text === undefined) throw new SkeinError("NOT_FOUND", "No PREPARE comes before this EXECUTE");
-  return {
-    statement: parseStatement(text, { dialect: preparedDialect(text) ?? dialect }),
-    parameters: statement.parameters,
-  };
+  const inner = parseStatement(text, { dialect: preparedDialect(text) ?? dialect });
+  if (inner.kind !== "prepare") return { statement: inner, parameters: statement.parameters };
+  // A session keeps the types of the parameters as a PREPARE around the text.
+  const typed = statement.parameters.map((value, index) => {
+    const type = inner.types?.[index];
+    return type ? cast(value, literalType(type), value.at) : value;
+  });
+  return { statement: inner.statement, parameters: typed };
 }

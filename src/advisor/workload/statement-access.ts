@@ -1,6 +1,7 @@
 import type { QualifiedName } from "../../sql/syntax/names.ts";
+import type { PostgresStatement } from "../../sql/syntax/postgres-commands.ts";
 import type { FromItem, Query, Select } from "../../sql/syntax/queries.ts";
-import type { Delete, Merge, Statement, Update } from "../../sql/syntax/statements.ts";
+import type { Delete, Merge, Update } from "../../sql/syntax/statements.ts";
 
 export interface WriteSyntax {
   readonly table: QualifiedName;
@@ -45,15 +46,25 @@ function updatedColumnsOf(statement: Update | Delete | Merge): string[] {
 }
 
 /** Undefined for a statement whose cost does not depend on any layout. */
-export function statementAccessOf(statement: Statement): StatementAccess | undefined {
+export function statementAccessOf(statement: PostgresStatement, copiedRows?: number): StatementAccess | undefined {
   switch (statement.kind) {
     case "query":
       return { query: statement };
     case "createTableAs":
+    case "declareCursor":
+    case "copyTo":
+    case "copyOut":
       return { query: statement.query };
+    case "copyFrom":
+    case "copyIn":
+      // Only a run tells how much it loads.
+      return copiedRows === undefined
+        ? undefined
+        : { write: { table: statement.table.name, kind: "insert", updatedColumns: [], rows: copiedRows } };
     case "insert": {
       const { query } = statement;
-      const write = { table: statement.table.name, kind: statement.kind, updatedColumns: [] };
+      const updatedColumns = statement.onConflict?.assignments?.map(({ column }) => column) ?? [];
+      const write = { table: statement.table.name, kind: statement.kind, updatedColumns };
       if (query && query.body.kind !== "values") {
         const { with: named, at } = statement;
         return { query: named ? { kind: "query", with: named, body: query, orderBy: [], at } : query, write };

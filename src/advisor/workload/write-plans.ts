@@ -36,3 +36,13 @@ export function planWrite(statement: Write, definition: TableDefinition, key: Ke
   const { plan, columns } = planChanges(statement, { definition, distributionKey: key }, Scope.root(analysis));
   return withTarget(plan, namesOf(columns), key);
 }
+
+/** Those that it changes in rows that exist. As in a key, one whose value provably stays does not count. */
+export function changedColumns(statement: Write, definition: TableDefinition, given: Analysis): string[] {
+  if (statement.kind === "insert" && !statement.onConflict) {
+    planWrite(statement, definition, [], given);
+    return [];
+  }
+  const table = { definition, distributionKey: namesOf(definition.columns) };
+  return [...planChanges(statement, table, Scope.root({ ...given, shared: new Map() })).moved];
+}

@@ -193,6 +193,15 @@ export const returnedColumns = ({ returned }: Changes): ResultColumn[] =>
     isComputed: isDeclared === false,
   }));
 
+/** What RETURNING gives, straight from the plan that finds the changes. */
+export function returnedRelation({ plan, returned }: Changes): RelationPlan {
+  const outputs = plan.outputs.slice(plan.outputs.length - returned.length);
+  return {
+    node: plan.root,
+    fields: returned.map((field, index) => ({ ...field, column: present(outputs[index]).column })),
+  };
+}
+
 /** What RETURNING gives, read from the list that was set aside. */
 export function planReturnedRows(table: TableName, listed: TableMetadata, { returned }: Changes): OrderedPlan {
   const { node, column, has } = scanStoredRows(table, "changes", listed);

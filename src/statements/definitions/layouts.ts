@@ -1,5 +1,6 @@
 /** ALTER TABLE ... ADD LAYOUT and DROP LAYOUT. */
 
+import { onlySpelling } from "../../analyzer/name-resolution.ts";
 import type { TableName } from "../../analyzer/names.ts";
 import type { TableDefinition } from "../../spi/writes.ts";
 import type { TableChange } from "../../sql/syntax/definitions.ts";
@@ -13,12 +14,23 @@ type LayoutChange = Extract<TableChange, { kind: "addLayout" | "dropLayout" }>;
 export const isLayoutChange = (change: TableChange): change is LayoutChange =>
   change.kind === "addLayout" || change.kind === "dropLayout";
 
+/** As in a table's name, case counts only in PostgreSQL's dialect. */
+async function storedLayoutName(run: StatementRun, table: TableName, name: string): Promise<string> {
+  if (run.context.environment.dialect === "postgresql") return name;
+  const names = (await describeOwned(run, table)).layouts?.map((layout) => layout.name) ?? [];
+  return onlySpelling(
+    name,
+    names.filter((each) => each.toLowerCase() === name.toLowerCase()),
+  );
+}
+
 export async function changeLayouts(run: StatementRun, table: TableName, change: LayoutChange): Promise<void> {
   const { at } = change;
   const manager = await withErrorPosition(at, async () => writerOf(run, table, "manager", ["OWNERSHIP"]));
   if (change.kind === "dropLayout") {
+    const name = await storedLayoutName(run, table, change.name);
     return ignoreErrors(["NOT_FOUND"], change.ifExists, () =>
-      changeCatalog(run, table.catalog, { kind: "dropLayout", table: localName(table), name: change.name }, at),
+      changeCatalog(run, table.catalog, { kind: "dropLayout", table: localName(table), name }, at),
     );
   }
   await ignoreErrors(["ALREADY_EXISTS"], change.ifNotExists, () =>

@@ -6,8 +6,9 @@
 import { randomUUID } from "node:crypto";
 import type { TableName } from "../../analyzer/names.ts";
 import type { RelationPlan, Scope } from "../../analyzer/scope.ts";
+import { returnedRelation } from "../../analyzer/writes/change-list.ts";
 import { planChanges } from "../../analyzer/writes/changes.ts";
-import { hasWritesInWith } from "../../sql/statement-traits.ts";
+import { hasWritesInWith, writesInWith } from "../../sql/statement-traits.ts";
 import type { Call } from "../../sql/syntax/expressions.ts";
 import type { NamedQuery, Query, SampledRelation, Table } from "../../sql/syntax/queries.ts";
 import type { Write } from "../../sql/syntax/statements.ts";
@@ -19,16 +20,6 @@ import { catalogWriter, findRelation, fullName, localName, withStoredColumnNames
 import { maintain, retryOnConflict } from "./write-rows.ts";
 
 const VOLATILE = /^(rand(om)?|nextval|setval|(gen_random_)?uuid|clock_timestamp|timeofday|shuffle)$/;
-
-/** Each write as a statement, with the queries that come before it. */
-function partsOf(statement: Query | Write): { named: NamedQuery; write: Write }[] {
-  const clause = present(statement.with);
-  return clause.queries.flatMap((named, index) =>
-    named.write
-      ? [{ named, write: { ...named.write, with: { ...clause, queries: clause.queries.slice(0, index) } } }]
-      : [],
-  );
-}
 
 function mayVary({ query }: NamedQuery): boolean {
   return (syntaxNodes(query) as readonly (Query | Call | SampledRelation)[]).some((node) => {
@@ -81,7 +72,7 @@ async function runParts<T>(
 ): Promise<T> {
   const written = new Map<NamedQuery, () => RelationPlan>();
   const pinned = run.with({ pinned: { tables: (await run.analysis(statement)).tables, written } });
-  for (const { named, write } of partsOf(statement)) {
+  for (const { named, write } of writesInWith(statement)) {
     await changeRows(await withStoredColumnNames(write, pinned), pinned, async (rows) => void written.set(named, rows));
   }
   return main(pinned);
@@ -117,7 +108,7 @@ export async function runWithWrites<T>(
 }
 
 const writesOf = (statement: Query | Write): Write[] => [
-  ...partsOf(statement).map(({ write }) => write),
+  ...writesInWith(statement).map(({ write }) => write),
   ...(statement.kind === "query" ? [] : [statement]),
 ];
 
@@ -130,14 +121,7 @@ export async function withPlannedWrites(statement: Query | Write, run: Statement
     const write = await withStoredColumnNames(named.write, run);
     const begun = await beginModification(write, run)(await findRelation(run, write.table.name, "table"));
     await begun.close();
-    written.set(named, (scope) => {
-      const { plan, returned } = planChanges(write, begun, scope);
-      const outputs = plan.outputs.slice(plan.outputs.length - returned.length);
-      return {
-        node: plan.root,
-        fields: returned.map((field, index) => ({ ...field, column: present(outputs[index]).column })),
-      };
-    });
+    written.set(named, (scope) => returnedRelation(planChanges(write, begun, scope)));
   }
   return run.with({ pinned: { written } });
 }

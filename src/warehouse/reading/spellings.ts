@@ -1,7 +1,9 @@
 import type { Spellings, StatementContext } from "../../spi/connector.ts";
+import { splitSuffix } from "../../spi/history.ts";
 import { TEMP_SCHEMA } from "../../spi/writes.ts";
 import { isReservedSchema, storedSchema } from "../catalog/names.ts";
 import type { Sessions } from "../catalog/sessions.ts";
+import { hasLayouts } from "../layouts/layout-tables.ts";
 import type { StoredRelation, WarehouseSnapshot } from "../model.ts";
 import { findRelation } from "../model.ts";
 
@@ -13,6 +15,23 @@ function capitalizedIn(snapshot: WarehouseSnapshot): readonly StoredRelation[] {
     capitalized.get(snapshot) ?? [...snapshot.relations.values()].filter(({ name }) => name !== name.toLowerCase());
   capitalized.set(snapshot, found);
   return found;
+}
+
+function relationsCalled(snapshot: WarehouseSnapshot, schema: string, lower: string): StoredRelation[] {
+  const plain = findRelation(snapshot, { schema, name: lower });
+  const others = capitalizedIn(snapshot).filter((each) => each.schema === schema && each.name.toLowerCase() === lower);
+  return plain ? [plain, ...others] : others;
+}
+
+/** Of a name such as `t$snapshots` or `t$layout_by_day`. */
+function suffixedSpellings(snapshot: WarehouseSnapshot, schema: string, lower: string): string[] {
+  const { base, suffix } = splitSuffix(lower);
+  if (suffix === undefined) return [];
+  return relationsCalled(snapshot, schema, base).flatMap((table) => {
+    const layouts = hasLayouts(table) ? table.layouts.map(({ name }) => `layout_${name}`) : [];
+    const spelled = layouts.filter((each) => each.toLowerCase() === suffix);
+    return (spelled.length > 0 ? spelled : [suffix]).map((each) => `${table.name}$${each}`);
+  });
 }
 
 export function warehouseSpellings(sessions: Sessions): Spellings {
@@ -27,13 +46,8 @@ export function warehouseSpellings(sessions: Sessions): Spellings {
       if (stored === undefined) return [];
       const snapshot = await sessions.snapshot(context);
       const lower = table.toLowerCase();
-      const others = capitalizedIn(snapshot).filter(
-        (each) => each.schema === stored && each.name.toLowerCase() === lower,
-      );
-      return [
-        ...(findRelation(snapshot, { schema: stored, name: lower }) ? [lower] : []),
-        ...others.map(({ name }) => name),
-      ];
+      const own = relationsCalled(snapshot, stored, lower).map(({ name }) => name);
+      return own.length > 0 ? own : suffixedSpellings(snapshot, stored, lower);
     },
   };
 }
