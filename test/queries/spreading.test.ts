@@ -134,6 +134,13 @@ test.each(["true", "id < 0"])("PostgreSQL's percentiles of arrays and intervals,
   ),
 );
 
+test("each worker keeps only its first rows for a deep page", () =>
+  expectSame(
+    "trino",
+    "SELECT o_orderkey FROM tpch.tiny.orders ORDER BY o_totalprice, 1 OFFSET 198 LIMIT 3",
+    /Ranges.*TopN partial 201/s,
+  ));
+
 test("a running sum overflows only if a row's own does", async () => {
   const sums = (first) => `SELECT sum(CASE WHEN id = 1 THEN ${first} WHEN id > 1189 THEN 5000000000000000000 END)
     OVER (ORDER BY id) FROM t`;

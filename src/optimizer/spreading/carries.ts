@@ -7,6 +7,7 @@ import { bigint, call, caseWhen, cast, isNull, or } from "../../plan/expression-
 import type { WindowCall } from "../../plan/nodes.ts";
 import { present } from "../../types/errors.ts";
 import { DOUBLE, decimal, isFloating, isInteger, isJson, isNested, isNumeric } from "../../types/sql-type.ts";
+import { type Estimate, estimateOf } from "../stats/estimate.ts";
 import { numberIn, openSideOf, readsAllRows } from "./frames.ts";
 import type { RangedRows } from "./ranged-rows.ts";
 import { operatorFor } from "./spreading.ts";
@@ -65,12 +66,21 @@ function count(use: WindowCall, rows: RangedRows): Expression {
   return add(local, call("coalesce", carry, bigint(0)));
 }
 
+/** Far enough below a bigint's limit that a poor estimate of the rows does no harm. */
+const SMALL_SUM = 2 ** 50;
+
+function hasSmallSum(value: Expression, estimate: Estimate | undefined): boolean {
+  if (!estimate) return false;
+  const { low = -Infinity, high = Infinity } = estimateOf(value, estimate);
+  return Math.max(-low, high) * estimate.rows < SMALL_SUM;
+}
+
 function sum(use: WindowCall, rows: RangedRows): Expression {
   const { type } = use.output;
   // Reals are added up as doubles, and rounded once.
   if (type.kind === "real") return sum(withFunction(use, "sum", cast(present(use.args[0]), DOUBLE)), rows);
   // A range's own sum may overflow although no row's does. PostgreSQL's cast fails with the error that the sum would.
-  if (type.kind === "bigint" && use.args[0]?.type.kind === "bigint")
+  if (type.kind === "bigint" && use.args[0]?.type.kind === "bigint" && !hasSmallSum(use.args[0], rows.estimate))
     return cast(sum(withFunction(use, "sum", cast(use.args[0], decimal(19, 0))), rows), type, "postgresql");
   const [local, carry] = partsOf(use, rows, operatorFor("sum", type));
   return call("coalesce", cast(call(operatorFor("$add", type), local, carry), type), local, carry);

@@ -18,6 +18,7 @@ import type {
 import { outputIds } from "../../plan/traversal.ts";
 import { present } from "../../types/errors.ts";
 import { BIGINT } from "../../types/sql-type.ts";
+import type { Estimate } from "../stats/estimate.ts";
 import { overCopy, type Spreading } from "./spreading.ts";
 
 /** The ranges that a carry comes from. */
@@ -49,13 +50,15 @@ function addCall<C extends WindowCall>(calls: Map<string, C>, use: C): Column {
  */
 export class RangedRows {
   readonly orderBy: readonly SortKey[];
+  readonly estimate: Estimate | undefined;
   private readonly locals = new Map<string, WindowCall>();
   private readonly summaries = new Map<string, AggregateCall>();
   private readonly carries = new Map<string, WindowCall>();
   private readonly range = newColumn("range", BIGINT);
   private readonly summarized = newColumn("range", BIGINT);
 
-  constructor(orderBy: readonly SortKey[]) {
+  constructor(orderBy: readonly SortKey[], estimate?: Estimate) {
+    this.estimate = estimate;
     this.orderBy = orderBy;
   }
 

@@ -59,7 +59,7 @@ function withTotals(
 
 /** The calls have one order. */
 function withOrderedCalls(input: PlanNode, calls: readonly WindowCall[], spreading: Spreading): PlanNode {
-  const rows = new RangedRows(present(calls[0]).orderBy);
+  const rows = new RangedRows(present(calls[0]).orderBy, spreading.planning.estimator.of(input));
   const nearby = calls.filter(isNearby);
   const number = rankingCall("row_number", rows.orderBy);
   const carried = [...calls.filter((use) => !isNearby(use)), ...(nearby.length > 0 ? [number] : [])];
