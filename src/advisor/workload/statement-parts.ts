@@ -14,7 +14,7 @@ import { isWrite, writesInWith } from "../../sql/statement-traits.ts";
 import type { PostgresStatement } from "../../sql/syntax/postgres-commands.ts";
 import type { NamedQuery } from "../../sql/syntax/queries.ts";
 import type { Write } from "../../sql/syntax/statements.ts";
-import { SkeinError } from "../../types/errors.ts";
+import { present, SkeinError } from "../../types/errors.ts";
 import type { AdvisorHost } from "../host.ts";
 import type { Key } from "../layout.ts";
 import { findTable, tableId, wholeOf } from "../tables.ts";
@@ -47,7 +47,7 @@ async function describeWrite(
   host: AdvisorHost,
   { tables, environment }: Analysis,
 ): Promise<{ spelled: Write; definition: TableDefinition } | undefined> {
-  const table = await findTable(host, statement.table.name);
+  const table = tables.describe(statement.table.name, environment);
   const definition = await host.catalogs.get(table.catalog)?.manager?.describe(host.context, table);
   const describe = async (name: Write["table"]["name"]) => tables.describe(name, environment);
   return definition && { definition, spelled: await respellColumns(statement, environment.dialect, describe) };
@@ -90,8 +90,8 @@ export async function analyzeParts(entry: WorkloadEntry, host: AdvisorHost): Pro
   const analysis = { ...begun, written };
   const parts: StatementPart[] = [];
   for (const { named, write } of writesInWith(statement)) {
-    parts.push(await analyzePart(write, statementAccessOf(write) ?? {}, host, analysis));
-    const described = await describeWrite(named.write ?? write, host, analysis);
+    parts.push(await analyzePart(write, present(statementAccessOf(write)), host, analysis));
+    const described = await describeWrite(present(named.write), host, analysis);
     if (!described)
       throw new SkeinError("NOT_SUPPORTED", "The advisor plans a write in WITH only in the warehouse", write.at);
     const { spelled, definition } = described;

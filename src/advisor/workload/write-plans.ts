@@ -40,6 +40,7 @@ export function planWrite(statement: Write, definition: TableDefinition, key: Ke
 /** Those that it changes in rows that exist. As in a key, one whose value provably stays does not count. */
 export function changedColumns(statement: Write, definition: TableDefinition, given: Analysis): string[] {
   if (statement.kind === "insert" && !statement.onConflict) {
+    // It changes none, but planning it finds its bad values.
     planWrite(statement, definition, [], given);
     return [];
   }

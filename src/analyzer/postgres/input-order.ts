@@ -32,9 +32,9 @@ export function inheritedWindow(
   scope: Scope,
   order: readonly SortKey[] = [],
 ): { orderBy: readonly SortKey[]; frame?: Frame } | undefined {
+  if (order.length === 0) return undefined;
   const isAggregate = functionKind(node.name, scope) === "aggregate";
   const readsFrame = isAggregate || READS_FRAME_IN_ORDER.has(node.name);
-  if (order.length === 0) return undefined;
   if (!readsFrame) return ORDER_DEPENDENT.has(node.name) ? { orderBy: order } : undefined;
   // All rows are peers, which the order would change for any other frame.
   if (frame)
